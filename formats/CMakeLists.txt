@@ -1,0 +1,3 @@
+tosafuzz_library(formats SOURCES array.cpp error.cpp file.cpp npy.cpp tflite.cpp)
+target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
+tosafuzz_schema(formats tflite.fbs)

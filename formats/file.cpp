@@ -1,0 +1,92 @@
+#include "formats/file.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "formats/error.h"
+#include "formats/limits.h"
+
+namespace tosafuzz::formats {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Closer {
+  void operator()(std::FILE* file) const { static_cast<void>(std::fclose(file)); }
+};
+using File = std::unique_ptr<std::FILE, Closer>;
+
+std::error_code last_error() { return {errno, std::generic_category()}; }
+
+[[noreturn]] void cannot(std::string_view action, const fs::path& path, std::error_code why) {
+  fail(ErrorKind::kBadInput, "{}: cannot {}: {}", path.string(), action, why.message());
+}
+
+std::error_code write_in_place(const fs::path& path, ByteView bytes) {
+  const File file(std::fopen(path.c_str(), "wb"));
+  if (!file) return last_error();
+  if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file.get()) != 1) return last_error();
+  return std::fflush(file.get()) == 0 ? std::error_code() : last_error();
+}
+
+}  // namespace
+
+Bytes read_file(const fs::path& path) {
+  const File file(std::fopen(path.c_str(), "rb"));
+  struct stat status{};
+  if (!file || fstat(fileno(file.get()), &status) != 0) cannot("read", path, last_error());
+
+  // A pipe has no size, so read until a read comes up short. The extra byte makes that the first read for a file.
+  Bytes bytes;
+  size_t filled = 0;
+  for (int64_t room = status.st_size + 1;; room = std::min(2 * room + 4096, kMaxFileBytes + 1)) {
+    if (status.st_size > kMaxFileBytes || filled > kMaxFileBytes) {
+      fail(ErrorKind::kBadInput, "{}: the file is larger than the limit of {} bytes", path.string(), kMaxFileBytes);
+    }
+    bytes.resize(room);
+    filled += std::fread(&bytes[filled], 1, bytes.size() - filled, file.get());
+    if (std::ferror(file.get()) != 0) cannot("read", path, last_error());
+    if (std::feof(file.get()) != 0) break;
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+void write_file(const fs::path& path, ByteView bytes) {
+  if (path.has_parent_path()) make_folder(path.parent_path());
+  std::error_code error;
+  const fs::file_status status = fs::symlink_status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    // Renaming would replace the device, pipe or link itself.
+    error = write_in_place(path, bytes);
+  } else {
+    const fs::path temporary = path.parent_path() / fmt::format(".tosafuzz-{}.tmp", getpid());
+    error = write_in_place(temporary, bytes);
+    if (!error) fs::rename(temporary, path, error);
+    if (error) unlink(temporary.c_str());
+  }
+  if (error) cannot("write", path, error);
+}
+
+void make_folder(const fs::path& path) {
+  std::error_code error;
+  fs::create_directories(path, error);
+  if (error) cannot("make the folder", path, error);
+}
+
+bool path_exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+}  // namespace tosafuzz::formats

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+// What tosafuzz refuses to take on, whatever a format allows. docs/files.md lists these.
+namespace tosafuzz::formats {
+
+/// FlatBuffers offsets are 32-bit and signed.
+inline constexpr int64_t kMaxFileBytes = (int64_t{1} << 31) - 2;
+/// One tensor in memory, or one region of the simulator.
+inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
+/// The specification's level "none".
+inline constexpr int kMaxRank = 32;
+/// Elements of one feature map or one weight set in a simulated operation.
+inline constexpr int64_t kMaxNpuElements = int64_t{1} << 26;
+/// Multiply-adds, or window positions, in one operator or one simulated operation.
+inline constexpr int64_t kMaxSteps = int64_t{1} << 37;
+
+}  // namespace tosafuzz::formats

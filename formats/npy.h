@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/array.h"
+
+namespace tosafuzz::formats {
+
+bool is_npy(ByteView file);
+
+/// Reads NumPy's .npy format, versions 1 to 3, in either byte order and either axis order. Throws kBadInput.
+Array parse_npy(ByteView file);
+
+Bytes write_npy(NumberType type, const Shape& shape, ByteView data);
+
+}  // namespace tosafuzz::formats

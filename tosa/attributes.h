@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "tosa/types.h"
+
+namespace tosafuzz::tosa {
+
+// Numbered as in a file, where 0 means that the writer left the field unset.
+enum class NanMode : uint8_t { kUnset, kPropagate, kIgnore };
+enum class ResizeMode : uint8_t { kUnset, kNearest, kBilinear };
+enum class Rounding : uint8_t { kUnset, kSingle, kInexact, kDouble };
+
+/// The specification's names, indexed by value.
+std::span<const std::string_view> enum_names(NanMode);
+std::span<const std::string_view> enum_names(ResizeMode);
+std::span<const std::string_view> enum_names(Rounding);
+
+/// Each element fits an int32.
+using IntList = std::vector<int64_t>;
+
+/// One element of the operator's input type, as Tensor::operator[] would give it.
+struct Scalar {
+  int64_t value = 0;
+  bool operator==(const Scalar&) const = default;
+};
+
+/// The attributes of all operators. The operator table says which of them an operator has; the rest keep these values.
+struct Attributes {
+  IntList kernel;
+  IntList stride;
+  IntList dilation;
+  IntList pad;  // Before and after, for each spatial axis. TRANSPOSE_CONV2D calls it out_pad.
+  IntList perms;
+  Scalar min_val;
+  Scalar max_val;
+  int32_t axis = 0;
+  DType acc_type = DType::kNone;
+  NanMode nan_mode = NanMode::kPropagate;
+  ResizeMode mode = ResizeMode::kUnset;
+  Rounding rounding_mode = Rounding::kUnset;
+  bool local_bound = false;
+  bool inverse = false;
+  bool round = false;
+  bool scale32 = false;
+  bool per_channel = false;
+  bool input_unsigned = false;
+  bool output_unsigned = false;
+
+  bool operator==(const Attributes&) const = default;
+};
+
+/// Names one member of Attributes. Readers, writers and printers visit `member` and so need no list of their own.
+struct AttributeField {
+  std::string_view name;
+  std::variant<IntList Attributes::*, Scalar Attributes::*, int32_t Attributes::*, DType Attributes::*,
+               NanMode Attributes::*, ResizeMode Attributes::*, Rounding Attributes::*, bool Attributes::*>
+      member;
+  int length = 0;  // Of a list; 0 if the operands decide it.
+};
+
+template <class T>
+concept AttributeEnum = requires(T value) { enum_names(value); };
+
+}  // namespace tosafuzz::tosa

@@ -1,0 +1,76 @@
+#include "tosa/serializer/converters.h"
+
+#include <algorithm>
+
+#include "formats/error.h"
+
+namespace tosafuzz::tosa {
+namespace {
+
+constexpr int kInt48Bytes = 6;
+
+void pack_int4(const int8_t* values, int64_t count, uint8_t* bytes) {
+  for (int64_t i = 0; i < count / 2; ++i) bytes[i] = (values[2 * i] & 0xF) | (values[2 * i + 1] & 0xF) << 4;
+  if (count % 2 != 0) bytes[count / 2] = values[count - 1] & 0xF;
+}
+
+void unpack_int4(const uint8_t* bytes, int64_t count, int8_t* values) {
+  const auto nibble = [](int bits) { return static_cast<int8_t>(((bits & 0xF) ^ 8) - 8); };
+  for (int64_t i = 0; i < count / 2; ++i) {
+    values[2 * i] = nibble(bytes[i]);
+    values[2 * i + 1] = nibble(bytes[i] >> 4);
+  }
+  if (count % 2 != 0) values[count - 1] = nibble(bytes[count / 2]);
+}
+
+void pack_int48(const int64_t* values, int64_t count, uint8_t* bytes) {
+  for (int64_t i = 0; i < count; ++i) std::memcpy(bytes + kInt48Bytes * i, values + i, kInt48Bytes);
+}
+
+void unpack_int48(const uint8_t* bytes, int64_t count, int64_t* values) {
+  for (int64_t i = 0; i < count; ++i, bytes += kInt48Bytes) {
+    values[i] = int64_t{load<int16_t>(bytes + 4)} << 32 | load<uint32_t>(bytes);
+  }
+}
+
+}  // namespace
+
+int64_t packed_size(const TensorType& type) { return divide_up(type.size() * info(type.dtype).bits, 8); }
+
+void pack(const Tensor& tensor, uint8_t* destination) {
+  switch (tensor.dtype()) {
+    case DType::kInt4: pack_int4(tensor.data<int8_t>(), tensor.size(), destination); break;
+    case DType::kInt48: pack_int48(tensor.data<int64_t>(), tensor.size(), destination); break;
+    default: std::ranges::copy(tensor.bytes(), destination); break;
+  }
+}
+
+Bytes pack(const Tensor& tensor) {
+  Bytes bytes(packed_size(tensor.type()));
+  pack(tensor, bytes.data());
+  return bytes;
+}
+
+Tensor unpack(TensorType type, ByteView bytes, const std::shared_ptr<const void>& owner) {
+  const int64_t size = packed_size(type);
+  if (std::ssize(bytes) < size) {
+    fail(ErrorKind::kBadInput, "{} takes {} bytes, but only {} are there", to_string(type), size, bytes.size());
+  }
+  const DType dtype = type.dtype;
+  if (dtype != DType::kBool && dtype != DType::kInt4 && dtype != DType::kInt48) {
+    const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % storage_size(dtype) == 0;
+    if (owner && aligned) return {std::move(type), std::shared_ptr<const void>(owner, bytes.data())};
+    return Tensor::from_storage(std::move(type), bytes.first(size));
+  }
+  TensorBuffer buffer(std::move(type));
+  if (dtype == DType::kInt4) {
+    unpack_int4(bytes.data(), buffer.size(), buffer.data<int8_t>());
+  } else if (dtype == DType::kInt48) {
+    unpack_int48(bytes.data(), buffer.size(), buffer.data<int64_t>());
+  } else {
+    std::ranges::transform(bytes.first(size), buffer.data<int8_t>(), [](uint8_t byte) { return byte != 0; });
+  }
+  return std::move(buffer).finish();
+}
+
+}  // namespace tosafuzz::tosa

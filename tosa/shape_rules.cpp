@@ -1,0 +1,335 @@
+#include "tosa/shape_rules.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "tosa/rules.h"
+#include "tosa/window.h"
+
+namespace tosafuzz::tosa {
+namespace {
+
+/// A node, with its operands at hand.
+struct Site {
+  const Graph& graph;
+  const Node& node;
+  const Attributes& attributes = node.attributes;
+
+  const Shape& shape(size_t operand) const { return graph.type(node.inputs[operand]).shape; }
+  DType dtype(size_t operand) const { return graph.type(node.inputs[operand]).dtype; }
+  const Tensor& constant(size_t operand) const { return graph.constant(node.inputs[operand]); }
+  std::string_view name(size_t operand) const { return info(node.op).operand(operand).name; }
+
+  void expect_length(size_t operand, int64_t length) const {
+    if (shape(operand)[0] == length) return;
+    broken(Rule::kOperandSize, "{} has {} values, but {} are expected", name(operand), shape(operand)[0], length);
+  }
+
+  /// The values of a shape operand. The level keeps them within 32 bits, so that sums and products of two are safe.
+  Shape list(size_t operand, int64_t length) const {
+    expect_length(operand, length);
+    Shape values = constant(operand).values();
+    for (const int64_t value : values) {
+      if (!fits_signed(value, 32)) broken(Rule::kLevelSize, "{} holds {}, beyond 32 bits", name(operand), value);
+    }
+    return values;
+  }
+
+  void expect_equal(size_t operand, size_t axis, size_t other, size_t other_axis) const {
+    if (shape(operand)[axis] == shape(other)[other_axis]) return;
+    broken(Rule::kDimensionMismatch, "axis {} of {} {} must equal axis {} of {} {}", axis, name(operand),
+           format_list(shape(operand)), other_axis, name(other), format_list(shape(other)));
+  }
+
+  void check_zero_point(size_t operand) const {
+    if (dtype(operand) == DType::kInt8 || constant(operand)[0] == 0) return;
+    broken(Rule::kZeroPoint, "{} is {}, but must be 0 for {}", name(operand), constant(operand)[0],
+           name_of(dtype(operand)));
+  }
+
+  int32_t axis() const {
+    if (attributes.axis < 0 || attributes.axis >= std::ssize(shape(0))) {
+      broken(Rule::kAxis, "axis {} does not exist in {}", attributes.axis, format_list(shape(0)));
+    }
+    return attributes.axis;
+  }
+};
+
+int64_t exact_quotient(int64_t dividend, int64_t divisor) {
+  if (dividend % divisor != 0) {
+    broken(Rule::kInexactDivision, "steps of {} do not cover the distance {} exactly", divisor, dividend);
+  }
+  return dividend / divisor;
+}
+
+void check_padding(int64_t before, int64_t after) {
+  if (before < 0 || after < 0) broken(Rule::kPadNegative, "padding {} is negative", std::min(before, after));
+}
+
+int64_t window_output(Op op, const WindowAxis& axis) {
+  if (axis.stride < 1) broken(Rule::kStride, "stride {} is below 1", axis.stride);
+  if (op == Op::kTransposeConv2d) {
+    if (const int64_t least = std::min(axis.pad_before, axis.pad_after); least <= -axis.kernel) {
+      broken(Rule::kOutPad, "out_pad {} removes the whole kernel of {}", least, axis.kernel);
+    }
+    return (axis.input - 1) * axis.stride + axis.pad_before + axis.pad_after + axis.kernel;
+  }
+  if (axis.dilation < 1) broken(Rule::kDilation, "dilation {} is below 1", axis.dilation);
+  check_padding(axis.pad_before, axis.pad_after);
+  if (info(op).family == Family::kPool) {
+    if (axis.kernel < 1) broken(Rule::kKernel, "kernel size {} is below 1", axis.kernel);
+    if (const int64_t most = std::max(axis.pad_before, axis.pad_after); most >= axis.kernel) {
+      broken(Rule::kPadExceedsKernel, "padding {} must be less than the kernel size {}", most, axis.kernel);
+    }
+  }
+  return exact_quotient(axis.input + axis.pad_before + axis.pad_after - axis.extent(), axis.stride) + 1;
+}
+
+Shape windowed(const Site& site, const Shape& weight, int64_t channels) {
+  Shape result{site.shape(0)[0]};
+  for (const WindowAxis& axis : window_of(site.node.op, site.attributes, site.shape(0), weight)) {
+    result.push_back(window_output(site.node.op, axis));
+  }
+  result.push_back(channels);
+  return result;
+}
+
+Shape pool(const Site& site) {
+  for (size_t operand = 1; operand < site.node.inputs.size(); ++operand) site.check_zero_point(operand);
+  return windowed(site, {}, site.shape(0)[3]);
+}
+
+Shape convolution(const Site& site) {
+  site.check_zero_point(3);
+  site.check_zero_point(4);
+  const Shape& weight = site.shape(1);
+  const size_t last = weight.size() - 1;
+  const bool depthwise = site.node.op == Op::kDepthwiseConv2d;
+  site.expect_equal(0, last, 1, depthwise ? 2 : last);
+  const int64_t channels = depthwise ? weight[2] * weight[3] : weight[0];
+  if (const int64_t biases = site.shape(2)[0]; biases != channels && biases != 1) {
+    broken(Rule::kBiasSize, "bias has {} values, but 1 or {} are expected", biases, channels);
+  }
+  return windowed(site, weight, channels);
+}
+
+Shape matmul(const Site& site) {
+  // The pseudocode of 1.0.2 has this condition inverted. Its comment, and Arm's model, allow zero points for int8.
+  site.check_zero_point(2);
+  site.check_zero_point(3);
+  site.expect_equal(0, 0, 1, 0);
+  site.expect_equal(0, 2, 1, 1);
+  return {site.shape(0)[0], site.shape(0)[1], site.shape(1)[2]};
+}
+
+Shape broadcast(const Site& site, size_t operands) {
+  Shape result = site.shape(0);
+  for (size_t operand = 1; operand < operands; ++operand) {
+    const Shape& shape = site.shape(operand);
+    if (!std::ranges::equal(result, shape, [](int64_t a, int64_t b) { return a == b || a == 1 || b == 1; })) {
+      broken(Rule::kBroadcast, "{} {} does not broadcast with {}", site.name(operand), format_list(shape),
+             format_list(result));
+    }
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      if (result[axis] == 1) result[axis] = shape[axis];
+    }
+  }
+  return result;
+}
+
+Shape argmax(const Site& site) {
+  Shape result = site.shape(0);
+  result.erase(result.begin() + site.axis());
+  return result;
+}
+
+Shape reduce(const Site& site) {
+  Shape result = site.shape(0);
+  result[site.axis()] = 1;
+  return result;
+}
+
+Shape clamp(const Site& site) {
+  const int64_t min = site.attributes.min_val.value;
+  const int64_t max = site.attributes.max_val.value;
+  if (max < min) broken(Rule::kClampBounds, "max_val {} is below min_val {}", max, min);
+  if (const DTypeInfo& type = info(site.dtype(0)); min < type.min || max > type.max) {
+    broken(Rule::kClampBounds, "the bounds {} and {} do not fit {}", min, max, type.name);
+  }
+  return site.shape(0);
+}
+
+Shape concat(const Site& site) {
+  const int32_t axis = site.axis();
+  Shape result = site.shape(0);
+  for (size_t operand = 1; operand < site.node.inputs.size(); ++operand) {
+    const Shape& shape = site.shape(operand);
+    if (shape.size() != result.size()) {
+      broken(Rule::kOperandRank, "inputs {} and {} differ in rank", format_list(site.shape(0)), format_list(shape));
+    }
+    for (int32_t other = 0; other < std::ssize(shape); ++other) {
+      if (other != axis) site.expect_equal(operand, other, 0, other);
+    }
+    result[axis] += shape[axis];
+  }
+  return result;
+}
+
+Shape pad(const Site& site) {
+  Shape result = site.shape(0);
+  const Shape padding = site.list(1, 2 * std::ssize(result));
+  for (size_t axis = 0; axis < result.size(); ++axis) {
+    check_padding(padding[2 * axis], padding[2 * axis + 1]);
+    result[axis] += padding[2 * axis] + padding[2 * axis + 1];
+  }
+  return result;
+}
+
+Shape reshape(const Site& site) {
+  Shape result = site.list(1, site.shape(1)[0]);
+  if (element_count(result) != element_count(site.shape(0))) {
+    broken(Rule::kReshapeSize, "{} and {} differ in size", format_list(site.shape(0)), format_list(result));
+  }
+  return result;
+}
+
+Shape slice(const Site& site) {
+  const Shape& input = site.shape(0);
+  const Shape start = site.list(1, std::ssize(input));
+  Shape size = site.list(2, std::ssize(input));
+  for (size_t axis = 0; axis < input.size(); ++axis) {
+    if (start[axis] < 0 || size[axis] <= 0 || start[axis] + size[axis] > input[axis]) {
+      broken(Rule::kSliceBounds, "start {} and size {} do not give a part of {}", format_list(start), format_list(size),
+             format_list(input));
+    }
+  }
+  return size;
+}
+
+Shape tile(const Site& site) {
+  Shape result = site.shape(0);
+  const Shape multiples = site.list(1, std::ssize(result));
+  for (size_t axis = 0; axis < result.size(); ++axis) result[axis] *= multiples[axis];
+  return result;
+}
+
+Shape transpose(const Site& site) {
+  const IntList& perms = site.attributes.perms;
+  IntList axes(site.shape(0).size());
+  std::iota(axes.begin(), axes.end(), 0);
+  if (!std::ranges::is_permutation(perms, axes)) {
+    broken(Rule::kPermutation, "perms {} is not a permutation of {}", format_list(perms), format_list(axes));
+  }
+  Shape result;
+  for (const int64_t axis : perms) result.push_back(site.shape(0)[axis]);
+  return result;
+}
+
+Shape gather(const Site& site) {
+  site.expect_equal(0, 0, 1, 0);
+  return {site.shape(0)[0], site.shape(1)[1], site.shape(0)[2]};
+}
+
+Shape scatter(const Site& site) {
+  site.expect_equal(0, 0, 1, 0);
+  site.expect_equal(2, 0, 0, 0);
+  site.expect_equal(2, 1, 1, 1);
+  site.expect_equal(2, 2, 0, 2);
+  return site.shape(0);
+}
+
+Shape resize(const Site& site) {
+  const bool widens = site.graph.type(site.node.output()).dtype != site.dtype(0);
+  if (widens != (site.attributes.mode == ResizeMode::kBilinear)) {
+    broken(Rule::kTypeRow, "BILINEAR must widen its result, and NEAREST must not");
+  }
+  const Shape scale = site.list(1, 4);
+  const Shape offset = site.list(2, 2);
+  const Shape border = site.list(3, 2);
+  Shape result = site.shape(0);
+  for (size_t i = 0; i < 2; ++i) {
+    const int64_t n = scale[2 * i];
+    const int64_t d = scale[2 * i + 1];
+    if (n <= 0 || d <= 0 || n > 2048 || d >= 16 * n) {
+      broken(Rule::kResizeScale, "scale {}/{} must be positive and above 1/16, with a numerator up to 2048", n, d);
+    }
+    if (offset[i] < -n || offset[i] >= 16 * n) {
+      broken(Rule::kResizeOffset, "offset {} is outside [{}, {})", offset[i], -n, 16 * n);
+    }
+    if (border[i] < -16 * n || border[i] >= n) {
+      broken(Rule::kResizeBorder, "border {} is outside [{}, {})", border[i], -16 * n, n);
+    }
+    const int64_t input = result[i + 1];
+    result[i + 1] = exact_quotient((input - 1) * n - offset[i] + border[i], d) + 1;
+    if (const int64_t most = std::max(input, result[i + 1]); most >= 16384) {
+      broken(Rule::kResizeSize, "a height or width of {} is not below 16384", most);
+    }
+  }
+  return result;
+}
+
+void check_rescale_zero_point(const Site& site, size_t operand, bool is_unsigned) {
+  // 32768 has the bits of INT16_MIN.
+  if (is_unsigned && site.dtype(operand) == DType::kInt16 && site.constant(operand)[0] == INT16_MIN) return;
+  site.check_zero_point(operand);
+}
+
+Shape rescale(const Site& site) {
+  const Attributes& a = site.attributes;
+  const DType in = site.dtype(0);
+  const DType out = site.dtype(4);
+  check_rescale_zero_point(site, 3, a.input_unsigned);
+  check_rescale_zero_point(site, 4, a.output_unsigned);
+  if (a.scale32 && in == DType::kInt48) broken(Rule::kRescaleInt48, "scale32 must be false for an i48 input");
+  if (!a.scale32 && a.rounding_mode == Rounding::kDouble) broken(Rule::kRescaleRounding, "DOUBLE_ROUND needs scale32");
+  if (a.input_unsigned && a.output_unsigned) broken(Rule::kRescaleUnsigned, "only one side may be unsigned");
+  if ((a.input_unsigned || a.output_unsigned) && std::max(info(in).bits, info(out).bits) > 16) {
+    broken(Rule::kRescaleUnsigned, "unsigned data needs i8 or i16 on both sides, not {} to {}", name_of(in),
+           name_of(out));
+  }
+  if (a.per_channel && site.shape(0).empty()) broken(Rule::kRescalePerChannel, "an input of rank 0 has no channels");
+  const int64_t channels = a.per_channel ? site.shape(0).back() : 1;
+  site.expect_length(1, channels);
+  site.expect_length(2, channels);
+  if (a.rounding_mode == Rounding::kInexact) unsupported("the inexact rounding extension");
+  return site.shape(0);
+}
+
+}  // namespace
+
+Shape result_shape(const Graph& graph, const Node& node) {
+  const Site site{graph, node};
+  switch (info(node.op).family) {
+    case Family::kArgmax: return argmax(site);
+    case Family::kPool: return pool(site);
+    case Family::kConvolution: return convolution(site);
+    case Family::kMatmul: return matmul(site);
+    case Family::kUnary:
+    case Family::kTable: return site.shape(0);
+    case Family::kClamp: return clamp(site);
+    case Family::kNegate:
+      site.check_zero_point(1);
+      site.check_zero_point(2);
+      return site.shape(0);
+    case Family::kBroadcast: return broadcast(site, node.inputs.size());
+    case Family::kMul: return broadcast(site, 2);
+    case Family::kReduce: return reduce(site);
+    case Family::kConcat: return concat(site);
+    case Family::kPad: return pad(site);
+    case Family::kReshape: return reshape(site);
+    case Family::kReverse: site.axis(); return site.shape(0);
+    case Family::kSlice: return slice(site);
+    case Family::kTile: return tile(site);
+    case Family::kTranspose: return transpose(site);
+    case Family::kGather: return gather(site);
+    case Family::kScatter: return scatter(site);
+    case Family::kResize: return resize(site);
+    case Family::kRescale: return rescale(site);
+    case Family::kFft:
+    case Family::kConstant:
+    case Family::kNotRepresentable: break;
+  }
+  unsupported(fmt::format("the operator {}", name_of(node.op)));
+}
+
+}  // namespace tosafuzz::tosa
