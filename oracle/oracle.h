@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "formats/error.h"
+#include "kernels/path.h"
+#include "tosa/graph.h"
+
+// What a graph means, as the TOSA 1.0.2 specification says it.
+namespace tosafuzz::oracle {
+
+using kernels::Path;
+
+/// Verifies the graph and computes its outputs. An error is the verdict: kInvalid, kUnpredictable or kUnsupported; or
+/// kBadInput if the inputs do not fit the graph or the work is beyond a limit.
+Result<std::vector<tosa::Tensor>> run(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
+                                      Path path = Path::kVector);
+
+/// The result of one node that the verifier accepts, given the values of its operands.
+Result<tosa::Tensor> evaluate(const tosa::Node& node, std::span<const tosa::Tensor* const> operands,
+                              const tosa::TensorType& result, Path path = Path::kVector);
+
+}  // namespace tosafuzz::oracle

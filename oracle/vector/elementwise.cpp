@@ -1,0 +1,104 @@
+#include <array>
+
+#include "kernels/lanes.h"
+#include "oracle/arithmetic.h"
+#include "oracle/strided.h"
+#include "oracle/vector/lane_loops.h"
+#include "oracle/vector/operators.h"
+
+namespace tosafuzz::oracle::vector {
+namespace {
+
+/// Tensors pass through the lane loops in pieces that stay in the first-level cache.
+constexpr int64_t kPiece = 512;
+
+/// Fills the lanes after the piece with 1, which is a legal operand of everything.
+template <class Lane>
+void load_piece(const Tensor& tensor, int64_t first, int64_t count, Lane* lanes) {
+  if constexpr (std::is_same_v<Lane, int64_t>) {
+    std::copy_n(tensor.data<int64_t>() + first, count, lanes);
+  } else {
+    const int size = tosa::storage_size(tensor.dtype());
+    kernels::widen(tensor.data<uint8_t>() + first * size, size, count, lanes);
+  }
+  std::fill_n(lanes + count, kernels::kMaxLanes, 1);
+}
+
+/// Fills a tensor with the lanes that compute(first, count, lanes) leaves, as long as it returns true.
+template <class Compute>
+std::optional<Tensor> in_pieces(const tosa::TensorType& type, int64_t piece, const Compute& compute) {
+  TensorBuffer output(type);
+  const int size = tosa::storage_size(type.dtype);
+  std::vector<int32_t> lanes(piece + kernels::kMaxLanes);
+  for (int64_t first = 0; first < output.size(); first += piece) {
+    const int64_t count = std::min(piece, output.size() - first);
+    if (!compute(first, count, lanes.data())) return {};
+    kernels::narrow(lanes.data(), count, size, output.data<uint8_t>() + first * size);
+  }
+  return std::move(output).finish();
+}
+
+std::optional<Tensor> table(const Call& call) {
+  std::array<int32_t, 513 + kernels::kMaxLanes> entries{};
+  load_piece(call[1], 0, call[1].size(), entries.data());
+  return in_pieces(call.result, kPiece, [&](int64_t first, int64_t count, int32_t* lanes) {
+    load_piece(call[0], first, count, lanes);
+    if (call[0].dtype() == DType::kInt16) return apply_elementwise(call, lanes, entries.data(), nullptr, count);
+    kernels::look_up(&entries[128], lanes, count);
+    return true;
+  });
+}
+
+template <class Lane>
+std::optional<Tensor> rescale_from(const Call& call) {
+  const tosa::Attributes& a = call.attributes;
+  const Signedness in{tosa::info(call[0].dtype()).bits, a.input_unsigned};
+  const Signedness out{tosa::info(call.result.dtype).bits, a.output_unsigned};
+  const int64_t channels = call[1].size();
+  const int64_t piece = std::min(round_up(kPiece, channels), call[0].size());
+
+  // Pieces begin at channel 0, so one row of parameters serves them all. The lanes after a piece scale anything to 0.
+  std::vector<int64_t> multipliers(piece + kernels::kMaxLanes, 0);
+  std::vector<int64_t> shifts(piece + kernels::kMaxLanes, 62);
+  for (int64_t i = 0; i < piece; ++i) {
+    multipliers[i] = i < channels ? call[1][i] : multipliers[i - channels];
+    shifts[i] = i < channels ? call[2][i] : shifts[i - channels];
+  }
+  const LaneScales scales{.multipliers = multipliers.data(),
+                          .shifts = shifts.data(),
+                          .input_mask = in.extend(-1),
+                          .input_zp = in.extend(call.scalar(3)),
+                          .output_zp = out.extend(call.scalar(4)),
+                          .min = out.min(),
+                          .max = out.max(),
+                          .scale32 = a.scale32,
+                          .double_round = a.rounding_mode == tosa::Rounding::kDouble};
+  std::vector<Lane> values(piece + kernels::kMaxLanes);
+  return in_pieces(call.result, piece, [&](int64_t first, int64_t count, int32_t* results) {
+    load_piece(call[0], first, count, values.data());
+    std::fill_n(&values[count], kernels::kMaxLanes, static_cast<Lane>(scales.input_zp));
+    return apply_rescale(scales, values.data(), results, count);
+  });
+}
+
+}  // namespace
+
+std::optional<Tensor> elementwise(const Call& call) {
+  if (call.op == Op::kTable) return table(call);
+  std::vector<Tensor> operands;
+  for (size_t i = 0; i < call.operands.size() && !tosa::info(call.op).operands[i].is_constant; ++i) {
+    operands.push_back(broadcast_to(call[i], call.result.shape));
+  }
+  std::array<std::array<int32_t, kPiece + kernels::kMaxLanes>, 2> others;
+  return in_pieces(call.result, kPiece, [&](int64_t first, int64_t count, int32_t* lanes) {
+    load_piece(operands[0], first, count, lanes);
+    for (size_t i = 1; i < operands.size(); ++i) load_piece(operands[i], first, count, others[i - 1].data());
+    return apply_elementwise(call, lanes, others[0].data(), others[1].data(), count);
+  });
+}
+
+std::optional<Tensor> rescale(const Call& call) {
+  return call[0].dtype() == DType::kInt48 ? rescale_from<int64_t>(call) : rescale_from<int32_t>(call);
+}
+
+}  // namespace tosafuzz::oracle::vector
