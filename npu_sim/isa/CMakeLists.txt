@@ -1,0 +1,3 @@
+tosafuzz_library(isa
+  SOURCES commands.cpp compiled_model.cpp npu.cpp payload.cpp u55_disassembler.cpp u55_weights.cpp weight_codec.cpp
+  USES formats)

@@ -1,0 +1,106 @@
+#include "npu_sim/isa/compiled_model.h"
+
+#include <algorithm>
+#include <array>
+
+#include "formats/error.h"
+#include "formats/limits.h"
+#include "formats/tflite.h"
+
+namespace tosafuzz::npu_sim {
+namespace {
+
+namespace tflite = formats::tflite;
+
+constexpr std::string_view kOperatorName = "ethos-u";
+/// The operator's inputs begin with the payload and the three regions.
+constexpr int kLeadingInputs = 4;
+/// Three int32 (version, subgraphs, count), then each tensor's offset in the arena, or -1.
+constexpr const char* kOffsetsName = "OfflineMemoryAllocation";
+constexpr size_t kOffsetsHeaderWords = 3;
+
+bool is_npu_operator(const tflite::Operator& op) {
+  return op.code == tflite::kCustomOperator && op.custom_name == kOperatorName;
+}
+
+int64_t size_in_bytes(const tflite::Tensor& tensor) {
+  const int64_t size = element_count(tensor.shape) * tensor.type.size;
+  if (size > formats::kMaxTensorBytes) {
+    fail(ErrorKind::kBadInput, "tensor '{}' is larger than the limit of {} bytes", tensor.name,
+         formats::kMaxTensorBytes);
+  }
+  return size;
+}
+
+ArenaTensor in_arena(const tflite::Model& model, int32_t index) {
+  const auto offsets = model.metadata.find(kOffsetsName);
+  const size_t at = 4 * (kOffsetsHeaderWords + index);
+  if (offsets == model.metadata.end() || at + 4 > offsets->second.size()) {
+    fail(ErrorKind::kBadInput, "the model's {} does not place tensor {}", kOffsetsName, index);
+  }
+  const tflite::Tensor& tensor = model.tensors[index];
+  if (size_in_bytes(tensor) == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
+  return {tensor.name, tensor.type, tensor.shape, load<int32_t>(&offsets->second[at]), tensor.zero_point};
+}
+
+}  // namespace
+
+CompiledModel read_compiled_tflite(ByteView file) {
+  const tflite::Model model = tflite::parse(file);
+  if (std::ranges::none_of(model.operators, is_npu_operator)) {
+    fail(ErrorKind::kBadInput, "the model has no '{}' operator: it was not compiled for an Ethos-U", kOperatorName);
+  }
+  if (model.operators.size() > 1) unsupported("compiled models that keep operators on the CPU");
+  const std::vector<int32_t>& operands = model.operators.front().inputs;
+  if (operands.size() < kLeadingInputs || std::ranges::count(operands, -1) > 0) {
+    fail(ErrorKind::kBadInput, "the '{}' operator lacks its payload or a region", kOperatorName);
+  }
+  const auto leading = [&](int index) -> const tflite::Tensor& { return model.tensors[operands[index]]; };
+
+  CompiledModel compiled{.payload = {leading(0).data.begin(), leading(0).data.end()},
+                         .constants = {leading(1).data.begin(), leading(1).data.end()},
+                         .scratch_size = size_in_bytes(leading(2)),
+                         .fast_scratch_size = size_in_bytes(leading(3))};
+  for (const int32_t index : model.inputs) compiled.inputs.push_back(in_arena(model, index));
+  for (const int32_t index : model.outputs) compiled.outputs.push_back(in_arena(model, index));
+  for (int32_t index = 0; index < std::ssize(model.tensors); ++index) {
+    if (model.tensors[index].is_variable) compiled.variables.push_back(in_arena(model, index));
+  }
+  return compiled;
+}
+
+Bytes write_compiled_tflite(const CompiledModel& compiled) {
+  // Vela's options for the operator: the number 1 as a FlexBuffer.
+  static constexpr std::array<uint8_t, 3> kOptions{1, 4, 1};
+  tflite::Model model{.description = "tosafuzz"};
+  tflite::Operator op{
+      .code = tflite::kCustomOperator, .custom_name = std::string(kOperatorName), .custom_options = kOptions};
+
+  Bytes offsets;
+  const size_t tensors = kLeadingInputs + compiled.inputs.size() + compiled.outputs.size();
+  for (const size_t word : {size_t{0}, size_t{1}, tensors}) append_le(offsets, word, 4);
+  const auto add = [&](tflite::Tensor tensor, int64_t offset) {
+    model.tensors.push_back(std::move(tensor));
+    append_le(offsets, offset, 4);
+    return static_cast<int32_t>(model.tensors.size() - 1);
+  };
+
+  constexpr formats::NumberType kByte{'u', 1};
+  op.inputs = {add({"ethos_u_command_stream", kByte, {std::ssize(compiled.payload)}, compiled.payload}, -1),
+               add({"read_only", kByte, {std::ssize(compiled.constants)}, compiled.constants}, -1),
+               add({"scratch", kByte, {compiled.scratch_size}}, 0),
+               add({"scratch_fast", kByte, {compiled.fast_scratch_size}}, 0)};
+  for (const ArenaTensor& input : compiled.inputs) {
+    model.inputs.push_back(add({input.name, input.type, input.shape}, input.offset));
+    op.inputs.push_back(model.inputs.back());
+  }
+  for (const ArenaTensor& output : compiled.outputs) {
+    model.outputs.push_back(add({output.name, output.type, output.shape}, output.offset));
+  }
+  op.outputs = model.outputs;
+  model.operators.push_back(std::move(op));
+  model.metadata[kOffsetsName] = offsets;
+  return tflite::write(model);
+}
+
+}  // namespace tosafuzz::npu_sim

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "formats/bytes.h"
+#include "npu_sim/isa/npu.h"
+
+// What the driver is handed: a header, then the command stream.
+namespace tosafuzz::npu_sim {
+
+struct Payload {
+  const Npu* npu = nullptr;  // Null if the header does not say.
+  ByteView commands;
+  bool separate_io_regions = false;
+};
+
+bool is_payload(ByteView bytes);
+
+/// Reads COP1 or COP2. Throws kBadInput.
+Payload parse_payload(ByteView bytes);
+
+/// Writes COP1.
+Bytes write_payload(const Npu& npu, ByteView commands);
+
+/// The payload's own NPU or `chosen`, which may be null. Throws kBadInput if there is none, or two that differ.
+const Npu& npu_of(const Payload& payload, const Npu* chosen);
+
+}  // namespace tosafuzz::npu_sim

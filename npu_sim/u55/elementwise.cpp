@@ -1,0 +1,129 @@
+#include <bit>
+#include <cstdlib>
+
+#include "npu_sim/u55/scaling.h"
+#include "npu_sim/u55/stages.h"
+
+namespace tosafuzz::npu_sim::u55 {
+namespace {
+
+/// IFM2 or the scalar, spread over the OFM's extent.
+std::vector<int32_t> second_operand(const Machine& machine, const Operation& op) {
+  const Extent& whole = op.ofm.extent;
+  if (!op.ifm2) return std::vector<int32_t>(whole.size(), op.scalar.value_or(0));
+  std::vector<int32_t> stored = read_map(machine, *op.ifm2);
+  const Extent& part = op.ifm2->extent;
+  if (part == whole) return stored;
+
+  std::vector<int32_t> values;
+  values.reserve(whole.size());
+  for (int64_t y = 0; y < whole.height; ++y) {
+    for (int64_t x = 0; x < whole.width; ++x) {
+      const int32_t* pixel =
+          &stored[((part.height == 1 ? 0 : y) * part.width + (part.width == 1 ? 0 : x)) * part.depth];
+      for (int64_t c = 0; c < whole.depth; ++c) values.push_back(pixel[part.depth == 1 ? 0 : c]);
+    }
+  }
+  return values;
+}
+
+bool widens_to_32_bits(const Operation& op) { return op.ifm.bytes < 4 && op.ofm.bytes == 4; }
+
+/// OFM_SCALE as MUL, ADD, SUB, ABS and LRELU apply it.
+class ResultScale {
+ public:
+  explicit ResultScale(const Operation& op) : scale_(op.required_global_scale()) {
+    // With 32-bit inputs only the shift counts.
+    if (op.ifm.bytes == 4) scale_.scale = 1;
+    if (widens_to_32_bits(op) && scale_ != Scale{}) not_modelled("an elementwise scale from narrow inputs to 32 bits");
+    if (scale_.shift > 0) rounding_ = op.checked_rounding();
+  }
+
+  int64_t operator()(int64_t value) const { return scaled(value, scale_.scale, scale_.shift, rounding_); }
+
+ private:
+  Scale scale_;
+  Rounding rounding_ = Rounding::kNatural;
+};
+
+/// How ADD and SUB bring their operands to one scale.
+class OperandScales {
+ public:
+  OperandScales(const Registers& registers, const Operation& op)
+      : mode_(static_cast<OperandScaling>(field::kOperandScaling.get(registers.parameter(Code::kIfmPrecision)))),
+        first_(decode_scale(registers, Code::kOpaScale)),
+        headroom_(op.ifm.bytes == 1 ? 20 : 15) {
+    if (mode_ > OperandScaling::kSecond32) bad_stream("the operand scaling mode is a reserved one");
+    if (mode_ == OperandScaling::kBoth16) {
+      first_.scale &= 0xFFFF;
+      second_ = registers.data(Code::kOpbScale) & 0xFFFF;
+    } else {
+      rounding_ = check_rounding(static_cast<Rounding>(field::kRounding.get(registers.parameter(Code::kIfmPrecision))));
+    }
+    const bool unscaled = mode_ == OperandScaling::kBoth16 && first_.scale == 1 && second_ == 1;
+    if (!unscaled && op.ifm.bytes == 4) not_modelled("operand scales on 32-bit inputs");
+    if (!unscaled && widens_to_32_bits(op)) not_modelled("an elementwise scale from narrow inputs to 32 bits");
+  }
+
+  int64_t first(int64_t a) const {
+    return mode_ == OperandScaling::kBoth16 ? a * first_.scale : wide(a, mode_ == OperandScaling::kFirst32);
+  }
+  int64_t second(int64_t b) const {
+    return mode_ == OperandScaling::kBoth16 ? b * second_ : wide(b, mode_ == OperandScaling::kSecond32);
+  }
+
+ private:
+  /// In the 32-bit modes OPA_SCALE serves whichever operand is chosen, and the other is only shifted.
+  int64_t wide(int64_t value, bool chosen) const {
+    return chosen ? scaled(value << headroom_, first_.scale, first_.shift + headroom_, rounding_)
+                  : value << (headroom_ - 1);
+  }
+
+  OperandScaling mode_;
+  Scale first_;
+  uint32_t second_ = 0;
+  int headroom_;
+  Rounding rounding_ = Rounding::kNatural;
+};
+
+int shift_amount(int64_t amount) {
+  if (amount < 0 || amount > 31) not_modelled("a shift amount outside 0 to 31");
+  return static_cast<int>(amount);
+}
+
+}  // namespace
+
+std::vector<int64_t> elementwise(const Machine& machine, const Operation& op) {
+  using Mode = ElementwiseMode;
+  if (op.elementwise >= Mode::kClz && op.ifm.bytes != 4) not_modelled("CLZ, SHR or SHL of 8- or 16-bit data");
+  std::vector<int32_t> first = read_map(machine, op.ifm);
+  std::vector<int32_t> second = second_operand(machine, op);
+  if (op.swap_operands) first.swap(second);
+  const auto each = [&](const auto& compute) {
+    std::vector<int64_t> results(first.size());
+    for (size_t i = 0; i < results.size(); ++i) results[i] = compute(int64_t{first[i]}, int64_t{second[i]});
+    return results;
+  };
+
+  switch (op.elementwise) {
+    case Mode::kMul: return each([scale = ResultScale(op)](int64_t a, int64_t b) { return scale(a * b); });
+    case Mode::kAdd:
+    case Mode::kSub:
+      return each([scale = ResultScale(op), operands = OperandScales(machine.registers, op),
+                   sign = op.elementwise == Mode::kAdd ? 1 : -1](int64_t a, int64_t b) {
+        return scale(operands.first(a) + sign * operands.second(b));
+      });
+    case Mode::kMin: return each([](int64_t a, int64_t b) { return std::min(a, b); });
+    case Mode::kMax: return each([](int64_t a, int64_t b) { return std::max(a, b); });
+    case Mode::kLeakyRelu: return each([scale = ResultScale(op)](int64_t a, int64_t) { return a >= 0 ? a : scale(a); });
+    case Mode::kAbs: return each([scale = ResultScale(op)](int64_t a, int64_t) { return scale(std::abs(a)); });
+    case Mode::kClz: return each([](int64_t a, int64_t) { return std::countl_zero(static_cast<uint32_t>(a)); });
+    case Mode::kShr:
+      return each(
+          [rounding = op.checked_rounding()](int64_t a, int64_t b) { return scaled(a, 1, shift_amount(b), rounding); });
+    case Mode::kShl: return each([](int64_t a, int64_t b) { return sign_extend(a << shift_amount(b), 32); });
+  }
+  return {};
+}
+
+}  // namespace tosafuzz::npu_sim::u55

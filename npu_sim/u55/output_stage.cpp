@@ -1,0 +1,95 @@
+#include <algorithm>
+
+#include "npu_sim/u55/stages.h"
+
+namespace tosafuzz::npu_sim::u55 {
+namespace {
+
+/// The type that values are clamped to, and that indexes a table.
+struct ClipType {
+  int bits;
+  bool is_signed;
+
+  int64_t min() const { return is_signed ? -(int64_t{1} << (bits - 1)) : 0; }
+  int64_t max() const { return min() + (int64_t{1} << bits) - 1; }
+};
+
+ClipType clip_type(Clip clip, const FeatureMap& ofm) {
+  switch (clip) {
+    case Clip::kOfmType: return {ofm.bits(), ofm.is_signed};
+    case Clip::kUint8: return {8, false};
+    case Clip::kInt8: return {8, true};
+    case Clip::kInt16: return {16, true};
+  }
+  bad_stream("ACTIVATION has a reserved clip type");
+}
+
+/// A 32-bit result is stored as it is: the zero point and the bounds hold other values, and are ignored.
+void check_32_bit_results(const Operation& op, std::span<const int64_t> values) {
+  if (op.code == Code::kElementwise && op.elementwise == ElementwiseMode::kMul) return;  // It wraps.
+  if (!std::ranges::all_of(values, [](int64_t value) { return value == static_cast<int32_t>(value); })) {
+    not_modelled("a 32-bit result that overflows");
+  }
+}
+
+void apply_function(const Operation& op, Function function, std::span<int64_t> values) {
+  if (op.ofm.bytes != 2 || !op.ofm.is_signed || op.ofm.zero_point != 0) {
+    not_modelled("TANH or SIGMOID with an output other than int16 with zero point 0");
+  }
+  for (int64_t& value : values) value = function == Function::kTanh ? builtin_tanh(value) : builtin_sigmoid(value);
+}
+
+void add_zero_point_and_clamp(const Registers& registers, const FeatureMap& ofm, ClipType clip,
+                              std::span<int64_t> values) {
+  const int64_t min = std::max<int64_t>(registers.value(Code::kActivationMin, ofm.is_signed), clip.min());
+  const int64_t max = std::min<int64_t>(registers.value(Code::kActivationMax, ofm.is_signed), clip.max());
+  if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
+  const int64_t zero_point = ofm.zero_point;
+  for (int64_t& value : values) value = std::clamp(value, min - zero_point, max - zero_point) + zero_point;
+}
+
+void look_up(const Machine& machine, const FeatureMap& ofm, ClipType clip, int64_t number, std::span<int64_t> values) {
+  const auto table = [&](int64_t size) {
+    return machine.shram.read(machine.npu.table_address() + 256 * number, size).data();
+  };
+  if (clip.bits == 8 && ofm.bytes == 1) {
+    const uint8_t* entries = table(256);
+    for (int64_t& value : values) value = entries[value - clip.min()];
+  } else if (clip.bits == 8 && clip.is_signed && ofm.bytes == 4) {
+    const uint8_t* entries = table(1024);
+    for (int64_t& value : values) value = load<int32_t>(entries + 4 * (value + 128));
+  } else if (clip.bits == 16 && clip.is_signed && ofm.bytes == 2) {
+    const uint8_t* entries = table(2048);
+    for (int64_t& value : values) {
+      const uint8_t* base_and_slope = entries + 4 * ((value >> 7) + 256);
+      value = load<int16_t>(base_and_slope) + ((load<int16_t>(base_and_slope + 2) * (value & 127) + 64) >> 7);
+      if (!fits_signed(value, 16)) not_modelled("a table's base plus slope that overflows");
+    }
+  } else {
+    not_modelled("a table with this pair of input and output types");
+  }
+}
+
+}  // namespace
+
+void apply_output_stage(const Machine& machine, const Operation& op, std::span<int64_t> values) {
+  const uint32_t activation = machine.registers.parameter(Code::kActivation);
+  const auto function = static_cast<Function>(field::kFunction.get(activation));
+  const ClipType clip = clip_type(static_cast<Clip>(field::kClip.get(activation)), op.ofm);
+  const bool has_table = function >= Function::kTable0 && function <= Function::kTable7;
+
+  if (function == Function::kTanh || function == Function::kSigmoid) {
+    apply_function(op, function, values);
+  } else if (function != Function::kNone && !has_table) {
+    bad_stream("ACTIVATION has a reserved function");
+  }
+  if (clip.bits == 32) {
+    check_32_bit_results(op, values);
+  } else {
+    add_zero_point_and_clamp(machine.registers, op.ofm, clip, values);
+  }
+  if (has_table)
+    look_up(machine, op.ofm, clip, static_cast<int>(function) - static_cast<int>(Function::kTable0), values);
+}
+
+}  // namespace tosafuzz::npu_sim::u55
