@@ -1,0 +1,79 @@
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "generators/data.h"
+#include "generators/generator.h"
+
+namespace tosafuzz::generators {
+
+using tosa::Attributes;
+using tosa::Op;
+using tosa::ValueId;
+
+/// Thrown to give up on the operators being added: a result was unpredictable, too large or dull.
+struct Rejected : std::exception {};
+
+/// A graph under construction. The oracle runs as it grows, so the value of every tensor is known.
+class Builder {
+ public:
+  Builder(Choices& source, const Support& limits) : choices(source), support(limits) {}
+
+  /// These return copies, since adding a value moves the others.
+  Tensor tensor(ValueId id) const { return known_[id].tensor; }
+  Shape shape(ValueId id) const { return graph_.type(id).shape; }
+  DType dtype(ValueId id) const { return graph_.type(id).dtype; }
+  int rank(ValueId id) const { return graph_.type(id).rank(); }
+  int64_t size(ValueId id) const { return known_[id].tensor.size(); }
+  ValueRange range(ValueId id) const { return known_[id].range; }
+  int operator_count() const { return static_cast<int>(graph_.nodes.size()); }
+
+  ValueId input(Tensor value);
+  /// Mostly shares an equal constant, if there is one.
+  ValueId constant(Tensor value);
+  ValueId single(DType type, int64_t value) { return constant(Tensor::filled({type, {1}}, value)); }
+  ValueId shape_constant(const Shape& values) {
+    return constant(Tensor::of({DType::kShape, {std::ssize(values)}}, values));
+  }
+  ValueId input_or_constant(Tensor value) {
+    return choices.percent(55) ? constant(std::move(value)) : input(std::move(value));
+  }
+
+  /// Adds an operator and computes its result. Throws Rejected.
+  ValueId add(Op op, std::vector<ValueId> operands, DType result, Attributes attributes = {});
+
+  using Filter = std::function<bool(ValueId)>;
+  /// One of the graph inputs and results that pass the filter, favouring those that nothing uses yet.
+  std::optional<ValueId> pick_value(const Filter& filter);
+  std::optional<ValueId> pick_constant(const Filter& filter);
+  /// The latest result that depends on a graph input and may be used again.
+  std::optional<ValueId> latest_result() const;
+
+  /// Calls `body`. If that throws Rejected, or leaves more than `most_operators`, undoes all that it added.
+  void try_to(int most_operators, const std::function<void()>& body);
+
+  /// Makes an output of every result that nothing uses, and of a few others.
+  GeneratedCase finish() &&;
+
+  Choices& choices;
+  const Support& support;
+
+ private:
+  struct Known {
+    Tensor tensor;
+    ValueRange range;
+    bool is_variable = false;  // It depends on a graph input.
+    int uses = 0;
+  };
+
+  ValueId add_value(char prefix, Tensor value, bool is_variable);
+  bool is_reusable(ValueId id) const;
+
+  tosa::Graph graph_;
+  std::vector<Known> known_;
+};
+
+}  // namespace tosafuzz::generators

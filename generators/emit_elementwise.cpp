@@ -1,0 +1,186 @@
+#include <algorithm>
+
+#include "generators/emitters.h"
+
+namespace tosafuzz::generators {
+namespace {
+
+/// What a further operand may hold, and what a new one should hold for the result to be lively.
+struct Wanted {
+  DType dtype;
+  ValueRange legal;
+  ValueRange lively;
+};
+
+Wanted like(const Builder& b, ValueId x) { return {b.dtype(x), full_range(b.dtype(x)), b.range(x)}; }
+
+ValueRange within(ValueRange range, ValueRange bounds) {
+  return {std::clamp(range.min, bounds.min, bounds.max), std::clamp(range.max, bounds.min, bounds.max)};
+}
+
+bool broadcasts(const Shape& a, const Shape& b) {
+  return std::ranges::equal(a, b, [](int64_t i, int64_t j) { return i == j || i == 1 || j == 1; });
+}
+
+Shape draw_broadcast_shape(Choices& choices, Shape shape) {
+  if (!choices.percent(45)) return shape;
+  for (int64_t& size : shape) {
+    if (size > 1) {
+      if (choices.percent(50)) size = 1;
+    } else if (choices.percent(20)) {
+      size = choices.between(2, 4);
+    }
+  }
+  return shape;
+}
+
+/// An operand that broadcasts with `x`. One that the graph has already closes a diamond.
+ValueId partner(Builder& b, ValueId x, const Wanted& wanted) {
+  Choices& choices = b.choices;
+  const Shape shape = b.shape(x);
+  const bool can_reshape = b.support.has(Op::kReshape, wanted.dtype);
+  const auto is_legal = [&](ValueId id) {
+    return b.dtype(id) == wanted.dtype && b.range(id).min >= wanted.legal.min && b.range(id).max <= wanted.legal.max;
+  };
+  const auto fits = [&](ValueId id) {
+    return is_legal(id) && b.rank(id) == b.rank(x) && broadcasts(b.shape(id), shape);
+  };
+
+  std::optional<ValueId> found;
+  if (choices.percent(75)) {
+    const bool itself = choices.percent(6);
+    found = b.pick_value([&](ValueId id) {
+      return (id != x || itself) && (fits(id) || (can_reshape && is_legal(id) && b.size(id) == b.size(x)));
+    });
+  } else if (choices.percent(40)) {
+    found = b.pick_constant(fits);
+  }
+  if (found) return fits(*found) ? *found : reshape(b, *found, shape);
+
+  const TensorType type{wanted.dtype, draw_broadcast_shape(choices, shape)};
+  const Tensor value = draw_tensor(choices, type, within(wanted.lively, wanted.legal));
+  if (can_reshape && choices.percent(8)) return reshape(b, b.constant(value.reshaped({value.size()})), type.shape);
+  return b.input_or_constant(value);
+}
+
+/// The operands that cannot make x + y, x - y or, if `swapped`, y - x overflow.
+Wanted addend(const Builder& b, Op op, ValueId x, bool swapped) {
+  const auto [min, max] = b.range(x);
+  ValueRange legal{INT32_MIN - min, INT32_MAX - max};
+  if (op == Op::kSub)
+    legal = swapped ? ValueRange{INT32_MIN + max, INT32_MAX + min} : ValueRange{max - INT32_MAX, min - INT32_MIN};
+  if (legal.min > legal.max) throw Rejected();
+  const int64_t size = amplitude(b.range(x));
+  return {DType::kInt32, within(legal, full_range(DType::kInt32)), {-size, size}};
+}
+
+ValueId shift_amounts(Builder& b, Op op, ValueId x) {
+  const int64_t most = info(b.dtype(x)).bits - 1;
+  const bool any = op == Op::kLogicalLeftShift || b.choices.percent(25);
+  return partner(b, x, {b.dtype(x), {0, most}, {0, any ? most : bits_in(amplitude(b.range(x))) - 1}});
+}
+
+ValueId divisors(Builder& b, ValueId x) {
+  const int64_t limit = int64_t{1} << b.choices.between(1, bits_in(amplitude(b.range(x))) * 2 / 3 + 1);
+  if (b.choices.percent(40)) return partner(b, x, {DType::kInt32, {1, INT32_MAX}, {1, limit}});
+  const TensorType type{DType::kInt32, draw_broadcast_shape(b.choices, b.shape(x))};
+  std::vector<int64_t> values = draw_tensor(b.choices, type, {-limit, limit}).values();
+  std::ranges::replace(values, 0, limit);
+  if (b.range(x).min == INT32_MIN) std::ranges::replace(values, -1, 1);
+  return b.input_or_constant(Tensor::of(type, values));
+}
+
+/// `x` with a bit flipped in half of the elements, since unrelated values are hardly ever equal.
+ValueId near_copy(Builder& b, ValueId x) {
+  const Tensor original = b.tensor(x);
+  std::vector<int64_t> values = uniform_tensor(b.choices.seed(), original.type(), {-31, 30}).values();
+  for (int64_t i = 0; i < original.size(); ++i) values[i] = original[i] ^ (values[i] < 0 ? 0 : int64_t{1} << values[i]);
+  return b.input_or_constant(Tensor::of(original.type(), values));
+}
+
+ValueId second_operand(Builder& b, Op op, ValueId x, bool swapped) {
+  switch (op) {
+    case Op::kAdd:
+    case Op::kSub: return partner(b, x, addend(b, op, x, swapped));
+    case Op::kIntdiv: return divisors(b, x);
+    case Op::kArithmeticRightShift:
+    case Op::kLogicalLeftShift:
+    case Op::kLogicalRightShift: return shift_amounts(b, op, x);
+    case Op::kEqual:
+    case Op::kGreater:
+    case Op::kGreaterEqual:
+      if (b.choices.percent(op == Op::kEqual ? 80 : 30)) return near_copy(b, x);
+      [[fallthrough]];
+    case Op::kMaximum:
+    case Op::kMinimum: return partner(b, x, like(b, x));
+    default: return partner(b, x, {b.dtype(x), full_range(b.dtype(x)), full_range(b.dtype(x))});
+  }
+}
+
+ValueId emit_select(Builder& b, ValueId x) {
+  const ValueId condition = partner(b, x, {DType::kBool, {0, 1}, {0, 1}});
+  const ValueId other = partner(b, x, like(b, x));
+  if (!broadcasts(b.shape(condition), b.shape(other))) throw Rejected();
+  const bool swapped = b.choices.percent(50);
+  return b.add(Op::kSelect, {condition, swapped ? other : x, swapped ? x : other}, b.dtype(x));
+}
+
+}  // namespace
+
+ValueId emit_unary(Builder& b, Form form, ValueId x) { return b.add(form.op, {x}, form.row->out); }
+
+ValueId emit_clamp(Builder& b, Form form, ValueId x) {
+  const auto [min, max] = b.range(x);
+  const int64_t reach = (max - min) * 2 / 5;
+  const ValueRange type = full_range(form.row->in);
+  return b.add(form.op, {x}, form.row->out,
+               {.min_val = {b.choices.percent(80) ? min + b.choices.between(0, reach) : type.min},
+                .max_val = {b.choices.percent(65) ? max - b.choices.between(0, reach) : type.max}});
+}
+
+ValueId emit_negate(Builder& b, Form form, ValueId x) {
+  const DType type = form.row->in;
+  return b.add(form.op,
+               {x, b.single(type, draw_zero_point(b.choices, type)), b.single(type, draw_zero_point(b.choices, type))},
+               type);
+}
+
+ValueId emit_table(Builder& b, Form form, ValueId x) {
+  const TensorType type{form.row->in, {form.row->in == DType::kInt8 ? 256 : 513}};
+  std::optional<ValueId> table;
+  if (b.choices.percent(30)) table = b.pick_constant([&](ValueId id) { return b.tensor(id).type() == type; });
+  if (!table) {
+    std::vector<int64_t> entries = draw_tensor(b.choices, type, full_range(type.dtype)).values();
+    for (size_t i = 1; i < entries.size(); ++i) {
+      entries[i] = std::clamp(entries[i], entries[i - 1] + INT16_MIN, entries[i - 1] + INT16_MAX);
+    }
+    table = b.constant(Tensor::of(type, entries));
+  }
+  return b.add(form.op, {x, *table}, form.row->out);
+}
+
+ValueId emit_binary(Builder& b, Form form, ValueId x) {
+  const Op op = form.op;
+  if (op == Op::kSelect) return emit_select(b, x);
+  const bool x_must_be_first = op == Op::kIntdiv || op == Op::kArithmeticRightShift || op == Op::kLogicalLeftShift ||
+                               op == Op::kLogicalRightShift;
+  const bool swapped = !x_must_be_first && b.choices.percent(35);
+  const ValueId y = second_operand(b, op, x, swapped);
+  Attributes attributes{.round = op == Op::kArithmeticRightShift && b.choices.percent(50)};
+  if ((op == Op::kMaximum || op == Op::kMinimum) && b.choices.percent(20)) attributes.nan_mode = tosa::NanMode::kIgnore;
+  return b.add(op, {swapped ? y : x, swapped ? x : y}, form.row->out, attributes);
+}
+
+ValueId emit_mul(Builder& b, Form form, ValueId x) {
+  const DType type = form.row->in;
+  const ValueId y = partner(b, x, {type, full_range(type), draw_range(b.choices, type)});
+  const int bits = bits_in(amplitude(b.range(x))) + bits_in(amplitude(b.range(y)));
+  // With no shift the product wraps; with one it must fit.
+  int64_t shift = 0;
+  if (type == DType::kInt32 && b.choices.percent(75))
+    shift = b.choices.between(std::max(bits - 31, 1), std::max(bits - 6, 1));
+  const bool swapped = b.choices.percent(35);
+  return b.add(form.op, {swapped ? y : x, swapped ? x : y, b.single(DType::kInt8, shift)}, form.row->out);
+}
+
+}  // namespace tosafuzz::generators

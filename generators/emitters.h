@@ -1,0 +1,43 @@
+#pragma once
+
+#include "generators/builder.h"
+
+// An emitter adds `form.op` with `x` as its main operand, and perhaps a few operators that usually go with it. `x` has
+// the row's input type and a rank that the operator takes. Each returns its last result.
+namespace tosafuzz::generators {
+
+using Emitter = ValueId (*)(Builder& b, Form form, ValueId x);
+
+// emit_windows.cpp
+ValueId emit_convolution(Builder& b, Form form, ValueId x);
+ValueId emit_pool(Builder& b, Form form, ValueId x);
+ValueId emit_matmul(Builder& b, Form form, ValueId x);
+ValueId emit_resize(Builder& b, Form form, ValueId x);
+
+// emit_elementwise.cpp
+ValueId emit_unary(Builder& b, Form form, ValueId x);
+ValueId emit_clamp(Builder& b, Form form, ValueId x);
+ValueId emit_negate(Builder& b, Form form, ValueId x);
+ValueId emit_table(Builder& b, Form form, ValueId x);
+ValueId emit_binary(Builder& b, Form form, ValueId x);
+ValueId emit_mul(Builder& b, Form form, ValueId x);
+
+// emit_layout.cpp
+/// ARGMAX, the reductions and REVERSE.
+ValueId emit_along_axis(Builder& b, Form form, ValueId x);
+ValueId emit_concat(Builder& b, Form form, ValueId x);
+ValueId emit_pad(Builder& b, Form form, ValueId x);
+ValueId emit_reshape(Builder& b, Form form, ValueId x);
+ValueId emit_slice(Builder& b, Form form, ValueId x);
+ValueId emit_tile(Builder& b, Form form, ValueId x);
+ValueId emit_transpose(Builder& b, Form form, ValueId x);
+ValueId emit_gather(Builder& b, Form form, ValueId x);
+ValueId emit_scatter(Builder& b, Form form, ValueId x);
+ValueId reshape(Builder& b, ValueId x, const Shape& shape);
+
+// emit_rescale.cpp
+ValueId emit_rescale(Builder& b, Form form, ValueId x);
+/// Mostly follows a wide result with a RESCALE, often to `usual` and then a CLAMP, as a real network does.
+ValueId maybe_requantise(Builder& b, ValueId x, DType usual);
+
+}  // namespace tosafuzz::generators

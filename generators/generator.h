@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "generators/choices.h"
+#include "generators/support.h"
+#include "tosa/graph.h"
+
+namespace tosafuzz::generators {
+
+inline constexpr int kMaxOperators = 50;
+
+/// A valid graph, inputs on which it is predictable, and the oracle's outputs for them.
+struct GeneratedCase {
+  tosa::Graph graph;
+  std::vector<tosa::Tensor> inputs;
+  std::vector<tosa::Tensor> expected;
+};
+
+/// A graph of 1 to kMaxOperators operators that stays within `support`. Every input leads to an output.
+GeneratedCase generate(Choices& choices, const Support& support);
+
+/// The same, except that some graphs ignore `support`: a target must refuse those in an orderly way, or get them right.
+GeneratedCase generate_for_target(Choices& choices, const Support& support);
+
+}  // namespace tosafuzz::generators

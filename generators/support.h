@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "tosa/operators.h"
+
+namespace tosafuzz::generators {
+
+/// An operator with one of its type rows.
+struct Form {
+  tosa::Op op;
+  const tosa::TypeRow* row;
+  bool operator==(const Form&) const = default;
+};
+
+/// Every operator and type row of the integer profile and its int16 and int4 extensions, constants aside.
+std::vector<Form> all_forms();
+
+/// What a target takes. As it stands, that is everything.
+struct Support {
+  std::vector<Form> forms = all_forms();
+  int64_t max_stride = INT32_MAX;
+  int64_t max_padded_average_kernel = INT32_MAX;
+  /// Whether a convolution's weights and biases may be graph inputs.
+  bool variable_weights = true;
+  /// If not, an int48 result goes into one RESCALE and nowhere else.
+  bool stored_int48 = true;
+
+  bool has(tosa::Op op, tosa::DType in) const;
+  bool operator==(const Support&) const = default;
+};
+
+/// Everything that uses only these operators. Throws kUnsupported for one that cannot be generated.
+Support only_operators(std::span<const tosa::Op> ops);
+
+}  // namespace tosafuzz::generators
