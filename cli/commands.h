@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/report.h"
+
+namespace tosafuzz::cli {
+
+/// The arguments of all commands, as they were typed. Each command reads those that it declares.
+struct Arguments {
+  bool json = false;
+  std::string path;
+  std::vector<std::string> paths;
+  std::vector<std::string> inputs;
+  std::vector<std::string> regions;
+  std::vector<std::string> targets;
+  std::vector<std::string> ops;
+  std::string seed = "0";
+  std::string profile = "int";
+  std::optional<std::string> out;
+  std::optional<std::string> npu;
+  std::optional<std::string> cases;
+  std::optional<std::string> time;
+  std::optional<std::string> jobs;
+  bool trace = false;
+  bool brief = false;
+};
+
+// campaigns.cpp
+Report fuzz_command(const Arguments& arguments);
+Report gen_command(const Arguments& arguments);
+Report replay_command(const Arguments& arguments);
+
+// graphs.cpp
+Report run_command(const Arguments& arguments);
+Report compile_command(const Arguments& arguments);
+Report show_command(const Arguments& arguments);
+
+// streams.cpp
+Report sim_command(const Arguments& arguments);
+/// `show`, for a compiled model or a driver payload.
+Report show_stream(const Arguments& arguments, ByteView file);
+
+}  // namespace tosafuzz::cli

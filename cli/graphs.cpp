@@ -1,0 +1,130 @@
+// The commands that take one graph: run, compile and show.
+
+#include <algorithm>
+
+#include "cli/arguments.h"
+#include "cli/commands.h"
+#include "compiler/ethosu/compiler.h"
+#include "formats/file.h"
+#include "formats/tflite.h"
+#include "generators/data.h"
+#include "npu_sim/isa/commands.h"
+#include "npu_sim/isa/payload.h"
+#include "npu_sim/isa/u55_commands.h"
+#include "oracle/oracle.h"
+#include "targets/builtin.h"
+#include "tosa/tensor_file.h"
+#include "tosa/text.h"
+#include "tosa/verifier.h"
+#include "triage/compare.h"
+
+namespace tosafuzz::cli {
+namespace {
+
+Report run_valid(const Arguments& arguments) {
+  const uint64_t seed = parse_number("--seed", arguments.seed);
+  tosa::Case model = tosa::load_case(arguments.path);
+  const tosa::Graph& graph = model.graph;
+  value_or_throw(tosa::verify(graph));
+
+  int64_t compared = model.usable_expected();
+  check_input_count(arguments.inputs.size(), graph.inputs.size());
+  for (size_t i = 0; i < arguments.inputs.size(); ++i) {
+    tosa::Tensor given = tosa::read_tensor(arguments.inputs[i], graph.type(graph.inputs[i]));
+    if (model.inputs[i] != given) compared = 0;  // The stored outputs belong to the stored inputs.
+    model.inputs[i] = std::move(given);
+  }
+  const std::vector<tosa::Tensor> outputs =
+      value_or_throw(oracle::run(graph, generators::complete_inputs(model, seed)));
+
+  Report report{.text = "valid\n",
+                .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const ByteView bytes = outputs[i].bytes();
+    add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
+               {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}});
+  }
+  if (compared == 0) return report;
+  if (const auto mismatch = triage::difference(model.expected, outputs)) {
+    report.status = ExitStatus::kFinding;
+    report.json["mismatch"] = *mismatch;
+    report.text += fmt::format("mismatch: {}\n", *mismatch);
+  } else {
+    report.text += fmt::format("{} of {} outputs have an expected file, and equal it\n", compared, outputs.size());
+  }
+  return report;
+}
+
+int64_t kernel_operations(const npu_sim::CompiledModel& model) {
+  return std::ranges::count_if(
+      npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands),
+      [](const npu_sim::Command& command) { return npu_sim::u55::is_kernel(npu_sim::u55::Code{command.code}); });
+}
+
+Report show_graph(const tosa::Graph& graph, bool brief) {
+  Report report{.text = print_graph(graph, brief ? 8 : INT64_MAX)};
+  const auto ends = [&](const std::vector<tosa::ValueId>& ids) {
+    nlohmann::json list = nlohmann::json::array();
+    for (const tosa::ValueId id : ids) {
+      list.push_back(
+          {{"name", graph.values[id].name}, {"type", name_of(graph.type(id).dtype)}, {"shape", graph.type(id).shape}});
+    }
+    return list;
+  };
+  nlohmann::json operators = nlohmann::json::array();
+  for (const tosa::Node& node : graph.nodes) {
+    operators.push_back({{"op", name_of(node.op)}, {"inputs", ends(node.inputs)}, {"outputs", ends(node.outputs)}});
+  }
+  report.json = {{"inputs", ends(graph.inputs)},
+                 {"operators", operators},
+                 {"outputs", ends(graph.outputs)},
+                 {"text", report.text}};
+  return report;
+}
+
+}  // namespace
+
+Report run_command(const Arguments& arguments) {
+  Result<Report> valid = attempt([&] { return run_valid(arguments); });
+  if (valid) return std::move(*valid);
+  Report report = report_of(valid.error());
+  // For this command such a verdict is the result, and not a complaint.
+  if (report.status == ExitStatus::kInvalid || report.status == ExitStatus::kUnpredictable) {
+    report.text = std::exchange(report.complaint, {}) + "\n";
+  }
+  return report;
+}
+
+Report compile_command(const Arguments& arguments) {
+  const npu_sim::Npu& npu = npu_sim::npu_named(arguments.npu.value_or(std::string(targets::kDefaultNpu)));
+  tosa::Graph graph = tosa::load_graph(arguments.path);
+  value_or_throw(tosa::verify(graph));
+  const size_t operators = graph.nodes.size();
+  const auto model = value_or_throw(compiler::compile(value_or_throw(compiler::optimise(std::move(graph))), npu));
+  const std::string file = arguments.out.value_or("");
+  formats::write_file(file, npu_sim::write_compiled_tflite(model));
+
+  const int64_t operations = kernel_operations(model);
+  return {.text = fmt::format(
+              "{}: {} NPU operations from {} operators, for {}; {} bytes of commands, {} of constants, {} of scratch\n",
+              printable(file), operations, operators, npu.name, model.payload.size(), model.constants.size(),
+              model.scratch_size),
+          .json = {{"file", file},
+                   {"npu", npu.name},
+                   {"operators", operators},
+                   {"npu_operations", operations},
+                   {"command_bytes", model.payload.size()},
+                   {"constant_bytes", model.constants.size()},
+                   {"scratch_bytes", model.scratch_size}}};
+}
+
+Report show_command(const Arguments& arguments) {
+  if (tosa::is_case_path(arguments.path)) return show_graph(tosa::load_graph(arguments.path), arguments.brief);
+  Bytes file = formats::read_file(arguments.path);
+  return with_context(arguments.path, [&] {
+    if (formats::tflite::is_tflite(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
+    return show_graph(tosa::read_graph(std::move(file)), arguments.brief);
+  });
+}
+
+}  // namespace tosafuzz::cli

@@ -1,0 +1,152 @@
+#include <malloc.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+
+namespace tosafuzz::cli {
+namespace {
+
+using Command = Report (*)(const Arguments&);
+
+constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa file, or a graph as text";
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "tosafuzz " TOSAFUZZ_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Exit status: 0 all well; 1 a finding or mismatch; 2 wrong usage, unreadable input or nothing compared;\n"
+        "3 invalid graph; 4 unpredictable result; 5 legal but unsupported here.");
+    add_campaign_commands();
+    add_model_commands();
+  }
+
+  Report run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      arguments_.json = false;
+      std::ostringstream help;
+      app_.exit(request, help);
+      return {.text = help.str()};
+    } catch (const CLI::ParseError& error) {
+      arguments_.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+      fail(ErrorKind::kBadInput, "{} (see --help)", error.what());
+    }
+    if (chosen_ == nullptr) fail(ErrorKind::kBadInput, "a command is needed (see --help)");
+    return chosen_(arguments_);
+  }
+
+  bool wants_json() const { return arguments_.json; }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& help, Command command) {
+    CLI::App& sub = *app_.add_subcommand(name, help);
+    sub.add_flag("--json", arguments_.json, "Print the result as JSON");
+    sub.callback([this, command] { chosen_ = command; });
+    return sub;
+  }
+
+  template <class T>
+  static CLI::Option& option(CLI::App& sub, const std::string& name, T& value, const std::string& type,
+                             const std::string& help) {
+    // One value each time, so that a repeatable option does not swallow what follows it.
+    return *sub.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+  }
+
+  void add_generator_options(CLI::App& sub) {
+    option(sub, "--seed", arguments_.seed, "S", "Decides every case (default 0)");
+    option(sub, "--profile", arguments_.profile, "P", "The TOSA profile: int");
+  }
+
+  void add_input_options(CLI::App& sub) {
+    option(sub, "--input", arguments_.inputs, "FILE",
+           "A .npy or raw little-endian file; once for each input, in order");
+    option(sub, "--seed", arguments_.seed, "S", "Decides the inputs that are not given (default 0)");
+    option(sub, "--out", arguments_.out, "DIR", "Where to write output0.npy, output1.npy, ...");
+  }
+
+  void add_campaign_commands() {
+    const std::string target_help = "builtin[:npu=NAME] (the default) or oracle";
+    CLI::App& fuzz = add("fuzz", "Send random graphs through targets and compare with the oracle", fuzz_command);
+    option(fuzz, "--target", arguments_.targets, "T", target_help + "; with several, cases go to them in turn");
+    CLI::Option& cases = option(fuzz, "--cases", arguments_.cases, "N", "Stop after this many cases");
+    option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
+    option(fuzz, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
+    option(fuzz, "--out", arguments_.out, "DIR", "For summary.json and findings/ (default tosafuzz-out)");
+    add_generator_options(fuzz);
+
+    CLI::App& gen = add("gen", "Write random cases with their expected outputs", gen_command);
+    option(gen, "--cases", arguments_.cases, "N", "How many").required();
+    option(gen, "--out", arguments_.out, "DIR", "Each case is a folder in here").required();
+    option(gen, "--ops", arguments_.ops, "A,B", "Use only these operators").delimiter(',');
+    add_generator_options(gen);
+
+    CLI::App& replay = add("replay", "Run every case under the paths on a target", replay_command);
+    replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some")->required();
+    option(replay, "--target", arguments_.targets, "T", target_help);
+  }
+
+  void add_model_commands() {
+    CLI::App& run = add("run", "Run a graph on the oracle and print the verdict", run_command);
+    run.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    add_input_options(run);
+
+    CLI::App& compile = add("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
+    compile.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    option(compile, "--npu", arguments_.npu, "NAME", "Such as ethos-u65-512 (default ethos-u55-128)");
+    option(compile, "-o,--output", arguments_.out, "FILE", "The .tflite file to write").required();
+
+    CLI::App& sim = add("sim", "Run an Ethos-U55 or U65 command stream on the simulator", sim_command);
+    sim.add_option("STREAM", arguments_.path, "A compiled .tflite file, or a driver payload")->required();
+    add_input_options(sim);
+    option(sim, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
+    option(sim, "--region", arguments_.regions, "K=FILE", "A payload's region K; --out gets it back as regionK.bin");
+    sim.add_flag("--trace", arguments_.trace, "Print each operation with its operands");
+
+    CLI::App& show = add("show", "Print a graph as text, or disassemble a stream", show_command);
+    show.add_option("FILE", arguments_.path, "A MODEL or a STREAM")->required();
+    option(show, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
+    show.add_flag("--brief", arguments_.brief, "Cut long constants short; leave out register writes");
+  }
+
+  CLI::App app_{"Conformance and fuzz testing for TOSA compilers", "tosafuzz"};
+  Arguments arguments_;
+  Command chosen_ = nullptr;
+};
+
+/// By default the allocator returns each large tensor to the kernel, and the page faults of the next one cost more than
+/// most operators.
+void keep_freed_memory() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
+int run(int argc, char** argv) {
+  keep_freed_memory();
+  CommandLine command_line;
+  Report report;
+  try {
+    report = command_line.run(argc, argv);
+  } catch (const Error& error) {
+    report = report_of(error);
+  } catch (const std::bad_alloc&) {
+    report = report_of(Error(ErrorKind::kBadInput, "out of memory"));
+  }
+  print(report, command_line.wants_json());
+  return static_cast<int>(report.status);
+}
+
+}  // namespace
+}  // namespace tosafuzz::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tosafuzz::cli::run(argc, argv);
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "tosafuzz: %s\n", error.what()));
+    return static_cast<int>(tosafuzz::cli::ExitStatus::kBadInput);
+  }
+}

@@ -1,0 +1,92 @@
+#include "cli/report.h"
+
+#include <cstdio>
+
+#include "formats/file.h"
+#include "formats/npy.h"
+#include "triage/finding.h"
+
+namespace tosafuzz::cli {
+namespace {
+
+std::string first_values(const formats::Array& array) {
+  constexpr size_t kShown = 12;
+  const size_t size = array.type.size;
+  std::string text;
+  for (size_t i = 0; i < std::min(array.data.size() / size, kShown); ++i) {
+    const uint64_t bits = load_le(&array.data[i * size], array.type.size);
+    text +=
+        array.type.kind == 'i' ? fmt::format(" {}", sign_extend(bits, 8 * array.type.size)) : fmt::format(" {}", bits);
+  }
+  return array.data.size() / size > kShown ? text + " ..." : text;
+}
+
+}  // namespace
+
+ExitStatus status_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kBadInput: return ExitStatus::kBadInput;
+    case ErrorKind::kInvalid: return ExitStatus::kInvalid;
+    case ErrorKind::kUnpredictable: return ExitStatus::kUnpredictable;
+    case ErrorKind::kUnsupported: return ExitStatus::kUnsupported;
+    case ErrorKind::kBadStream:
+    case ErrorKind::kInternal: break;
+  }
+  return ExitStatus::kFinding;
+}
+
+std::string_view verdict_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kBadInput: return "bad_input";
+    case ErrorKind::kInvalid: return "invalid";
+    case ErrorKind::kUnpredictable: return "unpredictable";
+    case ErrorKind::kUnsupported: return "unsupported";
+    case ErrorKind::kBadStream: return "bad_stream";
+    case ErrorKind::kInternal: break;
+  }
+  return "internal_error";
+}
+
+std::string describe(const Error& error) {
+  std::string message = printable(error.message());
+  switch (error.kind()) {
+    case ErrorKind::kInvalid:
+    case ErrorKind::kUnpredictable: return fmt::format("{}: {} [{}]", verdict_of(error.kind()), message, error.label());
+    case ErrorKind::kBadStream: return "bad stream: " + message;
+    case ErrorKind::kInternal: return "internal error: " + message;
+    case ErrorKind::kBadInput:
+    case ErrorKind::kUnsupported: break;
+  }
+  return message;
+}
+
+Report report_of(const Error& error) {
+  return {status_of(error.kind()),
+          {},
+          {{"verdict", verdict_of(error.kind())}, {"cause", error.label()}, {"error", error.message()}},
+          describe(error)};
+}
+
+void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
+                const formats::Array& array) {
+  nlohmann::json& outputs = report.json["outputs"];
+  nlohmann::json entry{{"name", name}, {"dtype", name_of(array.type)}, {"shape", array.shape}};
+  report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), name_of(array.type),
+                             format_list(array.shape), first_values(array));
+  if (folder) {
+    const std::filesystem::path file = std::filesystem::path(*folder) / fmt::format("output{}.npy", outputs.size());
+    formats::write_file(file, formats::write_npy(array.type, array.shape, array.data));
+    entry["file"] = file.string();
+  }
+  outputs.push_back(std::move(entry));
+}
+
+void print(const Report& report, bool as_json) {
+  const std::string text = as_json ? triage::json_text(report.json) : report.text;
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    fail(ErrorKind::kBadInput, "cannot write to standard output");
+  }
+  if (!report.complaint.empty()) fmt::print(stderr, "tosafuzz: {}\n", report.complaint);
+}
+
+}  // namespace tosafuzz::cli

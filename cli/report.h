@@ -1,0 +1,38 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+
+#include "formats/array.h"
+#include "formats/error.h"
+
+namespace tosafuzz::cli {
+
+enum class ExitStatus : uint8_t { kWell, kFinding, kBadInput, kInvalid, kUnpredictable, kUnsupported };
+
+/// What a command has to say, for a person and for --json.
+struct Report {
+  ExitStatus status = ExitStatus::kWell;
+  std::string text;
+  nlohmann::json json = nlohmann::json::object();
+  std::string complaint;  // One line for standard error, in either mode.
+};
+
+ExitStatus status_of(ErrorKind kind);
+
+/// "invalid", "unpredictable", and so on.
+std::string_view verdict_of(ErrorKind kind);
+
+/// The error in one line. A verdict comes first in it, and the rule that was broken last.
+std::string describe(const Error& error);
+
+Report report_of(const Error& error);
+
+/// Lists a result tensor in the report and, if there is a folder, writes it there as outputK.npy.
+void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
+                const formats::Array& array);
+
+void print(const Report& report, bool as_json);
+
+}  // namespace tosafuzz::cli

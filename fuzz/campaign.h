@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "fuzz/summary.h"
+#include "targets/workers.h"
+
+namespace tosafuzz::fuzz {
+
+struct Campaign {
+  /// Cases go to these in turn.
+  std::vector<targets::TargetPtr> targets;
+  uint64_t seed = 0;
+  /// It ends after this many cases or, if there is no such number, once `time` has passed.
+  std::optional<int64_t> cases;
+  std::chrono::duration<double> time{30};
+  int jobs = 1;
+  std::filesystem::path out;
+  targets::WorkerLimits limits;
+  /// Called after each case.
+  std::function<void(const Summary&)> progress = [](const Summary&) {};
+  /// Once this is true, the cases under way are finished and no more are begun.
+  std::function<bool()> interrupted = [] { return false; };
+};
+
+/// One case of a campaign.
+struct Trial {
+  targets::TargetPtr target;  // With every option settled.
+  triage::TestCase test;
+};
+
+/// It depends on its three arguments and on nothing else.
+Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number);
+
+/// Writes out/summary.json, and each finding under out/findings.
+Summary run_campaign(const Campaign& campaign);
+
+}  // namespace tosafuzz::fuzz

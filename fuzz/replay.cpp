@@ -1,0 +1,60 @@
+#include "fuzz/replay.h"
+
+#include "generators/data.h"
+#include "oracle/oracle.h"
+#include "tosa/verifier.h"
+#include "triage/compare.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+using triage::Kind;
+using triage::Outcome;
+
+Outcome oracle_disagrees(std::string detail) { return {Kind::kWrongResult, "oracle", {}, std::move(detail)}; }
+
+/// The outcome of a case that is not valid.
+Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
+  if (verdict.kind() == ErrorKind::kUnsupported) return {Kind::kSkipped, {}, verdict.label(), verdict.message()};
+  if (verdict.kind() != ErrorKind::kInvalid && verdict.kind() != ErrorKind::kUnpredictable) throw Error(verdict);
+  if (expected_failure) return {Kind::kAgreed, "oracle"};
+  return {Kind::kSkipped,
+          {},
+          verdict.kind() == ErrorKind::kInvalid ? "an invalid graph" : "an unpredictable result",
+          verdict.message()};
+}
+
+Outcome replay_case(tosa::Case stored, const targets::Target& target, const targets::WorkerLimits& limits) {
+  if (const Result<void> verdict = tosa::verify(stored.graph); !verdict)
+    return outcome_of_verdict(verdict.error(), stored.expected_failure);
+  std::vector<tosa::Tensor> inputs = generators::complete_inputs(stored, 0);
+  const bool has_expected = stored.usable_expected() > 0;
+
+  Result<std::vector<tosa::Tensor>> outputs = oracle::run(stored.graph, inputs);
+  if (!outputs) {
+    const Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
+    if (outcome.kind != Kind::kSkipped || !has_expected) return outcome;
+    return oracle_disagrees("the case has expected outputs, but the oracle gives none: " + outcome.detail);
+  }
+  if (stored.expected_failure) return oracle_disagrees("the case expects a failure, but the oracle calls it valid");
+  if (const auto text = has_expected ? triage::difference(stored.expected, *outputs) : std::nullopt) {
+    return oracle_disagrees("against the case's own files, the oracle's " + *text);
+  }
+
+  const triage::TestCase test{std::move(stored.graph), std::move(inputs), std::move(*outputs)};
+  const Outcome outcome = triage::judge_in_worker(target, test, kernels::Path::kVector, limits);
+  return outcome.failed() ? triage::confirm(target, test, limits) : outcome;
+}
+
+}  // namespace
+
+Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
+                       const targets::WorkerLimits& limits) {
+  return attempt([&] {
+    Result<tosa::Case> stored = attempt([&] { return tosa::load_case(path); });
+    if (!stored) return outcome_of_verdict(stored.error(), false);
+    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits); });
+  });
+}
+
+}  // namespace tosafuzz::fuzz

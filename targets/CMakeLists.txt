@@ -1,0 +1,3 @@
+tosafuzz_library(targets
+  SOURCES builtin.cpp oracle.cpp target.cpp workers.cpp
+  USES compiler generators npu_sim)

@@ -1,0 +1,28 @@
+#include "targets/oracle.h"
+
+#include "oracle/oracle.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+class OracleTarget final : public Target, public std::enable_shared_from_this<OracleTarget> {
+ public:
+  std::string name() const override { return "oracle"; }
+  const generators::Support& support() const override { return everything_; }
+  TargetPtr settle(generators::Choices& /*choices*/) const override { return shared_from_this(); }
+
+  Result<Execution> run(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
+                        kernels::Path /*path*/) const override {
+    return attempt(
+        [&] { return Execution{value_or_throw(oracle::run(graph, inputs, kernels::Path::kPlain)), "oracle"}; });
+  }
+
+ private:
+  generators::Support everything_;
+};
+
+}  // namespace
+
+TargetPtr make_oracle(TargetOptions& /*options*/) { return std::make_shared<OracleTarget>(); }
+
+}  // namespace tosafuzz::targets

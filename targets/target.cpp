@@ -1,0 +1,69 @@
+#include "targets/target.h"
+
+#include <array>
+
+#include "targets/builtin.h"
+#include "targets/oracle.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+struct Maker {
+  std::string_view name;
+  TargetPtr (*make)(TargetOptions& options);
+};
+
+constexpr std::array<Maker, 2> kMakers{{{"builtin", make_builtin}, {"oracle", make_oracle}}};
+
+/// Removes and returns what precedes the first `separator`, or everything.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view head = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(head.size() + 1, text.size()));
+  return head;
+}
+
+void append_to_list(std::string& list, std::string_view item) {
+  list += fmt::format("{}{}", list.empty() ? "" : ", ", item);
+}
+
+}  // namespace
+
+TargetOptions::TargetOptions(std::string_view pairs) {
+  while (!pairs.empty()) {
+    std::string_view pair = take_until(pairs, ',');
+    if (!pair.contains('=')) fail(ErrorKind::kBadInput, "expected key=value, but found '{}'", pair);
+    const std::string_view key = take_until(pair, '=');
+    if (!pairs_.emplace(key, pair).second) fail(ErrorKind::kBadInput, "'{}' is given twice", key);
+  }
+}
+
+std::optional<std::string> TargetOptions::take(const std::string& key) {
+  append_to_list(known_keys_, key);
+  auto pair = pairs_.extract(key);
+  return pair ? std::optional(std::move(pair.mapped())) : std::nullopt;
+}
+
+void TargetOptions::check_all_taken() const {
+  if (pairs_.empty()) return;
+  fail(ErrorKind::kBadInput, "unknown key '{}'; this target has {}", pairs_.begin()->first,
+       known_keys_.empty() ? "none" : known_keys_);
+}
+
+TargetPtr make_target(std::string_view text) {
+  std::string_view pairs = text;
+  const std::string_view name = take_until(pairs, ':');
+  std::string names;
+  for (const Maker& maker : kMakers) {
+    append_to_list(names, maker.name);
+    if (maker.name != name) continue;
+    return with_context(fmt::format("target {}", name), [&] {
+      TargetOptions options(pairs);
+      TargetPtr target = maker.make(options);
+      options.check_all_taken();
+      return target;
+    });
+  }
+  fail(ErrorKind::kBadInput, "unknown target '{}'; the names are {}", name, names);
+}
+
+}  // namespace tosafuzz::targets

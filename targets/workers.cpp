@@ -1,0 +1,272 @@
+#include "targets/workers.h"
+
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <system_error>
+#include <vector>
+
+#include "formats/bytes.h"
+#include "formats/error.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Tasks sent ahead to each worker, so that it never waits for the caller to be scheduled.
+constexpr size_t kQueueDepth = 8;
+/// How far the others may run ahead of a slow task, whose reply holds up theirs.
+constexpr uint64_t kMaxLead = 1 << 16;
+
+[[noreturn]] void system_failure(std::string_view action) {
+  fail(ErrorKind::kBadInput, "cannot {}: {}", action, std::generic_category().message(errno));
+}
+
+/// A failure means that the other side is gone, which its own end of the socket reports.
+void send_all(int socket, const void* data, size_t size) {
+  for (const char* next = static_cast<const char*>(data); size > 0;) {
+    const ssize_t sent = send(socket, next, size, MSG_NOSIGNAL);
+    if (sent < 0 && errno == EINTR) continue;
+    if (sent < 0) return;
+    next += sent;
+    size -= sent;
+  }
+}
+
+void lower_limit(int resource, rlim_t value) {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0) return;
+  limit.rlim_cur = std::min(limit.rlim_cur, value);
+  setrlimit(resource, &limit);
+}
+
+/// The worker's side: a task number in; a length and that many bytes out. An exception ends the process here, and so
+/// never unwinds into the frames of the caller that were copied by fork().
+[[noreturn]] void serve(int socket, pid_t parent, const Tasks& tasks,
+                        [[maybe_unused]] const WorkerLimits& limits) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(0);
+  // These reach the whole process group, and it is for the caller to decide what happens next.
+  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_IGN));
+  lower_limit(RLIMIT_CORE, 0);
+#ifndef TOSAFUZZ_SANITIZE
+  lower_limit(RLIMIT_AS, limits.memory);
+#endif
+  for (uint64_t task = 0; recv(socket, &task, sizeof task, MSG_WAITALL) == sizeof task;) {
+    const std::string answer = tasks.work(task);
+    Bytes message;
+    append_le(message, answer.size(), 8);
+    message.insert(message.end(), answer.begin(), answer.end());
+    send_all(socket, message.data(), message.size());
+  }
+  _exit(0);
+}
+
+/// The caller's side of one worker process.
+class Worker {
+ public:
+  Worker(const Tasks& tasks, const WorkerLimits& limits) : limits_(limits) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) system_failure("connect to a worker");
+    static_cast<void>(std::fflush(nullptr));  // Or a worker that calls exit() would write our buffered output again.
+    const pid_t parent = getpid();
+    pid_ = fork();
+    if (pid_ == 0) {
+      close(ends[0]);
+      serve(ends[1], parent, tasks, limits);
+    }
+    close(ends[1]);
+    socket_ = ends[0];
+    if (pid_ < 0) {
+      close(socket_);
+      system_failure("start a worker");
+    }
+  }
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() {
+    end();
+    close(socket_);
+  }
+
+  int socket() const { return socket_; }
+  const std::deque<uint64_t>& queue() const { return queue_; }
+  Clock::time_point deadline() const { return deadline_; }
+  bool has_room() const { return queue_.size() < kQueueDepth && given_ < limits_.tasks_per_worker; }
+  bool is_spent() const { return pid_ < 0 || (queue_.empty() && !has_room()); }
+
+  void give(uint64_t task) {
+    if (queue_.empty()) deadline_ = Clock::now() + limits_.time_per_task;
+    queue_.push_back(task);
+    ++given_;
+    send_all(socket_, &task, sizeof task);
+  }
+
+  /// Call when the socket is readable.
+  void receive(std::map<uint64_t, Reply>& replies) {
+    std::array<char, 4096> buffer{};
+    const ssize_t size = recv(socket_, buffer.data(), buffer.size(), 0);
+    if (size < 0 && errno == EINTR) return;
+    if (size <= 0) {
+      const int status = end();
+      return settle(replies, {Reply::Status::kCrashed, describe_death(status)});
+    }
+    received_.append(buffer.data(), size);
+    while (!queue_.empty() && received_.size() >= 8) {
+      const auto length = load<uint64_t>(as_bytes(received_).data());
+      if (received_.size() - 8 < length) break;
+      settle(replies, {Reply::Status::kAnswered, received_.substr(8, length)});
+      received_.erase(0, 8 + length);
+    }
+  }
+
+  void time_out(std::map<uint64_t, Reply>& replies) {
+    end();
+    settle(replies, {Reply::Status::kTimedOut, fmt::format("no result after {} ms", limits_.time_per_task.count())});
+  }
+
+ private:
+  static std::string describe_death(int status) {
+    if (!WIFSIGNALED(status)) return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
+    const char* name = sigabbrev_np(WTERMSIG(status));
+    return fmt::format("the worker died of SIG{}", name != nullptr ? name : std::to_string(WTERMSIG(status)));
+  }
+
+  /// Kills the process, unless it is dead already, and returns how it ended.
+  int end() {
+    int status = 0;
+    if (pid_ < 0) return status;
+    kill(pid_, SIGKILL);
+    while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+    }
+    pid_ = -1;
+    return status;
+  }
+
+  void settle(std::map<uint64_t, Reply>& replies, Reply reply) {
+    replies.emplace(queue_.front(), std::move(reply));
+    queue_.pop_front();
+    deadline_ = Clock::now() + limits_.time_per_task;
+  }
+
+  const WorkerLimits& limits_;
+  pid_t pid_ = -1;
+  int socket_ = -1;
+  std::deque<uint64_t> queue_;  // The first is the one that it is working on.
+  int64_t given_ = 0;
+  Clock::time_point deadline_;
+  std::string received_;
+};
+
+class Pool {
+ public:
+  Pool(const Tasks& tasks, int jobs, const WorkerLimits& limits) : tasks_(tasks), limits_(limits), workers_(jobs) {}
+
+  void run() {
+    for (hand_out(); next_done_ < next_new_; hand_out()) {
+      wait();
+      for (auto first = replies_.begin(); first != replies_.end() && first->first == next_done_;
+           first = replies_.erase(first)) {
+        tasks_.done(next_done_++, first->second);
+      }
+    }
+  }
+
+ private:
+  std::optional<uint64_t> next_task() {
+    if (!orphans_.empty()) {
+      const uint64_t task = orphans_.front();
+      orphans_.pop_front();
+      return task;
+    }
+    if (next_new_ - next_done_ >= kMaxLead) return std::nullopt;
+    exhausted_ = exhausted_ || !tasks_.wanted(next_new_);
+    return exhausted_ ? std::nullopt : std::optional(next_new_++);
+  }
+
+  /// One task at a time to each worker in turn, so that a few tasks are spread over all of them.
+  void hand_out() {
+    for (std::unique_ptr<Worker>& worker : workers_) {
+      if (!worker || !worker->is_spent()) continue;
+      orphans_.insert(orphans_.end(), worker->queue().begin(), worker->queue().end());
+      worker.reset();
+    }
+    for (size_t round = 0; round < kQueueDepth; ++round) {
+      for (std::unique_ptr<Worker>& worker : workers_) {
+        if (worker && !worker->has_room()) continue;
+        const std::optional<uint64_t> task = next_task();
+        if (!task) return;
+        if (!worker) worker = std::make_unique<Worker>(tasks_, limits_);
+        worker->give(*task);
+      }
+    }
+  }
+
+  void wait() {
+    std::vector<Worker*> busy;
+    std::vector<pollfd> sockets;
+    Clock::time_point until = Clock::now() + std::chrono::seconds(1);
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      if (!worker || worker->queue().empty()) continue;
+      busy.push_back(worker.get());
+      sockets.push_back({worker->socket(), POLLIN, 0});
+      until = std::min(until, worker->deadline());
+    }
+    const int64_t patience = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now()).count();
+    if (poll(sockets.data(), sockets.size(), static_cast<int>(std::max<int64_t>(patience, 0))) < 0) {
+      if (errno == EINTR) return;
+      system_failure("wait for the workers");
+    }
+    for (size_t i = 0; i < busy.size(); ++i) {
+      if (sockets[i].revents != 0) {
+        busy[i]->receive(replies_);
+      } else if (Clock::now() >= busy[i]->deadline()) {
+        busy[i]->time_out(replies_);
+      }
+    }
+  }
+
+  const Tasks& tasks_;
+  const WorkerLimits& limits_;
+  std::vector<std::unique_ptr<Worker>> workers_;
+  std::deque<uint64_t> orphans_;  // They were queued behind a task that ended its worker.
+  std::map<uint64_t, Reply> replies_;
+  uint64_t next_new_ = 0;
+  uint64_t next_done_ = 0;
+  bool exhausted_ = false;
+};
+
+}  // namespace
+
+void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) { Pool(tasks, jobs, limits).run(); }
+
+Reply run_in_fresh_worker(const std::function<std::string()>& work, const WorkerLimits& limits) {
+  Reply result;
+  run_in_workers({.wanted = [](uint64_t task) { return task == 0; },
+                  .work = [&](uint64_t) { return work(); },
+                  .done = [&](uint64_t, const Reply& reply) { result = reply; }},
+                 1, limits);
+  return result;
+}
+
+int available_processors() {
+  cpu_set_t set;
+  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
+}
+
+}  // namespace tosafuzz::targets

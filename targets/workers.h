@@ -1,0 +1,42 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+// Work in forked processes, under caps on time and memory, so that a crash or a hang costs one task. The caller must
+// have no other threads.
+namespace tosafuzz::targets {
+
+struct WorkerLimits {
+  std::chrono::milliseconds time_per_task = std::chrono::seconds(60);
+  /// Address space. It is not enforced under AddressSanitizer, which reserves terabytes.
+  int64_t memory = int64_t{4} << 30;
+  /// After this many tasks a worker is replaced, in case the target leaks.
+  int64_t tasks_per_worker = 5000;
+};
+
+struct Reply {
+  enum class Status : uint8_t { kAnswered, kCrashed, kTimedOut };
+  Status status = Status::kAnswered;
+  std::string text;  // The answer, or what happened.
+};
+
+struct Tasks {
+  /// Whether to start this task. It is asked for 0, 1, 2 and so on, and not again once it says no.
+  std::function<bool(uint64_t task)> wanted;
+  /// Runs in a worker.
+  std::function<std::string(uint64_t task)> work;
+  /// Runs in the caller, in order of task, whichever finishes first.
+  std::function<void(uint64_t task, const Reply& reply)> done;
+};
+
+void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits);
+
+Reply run_in_fresh_worker(const std::function<std::string()>& work, const WorkerLimits& limits);
+
+/// The number of processors that this process may use.
+int available_processors();
+
+}  // namespace tosafuzz::targets
