@@ -87,7 +87,8 @@ std::vector<OpInfo> make_table() {
   const OperandInfo ranked{"input1", S::kIn, 1};
   const Operands unary{any};
   const Operands binary{any, {"input2"}};
-  const Operands reduced{{"input", S::kIn, 1}};
+  // Too high a rank is an error for these, as in Arm's model. For the others it only breaks the level.
+  const Operands reduced{{"input", S::kIn, 1, level::kMaxRank}};
   const OperandInfo image = of_rank("input", 4);
   const OperandInfo indices = of_rank("indices", 2, S::kInt32);
 

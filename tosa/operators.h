@@ -91,6 +91,16 @@ enum class Op : uint8_t {
   kConstShape,
 };
 
+/// The limits of level 8K.
+namespace level {
+inline constexpr int kMaxRank = 6;
+inline constexpr int64_t kMaxKernel = 8192;
+inline constexpr int64_t kMaxStride = 8192;
+inline constexpr int64_t kMaxScale = 256;
+inline constexpr int64_t kMaxBytes = INT32_MAX;
+inline constexpr size_t kMaxList = 64;
+}  // namespace level
+
 /// The part of the specification that a type row belongs to.
 enum class Profile : uint8_t { kInteger, kInt16Extension, kInt4Extension };
 

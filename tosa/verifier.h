@@ -5,16 +5,6 @@
 
 namespace tosafuzz::tosa {
 
-/// The limits of level 8K.
-namespace level {
-inline constexpr int kMaxRank = 6;
-inline constexpr int64_t kMaxKernel = 8192;
-inline constexpr int64_t kMaxStride = 8192;
-inline constexpr int64_t kMaxScale = 256;
-inline constexpr int64_t kMaxBytes = INT32_MAX;
-inline constexpr size_t kMaxList = 64;
-}  // namespace level
-
 /// Checks everything that does not depend on the inputs' values, at level 8K. The error is kInvalid or kUnpredictable,
 /// labelled with a Rule, or kUnsupported for a graph outside the integer profile and its int16, int4 and
 /// double-rounding extensions. A graph that is both invalid and unpredictable is called invalid.

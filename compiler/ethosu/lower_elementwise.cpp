@@ -1,5 +1,5 @@
-// The binary operators are ELEMENTWISE operations. CLAMP, TABLE and a RESCALE of narrow data are 1x1 average pools
-// whose output stage does the work.
+// The binary operators are ELEMENTWISE operations. CLAMP, TABLE and a RESCALE between narrow types are 1x1 average
+// pools whose output stage does the work.
 
 #include "compiler/ethosu/lowering.h"
 
@@ -36,6 +36,15 @@ View rescale_view(Lowering& lowering, tosa::ValueId value, const tosa::Tensor& z
   view.element.zero_point =
       is_unsigned ? static_cast<int64_t>(low_bits(zero_point[0], 8 * view.element.bytes)) : zero_point[0];
   return view;
+}
+
+/// The input less its zero point, as int32. No published stream gives a pool a 32-bit result, so this adds 0 instead.
+View widened(Lowering& lowering, const BoxOperation& operation, tosa::DType dtype) {
+  const tosa::TensorType wide{tosa::DType::kInt32, operation.box};
+  View result = dense_view(lowering.scratch_buffer(wide.storage_bytes()), wide);
+  const View zero{lowering.constant_buffer(tosa::Tensor::filled({dtype, {}}, 0)), {storage_size(dtype)}, {0, 0}};
+  tile({operation.box, result, operation.ifm, zero}, {.code = u55::Code::kElementwise, .elementwise = u55::ElementwiseMode::kAdd}, lowering.program.steps);
+  return result;
 }
 
 /// A MUL of 32-bit inputs ignores the scale but applies the shift. So the multipliers are the second input, and each
@@ -95,7 +104,8 @@ void lower_rescale(Lowering& lowering, const tosa::Node& node) {
       {input.size() / channels, channels},
       rescale_view(lowering, node.output(), lowering.constant(node, 4), attributes.output_unsigned, channels),
       rescale_view(lowering, node.inputs[0], lowering.constant(node, 3), attributes.input_unsigned, channels)};
-  if (input.dtype == tosa::DType::kInt32) return rescale_int32(lowering, node, std::move(operation));
+  if (operation.ofm.element.bytes == 4 && operation.ifm.element.bytes < 4) operation.ifm = widened(lowering, operation, input.dtype);
+  if (operation.ifm.element.bytes == 4) return rescale_int32(lowering, node, std::move(operation));
 
   Step step{.scale = multipliers[0], .shift = shifts[0], .rounding = rounding_of(node)};
   if (channels > 1) {

@@ -6,7 +6,7 @@
 // count its own padding in the divisor.
 
 #include "compiler/optimiser/optimiser.h"
-#include "tosa/verifier.h"
+
 
 namespace tosafuzz::compiler {
 namespace {

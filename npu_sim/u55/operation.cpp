@@ -24,7 +24,7 @@ WindowAxis decode_axis(const Registers& registers, const AxisRegisters& names, i
   if (axis.pad_before > 127 || axis.pad_after > 255) bad_stream("the padding does not fit its register");
   axis.kernel = (extent - 1) / axis.dilation + 1;
   axis.input = (outputs - 1) * axis.stride + extent - axis.pad_before - axis.pad_after;
-  if (axis.input < 1) not_modelled("an operation that sees only padding");
+  if (axis.input < 0) not_modelled("padding that is larger than all that the kernel covers");
   return axis;
 }
 

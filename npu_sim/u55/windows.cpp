@@ -79,6 +79,7 @@ std::vector<int64_t> plain_products(const Operation& op, const Image& image, con
 /// Gives nothing if the image does not fit the kernels' 16 bits, or is mostly padding.
 std::optional<std::vector<int64_t>> vector_products(const Operation& op, const Image& image,
                                                     const std::vector<int16_t>& weights) {
+  if (image.values.empty()) return {};
   const auto [least, most] = std::ranges::minmax(image.values);
   const int64_t depth = image.extent.depth;
   const int64_t row_size = (op.columns.pad_before + image.extent.width + op.columns.pad_after) * depth;
@@ -219,7 +220,9 @@ std::vector<int64_t> convolve(const Machine& machine, const Operation& op) {
 }
 
 std::vector<int64_t> pool(const Machine& machine, const Operation& op) {
-  if (op.ifm.bytes == 4 && op.pool != PoolMode::kReduceSum) not_modelled("MAX or AVERAGE pooling of 32-bit data");
+  // Vela 5.2.0 copies 32-bit data with a 1x1 pool where a REVERSE has nothing to do.
+  const bool is_copy = op.rows.kernel * op.columns.kernel == 1 && op.global_scale == Scale{};
+  if (op.ifm.bytes == 4 && op.pool != PoolMode::kReduceSum && !is_copy) not_modelled("MAX or AVERAGE pooling of 32-bit data");
   const Image image = load_image(machine, op);
   if (op.pool == PoolMode::kMax) return max_pool(op, image);
   return op.pool == PoolMode::kAverage ? average_pool(machine, op, image) : reduce_sum(machine, op, image);
