@@ -3,3 +3,9 @@ tosafuzz_library(cli SOURCES arguments.cpp campaigns.cpp graphs.cpp report.cpp s
 add_executable(tosafuzz main.cpp)
 target_link_libraries(tosafuzz PRIVATE tosafuzz_cli)
 target_compile_definitions(tosafuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
+
+tosafuzz_tests(cli SOURCES cli_test.cpp)
+if(TOSAFUZZ_TESTS)
+  add_dependencies(cli_tests tosafuzz)
+  target_compile_definitions(cli_tests PRIVATE TOSAFUZZ_PROGRAM="$<TARGET_FILE:tosafuzz>")
+endif()

@@ -83,6 +83,9 @@ Report fuzz_command(const Arguments& arguments) {
                                       : targets::available_processors(),
                           .out = arguments.out.value_or("tosafuzz-out"),
                           .interrupted = [] { return interrupted != 0; }};
+  std::error_code no_proc;
+  if (const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc); !no_proc)
+    campaign.program = program;
   if (arguments.cases) campaign.cases = parse_number("--cases", *arguments.cases, 1, kMaxCases);
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));

@@ -4,3 +4,5 @@ tosafuzz_library(compiler
           ethosu/allocation.cpp ethosu/blocks.cpp ethosu/compiler.cpp ethosu/emission.cpp ethosu/lower_elementwise.cpp
           ethosu/lower_layout.cpp ethosu/lower_windows.cpp ethosu/lowering.cpp ethosu/support.cpp ethosu/tiling.cpp
   USES tosa isa oracle)
+
+tosafuzz_tests(compiler SOURCES ethosu_test.cpp optimiser_test.cpp)

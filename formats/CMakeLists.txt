@@ -1,3 +1,5 @@
 tosafuzz_library(formats SOURCES array.cpp error.cpp file.cpp npy.cpp tflite.cpp)
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
 tosafuzz_schema(formats tflite.fbs)
+
+tosafuzz_tests(formats SOURCES file_test.cpp npy_test.cpp tflite_test.cpp)

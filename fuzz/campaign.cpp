@@ -31,7 +31,7 @@ Record record_of(const Trial& trial, Outcome outcome) {
 
 class Runner {
  public:
-  explicit Runner(const Campaign& campaign) : campaign_(campaign), store_(campaign.out / "findings") {
+  explicit Runner(const Campaign& campaign) : campaign_(campaign), store_(campaign.out / "findings", campaign.program) {
     summary_.seed = campaign.seed;
     for (const targets::TargetPtr& target : campaign.targets) summary_.targets.push_back(target->name());
   }

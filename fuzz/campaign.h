@@ -20,6 +20,8 @@ struct Campaign {
   std::chrono::duration<double> time{30};
   int jobs = 1;
   std::filesystem::path out;
+  /// For the commands that repeat a finding.
+  std::string program = "tosafuzz";
   targets::WorkerLimits limits;
   /// Called after each case.
   std::function<void(const Summary&)> progress = [](const Summary&) {};

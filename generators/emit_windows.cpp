@@ -130,7 +130,7 @@ ValueId emit_convolution(Builder& b, Form form, ValueId x) {
   if (b.support.has(Op::kPad, form.row->in) && choices.percent(15)) x = pad_before_convolution(b, x, input_zp);
 
   const Shape input = b.shape(x);
-  const std::optional<ValueId> shared = choices.percent(25) ? shared_weights(b, form, input) : std::nullopt;
+  const std::optional<ValueId> shared = choices.percent(60) ? shared_weights(b, form, input) : std::nullopt;
   Attributes attributes{.acc_type = form.row->acc};
   Shape kernel;
   for (size_t i = 1; i + 1 < input.size(); ++i) {

@@ -2,3 +2,5 @@ tosafuzz_library(kernels SOURCES lanes.cpp windows.cpp)
 target_link_libraries(tosafuzz_kernels PUBLIC hwy::hwy)
 # CPUs that stop at SSSE3 get the portable code, which saves compiling every kernel once more.
 target_compile_definitions(tosafuzz_kernels PUBLIC HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+tosafuzz_tests(kernels SOURCES kernels_test.cpp)

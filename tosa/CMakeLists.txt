@@ -5,3 +5,5 @@ tosafuzz_library(tosa
   USES formats
   PRIVATE nlohmann_json::nlohmann_json)
 tosafuzz_schema(tosa serializer/tosa.fbs)
+
+tosafuzz_tests(tosa SOURCES case_test.cpp converters_test.cpp serializer_test.cpp text_test.cpp PRIVATE flatbuffers::flatbuffers)

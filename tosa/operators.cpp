@@ -84,10 +84,11 @@ std::vector<OpInfo> make_table() {
   const Rows every{{b, b}, {i4, i4, ext4}, {i8, i8}, {i16, i16}, {i32, i32}, {i48, i48, ext16}};
 
   const OperandInfo any{"input1"};
-  const OperandInfo ranked{"input1", S::kIn, 1};
+  // Where rank 0 is an error, so is too high a rank, as in Arm's negative tests. Elsewhere it only breaks the level.
+  const OperandInfo ranked{"input1", S::kIn, 1, level::kMaxRank};
   const Operands unary{any};
   const Operands binary{any, {"input2"}};
-  // Too high a rank is an error for these, as in Arm's model. For the others it only breaks the level.
+
   const Operands reduced{{"input", S::kIn, 1, level::kMaxRank}};
   const OperandInfo image = of_rank("input", 4);
   const OperandInfo indices = of_rank("indices", 2, S::kInt32);

@@ -66,7 +66,11 @@ void check_operands(const Graph& graph, const Node& node) {
     const TensorType& type = graph.type(node.inputs[i]);
     if (type.rank() < operand.min_rank || type.rank() > operand.max_rank) {
       const bool low = type.rank() < operand.min_rank;
-broken(Rule::kOperandRank, "{} is {}, but its rank must be {}{}", operand.name, to_string(type), operand.min_rank == operand.max_rank ? "" : low ? "at least " : "at most ", low ? operand.min_rank : operand.max_rank);
+      broken(Rule::kOperandRank, "{} is {}, but its rank must be {}{}", operand.name, to_string(type),
+             operand.min_rank == operand.max_rank ? ""
+             : low                                ? "at least "
+                                                  : "at most ",
+             low ? operand.min_rank : operand.max_rank);
     }
     if (operand.is_single && type.shape[0] != 1) {
       broken(Rule::kOperandSize, "{} is {}, but its shape must be [1]", operand.name, to_string(type));

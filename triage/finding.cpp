@@ -54,8 +54,8 @@ void FindingStore::add(Finding finding, const TestCase& test) {
                              finding.case_number);
   std::ranges::replace_if(finding.name, std::not_fn(is_alphanumeric), '-');
   const std::filesystem::path folder = std::filesystem::absolute(folder_ / finding.name).lexically_normal();
-  finding.repeat =
-      fmt::format("tosafuzz replay {} --target {}", shell_word(folder.string()), shell_word(finding.target));
+  finding.repeat = fmt::format("{} replay {} --target {}", shell_word(program_), shell_word(folder.string()),
+                               shell_word(finding.target));
   finding.operators = std::ssize(test.graph.nodes);
   tosa::save_case(folder, test.graph, test.inputs, test.expected);
   write(finding);

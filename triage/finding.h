@@ -34,7 +34,9 @@ class FindingStore {
  public:
   static constexpr int64_t kMostAlike = 100;
 
-  explicit FindingStore(std::filesystem::path folder) : folder_(std::move(folder)) {}
+  /// `program` is how the commands that repeat a finding call tosafuzz.
+  FindingStore(std::filesystem::path folder, std::string program)
+      : folder_(std::move(folder)), program_(std::move(program)) {}
 
   /// Fills in the name and the command.
   void add(Finding finding, const TestCase& test);
@@ -46,6 +48,7 @@ class FindingStore {
   void write(const Finding& finding) const;
 
   std::filesystem::path folder_;
+  std::string program_;
   std::vector<Finding> findings_;
 };
 

@@ -43,7 +43,8 @@ View widened(Lowering& lowering, const BoxOperation& operation, tosa::DType dtyp
   const tosa::TensorType wide{tosa::DType::kInt32, operation.box};
   View result = dense_view(lowering.scratch_buffer(wide.storage_bytes()), wide);
   const View zero{lowering.constant_buffer(tosa::Tensor::filled({dtype, {}}, 0)), {storage_size(dtype)}, {0, 0}};
-  tile({operation.box, result, operation.ifm, zero}, {.code = u55::Code::kElementwise, .elementwise = u55::ElementwiseMode::kAdd}, lowering.program.steps);
+  tile({operation.box, result, operation.ifm, zero},
+       {.code = u55::Code::kElementwise, .elementwise = u55::ElementwiseMode::kAdd}, lowering.program.steps);
   return result;
 }
 
@@ -104,7 +105,8 @@ void lower_rescale(Lowering& lowering, const tosa::Node& node) {
       {input.size() / channels, channels},
       rescale_view(lowering, node.output(), lowering.constant(node, 4), attributes.output_unsigned, channels),
       rescale_view(lowering, node.inputs[0], lowering.constant(node, 3), attributes.input_unsigned, channels)};
-  if (operation.ofm.element.bytes == 4 && operation.ifm.element.bytes < 4) operation.ifm = widened(lowering, operation, input.dtype);
+  if (operation.ofm.element.bytes == 4 && operation.ifm.element.bytes < 4)
+    operation.ifm = widened(lowering, operation, input.dtype);
   if (operation.ifm.element.bytes == 4) return rescale_int32(lowering, node, std::move(operation));
 
   Step step{.scale = multipliers[0], .shift = shifts[0], .rounding = rounding_of(node)};

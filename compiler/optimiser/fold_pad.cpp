@@ -7,7 +7,6 @@
 
 #include "compiler/optimiser/optimiser.h"
 
-
 namespace tosafuzz::compiler {
 namespace {
 

@@ -1,0 +1,199 @@
+// The program as a user's script sees it: files, output and exit status.
+
+#include <sys/wait.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/arguments.h"
+#include "formats/file.h"
+#include "formats/npy.h"
+#include "testing/testing.h"
+
+namespace tosafuzz::test {
+namespace {
+
+using ::testing::StartsWith;
+
+struct Finished {
+  int status;
+  std::string out;
+  std::string err;
+
+  nlohmann::json json() const { return nlohmann::json::parse(out); }
+};
+
+/// Runs the program in `folder`. The arguments are written as for a shell.
+Finished run_in(const TempFolder& folder, const std::string& arguments) {
+  const std::string command =
+      fmt::format("cd '{}' && '{}' {} >.out 2>.err", folder.path().string(), TOSAFUZZ_PROGRAM, arguments);
+  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c)
+  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / ".out"), read_text(folder / ".err")};
+}
+
+class Cli : public ::testing::Test {
+ protected:
+  Cli() {
+    folder_.write("add.txt", "input %x: i32[2] %y: i32[2] = ADD(%x, i32[2]=[1,-2]) output(%y)");
+    folder_.write("x.bin", std::string_view("\x05\0\0\0\x07\0\0\0", 8));
+  }
+
+  Finished run(const std::string& arguments) const { return run_in(folder_, arguments); }
+
+  void expect_one_line(const std::string& arguments, int status, std::string_view text) const {
+    const Finished finished = run(arguments);
+    EXPECT_EQ(finished.status, status) << arguments << "\n" << finished.err;
+    EXPECT_EQ(finished.out, "") << arguments;
+    EXPECT_THAT(finished.err, ::testing::AllOf(StartsWith("tosafuzz: "), HasSubstr(text))) << arguments;
+    EXPECT_EQ(std::ranges::count(finished.err, '\n'), 1) << arguments << "\n" << finished.err;
+  }
+
+  Bytes data_of(std::string_view file) const { return formats::parse_npy(formats::read_file(folder_ / file)).data; }
+
+  TempFolder folder_;
+};
+
+TEST_F(Cli, RunCompileAndSimGiveTheSameFile) {
+  const Finished ran = run("run --input x.bin add.txt --out a");
+  EXPECT_EQ(ran.status, 0);
+  EXPECT_EQ(ran.out, "valid\noutput 0 y: int32[2] 6 5\n");
+  EXPECT_THAT(data_of("a/output0.npy"), ElementsAre(6, 0, 0, 0, 5, 0, 0, 0));
+
+  EXPECT_EQ(run("compile add.txt --npu ethos-u65-512 -o m.tflite --json").json()["npu_operations"], 1);
+  const Finished simulated = run("sim m.tflite --input x.bin --out b --trace");
+  EXPECT_EQ(simulated.status, 0);
+  EXPECT_THAT(simulated.out, HasSubstr("ELEMENTWISE ADD: ifm int32[1,1,2] zp=0 at 1:0x0; ifm2"));
+  EXPECT_EQ(read_text(folder_ / "b/output0.npy"), read_text(folder_ / "a/output0.npy"));
+  EXPECT_THAT(run("show m.tflite").out,
+              ::testing::AllOf(StartsWith("# ethos-u65-512\n"), HasSubstr("PARALLEL_MODE 1")));
+}
+
+TEST_F(Cli, AbsentInputsComeFromTheSeed) {
+  EXPECT_EQ(run("run add.txt --seed 3").out, run("run add.txt --seed 3").out);
+  EXPECT_NE(run("run add.txt --seed 3").out, run("run add.txt --seed 4").out);
+}
+
+TEST_F(Cli, EachVerdictHasItsExitStatus) {
+  folder_.write("invalid.txt", "%y: i32[2] = ABS(i32[1]=0) output(%y)");
+  folder_.write("unpredictable.txt", "%y: i32[] = INTDIV(i32[]=1, i32[]=0) output(%y)");
+  folder_.write("float.txt", "%y: fp32[] = EXP(fp32[]=0x0) output(%y)");
+  const Finished invalid = run("run invalid.txt");
+  EXPECT_EQ(invalid.status, 3);
+  EXPECT_EQ(invalid.out, "invalid: ABS %y: the result has shape [2], but the operands give [1] [output-shape]\n");
+  const Finished unpredictable = run("run unpredictable.txt --json");
+  EXPECT_EQ(unpredictable.status, 4);
+  EXPECT_EQ(unpredictable.json()["verdict"], "unpredictable");
+  expect_one_line("run float.txt", 5, "floating-point");
+  expect_one_line("compile invalid.txt -o m.tflite", 3, "[output-shape]");
+  expect_one_line("compile unpredictable.txt -o m.tflite", 5, "cannot compile INTDIV %y");
+  EXPECT_FALSE(formats::path_exists(folder_ / "m.tflite"));
+}
+
+TEST_F(Cli, GeneratedCasesRunReplayAndShow) {
+  ASSERT_EQ(run("gen --cases 3 --seed 5 --ops add,SUB --out cases").status, 0);
+  const std::string first = "cases/seed5-case000000";
+  EXPECT_GE(run("run --json " + first).json()["compared"], 1);
+  const Finished replayed = run("replay cases --json");
+  EXPECT_EQ(replayed.status, 0);
+  EXPECT_EQ(replayed.json()["compared"], 3);
+
+  // What `show` prints is a model too.
+  folder_.write("shown.txt", run("show " + first).out);
+  EXPECT_EQ(run("show shown.txt").out, read_text(folder_ / "shown.txt"));
+
+  std::string expected = read_text(folder_ / first / "expected_0.npy");
+  expected.back() ^= 1;
+  folder_.write(first + "/expected_0.npy", expected);
+  const Finished mismatch = run("run " + first);
+  EXPECT_EQ(mismatch.status, 1);
+  EXPECT_THAT(mismatch.out, HasSubstr("mismatch: output 0 differs in 1 of"));
+  EXPECT_EQ(run("replay cases --target oracle").status, 1);
+}
+
+TEST_F(Cli, FuzzWritesItsSummaryAndNoProgressToAFile) {
+  const Finished finished =
+      run("fuzz --cases 40 --seed 18446744073709551615 --jobs 2 --target builtin --target oracle --out 'a b' --json");
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_EQ(finished.err, "");
+  EXPECT_EQ(finished.out, read_text(folder_ / "a b/summary.json"));
+  const nlohmann::json summary = finished.json();
+  EXPECT_EQ(summary["format"], 1);
+  EXPECT_EQ(summary["seed"], UINT64_MAX);
+  EXPECT_EQ(summary["cases"], 40);
+  EXPECT_EQ(summary["compared"], 40);
+  EXPECT_EQ(summary["stages"]["oracle"]["cases"], 20);
+  EXPECT_EQ(summary["skipped"], nlohmann::json::object());
+  EXPECT_EQ(summary["findings"], nlohmann::json::array());
+  EXPECT_THAT(run("fuzz --time 0.3s").out, HasSubstr("no findings"));
+}
+
+TEST_F(Cli, ATruncatedEmptyOrForeignFileGivesOneLineAndStatusTwo) {
+  ASSERT_EQ(run("gen --cases 1 --out cases").status, 0);
+  ASSERT_EQ(run("compile add.txt -o m.tflite").status, 0);
+  const std::string one = "cases/seed0-case000000/";
+  const auto with_damage = [&](const std::string& file, const std::vector<std::string>& commands) {
+    const std::string good = read_text(folder_ / file);
+    for (const std::string& bad : {std::string(), good.substr(0, 9), good.substr(0, good.size() / 2),
+                                   std::string("\x89PNG\r\n\x1a\n\0\0\0\rIHDR", 16), std::string("Dear all,\n")}) {
+      folder_.write(file, bad);
+      for (const std::string& command : commands) expect_one_line(command, 2, file);
+    }
+    folder_.write(file, good);
+  };
+  with_damage(one + "test.tosa", {"run " + one + "test.tosa", "show " + one, "compile -o z " + one, "replay cases"});
+  with_damage(one + "desc.json", {"run " + one, "replay cases"});
+  with_damage(one + "input_0.npy", {"run " + one});
+  with_damage(one + "expected_0.npy", {"run " + one});
+  with_damage("m.tflite", {"sim m.tflite", "show m.tflite"});
+  with_damage("add.txt", {"run add.txt"});
+  expect_one_line("run m.tflite", 2, "not a TOSA graph");
+  expect_one_line("sim " + one + "test.tosa", 2, "neither a compiled .tflite model nor a driver payload");
+}
+
+TEST_F(Cli, WrongUsageGivesOneLineAndStatusTwo) {
+  expect_one_line("", 2, "a command is needed");
+  expect_one_line("frobnicate", 2, "frobnicate");
+  expect_one_line("run", 2, "MODEL is required");
+  expect_one_line("run 'no\nsuch'", 2, "no\\x0asuch: cannot read");
+  expect_one_line("run add.txt --input x.bin --input x.bin", 2, "the model has 1 inputs");
+  expect_one_line("run add.txt --input add.txt", 2, "but int32[2] takes 8");
+  expect_one_line("fuzz --cases -1", 2, "--cases needs a whole number");
+  expect_one_line("fuzz --jobs 0", 2, "--jobs");
+  expect_one_line("fuzz --cases 1 --time 1s", 2, "excludes");
+  expect_one_line("fuzz --cases 1 --out x.bin", 2, "x.bin");
+  expect_one_line("gen --cases 1 --out d --ops CONV9D", 2, "CONV9D");
+  expect_one_line("replay .", 2, "no case");
+  EXPECT_EQ(run("run --json").json()["verdict"], "bad_input");
+  EXPECT_THAT(run("sim --help").out, HasSubstr("--region"));
+}
+
+TEST(Arguments, Durations) {
+  EXPECT_EQ(cli::parse_duration("--time", "90").count(), 90);
+  EXPECT_EQ(cli::parse_duration("--time", "1.5m").count(), 90);
+  EXPECT_EQ(cli::parse_duration("--time", "1h30m").count(), 5400);
+  for (const char* text : {"", "0", "m", "-1s", "10x", "1h30", "inf", "5ms"})
+    EXPECT_FAILS(kBadInput, "--time", cli::parse_duration("--time", text));
+}
+
+using CliData = WithData;
+
+TEST_F(CliData, SimRunsARawPayloadOnItsRegions) {
+  const TempFolder folder;
+  std::filesystem::create_directory_symlink(data_folder() / "ethosu/arm_raw_conv_u55_128", folder / "raw");
+  const std::string command = "sim raw/payload.bin --region 0=raw/region0.bin --region 1=raw/region1.bin --out o";
+  EXPECT_EQ(run_in(folder, command).status, 2);
+  ASSERT_EQ(run_in(folder, command + " --npu ethos-u55-128").status, 0);
+  EXPECT_EQ(read_text(folder / "o/region1.bin").substr(1024, 128), read_text(folder / "raw/expected0.bin"));
+  EXPECT_EQ(run_in(folder, "sim raw/payload.bin --region 0=raw/region0.bin --npu ethos-u55-128").status, 1);
+}
+
+TEST_F(CliData, ReplayCountsSkipsAndFailsIfItComparedNothing) {
+  const TempFolder folder;
+  std::filesystem::create_directory_symlink(data_folder() / "reported", folder / "reported");
+  const Finished all = run_in(folder, "replay reported --json");
+  EXPECT_EQ(all.status, 0);
+  EXPECT_EQ(all.json()["skipped"]["floating-point tensors"], 3);
+  EXPECT_EQ(run_in(folder, "replay reported/clamp_float_infinities").status, 2);
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

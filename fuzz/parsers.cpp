@@ -1,0 +1,121 @@
+#include "fuzz/parsers.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "formats/npy.h"
+#include "generators/data.h"
+#include "npu_sim/isa/payload.h"
+#include "npu_sim/isa/u55_commands.h"
+#include "npu_sim/isa/u55_disassembler.h"
+#include "npu_sim/isa/weight_codec.h"
+#include "npu_sim/simulator.h"
+#include "oracle/oracle.h"
+#include "tosa/serializer/serializer.h"
+#include "tosa/text.h"
+#include "tosa/verifier.h"
+#include "triage/judge.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+/// Legal work can take minutes. Beyond this size it is left out, so that a time-out means a fault.
+constexpr int64_t kMaxElements = 1 << 14;
+
+void insist(bool condition, std::string_view what) {
+  if (condition) return;
+  fmt::print(stderr, "{}\n", what);
+  std::abort();
+}
+
+bool is_small(const tosa::Graph& graph) {
+  return std::ranges::all_of(graph.values,
+                             [](const tosa::Value& value) { return value.type.size() <= kMaxElements; }) &&
+         std::ranges::all_of(graph.nodes,
+                             [](const tosa::Node& node) { return element_count(node.attributes.kernel) <= 1024; });
+}
+
+bool feed_graph(const Result<tosa::Graph>& graph) {
+  if (!graph) return false;
+  const bool valid = tosa::verify(*graph).has_value();
+  if (!is_small(*graph)) return true;
+  const std::string text = print_graph(*graph);
+  if (!valid) return true;
+  insist(same_graph(*graph, tosa::parse_graph(text)), "printing and parsing changed the graph");
+
+  tosa::Case model{*graph};
+  model.inputs.resize(graph->inputs.size());
+  const std::vector<tosa::Tensor> inputs = generators::complete_inputs(model, 0);
+  if (const auto expected = oracle::run(*graph, inputs)) {
+    const triage::Outcome outcome =
+        triage::judge(*targets::make_target("builtin"), {*graph, inputs, *expected}, kernels::Path::kVector);
+    insist(!outcome.failed(), outcome.detail);
+  }
+  return true;
+}
+
+std::vector<npu_sim::Command> disassembled(const npu_sim::Payload& payload) {
+  std::vector<npu_sim::Command> commands = npu_sim::decode_commands(payload.commands);
+  for (const npu_sim::Command& command : commands) insist(!npu_sim::u55::disassemble(command).empty(), "no text");
+  return commands;
+}
+
+bool sets_a_large_size(const npu_sim::Command& command) {
+  const std::string_view name = name_of(npu_sim::u55::Code{command.code});
+  return name.ends_with("_M1") && command.parameter >= (name.starts_with("KERNEL") ? 12 : 64);
+}
+
+}  // namespace
+
+bool feed_tosa(ByteView bytes) {
+  return feed_graph(attempt([&] { return tosa::deserialize({bytes.begin(), bytes.end()}); }));
+}
+
+bool feed_text(ByteView bytes) {
+  return feed_graph(attempt([&] { return tosa::parse_graph(as_text(bytes)); }));
+}
+
+bool feed_npy(ByteView bytes) {
+  const auto array = attempt([&] { return formats::parse_npy(bytes); });
+  if (!array) return false;
+  insist(formats::parse_npy(write_npy(array->type, array->shape, array->data)).data == array->data, "the data changed");
+  static_cast<void>(attempt([&] { return convert(*array, {'i', 2}, array->shape); }));
+  return true;
+}
+
+bool feed_description(ByteView bytes) {
+  return attempt([&] { return tosa::parse_description(as_text(bytes)); }).has_value();
+}
+
+bool feed_tflite(ByteView bytes) {
+  return attempt([&] {
+           const npu_sim::CompiledModel model = npu_sim::read_compiled_tflite(bytes);
+           disassembled(npu_sim::parse_payload(model.payload));
+         })
+      .has_value();
+}
+
+bool feed_commands(ByteView bytes) {
+  return attempt([&] {
+           const npu_sim::Payload payload = npu_sim::parse_payload(bytes);
+           if (std::ranges::any_of(disassembled(payload), sets_a_large_size)) return;
+           npu_sim::Memory memory = npu_sim::empty_memory();
+           // What follows the commands is region 0, so that weight streams can be reached too.
+           Bytes constants(std::to_address(payload.commands.end()), std::to_address(bytes.end()));
+           memory[0] = {npu_sim::region_name(0), std::move(constants)};
+           memory[1] = npu_sim::Region::of_noise(npu_sim::region_name(1), 4 * kMaxElements, 0);
+           value_or_throw(
+               run_commands(npu_of(payload, nullptr), payload.commands, memory, {.trace = [](const std::string&) {}}));
+         })
+      .has_value();
+}
+
+bool feed_weights(ByteView bytes) {
+  const auto weights = attempt([&] { return npu_sim::decode_weights(bytes, 4 * kMaxElements); });
+  if (!weights) return false;
+  insist(npu_sim::decode_weights(npu_sim::encode_weights(*weights), weights->size()) == *weights,
+         "the weights changed");
+  return true;
+}
+
+}  // namespace tosafuzz::fuzz

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "formats/bytes.h"
+
+// libFuzzer's entry points, one for each parser. Each hands the bytes to the parser and what it gives to the code that
+// comes next. They return whether the parser accepted the bytes, and abort if a round trip changes anything.
+namespace tosafuzz::fuzz {
+
+bool feed_tosa(ByteView bytes);
+bool feed_text(ByteView bytes);
+bool feed_npy(ByteView bytes);
+bool feed_description(ByteView bytes);
+/// A compiled .tflite file, as far as its disassembly.
+bool feed_tflite(ByteView bytes);
+/// A driver payload, which is then simulated on small regions of noise.
+bool feed_commands(ByteView bytes);
+bool feed_weights(ByteView bytes);
+
+}  // namespace tosafuzz::fuzz

@@ -1,0 +1,152 @@
+#include "fuzz/campaign.h"
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "fuzz/replay.h"
+#include "targets/builtin.h"
+#include "testing/testing.h"
+#include "tosa/case.h"
+#include "tosa/text.h"
+
+namespace tosafuzz::test {
+namespace {
+
+using compiler::Pass;
+using tosa::Op;
+using triage::Kind;
+
+/// Folds a PAD into a convolution whatever its value, by first making that value the zero point.
+void fold_any_pad(tosa::Graph& graph) {
+  const std::vector<int> producer = producers(graph);
+  for (const tosa::Node& node : graph.nodes) {
+    if (node.op != Op::kConv2d || producer[node.inputs[0]] < 0) continue;
+    if (tosa::Node& before = graph.nodes[producer[node.inputs[0]]]; before.op == Op::kPad)
+      before.inputs[2] = node.inputs[3];
+  }
+  compiler::fold_pad(graph);
+}
+
+/// Off by one, in few elements.
+void round_only_once(tosa::Graph& graph) {
+  for (tosa::Node& node : graph.nodes) {
+    if (node.op == Op::kRescale) node.attributes.rounding_mode = tosa::Rounding::kSingle;
+  }
+}
+
+void crash_on_tile(tosa::Graph& graph) {
+  if (std::ranges::count(graph.nodes, Op::kTile, &tosa::Node::op) > 0) static_cast<void>(raise(SIGKILL));
+}
+
+void drop_the_first_operator(tosa::Graph& graph) { graph.nodes.erase(graph.nodes.begin()); }
+
+class Campaign : public ::testing::Test {
+ protected:
+  /// The built-in target, with one more pass before its own.
+  targets::TargetPtr with_pass(void (*pass)(tosa::Graph&)) {
+    passes_ = {{"injected", pass}};
+    std::ranges::copy(compiler::standard_passes(), std::back_inserter(passes_));
+    return targets::make_builtin_with(nullptr, passes_);
+  }
+
+  fuzz::Summary run(const targets::TargetPtr& target, int64_t cases, int jobs = 2) const {
+    return fuzz::run_campaign({.targets = {target}, .seed = 11, .cases = cases, .jobs = jobs, .out = folder_.path()});
+  }
+
+  nlohmann::json stored_summary() const { return nlohmann::json::parse(read_text(folder_ / "summary.json")); }
+
+  Kind replay(const triage::Finding& finding, const targets::Target& target) const {
+    return value_or_throw(fuzz::replay(folder_ / "findings" / finding.name, target)).kind;
+  }
+
+  TempFolder folder_;
+  std::vector<Pass> passes_;
+};
+
+TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
+  const fuzz::Summary summary = run(targets::make_target("builtin"), 2000);
+  EXPECT_THAT(summary.findings, IsEmpty());
+  EXPECT_THAT(summary.skipped, IsEmpty());
+  EXPECT_EQ(summary.compared, 2000);
+  EXPECT_GE(summary.stages.at("simulator").cases, 1200);
+  EXPECT_GE(summary.stages.at("simulator").median_operators(), 8);
+  EXPECT_GE(summary.stages.at("optimiser").cases, 100);
+}
+
+TEST_F(Campaign, FindsAWrongRewriteAndSavesCasesThatRepeatIt) {
+  for (const auto pass : {fold_any_pad, round_only_once}) {
+    const targets::TargetPtr faulty = with_pass(pass);
+    const fuzz::Summary summary = run(faulty, 200);
+    ASSERT_THAT(summary.findings, ::testing::Not(IsEmpty()));
+    const triage::Finding& finding = summary.findings.front();
+    EXPECT_EQ(finding.outcome.kind, Kind::kWrongResult);
+    EXPECT_EQ(replay(finding, *faulty), Kind::kWrongResult);
+    EXPECT_EQ(replay(finding, *targets::make_target(finding.target)), Kind::kAgreed);
+    EXPECT_EQ(stored_summary()["findings"][0],
+              nlohmann::json::parse(read_text(folder_ / "findings" / finding.name / "finding.json")));
+  }
+}
+
+TEST_F(Campaign, APassThatBreaksTheGraphIsNamed) {
+  const fuzz::Summary summary = run(with_pass(drop_the_first_operator), 1);
+  ASSERT_EQ(summary.findings.size(), 1);
+  EXPECT_EQ(summary.findings[0].outcome.kind, Kind::kInternalError);
+  EXPECT_THAT(summary.findings[0].outcome.detail, HasSubstr("pass injected broke the graph"));
+}
+
+TEST_F(Campaign, ACrashCostsOnlyItsOwnCase) {
+  const targets::TargetPtr target = with_pass(crash_on_tile);
+  std::vector<uint64_t> with_tile;
+  for (uint64_t number = 0; number < 200; ++number) {
+    if (print_graph(fuzz::make_trial(*target, 11, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
+  }
+  ASSERT_THAT(with_tile, ::testing::Not(IsEmpty()));
+  std::vector<uint64_t> crashed;
+  for (const triage::Finding& finding : run(target, 200).findings) {
+    if (finding.outcome.kind == Kind::kCrash) crashed.push_back(finding.case_number);
+  }
+  EXPECT_EQ(crashed, with_tile);
+}
+
+TEST_F(Campaign, OneJobAndSeveralGiveTheSameResults) {
+  const targets::TargetPtr target = with_pass(fold_any_pad);
+  std::vector<nlohmann::json> summaries;
+  for (const int jobs : {1, 2, 5}) {
+    run(target, 300, jobs);
+    summaries.push_back(stored_summary());
+    summaries.back().erase("seconds");
+  }
+  EXPECT_FALSE(summaries[0]["findings"].empty());
+  EXPECT_EQ(summaries[0], summaries[1]);
+  EXPECT_EQ(summaries[0], summaries[2]);
+  run(targets::make_target("builtin"), 300);
+  EXPECT_NE(stored_summary()["digest"], summaries[0]["digest"]);
+}
+
+TEST_F(Campaign, AnInterruptKeepsWhatWasDone) {
+  int64_t done = 0;
+  const fuzz::Summary summary =
+      fuzz::run_campaign({.targets = {targets::make_target("oracle")},
+                          .cases = 1000000,
+                          .out = folder_.path(),
+                          .progress = [&](const fuzz::Summary& so_far) { done = so_far.cases; },
+                          .interrupted = [&] { return done >= 20; }});
+  EXPECT_LT(summary.cases, 100);
+  EXPECT_EQ(stored_summary()["compared"], done);
+  EXPECT_EQ(stored_summary()["interrupted"], true);
+}
+
+TEST_F(Campaign, ReplayHoldsTheOracleToACasesOwnFiles) {
+  const auto outcome = [&](int64_t input, int64_t expected) {
+    const tosa::TensorType type{tosa::DType::kInt32, {}};
+    tosa::save_case(folder_.path(), tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)"),
+                    {tosa::Tensor::filled(type, input)}, {tosa::Tensor::filled(type, expected)});
+    return value_or_throw(fuzz::replay(folder_.path(), *targets::make_target("oracle")));
+  };
+  EXPECT_EQ(outcome(-4, 4).kind, Kind::kAgreed);
+  EXPECT_THAT(outcome(-4, 5).detail, HasSubstr("it is 4, expected 5"));
+  EXPECT_EQ(outcome(INT32_MIN, 0).kind, Kind::kWrongResult);
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

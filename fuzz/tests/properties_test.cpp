@@ -1,0 +1,100 @@
+// RapidCheck properties of the whole pipeline. The generator reads RapidCheck's bytes as its choices, so a failing
+// graph shrinks with them.
+
+#include <hwy/targets.h>
+
+#include "compiler/optimiser/optimiser.h"
+#include "generators/data.h"
+#include "npu_sim/isa/npu.h"
+#include "oracle/oracle.h"
+#include "testing/testing.h"
+#include "tosa/serializer/serializer.h"
+#include "tosa/text.h"
+#include "triage/compare.h"
+#include "triage/judge.h"
+
+namespace tosafuzz::test {
+namespace {
+
+using kernels::Path;
+using triage::TestCase;
+
+::testing::AssertionResult holds_for_cases(int count, const generators::Support& support,
+                                           const std::function<std::string(const TestCase&)>& problem) {
+  return holds_for_all(count, [&](ByteView bytes) {
+    generators::ByteChoices choices(bytes);
+    const TestCase test = generate(choices, support);
+    const std::string found = problem(test);
+    return found.empty() ? found : found + "\n" + print_graph(test.graph, 8);
+  });
+}
+
+std::string difference_from(const TestCase& test, const tosa::Graph& graph, Path path) {
+  return triage::difference(test.expected, value_or_throw(oracle::run(graph, test.inputs, path))).value_or("");
+}
+
+TEST(Properties, WriteThenReadIsTheIdentity) {
+  EXPECT_TRUE(holds_for_cases(300, {}, [](const TestCase& test) {
+    if (!same_graph(test.graph, tosa::deserialize(serialize(test.graph)))) return "the file changed the graph";
+    return same_graph(test.graph, tosa::parse_graph(print_graph(test.graph))) ? "" : "the text changed the graph";
+  }));
+}
+
+TEST(Properties, FastEqualsPlainOnEveryInstructionSet) {
+  const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
+  EXPECT_TRUE(holds_for_cases(300, {}, [&](const TestCase& test) {
+    std::string found = difference_from(test, test.graph, Path::kPlain);
+    for (const int64_t target : targets) {
+      hwy::SetSupportedTargetsForTest(target);
+      found += difference_from(test, test.graph, Path::kVector);
+    }
+    hwy::SetSupportedTargetsForTest(0);
+    return found;
+  }));
+}
+
+TEST(Properties, FastAndPlainGiveTheSameVerdictOnAnyInputs) {
+  int unpredictable = 0;
+  EXPECT_TRUE(holds_for_cases(300, {}, [&](const TestCase& test) -> std::string {
+    std::vector<tosa::Tensor> inputs;
+    for (const tosa::Tensor& input : test.inputs) {
+      generators::SeededChoices choices(inputs.size());
+      inputs.push_back(draw_tensor(choices, input.type(), generators::full_range(input.dtype())));
+    }
+    const auto plain = oracle::run(test.graph, inputs, Path::kPlain);
+    const auto vector = oracle::run(test.graph, inputs, Path::kVector);
+    if (plain && vector) return triage::difference(*plain, *vector).value_or("");
+    ++unpredictable;
+    return !plain && !vector && plain.error().message() == vector.error().message() ? "" : "the verdicts differ";
+  }));
+  EXPECT_GT(unpredictable, 30);
+}
+
+TEST(Properties, OptimisedEqualsOriginalAfterEachPass) {
+  EXPECT_TRUE(holds_for_cases(300, {}, [](const TestCase& test) {
+    std::string found;
+    for (size_t count = 1; count <= compiler::standard_passes().size(); ++count) {
+      const auto passes = compiler::standard_passes().first(count);
+      found += difference_from(test, value_or_throw(compiler::optimise(test.graph, passes)), Path::kVector);
+    }
+    return found;
+  }));
+}
+
+TEST(Properties, SimulatedEqualsOracleOnEveryNpuAndBothPaths) {
+  EXPECT_TRUE(holds_for_cases(100, targets::make_target("builtin")->support(), [](const TestCase& test) -> std::string {
+    for (const npu_sim::Npu& npu : npu_sim::all_npus().first(6)) {
+      for (const Path path : {Path::kVector, Path::kPlain}) {
+        const triage::Outcome outcome =
+            triage::judge(*targets::make_target(fmt::format("builtin:npu={}", npu.name)), test, path);
+        if (outcome.kind != triage::Kind::kAgreed || outcome.stage != "simulator") {
+          return fmt::format("{}: {}{}", npu.name, outcome.reason, outcome.detail);
+        }
+      }
+    }
+    return {};
+  }));
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

@@ -1,0 +1,140 @@
+#include "generators/generator.h"
+
+#include <set>
+
+#include "generators/data.h"
+#include "oracle/oracle.h"
+#include "testing/testing.h"
+#include "tosa/verifier.h"
+
+namespace tosafuzz::test {
+namespace {
+
+using generators::GeneratedCase;
+using generators::Support;
+using tosa::DType;
+using tosa::Graph;
+using tosa::Op;
+using tosa::ValueId;
+
+/// Case `number` of `gen --seed 1`. The first 5,000 are the ones that Arm's reference model is tested on.
+GeneratedCase make(uint64_t number, const Support& support = {}) {
+  generators::SeededChoices choices(formats::derive_seed(1, number));
+  return generate(choices, support);
+}
+
+/// For each value, whether an output depends on it.
+std::vector<bool> live_values(const Graph& graph) {
+  std::vector<bool> live(graph.values.size());
+  for (const ValueId id : graph.outputs) live[id] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    for (const ValueId id : node->inputs) live[id] = live[id] || live[node->output()];
+  }
+  return live;
+}
+
+/// Whether some operator has two different operands that stem from one result.
+bool has_diamond(const Graph& graph) {
+  std::vector<uint64_t> ancestors(graph.values.size());
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    uint64_t seen = 0;
+    for (const ValueId id : std::set(graph.nodes[index].inputs.begin(), graph.nodes[index].inputs.end())) {
+      if ((seen & ancestors[id]) != 0) return true;
+      seen |= ancestors[id];
+    }
+    ancestors[graph.nodes[index].output()] = seen | uint64_t{1} << index;
+  }
+  return false;
+}
+
+bool shares_weights(const Graph& graph) {
+  std::set<ValueId> weights;
+  return std::ranges::any_of(graph.nodes, [&](const tosa::Node& node) {
+    return info(node.op).family == tosa::Family::kConvolution && !weights.insert(node.inputs[1]).second;
+  });
+}
+
+TEST(Generator, ReachesEveryOperatorAndTypeRow) {
+  std::set<const tosa::TypeRow*> rows;
+  std::set<DType> constants;
+  std::set<size_t> sizes;
+  for (int number = 0; number < 5000; ++number) {
+    const Graph graph = make(number).graph;
+    sizes.insert(graph.nodes.size());
+    for (const tosa::Node& node : graph.nodes) {
+      rows.insert(type_row_of(graph, node));
+      for (const ValueId id : node.inputs)
+        constants.insert(graph.is_constant(id) ? graph.type(id).dtype : DType::kNone);
+    }
+  }
+  for (const auto& [op, row] : generators::all_forms()) {
+    EXPECT_TRUE(rows.contains(row)) << name_of(op) << " " << name_of(row->in) << " to " << name_of(row->out);
+  }
+  for (const tosa::TypeRow& row : info(Op::kConst).rows) EXPECT_TRUE(constants.contains(row.out)) << name_of(row.out);
+  EXPECT_EQ(*sizes.begin(), 1);
+  EXPECT_EQ(*sizes.rbegin(), 50);
+}
+
+TEST(Generator, CasesAreValidLiveAndVaried) {
+  int diamonds = 0;
+  int shared = 0;
+  int several_outputs = 0;
+  for (int number = 0; number < 500; ++number) {
+    const auto [graph, inputs, expected] = make(number);
+    ASSERT_TRUE(value_or_throw(oracle::run(graph, inputs)) == expected) << number;
+    const std::vector<bool> live = live_values(graph);
+    ASSERT_FALSE(graph.inputs.empty());
+    for (const ValueId id : graph.inputs) ASSERT_TRUE(live[id]) << number;
+    diamonds += has_diamond(graph) ? 1 : 0;
+    shared += shares_weights(graph) ? 1 : 0;
+    several_outputs += graph.outputs.size() > 1 ? 1 : 0;
+  }
+  EXPECT_GT(diamonds, 150);
+  EXPECT_GT(shared, 10);
+  EXPECT_GT(several_outputs, 150);
+}
+
+TEST(Generator, EachOperatorCanBeMadeAlone) {
+  for (const tosa::OpInfo& op : tosa::all_operators()) {
+    if (op.rows.empty() || op.family == tosa::Family::kConstant) continue;
+    const Support support = generators::only_operators(std::array{op.op});
+    for (int number = 0; number < 10; ++number) {
+      const GeneratedCase made = make(number, support);
+      EXPECT_TRUE(value_or_throw(oracle::run(made.graph, made.inputs)) == made.expected) << op.name;
+      for (const tosa::Node& node : made.graph.nodes) EXPECT_EQ(node.op, op.op);
+    }
+  }
+}
+
+TEST(Generator, KeepsSomeGraphsOutsideATargetsSupport) {
+  const Support support = generators::only_operators(std::array{Op::kAdd});
+  int outside = 0;
+  for (int number = 0; number < 200; ++number) {
+    generators::SeededChoices choices(number);
+    const Graph graph = generate_for_target(choices, support).graph;
+    outside += std::ranges::count(graph.nodes, Op::kAdd, &tosa::Node::op) < std::ssize(graph.nodes) ? 1 : 0;
+  }
+  EXPECT_THAT(outside, ::testing::AllOf(::testing::Gt(20), ::testing::Lt(70)));
+}
+
+TEST(Generator, IsAFunctionOfItsChoicesEvenWhenTheyRunOut) {
+  EXPECT_TRUE(same_graph(make(7).graph, make(7).graph));
+  EXPECT_FALSE(same_graph(make(7).graph, make(8).graph));
+  generators::ByteChoices none({});
+  EXPECT_FALSE(generate(none, {}).graph.nodes.empty());
+}
+
+TEST(Data, DullMeansConstantOrMostlySaturated) {
+  const auto dull = [](DType dtype, Ints values) {
+    values.resize(20, values.back());
+    const tosa::Tensor tensor = tosa::Tensor::of({dtype, {20}}, values);
+    return generators::is_dull(tensor, range_of(tensor));
+  };
+  EXPECT_TRUE(dull(DType::kInt8, {5}));
+  EXPECT_TRUE(dull(DType::kInt8, {1, 2, 3, 4, 5, 6, 7, 8, -128, -128, -128, -128, 127}));
+  EXPECT_FALSE(dull(DType::kInt16, {1, 2, 3, 4, 5, 6, 7, 8, -128, -128, -128, -128, 127}));
+  EXPECT_FALSE(dull(DType::kBool, {1, 1, 1, 1, 0}));
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

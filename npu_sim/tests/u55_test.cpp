@@ -1,0 +1,411 @@
+// One small stream for each rule. The values are worked out from the rules in docs/simulator.md.
+
+#include <cmath>
+
+#include "npu_sim/isa/u55_commands.h"
+#include "npu_sim/isa/u55_weights.h"
+#include "npu_sim/isa/weight_codec.h"
+#include "npu_sim/simulator.h"
+#include "testing/testing.h"
+
+namespace tosafuzz::test {
+namespace {
+
+namespace u55 = npu_sim::u55;
+namespace field = u55::field;
+using u55::Code;
+using Mode = u55::ElementwiseMode;
+
+/// Builds a stream of one operation on maps of one row and one channel, unless a test sets more.
+class U55 : public ::testing::Test {
+ protected:
+  // In region 1.
+  static constexpr int64_t kIfmAt = 0, kIfm2At = 0x1000, kOfmAt = 0x2000, kParametersAt = 0x3000;
+  static constexpr uint32_t kNatural = field::kRounding.put(u55::Rounding::kNatural);
+  static constexpr uint32_t kGlobal = field::kGlobalScale.put(1);
+
+  U55() {
+    memory_[1] = npu_sim::Region::of_noise("region 1", 0x10000, 0);
+    for (const Code code :
+         {Code::kIfmPadTop, Code::kIfmPadBottom, Code::kIfmPadLeft, Code::kIfmPadRight, Code::kIfmUpscale,
+          Code::kKernelHeightM1, Code::kKernelWidthM1, Code::kKernelStride, Code::kAccFormat, Code::kActivation,
+          Code::kOfmHeightM1, Code::kOfmDepthM1, Code::kIfmDepthM1, Code::kIfm2Broadcast}) {
+      set(code, 0);
+    }
+    set(Code::kActivationMin, INT16_MIN);
+    set(Code::kActivationMax, INT16_MAX);
+    for (const Code code : {Code::kOfmScale, Code::kOpaScale, Code::kOpbScale}) set(code, 1);
+  }
+
+  /// Sets the data word if the register has one, with `shift` as the parameter.
+  void set(Code code, int64_t value, uint16_t shift = 0) {
+    const npu_sim::Command command{static_cast<uint16_t>(code), shift, static_cast<uint32_t>(value)};
+    append_command(stream_,
+                   command.has_data() ? command : npu_sim::Command{command.code, static_cast<uint16_t>(value)});
+  }
+
+  void store(int64_t address, ByteView bytes) {
+    std::ranges::copy(bytes, memory_[1].write(address, std::ssize(bytes)).begin());
+  }
+
+  void store(int64_t address, int bytes, const Ints& values) {
+    Bytes data;
+    for (const int64_t value : values) append_le(data, value, bytes);
+    store(address, data);
+  }
+
+  void map(const u55::MapRegisters& names, int64_t address, int bytes, uint32_t more_bits) {
+    set(names.precision, field::kSigned.put(1) | names.size_field.put(bytes / 2) | more_bits);
+    set(names.region, 1);
+    set(names.zero_point, 0);
+    set(names.base0, address);
+    set(names.width0_m1, 0xFFFF);
+    set(names.height0_m1, 0xFFFF);
+    set(names.stride_x, bytes);
+  }
+
+  void ifm(int bytes, const Ints& values, uint32_t more_bits = 0) {
+    map(u55::kIfm, kIfmAt, bytes, more_bits);
+    store(kIfmAt, bytes, values);
+  }
+
+  void ifm2(int bytes, const Ints& values) {
+    map(u55::kIfm2, kIfm2At, bytes, 0);
+    store(kIfm2At, bytes, values);
+  }
+
+  void ofm(int bytes, int64_t width, uint32_t more_bits = kGlobal | kNatural) {
+    map(u55::kOfm, kOfmAt, bytes, more_bits);
+    set(Code::kOfmWidthM1, width - 1);
+    ofm_bytes_ = bytes;
+    ofm_size_ = width;
+  }
+
+  void records(const u55::ScaleRecord& record) {
+    Bytes bytes;
+    append_scale_record(bytes, record);
+    store(kParametersAt, bytes);
+    set(Code::kScaleRegion, 1);
+    set(Code::kScaleBase, kParametersAt);
+    set(Code::kScaleLength, 16);
+  }
+
+  /// A 1x1 convolution to one channel, with every weight the same.
+  void weights(int64_t depth, int bits, int16_t weight) {
+    const std::vector<int32_t> slots = u55::weight_slots({.kernel = {1, 1, depth}, .ifm_bits = bits}, 0);
+    std::vector<int16_t> values(slots.size());
+    for (size_t i = 0; i < slots.size(); ++i) values[i] = slots[i] == u55::kPaddingSlot ? int16_t{0} : weight;
+    const Bytes bytes = npu_sim::encode_weights(values);
+    store(kParametersAt + 16, bytes);
+    set(Code::kWeightRegion, 1);
+    set(Code::kWeightBase, kParametersAt + 16);
+    set(Code::kWeightLength, std::ssize(bytes));
+    set(Code::kIfmDepthM1, depth - 1);
+    set(Code::kOfmBlkDepthM1, 7);
+  }
+
+  void dma(int64_t from, uint32_t to_region, int64_t to, int64_t length) {
+    set(Code::kDma0SrcRegion, 1);
+    set(Code::kDma0Src, from);
+    set(Code::kDma0DstRegion, to_region);
+    set(Code::kDma0Dst, to);
+    set(Code::kDma0Len, length);
+    set(Code::kDmaStart, 0);
+  }
+
+  void table(int64_t number, int bytes, const Ints& entries, u55::Clip clip = u55::Clip::kOfmType) {
+    store(kParametersAt, bytes, entries);
+    dma(kParametersAt, 0x103, 22528 + 256 * number, bytes * std::ssize(entries));
+    set(Code::kActivation, (16 + number) | field::kClip.put(clip));
+  }
+
+  /// Runs the stream so far, and one more operation, on a copy of memory. Both paths must agree.
+  Ints run(Code code, uint16_t mode = 0) {
+    Bytes stream = stream_;
+    append_command(stream, npu_sim::Command{static_cast<uint16_t>(code), mode});
+    append_command(stream, npu_sim::Command{0, 0xFFFF});
+    std::vector<Ints> results;
+    for (const kernels::Path path : {kernels::Path::kPlain, kernels::Path::kVector}) {
+      npu_sim::Memory memory = memory_;
+      value_or_throw(run_commands(npu_sim::npu_named(npu_), stream, memory, {.path = path}));
+      Ints& values = results.emplace_back();
+      for (int64_t i = 0; i < ofm_size_; ++i) {
+        values.push_back(sign_extend(load_le(memory[1].read(kOfmAt + i * ofm_bytes_, ofm_bytes_).data(), ofm_bytes_),
+                                     8 * ofm_bytes_));
+      }
+    }
+    EXPECT_EQ(results[0], results[1]);
+    return results[0];
+  }
+
+  Ints run(Mode mode) { return run(Code::kElementwise, static_cast<uint16_t>(mode)); }
+  Ints run(u55::PoolMode mode) { return run(Code::kPool, static_cast<uint16_t>(mode)); }
+  Ints average() { return run(u55::PoolMode::kAverage); }
+
+  std::string npu_ = "ethos-u55-128";
+  npu_sim::Memory memory_ = npu_sim::empty_memory();
+  Bytes stream_;
+  int ofm_bytes_ = 1;
+  int64_t ofm_size_ = 0;
+};
+
+TEST_F(U55, NaturalAndDoubleRounding) {
+  ifm(1, {1, -1, 2, -2});
+  ofm(1, 4);
+  set(Code::kOfmScale, 1 << 30, 32);
+  EXPECT_THAT(average(), ElementsAre(0, 0, 1, 0));
+  ofm(1, 4, kGlobal);
+  EXPECT_THAT(average(), ElementsAre(1, 0, 1, -1));
+  set(Code::kOfmScale, 1 << 29, 31);
+  EXPECT_THAT(average(), ElementsAre(0, 0, 1, 0));
+  ofm(1, 4, kGlobal | field::kRounding.put(u55::Rounding::kTruncate));
+  EXPECT_FAILS(kUnsupported, "not modelled: TRUNCATE", average());
+}
+
+TEST_F(U55, TheGlobalScaleIsUnsigned) {
+  ifm(1, {100});
+  ofm(1, 1);
+  set(Code::kOfmScale, 0xC0000000, 32);
+  EXPECT_THAT(average(), ElementsAre(75));
+}
+
+TEST_F(U55, ZeroPointsAndBoundsAreSignedOnlyForSignedMaps) {
+  ifm(2, {0, 0xFFFF});
+  set(Code::kIfmPrecision, u55::kIfm.size_field.put(1));
+  set(Code::kIfmZeroPoint, 0x8000);
+  ofm(2, 2);
+  set(Code::kOfmZeroPoint, -1);
+  set(Code::kActivationMin, -30000);
+  EXPECT_THAT(average(), ElementsAre(-30000, 32766));
+}
+
+TEST_F(U55, AveragesDivideOnlyWhenPadded) {
+  ifm(1, {-1, -2, 5});
+  ofm(1, 2);
+  set(Code::kKernelWidthM1, 1);
+  EXPECT_THAT(average(), ElementsAre(-3, 3));
+  ofm(1, 3);
+  set(Code::kIfmPadRight, 1);
+  EXPECT_THAT(average(), ElementsAre(-2, 2, 5));
+}
+
+TEST_F(U55, MaxSkipsPaddingAndReadsNoRecordsButAverageDoes) {
+  ifm(1, {-7, -9});
+  ofm(1, 2, kNatural);
+  records({.bias = 1, .scale = 3});
+  EXPECT_THAT(average(), ElementsAre(-18, -24));
+  set(Code::kKernelWidthM1, 1);
+  set(Code::kIfmPadRight, 1);
+  EXPECT_THAT(run(u55::PoolMode::kMax), ElementsAre(-7, -9));
+}
+
+TEST_F(U55, ReduceSumScalesEven32BitInput) {
+  ifm(4, {100000, 200000, 1});
+  set(Code::kIfmDepthM1, 2);
+  ofm(4, 1);
+  set(Code::kOfmScale, 3, 1);
+  EXPECT_THAT(run(u55::PoolMode::kReduceSum), ElementsAre(450002));
+}
+
+TEST_F(U55, Upscaling) {
+  ifm(1, {11, 21});
+  set(Code::kIfmZeroPoint, 1);
+  ofm(1, 3);
+  set(Code::kIfmUpscale, 1);
+  EXPECT_THAT(average(), ElementsAre(10, 10, 20));
+  set(Code::kIfmUpscale, 2);
+  EXPECT_THAT(average(), ElementsAre(10, 0, 20));
+}
+
+TEST_F(U55, FourTilesAndNegativeStrides) {
+  ifm(1, {10, 11, 12, 13, 14, 15, 16, 17});
+  set(Code::kIfmStrideY, 1);
+  set(Code::kIfmWidth0M1, 0);
+  set(Code::kIfmHeight0M1, 0);
+  set(Code::kIfmHeight1M1, 1);
+  for (int tile = 0; tile < 4; ++tile) set(Code::kIfmBase0 + tile, kIfmAt + int64_t{2} * tile);
+  ofm(1, 2);
+  set(Code::kOfmHeightM1, 2);
+  set(Code::kOfmBase0, kOfmAt + 4);
+  set(Code::kOfmStrideY, -2);
+  ofm_size_ = 6;
+  EXPECT_THAT(average(), ElementsAre(15, 16, 14, 13, 10, 12));
+}
+
+TEST_F(U55, SumsAndBiasesHave40Bits) {
+  ifm(2, Ints(512, 32767));
+  weights(512, 16, 255);
+  records({.bias = -(int64_t{1} << 38), .scale = 1, .shift = 10});
+  ofm(4, 1, kNatural);
+  EXPECT_FAILS(kUnsupported, "accumulator that overflows", run(Code::kConv));
+  set(Code::kAccFormat, 1);
+  EXPECT_THAT(run(Code::kConv), ElementsAre(4177793 - (1 << 28)));  // 512 * 32767 * 255 / 1024 is 4177792.5.
+}
+
+TEST_F(U55, AWeightStreamMustFitItsOperation) {
+  ifm(1, Ints(64, 1));
+  weights(8, 8, 1);
+  records({});
+  ofm(1, 1, kNatural);
+  EXPECT_THAT(run(Code::kConv), ElementsAre(8));
+  set(Code::kIfmDepthM1, 39);
+  EXPECT_FAILS(kBadStream, "holds 256 weights, but 512 are needed", run(Code::kConv));
+  set(Code::kIfmDepthM1, 6);
+  EXPECT_FAILS(kBadStream, "is padding, but holds 1", run(Code::kConv));
+}
+
+TEST_F(U55, AConvolutionMaySeeOnlyPadding) {
+  ifm(1, {99});
+  weights(1, 8, 1);
+  records({.bias = 7});
+  ofm(1, 1, kNatural);
+  set(Code::kIfmPadTop, 1);
+  EXPECT_THAT(run(Code::kConv), ElementsAre(7));
+}
+
+TEST_F(U55, With32BitsTheScaleZeroPointAndBoundsAreIgnored) {
+  ifm(4, {65537, -3});
+  ifm2(4, {65537, 1});
+  ofm(4, 2);
+  set(Code::kOfmZeroPoint, 5);
+  set(Code::kOfmScale, 1 << 30, 0);
+  EXPECT_THAT(run(Mode::kMul), ElementsAre(131073, -3));
+  set(Code::kOfmScale, 1 << 30, 1);
+  EXPECT_THAT(run(Mode::kAdd), ElementsAre(65537, -1));
+  ifm(4, {INT32_MAX, 0});
+  set(Code::kOfmScale, 1, 0);
+  EXPECT_FAILS(kUnsupported, "32-bit result that overflows", run(Mode::kAdd));
+}
+
+TEST_F(U55, BitOperations) {
+  ifm(4, {0, -3, 0x40000001});
+  ifm2(4, {0, 1, 2});
+  ofm(4, 3, 0);
+  EXPECT_THAT(run(Mode::kClz), ElementsAre(32, 0, 1));
+  EXPECT_THAT(run(Mode::kShr), ElementsAre(0, -1, 0x10000000));
+  EXPECT_THAT(run(Mode::kShl), ElementsAre(0, -6, 4));
+  ifm2(4, {32, 0, 0});
+  EXPECT_FAILS(kUnsupported, "shift amount", run(Mode::kShl));
+}
+
+TEST_F(U55, WhichOperationsScale) {
+  ifm(2, {-10, 10});
+  ifm2(2, {3, 3});
+  ofm(2, 2);
+  set(Code::kOfmScale, 3, 1);
+  EXPECT_THAT(run(Mode::kMul), ElementsAre(-45, 45));
+  EXPECT_THAT(run(Mode::kAbs), ElementsAre(15, 15));
+  EXPECT_THAT(run(Mode::kLeakyRelu), ElementsAre(-15, 10));
+  EXPECT_THAT(run(Mode::kMin), ElementsAre(-10, 3));
+  EXPECT_THAT(run(Mode::kMax), ElementsAre(3, 10));
+}
+
+TEST_F(U55, AScalarLosesItsZeroPointAndSwappingComesBeforeScaling) {
+  ifm(1, {1, 2});
+  ifm2(1, {});
+  ofm(1, 2);
+  set(Code::kIfm2Broadcast, field::kUseScalar.put(1) | field::kSwapOperands.put(1));
+  set(Code::kIfm2Scalar, -2);
+  set(Code::kIfm2ZeroPoint, -6);
+  set(Code::kOpaScale, 10);
+  set(Code::kOpbScale, 3);
+  EXPECT_THAT(run(Mode::kSub), ElementsAre(37, 34));
+}
+
+TEST_F(U55, OneOperandGetsThe32BitScaleAndItsOwnRounding) {
+  // The chosen operand is scaled by 2^-2 and the other is shifted left by 14.
+  const auto add = [&](u55::OperandScaling which, uint32_t rounding) {
+    ifm(2, {1, -2}, field::kOperandScaling.put(which) | rounding);
+    ifm2(2, {0, 0});
+    ofm(2, 2);
+    set(Code::kOpaScale, 1 << 15, 17);
+    return run(Mode::kAdd);
+  };
+  EXPECT_THAT(add(u55::OperandScaling::kFirst32, kNatural), ElementsAre(0, 0));
+  EXPECT_THAT(add(u55::OperandScaling::kFirst32, 0), ElementsAre(1, -1));
+  EXPECT_THAT(add(u55::OperandScaling::kSecond32, 0), ElementsAre(16384, -32768));
+}
+
+TEST_F(U55, ByteTablesFollowTheZeroPointAndClamp) {
+  Ints entries(256);
+  entries[128 + 5] = 50;
+  entries[128 + 9] = -90;
+  table(3, 1, entries);
+  ifm(1, {1, 100});
+  ofm(1, 2);
+  set(Code::kOfmZeroPoint, 4);
+  set(Code::kActivationMax, 9);
+  EXPECT_THAT(average(), ElementsAre(50, -90));
+  table(4, 4, entries, u55::Clip::kInt8);
+  ofm(4, 2);
+  set(Code::kOfmZeroPoint, 4);
+  EXPECT_THAT(average(), ElementsAre(50, -90));
+}
+
+TEST_F(U55, Int16TablesInterpolate) {
+  Ints entries(1024);
+  entries[510] = 1000;
+  entries[511] = -3;
+  table(0, 2, entries);
+  ifm(2, {-128, -64, -1});
+  ofm(2, 3);
+  EXPECT_THAT(average(), ElementsAre(1000, 999, 997));
+}
+
+TEST_F(U55, BuiltInTanhAndSigmoidAreCloseToTheRealOnes) {
+  Ints values;
+  for (int64_t value = -32768; value < 32768; value += 67) values.push_back(value);
+  ifm(2, values);
+  ofm(2, std::ssize(values));
+  set(Code::kOfmScale, 5);  // This reaches past the end of the table.
+  set(Code::kActivation, 3);
+  const Ints tanh = average();
+  set(Code::kActivation, 4);
+  const Ints sigmoid = average();
+  for (size_t i = 0; i < values.size(); ++i) {
+    const double x = 5.0 * static_cast<double>(values[i]) / (3 * 4096);
+    EXPECT_NEAR(static_cast<double>(tanh[i]), 32768 * std::tanh(x), 2.5) << x;
+    EXPECT_NEAR(static_cast<double>(sigmoid[i]), 32768 / (1 + std::exp(-x)), 1.5) << x;
+  }
+}
+
+TEST_F(U55, StridedDmaOnTheU65) {
+  npu_ = "ethos-u65-256";
+  store(kIfmAt, 1, {1, 2, 3, 4});
+  store(kOfmAt, 1, Ints(7));
+  ofm_size_ = 7;
+  set(Code::kDma0Size0, 2);
+  set(Code::kDma0Size1, 2);
+  set(Code::kDma0Skip0, 0);
+  set(Code::kDma0Skip1, 3);
+  dma(kIfmAt, 1 | field::kDmaExtraAxes.put(2), kOfmAt, 1);
+  EXPECT_THAT(run(Code::kDmaWait), ElementsAre(1, 2, 0, 0, 0, 3, 4));
+}
+
+TEST_F(U55, FaultsNameTheCommandAndTheCause) {
+  ofm(1, 1);
+  EXPECT_FAILS(kBadStream, "POOL AVERAGE: uses IFM_PRECISION, which was never set", average());
+  ifm(1, {0});
+  set(Code::kOfmBase0, 0x10000);
+  EXPECT_FAILS(kBadStream, "writes 1 bytes at 0x10000 of region 1, which has 0x10000 bytes", average());
+  EXPECT_FAILS(kBadStream, "not a command", run(Code{0x77}));
+  EXPECT_FAILS(kBadStream, "without a STOP", value_or_throw(run_commands(npu_sim::npu_named(npu_), stream_, memory_)));
+  dma(0, 0x103, 24 * int64_t{1024}, 16);
+  EXPECT_FAILS(kBadStream, "of SHRAM", average());
+}
+
+TEST(Model, UnwrittenScratchIsNoiseAndVariablesStartAtTheirZeroPoint) {
+  const npu_sim::ArenaTensor state{"state", {'i', 2}, {2}, 64, -2};
+  const npu_sim::CompiledModel model{.payload = {'C', 'O', 'P', '1', 2, 0, 1, 0, 0, 0, 0xFF, 0xFF},
+                                     .outputs = {{"unwritten", {'i', 1}, {64}}, state},
+                                     .variables = {state}};
+  const auto run = [&](uint64_t seed) {
+    return value_or_throw(run_model(model, {}, {.noise_seed = seed}, &npu_sim::npu_named("ethos-u55-32")));
+  };
+  EXPECT_EQ(run(1), run(1));
+  EXPECT_NE(run(1)[0], run(2)[0]);
+  EXPECT_THAT(run(1)[1], ElementsAre(0xFE, 0xFF, 0xFE, 0xFF));
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

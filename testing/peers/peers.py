@@ -1,0 +1,50 @@
+"""Running tosafuzz and its peers."""
+
+import json
+import os
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tosa_tools
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = os.environ.get("TOSAFUZZ_PROGRAM", ROOT / "build/bin/tosafuzz")
+# The program on the PATH is a slow wrapper around this one.
+REFERENCE_MODEL = Path(next(iter(tosa_tools.__path__))) / "bin/tosa_reference_model"
+NPUS = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
+
+
+def data_folder():
+    folder = Path(os.environ.get("TOSAFUZZ_DATA") or ROOT.parent / "shared/data")
+    if not folder.is_dir():
+        (pytest.fail if os.environ.get("TOSAFUZZ_REQUIRE_DATA") == "1" else pytest.skip)(f"no test data at {folder}")
+    return folder
+
+
+def tosafuzz(*arguments, check=True):
+    """Returns the exit status and the JSON that was printed."""
+    done = subprocess.run([PROGRAM, *map(str, arguments), "--json"], capture_output=True, text=True)
+    assert not check or done.returncode == 0, done.stdout + done.stderr
+    return done.returncode, json.loads(done.stdout)
+
+
+def reference_model(case):
+    """Returns Arm's exit status (0 valid, 1 unpredictable, 2 invalid) and, if valid, the outputs."""
+    # With a PATH it would start a debugger on itself when it aborts.
+    environment = {"PATH": "", "OMP_NUM_THREADS": "1"}
+    done = subprocess.run([REFERENCE_MODEL, "--test_desc", case / "desc.json"], capture_output=True, env=environment)
+    if done.returncode != 0:
+        return done.returncode, []
+    return 0, [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ofm_file"]]
+
+
+def identical(ours, theirs):
+    return [(a.dtype, a.shape, a.tobytes()) for a in ours] == [(a.dtype, a.shape, a.tobytes()) for a in theirs]
+
+
+def in_parallel(function, items):
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(function, items))

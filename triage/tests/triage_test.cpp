@@ -1,0 +1,98 @@
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "testing/testing.h"
+#include "tosa/text.h"
+#include "triage/compare.h"
+#include "triage/finding.h"
+
+namespace tosafuzz::test {
+namespace {
+
+using kernels::Path;
+using targets::Execution;
+using tosa::Tensor;
+using triage::Kind;
+
+Tensor int32(int64_t value) { return Tensor::filled({tosa::DType::kInt32, {}}, value); }
+
+triage::TestCase abs_of_minus_four(int64_t expected = 4) {
+  return {tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)"), {int32(-4)}, {int32(expected)}};
+}
+
+class FakeTarget final : public targets::Target {
+ public:
+  explicit FakeTarget(std::function<Execution(Path)> body) : body_(std::move(body)) {}
+  std::string name() const override { return "fake"; }
+  const generators::Support& support() const override { return support_; }
+  targets::TargetPtr settle(generators::Choices& /*choices*/) const override { return nullptr; }
+  Result<Execution> run(const tosa::Graph& /*graph*/, std::span<const Tensor> /*inputs*/, Path path) const override {
+    return attempt([&] { return body_(path); });
+  }
+
+ private:
+  std::function<Execution(Path)> body_;
+  generators::Support support_;
+};
+
+triage::Outcome confirm(const std::function<Execution(Path)>& body, int64_t expected = 4) {
+  return triage::confirm(FakeTarget(body), abs_of_minus_four(expected), {});
+}
+
+TEST(Compare, NamesTheFirstElementAndBothValues) {
+  const tosa::TensorType type{tosa::DType::kInt8, {2, 3}};
+  const Tensor expected = Tensor::of(type, Ints{1, 2, 3, 4, 5, 6});
+  EXPECT_EQ(triage::difference(expected, expected), std::nullopt);
+  EXPECT_EQ(triage::difference(expected, Tensor::of(type, Ints{1, 2, 3, 4, -5, 0})),
+            "differs in 2 of 6 elements; at [1,1] it is -5, expected 5");
+  EXPECT_EQ(triage::difference(expected, expected.reshaped({6})), "is i8[6], expected i8[2,3]");
+}
+
+TEST(Judge, EachWayOfFailingHasItsKind) {
+  EXPECT_EQ(confirm([](Path) { return Execution{{int32(5)}}; }).kind, Kind::kWrongResult);
+  EXPECT_EQ(confirm([](Path) { return Execution{}; }).kind, Kind::kLostIo);
+  EXPECT_EQ(confirm([](Path) -> Execution { fail(ErrorKind::kBadStream, "x"); }).kind, Kind::kBadStream);
+  EXPECT_EQ(confirm([](Path) -> Execution { fail(ErrorKind::kInvalid, "\xFF"); }).kind, Kind::kInternalError);
+  EXPECT_EQ(confirm([](Path) { return Execution{{int32(raise(SIGKILL))}}; }).kind, Kind::kCrash);
+}
+
+TEST(Judge, ARefusalIsASkipWithItsReason) {
+  const triage::Outcome outcome =
+      triage::judge(FakeTarget([](Path) -> Execution { unsupported("ABS"); }), abs_of_minus_four(), Path::kVector);
+  EXPECT_EQ(outcome.kind, Kind::kSkipped);
+  EXPECT_EQ(outcome.reason, "ABS");
+}
+
+TEST(Confirm, DoesNotAccuseATargetOfOurOwnFaults) {
+  const triage::Outcome wrong_expectation = confirm([](Path) { return Execution{{int32(4)}}; }, 5);
+  EXPECT_EQ(wrong_expectation.kind, Kind::kInternalError);
+  EXPECT_EQ(wrong_expectation.stage, "oracle");
+
+  const triage::Outcome vector_only =
+      confirm([](Path path) { return Execution{{int32(path == Path::kPlain ? 4 : 5)}}; });
+  EXPECT_EQ(vector_only.kind, Kind::kInternalError);
+  EXPECT_THAT(vector_only.detail, HasSubstr("vector path alone"));
+
+  EXPECT_THAT(confirm([](Path) { return Execution{{int32(4)}}; }).reason, HasSubstr("did not repeat"));
+}
+
+TEST(FindingStore, QuotesItsCommandAndBoundsItsFolders) {
+  const TempFolder folder;
+  triage::FindingStore store(folder / "it's here", "tosafuzz");
+  for (uint64_t number = 0; number < 103; ++number) {
+    store.add({.target = "fake:path=a b", .outcome = {Kind::kCrash}, .seed = 9, .case_number = number},
+              abs_of_minus_four());
+  }
+  store.add({.target = "fake", .outcome = {Kind::kWrongResult}}, abs_of_minus_four());
+  store.flush();
+  EXPECT_EQ(folders_in(folder / "it's here").size(), 101);
+
+  const auto stored = nlohmann::json::parse(read_text(folder / "it's here/fake-crash-seed9-case0/finding.json"));
+  EXPECT_EQ(stored["count"], 4);
+  EXPECT_EQ(stored["kind"], "crash");
+  EXPECT_EQ(stored["repeat"], "tosafuzz replay '" + folder.path().string() +
+                                  "/it'\\''s here/fake-crash-seed9-case0' --target 'fake:path=a b'");
+}
+
+}  // namespace
+}  // namespace tosafuzz::test
