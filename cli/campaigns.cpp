@@ -2,10 +2,12 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <csignal>
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "formats/file.h"
 #include "fuzz/campaign.h"
 #include "fuzz/replay.h"
 #include "tosa/case.h"
@@ -39,13 +41,19 @@ class ProgressLine {
   Clock::time_point next_;
 };
 
-volatile std::sig_atomic_t interrupted = 0;  // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+constexpr int64_t kNever = -1;
+std::atomic<int64_t> interrupted_at = kNever;  // In milliseconds.
 
-/// The first Ctrl-C or SIGTERM asks for an orderly end, and a second one ends the program at once.
+/// The first Ctrl-C or SIGTERM asks for an orderly end. Another, a second or more later, ends the program at once.
+/// One that comes sooner is the same request: timeout(1) signals its child and then the whole process group.
 void catch_interrupts() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+  action.sa_handler = [](int signal) {
+    const int64_t now = std::chrono::steady_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
+    if (interrupted_at == kNever) interrupted_at = now;
+    if (now - interrupted_at >= 1000) _exit(128 + signal);
+  };
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
 }
@@ -82,7 +90,7 @@ Report fuzz_command(const Arguments& arguments) {
                                       ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs))
                                       : targets::available_processors(),
                           .out = arguments.out.value_or("tosafuzz-out"),
-                          .interrupted = [] { return interrupted != 0; }};
+                          .interrupted = [] { return interrupted_at != kNever; }};
   std::error_code no_proc;
   if (const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc); !no_proc)
     campaign.program = program;
@@ -102,6 +110,12 @@ Report fuzz_command(const Arguments& arguments) {
   Report report{
       .text = to_text(summary) + fmt::format("summary: {}\n", printable((campaign.out / "summary.json").string())),
       .json = summary};
+  if (const auto folder = campaign.out / "findings"; formats::is_folder(folder)) {
+    const int64_t earlier = std::ssize(tosa::find_cases(folder)) - std::ssize(summary.findings);
+    if (earlier > 0)
+      report.text +=
+          fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);
+  }
   if (summary.compared == 0) report.status = ExitStatus::kBadInput;
   if (summary.failures > 0) report.status = ExitStatus::kFinding;
   return report;

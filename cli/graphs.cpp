@@ -27,11 +27,12 @@ Report run_valid(const Arguments& arguments) {
   const tosa::Graph& graph = model.graph;
   value_or_throw(tosa::verify(graph));
 
-  int64_t compared = model.usable_expected();
+  // The stored outputs belong to the stored inputs.
+  int64_t compared = model.has_all_inputs() ? model.expected_count() : 0;
   check_input_count(arguments.inputs.size(), graph.inputs.size());
   for (size_t i = 0; i < arguments.inputs.size(); ++i) {
     tosa::Tensor given = tosa::read_tensor(arguments.inputs[i], graph.type(graph.inputs[i]));
-    if (model.inputs[i] != given) compared = 0;  // The stored outputs belong to the stored inputs.
+    if (model.inputs[i] != given) compared = 0;
     model.inputs[i] = std::move(given);
   }
   const std::vector<tosa::Tensor> outputs =
@@ -44,7 +45,11 @@ Report run_valid(const Arguments& arguments) {
     add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
                {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}});
   }
-  if (compared == 0) return report;
+  if (compared == 0) {
+    if (model.expected_count() > 0)
+      report.text += "the expected files were not compared: the inputs are not the case's own\n";
+    return report;
+  }
   if (const auto mismatch = triage::difference(model.expected, outputs)) {
     report.status = ExitStatus::kFinding;
     report.json["mismatch"] = *mismatch;

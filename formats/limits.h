@@ -2,8 +2,13 @@
 
 #include <cstdint>
 
+#include "formats/error.h"
+
 // What tosafuzz refuses to take on, whatever a format allows. docs/files.md lists these.
 namespace tosafuzz::formats {
+
+/// For a verified graph or a well-formed stream that is too large. It is never a target's fault.
+inline constexpr Cause kBeyondLimit{ErrorKind::kUnsupported, "beyond a size limit of tosafuzz"};
 
 /// FlatBuffers offsets are 32-bit and signed.
 inline constexpr int64_t kMaxFileBytes = (int64_t{1} << 31) - 2;

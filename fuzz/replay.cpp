@@ -28,16 +28,18 @@ Outcome replay_case(tosa::Case stored, const targets::Target& target, const targ
   if (const Result<void> verdict = tosa::verify(stored.graph); !verdict)
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
   std::vector<tosa::Tensor> inputs = generators::complete_inputs(stored, 0);
-  const bool has_expected = stored.usable_expected() > 0;
+  const bool has_expected = stored.expected_count() > 0;
+  if (has_expected && !stored.has_all_inputs())
+    fail(ErrorKind::kBadInput, "the case has expected outputs, but not all of its inputs");
 
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(stored.graph, inputs);
   if (!outputs) {
     const Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
-    if (outcome.kind != Kind::kSkipped || !has_expected) return outcome;
+    if (!has_expected || stored.expected_failure || outputs.error().kind() == ErrorKind::kUnsupported) return outcome;
     return oracle_disagrees("the case has expected outputs, but the oracle gives none: " + outcome.detail);
   }
   if (stored.expected_failure) return oracle_disagrees("the case expects a failure, but the oracle calls it valid");
-  if (const auto text = has_expected ? triage::difference(stored.expected, *outputs) : std::nullopt) {
+  if (const auto text = triage::difference(stored.expected, *outputs)) {
     return oracle_disagrees("against the case's own files, the oracle's " + *text);
   }
 

@@ -8,7 +8,7 @@ namespace tosafuzz::npu_sim {
 
 Region Region::of_noise(std::string name, int64_t size, uint64_t seed) {
   if (size > formats::kMaxTensorBytes) {
-    fail(ErrorKind::kBadInput, "{} is larger than the limit of {} bytes", name, formats::kMaxTensorBytes);
+    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", name, formats::kMaxTensorBytes);
   }
   Bytes bytes(size);
   formats::Noise(seed).fill(bytes);

@@ -62,7 +62,7 @@ int64_t steps_per_element(const Call& call) {
 
 Tensor compute(const Call& call, Path path) {
   if (Int128{call.result.size()} * steps_per_element(call) > formats::kMaxSteps) {
-    fail(ErrorKind::kBadInput, "the operator takes more than the limit of {} steps", formats::kMaxSteps);
+    fail(formats::kBeyondLimit, "the operator takes more than the limit of {} steps", formats::kMaxSteps);
   }
   const Implementation implementation = implementation_of(call.op);
   if (path == Path::kVector && implementation.vector != nullptr) {

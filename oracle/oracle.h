@@ -13,7 +13,7 @@ namespace tosafuzz::oracle {
 using kernels::Path;
 
 /// Verifies the graph and computes its outputs. An error is the verdict: kInvalid, kUnpredictable or kUnsupported; or
-/// kBadInput if the inputs do not fit the graph or the work is beyond a limit.
+/// kBadInput if the inputs do not fit the graph .
 Result<std::vector<tosa::Tensor>> run(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
                                       Path path = Path::kVector);
 

@@ -2,6 +2,7 @@
 
 #include "compiler/ethosu/compiler.h"
 #include "compiler/ethosu/support.h"
+#include "formats/limits.h"
 #include "npu_sim/isa/u55_commands.h"
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
@@ -23,12 +24,13 @@ generators::Support compiler_support() {
   return support;
 }
 
-/// Runs one stage, none of which has a reason to refuse: what the stage before it made must be legal and modelled.
+/// Runs one stage. Size aside, it has no reason to refuse: what the stage before it made must be legal and modelled.
 template <class Body>
 auto stage(std::string_view name, const Body& body) {
   try {
     return body();
   } catch (const Error& error) {
+    if (error.label() == formats::kBeyondLimit.label) throw;
     const ErrorKind kind = error.kind() == ErrorKind::kBadStream ? ErrorKind::kBadStream : ErrorKind::kInternal;
     fail({kind, name}, "{}: {}", name, error.message());
   }

@@ -19,6 +19,8 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kDescriptionFile = "desc.json";
 
+bool is_stored(const std::optional<Tensor>& tensor) { return tensor.has_value(); }
+
 std::string expected_file(size_t index) { return fmt::format("expected_{}.npy", index); }
 
 std::vector<std::string> string_list(const Json& description, const char* key) {
@@ -79,10 +81,8 @@ Case without_data(Graph graph) {
 
 }  // namespace
 
-int64_t Case::usable_expected() const {
-  const auto is_stored = [](const std::optional<Tensor>& tensor) { return tensor.has_value(); };
-  return std::ranges::all_of(inputs, is_stored) ? std::ranges::count_if(expected, is_stored) : 0;
-}
+bool Case::has_all_inputs() const { return std::ranges::all_of(inputs, is_stored); }
+int64_t Case::expected_count() const { return std::ranges::count_if(expected, is_stored); }
 
 CaseDescription parse_description(std::string_view json) {
   if (json.empty()) fail(ErrorKind::kBadInput, "the file is empty");
@@ -142,6 +142,9 @@ Case load_case(const fs::path& path) {
       result.expected[i] = read_tensor(file, graph.type(graph.outputs[i]));
     }
   }
+  if (const fs::path surplus = opened.file(expected_file(graph.outputs.size())); formats::path_exists(surplus)) {
+    fail(ErrorKind::kBadInput, "{}: the graph has only {} outputs", surplus.string(), graph.outputs.size());
+  }
   return result;
 }
 
@@ -163,6 +166,9 @@ void save_case(const fs::path& folder, const Graph& graph, const std::vector<Ten
     description["ofm_name"].push_back(names[graph.outputs[i]]);
     description["ofm_file"].push_back(fmt::format("output_{}.npy", i));
   }
+  // A case that was here before may have had more outputs.
+  std::error_code ignored;
+  for (size_t i = graph.outputs.size(); fs::remove(folder / expected_file(i), ignored);) ++i;
   formats::write_file(folder / kDescriptionFile,
                       as_bytes(description.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"));
 }

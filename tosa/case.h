@@ -16,8 +16,8 @@ struct Case {
   std::vector<std::optional<Tensor>> expected;  // For each graph output, likewise.
   bool expected_failure = false;
 
-  /// How many expected outputs can be compared with. None can if an input is missing, since it would be drawn.
-  int64_t usable_expected() const;
+  bool has_all_inputs() const;
+  int64_t expected_count() const;
 };
 
 /// What desc.json says. File names are relative to its folder.

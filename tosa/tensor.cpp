@@ -48,7 +48,7 @@ TensorBuffer::TensorBuffer(TensorType type)
     : type_(std::move(type)), size_(type_.size()), element_size_(storage_size(type_.dtype)) {
   const int64_t bytes = size_ * element_size_;
   if (bytes > formats::kMaxTensorBytes) {
-    fail(ErrorKind::kBadInput, "{} is larger than the limit of {} bytes for a tensor", to_string(type_),
+    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes for a tensor", to_string(type_),
          formats::kMaxTensorBytes);
   }
   data_ = std::shared_ptr<void>(::operator new(bytes), [](void* memory) { ::operator delete(memory); });

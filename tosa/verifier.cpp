@@ -191,6 +191,11 @@ void check_predictable(const Graph& graph, const Node& node) {
   }
 }
 
+void check_node(const Graph& graph, const Node& node) {
+  check_legal(graph, node);
+  check_predictable(graph, node);
+}
+
 void check_int4_range(const Value& value) {
   if (value.type.dtype == DType::kInt4 && value.constant && range_of(*value.constant).min < info(DType::kInt4).min) {
     broken(Rule::kInt4Range, "%{} holds -8, but i4 goes from -7 to 7", value.name);
@@ -212,18 +217,23 @@ const TypeRow* type_row_of(const Graph& graph, const Node& node) {
 }
 
 Result<void> verify(const Graph& graph) {
-  const auto each_node = [&](void (*check)(const Graph&, const Node&)) {
-    for (const Node& node : graph.nodes)
-      with_context([&] { return describe(graph, node); }, [&] { check(graph, node); });
-  };
   return attempt([&] {
     check_dataflow(graph);
     check_supported(graph);
-    each_node(check_legal);
+    // An operator stops at its first ERROR_IF, but the graph goes on, and a failed REQUIRE elsewhere overrides the
+    // error.
+    std::optional<Error> first_error;
+    for (const Node& node : graph.nodes) {
+      const Result<void> verdict = attempt([&] { check_node(graph, node); });
+      if (verdict) continue;
+      const Error error = verdict.error().in(describe(graph, node));
+      if (error.kind() != ErrorKind::kInvalid) throw Error(error);
+      if (!first_error) first_error = error;
+    }
+    if (first_error) throw Error(*first_error);
     check_fusion(graph);
     std::ranges::for_each(graph.values, check_int4_range);
     std::ranges::for_each(graph.values, check_size);
-    each_node(check_predictable);
   });
 }
 

@@ -25,7 +25,7 @@ struct Finished {
 /// Runs the program in `folder`. The arguments are written as for a shell.
 Finished run_in(const TempFolder& folder, const std::string& arguments) {
   const std::string command =
-      fmt::format("cd '{}' && '{}' {} >.out 2>.err", folder.path().string(), TOSAFUZZ_PROGRAM, arguments);
+      fmt::format("cd '{}' || exit 99; '{}' {} >.out 2>.err", folder.path().string(), TOSAFUZZ_PROGRAM, arguments);
   const int status = std::system(command.c_str());  // NOLINT(cert-env33-c)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / ".out"), read_text(folder / ".err")};
 }
@@ -124,6 +124,27 @@ TEST_F(Cli, FuzzWritesItsSummaryAndNoProgressToAFile) {
   EXPECT_EQ(summary["skipped"], nlohmann::json::object());
   EXPECT_EQ(summary["findings"], nlohmann::json::array());
   EXPECT_THAT(run("fuzz --time 0.3s").out, HasSubstr("no findings"));
+}
+
+TEST_F(Cli, TwoSignalsInQuickSuccessionStillGiveASummary) {
+  // The summary is first written once the handlers are in place.
+  ASSERT_EQ(run("fuzz --time 1h --out o >log & until [ -s o/summary.json ]; do sleep 0.05; done; sleep 0.2; "
+                "kill $!; sleep 0.001; kill $! 2>/dev/null; wait $!")
+                .status,
+            0);
+  const auto summary = nlohmann::json::parse(read_text(folder_ / "o/summary.json"));
+  EXPECT_EQ(summary["interrupted"], true);
+  EXPECT_GT(summary["compared"], 0);
+}
+
+TEST_F(Cli, ExpectedFilesAreNeverIgnoredSilently) {
+  ASSERT_EQ(run("run add.txt --input x.bin --out .").status, 0);
+  std::filesystem::rename(folder_ / "output0.npy", folder_ / "expected_0.npy");
+  folder_.write("desc.json", R"({"tosa_file": "add.txt", "ifm_name": [], "ifm_file": [], "ofm_name": ["y"]})");
+  EXPECT_THAT(run("run .").out, HasSubstr("the expected files were not compared"));
+  expect_one_line("replay .", 2, "expected outputs, but not all of its inputs");
+  folder_.write("expected_1.npy", "");
+  expect_one_line("run .", 2, "expected_1.npy: the graph has only 1 outputs");
 }
 
 TEST_F(Cli, ATruncatedEmptyOrForeignFileGivesOneLineAndStatusTwo) {

@@ -67,7 +67,7 @@ Map convolution_input(Lowering& lowering, const tosa::Node& node, Window& window
 
 /// The weights in the NPU's axis order, less their zero point. Two things that the hardware lacks become zeros here: a
 /// dilation above 2 spreads the kernel out, and a depth multiplier makes a full convolution of a depthwise one.
-std::vector<int16_t> npu_weights(const Lowering& lowering, const tosa::Node& node, Step& step) {
+std::vector<int16_t> npu_weights(const Lowering& lowering, const tosa::Node& node, int64_t first_channel, Step& step) {
   const tosa::Tensor& source = lowering.constant(node, 1);
   const int64_t zero_point = lowering.constant(node, 4)[0];
   const Window given = step.window;
@@ -77,6 +77,7 @@ std::vector<int16_t> npu_weights(const Lowering& lowering, const tosa::Node& nod
     step.window[i].kernel = given[i].extent();
     spread[i] = std::exchange(step.window[i].dilation, 1);
   }
+  const int64_t all_channels = lowering.graph.type(node.output()).shape[3];
   const int64_t channels = step.ofm.extent.depth;
   const int64_t depth = step.code == u55::Code::kDepthwise ? 1 : step.ifm.extent.depth;
   const int64_t multiplier = channels / step.ifm.extent.depth;
@@ -89,7 +90,7 @@ std::vector<int16_t> npu_weights(const Lowering& lowering, const tosa::Node& nod
             &weights[((c * step.window[0].kernel + ky * spread[0]) * step.window[1].kernel + kx * spread[1]) * depth];
         if (node.op == Op::kDepthwiseConv2d) {
           to[depth == 1 ? 0 : c / multiplier] =
-              static_cast<int16_t>(source[(ky * given[1].kernel + kx) * channels + c] - zero_point);
+              static_cast<int16_t>(source[(ky * given[1].kernel + kx) * all_channels + first_channel + c] - zero_point);
           continue;
         }
         const int8_t* from = source.data<int8_t>() + ((c * given[0].kernel + ky) * given[1].kernel + kx) * depth;
@@ -133,9 +134,24 @@ void lower_convolution(Lowering& lowering, const tosa::Node& node, const tosa::N
     step.clamp = {clamp->attributes.min_val.value, clamp->attributes.max_val.value};
   }
   step.ofm = first_image(lowering, result, zero_point);
-  step.parameters =
-      lowering.add_parameters({npu_weights(lowering, node, step), scale_records(lowering, node, rescale)});
-  add_for_each_image(lowering, node, step);
+  const std::vector<u55::ScaleRecord> records = scale_records(lowering, node, rescale);
+
+  // With a depth multiplier most weights are zeros, and their number would grow with the square of the depth.
+  const bool in_groups = node.op == Op::kDepthwiseConv2d && step.code == u55::Code::kConv;
+  const int64_t depth = step.ifm.extent.depth;
+  const int64_t group = in_groups ? kMultiplierGroup : depth;
+  for (int64_t first = 0; first < depth; first += group) {
+    Step part = step;
+    const int64_t first_channel = in_groups ? first * weight[3] : 0;
+    part.ifm.extent.depth = std::min(group, depth - first);
+    part.ifm.offset += first * part.ifm.element.bytes;
+    if (in_groups) part.ofm.extent.depth = part.ifm.extent.depth * weight[3];
+    part.ofm.offset += first_channel * part.ofm.element.bytes;
+    const auto own = std::span(records).subspan(first_channel, part.ofm.extent.depth);
+    part.parameters =
+        lowering.add_parameters({npu_weights(lowering, node, first_channel, part), {own.begin(), own.end()}});
+    add_for_each_image(lowering, node, part);
+  }
 }
 
 void lower_pool(Lowering& lowering, const tosa::Node& node) {

@@ -20,6 +20,8 @@ using npu_sim::Extent;
 inline constexpr int64_t kMaxExtent = 65536;
 inline constexpr int64_t kMaxPad = 127;
 inline constexpr int64_t kMaxWeights = 1 << 24;
+/// A depthwise convolution with a multiplier becomes full ones, each on this many input channels.
+inline constexpr int64_t kMultiplierGroup = 16;
 /// Buffers, weight streams and tables begin on multiples of this.
 inline constexpr int64_t kAlignment = 16;
 

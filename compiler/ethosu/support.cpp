@@ -60,9 +60,10 @@ Reason convolution_reason(const tosa::Graph& graph, const tosa::Node& node, bool
     return "a dilated kernel higher than 64 or larger than 4096";
   }
   const int64_t channels = graph.type(node.output()).shape[3];
-  const bool dense = node.op == Op::kConv2d || weight[3] > 1;
-  if (element_count(Shape{channels, axes[0].extent(), axes[1].extent(), dense ? input[3] : 1}) > kMaxWeights) {
-    return "more than 2^24 weights in one operation";
+  int64_t depth = input[3];
+  if (node.op == Op::kDepthwiseConv2d) depth = weight[3] == 1 ? 1 : std::min(depth, kMultiplierGroup);
+  if (element_count(Shape{channels, axes[0].extent(), axes[1].extent(), depth}) > kMaxWeights) {
+    return "more than 2^24 weights, with the zeros of a dilation or a depth multiplier";
   }
   if (graph.type(node.output()).dtype == DType::kInt48) {
     if (!is_rescaled) return "an int48 result that is not used by one RESCALE alone";

@@ -67,7 +67,7 @@ class SlotLister {
     size_t at = slots_.size();
     const size_t end = at + round_up(block.end - block.first, micro) * padded_positions * (inputs.end - inputs.first);
     if (end > formats::kMaxNpuElements) {
-      fail(ErrorKind::kBadInput, "an operation has more than the limit of {} weights", formats::kMaxNpuElements);
+      fail(formats::kBeyondLimit, "an operation has more than the limit of {} weights", formats::kMaxNpuElements);
     }
     slots_.resize(end, kPaddingSlot);
 

@@ -72,7 +72,7 @@ FeatureMap decode_map(const Machine& machine, const MapRegisters& names, const E
   FeatureMap map = decode_type(machine, names);
   map.extent = extent;
   if (extent.size() > formats::kMaxNpuElements) {
-    fail(ErrorKind::kBadInput, "the {} has more than the limit of {} elements", names.name, formats::kMaxNpuElements);
+    fail(formats::kBeyondLimit, "the {} has more than the limit of {} elements", names.name, formats::kMaxNpuElements);
   }
   if (extent.size() == 0) return map;
   map.region = machine.region_index(names.region);

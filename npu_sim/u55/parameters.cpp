@@ -39,7 +39,7 @@ WeightLayout weight_layout(const Machine& machine, const Operation& op) {
 std::vector<int16_t> load_weights(const Machine& machine, const Operation& op) {
   const WeightLayout layout = weight_layout(machine, op);
   if (Int128{layout.ofm_depth} * layout.kernel.size() > formats::kMaxNpuElements) {
-    fail(ErrorKind::kBadInput, "an operation has more than the limit of {} weights", formats::kMaxNpuElements);
+    fail(formats::kBeyondLimit, "an operation has more than the limit of {} weights", formats::kMaxNpuElements);
   }
   std::vector<int16_t> weights(layout.ofm_depth * layout.kernel.size());
   for (int core = 0; core < std::min<int64_t>(layout.cores, layout.ofm_depth); ++core) {

@@ -23,7 +23,7 @@ Image load_image(const Machine& machine, const Operation& op) {
   const int64_t depth_summed =
       op.ifm.extent.depth == op.ofm.extent.depth && op.code != Code::kConv ? 1 : op.ifm.extent.depth;
   if (Int128{op.ofm.extent.size()} * op.rows.kernel * op.columns.kernel * depth_summed > formats::kMaxSteps) {
-    fail(ErrorKind::kBadInput, "the operation takes more than the limit of {} steps", formats::kMaxSteps);
+    fail(formats::kBeyondLimit, "the operation takes more than the limit of {} steps", formats::kMaxSteps);
   }
   Image stored{op.ifm.extent, read_map(machine, op.ifm)};
   if (op.upscale == Upscale::kNone) return stored;

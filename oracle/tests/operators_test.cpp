@@ -135,7 +135,7 @@ TEST(Oracle, RefusesInputsThatDoNotFitAndWorkBeyondItsLimit) {
   EXPECT_FAILS(kBadInput, "has 1 inputs, but 0", value_or_throw(oracle::run(graph, {})));
   EXPECT_FAILS(kBadInput, "is i32[2], but i8[2] is given", value_or_throw(oracle::run(graph, wrong)));
   EXPECT_FAILS(
-      kBadInput, "steps",
+      kUnsupported, "steps",
       value_or_throw(evaluate(
           "i8[1,8192,8192,1] = MAX_POOL2D(i8[1,1,1,1]=0) {kernel=[8192,8192], stride=[1,1], pad=[8191,8191,8191,8191]}",
           oracle::Path::kVector)));

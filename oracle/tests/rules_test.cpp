@@ -212,6 +212,14 @@ TEST(Rules, AValueIsDefinedOnceAndBeforeItsUse) {
   EXPECT_FAILS(kInvalid, "%a is defined twice", value_or_throw(oracle::run(twice, {})));
 }
 
+TEST(Rules, AnUnpredictableOperatorOverridesAnInvalidOne) {
+  const std::string invalid = " %a: i32[2] = ABS(i32[1]=0) ";
+  const std::string unpredictable = " %b: i32[] = MUL(i32[]=0, i32[]=0, i8[1]=64) ";
+  for (const std::string& nodes : {invalid + unpredictable, unpredictable + invalid}) {
+    EXPECT_FAILS(kUnpredictable, "MUL %b", value_or_throw(evaluate(nodes + "output(%a, %b)", oracle::Path::kPlain)));
+  }
+}
+
 TEST(Rules, WhatIsLegalElsewhereIsUnsupportedAndNotInvalid) {
   const auto run = [](std::string_view text) { return value_or_throw(evaluate(text, oracle::Path::kPlain)); };
   EXPECT_FAILS(kUnsupported, "floating-point", run("fp32[] = EXP(fp32[]=0x0)"));

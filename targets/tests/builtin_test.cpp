@@ -64,6 +64,21 @@ TEST(Builtin, TheLargestKernelsAndWidePadding) {
       %m: i16[1,128,1,2] = MAX_POOL2D(%x) {kernel=[256,256], stride=[1,1], pad=[127,0,0,0]}   output(%a, %m))");
 }
 
+TEST(Builtin, ADepthMultiplierOnManyChannels) {
+  expect_simulated(R"(input %x: i8[2,3,3,1030]   const %w: i8[3,3,1030,3] = 0   const %wb: i8[3090] = 0
+      %b: i32[3090] = CAST(%wb)
+      %y: i32[2,1,1,3090] = DEPTHWISE_CONV2D(%x, %w, %b, i8[1]=3, i8[1]=-2)
+          {pad=[0,0,0,0], stride=[1,1], dilation=[1,1], acc_type=i32}
+      output(%y))");
+}
+
+TEST(Builtin, OurOwnSizeLimitsAreARefusalAndNotAFault) {
+  const auto graph = tosa::parse_graph("input %x: i8[8192,8193] %y: i8[8192,8193] = CLAMP(%x) {max_val=1} output(%y)");
+  const std::vector inputs{tosa::Tensor::filled(graph.type(graph.inputs[0]), 0)};
+  EXPECT_FAILS(kUnsupported, "more than the limit",
+               value_or_throw(targets::make_target("builtin")->run(graph, inputs, kernels::Path::kVector)));
+}
+
 TEST(Builtin, StopsAfterTheOptimiserAndSaysWhy) {
   const auto graph = tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)");
   const std::vector inputs{tosa::Tensor::filled({tosa::DType::kInt32, {}}, -4)};

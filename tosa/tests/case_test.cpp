@@ -32,7 +32,7 @@ TEST_F(Case, IsReadFromItsFolderOrItsDescription) {
     EXPECT_TRUE(same_graph(read.graph, graph_));
     EXPECT_THAT(read.inputs, ElementsAre(a_, b_));
     EXPECT_THAT(read.expected, ElementsAre(a_, b_));
-    EXPECT_EQ(read.usable_expected(), 2);
+    EXPECT_TRUE(read.has_all_inputs());
   }
 }
 
@@ -46,9 +46,15 @@ TEST_F(Case, InputsGoByNameAndOutputsByTheDescriptionsOrder) {
   EXPECT_THAT(read.expected, ElementsAre(b_, std::nullopt));
 }
 
-TEST_F(Case, ExpectedOutputsAreOfNoUseWithoutAllInputs) {
+TEST_F(Case, AnInputMayBeAbsent) {
   describe(R"("ifm_name": ["a"], "ifm_file": ["input_0.npy"], "ofm_name": ["x", "y"])");
-  EXPECT_EQ(load_case(folder_.path()).usable_expected(), 0);
+  EXPECT_THAT(load_case(folder_.path()).inputs, ElementsAre(a_, std::nullopt));
+}
+
+TEST_F(Case, SavingOverALargerCaseLeavesNoneOfItsOutputs) {
+  graph_.outputs.pop_back();
+  save_case(folder_.path(), graph_, {a_, b_}, {a_});
+  EXPECT_THAT(load_case(folder_.path()).expected, ElementsAre(a_));
 }
 
 TEST_F(Case, ADescriptionMayHaveAByteOrderMark) {
