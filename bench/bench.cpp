@@ -51,8 +51,9 @@ double cpu_seconds(std::vector<std::string> command) {
   posix_spawn_file_actions_destroy(&actions);
   int status = 0;
   rusage usage{};
-  if (error != 0 || wait4(pid, &status, 0, &usage) != pid || status != 0)
+  if (error != 0 || wait4(pid, &status, 0, &usage) != pid || status != 0) {
     fail(ErrorKind::kBadInput, "{} failed", command[0]);
+  }
   const auto seconds = [](timeval time) {
     return static_cast<double>(time.tv_sec) + 1e-6 * static_cast<double>(time.tv_usec);
   };
@@ -84,8 +85,9 @@ void builtin_case(benchmark::State& state) {
   uint64_t number = 0;
   for ([[maybe_unused]] auto iteration : state) {
     const fuzz::Trial trial = fuzz::make_trial(*target, 0, number++);
-    if (triage::judge(*trial.target, trial.test, kernels::Path::kVector).failed())
+    if (triage::judge(*trial.target, trial.test, kernels::Path::kVector).failed()) {
       fail(ErrorKind::kInternal, "a case failed");
+    }
   }
   state.SetItemsProcessed(state.iterations());
 }

@@ -32,14 +32,16 @@ std::chrono::duration<double> parse_duration(std::string_view option, std::strin
     total += value * kSeconds.at(unit);
     rest.remove_prefix(end + 1 - rest.begin());
   }
-  if (!rest.empty() || total <= 0)
+  if (!rest.empty() || total <= 0) {
     fail(ErrorKind::kBadInput, "{} needs a time such as 30s, 10m or 1h30m, not '{}'", option, text);
+  }
   return std::chrono::duration<double>(total);
 }
 
 void check_input_count(size_t given, size_t inputs) {
-  if (given > inputs)
+  if (given > inputs) {
     fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", given, inputs);
+  }
 }
 
 }  // namespace tosafuzz::cli

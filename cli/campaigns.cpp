@@ -92,8 +92,9 @@ Report fuzz_command(const Arguments& arguments) {
                           .out = arguments.out.value_or("tosafuzz-out"),
                           .interrupted = [] { return interrupted_at != kNever; }};
   std::error_code no_proc;
-  if (const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc); !no_proc)
+  if (const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc); !no_proc) {
     campaign.program = program;
+  }
   if (arguments.cases) campaign.cases = parse_number("--cases", *arguments.cases, 1, kMaxCases);
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
@@ -112,9 +113,10 @@ Report fuzz_command(const Arguments& arguments) {
       .json = summary};
   if (const auto folder = campaign.out / "findings"; formats::is_folder(folder)) {
     const int64_t earlier = std::ssize(tosa::find_cases(folder)) - std::ssize(summary.findings);
-    if (earlier > 0)
+    if (earlier > 0) {
       report.text +=
           fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);
+    }
   }
   if (summary.compared == 0) report.status = ExitStatus::kBadInput;
   if (summary.failures > 0) report.status = ExitStatus::kFinding;

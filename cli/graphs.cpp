@@ -46,8 +46,9 @@ Report run_valid(const Arguments& arguments) {
                {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}});
   }
   if (compared == 0) {
-    if (model.expected_count() > 0)
+    if (model.expected_count() > 0) {
       report.text += "the expected files were not compared: the inputs are not the case's own\n";
+    }
     return report;
   }
   if (const auto mismatch = triage::difference(model.expected, outputs)) {

@@ -19,8 +19,9 @@ const Npu* chosen_npu(const Arguments& arguments) {
 }
 
 void sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
-  if (!arguments.regions.empty())
+  if (!arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "--region is for a driver payload; a .tflite file takes --input");
+  }
   const npu_sim::CompiledModel model =
       with_context(arguments.path, [&] { return npu_sim::read_compiled_tflite(file); });
   check_input_count(arguments.inputs.size(), model.inputs.size());
@@ -46,10 +47,12 @@ void sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options
 }
 
 void sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
-  if (!arguments.inputs.empty())
+  if (!arguments.inputs.empty()) {
     fail(ErrorKind::kBadInput, "--input is for a .tflite file; a driver payload takes --region");
-  if (arguments.regions.empty())
+  }
+  if (arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "a driver payload needs its memory: give --region K=FILE for each region");
+  }
   const npu_sim::Payload payload = with_context(arguments.path, [&] { return npu_sim::parse_payload(file); });
   npu_sim::Memory memory = npu_sim::empty_memory();
   std::map<int, Bytes> before;

@@ -86,9 +86,10 @@ class Runner {
     }
     const Trial t = trial(number);
     const Outcome outcome = triage::confirm(*t.target, t.test, campaign_.limits);
-    if (outcome.failed())
+    if (outcome.failed()) {
       store_.add({.target = t.target->name(), .outcome = outcome, .seed = campaign_.seed, .case_number = number},
                  t.test);
+    }
     return record_of(t, outcome);
   }
 

@@ -79,7 +79,8 @@ bool feed_npy(ByteView bytes) {
   const auto array = attempt([&] { return formats::parse_npy(bytes); });
   if (!array) return false;
   insist(formats::parse_npy(write_npy(array->type, array->shape, array->data)).data == array->data, "the data changed");
-  static_cast<void>(attempt([&] { return convert(*array, {'i', 2}, array->shape); }));
+  const auto wider = attempt([&] { return convert(*array, {'i', 8}, array->shape); });
+  insist(!wider || std::ssize(wider->data) == 8 * element_count(array->shape), "conversion changed the size");
   return true;
 }
 

@@ -25,16 +25,18 @@ Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
 }
 
 Outcome replay_case(tosa::Case stored, const targets::Target& target, const targets::WorkerLimits& limits) {
-  if (const Result<void> verdict = tosa::verify(stored.graph); !verdict)
+  if (const Result<void> verdict = tosa::verify(stored.graph); !verdict) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
+  }
   std::vector<tosa::Tensor> inputs = generators::complete_inputs(stored, 0);
   const bool has_expected = stored.expected_count() > 0;
-  if (has_expected && !stored.has_all_inputs())
+  if (has_expected && !stored.has_all_inputs()) {
     fail(ErrorKind::kBadInput, "the case has expected outputs, but not all of its inputs");
+  }
 
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(stored.graph, inputs);
   if (!outputs) {
-    const Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
+    Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
     if (!has_expected || stored.expected_failure || outputs.error().kind() == ErrorKind::kUnsupported) return outcome;
     return oracle_disagrees("the case has expected outputs, but the oracle gives none: " + outcome.detail);
   }

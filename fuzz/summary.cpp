@@ -42,8 +42,9 @@ std::string to_text(const Summary& summary) {
                         100.0 * static_cast<double>(stage.cases) / static_cast<double>(summary.cases), name,
                         stage.median_operators());
   }
-  for (const auto& [reason, count] : summary.skipped)
+  for (const auto& [reason, count] : summary.skipped) {
     text += fmt::format("  {} skipped: {}\n", count, printable(reason));
+  }
   if (summary.findings.empty()) return text + (summary.compared > 0 ? "no findings\n" : "nothing was compared\n");
 
   text += fmt::format("{} failed, saved as {} findings\n", summary.failures, summary.findings.size());
@@ -52,8 +53,9 @@ std::string to_text(const Summary& summary) {
     text +=
         fmt::format("  {}: {}\n    {}\n", finding.name, printable(finding.outcome.detail), printable(finding.repeat));
   }
-  if (summary.findings.size() > kMostShown)
+  if (summary.findings.size() > kMostShown) {
     text += fmt::format("  and {} more\n", summary.findings.size() - kMostShown);
+  }
   return text;
 }
 

@@ -26,8 +26,9 @@ ValueId Builder::input(Tensor value) {
 
 ValueId Builder::constant(Tensor value) {
   for (ValueId id = 0; id < std::ssize(known_); ++id) {
-    if (known_[id].tensor.size() == value.size() && graph_.values[id].constant == value && !choices.percent(30))
+    if (known_[id].tensor.size() == value.size() && graph_.values[id].constant == value && !choices.percent(30)) {
       return id;
+    }
   }
   const ValueId id = add_value('c', value, false);
   graph_.values[id].constant = std::move(value);

@@ -67,8 +67,9 @@ ValueId partner(Builder& b, ValueId x, const Wanted& wanted) {
 Wanted addend(const Builder& b, Op op, ValueId x, bool swapped) {
   const auto [min, max] = b.range(x);
   ValueRange legal{INT32_MIN - min, INT32_MAX - max};
-  if (op == Op::kSub)
+  if (op == Op::kSub) {
     legal = swapped ? ValueRange{INT32_MIN + max, INT32_MAX + min} : ValueRange{max - INT32_MAX, min - INT32_MIN};
+  }
   if (legal.min > legal.max) throw Rejected();
   const int64_t size = amplitude(b.range(x));
   return {DType::kInt32, within(legal, full_range(DType::kInt32)), {-size, size}};
@@ -177,8 +178,9 @@ ValueId emit_mul(Builder& b, Form form, ValueId x) {
   const int bits = bits_in(amplitude(b.range(x))) + bits_in(amplitude(b.range(y)));
   // With no shift the product wraps; with one it must fit.
   int64_t shift = 0;
-  if (type == DType::kInt32 && b.choices.percent(75))
+  if (type == DType::kInt32 && b.choices.percent(75)) {
     shift = b.choices.between(std::max(bits - 31, 1), std::max(bits - 6, 1));
+  }
   const bool swapped = b.choices.percent(35);
   return b.add(form.op, {swapped ? y : x, swapped ? x : y, b.single(DType::kInt8, shift)}, form.row->out);
 }

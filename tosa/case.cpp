@@ -97,8 +97,9 @@ CaseDescription parse_description(std::string_view json) {
     fail(ErrorKind::kBadInput, "not a case description: it has no string \"tosa_file\"");
   }
   const Json& failure = parsed["expected_failure"];
-  if (!failure.is_null() && !failure.is_boolean())
+  if (!failure.is_null() && !failure.is_boolean()) {
     fail(ErrorKind::kBadInput, "\"expected_failure\" must be true or false");
+  }
   CaseDescription description{parsed["tosa_file"].get<std::string>(), string_list(parsed, "ifm_name"),
                               string_list(parsed, "ifm_file"), string_list(parsed, "ofm_name"), failure == true};
   if (description.input_names.size() != description.input_files.size()) {

@@ -6,16 +6,18 @@ namespace tosafuzz::triage {
 
 std::optional<std::string> difference(const tosa::Tensor& expected, const tosa::Tensor& actual) {
   if (expected == actual) return std::nullopt;
-  if (expected.type() != actual.type())
+  if (expected.type() != actual.type()) {
     return fmt::format("is {}, expected {}", to_string(actual.type()), to_string(expected.type()));
+  }
   int64_t count = 0;
   int64_t first = 0;
   for (int64_t i = 0; i < expected.size(); ++i) {
     if (expected[i] != actual[i] && count++ == 0) first = i;
   }
   Shape position = strides_of(expected.shape());
-  for (size_t axis = 0; axis < position.size(); ++axis)
+  for (size_t axis = 0; axis < position.size(); ++axis) {
     position[axis] = first / position[axis] % expected.shape()[axis];
+  }
   return fmt::format("differs in {} of {} elements; at {} it is {}, expected {}", count, expected.size(),
                      format_list(position), actual[first], expected[first]);
 }

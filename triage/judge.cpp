@@ -92,8 +92,9 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const targe
   if (!vector.failed()) return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"};
   Outcome plain = judge_in_worker(target, test, Path::kPlain, limits);
   if (!plain.failed()) return our_own_fault(vector.stage, "tosafuzz fails on its vector path alone", vector);
-  if (plain.kind == Kind::kTimeout && vector.kind != Kind::kTimeout)
+  if (plain.kind == Kind::kTimeout && vector.kind != Kind::kTimeout) {
     return {Kind::kSkipped, {}, "too slow to confirm on the plain path"};
+  }
   return plain;
 }
 

@@ -191,8 +191,9 @@ TEST(Arguments, Durations) {
   EXPECT_EQ(cli::parse_duration("--time", "90").count(), 90);
   EXPECT_EQ(cli::parse_duration("--time", "1.5m").count(), 90);
   EXPECT_EQ(cli::parse_duration("--time", "1h30m").count(), 5400);
-  for (const char* text : {"", "0", "m", "-1s", "10x", "1h30", "inf", "5ms"})
+  for (const char* text : {"", "0", "m", "-1s", "10x", "1h30", "inf", "5ms"}) {
     EXPECT_FAILS(kBadInput, "--time", cli::parse_duration("--time", text));
+  }
 }
 
 using CliData = WithData;

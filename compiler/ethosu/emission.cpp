@@ -186,8 +186,9 @@ class Emitter {
       }
     };
     set_streams(Code::kScaleRegion, {Code::kScaleBase, Code::kScale1Base}, encoded->scales);
-    if (step.code != Code::kPool)
+    if (step.code != Code::kPool) {
       set_streams(Code::kWeightRegion, {Code::kWeightBase, Code::kWeight1Base}, encoded->weights);
+    }
   }
 
   void set_blocking(const Blocking& blocking) {

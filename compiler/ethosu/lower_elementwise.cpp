@@ -105,8 +105,9 @@ void lower_rescale(Lowering& lowering, const tosa::Node& node) {
       {input.size() / channels, channels},
       rescale_view(lowering, node.output(), lowering.constant(node, 4), attributes.output_unsigned, channels),
       rescale_view(lowering, node.inputs[0], lowering.constant(node, 3), attributes.input_unsigned, channels)};
-  if (operation.ofm.element.bytes == 4 && operation.ifm.element.bytes < 4)
+  if (operation.ofm.element.bytes == 4 && operation.ifm.element.bytes < 4) {
     operation.ifm = widened(lowering, operation, input.dtype);
+  }
   if (operation.ifm.element.bytes == 4) return rescale_int32(lowering, node, std::move(operation));
 
   Step step{.scale = multipliers[0], .shift = shifts[0], .rounding = rounding_of(node)};

@@ -51,8 +51,9 @@ bool sums_fit_40_bits(const tosa::Graph& graph, const tosa::Node& node) {
 }
 
 Reason convolution_reason(const tosa::Graph& graph, const tosa::Node& node, bool is_rescaled) {
-  if (!graph.is_constant(node.inputs[1]) || !graph.is_constant(node.inputs[2]))
+  if (!graph.is_constant(node.inputs[1]) || !graph.is_constant(node.inputs[2])) {
     return "weights or biases that are not constant";
+  }
   const Shape& input = graph.type(node.inputs[0]).shape;
   const Shape& weight = graph.type(node.inputs[1]).shape;
   const auto axes = window_of(node.op, node.attributes, input, weight);
@@ -75,8 +76,9 @@ Reason convolution_reason(const tosa::Graph& graph, const tosa::Node& node, bool
 }
 
 Reason rescale_reason(const tosa::Graph& graph, const tosa::Node& node) {
-  if (graph.type(node.inputs[0]).dtype == DType::kInt48 && !node.fused)
+  if (graph.type(node.inputs[0]).dtype == DType::kInt48 && !node.fused) {
     return "an int48 input that is not a convolution's result";
+  }
   return graph.type(node.inputs[1]).size() > kMaxExtent ? "more than 65536 channels" : "";
 }
 

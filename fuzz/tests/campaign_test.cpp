@@ -21,8 +21,9 @@ void fold_any_pad(tosa::Graph& graph) {
   const std::vector<int> producer = producers(graph);
   for (const tosa::Node& node : graph.nodes) {
     if (node.op != Op::kConv2d || producer[node.inputs[0]] < 0) continue;
-    if (tosa::Node& before = graph.nodes[producer[node.inputs[0]]]; before.op == Op::kPad)
+    if (tosa::Node& before = graph.nodes[producer[node.inputs[0]]]; before.op == Op::kPad) {
       before.inputs[2] = node.inputs[3];
+    }
   }
   compiler::fold_pad(graph);
 }

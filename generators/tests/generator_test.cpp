@@ -63,8 +63,9 @@ TEST(Generator, ReachesEveryOperatorAndTypeRow) {
     sizes.insert(graph.nodes.size());
     for (const tosa::Node& node : graph.nodes) {
       rows.insert(type_row_of(graph, node));
-      for (const ValueId id : node.inputs)
+      for (const ValueId id : node.inputs) {
         constants.insert(graph.is_constant(id) ? graph.type(id).dtype : DType::kNone);
+      }
     }
   }
   for (const auto& [op, row] : generators::all_forms()) {

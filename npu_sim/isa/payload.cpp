@@ -15,8 +15,9 @@ constexpr uint32_t kArchitectureId = 0x10066001;
 constexpr size_t kMaxCommandBytes = size_t{1} << 24;
 
 ByteView part(ByteView bytes, size_t offset, size_t size) {
-  if (offset > bytes.size() || size > bytes.size() - offset)
+  if (offset > bytes.size() || size > bytes.size() - offset) {
     fail(ErrorKind::kBadInput, "the driver payload is cut short");
+  }
   return bytes.subspan(offset, size);
 }
 

@@ -78,8 +78,9 @@ class SlotLister {
           const int64_t real_inputs = position < positions ? std::min(run, kernel.depth - first) : 0;
           for (int64_t output = outputs; output < outputs + micro; ++output, at += run) {
             const int64_t index = (output * layout_.cores + core_) * kernel.size() + tap * kernel.depth + first;
-            for (int64_t i = 0; output < channels_ && i < real_inputs; ++i)
+            for (int64_t i = 0; output < channels_ && i < real_inputs; ++i) {
               slots_[at + i] = static_cast<int32_t>(index + i);
+            }
           }
         }
       }

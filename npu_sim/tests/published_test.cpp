@@ -45,8 +45,9 @@ TEST_F(Published, TheRawStream) {
   const fs::path folder = data_folder() / "ethosu/arm_raw_conv_u55_128";
   npu_sim::Memory memory = npu_sim::empty_memory();
   const std::vector<Bytes> regions = numbered_files(folder, "region");
-  for (int index = 0; index < std::ssize(regions); ++index)
+  for (int index = 0; index < std::ssize(regions); ++index) {
     memory[index] = {npu_sim::region_name(index), regions[index]};
+  }
   const Bytes payload = formats::read_file(folder / "payload.bin");
   value_or_throw(run_commands(npu_sim::npu_named("ethos-u55-128"), npu_sim::parse_payload(payload).commands, memory));
   EXPECT_TRUE(std::ranges::equal(memory[1].read(1024, 128), formats::read_file(folder / "expected0.bin")));

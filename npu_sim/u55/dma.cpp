@@ -31,8 +31,9 @@ Region& region(Machine& machine, Code code) {
 Transfer decode_transfer(const Machine& machine) {
   const Registers& registers = machine.registers;
   Transfer transfer{machine.address(Code::kDma0Src), machine.address(Code::kDma0Dst), machine.address(Code::kDma0Len)};
-  if (field::kDmaExtraAxes.get(registers.parameter(Code::kDma0SrcRegion)) != 0)
+  if (field::kDmaExtraAxes.get(registers.parameter(Code::kDma0SrcRegion)) != 0) {
     not_modelled("DMA from a strided source");
+  }
   const uint32_t extra_axes = field::kDmaExtraAxes.get(registers.parameter(Code::kDma0DstRegion));
   if (extra_axes == 0) return transfer;
   if (machine.npu.product != Product::kU65) not_modelled("strided DMA on the U55");

@@ -88,8 +88,9 @@ void apply_output_stage(const Machine& machine, const Operation& op, std::span<i
   } else {
     add_zero_point_and_clamp(machine.registers, op.ofm, clip, values);
   }
-  if (has_table)
+  if (has_table) {
     look_up(machine, op.ofm, clip, static_cast<int>(function) - static_cast<int>(Function::kTable0), values);
+  }
 }
 
 }  // namespace tosafuzz::npu_sim::u55

@@ -222,8 +222,9 @@ std::vector<int64_t> convolve(const Machine& machine, const Operation& op) {
 std::vector<int64_t> pool(const Machine& machine, const Operation& op) {
   // Vela 5.2.0 copies 32-bit data with a 1x1 pool where a REVERSE has nothing to do.
   const bool is_copy = op.rows.kernel * op.columns.kernel == 1 && op.global_scale == Scale{};
-  if (op.ifm.bytes == 4 && op.pool != PoolMode::kReduceSum && !is_copy)
+  if (op.ifm.bytes == 4 && op.pool != PoolMode::kReduceSum && !is_copy) {
     not_modelled("MAX or AVERAGE pooling of 32-bit data");
+  }
   const Image image = load_image(machine, op);
   if (op.pool == PoolMode::kMax) return max_pool(op, image);
   return op.pool == PoolMode::kAverage ? average_pool(machine, op, image) : reduce_sum(machine, op, image);

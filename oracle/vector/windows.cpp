@@ -44,8 +44,9 @@ struct ImageAxis {
 };
 
 ImageAxis image_axis(const tosa::WindowAxis& axis, int64_t outputs, bool transposed) {
-  if (transposed)
+  if (transposed) {
     return {outputs + axis.kernel - 1, axis.pad_before + axis.kernel - 1, axis.stride, 1, axis.kernel - 1, -1};
+  }
   return {axis.pad_before + axis.input + axis.pad_after, axis.pad_before, 1, axis.stride, 0, axis.dilation};
 }
 
@@ -72,8 +73,9 @@ struct Image {
 std::optional<Image> make_image(const Call& call, const Geometry& g, const Tensor& input, int64_t zero_point,
                                 int16_t padding) {
   std::array<ImageAxis, 3> axes{};
-  for (size_t i = 0; i < axes.size(); ++i)
+  for (size_t i = 0; i < axes.size(); ++i) {
     axes[i] = image_axis(g.axes[i], g.outputs[i], call.op == Op::kTransposeConv2d);
+  }
   Image image{.depth = input.shape().back()};
   const Shape shape{g.batch, axes[0].size, axes[1].size, axes[2].size, image.depth};
   const int64_t size = element_count(shape);
@@ -93,8 +95,9 @@ std::optional<Image> make_image(const Call& call, const Geometry& g, const Tenso
   }
   image.elements.assign(size + kernels::kImageSlack, padding);
   const int64_t run_size = input.size() / std::ssize(runs);
-  for (int64_t i = 0; i < std::ssize(runs); ++i)
+  for (int64_t i = 0; i < std::ssize(runs); ++i) {
     centre(input, i * run_size, run_size, zero_point, &image.elements[runs[i]]);
+  }
   return image;
 }
 

@@ -18,8 +18,9 @@ void expect_simulated(std::string_view text) {
   SCOPED_TRACE(text);
   tosa::Case test{tosa::parse_graph(text)};
   for (tosa::Value& value : test.graph.values) {
-    if (value.name.starts_with('w'))
+    if (value.name.starts_with('w')) {
       value.constant = generators::uniform_tensor(5, value.type, generators::full_range(value.type.dtype));
+    }
   }
   test.inputs.resize(test.graph.inputs.size());
   const std::vector<tosa::Tensor> inputs = generators::complete_inputs(test, 1);

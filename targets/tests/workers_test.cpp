@@ -57,8 +57,9 @@ TEST(Workers, ACrashAnExitOrAHangCostsOneTask) {
 
 TEST(Workers, AreRecycled) {
   std::set<std::string> processes;
-  for (const Reply& reply : run(30, 1, {.tasks_per_worker = 10}, [](uint64_t) { return std::to_string(getpid()); }))
+  for (const Reply& reply : run(30, 1, {.tasks_per_worker = 10}, [](uint64_t) { return std::to_string(getpid()); })) {
     processes.insert(reply.text);
+  }
   EXPECT_EQ(processes.size(), 3);
 }
 

@@ -180,8 +180,9 @@ class Reader {
  private:
   void declare(std::string_view name, TensorType type, ByteView data) {
     if (name.empty()) fail(ErrorKind::kBadInput, "a tensor has no name");
-    if (!ids_.emplace(name, graph_.values.size()).second)
+    if (!ids_.emplace(name, graph_.values.size()).second) {
       fail(ErrorKind::kBadInput, "two tensors are named '{}'", name);
+    }
     graph_.add_value({std::string(name), std::move(type), std::nullopt});
     data_.push_back(data);
   }

@@ -117,8 +117,9 @@ TEST_F(SerializerData, AnOldLayoutIsNeverTakenForAValidOrAnInvalidGraph) {
   int count = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(data_folder() / "tosa")) {
     const std::string path = entry.path();
-    if (!path.ends_with(".tosa") || path.contains("_9131f8a") || path.contains("_f5cd8b3") || path.contains("spirv"))
+    if (!path.ends_with(".tosa") || path.contains("_9131f8a") || path.contains("_f5cd8b3") || path.contains("spirv")) {
       continue;
+    }
     const Result<void> verdict = attempt([&] { value_or_throw(verify(deserialize(formats::read_file(path)))); });
     ASSERT_FALSE(verdict) << path;
     EXPECT_THAT(verdict.error().kind(), ::testing::AnyOf(ErrorKind::kUnsupported, ErrorKind::kBadInput)) << path;

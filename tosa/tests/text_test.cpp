@@ -54,8 +54,9 @@ TEST(Text, ErrorsNameTheLineAndBothSides) {
 }
 
 TEST(Text, RefusesEveryTruncation) {
-  for (size_t size = 0; size + 1 < kText.size(); ++size)
+  for (size_t size = 0; size + 1 < kText.size(); ++size) {
     EXPECT_FAILS(kBadInput, "line", parse_graph(kText.substr(0, size)));
+  }
 }
 
 }  // namespace

@@ -41,8 +41,9 @@ TEST(Payload, ReadsCop2) {
   EXPECT_EQ(payload.npu->name, "ethos-u65-256");
   EXPECT_TRUE(payload.separate_io_regions);
   EXPECT_TRUE(std::ranges::equal(payload.commands, words({0xFFFF0000})));
-  for (size_t size = 0; size < bytes.size(); ++size)
+  for (size_t size = 0; size < bytes.size(); ++size) {
     EXPECT_FAILS(kBadInput, "", parse_payload(ByteView(bytes).first(size)));
+  }
 }
 
 TEST(Payload, TheNpuMustBeKnownAndNotContradicted) {

@@ -25,8 +25,9 @@ TEST(WeightCodec, DecodesWhatVelaEncoded) {
 TEST(WeightCodec, EncodeThenDecodeIsTheIdentity) {
   EXPECT_TRUE(holds_for_all(100, [](ByteView bytes) -> std::string {
     std::vector<int16_t> weights;
-    for (size_t i = 1; i < bytes.size(); ++i)
+    for (size_t i = 1; i < bytes.size(); ++i) {
       weights.push_back(static_cast<int16_t>((bytes[i] - bytes[i - 1]) / (1 << bytes[0] % 9)));
+    }
     const Bytes stream = encode_weights(weights);
     return stream.size() % 16 == 0 && decode_weights(stream, weights.size()) == weights ? "" : "they differ";
   }));
