@@ -32,6 +32,7 @@ std::optional<std::string> difference(std::span<const tosa::Tensor> expected, st
 std::optional<std::string> difference(std::span<const std::optional<tosa::Tensor>> stored,
                                       std::span<const tosa::Tensor> actual) {
   std::vector<tosa::Tensor> expected;
+  expected.reserve(stored.size());
   for (size_t i = 0; i < stored.size(); ++i) expected.push_back(stored[i].value_or(actual[i]));
   return difference(expected, actual);
 }
