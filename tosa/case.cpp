@@ -114,8 +114,11 @@ bool is_case_path(const fs::path& path) { return formats::is_folder(path) || pat
 Graph read_graph(Bytes file) {
   if (formats::tflite::is_tflite(file)) fail(ErrorKind::kBadInput, "this is a TFLite model, not a TOSA graph");
   const std::string_view text = as_text(file);
-  const bool utf16 = text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF");
-  if (text.empty() || is_tosa_file(file) || (text.contains('\0') && !utf16)) return deserialize(std::move(file));
+  if (text.empty() || is_tosa_file(file)) return deserialize(std::move(file));
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    fail(ErrorKind::kBadInput, "the text is UTF-16; save it as UTF-8");
+  }
+  if (text.contains('\0')) return deserialize(std::move(file));  // Not text, so this says what it lacks.
   return parse_graph(text);
 }
 

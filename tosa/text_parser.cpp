@@ -299,9 +299,6 @@ class Parser {
 }  // namespace
 
 Graph parse_graph(std::string_view text) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    fail(ErrorKind::kBadInput, "the text is UTF-16; save it as UTF-8");
-  }
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
     text.remove_prefix(kByteOrderMark.size());
   }

@@ -21,8 +21,8 @@ Outcome outcome_of_error(const Error& error) {
 
 Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits) {
   const targets::Reply reply = run_in_fresh_worker([&] { return encode(work()); }, limits);
-  return reply.status == targets::Reply::Status::kAnswered ? decode(reply.text).get<Outcome>()
-                                                           : outcome_of_failure(reply);
+  if (reply.status == targets::Reply::Status::kAnswered) return decode(reply.text).get<Outcome>();
+  return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
 }
 
 Outcome check_expected_values(const TestCase& test) {
@@ -59,10 +59,6 @@ std::string encode(const nlohmann::json& json) {
 }
 
 nlohmann::json decode(const std::string& text) { return nlohmann::json::from_cbor(text); }
-
-Outcome outcome_of_failure(const targets::Reply& reply) {
-  return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
-}
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path) {
   const Result<targets::Execution> execution = target.run(test.graph, test.inputs, path);

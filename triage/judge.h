@@ -35,9 +35,6 @@ void from_json(const nlohmann::json& json, Outcome& outcome);
 std::string encode(const nlohmann::json& json);
 nlohmann::json decode(const std::string& text);
 
-/// The outcome of a reply that is not an answer.
-Outcome outcome_of_failure(const targets::Reply& reply);
-
 /// Runs the target in this process.
 Outcome judge(const targets::Target& target, const TestCase& test, kernels::Path path);
 
