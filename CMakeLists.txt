@@ -14,6 +14,9 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(FlatBuffers REQUIRED)
+# Debian's CMake files for libzip ask for its command-line tools as well.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 find_program(TOSAFUZZ_FLATC flatc REQUIRED)
 
 if(TOSAFUZZ_TESTS)

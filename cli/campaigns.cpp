@@ -63,6 +63,12 @@ void check_profile(const std::string& profile) {
   if (profile != "int") fail(ErrorKind::kBadInput, "--profile needs int or fp, not '{}'", profile);
 }
 
+int most_operators(const Arguments& arguments) {
+  constexpr int kMost = generators::kMaxOperators;
+  return arguments.max_operators ? static_cast<int>(parse_number("--max-operators", *arguments.max_operators, 1, kMost))
+                                 : kMost;
+}
+
 generators::Support support_for(const std::vector<std::string>& names) {
   if (names.empty()) return {};
   std::vector<tosa::Op> ops;
@@ -77,8 +83,9 @@ generators::Support support_for(const std::vector<std::string>& names) {
 
 std::string outcome_line(const triage::Outcome& outcome) {
   if (outcome.kind == triage::Kind::kAgreed) return fmt::format("agreed after the {}", outcome.stage);
-  return fmt::format("{}: {}", name_of(outcome.kind),
-                     printable(outcome.detail.empty() ? outcome.reason : outcome.detail));
+  return fmt::format("{}: {}{}", name_of(outcome.kind),
+                     printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
+                     outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
 }
 
 }  // namespace
@@ -86,6 +93,7 @@ std::string outcome_line(const triage::Outcome& outcome) {
 Report fuzz_command(const Arguments& arguments) {
   check_profile(arguments.profile);
   fuzz::Campaign campaign{.seed = parse_number("--seed", arguments.seed),
+                          .most_operators = most_operators(arguments),
                           .jobs = arguments.jobs
                                       ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs))
                                       : targets::available_processors(),
@@ -119,7 +127,9 @@ Report fuzz_command(const Arguments& arguments) {
     }
   }
   if (summary.compared == 0) report.status = ExitStatus::kBadInput;
-  if (summary.failures > 0) report.status = ExitStatus::kFinding;
+  for (const triage::Finding& finding : summary.findings) {
+    if (fails_run(arguments, finding.outcome.doubts)) report.status = ExitStatus::kFinding;
+  }
   return report;
 }
 
@@ -133,7 +143,7 @@ Report gen_command(const Arguments& arguments) {
   ProgressLine progress;
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
-    const generators::GeneratedCase made = generate(choices, support);
+    const generators::GeneratedCase made = generate(choices, support, most_operators(arguments));
     tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected);
     progress.update("{} of {} cases", number, cases);
   }
@@ -158,6 +168,7 @@ Report replay_command(const Arguments& arguments) {
   int64_t agreed = 0;
   int64_t failed = 0;
   int64_t unreadable = 0;
+  bool fails = false;
   ProgressLine progress;
   for (const std::filesystem::path& path : cases) {
     progress.update("{} of {} cases, {} failed", results.size(), cases.size(), failed);
@@ -176,6 +187,10 @@ Report replay_command(const Arguments& arguments) {
                        {"stage", outcome->stage},
                        {"reason", outcome->reason},
                        {"detail", outcome->detail}});
+    if (outcome->failed()) {
+      add_certainty(results.back(), *outcome);
+      fails = fails || fails_run(arguments, outcome->doubts);
+    }
   }
 
   const int64_t compared = agreed + failed;
@@ -187,7 +202,7 @@ Report replay_command(const Arguments& arguments) {
     report.status = ExitStatus::kBadInput;
     report.complaint = unreadable > 0 ? fmt::format("{} cases could not be read", unreadable) : "nothing was compared";
   }
-  if (failed > 0) report.status = ExitStatus::kFinding;
+  if (fails) report.status = ExitStatus::kFinding;
   return report;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/report.h"
+#include "triage/outcome.h"
 
 namespace tosafuzz::cli {
 
@@ -19,19 +20,30 @@ struct Arguments {
   std::vector<std::string> ops;
   std::string seed = "0";
   std::string profile = "int";
+  std::string fail_on = "probable";
   std::optional<std::string> out;
   std::optional<std::string> npu;
+  std::optional<std::string> compiled;
   std::optional<std::string> cases;
   std::optional<std::string> time;
   std::optional<std::string> jobs;
+  std::optional<std::string> max_operators;
   bool trace = false;
   bool brief = false;
 };
+
+/// Whether a failure with these doubts makes the exit status 1.
+inline bool fails_run(const Arguments& arguments, const triage::Doubts& doubts) {
+  return doubts.empty() || arguments.fail_on == "probable";
+}
 
 // campaigns.cpp
 Report fuzz_command(const Arguments& arguments);
 Report gen_command(const Arguments& arguments);
 Report replay_command(const Arguments& arguments);
+
+// check.cpp
+Report check_command(const Arguments& arguments);
 
 // graphs.cpp
 Report run_command(const Arguments& arguments);

@@ -2,18 +2,14 @@
 
 #include <algorithm>
 
-#include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/model.h"
 #include "compiler/ethosu/compiler.h"
 #include "formats/file.h"
-#include "formats/tflite.h"
-#include "generators/data.h"
-#include "npu_sim/isa/commands.h"
+#include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/payload.h"
-#include "npu_sim/isa/u55_commands.h"
 #include "oracle/oracle.h"
 #include "targets/builtin.h"
-#include "tosa/tensor_file.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
 #include "triage/compare.h"
@@ -22,21 +18,10 @@ namespace tosafuzz::cli {
 namespace {
 
 Report run_valid(const Arguments& arguments) {
-  const uint64_t seed = parse_number("--seed", arguments.seed);
-  tosa::Case model = tosa::load_case(arguments.path);
+  const auto [model, inputs, has_own_inputs] = load_model(arguments);
   const tosa::Graph& graph = model.graph;
-  value_or_throw(tosa::verify(graph));
-
-  // The stored outputs belong to the stored inputs.
-  int64_t compared = model.has_all_inputs() ? model.expected_count() : 0;
-  check_input_count(arguments.inputs.size(), graph.inputs.size());
-  for (size_t i = 0; i < arguments.inputs.size(); ++i) {
-    tosa::Tensor given = tosa::read_tensor(arguments.inputs[i], graph.type(graph.inputs[i]));
-    if (model.inputs[i] != given) compared = 0;
-    model.inputs[i] = std::move(given);
-  }
-  const std::vector<tosa::Tensor> outputs =
-      value_or_throw(oracle::run(graph, generators::complete_inputs(model, seed)));
+  const int64_t compared = has_own_inputs ? model.expected_count() : 0;
+  const std::vector<tosa::Tensor> outputs = value_or_throw(oracle::run(graph, inputs));
 
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
@@ -64,7 +49,7 @@ Report run_valid(const Arguments& arguments) {
 int64_t kernel_operations(const npu_sim::CompiledModel& model) {
   return std::ranges::count_if(
       npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands),
-      [](const npu_sim::Command& command) { return npu_sim::u55::is_kernel(npu_sim::u55::Code{command.code}); });
+      [](const npu_sim::Command& command) { return npu_sim::is_kernel(npu_sim::Code{command.code}); });
 }
 
 Report show_graph(const tosa::Graph& graph, bool brief) {
@@ -128,7 +113,7 @@ Report show_command(const Arguments& arguments) {
   if (tosa::is_case_path(arguments.path)) return show_graph(tosa::load_graph(arguments.path), arguments.brief);
   Bytes file = formats::read_file(arguments.path);
   return with_context(arguments.path, [&] {
-    if (formats::tflite::is_tflite(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
+    if (npu_sim::is_compiled_model(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
     return show_graph(tosa::read_graph(std::move(file)), arguments.brief);
   });
 }

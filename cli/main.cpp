@@ -10,6 +10,8 @@ namespace {
 using Command = Report (*)(const Arguments&);
 
 constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa file, or a graph as text";
+constexpr const char* kTargetHelp =
+    "builtin (the default), oracle or vela, with any :key=value,... such as vela:npu=ethos-u85-256";
 
 class CommandLine {
  public:
@@ -17,8 +19,8 @@ class CommandLine {
     app_.set_version_flag("--version", "tosafuzz " TOSAFUZZ_VERSION);
     app_.require_subcommand(0, 1);
     app_.footer(
-        "Exit status: 0 all well; 1 a finding or mismatch; 2 wrong usage, unreadable input or nothing compared;\n"
-        "3 invalid graph; 4 unpredictable result; 5 legal but unsupported here.");
+        "Exit status: 0 all well; 1 a finding, mismatch or hazard; 2 wrong usage, unreadable input or nothing\n"
+        "compared; 3 invalid graph; 4 unpredictable result; 5 legal but unsupported here.");
     add_campaign_commands();
     add_model_commands();
   }
@@ -59,6 +61,14 @@ class CommandLine {
   void add_generator_options(CLI::App& sub) {
     option(sub, "--seed", arguments_.seed, "S", "Decides every case (default 0)");
     option(sub, "--profile", arguments_.profile, "P", "The TOSA profile: int");
+    option(sub, "--max-operators", arguments_.max_operators, "N",
+           "The most operators in a graph, 1 to 50 (the default)");
+  }
+
+  void add_fail_on(CLI::App& sub) {
+    option(sub, "--fail-on", arguments_.fail_on, "LEVEL",
+           "The least certainty that makes the exit status 1 (default probable)")
+        .check(CLI::IsMember({"certain", "probable"}));
   }
 
   void add_input_options(CLI::App& sub) {
@@ -69,14 +79,15 @@ class CommandLine {
   }
 
   void add_campaign_commands() {
-    const std::string target_help = "builtin[:npu=NAME] (the default) or oracle";
     CLI::App& fuzz = add("fuzz", "Send random graphs through targets and compare with the oracle", fuzz_command);
-    option(fuzz, "--target", arguments_.targets, "T", target_help + "; with several, cases go to them in turn");
+    option(fuzz, "--target", arguments_.targets, "T",
+           std::string(kTargetHelp) + "; with several, cases go to them in turn");
     CLI::Option& cases = option(fuzz, "--cases", arguments_.cases, "N", "Stop after this many cases");
     option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
     option(fuzz, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
     option(fuzz, "--out", arguments_.out, "DIR", "For summary.json and findings/ (default tosafuzz-out)");
     add_generator_options(fuzz);
+    add_fail_on(fuzz);
 
     CLI::App& gen = add("gen", "Write random cases with their expected outputs", gen_command);
     option(gen, "--cases", arguments_.cases, "N", "How many").required();
@@ -86,7 +97,8 @@ class CommandLine {
 
     CLI::App& replay = add("replay", "Run every case under the paths on a target", replay_command);
     replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some")->required();
-    option(replay, "--target", arguments_.targets, "T", target_help);
+    option(replay, "--target", arguments_.targets, "T", kTargetHelp);
+    add_fail_on(replay);
   }
 
   void add_model_commands() {
@@ -94,16 +106,27 @@ class CommandLine {
     run.add_option("MODEL", arguments_.path, kModelHelp)->required();
     add_input_options(run);
 
+    CLI::App& check =
+        add("check", "Run one graph on a target, and say where it differs from the oracle", check_command);
+    check.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    CLI::Option& target = option(check, "--target", arguments_.targets, "T", kTargetHelp);
+    option(check, "--compiled", arguments_.compiled, "FILE", "Simulate this .tflite or .npz build of MODEL instead")
+        .excludes(&target);
+    add_input_options(check);
+    add_fail_on(check);
+
     CLI::App& compile = add("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
     compile.add_option("MODEL", arguments_.path, kModelHelp)->required();
     option(compile, "--npu", arguments_.npu, "NAME", "Such as ethos-u65-512 (default ethos-u55-128)");
     option(compile, "-o,--output", arguments_.out, "FILE", "The .tflite file to write").required();
 
-    CLI::App& sim = add("sim", "Run an Ethos-U55 or U65 command stream on the simulator", sim_command);
-    sim.add_option("STREAM", arguments_.path, "A compiled .tflite file, or a driver payload")->required();
+    CLI::App& sim = add("sim", "Run an Ethos-U command stream on the simulator", sim_command);
+    sim.add_option("STREAM", arguments_.path, "A compiled .tflite file, Vela's raw .npz, or a driver payload")
+        ->required();
     add_input_options(sim);
     option(sim, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
     option(sim, "--region", arguments_.regions, "K=FILE", "A payload's region K; --out gets it back as regionK.bin");
+    add_fail_on(sim);
     sim.add_flag("--trace", arguments_.trace, "Print each operation with its operands");
 
     CLI::App& show = add("show", "Print a graph as text, or disassemble a stream", show_command);

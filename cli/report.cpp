@@ -29,10 +29,8 @@ ExitStatus status_of(ErrorKind kind) {
     case ErrorKind::kInvalid: return ExitStatus::kInvalid;
     case ErrorKind::kUnpredictable: return ExitStatus::kUnpredictable;
     case ErrorKind::kUnsupported: return ExitStatus::kUnsupported;
-    case ErrorKind::kBadStream:
-    case ErrorKind::kInternal: break;
+    default: return ExitStatus::kFinding;
   }
-  return ExitStatus::kFinding;
 }
 
 std::string_view verdict_of(ErrorKind kind) {
@@ -42,6 +40,9 @@ std::string_view verdict_of(ErrorKind kind) {
     case ErrorKind::kUnpredictable: return "unpredictable";
     case ErrorKind::kUnsupported: return "unsupported";
     case ErrorKind::kBadStream: return "bad_stream";
+    case ErrorKind::kLostIo: return "lost_io";
+    case ErrorKind::kCrash: return "crash";
+    case ErrorKind::kTimeout: return "timeout";
     case ErrorKind::kInternal: break;
   }
   return "internal_error";
@@ -54,10 +55,8 @@ std::string describe(const Error& error) {
     case ErrorKind::kUnpredictable: return fmt::format("{}: {} [{}]", verdict_of(error.kind()), message, error.label());
     case ErrorKind::kBadStream: return "bad stream: " + message;
     case ErrorKind::kInternal: return "internal error: " + message;
-    case ErrorKind::kBadInput:
-    case ErrorKind::kUnsupported: break;
+    default: return message;
   }
-  return message;
 }
 
 Report report_of(const Error& error) {

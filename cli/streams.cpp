@@ -4,9 +4,8 @@
 #include "cli/commands.h"
 #include "formats/file.h"
 #include "formats/noise.h"
-#include "formats/tflite.h"
+#include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
-#include "npu_sim/isa/u55_disassembler.h"
 #include "npu_sim/simulator.h"
 
 namespace tosafuzz::cli {
@@ -18,12 +17,11 @@ const Npu* chosen_npu(const Arguments& arguments) {
   return arguments.npu ? &npu_sim::npu_named(*arguments.npu) : nullptr;
 }
 
-void sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
+npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
   if (!arguments.regions.empty()) {
-    fail(ErrorKind::kBadInput, "--region is for a driver payload; a .tflite file takes --input");
+    fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
   }
-  const npu_sim::CompiledModel model =
-      with_context(arguments.path, [&] { return npu_sim::read_compiled_tflite(file); });
+  const npu_sim::CompiledModel model = with_context(arguments.path, [&] { return npu_sim::read_compiled_model(file); });
   check_input_count(arguments.inputs.size(), model.inputs.size());
   std::vector<Bytes> inputs;
   for (const npu_sim::ArenaTensor& input : model.inputs) {
@@ -36,19 +34,19 @@ void sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options
     }
   }
   const std::vector<ByteView> views(inputs.begin(), inputs.end());
-  const Npu* npu = chosen_npu(arguments);
-  std::vector<Bytes> outputs =
-      with_context(arguments.path, [&] { return value_or_throw(run_model(model, views, options, npu)); });
+  npu_sim::Run run = run_model(model, views, options, chosen_npu(arguments));
+  if (run.error) return run;
   report.json["outputs"] = nlohmann::json::array();
-  for (size_t i = 0; i < outputs.size(); ++i) {
+  for (size_t i = 0; i < run.outputs.size(); ++i) {
     const npu_sim::ArenaTensor& output = model.outputs[i];
-    add_output(report, arguments.out, output.name, {output.type, output.shape, std::move(outputs[i])});
+    add_output(report, arguments.out, output.name, {output.type, output.shape, std::move(run.outputs[i])});
   }
+  return run;
 }
 
-void sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
+npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
   if (!arguments.inputs.empty()) {
-    fail(ErrorKind::kBadInput, "--input is for a .tflite file; a driver payload takes --region");
+    fail(ErrorKind::kBadInput, "--input is for a compiled model; a driver payload takes --region");
   }
   if (arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "a driver payload needs its memory: give --region K=FILE for each region");
@@ -63,9 +61,10 @@ void sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Optio
         static_cast<int>(parse_number("--region", region.substr(0, equals), 0, npu_sim::kRegionCount - 1));
     if (before.contains(index)) fail(ErrorKind::kBadInput, "--region {} is given twice", index);
     before[index] = formats::read_file(region.substr(equals + 1));
-    memory[index] = npu_sim::Region(npu_sim::region_name(index), before[index]);
+    memory[index] = npu_sim::Region(index, before[index]);
   }
-  value_or_throw(run_commands(npu_of(payload, chosen_npu(arguments)), payload.commands, memory, options));
+  npu_sim::Run run = run_commands(npu_of(payload, chosen_npu(arguments)), payload.commands, memory, options);
+  if (run.error) return run;
 
   for (const auto& [index, old] : before) {
     const ByteView bytes = memory[index].contents();
@@ -80,15 +79,34 @@ void sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Optio
     }
     report.json["regions"].push_back(std::move(entry));
   }
+  return run;
+}
+
+/// A hazard decides the exit status even where the run then stops at a mode that is not modelled.
+void add_evidence(const Arguments& arguments, const npu_sim::Run& run, Report& report) {
+  const std::vector<triage::Violation> violations = triage::violations_of(run.evidence, run.error);
+  for (size_t i = 0; i < violations.size(); ++i) {
+    if (i < run.evidence.hazards.size()) report.text += describe(violations[i]) + "\n";
+    if (fails_run(arguments, violations[i].doubts)) report.status = ExitStatus::kFinding;
+  }
+  report.json["hazards"] = violations;
+  report.json["rules"] = triage::names_of(run.evidence.relied.list());
+  for (const npu_sim::Rule rule : run.evidence.relied.list()) {
+    if (info(rule).basis == npu_sim::Basis::kSource)
+      report.text += fmt::format("note: this run relied on the unchecked rule {}\n", info(rule).name);
+  }
 }
 
 void list_tensors(Report& report, const char* role, const std::vector<npu_sim::ArenaTensor>& tensors) {
   nlohmann::json& list = report.json[fmt::format("{}s", role)] = nlohmann::json::array();
   for (const npu_sim::ArenaTensor& tensor : tensors) {
     report.text += fmt::format("# {} {} {}: {}{} at {}:{:#x}\n", role, list.size(), printable(tensor.name),
-                               name_of(tensor.type), format_list(tensor.shape), npu_sim::kScratchRegion, tensor.offset);
-    list.push_back(
-        {{"name", tensor.name}, {"dtype", name_of(tensor.type)}, {"shape", tensor.shape}, {"offset", tensor.offset}});
+                               name_of(tensor.type), format_list(tensor.shape), tensor.region, tensor.offset);
+    list.push_back({{"name", tensor.name},
+                    {"dtype", name_of(tensor.type)},
+                    {"shape", tensor.shape},
+                    {"region", tensor.region},
+                    {"offset", tensor.offset}});
   }
 }
 
@@ -101,14 +119,14 @@ Report sim_command(const Arguments& arguments) {
   if (arguments.trace) options.trace = [&](const std::string& line) { trace.push_back(line); };
 
   const Bytes file = formats::read_file(arguments.path);
-  if (!formats::tflite::is_tflite(file) && !npu_sim::is_payload(file)) {
+  if (!npu_sim::is_compiled_model(file) && !npu_sim::is_payload(file)) {
     fail(ErrorKind::kBadInput, "{}: {}", arguments.path,
-         file.empty() ? "the file is empty" : "neither a compiled .tflite model nor a driver payload");
+         file.empty() ? "the file is empty" : "neither a compiled model (.tflite or .npz) nor a driver payload");
   }
-  // A run that stops early still shows its trace, which is when it is needed most.
-  const Result<void> ran =
-      attempt([&] { (npu_sim::is_payload(file) ? sim_payload : sim_model)(arguments, file, options, report); });
-  if (!ran) report = report_of(ran.error());
+  const npu_sim::Run run = (npu_sim::is_payload(file) ? sim_payload : sim_model)(arguments, file, options, report);
+  // A run that stops early still shows its hazards and its trace, which is when they are needed most.
+  if (run.error) report = report_of(run.error->in(arguments.path));
+  add_evidence(arguments, run, report);
   if (arguments.trace) {
     std::string lines;
     for (const std::string& line : trace) lines += line + "\n";
@@ -122,25 +140,27 @@ Report show_stream(const Arguments& arguments, ByteView file) {
   Report report;
   npu_sim::CompiledModel model;
   if (!npu_sim::is_payload(file)) {
-    model = npu_sim::read_compiled_tflite(file);
+    model = npu_sim::read_compiled_model(file);
     report.text = fmt::format("# {} bytes of constants, {} of scratch, {} of fast scratch\n", model.constants.size(),
                               model.scratch_size, model.fast_scratch_size);
     list_tensors(report, "input", model.inputs);
     list_tensors(report, "output", model.outputs);
+    if (model.payload.empty()) return report;
     file = model.payload;
   }
   const npu_sim::Payload payload = npu_sim::parse_payload(file);
-  // The U55 and U65 share their commands, so a payload that names no NPU can be shown all the same.
+  // A payload that names no NPU is shown with the commands of the U55 and U65.
+  npu_sim::Product product = npu_sim::Product::kU55;
   if (const Npu* chosen = chosen_npu(arguments); chosen != nullptr || payload.npu != nullptr) {
     const Npu& npu = npu_of(payload, chosen);
-    if (npu.product == npu_sim::Product::kU85) npu_sim::not_modelled("the Ethos-U85");
+    product = npu.product;
     report.text.insert(0, fmt::format("# {}\n", npu.name));
     report.json["npu"] = npu.name;
   }
   nlohmann::json& commands = report.json["commands"] = nlohmann::json::array();
   for (const npu_sim::Command& command : npu_sim::decode_commands(payload.commands)) {
     if (arguments.brief && !command.is_operation()) continue;
-    const std::string text = npu_sim::u55::disassemble(command);
+    const std::string text = disassemble(command, product);
     report.text += fmt::format("{:#06x} {}{}\n", command.offset, command.is_operation() ? "" : "  ", text);
     commands.push_back({{"offset", command.offset},
                         {"code", command.code},

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 build_packages=(
   g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev libfmt-dev libhwy-dev nlohmann-json3-dev libcli11-dev
-  libxxhash-dev libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
+  libxxhash-dev libzip-dev pkg-config libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev
 )
 
 # install_packages NAME...: installs those of the Debian packages that are missing.
@@ -44,4 +44,15 @@ build() {
       { [[ -f build/build.ninja ]] || cmake --preset release --log-level=WARNING; } &&
       cmake --build --preset release --target "$1"
   ) >&2 || exit 2
+}
+
+# install_python_packages FOLDER FILE: brings the environment in FOLDER in line with the requirements in FILE.
+install_python_packages() {
+  local environment=$root/$1
+  if [[ ! -x $environment/bin/pip ]]; then
+    install_packages python3 python3-venv
+    echo "Making a Python environment in $1" >&2
+    python3 -m venv "$environment" >&2 || exit 2
+  fi
+  "$environment/bin/pip" install --quiet --disable-pip-version-check --requirement "$root/$2" >&2 || exit 2
 }

@@ -1,4 +1,6 @@
-tosafuzz_library(formats SOURCES array.cpp error.cpp file.cpp npy.cpp tflite.cpp)
+tosafuzz_library(formats
+  SOURCES array.cpp error.cpp file.cpp npy.cpp tflite.cpp zip.cpp
+  PRIVATE PkgConfig::libzip)
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
 tosafuzz_schema(formats tflite.fbs)
 

@@ -20,7 +20,10 @@ enum class ErrorKind : uint8_t {
   kUnpredictable,  // The graph and its inputs fail a REQUIRE or a level limit.
   kUnsupported,    // Legal, but not implemented or not modelled here.
   kBadStream,      // A command stream that no NPU could run.
-  kInternal,       // A fault of tosafuzz itself.
+  kLostIo,         // A compiled model lacks an input or an output of its graph.
+  kCrash,          // Another program died.
+  kTimeout,        // Another program did not finish.
+  kInternal,       // A fault of tosafuzz itself, or of the target.
 };
 
 /// A kind, with a label that is the same for every error of one cause and so can be counted.

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <system_error>
 
@@ -77,6 +78,19 @@ void make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error) cannot("make the folder", path, error);
+}
+
+TemporaryFolder::TemporaryFolder() {
+  std::error_code error;
+  std::string name = fs::absolute(fs::temp_directory_path(error), error) / "tosafuzz-XXXXXX";
+  if (error) cannot("use it for temporary files", "$TMPDIR", error);
+  if (mkdtemp(name.data()) == nullptr) cannot("make the folder", name, last_error());
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 bool path_exists(const fs::path& path) {

@@ -14,6 +14,20 @@ void write_file(const std::filesystem::path& path, ByteView bytes);
 
 void make_folder(const std::filesystem::path& path);
 
+/// A new folder among the system's temporary files, which goes away with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
 /// Like their namesakes in std::filesystem, but a path that cannot be examined is simply not there.
 bool path_exists(const std::filesystem::path& path);
 bool is_folder(const std::filesystem::path& path);

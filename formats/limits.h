@@ -20,5 +20,7 @@ inline constexpr int kMaxRank = 32;
 inline constexpr int64_t kMaxNpuElements = int64_t{1} << 26;
 /// Multiply-adds, or window positions, in one operator or one simulated operation.
 inline constexpr int64_t kMaxSteps = int64_t{1} << 37;
+/// Commands that one stream may execute. The largest legal stream without a loop has this many.
+inline constexpr int64_t kMaxCommands = int64_t{1} << 22;
 
 }  // namespace tosafuzz::formats

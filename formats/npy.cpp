@@ -117,11 +117,14 @@ Bytes to_row_major(const Array& array) {
   return data;
 }
 
-}  // namespace
+struct Contents {
+  std::string_view descr;
+  bool fortran_order;
+  Shape shape;
+  ByteView data;
+};
 
-bool is_npy(ByteView file) { return as_text(file).starts_with(kMagic); }
-
-Array parse_npy(ByteView file) {
+Contents split(ByteView file) {
   if (file.empty()) fail(ErrorKind::kBadInput, "the file is empty");
   if (!is_npy(file)) fail(ErrorKind::kBadInput, "not a .npy file");
   if (file.size() < 12) fail(ErrorKind::kBadInput, "the .npy header is cut short");
@@ -136,21 +139,47 @@ Array parse_npy(ByteView file) {
   if (!header.descr || !header.fortran_order || !header.shape) {
     fail(ErrorKind::kBadInput, "the .npy header lacks 'descr', 'fortran_order' or 'shape'");
   }
-  Array array{parse_descr(*header.descr), *header.shape, {}};
-  const ByteView data = rest.subspan(header_size);
+  return {*header.descr, *header.fortran_order, *header.shape, rest.subspan(header_size)};
+}
+
+}  // namespace
+
+bool is_npy(ByteView file) { return as_text(file).starts_with(kMagic); }
+
+Array parse_npy(ByteView file) {
+  const auto [descr, fortran_order, shape, data] = split(file);
+  Array array{parse_descr(descr), shape, {}};
   const int64_t size = element_count(array.shape) * array.type.size;
   if (size > std::ssize(data)) {
     fail(ErrorKind::kBadInput, "the .npy data is cut short: {}{} takes {} bytes, but {} are there", name_of(array.type),
          format_list(array.shape), size, data.size());
   }
   array.data.assign(data.begin(), data.begin() + size);
-  if (header.descr->front() == '>') {
+  if (descr.front() == '>') {
     for (auto element = array.data.begin(); element != array.data.end(); element += array.type.size) {
       std::reverse(element, element + array.type.size);
     }
   }
-  if (*header.fortran_order && size > 0) array.data = to_row_major(array);
+  if (fortran_order && size > 0) array.data = to_row_major(array);
   return array;
+}
+
+Bytes parse_npy_bytes(ByteView file) {
+  const auto [descr, fortran_order, shape, data] = split(file);
+  if (!descr.starts_with("|S")) {
+    Array array = parse_npy(file);
+    if (array.type.size != 1) fail(ErrorKind::kBadInput, "expected bytes, but found {}", name_of(array.type));
+    return std::move(array.data);
+  }
+  size_t size = 0;
+  const auto [end, error] = std::from_chars(descr.begin() + 2, descr.end(), size);
+  if (error != std::errc() || end != descr.end() || element_count(shape) != 1) {
+    fail(ErrorKind::kBadInput, "the .npy file does not hold a single byte string");
+  }
+  if (size > data.size()) {
+    fail(ErrorKind::kBadInput, "the .npy data is cut short: it takes {} bytes, but {} are there", size, data.size());
+  }
+  return {data.begin(), data.begin() + static_cast<int64_t>(size)};
 }
 
 Bytes write_npy(NumberType type, const Shape& shape, ByteView data) {

@@ -9,6 +9,9 @@ bool is_npy(ByteView file);
 /// Reads NumPy's .npy format, versions 1 to 3, in either byte order and either axis order. Throws kBadInput.
 Array parse_npy(ByteView file);
 
+/// Reads one that holds a single byte string, with any zeros at its end, or an array of bytes.
+Bytes parse_npy_bytes(ByteView file);
+
 Bytes write_npy(NumberType type, const Shape& shape, ByteView data);
 
 }  // namespace tosafuzz::formats

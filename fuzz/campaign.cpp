@@ -26,6 +26,8 @@ struct Record {
 Record record_of(const Trial& trial, Outcome outcome) {
   uint64_t hash = mix(static_cast<uint64_t>(outcome.kind), as_bytes(trial.target->name()));
   for (const tosa::Tensor& output : trial.test.expected) hash = mix(hash, output.bytes());
+  outcome.outputs.clear();
+  outcome.compiled.clear();
   return {std::move(outcome), std::ssize(trial.test.graph.nodes), hash};
 }
 
@@ -60,7 +62,8 @@ class Runner {
   }
 
   Trial trial(uint64_t number) const {
-    return make_trial(*campaign_.targets[number % campaign_.targets.size()], campaign_.seed, number);
+    return make_trial(*campaign_.targets[number % campaign_.targets.size()], campaign_.seed, number,
+                      campaign_.most_operators);
   }
 
   bool wanted(uint64_t number) {
@@ -87,7 +90,11 @@ class Runner {
     const Trial t = trial(number);
     const Outcome outcome = triage::confirm(*t.target, t.test, campaign_.limits);
     if (outcome.failed()) {
-      store_.add({.target = t.target->name(), .outcome = outcome, .seed = campaign_.seed, .case_number = number},
+      store_.add({.target = t.target->name(),
+                  .version = t.target->version(),
+                  .outcome = outcome,
+                  .seed = campaign_.seed,
+                  .case_number = number},
                  t.test);
     }
     return record_of(t, outcome);
@@ -100,7 +107,7 @@ class Runner {
     summary_.seconds = elapsed().count();
     ++(outcome.kind == Kind::kSkipped ? summary_.skipped[outcome.reason] : summary_.compared);
     if (outcome.failed()) ++summary_.failures;
-    if (outcome.kind == Kind::kAgreed || outcome.kind == Kind::kWrongResult) {
+    if (outcome.kind == Kind::kAgreed || outcome.kind == Kind::kWrongResult || outcome.kind == Kind::kHazard) {
       StageCounts& stage = summary_.stages[outcome.stage];
       ++stage.cases;
       ++stage.by_operators[record.operators];
@@ -117,13 +124,13 @@ class Runner {
 
 }  // namespace
 
-Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number) {
+Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number, int most_operators) {
   // Options have a sequence of their own, so that fixing one by hand leaves the graphs as they were.
   const uint64_t case_seed = formats::derive_seed(seed, number);
   generators::SeededChoices option_choices(formats::derive_seed(case_seed, 0));
   generators::SeededChoices graph_choices(case_seed);
   Trial trial{target.settle(option_choices), {}};
-  trial.test = generate_for_target(graph_choices, trial.target->support());
+  trial.test = {generate_for_target(graph_choices, trial.target->support(), most_operators)};
   return trial;
 }
 

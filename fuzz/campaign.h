@@ -18,6 +18,7 @@ struct Campaign {
   /// It ends after this many cases or, if there is no such number, once `time` has passed.
   std::optional<int64_t> cases;
   std::chrono::duration<double> time{30};
+  int most_operators = generators::kMaxOperators;
   int jobs = 1;
   std::filesystem::path out;
   /// For the commands that repeat a finding.
@@ -35,8 +36,9 @@ struct Trial {
   triage::TestCase test;
 };
 
-/// It depends on its three arguments and on nothing else.
-Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number);
+/// It depends on its arguments and on nothing else.
+Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number,
+                 int most_operators = generators::kMaxOperators);
 
 /// Writes out/summary.json, and each finding under out/findings.
 Summary run_campaign(const Campaign& campaign);

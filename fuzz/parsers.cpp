@@ -5,9 +5,10 @@
 
 #include "formats/npy.h"
 #include "generators/data.h"
+#include "npu_sim/isa/codes.h"
+#include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
-#include "npu_sim/isa/u55_commands.h"
-#include "npu_sim/isa/u55_disassembler.h"
+#include "npu_sim/isa/u85_weights.h"
 #include "npu_sim/isa/weight_codec.h"
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
@@ -48,7 +49,7 @@ bool feed_graph(const Result<tosa::Graph>& graph) {
   const std::vector<tosa::Tensor> inputs = generators::complete_inputs(model, 0);
   if (const auto expected = oracle::run(*graph, inputs)) {
     const triage::Outcome outcome =
-        triage::judge(*targets::make_target("builtin"), {*graph, inputs, *expected}, kernels::Path::kVector);
+        triage::judge(*targets::make_target("builtin"), {{*graph, inputs, *expected}}, kernels::Path::kVector);
     insist(!outcome.failed(), outcome.detail);
   }
   return true;
@@ -56,12 +57,16 @@ bool feed_graph(const Result<tosa::Graph>& graph) {
 
 std::vector<npu_sim::Command> disassembled(const npu_sim::Payload& payload) {
   std::vector<npu_sim::Command> commands = npu_sim::decode_commands(payload.commands);
-  for (const npu_sim::Command& command : commands) insist(!npu_sim::u55::disassemble(command).empty(), "no text");
+  for (const npu_sim::Command& command : commands) {
+    for (const npu_sim::Product product : {npu_sim::Product::kU55, npu_sim::Product::kU85}) {
+      insist(!disassemble(command, product).empty(), "no text");
+    }
+  }
   return commands;
 }
 
 bool sets_a_large_size(const npu_sim::Command& command) {
-  const std::string_view name = name_of(npu_sim::u55::Code{command.code});
+  const std::string_view name = name_of(npu_sim::Code{command.code}, npu_sim::Product::kU55);
   return name.ends_with("_M1") && command.parameter >= (name.starts_with("KERNEL") ? 12 : 64);
 }
 
@@ -96,6 +101,10 @@ bool feed_tflite(ByteView bytes) {
       .has_value();
 }
 
+bool feed_npz(ByteView bytes) {
+  return attempt([&] { disassembled(npu_sim::parse_payload(npu_sim::read_raw_model(bytes).payload)); }).has_value();
+}
+
 bool feed_commands(ByteView bytes) {
   return attempt([&] {
            const npu_sim::Payload payload = npu_sim::parse_payload(bytes);
@@ -103,10 +112,11 @@ bool feed_commands(ByteView bytes) {
            npu_sim::Memory memory = npu_sim::empty_memory();
            // What follows the commands is region 0, so that weight streams can be reached too.
            Bytes constants(std::to_address(payload.commands.end()), std::to_address(bytes.end()));
-           memory[0] = {npu_sim::region_name(0), std::move(constants)};
-           memory[1] = npu_sim::Region::of_noise(npu_sim::region_name(1), 4 * kMaxElements, 0);
-           value_or_throw(
-               run_commands(npu_of(payload, nullptr), payload.commands, memory, {.trace = [](const std::string&) {}}));
+           memory[0] = {0, std::move(constants)};
+           memory[1] = npu_sim::Region::of_noise(1, 4 * kMaxElements, 0);
+           const npu_sim::Run run = run_commands(npu_of(payload, nullptr), payload.commands, memory,
+                                                 {.trace = [](const std::string&) {}, .max_commands = 4096});
+           if (run.error) throw Error(*run.error);
          })
       .has_value();
 }
@@ -116,6 +126,14 @@ bool feed_weights(ByteView bytes) {
   if (!weights) return false;
   insist(npu_sim::decode_weights(npu_sim::encode_weights(*weights), weights->size()) == *weights,
          "the weights changed");
+  return true;
+}
+
+bool feed_fast_weights(ByteView bytes) {
+  const auto weights = attempt([&] { return npu_sim::u85::decode_fast_weights(bytes, 4 * kMaxElements); });
+  if (!weights) return false;
+  insist(std::ranges::all_of(*weights, [](int16_t weight) { return std::abs(weight) <= npu_sim::kMaxWeight; }),
+         "a weight is too large");
   return true;
 }
 

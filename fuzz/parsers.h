@@ -12,8 +12,11 @@ bool feed_npy(ByteView bytes);
 bool feed_description(ByteView bytes);
 /// A compiled .tflite file, as far as its disassembly.
 bool feed_tflite(ByteView bytes);
+/// Vela's raw output, likewise.
+bool feed_npz(ByteView bytes);
 /// A driver payload, which is then simulated on small regions of noise.
 bool feed_commands(ByteView bytes);
 bool feed_weights(ByteView bytes);
+bool feed_fast_weights(ByteView bytes);
 
 }  // namespace tosafuzz::fuzz

@@ -45,9 +45,9 @@ Outcome replay_case(tosa::Case stored, const targets::Target& target, const targ
     return oracle_disagrees("against the case's own files, the oracle's " + *text);
   }
 
-  const triage::TestCase test{std::move(stored.graph), std::move(inputs), std::move(*outputs)};
-  const Outcome outcome = triage::judge_in_worker(target, test, kernels::Path::kVector, limits);
-  return outcome.failed() ? triage::confirm(target, test, limits) : outcome;
+  Bytes file = tosa::binary_file_of(stored);
+  return triage::judge_and_confirm(
+      target, {{std::move(stored.graph), std::move(inputs), std::move(*outputs)}, std::move(file)}, limits);
 }
 
 }  // namespace

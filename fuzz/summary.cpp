@@ -50,8 +50,8 @@ std::string to_text(const Summary& summary) {
   text += fmt::format("{} failed, saved as {} findings\n", summary.failures, summary.findings.size());
   for (size_t i = 0; i < std::min(summary.findings.size(), kMostShown); ++i) {
     const triage::Finding& finding = summary.findings[i];
-    text +=
-        fmt::format("  {}: {}\n    {}\n", finding.name, printable(finding.outcome.detail), printable(finding.repeat));
+    text += fmt::format("  {} ({}): {}\n    {}\n", finding.name, triage::certainty_of(finding.outcome.doubts),
+                        printable(finding.outcome.detail), printable(finding.repeat));
   }
   if (summary.findings.size() > kMostShown) {
     text += fmt::format("  and {} more\n", summary.findings.size() - kMostShown);

@@ -41,7 +41,7 @@ ValueId Builder::add(Op op, std::vector<ValueId> operands, DType result, Attribu
   TensorType& type = graph_.values[id].type;
   type.dtype = result;
   type.shape = tosa::result_shape(graph_, node);
-  if (type.size() > kMaxResultElements) throw Rejected();
+  if (type.size() > kMaxResultElements || (support.takes != nullptr && !support.takes(graph_, node))) throw Rejected();
 
   Known& known = known_[id];
   std::vector<const Tensor*> values;

@@ -76,8 +76,9 @@ ValueId pad_before_convolution(Builder& b, ValueId x, int64_t zero_point) {
   return b.add(Op::kPad, {x, b.shape_constant(padding), b.single(b.dtype(x), value)}, b.dtype(x));
 }
 
-ValueId parameter(Builder& b, Tensor value) {
-  return b.support.variable_weights && b.choices.percent(10) ? b.input(std::move(value)) : b.constant(std::move(value));
+ValueId parameter(Builder& b, Op op, Tensor value) {
+  const bool may_vary = std::ranges::count(b.support.constant_weights, op) == 0;
+  return may_vary && b.choices.percent(10) ? b.input(std::move(value)) : b.constant(std::move(value));
 }
 
 /// The weights of an earlier convolution, if some fit.
@@ -108,7 +109,7 @@ ValueId draw_weights(Builder& b, Form form, const Shape& input, const Shape& ker
     shape.insert(shape.begin(), std::min({channels, most, std::max<int64_t>(kUsualElements / pixels, 1)}));
   }
   const ValueRange range = choices.percent(15) ? ValueRange{-3, 3} : full_range(form.row->weight);
-  return parameter(b, draw_tensor(choices, {form.row->weight, shape}, range));
+  return parameter(b, form.op, draw_tensor(choices, {form.row->weight, shape}, range));
 }
 
 /// Biases of about the size of the sums, and now and then far beyond.
@@ -119,7 +120,7 @@ ValueId draw_biases(Builder& b, Form form, ValueId x, ValueId weights) {
   if (b.choices.percent(5)) limit = int64_t{1} << (form.row->out == DType::kInt48 ? 38 : 30);
   if (b.choices.percent(10)) limit = 0;
   const TensorType type{form.row->out, {b.choices.percent(12) ? 1 : channels}};
-  return parameter(b, draw_tensor(b.choices, type, {-limit, limit}));
+  return parameter(b, form.op, draw_tensor(b.choices, type, {-limit, limit}));
 }
 
 }  // namespace
@@ -201,7 +202,17 @@ ValueId emit_resize(Builder& b, Form form, ValueId x) {
   Shape scale;
   Shape offset;
   Shape border;
+  // As frameworks enlarge an image: by a whole factor, with half-pixel centres or aligned corners.
+  const int64_t factor = choices.percent(35) ? choices.one_of<int64_t>({2, 2, 2, 3, 4, 4, 8}) : 0;
+  const bool half_pixel = choices.percent(50);
   for (const int64_t size : {input[1], input[2]}) {
+    if (factor > 0) {
+      scale.insert(scale.end(), {half_pixel ? 2 * factor : factor, half_pixel ? 2 : 1});
+      offset.push_back(half_pixel ? 1 - factor : 0);
+      border.push_back(half_pixel ? factor - 1 : 0);
+      if (size * factor >= 16384) throw Rejected();
+      continue;
+    }
     const int64_t n = choices.percent(10) ? choices.between(9, 2048) : choices.between(1, 8);
     const int64_t d = choices.between((n + 2) / 3, 2 * n);
     const int64_t first = choices.percent(60) ? choices.between(-n, n - 1) : 0;

@@ -11,8 +11,6 @@ namespace {
 
 using tosa::Family;
 
-constexpr int kPercentOutsideSupport = 22;
-
 struct Recipe {
   Family family;
   Emitter emit;
@@ -116,9 +114,9 @@ int draw_operator_count(Choices& choices) {
 
 }  // namespace
 
-GeneratedCase generate(Choices& choices, const Support& support) {
+GeneratedCase generate(Choices& choices, const Support& support, int most_operators) {
   Builder b(choices, support);
-  const int wanted = draw_operator_count(choices);
+  const int wanted = std::min(draw_operator_count(choices), most_operators);
   for (int tries = 0; b.operator_count() < wanted && tries < 20 + 4 * wanted; ++tries) {
     b.try_to(wanted, [&] { add_operators(b); });
   }
@@ -129,14 +127,14 @@ GeneratedCase generate(Choices& choices, const Support& support) {
   Builder last_resort(more, support);
   for (int tries = 0; last_resort.operator_count() == 0; ++tries) {
     if (tries == 1000) fail(ErrorKind::kInternal, "no graph can be generated within the target's support");
-    last_resort.try_to(kMaxOperators, [&] { add_operators(last_resort); });
+    last_resort.try_to(most_operators, [&] { add_operators(last_resort); });
   }
   return std::move(last_resort).finish();
 }
 
-GeneratedCase generate_for_target(Choices& choices, const Support& support) {
+GeneratedCase generate_for_target(Choices& choices, const Support& support, int most_operators) {
   static const Support everything;
-  return generate(choices, choices.percent(kPercentOutsideSupport) ? everything : support);
+  return generate(choices, choices.percent(support.percent_outside) ? everything : support, most_operators);
 }
 
 }  // namespace tosafuzz::generators

@@ -17,10 +17,10 @@ struct GeneratedCase {
   std::vector<tosa::Tensor> expected;
 };
 
-/// A graph of 1 to kMaxOperators operators that stays within `support`. Every input leads to an output.
-GeneratedCase generate(Choices& choices, const Support& support);
+/// A graph of 1 to `most_operators` operators that stays within `support`. Every input leads to an output.
+GeneratedCase generate(Choices& choices, const Support& support, int most_operators = kMaxOperators);
 
-/// The same, except that some graphs ignore `support`: a target must refuse those in an orderly way, or get them right.
-GeneratedCase generate_for_target(Choices& choices, const Support& support);
+/// The same, except that some graphs ignore `support`.
+GeneratedCase generate_for_target(Choices& choices, const Support& support, int most_operators = kMaxOperators);
 
 }  // namespace tosafuzz::generators

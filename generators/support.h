@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "tosa/operators.h"
+#include "tosa/graph.h"
 
 namespace tosafuzz::generators {
 
@@ -23,10 +23,15 @@ struct Support {
   std::vector<Form> forms = all_forms();
   int64_t max_stride = INT32_MAX;
   int64_t max_padded_average_kernel = INT32_MAX;
-  /// Whether a convolution's weights and biases may be graph inputs.
-  bool variable_weights = true;
+  /// The convolutions whose weights and biases must be constants.
+  std::vector<tosa::Op> constant_weights;
   /// If not, an int48 result goes into one RESCALE and nowhere else.
   bool stored_int48 = true;
+
+  /// For operators that a target takes only in simple shapes. Null allows any. It sees a node that is valid.
+  bool (*takes)(const tosa::Graph& graph, const tosa::Node& node) = nullptr;
+  /// How many graphs in 100 ignore all this: a target must refuse those in an orderly way, or get them right.
+  int percent_outside = 22;
 
   bool has(tosa::Op op, tosa::DType in) const;
   bool operator==(const Support&) const = default;

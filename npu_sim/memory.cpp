@@ -1,33 +1,48 @@
 #include "npu_sim/memory.h"
 
+#include <algorithm>
+
 #include "formats/limits.h"
 #include "formats/noise.h"
-#include "npu_sim/isa/npu.h"
+#include "npu_sim/isa/rules.h"
 
 namespace tosafuzz::npu_sim {
 
-Region Region::of_noise(std::string name, int64_t size, uint64_t seed) {
+Region Region::of_noise(int index, int64_t size, uint64_t seed) {
   if (size > formats::kMaxTensorBytes) {
-    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", name, formats::kMaxTensorBytes);
+    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", region_name(index),
+         formats::kMaxTensorBytes);
   }
-  Bytes bytes(size);
-  formats::Noise(seed).fill(bytes);
-  return {std::move(name), std::move(bytes)};
+  Region region(index, Bytes(size));
+  formats::Noise(formats::derive_seed(seed, index)).fill(region.bytes_);
+  region.mark_unwritten(0, size);
+  return region;
+}
+
+void Region::find_unwritten(const ByteRange& range, ByteSet& found) const {
+  if (unwritten_.empty() || std::memchr(unwritten_.data() + range.begin, 1, range.size()) == nullptr) return;
+  for (int64_t at = range.begin; at < range.end; ++at) {
+    if (unwritten_[at] != 0) found.add({index_, at, at + 1});
+  }
+}
+
+void Region::mark_unwritten(int64_t offset, int64_t size) {
+  unwritten_.resize(bytes_.size());
+  std::fill_n(unwritten_.begin() + offset, size, 1);
 }
 
 void Region::refuse_range(const char* access, int64_t offset, int64_t size) const {
-  bad_stream("{} {} bytes at {:#x} of {}, which has {:#x} bytes", access, size, offset, name_, bytes_.size());
+  bad_stream(Rule::kOutsideRegion, "{} {} bytes at {:#x} of {}, which has {:#x} bytes", access, size, offset,
+             region_name(index_), bytes_.size());
 }
 
 void Region::refuse_write(int64_t offset) const {
-  bad_stream("writes at {:#x} of {}, which is constant", offset, name_);
+  bad_stream(Rule::kOutsideRegion, "writes at {:#x} of {}, which is constant", offset, region_name(index_));
 }
-
-std::string region_name(int index) { return fmt::format("region {}", index); }
 
 Memory empty_memory() {
   Memory memory;
-  for (int index = 0; index < kRegionCount; ++index) memory[index] = Region(region_name(index), {});
+  for (int index = 0; index < kRegionCount; ++index) memory[index] = Region(index, {});
   return memory;
 }
 

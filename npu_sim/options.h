@@ -2,9 +2,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
+#include "formats/limits.h"
 #include "kernels/path.h"
+#include "npu_sim/isa/rules.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -14,6 +17,9 @@ struct Options {
   uint64_t noise_seed = 0;
   /// If set, is told of each operation, with the registers that it uses, before it runs.
   std::function<void(const std::string&)> trace;
+  /// Runs as if this rule were false. It must be one of a run's `Evidence::deniable`.
+  std::optional<Rule> denied;
+  int64_t max_commands = formats::kMaxCommands;
 };
 
 }  // namespace tosafuzz::npu_sim

@@ -2,19 +2,23 @@
 
 #include <algorithm>
 
-#include "formats/noise.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/u55/engine.h"
+#include "npu_sim/u85/engine.h"
 
 namespace tosafuzz::npu_sim {
 namespace {
 
-/// The scratch region is the start of the runtime's arena, which also holds every tensor that has an offset.
-int64_t arena_size(const CompiledModel& model) {
-  int64_t size = model.scratch_size;
+/// A region also holds every tensor that has an offset in it: the scratch is only the start of the runtime's arena.
+/// Vela gives each tensor a multiple of 16 bytes, and a DMA may copy them all.
+int64_t region_size(const CompiledModel& model, int region) {
+  int64_t size = region == kScratchRegion       ? model.scratch_size
+                 : region == kFastScratchRegion ? model.fast_scratch_size
+                                                : 0;
   for (const auto* tensors : {&model.inputs, &model.outputs, &model.variables}) {
     for (const ArenaTensor& tensor : *tensors) {
-      if (tensor.offset >= 0) size = std::max(size, tensor.offset + tensor.bytes());
+      if (tensor.region == region && tensor.offset >= 0)
+        size = std::max(size, tensor.offset + round_up(tensor.bytes(), 16));
     }
   }
   return size;
@@ -24,17 +28,14 @@ Memory initial_memory(const CompiledModel& model, std::span<const ByteView> inpu
   if (inputs.size() != model.inputs.size()) {
     fail(ErrorKind::kBadInput, "the model has {} inputs, but {} are given", model.inputs.size(), inputs.size());
   }
-  const auto noise = [&](int index, int64_t size) {
-    return Region::of_noise(region_name(index), size, formats::derive_seed(seed, index));
-  };
   Memory memory = empty_memory();
-  memory[kConstantRegion] = Region(region_name(kConstantRegion), model.constants, /*writable=*/false);
-  memory[kFastScratchRegion] = noise(kFastScratchRegion, model.fast_scratch_size);
-  Region& arena = memory[kScratchRegion] = noise(kScratchRegion, arena_size(model));
-
+  memory[kConstantRegion] = Region(kConstantRegion, model.constants, /*writable=*/false);
+  for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
+    memory[region] = Region::of_noise(region, region_size(model, region), seed);
+  }
   for (const ArenaTensor& variable : model.variables) {
     if (variable.offset < 0) continue;
-    const std::span<uint8_t> bytes = arena.write(variable.offset, variable.bytes());
+    const std::span<uint8_t> bytes = memory[variable.region].write(variable.offset, variable.bytes());
     for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = variable.zero_point >> 8 * (i % variable.type.size);
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -42,35 +43,53 @@ Memory initial_memory(const CompiledModel& model, std::span<const ByteView> inpu
     if (std::ssize(inputs[i]) != input.bytes()) {
       fail(ErrorKind::kBadInput, "input {} takes {} bytes, but {} are given", i, input.bytes(), inputs[i].size());
     }
-    if (input.offset >= 0) std::ranges::copy(inputs[i], arena.write(input.offset, input.bytes()).begin());
+    if (input.offset >= 0)
+      std::ranges::copy(inputs[i], memory[input.region].write(input.offset, input.bytes()).begin());
   }
   return memory;
 }
 
-}  // namespace
-
-Result<void> run_commands(const Npu& npu, ByteView commands, Memory& memory, const Options& options) {
-  return attempt([&] {
-    if (npu.product == Product::kU85) not_modelled("the Ethos-U85");
-    u55::run(npu, decode_commands(commands), memory, options);
-  });
+void execute(const Npu& npu, ByteView commands, Memory& memory, const Options& options, Evidence& evidence) {
+  Machine machine(npu, memory, options, evidence);
+  const auto engine = npu.product == Product::kU85 ? u85::make_engine(machine) : u55::make_engine(machine);
+  run_stream(machine, *engine, decode_commands(commands));
 }
 
-Result<std::vector<Bytes>> run_model(const CompiledModel& model, std::span<const ByteView> inputs,
-                                     const Options& options, const Npu* npu) {
-  return attempt([&] {
-    const Payload payload = parse_payload(model.payload);
-    if (payload.separate_io_regions) unsupported("models with separate input and output regions");
-    Memory memory = initial_memory(model, inputs, options.noise_seed);
-    value_or_throw(run_commands(npu_of(payload, npu), payload.commands, memory, options));
+void collect_output(const ArenaTensor& output, const Memory& memory, Run& run) {
+  if (!output.constant.empty()) return run.outputs.push_back(output.constant);
+  if (output.offset < 0) unsupported("a model output that has no place in the arena");
+  const Region& region = memory[output.region];
+  const ByteView bytes = region.read(output.offset, output.bytes());
+  ByteSet unwritten;
+  region.find_unwritten({output.region, output.offset, output.offset + output.bytes()}, unwritten);
+  if (!unwritten.empty()) {
+    run.evidence.add({Rule::kUnwrittenOutput, fmt::format("{} belong to output {}, but nothing has written them",
+                                                          describe(unwritten), run.outputs.size())});
+  }
+  run.outputs.emplace_back(bytes.begin(), bytes.end());
+}
 
-    std::vector<Bytes> outputs;
-    for (const ArenaTensor& output : model.outputs) {
-      if (output.offset < 0) unsupported("a model output that has no place in the arena");
-      const ByteView bytes = memory[kScratchRegion].read(output.offset, output.bytes());
-      outputs.emplace_back(bytes.begin(), bytes.end());
+template <class Body>
+Run record(const Body& body) {
+  Run run;
+  if (const Result<void> ended = attempt([&] { body(run); }); !ended) run.error = ended.error();
+  return run;
+}
+
+}  // namespace
+
+Run run_commands(const Npu& npu, ByteView commands, Memory& memory, const Options& options) {
+  return record([&](Run& run) { execute(npu, commands, memory, options, run.evidence); });
+}
+
+Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, const Options& options, const Npu* npu) {
+  return record([&](Run& run) {
+    Memory memory = initial_memory(model, inputs, options.noise_seed);
+    if (!model.payload.empty()) {
+      const Payload payload = parse_payload(model.payload);
+      execute(npu_of(payload, npu), payload.commands, memory, options, run.evidence);
     }
-    return outputs;
+    for (const ArenaTensor& output : model.outputs) collect_output(output, memory, run);
   });
 }
 

@@ -1,5 +1,14 @@
 tosafuzz_library(targets
-  SOURCES builtin.cpp oracle.cpp target.cpp workers.cpp
-  USES compiler generators npu_sim)
+  SOURCES builtin.cpp compiled.cpp oracle.cpp process.cpp target.cpp workers.cpp
+          vela/driver.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp vela/vela.cpp
+  USES compiler generators npu_sim
+  PRIVATE nlohmann_json::nlohmann_json)
 
-tosafuzz_tests(targets SOURCES builtin_test.cpp workers_test.cpp)
+foreach(script probe server)
+  file(READ vela/${script}.py ${script})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS vela/${script}.py)
+endforeach()
+configure_file(vela/scripts.h.in generated/scripts.h @ONLY)
+target_include_directories(tosafuzz_targets SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+tosafuzz_tests(targets SOURCES builtin_test.cpp vela_test.cpp workers_test.cpp)

@@ -3,9 +3,9 @@
 #include "compiler/ethosu/compiler.h"
 #include "compiler/ethosu/support.h"
 #include "formats/limits.h"
-#include "npu_sim/isa/u55_commands.h"
-#include "npu_sim/simulator.h"
+#include "npu_sim/isa/codes.h"
 #include "oracle/oracle.h"
+#include "targets/compiled.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/verifier.h"
 
@@ -13,12 +13,12 @@ namespace tosafuzz::targets {
 namespace {
 
 using npu_sim::Npu;
-using tosa::Tensor;
 
 generators::Support compiler_support() {
-  generators::Support support{.max_stride = npu_sim::u55::kMaxStride,
+  generators::Support support{.max_stride = npu_sim::kMaxStride,
                               .max_padded_average_kernel = compiler::kMaxPaddedAverageKernel,
-                              .variable_weights = false,
+                              .constant_weights = {tosa::Op::kConv2d, tosa::Op::kConv3d, tosa::Op::kDepthwiseConv2d,
+                                                   tosa::Op::kTransposeConv2d},
                               .stored_int48 = false};
   std::erase_if(support.forms, [](const generators::Form& form) { return !compiler::takes(form.op, *form.row); });
   return support;
@@ -30,22 +30,9 @@ auto stage(std::string_view name, const Body& body) {
   try {
     return body();
   } catch (const Error& error) {
-    if (error.label() == formats::kBeyondLimit.label) throw;
-    const ErrorKind kind = error.kind() == ErrorKind::kBadStream ? ErrorKind::kBadStream : ErrorKind::kInternal;
-    fail({kind, name}, "{}: {}", name, error.message());
+    if (error.label() == formats::kBeyondLimit.label || error.kind() == ErrorKind::kLostIo) throw;
+    fail({ErrorKind::kInternal, name}, "{}: {}", name, error.message());
   }
-}
-
-std::vector<Tensor> simulate(const npu_sim::CompiledModel& compiled, const tosa::Graph& graph,
-                             std::span<const Tensor> inputs, kernels::Path path) {
-  const npu_sim::CompiledModel model = npu_sim::read_compiled_tflite(npu_sim::write_compiled_tflite(compiled));
-  std::vector<ByteView> bytes;
-  for (const Tensor& input : inputs) bytes.push_back(input.bytes());
-  std::vector<Tensor> outputs;
-  for (const Bytes& output : value_or_throw(npu_sim::run_model(model, bytes, {.path = path}))) {
-    outputs.push_back(Tensor::from_storage(graph.type(graph.outputs.at(outputs.size())), output));
-  }
-  return outputs;
 }
 
 class BuiltinTarget final : public Target {
@@ -67,11 +54,10 @@ class BuiltinTarget final : public Target {
     return make_builtin_with(npu_ != nullptr ? npu_ : choices.one_of(npus), passes_);
   }
 
-  Result<Execution> run(const tosa::Graph& original, std::span<const Tensor> inputs,
-                        kernels::Path path) const override {
+  Result<Execution> run(const Job& job) const override {
     return attempt([&]() -> Execution {
       tosa::Graph graph = stage("serializer", [&] {
-        tosa::Graph read = tosa::deserialize(tosa::serialize(original));
+        tosa::Graph read = tosa::deserialize(tosa::serialize(job.graph));
         value_or_throw(tosa::verify(read));
         return read;
       });
@@ -79,12 +65,15 @@ class BuiltinTarget final : public Target {
 
       auto compiled = compiler::compile(graph, npu_ != nullptr ? *npu_ : npu_sim::npu_named(kDefaultNpu));
       if (!compiled && compiled.error().kind() == ErrorKind::kUnsupported) {
-        return {stage("optimiser", [&] { return value_or_throw(oracle::run(graph, inputs, path)); }), "optimiser",
-                compiled.error().label()};
+        return {stage("optimiser", [&] { return value_or_throw(oracle::run(graph, job.inputs, job.path)); }),
+                "optimiser", compiled.error().label()};
       }
       const auto model = stage("compiler", [&] { return value_or_throw(std::move(compiled)); });
-      return {stage(kSimulatorStage, [&] { return simulate(model, graph, inputs, path); }),
-              std::string(kSimulatorStage)};
+      return stage(kSimulatorStage, [&] {
+        Execution execution = simulate(write_compiled_tflite(model), job);
+        if (execution.error && execution.error->kind() != ErrorKind::kBadStream) throw Error(*execution.error);
+        return execution;
+      });
     });
   }
 

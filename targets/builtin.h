@@ -9,9 +9,6 @@ namespace tosafuzz::targets {
 /// The NPU of the built-in target and of `compile`, where none is named or drawn.
 inline constexpr std::string_view kDefaultNpu = "ethos-u55-128";
 
-/// The stage of a case that went the whole way.
-inline constexpr std::string_view kSimulatorStage = "simulator";
-
 /// Our own pipeline: write and read the graph, optimise, compile, write and read the .tflite file, simulate. A graph
 /// that the compiler cannot take whole is run on the oracle after the optimiser.
 TargetPtr make_builtin(TargetOptions& options);

@@ -11,10 +11,9 @@ class OracleTarget final : public Target, public std::enable_shared_from_this<Or
   const generators::Support& support() const override { return everything_; }
   TargetPtr settle(generators::Choices& /*choices*/) const override { return shared_from_this(); }
 
-  Result<Execution> run(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
-                        kernels::Path /*path*/) const override {
+  Result<Execution> run(const Job& job) const override {
     return attempt(
-        [&] { return Execution{value_or_throw(oracle::run(graph, inputs, kernels::Path::kPlain)), "oracle"}; });
+        [&] { return Execution{value_or_throw(oracle::run(job.graph, job.inputs, kernels::Path::kPlain)), "oracle"}; });
   }
 
  private:

@@ -1,9 +1,11 @@
 #include "targets/target.h"
 
 #include <array>
+#include <charconv>
 
 #include "targets/builtin.h"
 #include "targets/oracle.h"
+#include "targets/vela/vela.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -13,7 +15,8 @@ struct Maker {
   TargetPtr (*make)(TargetOptions& options);
 };
 
-constexpr std::array<Maker, 2> kMakers{{{"builtin", make_builtin}, {"oracle", make_oracle}}};
+constexpr auto kMakers =
+    std::to_array<Maker>({{"builtin", make_builtin}, {"oracle", make_oracle}, {"vela", make_vela}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {
@@ -41,6 +44,18 @@ std::optional<std::string> TargetOptions::take(const std::string& key) {
   append_to_list(known_keys_, key);
   auto pair = pairs_.extract(key);
   return pair ? std::optional(std::move(pair.mapped())) : std::nullopt;
+}
+
+std::optional<int64_t> TargetOptions::take_number(const std::string& key, int64_t min, int64_t max) {
+  const std::optional<std::string> text = take(key);
+  if (!text) return std::nullopt;
+  int64_t value = 0;
+  const char* last = text->data() + text->size();
+  const auto [end, error] = std::from_chars(text->data(), last, value);
+  if (error != std::errc() || end != last || value < min || value > max) {
+    fail(ErrorKind::kBadInput, "{} needs a whole number from {} to {}, not '{}'", key, min, max, *text);
+  }
+  return value;
 }
 
 void TargetOptions::check_all_taken() const {

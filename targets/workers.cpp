@@ -12,7 +12,6 @@
 #include <array>
 #include <csignal>
 #include <cstdio>
-#include <cstring>
 #include <deque>
 #include <map>
 #include <memory>
@@ -22,6 +21,7 @@
 
 #include "formats/bytes.h"
 #include "formats/error.h"
+#include "targets/process.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -48,6 +48,25 @@ void send_all(int socket, const void* data, size_t size) {
   }
 }
 
+/// A worker's message is this byte and a number of 8 bytes: the length of the answer that follows, or milliseconds.
+enum class Message : uint8_t { kAnswer, kLastAnswer, kMoreTime };
+constexpr size_t kHeaderBytes = 9;
+
+struct WorkerSide {
+  int socket = -1;
+  bool retiring = false;
+
+  void send(Message kind, uint64_t number, std::string_view text = {}) const {
+    Bytes message{static_cast<uint8_t>(kind)};
+    append_le(message, number, 8);
+    message.insert(message.end(), text.begin(), text.end());
+    send_all(socket, message.data(), message.size());
+  }
+};
+WorkerSide this_worker;
+
+void end_own_group(int /*signal*/) { kill(0, SIGKILL); }
+
 void lower_limit(int resource, rlim_t value) {
   rlimit limit{};
   if (getrlimit(resource, &limit) != 0) return;
@@ -55,13 +74,16 @@ void lower_limit(int resource, rlim_t value) {
   setrlimit(resource, &limit);
 }
 
-/// The worker's side: a task number in; a length and that many bytes out. An exception ends the process here, and so
-/// never unwinds into the frames of the caller that were copied by fork().
+/// The worker's side: task numbers in, messages out. An exception ends the process here, and so never
+/// unwinds into the frames of the caller that were copied by fork().
 [[noreturn]] void serve(int socket, pid_t parent, const Tasks& tasks,
                         [[maybe_unused]] const WorkerLimits& limits) noexcept {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (setpgid(0, 0) != 0) _exit(1);
+  static_cast<void>(std::signal(SIGHUP, end_own_group));
+  prctl(PR_SET_PDEATHSIG, SIGHUP);
   if (getppid() != parent) _exit(0);
-  // These reach the whole process group, and it is for the caller to decide what happens next.
+  this_worker = {socket};
+  // Some tools send these to every process of a job, and it is for the caller to decide what happens next.
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_IGN));
   lower_limit(RLIMIT_CORE, 0);
 #ifndef TOSAFUZZ_SANITIZE
@@ -69,11 +91,10 @@ void lower_limit(int resource, rlim_t value) {
 #endif
   for (uint64_t task = 0; recv(socket, &task, sizeof task, MSG_WAITALL) == sizeof task;) {
     const std::string answer = tasks.work(task);
-    Bytes message;
-    append_le(message, answer.size(), 8);
-    message.insert(message.end(), answer.begin(), answer.end());
-    send_all(socket, message.data(), message.size());
+    this_worker.send(this_worker.retiring ? Message::kLastAnswer : Message::kAnswer, answer.size(), answer);
+    if (this_worker.retiring) break;
   }
+  end_own_group(0);
   _exit(0);
 }
 
@@ -96,6 +117,7 @@ class Worker {
       close(socket_);
       system_failure("start a worker");
     }
+    setpgid(pid_, pid_);  // As the worker does, since either may come first.
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -119,19 +141,26 @@ class Worker {
 
   /// Call when the socket is readable.
   void receive(std::map<uint64_t, Reply>& replies) {
-    std::array<char, 4096> buffer{};
+    std::array<char, 16384> buffer{};
     const ssize_t size = recv(socket_, buffer.data(), buffer.size(), 0);
     if (size < 0 && errno == EINTR) return;
     if (size <= 0) {
       const int status = end();
-      return settle(replies, {Reply::Status::kCrashed, describe_death(status)});
+      return settle(replies, {Reply::Status::kCrashed, "the worker " + describe_ending(status)});
     }
     received_.append(buffer.data(), size);
-    while (!queue_.empty() && received_.size() >= 8) {
-      const auto length = load<uint64_t>(as_bytes(received_).data());
-      if (received_.size() - 8 < length) break;
-      settle(replies, {Reply::Status::kAnswered, received_.substr(8, length)});
-      received_.erase(0, 8 + length);
+    while (!queue_.empty() && received_.size() >= kHeaderBytes) {
+      const auto kind = static_cast<Message>(received_.front());
+      const auto number = load<uint64_t>(&as_bytes(received_)[1]);
+      const size_t length = kind == Message::kMoreTime ? 0 : number;
+      if (received_.size() - kHeaderBytes < length) break;
+      if (kind == Message::kMoreTime) {
+        deadline_ += std::chrono::milliseconds(number);
+      } else {
+        settle(replies, {Reply::Status::kAnswered, received_.substr(kHeaderBytes, length)});
+      }
+      received_.erase(0, kHeaderBytes + length);
+      if (kind == Message::kLastAnswer) end();
     }
   }
 
@@ -141,18 +170,16 @@ class Worker {
   }
 
  private:
-  static std::string describe_death(int status) {
-    if (!WIFSIGNALED(status)) return fmt::format("the worker exited with status {}", WEXITSTATUS(status));
-    const char* name = sigabbrev_np(WTERMSIG(status));
-    return fmt::format("the worker died of SIG{}", name != nullptr ? name : std::to_string(WTERMSIG(status)));
-  }
-
-  /// Kills the process, unless it is dead already, and returns how it ended.
+  /// Kills the process, unless it is dead already, with all that it started. Returns how it ended.
   int end() {
     int status = 0;
     if (pid_ < 0) return status;
-    kill(pid_, SIGKILL);
-    while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+    kill(-pid_, SIGKILL);
+    // As the subreaper, this process inherits the others, and no zombie is left to a first process that never waits.
+    for (pid_t ended = 0; ended >= 0 || errno == EINTR;) {
+      int each = 0;
+      ended = waitpid(-pid_, &each, 0);
+      if (ended == pid_) status = each;
     }
     pid_ = -1;
     return status;
@@ -253,7 +280,10 @@ class Pool {
 
 }  // namespace
 
-void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) { Pool(tasks, jobs, limits).run(); }
+void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  Pool(tasks, jobs, limits).run();
+}
 
 Reply run_in_fresh_worker(const std::function<std::string()>& work, const WorkerLimits& limits) {
   Reply result;
@@ -263,6 +293,12 @@ Reply run_in_fresh_worker(const std::function<std::string()>& work, const Worker
                  1, limits);
   return result;
 }
+
+void allow_more_time(std::chrono::milliseconds extra) {
+  if (this_worker.socket >= 0) this_worker.send(Message::kMoreTime, extra.count());
+}
+
+void retire_worker() { this_worker.retiring = true; }
 
 int available_processors() {
   cpu_set_t set;

@@ -5,8 +5,8 @@
 #include <functional>
 #include <string>
 
-// Work in forked processes, under caps on time and memory, so that a crash or a hang costs one task. The caller must
-// have no other threads.
+// Work in forked processes, under caps on time and memory, so that a crash or a hang costs one task. Whatever a worker
+// starts ends with it. The caller must have no other threads.
 namespace tosafuzz::targets {
 
 struct WorkerLimits {
@@ -35,6 +35,13 @@ struct Tasks {
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits);
 
 Reply run_in_fresh_worker(const std::function<std::string()>& work, const WorkerLimits& limits);
+
+// For the task that is running. Outside a worker they do nothing.
+
+/// Moves its deadline, for a step that has a time limit of its own.
+void allow_more_time(std::chrono::milliseconds extra);
+/// Has the worker replaced after this task.
+void retire_worker();
 
 /// The number of processors that this process may use.
 int available_processors();

@@ -39,20 +39,9 @@ void WithData::SetUp() {
   GTEST_SKIP() << "no test data at " << data_folder();
 }
 
-TempFolder::TempFolder() {
-  std::string name = fs::temp_directory_path() / "tosafuzz-test-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) fail(ErrorKind::kBadInput, "cannot make {}", name);
-  path_ = name;
-}
-
-TempFolder::~TempFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
 fs::path TempFolder::write(std::string_view name, std::string_view contents) const {
-  formats::write_file(path_ / name, as_bytes(contents));
-  return path_ / name;
+  formats::write_file(path() / name, as_bytes(contents));
+  return path() / name;
 }
 
 std::string read_text(const fs::path& path) { return std::string(as_text(formats::read_file(path))); }

@@ -10,6 +10,7 @@
 
 #include "formats/bytes.h"
 #include "formats/error.h"
+#include "formats/file.h"
 
 // What the tests of all folders share.
 namespace tosafuzz::test {
@@ -33,20 +34,10 @@ class WithData : public ::testing::Test {
   void SetUp() override;
 };
 
-/// A new folder that goes away with this object.
-class TempFolder {
+class TempFolder : public formats::TemporaryFolder {
  public:
-  TempFolder();
-  TempFolder(const TempFolder&) = delete;
-  TempFolder& operator=(const TempFolder&) = delete;
-  ~TempFolder();
-
-  const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
+  std::filesystem::path operator/(std::string_view name) const { return path() / name; }
   std::filesystem::path write(std::string_view name, std::string_view contents) const;
-
- private:
-  std::filesystem::path path_;
 };
 
 std::string read_text(const std::filesystem::path& path);

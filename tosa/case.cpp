@@ -72,8 +72,8 @@ OpenCase open_case(const fs::path& path) {
   return opened;
 }
 
-Case without_data(Graph graph) {
-  Case result{std::move(graph)};
+Case without_data(Graph graph, const fs::path& file) {
+  Case result{.graph = std::move(graph), .graph_file = file};
   result.inputs.resize(result.graph.inputs.size());
   result.expected.resize(result.graph.outputs.size());
   return result;
@@ -125,10 +125,10 @@ Graph read_graph(Bytes file) {
 Graph load_graph(const fs::path& path) { return is_case_path(path) ? open_case(path).graph : load_graph_file(path); }
 
 Case load_case(const fs::path& path) {
-  if (!is_case_path(path)) return without_data(load_graph_file(path));
+  if (!is_case_path(path)) return without_data(load_graph_file(path), path);
   OpenCase opened = open_case(path);
   const CaseDescription& description = opened.description;
-  Case result = without_data(std::move(opened.graph));
+  Case result = without_data(std::move(opened.graph), opened.file(description.tosa_file));
   result.expected_failure = description.expected_failure;
   const Graph& graph = result.graph;
   if (!verify(graph)) return result;
@@ -150,6 +150,13 @@ Case load_case(const fs::path& path) {
     fail(ErrorKind::kBadInput, "{}: the graph has only {} outputs", surplus.string(), graph.outputs.size());
   }
   return result;
+}
+
+Bytes binary_file_of(const Case& stored) {
+  // A pipe cannot be read twice.
+  std::error_code error;
+  Bytes file = fs::is_regular_file(stored.graph_file, error) ? formats::read_file(stored.graph_file) : Bytes();
+  return is_tosa_file(file) ? file : Bytes();
 }
 
 void save_case(const fs::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,

@@ -15,6 +15,7 @@ struct Case {
   std::vector<std::optional<Tensor>> inputs;    // For each graph input, where one is stored.
   std::vector<std::optional<Tensor>> expected;  // For each graph output, likewise.
   bool expected_failure = false;
+  std::filesystem::path graph_file;
 
   bool has_all_inputs() const;
   int64_t expected_count() const;
@@ -43,6 +44,9 @@ Graph load_graph(const std::filesystem::path& path);
 /// Reads the same with its data. Data is read only if the graph passes the verifier, since otherwise its types cannot
 /// be trusted.
 Case load_case(const std::filesystem::path& path);
+
+/// The bytes of the case's .tosa file, or none if its graph is text.
+Bytes binary_file_of(const Case& stored);
 
 /// Writes test.tosa, input_K.npy, expected_K.npy and, last, desc.json.
 void save_case(const std::filesystem::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,

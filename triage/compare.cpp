@@ -4,11 +4,8 @@
 
 namespace tosafuzz::triage {
 
-std::optional<std::string> difference(const tosa::Tensor& expected, const tosa::Tensor& actual) {
+std::optional<Mismatch> mismatch(const tosa::Tensor& expected, const tosa::Tensor& actual) {
   if (expected == actual) return std::nullopt;
-  if (expected.type() != actual.type()) {
-    return fmt::format("is {}, expected {}", to_string(actual.type()), to_string(expected.type()));
-  }
   int64_t count = 0;
   int64_t first = 0;
   for (int64_t i = 0; i < expected.size(); ++i) {
@@ -18,8 +15,20 @@ std::optional<std::string> difference(const tosa::Tensor& expected, const tosa::
   for (size_t axis = 0; axis < position.size(); ++axis) {
     position[axis] = first / position[axis] % expected.shape()[axis];
   }
-  return fmt::format("differs in {} of {} elements; at {} it is {}, expected {}", count, expected.size(),
-                     format_list(position), actual[first], expected[first]);
+  return Mismatch{count, expected.size(), position, expected[first], actual[first]};
+}
+
+std::string describe(const Mismatch& mismatch) {
+  return fmt::format("differs in {} of {} elements; at {} it is {}, expected {}", mismatch.count, mismatch.elements,
+                     format_list(mismatch.position), mismatch.actual, mismatch.expected);
+}
+
+std::optional<std::string> difference(const tosa::Tensor& expected, const tosa::Tensor& actual) {
+  if (expected.type() != actual.type()) {
+    return fmt::format("is {}, expected {}", to_string(actual.type()), to_string(expected.type()));
+  }
+  const std::optional<Mismatch> found = mismatch(expected, actual);
+  return found ? std::optional(describe(*found)) : std::nullopt;
 }
 
 std::optional<std::string> difference(std::span<const tosa::Tensor> expected, std::span<const tosa::Tensor> actual) {

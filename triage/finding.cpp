@@ -27,17 +27,24 @@ std::string_view family(const Finding& finding) {
   return std::string_view(finding.target).substr(0, finding.target.find(':'));
 }
 
+/// The same with its first option, which is the NPU.
+std::string_view configuration(const Finding& finding) {
+  return std::string_view(finding.target).substr(0, finding.target.find(','));
+}
+
 bool alike(const Finding& a, const Finding& b) {
-  return family(a) == family(b) && a.outcome.kind == b.outcome.kind && a.outcome.stage == b.outcome.stage;
+  return configuration(a) == configuration(b) && a.outcome.kind == b.outcome.kind &&
+         a.outcome.stage == b.outcome.stage && a.outcome.doubts == b.outcome.doubts;
 }
 
 }  // namespace
 
 void to_json(nlohmann::json& json, const Finding& finding) {
   json = {{"format", kFindingFormat},         {"name", finding.name},           {"kind", name_of(finding.outcome.kind)},
-          {"certainty", "certain"},           {"target", finding.target},       {"stage", finding.outcome.stage},
+          {"version", finding.version},       {"target", finding.target},       {"stage", finding.outcome.stage},
           {"detail", finding.outcome.detail}, {"count", finding.count},         {"seed", finding.seed},
           {"case", finding.case_number},      {"operators", finding.operators}, {"repeat", finding.repeat}};
+  add_certainty(json, finding.outcome);
 }
 
 std::string json_text(const nlohmann::json& json) {
@@ -58,6 +65,10 @@ void FindingStore::add(Finding finding, const TestCase& test) {
                                shell_word(finding.target));
   finding.operators = std::ssize(test.graph.nodes);
   tosa::save_case(folder, test.graph, test.inputs, test.expected);
+  if (const Bytes compiled = std::move(finding.outcome.compiled); !compiled.empty()) {
+    formats::write_file(folder / "compiled.tflite", compiled);
+  }
+  finding.outcome.outputs.clear();
   write(finding);
   findings_.push_back(std::move(finding));
 }

@@ -13,8 +13,9 @@ inline constexpr int kFindingFormat = 1;
 
 /// A confirmed failure, saved as a case.
 struct Finding {
-  std::string name;    // Of its folder.
-  std::string target;  // The full target string.
+  std::string name;     // Of its folder.
+  std::string target;   // The full target string.
+  std::string version;  // Of the target, where it is known.
   Outcome outcome;
   uint64_t seed = 0;
   uint64_t case_number = 0;
@@ -28,8 +29,8 @@ void to_json(nlohmann::json& json, const Finding& finding);
 /// JSON as people read it. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const nlohmann::json& json);
 
-/// Saves failures under one folder. Each gets a folder of its own until kMostAlike have the same target, kind and
-/// stage. Further ones only add to the count of the first, so that a broken target cannot fill the disk.
+/// Saves failures under one folder. Each gets a folder of its own until kMostAlike have the same target, NPU, kind,
+/// stage and doubts. Further ones only add to the count of the first, so that a broken target cannot fill the disk.
 class FindingStore {
  public:
   static constexpr int64_t kMostAlike = 100;

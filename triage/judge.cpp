@@ -1,8 +1,9 @@
 #include "triage/judge.h"
 
-#include <array>
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "generators/data.h"
 #include "oracle/oracle.h"
 #include "triage/compare.h"
 
@@ -10,19 +11,91 @@ namespace tosafuzz::triage {
 namespace {
 
 using kernels::Path;
+using targets::Execution;
+
+Kind kind_of(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::kBadStream: return Kind::kBadStream;
+    case ErrorKind::kLostIo: return Kind::kLostIo;
+    case ErrorKind::kCrash: return Kind::kCrash;
+    case ErrorKind::kTimeout: return Kind::kTimeout;
+    default: return Kind::kInternalError;
+  }
+}
 
 Outcome outcome_of_error(const Error& error) {
   if (error.kind() == ErrorKind::kUnsupported) return {Kind::kSkipped, {}, error.label(), error.message()};
-  return {error.kind() == ErrorKind::kBadStream ? Kind::kBadStream : Kind::kInternalError,
-          error.label(),
-          {},
-          error.message()};
+  return {kind_of(error.kind()), error.label(), {}, error.message()};
+}
+
+/// Whether other values for an input can be found that change an output. The graph's edges cannot tell: a SLICE may cut
+/// the input away, or a constant 0 multiply it.
+bool affects_outputs(const TestCase& test, size_t index) {
+  const tosa::TensorType& type = test.inputs[index].type();
+  const tosa::ValueRange seen = range_of(test.inputs[index]);
+  const tosa::ValueRange full = generators::full_range(type.dtype);
+  const tosa::ValueRange wider{std::max(seen.min - 1, full.min), std::min(seen.max + 1, full.max)};
+  std::vector<tosa::Tensor> inputs = test.inputs;
+  uint64_t seed = 0;
+  for (const tosa::ValueRange range : {seen, seen, wider, full, {seen.min, seen.min}, {seen.max, seen.max}, {0, 0}}) {
+    inputs[index] = generators::uniform_tensor(++seed, type, range);
+    const auto outputs = oracle::run(test.graph, inputs, Path::kPlain);
+    if (outputs && difference(test.expected, *outputs)) return true;
+  }
+  return false;
+}
+
+/// A rule is no reason for doubt if the values are wrong under its alternative as well.
+Doubts doubts_about_values(const Execution& execution, const TestCase& test) {
+  std::vector<npu_sim::Rule> rules = execution.evidence.unchecked(npu_sim::RuleKind::kAddressing);
+  for (const npu_sim::Rule rule : execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic)) {
+    if (execution.evidence.deniable.has(rule)) {
+      const Execution other = execution.run_denying(rule);
+      if (!other.error && difference(test.expected, other.outputs)) continue;
+    }
+    rules.push_back(rule);
+  }
+  return names_of(rules);
+}
+
+struct Charge {
+  Kind kind;
+  std::string detail;
+  Doubts doubts;
+};
+
+/// Everything that is wrong, the gravest first.
+std::vector<Charge> charges(const Execution& execution, const TestCase& test,
+                            const std::vector<Violation>& violations) {
+  std::vector<Charge> list;
+  for (const size_t index : execution.dropped_inputs) {
+    if (!affects_outputs(test, index)) continue;
+    list.push_back(
+        {Kind::kLostIo, fmt::format("input {} (%{}) affects the outputs, but the compiled model does not read it",
+                                    index, test.graph.values[test.graph.inputs[index]].name)});
+  }
+  const auto add = [&](const Violation& v) { list.push_back({v.kind, v.message, v.doubts}); };
+  if (execution.error) {
+    if (execution.error->kind() == ErrorKind::kBadStream) add(violations.back());
+  } else if (execution.outputs.size() != test.expected.size()) {
+    list.push_back({Kind::kLostIo,
+                    fmt::format("there are {} outputs, expected {}", execution.outputs.size(), test.expected.size())});
+  } else if (const auto text = difference(test.expected, execution.outputs)) {
+    list.push_back({Kind::kWrongResult, *text, doubts_about_values(execution, test)});
+  }
+  std::ranges::for_each(violations, add);
+  return list;
 }
 
 Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits) {
   const targets::Reply reply = run_in_fresh_worker([&] { return encode(work()); }, limits);
   if (reply.status == targets::Reply::Status::kAnswered) return decode(reply.text).get<Outcome>();
   return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
+}
+
+Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
+                        const targets::WorkerLimits& limits) {
+  return in_worker([&] { return judge(target, test, path); }, limits);
 }
 
 Outcome check_expected_values(const TestCase& test) {
@@ -37,61 +110,47 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
 
 }  // namespace
 
-std::string_view name_of(Kind kind) {
-  static constexpr std::array<std::string_view, 8> kNames{"agreed",  "skipped", "wrong_result", "bad_stream",
-                                                          "lost_io", "crash",   "timeout",      "internal_error"};
-  return kNames.at(static_cast<size_t>(kind));
-}
-
-void to_json(nlohmann::json& json, const Outcome& outcome) {
-  json = {outcome.kind, outcome.stage, outcome.reason, outcome.detail};
-}
-
-void from_json(const nlohmann::json& json, Outcome& outcome) {
-  outcome = {json.at(0), json.at(1), json.at(2), json.at(3)};
-}
-
-// CBOR, since messages quote names from users' files, which need not be UTF-8.
-std::string encode(const nlohmann::json& json) {
-  std::string text;
-  nlohmann::json::to_cbor(json, text);
-  return text;
-}
-
-nlohmann::json decode(const std::string& text) { return nlohmann::json::from_cbor(text); }
-
 Outcome judge(const targets::Target& target, const TestCase& test, Path path) {
-  const Result<targets::Execution> execution = target.run(test.graph, test.inputs, path);
+  Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file});
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome{Kind::kAgreed, execution->stage, execution->stopped_because};
-  if (execution->outputs.size() != test.expected.size()) {
-    outcome.kind = Kind::kLostIo;
-    outcome.detail = fmt::format("there are {} outputs, expected {}", execution->outputs.size(), test.expected.size());
-  } else if (const auto text = difference(test.expected, execution->outputs)) {
-    outcome.kind = Kind::kWrongResult;
-    outcome.detail = *text;
+  outcome.violations = violations_of(execution->evidence, execution->error);
+  if (const std::vector<Charge> list = charges(*execution, test, outcome.violations); !list.empty()) {
+    const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
+    const Charge& chosen = certain != list.end() ? *certain : list.front();
+    std::tie(outcome.kind, outcome.detail, outcome.doubts) = std::tie(chosen.kind, chosen.detail, chosen.doubts);
+  } else if (const std::optional<Error>& error = execution->error) {
+    outcome = outcome_of_error(*error);
   }
+  outcome.compiled = std::move(execution->compiled);
+  for (const tosa::Tensor& output : execution->outputs)
+    outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
   return outcome;
 }
 
-Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
-                        const targets::WorkerLimits& limits) {
-  return in_worker([&] { return judge(target, test, path); }, limits);
-}
-
 Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {
+  const Outcome too_slow{Kind::kSkipped, {}, "too slow to confirm on the plain path"};
   if (const Outcome oracle = in_worker([&] { return check_expected_values(test); }, limits); oracle.failed()) {
-    if (oracle.kind == Kind::kTimeout) return {Kind::kSkipped, {}, "too slow to confirm on the plain path"};
+    if (oracle.kind == Kind::kTimeout) return too_slow;
     return our_own_fault("oracle", "tosafuzz's oracle differs between its plain and vector paths", oracle);
   }
-  const Outcome vector = judge_in_worker(target, test, Path::kVector, limits);
-  if (!vector.failed()) return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"};
   Outcome plain = judge_in_worker(target, test, Path::kPlain, limits);
-  if (!plain.failed()) return our_own_fault(vector.stage, "tosafuzz fails on its vector path alone", vector);
-  if (plain.kind == Kind::kTimeout && vector.kind != Kind::kTimeout) {
-    return {Kind::kSkipped, {}, "too slow to confirm on the plain path"};
+  // A time-out that names no stage is the whole worker's, and may be down to our plain paths.
+  const bool slow = plain.kind == Kind::kTimeout && plain.stage.empty();
+  if (plain.failed() && !slow) return plain;
+
+  const Outcome vector = judge_in_worker(target, test, Path::kVector, limits);
+  if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow;
+  // If another program compiled it differently this time, or not at all, our paths are not the cause.
+  if (!vector.failed() || (vector.compiled != plain.compiled && !plain.compiled.empty())) {
+    return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"};
   }
-  return plain;
+  return our_own_fault(vector.stage, "tosafuzz fails on its vector path alone", vector);
+}
+
+Outcome judge_and_confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {
+  const Outcome outcome = judge_in_worker(target, test, Path::kVector, limits);
+  return outcome.failed() ? confirm(target, test, limits) : outcome;
 }
 
 }  // namespace tosafuzz::triage

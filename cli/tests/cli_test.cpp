@@ -67,6 +67,43 @@ TEST_F(Cli, RunCompileAndSimGiveTheSameFile) {
               ::testing::AllOf(StartsWith("# ethos-u65-512\n"), HasSubstr("PARALLEL_MODE 1")));
 }
 
+TEST_F(Cli, CheckSaysWhichOutputsDifferAndWhere) {
+  EXPECT_EQ(run("check add.txt").out, "builtin\nagreed after the simulator\n  output 0 y i32[2]: equal\n");
+  const auto two_outputs = [&](const char* name, int last) {
+    folder_.write(
+        name,
+        fmt::format("input %x: i32[2] %a: i32[2] = ADD(%x, %x) %b: i32[2] = SUB(%x, i32[2]=[1,{}]) output(%a, %b)",
+                    last));
+  };
+  two_outputs("right.txt", 3);
+  two_outputs("other.txt", 4);
+  ASSERT_EQ(run("compile other.txt -o m.tflite").status, 0);
+  const Finished finished = run("check right.txt --compiled m.tflite --input x.bin --out o");
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_THAT(finished.out, HasSubstr("  certain\n  output 0 a i32[2]: equal\n  output 1 b i32[2]: differs in 1 of 2 "
+                                      "elements; at [1] it is 3, expected 4\n"));
+  EXPECT_THAT(data_of("o/output1.npy"), ElementsAre(4, 0, 0, 0, 3, 0, 0, 0));
+  EXPECT_THAT(data_of("o/oracle1.npy"), ElementsAre(4, 0, 0, 0, 4, 0, 0, 0));
+  const nlohmann::json json = run("check right.txt --compiled m.tflite --input x.bin --json").json();
+  EXPECT_EQ(json["kind"], "wrong_result");
+  EXPECT_EQ(json["outputs"][1]["first"].dump(), R"({"actual":3,"at":[1],"expected":4})");
+}
+
+TEST_F(Cli, AHazardFailsARunThatHasTheRightValues) {
+  folder_.write("table.txt", "input %x: i8[4] %y: i8[4] = TABLE(%x, i8[256]=3) output(%y)");
+  ASSERT_EQ(run("compile table.txt -o m.tflite").status, 0);
+  std::string model = read_text(folder_ / "m.tflite");
+  model[model.find(std::string_view("\x11\0\0\0", 4), model.find("COP1")) + 2] = 1;  // DMA_WAIT 1.
+  folder_.write("m.tflite", model);
+  for (const std::string command : {"sim m.tflite", "check table.txt --compiled m.tflite"}) {
+    const Finished finished = run(command);
+    EXPECT_EQ(finished.status, 1);
+    EXPECT_THAT(finished.out, ::testing::AllOf(HasSubstr("a DMA_WAIT is missing"), HasSubstr("probable")));
+    EXPECT_EQ(run(command + " --json").json()["hazards"][0]["rule"], "dma-wait");
+    EXPECT_EQ(run(command + " --fail-on certain").status, 0);
+  }
+}
+
 TEST_F(Cli, AbsentInputsComeFromTheSeed) {
   EXPECT_EQ(run("run add.txt --seed 3").out, run("run add.txt --seed 3").out);
   EXPECT_NE(run("run add.txt --seed 3").out, run("run add.txt --seed 4").out);
@@ -83,6 +120,8 @@ TEST_F(Cli, EachVerdictHasItsExitStatus) {
   EXPECT_EQ(unpredictable.status, 4);
   EXPECT_EQ(unpredictable.json()["verdict"], "unpredictable");
   expect_one_line("run float.txt", 5, "floating-point");
+  expect_one_line("check invalid.txt", 3, "[output-shape]");
+  expect_one_line("check unpredictable.txt", 4, "INTDIV");
   expect_one_line("compile invalid.txt -o m.tflite", 3, "[output-shape]");
   expect_one_line("compile unpredictable.txt -o m.tflite", 5, "cannot compile INTDIV %y");
   EXPECT_FALSE(formats::path_exists(folder_ / "m.tflite"));
@@ -164,10 +203,10 @@ TEST_F(Cli, ATruncatedEmptyOrForeignFileGivesOneLineAndStatusTwo) {
   with_damage(one + "desc.json", {"run " + one, "replay cases"});
   with_damage(one + "input_0.npy", {"run " + one});
   with_damage(one + "expected_0.npy", {"run " + one});
-  with_damage("m.tflite", {"sim m.tflite", "show m.tflite"});
+  with_damage("m.tflite", {"sim m.tflite", "show m.tflite", "check add.txt --compiled m.tflite"});
   with_damage("add.txt", {"run add.txt"});
   expect_one_line("run m.tflite", 2, "not a TOSA graph");
-  expect_one_line("sim " + one + "test.tosa", 2, "neither a compiled .tflite model nor a driver payload");
+  expect_one_line("sim " + one + "test.tosa", 2, "neither a compiled model (.tflite or .npz) nor a driver payload");
 }
 
 TEST_F(Cli, WrongUsageGivesOneLineAndStatusTwo) {
@@ -178,6 +217,7 @@ TEST_F(Cli, WrongUsageGivesOneLineAndStatusTwo) {
   expect_one_line("run add.txt --input x.bin --input x.bin", 2, "the model has 1 inputs");
   expect_one_line("run add.txt --input add.txt", 2, "but int32[2] takes 8");
   expect_one_line("fuzz --cases -1", 2, "--cases needs a whole number");
+  expect_one_line("fuzz --fail-on likely", 2, "--fail-on");
   expect_one_line("fuzz --jobs 0", 2, "--jobs");
   expect_one_line("fuzz --cases 1 --time 1s", 2, "excludes");
   expect_one_line("fuzz --cases 1 --out x.bin", 2, "x.bin");

@@ -2,58 +2,47 @@
 
 #include <algorithm>
 
+#include "npu_sim/isa/u55_shram.h"
+
 namespace tosafuzz::compiler {
 namespace {
 
 using npu_sim::Npu;
 
-constexpr int64_t kOutputBanks = 2;
-constexpr int64_t kMaxSubKernel = 8;
-constexpr Extent kMaxBlock{32, 64, 32};  // The depth may be up to 128, but little is gained.
+constexpr Extent kMaxBlock{u55::kMaxBlock.height, u55::kMaxBlock.width, 32};  // A deeper one gains little.
 
 /// Of the two weight orders of a convolution, the one with less padding.
-u55::Traversal choose_traversal(const Step& step) {
-  if (step.code != u55::Code::kConv) return u55::Traversal::kDepthwise;
+npu_sim::Traversal choose_traversal(const Step& step) {
+  if (step.code != npu_sim::Code::kConv) return npu_sim::Traversal::kDepthwise;
   const int bits = 8 * step.ifm.element.bytes;
   const int64_t depth = step.ifm.extent.depth;
   const int64_t taps = step.window[0].kernel * step.window[1].kernel;
-  const int64_t depth_first = round_up(depth, ifm_group_depth(u55::Traversal::kDepthFirst, bits)) * taps;
+  const int64_t depth_first = round_up(depth, u55::ifm_group_depth(npu_sim::Traversal::kDepthFirst, bits)) * taps;
   const int64_t part_kernel = round_up(depth, 8) * round_up(taps, bits == 8 ? 4 : 2);
-  return depth <= 8 || part_kernel < depth_first ? u55::Traversal::kPartKernelFirst : u55::Traversal::kDepthFirst;
+  return depth <= 8 || part_kernel < depth_first ? npu_sim::Traversal::kPartKernelFirst
+                                                 : npu_sim::Traversal::kDepthFirst;
 }
 
-/// Each SHRAM buffer is there twice, so that one can be filled while the other is used.
-int64_t banks_for(int64_t bytes, int64_t granule) {
-  return round_up(2 * divide_up(bytes, npu_sim::kShramBankBytes), granule);
-}
-
-int64_t ifm_banks(const Step& step, const Npu& npu, const Blocking& blocking) {
-  const auto needed = [](const tosa::WindowAxis& axis, int64_t outputs, int64_t micro) {
-    return round_up((outputs - 1) * axis.stride + std::min(axis.extent(), kMaxSubKernel), micro);
+Extent ifm_block(const Step& step, const Blocking& blocking) {
+  const auto needed = [](const tosa::WindowAxis& axis, int64_t outputs) {
+    return (outputs - 1) * axis.stride + std::min(axis.extent(), npu_sim::kSubKernel);
   };
-  const int bytes = step.ifm.element.bytes;
-  const int64_t depth = step.code == u55::Code::kConv
-                            ? std::min(step.ifm.extent.depth, ifm_group_depth(blocking.traversal, 8 * bytes))
-                            : blocking.block.depth;
-  const int64_t pixels = needed(step.window[0], blocking.block.height, npu.micro_block.height) *
-                         needed(step.window[1], blocking.block.width, npu.micro_block.width);
-  return banks_for(pixels * round_up(depth * bytes, 8), bytes == 4 ? 2 * npu.ifm_granule : npu.ifm_granule);
+  const int64_t group = u55::ifm_group_depth(blocking.traversal, 8 * step.ifm.element.bytes);
+  return {needed(step.window[0], blocking.block.height), needed(step.window[1], blocking.block.width),
+          step.code == npu_sim::Code::kConv ? std::min(step.ifm.extent.depth, group) : blocking.block.depth};
 }
 
 /// Fills in the positions for the blocking's block. Returns whether everything fits.
 bool lay_out(const Step& step, const Npu& npu, Blocking& blocking) {
-  // The 16-bank parts lend the tables' banks to any operation that uses no table.
-  const int64_t top = npu.shram_banks - (npu.shram_banks > 16 || step.table ? npu_sim::kTableBanks : 0);
-  const int64_t banks = ifm_banks(step, npu, blocking);
-  blocking.ifm2_start = blocking.ifm_end = kOutputBanks + banks;
-  if (step.code == u55::Code::kElementwise) {
+  const int64_t top = u55::shram_top(npu, step.table.has_value());
+  const int64_t banks = u55::ifm_banks(npu, ifm_block(step, blocking), step.ifm.element.bytes);
+  blocking.ifm2_start = blocking.ifm_end = u55::kOutputBanks + banks;
+  if (step.code == npu_sim::Code::kElementwise) {
     blocking.ifm_end = blocking.accumulator_start = top;
     return blocking.ifm2_start + banks <= top;
   }
-  const bool wide = blocking.accumulator == u55::Accumulator::kInt40;
-  const Extent& block = blocking.block;
-  blocking.accumulator_start = top - banks_for(block.height * block.width * round_up(block.depth, 8) * (wide ? 5 : 4),
-                                               wide ? npu.int40_accumulator_granule : npu.int32_accumulator_granule);
+  blocking.accumulator_start =
+      top - u55::accumulator_banks(npu, blocking.block, blocking.accumulator == u55::Accumulator::kInt40);
   return blocking.ifm_end <= blocking.accumulator_start;
 }
 
@@ -63,7 +52,7 @@ Blocking choose_blocking(const Step& step, const Npu& npu) {
   const Extent& ofm = step.ofm.extent;
   const Extent& micro = npu.micro_block;
   const bool wide =
-      step.ifm.element.bytes == 2 && (step.code == u55::Code::kConv || step.code == u55::Code::kDepthwise);
+      step.ifm.element.bytes == 2 && (step.code == npu_sim::Code::kConv || step.code == npu_sim::Code::kDepthwise);
   // A block's depth must be a multiple of 16 unless it covers the whole OFM.
   Blocking best{.block = {micro.height, micro.width, std::min(round_up(ofm.depth, micro.depth), kMaxBlock.depth)},
                 .traversal = choose_traversal(step),

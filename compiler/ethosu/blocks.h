@@ -7,7 +7,7 @@ namespace tosafuzz::compiler {
 /// How an operation is cut into blocks, and how it shares out SHRAM. Positions are in banks.
 struct Blocking {
   Extent block;
-  u55::Traversal traversal = u55::Traversal::kDepthFirst;
+  npu_sim::Traversal traversal = npu_sim::Traversal::kDepthFirst;
   u55::Accumulator accumulator = u55::Accumulator::kInt32;
   int64_t ifm2_start = 0;
   int64_t ifm_end = 0;

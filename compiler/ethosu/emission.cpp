@@ -9,8 +9,8 @@
 namespace tosafuzz::compiler {
 namespace {
 
-namespace field = u55::field;
-using u55::Code;
+namespace field = npu_sim::field;
+using npu_sim::Code;
 
 /// Writes commands, leaving out a register write that changes nothing.
 class StreamWriter {
@@ -29,14 +29,15 @@ class StreamWriter {
     const npu_sim::Command command{static_cast<uint16_t>(code), static_cast<uint16_t>(parameter),
                                    static_cast<uint32_t>(data)};
     const uint64_t contents = uint64_t{command.parameter} << 32 | command.data;
-    if (std::exchange(registers_[u55::register_index(code)], contents) != contents) append_command(stream_, command);
+    if (std::exchange(registers_[npu_sim::register_index(code)], contents) != contents)
+      append_command(stream_, command);
   }
 
   Bytes finish() && { return std::move(stream_); }
 
  private:
   Bytes stream_;
-  std::array<std::optional<uint64_t>, u55::kRegisterIndices> registers_;
+  std::array<std::optional<uint64_t>, npu_sim::kRegisterIndices> registers_;
 };
 
 /// Where one core's weight or scale stream lies in the constant region.
@@ -69,7 +70,7 @@ class Emitter {
     const Buffer& buffer = program_.buffers[*table];
     out_.set(Code::kDma0SrcRegion, npu_sim::kConstantRegion);
     out_.set(Code::kDma0Src, buffer.address);
-    out_.set(Code::kDma0DstRegion, field::kDmaShram.put(1) | field::kRegionIndex.put(3));
+    out_.set(Code::kDma0DstRegion, field::kDmaInternal.put(1) | field::kRegionIndex.put(3));
     out_.set(Code::kDma0Dst, npu_.table_address());
     out_.set(Code::kDma0Len, buffer.size);
     // Earlier operations may still be using that memory, and the next one must not start without the table.
@@ -78,7 +79,7 @@ class Emitter {
     out_.operation(Code::kDmaWait, 0);
   }
 
-  void set_map(const u55::MapRegisters& names, const Map& map, uint32_t more_precision_bits) {
+  void set_map(const npu_sim::MapRegisters& names, const Map& map, uint32_t more_precision_bits) {
     const Buffer& buffer = program_.buffers[map.buffer];
     out_.set(names.region, buffer.is_constant ? npu_sim::kConstantRegion : npu_sim::kScratchRegion);
     // One tile covers the map.
@@ -96,7 +97,7 @@ class Emitter {
 
   void set_output(const Step& step) {
     const bool global = step.parameters < 0;
-    set_map(u55::kOfm, step.ofm, field::kGlobalScale.put(global) | field::kRounding.put(step.rounding));
+    set_map(npu_sim::kOfm, step.ofm, field::kGlobalScale.put(global) | field::kRounding.put(step.rounding));
     out_.set(Code::kOfmHeightM1, step.ofm.extent.height - 1);
     out_.set(Code::kOfmWidthM1, step.ofm.extent.width - 1);
     out_.set(Code::kOfmDepthM1, step.ofm.extent.depth - 1);
@@ -110,7 +111,7 @@ class Emitter {
     out_.set(Code::kActivationMax, std::min(step.clamp.max, least + count - 1));
   }
 
-  void set_window(const Step& step, u55::Traversal traversal) {
+  void set_window(const Step& step, npu_sim::Traversal traversal) {
     const auto& [rows, columns] = step.window;
     out_.set(Code::kIfmPadTop, rows.pad_before);
     out_.set(Code::kIfmPadBottom, rows.pad_after);
@@ -122,12 +123,12 @@ class Emitter {
              field::kStrideYLow.put(rows.stride - 1) | field::kStrideYHigh.put((rows.stride - 1) / 2) |
                  field::kStrideXLow.put(columns.stride - 1) | field::kStrideXHigh.put((columns.stride - 1) / 2) |
                  field::kDilateY.put(rows.dilation - 1) | field::kDilateX.put(columns.dilation - 1) |
-                 field::kPartKernelFirst.put(traversal == u55::Traversal::kPartKernelFirst));
+                 field::kPartKernelFirst.put(traversal == npu_sim::Traversal::kPartKernelFirst));
   }
 
   void set_second_input(const Step& step, const Map& ifm2, const Blocking& blocking) {
     const auto broadcast = [&](int64_t Extent::* axis) { return ifm2.extent.*axis != step.ofm.extent.*axis; };
-    set_map(u55::kIfm2, ifm2, 0);
+    set_map(npu_sim::kIfm2, ifm2, 0);
     out_.set(Code::kIfm2Broadcast, field::kBroadcastHeight.put(broadcast(&Extent::height)) |
                                        field::kBroadcastWidth.put(broadcast(&Extent::width)) |
                                        field::kBroadcastDepth.put(broadcast(&Extent::depth)) |
@@ -157,17 +158,17 @@ class Emitter {
     const std::vector<int32_t> slots = weight_slots(layout, core);
     std::vector<int16_t> ordered(slots.size());
     for (size_t i = 0; i < slots.size(); ++i) {
-      if (slots[i] != u55::kPaddingSlot) ordered[i] = weights[slots[i]];
+      if (slots[i] != npu_sim::kPaddingSlot) ordered[i] = weights[slots[i]];
     }
     return npu_sim::encode_weights(ordered);
   }
 
   EncodedParameters encode(const Step& step, const Blocking& blocking) {
-    const std::vector<u55::ScaleRecord>& records = program_.parameters[step.parameters].records;
+    const std::vector<npu_sim::ScaleRecord>& records = program_.parameters[step.parameters].records;
     EncodedParameters encoded;
     for (int core = 0; core < std::min<int64_t>(npu_.cores, std::ssize(records)); ++core) {
       Bytes scales;
-      for (size_t c = core; c < records.size(); c += npu_.cores) append_scale_record(scales, records[c]);
+      for (size_t c = core; c < records.size(); c += npu_.cores) u55::append_scale_record(scales, records[c]);
       encoded.scales[core] = add_stream(scales);
       if (step.code != Code::kPool) encoded.weights[core] = add_stream(weight_stream(step, blocking, core));
     }
@@ -205,9 +206,9 @@ class Emitter {
   void emit_step(const Step& step) {
     const Blocking blocking = choose_blocking(step, npu_);
     load_table(step.table);
-    set_map(u55::kIfm, step.ifm, 0);
+    set_map(npu_sim::kIfm, step.ifm, 0);
     out_.set(Code::kIfmDepthM1, step.ifm.extent.depth - 1);
-    out_.set(Code::kIfmUpscale, static_cast<int64_t>(u55::Upscale::kNone));
+    out_.set(Code::kIfmUpscale, static_cast<int64_t>(npu_sim::Upscale::kNone));
     set_output(step);
     if (step.ifm2) {
       set_second_input(step, *step.ifm2, blocking);

@@ -44,7 +44,7 @@ View widened(Lowering& lowering, const BoxOperation& operation, tosa::DType dtyp
   View result = dense_view(lowering.scratch_buffer(wide.storage_bytes()), wide);
   const View zero{lowering.constant_buffer(tosa::Tensor::filled({dtype, {}}, 0)), {storage_size(dtype)}, {0, 0}};
   tile({operation.box, result, operation.ifm, zero},
-       {.code = u55::Code::kElementwise, .elementwise = u55::ElementwiseMode::kAdd}, lowering.program.steps);
+       {.code = npu_sim::Code::kElementwise, .elementwise = u55::ElementwiseMode::kAdd}, lowering.program.steps);
   return result;
 }
 
@@ -55,7 +55,8 @@ void rescale_int32(Lowering& lowering, const tosa::Node& node, BoxOperation oper
   const tosa::Tensor& shifts = lowering.constant(node, 2);
   const tosa::Tensor wide = tosa::Tensor::of({tosa::DType::kInt32, multipliers.shape()}, multipliers.values());
   View factors{lowering.constant_buffer(wide), {4}, {0, 1}};
-  Step step{.code = u55::Code::kElementwise, .elementwise = u55::ElementwiseMode::kMul, .rounding = rounding_of(node)};
+  Step step{
+      .code = npu_sim::Code::kElementwise, .elementwise = u55::ElementwiseMode::kMul, .rounding = rounding_of(node)};
   for (int64_t first = 0, end = 0; first < shifts.size(); first = end) {
     while (end < shifts.size() && shifts[end] == shifts[first]) ++end;
     operation.box[1] = end - first;
@@ -74,7 +75,7 @@ u55::Rounding rounding_of(const tosa::Node& rescale) {
 
 void lower_binary(Lowering& lowering, const tosa::Node& node) {
   const tosa::Graph& graph = lowering.graph;
-  Step step{.code = u55::Code::kElementwise, .elementwise = mode_of(node.op)};
+  Step step{.code = npu_sim::Code::kElementwise, .elementwise = mode_of(node.op)};
   if (node.op == Op::kMul) step.shift = lowering.constant(node, 2)[0];
   // Only IFM2 broadcasts for free, so the smaller operand goes there.
   step.swap_operands = graph.type(node.inputs[0]).size() < graph.type(node.inputs[1]).size();

@@ -79,7 +79,7 @@ std::vector<int16_t> npu_weights(const Lowering& lowering, const tosa::Node& nod
   }
   const int64_t all_channels = lowering.graph.type(node.output()).shape[3];
   const int64_t channels = step.ofm.extent.depth;
-  const int64_t depth = step.code == u55::Code::kDepthwise ? 1 : step.ifm.extent.depth;
+  const int64_t depth = step.code == npu_sim::Code::kDepthwise ? 1 : step.ifm.extent.depth;
   const int64_t multiplier = channels / step.ifm.extent.depth;
 
   std::vector<int16_t> weights(channels * step.window[0].kernel * step.window[1].kernel * depth);
@@ -101,9 +101,9 @@ std::vector<int16_t> npu_weights(const Lowering& lowering, const tosa::Node& nod
   return weights;
 }
 
-std::vector<u55::ScaleRecord> scale_records(const Lowering& lowering, const tosa::Node& node,
-                                            const tosa::Node* rescale) {
-  std::vector<u55::ScaleRecord> records(lowering.graph.type(node.output()).shape[3]);
+std::vector<npu_sim::ScaleRecord> scale_records(const Lowering& lowering, const tosa::Node& node,
+                                                const tosa::Node* rescale) {
+  std::vector<npu_sim::ScaleRecord> records(lowering.graph.type(node.output()).shape[3]);
   for (int64_t c = 0; c < std::ssize(records); ++c) {
     const auto of_channel = [&](const tosa::Tensor& tensor) { return tensor[tensor.size() == 1 ? 0 : c]; };
     records[c].bias = of_channel(lowering.constant(node, 2));
@@ -118,8 +118,9 @@ std::vector<u55::ScaleRecord> scale_records(const Lowering& lowering, const tosa
 
 void lower_convolution(Lowering& lowering, const tosa::Node& node, const tosa::Node* rescale, const tosa::Node* clamp) {
   const Shape& weight = lowering.graph.type(node.inputs[1]).shape;
-  Step step{.code = node.op == Op::kDepthwiseConv2d && weight[3] == 1 ? u55::Code::kDepthwise : u55::Code::kConv,
-            .window = window_of(lowering.graph, node, weight)};
+  Step step{
+      .code = node.op == Op::kDepthwiseConv2d && weight[3] == 1 ? npu_sim::Code::kDepthwise : npu_sim::Code::kConv,
+      .window = window_of(lowering.graph, node, weight)};
   step.ifm = convolution_input(lowering, node, step.window);
 
   tosa::ValueId result = node.output();
@@ -134,10 +135,10 @@ void lower_convolution(Lowering& lowering, const tosa::Node& node, const tosa::N
     step.clamp = {clamp->attributes.min_val.value, clamp->attributes.max_val.value};
   }
   step.ofm = first_image(lowering, result, zero_point);
-  const std::vector<u55::ScaleRecord> records = scale_records(lowering, node, rescale);
+  const std::vector<npu_sim::ScaleRecord> records = scale_records(lowering, node, rescale);
 
   // With a depth multiplier most weights are zeros, and their number would grow with the square of the depth.
-  const bool in_groups = node.op == Op::kDepthwiseConv2d && step.code == u55::Code::kConv;
+  const bool in_groups = node.op == Op::kDepthwiseConv2d && step.code == npu_sim::Code::kConv;
   const int64_t depth = step.ifm.extent.depth;
   const int64_t group = in_groups ? kMultiplierGroup : depth;
   for (int64_t first = 0; first < depth; first += group) {

@@ -52,12 +52,12 @@ struct Map {
 /// What an operation reads besides feature maps. Operations that are parts of one operator share it.
 struct Parameters {
   std::vector<int16_t> weights;  // [OFM depth][height][width][IFM depth, or 1]; empty for a pool.
-  std::vector<u55::ScaleRecord> records;
+  std::vector<npu_sim::ScaleRecord> records;
 };
 
 /// One NPU operation.
 struct Step {
-  u55::Code code = u55::Code::kPool;
+  npu_sim::Code code = npu_sim::Code::kPool;
   u55::PoolMode pool = u55::PoolMode::kAverage;
   u55::ElementwiseMode elementwise{};
   Map ifm;

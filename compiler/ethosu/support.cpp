@@ -26,7 +26,7 @@ Reason window_reason(const tosa::Graph& graph, const tosa::Node& node, std::span
   const Shape& input = graph.type(node.inputs[0]).shape;
   const Shape& output = graph.type(node.output()).shape;
   for (size_t i = 0; i < axes.size(); ++i) {
-    if (axes[i].stride > u55::kMaxStride && output[i + 1] > 1) return "a stride above 3";
+    if (axes[i].stride > npu_sim::kMaxStride && output[i + 1] > 1) return "a stride above 3";
     if (axes[i].input + axes[i].pad_before + axes[i].pad_after > kMaxExtent) return "a height or width above 65536";
   }
   return std::max(input[3], output[3]) > kMaxExtent ? "more than 65536 channels" : "";

@@ -2,8 +2,8 @@
 
 #include "compiler/ethosu/compiler.h"
 #include "compiler/optimiser/optimiser.h"
+#include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
-#include "npu_sim/isa/u55_disassembler.h"
 #include "testing/testing.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
@@ -20,7 +20,7 @@ npu_sim::CompiledModel compile(std::string_view text, std::string_view npu = "et
 std::vector<std::string> operations(const npu_sim::CompiledModel& model) {
   std::vector<std::string> lines;
   for (const npu_sim::Command& command : npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands)) {
-    if (command.is_operation()) lines.push_back(npu_sim::u55::disassemble(command));
+    if (command.is_operation()) lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU55));
   }
   return lines;
 }

@@ -3,10 +3,16 @@
 
 #include "fuzz/parsers.h"
 
+#include <zip.h>
+
+#include <deque>
+
 #include "compiler/ethosu/compiler.h"
 #include "formats/file.h"
 #include "formats/npy.h"
 #include "generators/generator.h"
+#include "npu_sim/isa/codes.h"
+#include "npu_sim/isa/payload.h"
 #include "npu_sim/isa/weight_codec.h"
 #include "testing/testing.h"
 #include "tosa/serializer/serializer.h"
@@ -67,6 +73,46 @@ npu_sim::CompiledModel compiled() {
   return value_or_throw(compiler::compile(graph, npu_sim::npu_named("ethos-u65-512")));
 }
 
+/// One operation of each kind, on registers that all hold something harmless.
+Bytes u85_payload() {
+  using npu_sim::Code;
+  Bytes commands;
+  for (const int first : {0x100, int{npu_sim::kHasData}}) {
+    for (auto code = static_cast<uint16_t>(first); code < first + 0x100; ++code) {
+      if (!name_of(Code{code}, npu_sim::Product::kU85).empty()) append_command(commands, npu_sim::Command{code});
+    }
+  }
+  const auto add = [&](Code code, uint16_t parameter) {
+    append_command(commands, npu_sim::Command{static_cast<uint16_t>(code), parameter});
+  };
+  for (const Code code : {Code::kIfmRegion, Code::kIfm2Region, Code::kOfmRegion}) add(code, 1);
+  add(Code::kOfmPrecision, 0x100);
+  for (const Code code : {Code::kPool, Code::kElementwise, Code::kResize, Code::kDmaStart}) add(code, 0);
+  add(Code::kConv, 1);
+  add(Code::kStop, 0);
+  return write_payload(npu_sim::npu_named("ethos-u85-256"), commands);
+}
+
+/// As numpy.savez would write it, for one input and one output.
+Bytes raw_model(ByteView payload) {
+  const TempFolder folder;
+  std::deque<Bytes> members;
+  zip_t* archive = zip_open((folder / "raw.npz").c_str(), ZIP_CREATE, nullptr);
+  const auto add = [&](const std::string& name, formats::NumberType type, ByteView data) {
+    const Bytes& member = members.emplace_back(write_npy(type, {std::ssize(data) / type.size}, data));
+    zip_file_add(archive, (name + ".npy").c_str(), zip_source_buffer(archive, member.data(), member.size(), 0), 0);
+  };
+  add("cmd_data", {'u', 1}, payload);
+  add("weight_data", {'u', 1}, Bytes(1));
+  for (const char* name : {"weight_region", "scratch_fast_region", "scratch_fast_size"}) add(name, {'i', 1}, Bytes{0});
+  for (const char* name : {"scratch_region", "scratch_size"}) add(name, {'i', 1}, Bytes{1});
+  for (const char* name : {"shape", "elem_size", "region", "offset"}) {
+    for (const char* role : {"input", "output"}) add(fmt::format("{}_{}", role, name), {'i', 1}, Bytes{1});
+  }
+  zip_close(archive);
+  return formats::read_file(folder / "raw.npz");
+}
+
 TEST(Parsers, Tosa) { damage("tosa", fuzz::feed_tosa, graphs(tosa::serialize)); }
 
 TEST(Parsers, Text) {
@@ -87,8 +133,12 @@ TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite, {write_compiled_tfli
 TEST(Parsers, Commands) {
   npu_sim::CompiledModel model = compiled();
   model.payload.insert(model.payload.end(), model.constants.begin(), model.constants.end());
-  damage("commands", fuzz::feed_commands, {model.payload});
+  damage("commands", fuzz::feed_commands, {model.payload, u85_payload()});
 }
+
+TEST(Parsers, Npz) { damage("npz", fuzz::feed_npz, {raw_model(compiled().payload)}); }
+
+TEST(Parsers, FastWeights) { damage("fast_weights", fuzz::feed_fast_weights, {Bytes(40, 0xA4), Bytes(40, 0x81)}); }
 
 TEST(Parsers, Weights) {
   damage("weights", fuzz::feed_weights,

@@ -23,7 +23,7 @@ using triage::TestCase;
                                            const std::function<std::string(const TestCase&)>& problem) {
   return holds_for_all(count, [&](ByteView bytes) {
     generators::ByteChoices choices(bytes);
-    const TestCase test = generate(choices, support);
+    const TestCase test{generate(choices, support)};
     const std::string found = problem(test);
     return found.empty() ? found : found + "\n" + print_graph(test.graph, 8);
   });

@@ -18,8 +18,8 @@ struct Command {
   uint32_t offset = 0;  // In bytes from the start of the stream. Encoding ignores it.
 
   bool has_data() const { return (code & kHasData) != 0; }
-  /// Operations have the codes below 0x100; every other command sets a register.
-  bool is_operation() const { return code < 0x100; }
+  /// Operations have the codes below 0x100, and the U85's BRANCH; every other command sets a register.
+  bool is_operation() const { return code < 0x100 || code == (kHasData | 0x100); }
 };
 
 /// Throws kBadStream if the last command is cut short.

@@ -6,6 +6,8 @@
 #include "formats/error.h"
 #include "formats/limits.h"
 #include "formats/tflite.h"
+#include "formats/zip.h"
+#include "npu_sim/isa/payload.h"
 
 namespace tosafuzz::npu_sim {
 namespace {
@@ -32,39 +34,66 @@ int64_t size_in_bytes(const tflite::Tensor& tensor) {
   return size;
 }
 
-ArenaTensor in_arena(const tflite::Model& model, int32_t index) {
+ArenaTensor in_arena(const tflite::Model& model, int32_t index, int region) {
+  const tflite::Tensor& tensor = model.tensors[index];
+  if (size_in_bytes(tensor) == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
   const auto offsets = model.metadata.find(kOffsetsName);
   const size_t at = 4 * (kOffsetsHeaderWords + index);
   if (offsets == model.metadata.end() || at + 4 > offsets->second.size()) {
     fail(ErrorKind::kBadInput, "the model's {} does not place tensor {}", kOffsetsName, index);
   }
-  const tflite::Tensor& tensor = model.tensors[index];
-  if (size_in_bytes(tensor) == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
-  return {tensor.name, tensor.type, tensor.shape, load<int32_t>(&offsets->second[at]), tensor.zero_point};
+  return {tensor.name, tensor.type, tensor.shape, load<int32_t>(&offsets->second[at]), tensor.zero_point, region};
+}
+
+ArenaTensor output_tensor(const tflite::Model& model, int32_t index, int region) {
+  ArenaTensor output = in_arena(model, index, region);
+  const ByteView data = model.tensors[index].data;
+  if (std::ssize(data) >= output.bytes()) output.constant.assign(data.begin(), data.begin() + output.bytes());
+  return output;
+}
+
+/// The payload and the three regions.
+CompiledModel read_leading_inputs(const tflite::Model& model) {
+  if (model.operators.empty()) return {};
+  const std::vector<int32_t>& operands = model.operators.front().inputs;
+  if (operands.size() < kLeadingInputs || std::ranges::count(operands, -1) > 0 ||
+      model.tensors[operands.front()].data.empty()) {
+    fail(ErrorKind::kBadInput, "the '{}' operator lacks its payload or a region", kOperatorName);
+  }
+  const auto leading = [&](int index) -> const tflite::Tensor& { return model.tensors[operands[index]]; };
+  return {.payload = {leading(0).data.begin(), leading(0).data.end()},
+          .constants = {leading(1).data.begin(), leading(1).data.end()},
+          .scratch_size = size_in_bytes(leading(2)),
+          .fast_scratch_size = size_in_bytes(leading(3))};
 }
 
 }  // namespace
 
+bool is_compiled_model(ByteView file) { return tflite::is_tflite(file) || formats::is_zip(file); }
+
+CompiledModel read_compiled_model(ByteView file) {
+  return formats::is_zip(file) ? read_raw_model(file) : read_compiled_tflite(file);
+}
+
 CompiledModel read_compiled_tflite(ByteView file) {
   const tflite::Model model = tflite::parse(file);
-  if (std::ranges::none_of(model.operators, is_npu_operator)) {
+  if (!model.operators.empty() && std::ranges::none_of(model.operators, is_npu_operator)) {
     fail(ErrorKind::kBadInput, "the model has no '{}' operator: it was not compiled for an Ethos-U", kOperatorName);
   }
   if (model.operators.size() > 1) unsupported("compiled models that keep operators on the CPU");
-  const std::vector<int32_t>& operands = model.operators.front().inputs;
-  if (operands.size() < kLeadingInputs || std::ranges::count(operands, -1) > 0) {
-    fail(ErrorKind::kBadInput, "the '{}' operator lacks its payload or a region", kOperatorName);
-  }
-  const auto leading = [&](int index) -> const tflite::Tensor& { return model.tensors[operands[index]]; };
+  CompiledModel compiled = read_leading_inputs(model);
 
-  CompiledModel compiled{.payload = {leading(0).data.begin(), leading(0).data.end()},
-                         .constants = {leading(1).data.begin(), leading(1).data.end()},
-                         .scratch_size = size_in_bytes(leading(2)),
-                         .fast_scratch_size = size_in_bytes(leading(3))};
-  for (const int32_t index : model.inputs) compiled.inputs.push_back(in_arena(model, index));
-  for (const int32_t index : model.outputs) compiled.outputs.push_back(in_arena(model, index));
+  const bool separate = !compiled.payload.empty() && parse_payload(compiled.payload).separate_io_regions;
+  const auto region_of = [&](int32_t index) {
+    if (!separate) return kScratchRegion;
+    const tflite::Operator& op = model.operators.front();
+    if (std::ranges::count(op.outputs, index) > 0) return kOutputRegion;
+    return std::ranges::count(op.inputs, index) > 0 ? kInputRegion : kScratchRegion;
+  };
+  for (const int32_t index : model.inputs) compiled.inputs.push_back(in_arena(model, index, region_of(index)));
+  for (const int32_t index : model.outputs) compiled.outputs.push_back(output_tensor(model, index, region_of(index)));
   for (int32_t index = 0; index < std::ssize(model.tensors); ++index) {
-    if (model.tensors[index].is_variable) compiled.variables.push_back(in_arena(model, index));
+    if (model.tensors[index].is_variable) compiled.variables.push_back(in_arena(model, index, region_of(index)));
   }
   return compiled;
 }

@@ -7,25 +7,29 @@
 
 namespace tosafuzz::npu_sim {
 
-// The regions of a compiled model.
+// The regions of a compiled model. The last two are used only with Vela's --separate-io-regions.
 inline constexpr int kConstantRegion = 0;
 inline constexpr int kScratchRegion = 1;
 inline constexpr int kFastScratchRegion = 2;
+inline constexpr int kInputRegion = 3;
+inline constexpr int kOutputRegion = 4;
 
-/// A dense tensor in the scratch region.
+/// A dense tensor in one of the regions.
 struct ArenaTensor {
   std::string name;
   formats::NumberType type{};
   Shape shape;
-  int64_t offset = 0;  // Negative for an input that nothing reads.
+  int64_t offset = 0;  // Negative if it has no place, as for an input that nothing reads.
   int64_t zero_point = 0;
+  int region = kScratchRegion;
+  Bytes constant;  // For an output that the compiler worked out itself.
 
   int64_t bytes() const { return element_count(shape) * type.size; }
 };
 
-/// A model that runs wholly on the NPU.
+/// A model that needs no operator on the CPU.
 struct CompiledModel {
-  Bytes payload;
+  Bytes payload;  // Empty if nothing is left to compute.
   Bytes constants;
   int64_t scratch_size = 0;
   int64_t fast_scratch_size = 0;
@@ -34,10 +38,19 @@ struct CompiledModel {
   std::vector<ArenaTensor> variables;  // State, which starts at its zero point. Not written to a file.
 };
 
-/// Reads a TFLite file whose one operator is the custom operator "ethos-u".
+/// Whether the file begins like one of the two containers.
+bool is_compiled_model(ByteView file);
+
+/// Reads either container.
+CompiledModel read_compiled_model(ByteView file);
+
+/// Reads a TFLite file that has no operator but the custom operator "ethos-u".
 CompiledModel read_compiled_tflite(ByteView file);
 
 /// Writes one, laid out as Vela does.
 Bytes write_compiled_tflite(const CompiledModel& model);
+
+/// Reads Vela's raw output, NAME_vela.npz. Its tensors have no names or types, and are taken as signed integers.
+CompiledModel read_raw_model(ByteView file);
 
 }  // namespace tosafuzz::npu_sim

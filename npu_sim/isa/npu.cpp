@@ -16,9 +16,9 @@ constexpr std::array<Npu, 11> kNpus{{
     {"ethos-u65-512", Product::kU65, 512, 2, 48, {2, 2, 8}, 8, 16, 20},
     {"ethos-u85-128", Product::kU85, 128},
     {"ethos-u85-256", Product::kU85, 256},
-    {"ethos-u85-512", Product::kU85, 512},
-    {"ethos-u85-1024", Product::kU85, 1024},
-    {"ethos-u85-2048", Product::kU85, 2048},
+    {"ethos-u85-512", Product::kU85, 512, 2},
+    {"ethos-u85-1024", Product::kU85, 1024, 4},
+    {"ethos-u85-2048", Product::kU85, 2048, 4},
 }};
 
 }  // namespace
@@ -45,11 +45,6 @@ const Npu& npu_of_configuration(uint32_t word) {
     if (((configuration_word(npu) ^ word) & kProductAndMacs) == 0) return npu;
   }
   fail(ErrorKind::kBadInput, "the configuration word {:#010x} names no known NPU", word);
-}
-
-void not_modelled(std::string_view mode) {
-  const std::string text = fmt::format("not modelled: {}", mode);
-  throw Error({ErrorKind::kUnsupported, text}, text);
 }
 
 }  // namespace tosafuzz::npu_sim

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "formats/error.h"
+#include "npu_sim/isa/rules.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -29,9 +29,9 @@ inline constexpr int kTableBanks = 2;
 struct Npu {
   std::string_view name;
   Product product;
-  int macs;  // Of all cores together.
+  int macs;       // Of all cores together.
+  int cores = 1;  // On the U85, weight decoders.
   // The rest describes the U55 and U65 only.
-  int cores = 1;
   int shram_banks = 0;  // Of each core.
   Extent micro_block;
   // SHRAM is shared out in multiples of this many banks.
@@ -49,14 +49,5 @@ const Npu& npu_named(std::string_view name);
 
 uint32_t configuration_word(const Npu& npu);
 const Npu& npu_of_configuration(uint32_t word);
-
-/// Throws for a stream that breaks the rules of the hardware.
-template <class... Args>
-[[noreturn]] void bad_stream(fmt::format_string<const Args&...> format, const Args&... args) {
-  throw_formatted(ErrorKind::kBadStream, format, fmt::make_format_args(args...));
-}
-
-/// Throws kUnsupported for a mode of which no public source says what the hardware does.
-[[noreturn]] void not_modelled(std::string_view mode);
 
 }  // namespace tosafuzz::npu_sim

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/limits.h"
-
 namespace tosafuzz::npu_sim::u55 {
 namespace {
 
@@ -66,9 +64,7 @@ class SlotLister {
 
     size_t at = slots_.size();
     const size_t end = at + round_up(block.end - block.first, micro) * padded_positions * (inputs.end - inputs.first);
-    if (end > formats::kMaxNpuElements) {
-      fail(formats::kBeyondLimit, "an operation has more than the limit of {} weights", formats::kMaxNpuElements);
-    }
+    check_weight_count(end);
     slots_.resize(end, kPaddingSlot);
 
     for (int64_t outputs = block.first; outputs < block.end; outputs += micro) {

@@ -5,12 +5,11 @@
 
 #include "formats/bytes.h"
 #include "npu_sim/isa/npu.h"
+#include "npu_sim/isa/weight_slots.h"
 
 // How the U55 and U65 lay out an operation's weights, scales and biases. With two cores, core 0 has the even output
 // channels and core 1 the odd ones, each in streams of its own.
 namespace tosafuzz::npu_sim::u55 {
-
-enum class Traversal : uint8_t { kDepthFirst, kPartKernelFirst, kDepthwise };
 
 /// Everything that decides the order of an operation's weights.
 struct WeightLayout {
@@ -30,20 +29,10 @@ int64_t ifm_group_depth(Traversal traversal, int ifm_bits);
 
 inline int64_t channels_of_core(int64_t channels, int cores, int core) { return (channels + cores - 1 - core) / cores; }
 
-inline constexpr int32_t kPaddingSlot = -1;
-
-/// For each value of a core's stream, its index in weights[ofm_depth][height][width][depth], or kPaddingSlot.
+/// The slots of one core's stream.
 std::vector<int32_t> weight_slots(const WeightLayout& layout, int core);
 
-/// The result is (value + bias) * scale, shifted right.
-struct ScaleRecord {
-  int64_t bias = 0;  // 40 bits.
-  uint32_t scale = 1;
-  int shift = 0;
-  bool operator==(const ScaleRecord&) const = default;
-};
-
-inline constexpr int64_t kScaleRecordBytes = 10;
+/// A record has 40 bits of bias.
 void append_scale_record(Bytes& bytes, const ScaleRecord& record);
 ScaleRecord read_scale_record(const uint8_t* bytes);
 

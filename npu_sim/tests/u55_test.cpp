@@ -5,85 +5,28 @@
 #include "npu_sim/isa/u55_commands.h"
 #include "npu_sim/isa/u55_weights.h"
 #include "npu_sim/isa/weight_codec.h"
-#include "npu_sim/simulator.h"
-#include "testing/testing.h"
+#include "npu_sim/tests/stream_test.h"
 
 namespace tosafuzz::test {
 namespace {
 
 namespace u55 = npu_sim::u55;
-namespace field = u55::field;
-using u55::Code;
 using Mode = u55::ElementwiseMode;
 
-/// Builds a stream of one operation on maps of one row and one channel, unless a test sets more.
-class U55 : public ::testing::Test {
+class U55 : public StreamTest {
  protected:
-  // In region 1.
-  static constexpr int64_t kIfmAt = 0, kIfm2At = 0x1000, kOfmAt = 0x2000, kParametersAt = 0x3000;
   static constexpr uint32_t kNatural = field::kRounding.put(u55::Rounding::kNatural);
-  static constexpr uint32_t kGlobal = field::kGlobalScale.put(1);
 
-  U55() {
-    memory_[1] = npu_sim::Region::of_noise("region 1", 0x10000, 0);
-    for (const Code code :
-         {Code::kIfmPadTop, Code::kIfmPadBottom, Code::kIfmPadLeft, Code::kIfmPadRight, Code::kIfmUpscale,
-          Code::kKernelHeightM1, Code::kKernelWidthM1, Code::kKernelStride, Code::kAccFormat, Code::kActivation,
-          Code::kOfmHeightM1, Code::kOfmDepthM1, Code::kIfmDepthM1, Code::kIfm2Broadcast}) {
-      set(code, 0);
-    }
-    set(Code::kActivationMin, INT16_MIN);
-    set(Code::kActivationMax, INT16_MAX);
-    for (const Code code : {Code::kOfmScale, Code::kOpaScale, Code::kOpbScale}) set(code, 1);
-  }
+  U55() : StreamTest("ethos-u55-128") {}
 
-  /// Sets the data word if the register has one, with `shift` as the parameter.
-  void set(Code code, int64_t value, uint16_t shift = 0) {
-    const npu_sim::Command command{static_cast<uint16_t>(code), shift, static_cast<uint32_t>(value)};
-    append_command(stream_,
-                   command.has_data() ? command : npu_sim::Command{command.code, static_cast<uint16_t>(value)});
-  }
-
-  void store(int64_t address, ByteView bytes) {
-    std::ranges::copy(bytes, memory_[1].write(address, std::ssize(bytes)).begin());
-  }
-
-  void store(int64_t address, int bytes, const Ints& values) {
-    Bytes data;
-    for (const int64_t value : values) append_le(data, value, bytes);
-    store(address, data);
-  }
-
-  void map(const u55::MapRegisters& names, int64_t address, int bytes, uint32_t more_bits) {
-    set(names.precision, field::kSigned.put(1) | names.size_field.put(bytes / 2) | more_bits);
-    set(names.region, 1);
-    set(names.zero_point, 0);
-    set(names.base0, address);
-    set(names.width0_m1, 0xFFFF);
-    set(names.height0_m1, 0xFFFF);
-    set(names.stride_x, bytes);
-  }
-
-  void ifm(int bytes, const Ints& values, uint32_t more_bits = 0) {
-    map(u55::kIfm, kIfmAt, bytes, more_bits);
-    store(kIfmAt, bytes, values);
-  }
-
-  void ifm2(int bytes, const Ints& values) {
-    map(u55::kIfm2, kIfm2At, bytes, 0);
-    store(kIfm2At, bytes, values);
-  }
-
+  using StreamTest::run;
   void ofm(int bytes, int64_t width, uint32_t more_bits = kGlobal | kNatural) {
-    map(u55::kOfm, kOfmAt, bytes, more_bits);
-    set(Code::kOfmWidthM1, width - 1);
-    ofm_bytes_ = bytes;
-    ofm_size_ = width;
+    StreamTest::ofm(bytes, {1, width}, more_bits);
   }
 
-  void records(const u55::ScaleRecord& record) {
+  void records(const npu_sim::ScaleRecord& record) {
     Bytes bytes;
-    append_scale_record(bytes, record);
+    u55::append_scale_record(bytes, record);
     store(kParametersAt, bytes);
     set(Code::kScaleRegion, 1);
     set(Code::kScaleBase, kParametersAt);
@@ -94,7 +37,7 @@ class U55 : public ::testing::Test {
   void weights(int64_t depth, int bits, int16_t weight) {
     const std::vector<int32_t> slots = u55::weight_slots({.kernel = {1, 1, depth}, .ifm_bits = bits}, 0);
     std::vector<int16_t> values(slots.size());
-    for (size_t i = 0; i < slots.size(); ++i) values[i] = slots[i] == u55::kPaddingSlot ? int16_t{0} : weight;
+    for (size_t i = 0; i < slots.size(); ++i) values[i] = slots[i] == npu_sim::kPaddingSlot ? int16_t{0} : weight;
     const Bytes bytes = npu_sim::encode_weights(values);
     store(kParametersAt + 16, bytes);
     set(Code::kWeightRegion, 1);
@@ -104,49 +47,15 @@ class U55 : public ::testing::Test {
     set(Code::kOfmBlkDepthM1, 7);
   }
 
-  void dma(int64_t from, uint32_t to_region, int64_t to, int64_t length) {
-    set(Code::kDma0SrcRegion, 1);
-    set(Code::kDma0Src, from);
-    set(Code::kDma0DstRegion, to_region);
-    set(Code::kDma0Dst, to);
-    set(Code::kDma0Len, length);
-    set(Code::kDmaStart, 0);
-  }
-
   void table(int64_t number, int bytes, const Ints& entries, u55::Clip clip = u55::Clip::kOfmType) {
     store(kParametersAt, bytes, entries);
     dma(kParametersAt, 0x103, 22528 + 256 * number, bytes * std::ssize(entries));
     set(Code::kActivation, (16 + number) | field::kClip.put(clip));
   }
 
-  /// Runs the stream so far, and one more operation, on a copy of memory. Both paths must agree.
-  Ints run(Code code, uint16_t mode = 0) {
-    Bytes stream = stream_;
-    append_command(stream, npu_sim::Command{static_cast<uint16_t>(code), mode});
-    append_command(stream, npu_sim::Command{0, 0xFFFF});
-    std::vector<Ints> results;
-    for (const kernels::Path path : {kernels::Path::kPlain, kernels::Path::kVector}) {
-      npu_sim::Memory memory = memory_;
-      value_or_throw(run_commands(npu_sim::npu_named(npu_), stream, memory, {.path = path}));
-      Ints& values = results.emplace_back();
-      for (int64_t i = 0; i < ofm_size_; ++i) {
-        values.push_back(sign_extend(load_le(memory[1].read(kOfmAt + i * ofm_bytes_, ofm_bytes_).data(), ofm_bytes_),
-                                     8 * ofm_bytes_));
-      }
-    }
-    EXPECT_EQ(results[0], results[1]);
-    return results[0];
-  }
-
   Ints run(Mode mode) { return run(Code::kElementwise, static_cast<uint16_t>(mode)); }
   Ints run(u55::PoolMode mode) { return run(Code::kPool, static_cast<uint16_t>(mode)); }
   Ints average() { return run(u55::PoolMode::kAverage); }
-
-  std::string npu_ = "ethos-u55-128";
-  npu_sim::Memory memory_ = npu_sim::empty_memory();
-  Bytes stream_;
-  int ofm_bytes_ = 1;
-  int64_t ofm_size_ = 0;
 };
 
 TEST_F(U55, NaturalAndDoubleRounding) {
@@ -171,7 +80,7 @@ TEST_F(U55, TheGlobalScaleIsUnsigned) {
 
 TEST_F(U55, ZeroPointsAndBoundsAreSignedOnlyForSignedMaps) {
   ifm(2, {0, 0xFFFF});
-  set(Code::kIfmPrecision, u55::kIfm.size_field.put(1));
+  set(Code::kIfmPrecision, kIfm.size_field.put(1));
   set(Code::kIfmZeroPoint, 0x8000);
   ofm(2, 2);
   set(Code::kOfmZeroPoint, -1);
@@ -310,6 +219,7 @@ TEST_F(U55, AScalarLosesItsZeroPointAndSwappingComesBeforeScaling) {
   set(Code::kOpaScale, 10);
   set(Code::kOpbScale, 3);
   EXPECT_THAT(run(Mode::kSub), ElementsAre(37, 34));
+  EXPECT_TRUE(relied_on(Rule::kU55UnequalOperandScales));
 }
 
 TEST_F(U55, OneOperandGetsThe32BitScaleAndItsOwnRounding) {
@@ -323,7 +233,16 @@ TEST_F(U55, OneOperandGetsThe32BitScaleAndItsOwnRounding) {
   };
   EXPECT_THAT(add(u55::OperandScaling::kFirst32, kNatural), ElementsAre(0, 0));
   EXPECT_THAT(add(u55::OperandScaling::kFirst32, 0), ElementsAre(1, -1));
+  EXPECT_TRUE(relied_on(Rule::kU55OperandDoubleRounding));
   EXPECT_THAT(add(u55::OperandScaling::kSecond32, 0), ElementsAre(16384, -32768));
+  denied_ = Rule::kU55OperandDoubleRounding;
+  EXPECT_THAT(add(u55::OperandScaling::kFirst32, 0), ElementsAre(0, 0));
+
+  // For 8 bits the shift is 19.
+  ifm(1, {0, 0}, field::kOperandScaling.put(u55::OperandScaling::kFirst32));
+  ifm2(1, {3, -1});
+  set(Code::kOfmScale, 1, 18);
+  EXPECT_THAT(run(Mode::kAdd), ElementsAre(6, -2));
 }
 
 TEST_F(U55, ByteTablesFollowTheZeroPointAndClamp) {
@@ -340,6 +259,46 @@ TEST_F(U55, ByteTablesFollowTheZeroPointAndClamp) {
   ofm(4, 2);
   set(Code::kOfmZeroPoint, 4);
   EXPECT_THAT(average(), ElementsAre(50, -90));
+}
+
+TEST_F(U55, ForcedClipTypes) {
+  ifm(4, {-70000, 300, 70000});
+  ofm(4, 3);
+  EXPECT_THAT(average(), ElementsAre(-70000, 300, 70000));
+  EXPECT_TRUE(relied_on(Rule::kU55Int32Copy));
+  set(Code::kActivation, field::kClip.put(u55::Clip::kUint8));
+  EXPECT_THAT(average(), ElementsAre(0, 255, 255));
+  set(Code::kActivation, field::kClip.put(u55::Clip::kInt16));
+  EXPECT_THAT(average(), ElementsAre(INT16_MIN, 300, INT16_MAX));
+  EXPECT_TRUE(relied_on(Rule::kU55ClipTypes));
+}
+
+TEST_F(U55, SmallSubKernelsChangeTheOrderOfTheWeights) {
+  // A 2x5 kernel whose fifth slot is 1. Each position has 256 slots.
+  std::vector<int16_t> values(2560);
+  values[1024] = 1;
+  const Bytes bytes = npu_sim::encode_weights(values);
+  weights(1, 8, 0);
+  store(kParametersAt + 16, bytes);
+  set(Code::kWeightLength, std::ssize(bytes));
+  records({});
+  ifm(1, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9});
+  set(Code::kIfmStrideY, 5);
+  set(Code::kKernelHeightM1, 1);
+  set(Code::kKernelWidthM1, 4);
+  ofm(1, 1, kNatural);
+  EXPECT_THAT(run(Code::kConv), ElementsAre(4));
+  set(Code::kKernelStride, field::kSmallSubKernels.put(1));
+  EXPECT_THAT(run(Code::kConv), ElementsAre(5));
+}
+
+TEST_F(U55, MaxOfAnEmptyWindowIsTheLowerBound) {
+  ifm(1, {7});
+  ofm(1, 2);
+  set(Code::kIfmPadRight, 1);
+  EXPECT_THAT(run(u55::PoolMode::kMax), ElementsAre(7, -128));
+  set(Code::kOfmZeroPoint, 1);
+  EXPECT_FAILS(kUnsupported, "wholly on padding", run(u55::PoolMode::kMax));
 }
 
 TEST_F(U55, Int16TablesInterpolate) {
@@ -380,6 +339,11 @@ TEST_F(U55, StridedDmaOnTheU65) {
   set(Code::kDma0Skip1, 3);
   dma(kIfmAt, 1 | field::kDmaExtraAxes.put(2), kOfmAt, 1);
   EXPECT_THAT(run(Code::kDmaWait), ElementsAre(1, 2, 0, 0, 0, 3, 4));
+  set(Code::kDma0Skip0, 1);
+  dma(kIfmAt + 2, 1 | field::kDmaExtraAxes.put(1), kOfmAt + 2, 1);
+  EXPECT_THAT(run(Code::kDmaWait), ElementsAre(1, 2, 3, 0, 4, 3, 4));
+  set(Code::kDma0Src, 0, 1);
+  EXPECT_FAILS(kBadStream, "at 0x100000000 of region 1", run(Code::kDmaStart));
 }
 
 TEST_F(U55, FaultsNameTheCommandAndTheCause) {
@@ -389,9 +353,13 @@ TEST_F(U55, FaultsNameTheCommandAndTheCause) {
   set(Code::kOfmBase0, 0x10000);
   EXPECT_FAILS(kBadStream, "writes 1 bytes at 0x10000 of region 1, which has 0x10000 bytes", average());
   EXPECT_FAILS(kBadStream, "not a command", run(Code{0x77}));
-  EXPECT_FAILS(kBadStream, "without a STOP", value_or_throw(run_commands(npu_sim::npu_named(npu_), stream_, memory_)));
+  EXPECT_FAILS(kBadStream, "not a command", run(Code::kResize));
+  EXPECT_THAT(run_commands(npu_sim::npu_named(npu_), stream_, memory_)
+                  .error.value_or(Error(ErrorKind::kInternal, ""))
+                  .message(),
+              HasSubstr("without a STOP"));
   dma(0, 0x103, 24 * int64_t{1024}, 16);
-  EXPECT_FAILS(kBadStream, "of SHRAM", average());
+  EXPECT_FAILS(kBadStream, "of the NPU's own memory", average());
 }
 
 TEST(Model, UnwrittenScratchIsNoiseAndVariablesStartAtTheirZeroPoint) {
@@ -400,11 +368,14 @@ TEST(Model, UnwrittenScratchIsNoiseAndVariablesStartAtTheirZeroPoint) {
                                      .outputs = {{"unwritten", {'i', 1}, {64}}, state},
                                      .variables = {state}};
   const auto run = [&](uint64_t seed) {
-    return value_or_throw(run_model(model, {}, {.noise_seed = seed}, &npu_sim::npu_named("ethos-u55-32")));
+    return run_model(model, {}, {.noise_seed = seed}, &npu_sim::npu_named("ethos-u55-32"));
   };
-  EXPECT_EQ(run(1), run(1));
-  EXPECT_NE(run(1)[0], run(2)[0]);
-  EXPECT_THAT(run(1)[1], ElementsAre(0xFE, 0xFF, 0xFE, 0xFF));
+  EXPECT_EQ(run(1).outputs, run(1).outputs);
+  EXPECT_NE(run(1).outputs.at(0), run(2).outputs.at(0));
+  EXPECT_THAT(run(1).outputs.at(1), ElementsAre(0xFE, 0xFF, 0xFE, 0xFF));
+  ASSERT_EQ(run(1).evidence.hazards.size(), 1);
+  EXPECT_EQ(run(1).evidence.hazards[0].message,
+            "bytes 0x0 to 0x3f of region 1 belong to output 0, but nothing has written them");
 }
 
 }  // namespace

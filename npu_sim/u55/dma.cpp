@@ -1,6 +1,4 @@
-#include <algorithm>
-
-#include "formats/limits.h"
+#include "npu_sim/engine.h"
 #include "npu_sim/u55/stages.h"
 
 namespace tosafuzz::npu_sim::u55 {
@@ -8,6 +6,8 @@ namespace {
 
 /// The source is read straight through. The destination is `planes` of `rows` of `length` bytes.
 struct Transfer {
+  int source_region = 0;
+  int destination_region = 0;
   int64_t source = 0;
   int64_t destination = 0;
   int64_t length = 0;
@@ -17,64 +17,64 @@ struct Transfer {
   int64_t plane_gap = 0;
 };
 
-bool is_shram(const Machine& machine, Code code) {
-  return field::kDmaShram.get(machine.registers.parameter(code)) != 0;
-}
-
-Region& region(Machine& machine, Code code) {
-  if (!is_shram(machine, code)) return machine.memory[machine.region_index(code)];
+int decode_region(const Machine& machine, Code code) {
+  const int index = machine.registers.region(code);
+  if (!machine.registers.flag(code, field::kDmaInternal)) return index;
   const int all_cores = (1 << machine.npu.cores) - 1;
-  if ((machine.region_index(code) & all_cores) != all_cores) not_modelled("DMA to the SHRAM of only some cores");
-  return machine.shram;
+  if ((index & all_cores) != all_cores) not_modelled("DMA to the SHRAM of only some cores");
+  return kInternalRegion;
 }
 
-Transfer decode_transfer(const Machine& machine) {
+Transfer decode_transfer(Machine& machine) {
   const Registers& registers = machine.registers;
-  Transfer transfer{machine.address(Code::kDma0Src), machine.address(Code::kDma0Dst), machine.address(Code::kDma0Len)};
-  if (field::kDmaExtraAxes.get(registers.parameter(Code::kDma0SrcRegion)) != 0) {
-    not_modelled("DMA from a strided source");
-  }
+  Transfer transfer{decode_region(machine, Code::kDma0SrcRegion), decode_region(machine, Code::kDma0DstRegion),
+                    machine.address(Code::kDma0Src), machine.address(Code::kDma0Dst), machine.address(Code::kDma0Len)};
+  if (registers.flag(Code::kDma0SrcRegion, field::kDmaExtraAxes)) not_modelled("DMA from a strided source");
   const uint32_t extra_axes = field::kDmaExtraAxes.get(registers.parameter(Code::kDma0DstRegion));
   if (extra_axes == 0) return transfer;
   if (machine.npu.product != Product::kU65) not_modelled("strided DMA on the U55");
   if (extra_axes > 2) bad_stream("DMA0_DST_REGION has a reserved stride mode");
+  machine.rely_on(Rule::kU65StridedDma);
   transfer.rows = registers.parameter(Code::kDma0Size0);
   transfer.row_gap = machine.address(Code::kDma0Skip0);
   if (extra_axes == 2) {
     transfer.planes = registers.parameter(Code::kDma0Size1);
     transfer.plane_gap = machine.address(Code::kDma0Skip1);
   }
+  if (transfer.row_gap != 0) machine.rely_on(Rule::kU65DmaRowSkip);
   if (transfer.row_gap != 0 && transfer.plane_gap != 0) not_modelled("DMA with both skips");
   return transfer;
 }
 
-}  // namespace
-
-void run_dma(Machine& machine) {
-  const Transfer t = decode_transfer(machine);
-  const auto total =
-      static_cast<int64_t>(std::min<Int128>(Int128{t.length} * t.rows * t.planes, formats::kMaxFileBytes + 1));
-  if (total == 0) return;
-  const ByteView source = region(machine, Code::kDma0SrcRegion).read(t.source, total);
-  const Bytes bytes(source.begin(), source.end());  // The two sides may overlap.
-  Region& destination = region(machine, Code::kDma0DstRegion);
-  int64_t address = t.destination;
-  const uint8_t* next = bytes.data();
-  for (int64_t plane = 0; plane < t.planes; ++plane, address += t.plane_gap) {
-    for (int64_t row = 0; row < t.rows; ++row, address += t.length + t.row_gap, next += t.length) {
-      std::copy_n(next, t.length, destination.write(address, t.length).begin());
-    }
-  }
+void check_alignment(Machine& machine, const Transfer& t) {
+  const auto needs_it = [&](int region) { return machine.npu.product == Product::kU55 || region == kInternalRegion; };
+  if (needs_it(t.source_region)) machine.require_aligned(t.source, 16, "DMA0_SRC");
+  if (!needs_it(t.destination_region)) return;
+  machine.require_aligned(t.destination, 16, "DMA0_DST");
+  machine.require_aligned(t.length, 16, "DMA0_LEN");
 }
 
-std::string describe_dma(const Machine& machine) {
-  const Transfer t = decode_transfer(machine);
-  const auto place = [&](Code code) {
-    return is_shram(machine, code) ? "SHRAM" : std::to_string(machine.region_index(code));
-  };
+std::string describe(const Transfer& t) {
+  const auto place = [](int region) { return region == kInternalRegion ? "SHRAM" : std::to_string(region); };
   const std::string repeats = t.rows * t.planes == 1 ? "" : fmt::format("{} x {} x ", t.planes, t.rows);
-  return fmt::format("{}{} bytes from {}:{:#x} to {}:{:#x}", repeats, t.length, place(Code::kDma0SrcRegion), t.source,
-                     place(Code::kDma0DstRegion), t.destination);
+  return fmt::format("{}{} bytes from {}:{:#x} to {}:{:#x}", repeats, t.length, place(t.source_region), t.source,
+                     place(t.destination_region), t.destination);
+}
+
+}  // namespace
+
+void run_transfer(Machine& machine) {
+  const Transfer t = decode_transfer(machine);
+  machine.trace([&] { return describe(t); });
+  check_alignment(machine, t);
+  check_dma_size(t.planes * t.rows, t.length);
+  int64_t from = t.source;
+  int64_t to = t.destination;
+  for (int64_t plane = 0; plane < t.planes; ++plane, to += t.plane_gap) {
+    for (int64_t row = 0; row < t.rows; ++row, to += t.length + t.row_gap, from += t.length) {
+      copy_bytes(machine, {t.source_region, from, from + t.length}, t.destination_region, to);
+    }
+  }
 }
 
 }  // namespace tosafuzz::npu_sim::u55

@@ -7,26 +7,6 @@
 namespace tosafuzz::npu_sim::u55 {
 namespace {
 
-/// IFM2 or the scalar, spread over the OFM's extent.
-std::vector<int32_t> second_operand(const Machine& machine, const Operation& op) {
-  const Extent& whole = op.ofm.extent;
-  if (!op.ifm2) return std::vector<int32_t>(whole.size(), op.scalar.value_or(0));
-  std::vector<int32_t> stored = read_map(machine, *op.ifm2);
-  const Extent& part = op.ifm2->extent;
-  if (part == whole) return stored;
-
-  std::vector<int32_t> values;
-  values.reserve(whole.size());
-  for (int64_t y = 0; y < whole.height; ++y) {
-    for (int64_t x = 0; x < whole.width; ++x) {
-      const int32_t* pixel =
-          &stored[((part.height == 1 ? 0 : y) * part.width + (part.width == 1 ? 0 : x)) * part.depth];
-      for (int64_t c = 0; c < whole.depth; ++c) values.push_back(pixel[part.depth == 1 ? 0 : c]);
-    }
-  }
-  return values;
-}
-
 bool widens_to_32_bits(const Operation& op) { return op.ifm.bytes < 4 && op.ofm.bytes == 4; }
 
 /// OFM_SCALE as MUL, ADD, SUB, ABS and LRELU apply it.
@@ -49,17 +29,23 @@ class ResultScale {
 /// How ADD and SUB bring their operands to one scale.
 class OperandScales {
  public:
-  OperandScales(const Registers& registers, const Operation& op)
-      : mode_(static_cast<OperandScaling>(field::kOperandScaling.get(registers.parameter(Code::kIfmPrecision)))),
-        first_(decode_scale(registers, Code::kOpaScale)),
+  OperandScales(Machine& machine, const Operation& op)
+      : mode_(
+            static_cast<OperandScaling>(field::kOperandScaling.get(machine.registers.parameter(Code::kIfmPrecision)))),
+        first_(decode_scale(machine.registers, Code::kOpaScale)),
         headroom_(op.ifm.bytes == 1 ? 20 : 15) {
     if (mode_ > OperandScaling::kSecond32) bad_stream("the operand scaling mode is a reserved one");
     if (mode_ == OperandScaling::kBoth16) {
       first_.scale &= 0xFFFF;
-      second_ = registers.data(Code::kOpbScale) & 0xFFFF;
+      second_ = machine.registers.data(Code::kOpbScale) & 0xFFFF;
+      if (first_.scale != second_) machine.rely_on(Rule::kU55UnequalOperandScales);
     } else {
-      rounding_ = check_rounding(static_cast<Rounding>(field::kRounding.get(registers.parameter(Code::kIfmPrecision))));
+      rounding_ =
+          check_rounding(static_cast<Rounding>(field::kRounding.get(machine.registers.parameter(Code::kIfmPrecision))));
+      const bool rounds_twice = rounding_ == Rounding::kDouble && first_.shift + headroom_ > 31;
+      if (rounds_twice && !machine.assume(Rule::kU55OperandDoubleRounding)) rounding_ = Rounding::kNatural;
     }
+    machine.rely_on(Rule::kU55OperandScales);
     const bool unscaled = mode_ == OperandScaling::kBoth16 && first_.scale == 1 && second_ == 1;
     if (!unscaled && op.ifm.bytes == 4) not_modelled("operand scales on 32-bit inputs");
     if (!unscaled && widens_to_32_bits(op)) not_modelled("an elementwise scale from narrow inputs to 32 bits");
@@ -93,11 +79,14 @@ int shift_amount(int64_t amount) {
 
 }  // namespace
 
-std::vector<int64_t> elementwise(const Machine& machine, const Operation& op) {
+std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
   using Mode = ElementwiseMode;
   if (op.elementwise >= Mode::kClz && op.ifm.bytes != 4) not_modelled("CLZ, SHR or SHL of 8- or 16-bit data");
-  std::vector<int32_t> first = read_map(machine, op.ifm);
-  std::vector<int32_t> second = second_operand(machine, op);
+  machine.rely_on(Rule::kU55Elementwise);
+  const Extent& extent = op.ofm.extent;
+  std::vector<int32_t> first = read_broadcast<int32_t>(machine, op.ifm, extent);
+  std::vector<int32_t> second = op.ifm2 ? read_broadcast<int32_t>(machine, *op.ifm2, extent)
+                                        : std::vector<int32_t>(extent.size(), op.scalar.value_or(0));
   if (op.swap_operands) first.swap(second);
   const auto each = [&](const auto& compute) {
     std::vector<int64_t> results(first.size());
@@ -109,7 +98,7 @@ std::vector<int64_t> elementwise(const Machine& machine, const Operation& op) {
     case Mode::kMul: return each([scale = ResultScale(op)](int64_t a, int64_t b) { return scale(a * b); });
     case Mode::kAdd:
     case Mode::kSub:
-      return each([scale = ResultScale(op), operands = OperandScales(machine.registers, op),
+      return each([scale = ResultScale(op), operands = OperandScales(machine, op),
                    sign = op.elementwise == Mode::kAdd ? 1 : -1](int64_t a, int64_t b) {
         return scale(operands.first(a) + sign * operands.second(b));
       });

@@ -1,55 +1,73 @@
 #include "npu_sim/u55/engine.h"
 
-#include "formats/noise.h"
-#include "npu_sim/isa/u55_disassembler.h"
+#include <algorithm>
+
+#include "npu_sim/isa/u55_shram.h"
 #include "npu_sim/u55/stages.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
 
-std::string place_of(const Command& command) { return fmt::format("{:#06x} {}", command.offset, disassemble(command)); }
-
-void run_kernel(Machine& machine, const Operation& op) {
-  const auto compute = op.code == Code::kElementwise ? elementwise : op.code == Code::kPool ? pool : convolve;
-  // Every input is read before anything is written, since an operation may work in place.
-  std::vector<int64_t> values = compute(machine, op);
-  apply_output_stage(machine, op, values);
-  write_map(machine, op.ofm, values);
+Blocks blocks_of(const Registers& registers, const Operation& op) {
+  Blocks blocks{.ofm = op.ofm.extent,
+                .block = op.block,
+                .blockdep = registers.parameter(Code::kBlockdep) & 3,
+                .readers = {{op.ifm, op.window, op.group_depth}},
+                .output = op.ofm};
+  if (op.ifm2) blocks.readers.push_back({*op.ifm2, elementwise_window(op.ifm2->extent, op.ofm.extent)});
+  return blocks;
 }
 
-void run_operation(Machine& machine, const Command& command, const Options& options) {
-  const auto trace = [&](const auto& details) {
-    if (options.trace) options.trace(fmt::format("{}: {}", place_of(command), details()));
-  };
-  const Code code{command.code};
-  if (is_kernel(code)) {
-    const Operation op = decode_operation(machine, command);
-    trace([&] { return describe(op); });
-    run_kernel(machine, op);
-  } else if (code == Code::kDmaStart) {
-    trace([&] { return describe_dma(machine); });
-    run_dma(machine);
-  } else if (options.trace) {
-    options.trace(place_of(command));  // Waits, interrupts and the counters' mask change no data.
+class U55Engine final : public Engine {
+ public:
+  explicit U55Engine(Machine& machine) : machine_(machine) {}
+
+  Blocks run_kernel() override {
+    const Operation op = decode_operation(machine_);
+    machine_.trace([&] { return describe(op); });
+    check_layout(machine_, op);
+    const auto compute = op.code == Code::kElementwise ? elementwise : op.code == Code::kPool ? pool : convolve;
+    std::vector<int64_t> values = compute(machine_, op);
+    apply_output_stage(machine_, op, values);
+    write_map(machine_, op.ofm, values);
+    if (lends_table_banks(machine_.npu)) track_table_banks(op);
+    return blocks_of(machine_.registers, op);
   }
-}
+
+  void run_dma() override {
+    run_transfer(machine_);
+    for (const ByteRange& range : machine_.accesses.writes.ranges()) {
+      if (range.region == kInternalRegion) loaded_.add(range);
+    }
+  }
+
+ private:
+  /// The tables keep their values, since what an operation leaves in their place is not known.
+  void track_table_banks(const Operation& op) {
+    const Npu& npu = machine_.npu;
+    if (!op.table) {
+      machine_.accesses.writes.add({kInternalRegion, npu.table_address(), npu.shram_banks * kShramBankBytes});
+      borrower_ = machine_.command;
+      loaded_ = {};
+      return;
+    }
+    ByteSet table;
+    table.add(machine_.accesses.reads.ranges().back());
+    if (borrower_ && !std::ranges::equal(intersection(table, loaded_).ranges(), table.ranges())) {
+      machine_.report(Rule::kU55TableBanks,
+                      fmt::format("reads {} as its table, but {} has overwritten them", describe(table),
+                                  machine_.place_of(*borrower_)),
+                      &*borrower_);
+    }
+  }
+
+  Machine& machine_;
+  std::optional<Command> borrower_;  // The last operation that used the tables' banks for itself.
+  ByteSet loaded_;                   // What DMAs have put in SHRAM since then.
+};
 
 }  // namespace
 
-void run(const Npu& npu, std::span<const Command> commands, Memory& memory, const Options& options) {
-  const uint64_t seed = formats::derive_seed(options.noise_seed, kRegionCount);
-  Machine machine{npu, memory, Region::of_noise("SHRAM", npu.shram_banks * kShramBankBytes, seed), options.path, {}};
-  for (const Command& command : commands) {
-    const auto code = static_cast<Code>(command.code);
-    if (name_of(code).empty()) bad_stream("{}: not a command of the {}", place_of(command), npu.name);
-    if (!command.is_operation()) {
-      machine.registers.set(command);
-      continue;
-    }
-    with_context([&] { return place_of(command); }, [&] { run_operation(machine, command, options); });
-    if (code == Code::kStop) return;
-  }
-  bad_stream("the commands end without a STOP");
-}
+std::unique_ptr<Engine> make_engine(Machine& machine) { return std::make_unique<U55Engine>(machine); }
 
 }  // namespace tosafuzz::npu_sim::u55

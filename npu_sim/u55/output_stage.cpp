@@ -48,9 +48,10 @@ void add_zero_point_and_clamp(const Registers& registers, const FeatureMap& ofm,
   for (int64_t& value : values) value = std::clamp(value, min - zero_point, max - zero_point) + zero_point;
 }
 
-void look_up(const Machine& machine, const FeatureMap& ofm, ClipType clip, int64_t number, std::span<int64_t> values) {
+void look_up(Machine& machine, const FeatureMap& ofm, ClipType clip, int64_t number, std::span<int64_t> values) {
+  machine.rely_on(Rule::kU55Tables);
   const auto table = [&](int64_t size) {
-    return machine.shram.read(machine.npu.table_address() + 256 * number, size).data();
+    return machine.read(kInternalRegion, machine.npu.table_address() + 256 * number, size, "table").data();
   };
   if (clip.bits == 8 && ofm.bytes == 1) {
     const uint8_t* entries = table(256);
@@ -72,15 +73,18 @@ void look_up(const Machine& machine, const FeatureMap& ofm, ClipType clip, int64
 
 }  // namespace
 
-void apply_output_stage(const Machine& machine, const Operation& op, std::span<int64_t> values) {
+void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values) {
   const uint32_t activation = machine.registers.parameter(Code::kActivation);
   const auto function = static_cast<Function>(field::kFunction.get(activation));
-  const ClipType clip = clip_type(static_cast<Clip>(field::kClip.get(activation)), op.ofm);
-  const bool has_table = function >= Function::kTable0 && function <= Function::kTable7;
+  const auto forced = static_cast<Clip>(field::kClip.get(activation));
+  const ClipType clip = clip_type(forced, op.ofm);
+  machine.rely_on(Rule::kU55Output);
+  if (forced == Clip::kUint8 || forced == Clip::kInt16) machine.rely_on(Rule::kU55ClipTypes);
 
   if (function == Function::kTanh || function == Function::kSigmoid) {
+    machine.rely_on(Rule::kU55TanhSigmoid);
     apply_function(op, function, values);
-  } else if (function != Function::kNone && !has_table) {
+  } else if (function != Function::kNone && !op.table) {
     bad_stream("ACTIVATION has a reserved function");
   }
   if (clip.bits == 32) {
@@ -88,9 +92,7 @@ void apply_output_stage(const Machine& machine, const Operation& op, std::span<i
   } else {
     add_zero_point_and_clamp(machine.registers, op.ofm, clip, values);
   }
-  if (has_table) {
-    look_up(machine, op.ofm, clip, static_cast<int>(function) - static_cast<int>(Function::kTable0), values);
-  }
+  if (op.table) look_up(machine, op.ofm, clip, *op.table, values);
 }
 
 }  // namespace tosafuzz::npu_sim::u55

@@ -27,8 +27,9 @@ void expect_simulated(std::string_view text) {
   const std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(test.graph, inputs));
   for (const npu_sim::Npu& npu : npu_sim::all_npus().first(6)) {
     const auto target = targets::make_target(fmt::format("builtin:npu={}", npu.name));
-    const targets::Execution execution = value_or_throw(target->run(test.graph, inputs, kernels::Path::kVector));
+    const targets::Execution execution = value_or_throw(target->run({test.graph, inputs}));
     EXPECT_EQ(execution.stage, "simulator") << execution.stopped_because;
+    for (const npu_sim::Hazard& hazard : execution.evidence.hazards) ADD_FAILURE() << hazard.message;
     EXPECT_TRUE(execution.outputs == expected) << npu.name;
   }
 }
@@ -77,14 +78,13 @@ TEST(Builtin, OurOwnSizeLimitsAreARefusalAndNotAFault) {
   const auto graph = tosa::parse_graph("input %x: i8[8192,8193] %y: i8[8192,8193] = CLAMP(%x) {max_val=1} output(%y)");
   const std::vector inputs{tosa::Tensor::filled(graph.type(graph.inputs[0]), 0)};
   EXPECT_FAILS(kUnsupported, "more than the limit",
-               value_or_throw(targets::make_target("builtin")->run(graph, inputs, kernels::Path::kVector)));
+               value_or_throw(targets::make_target("builtin")->run({graph, inputs})));
 }
 
 TEST(Builtin, StopsAfterTheOptimiserAndSaysWhy) {
   const auto graph = tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)");
   const std::vector inputs{tosa::Tensor::filled({tosa::DType::kInt32, {}}, -4)};
-  const targets::Execution execution =
-      value_or_throw(targets::make_target("builtin")->run(graph, inputs, kernels::Path::kVector));
+  const targets::Execution execution = value_or_throw(targets::make_target("builtin")->run({graph, inputs}));
   EXPECT_EQ(execution.outputs.at(0)[0], 4);
   EXPECT_EQ(execution.stage, "optimiser");
   EXPECT_EQ(execution.stopped_because, "an operator that the compiler does not take");
@@ -95,7 +95,7 @@ TEST(Builtin, TakesEveryGraphWithinItsDeclaredSupport) {
   for (int seed = 0; seed < 500; ++seed) {
     generators::SeededChoices choices(seed);
     const generators::GeneratedCase test = generate(choices, target->support());
-    EXPECT_EQ(value_or_throw(target->run(test.graph, test.inputs, kernels::Path::kVector)).stopped_because, "") << seed;
+    EXPECT_EQ(value_or_throw(target->run({test.graph, test.inputs})).stopped_because, "") << seed;
   }
 }
 

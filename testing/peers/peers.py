@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,7 +15,9 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TOSAFUZZ_PROGRAM", ROOT / "build/bin/tosafuzz")
 # The program on the PATH is a slow wrapper around this one.
 REFERENCE_MODEL = Path(next(iter(tosa_tools.__path__))) / "bin/tosa_reference_model"
-NPUS = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
+VELA = Path(sys.executable).parent / "vela"
+U55_AND_U65 = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
+U85 = [f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)]
 
 
 def data_folder():
@@ -29,6 +32,14 @@ def tosafuzz(*arguments, check=True):
     done = subprocess.run([PROGRAM, *map(str, arguments), "--json"], capture_output=True, text=True)
     assert not check or done.returncode == 0, done.stdout + done.stderr
     return done.returncode, json.loads(done.stdout)
+
+
+def vela(model, npu, folder, *options):
+    """Runs Vela's command and returns the file that it made."""
+    subprocess.run(
+        [VELA, "--accelerator-config", npu, "--output-dir", folder, *options, model], check=True, capture_output=True
+    )
+    return folder / f"{model.stem}_vela.{'npz' if 'raw' in options else 'tflite'}"
 
 
 def reference_model(case):

@@ -10,6 +10,7 @@ namespace tosafuzz::test {
 namespace {
 
 using kernels::Path;
+using npu_sim::Rule;
 using targets::Execution;
 using tosa::Tensor;
 using triage::Kind;
@@ -17,7 +18,7 @@ using triage::Kind;
 Tensor int32(int64_t value) { return Tensor::filled({tosa::DType::kInt32, {}}, value); }
 
 triage::TestCase abs_of_minus_four(int64_t expected = 4) {
-  return {tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)"), {int32(-4)}, {int32(expected)}};
+  return {{tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)"), {int32(-4)}, {int32(expected)}}};
 }
 
 class FakeTarget final : public targets::Target {
@@ -26,8 +27,8 @@ class FakeTarget final : public targets::Target {
   std::string name() const override { return "fake"; }
   const generators::Support& support() const override { return support_; }
   targets::TargetPtr settle(generators::Choices& /*choices*/) const override { return nullptr; }
-  Result<Execution> run(const tosa::Graph& /*graph*/, std::span<const Tensor> /*inputs*/, Path path) const override {
-    return attempt([&] { return body_(path); });
+  Result<Execution> run(const targets::Job& job) const override {
+    return attempt([&] { return body_(job.path); });
   }
 
  private:
@@ -54,6 +55,48 @@ TEST(Judge, EachWayOfFailingHasItsKind) {
   EXPECT_EQ(confirm([](Path) -> Execution { fail(ErrorKind::kBadStream, "x"); }).kind, Kind::kBadStream);
   EXPECT_EQ(confirm([](Path) -> Execution { fail(ErrorKind::kInvalid, "\xFF"); }).kind, Kind::kInternalError);
   EXPECT_EQ(confirm([](Path) { return Execution{{int32(raise(SIGKILL))}}; }).kind, Kind::kCrash);
+}
+
+triage::Outcome judge(const Execution& execution, const triage::TestCase& test = abs_of_minus_four()) {
+  return triage::judge(FakeTarget([&](Path) { return execution; }), test, Path::kVector);
+}
+
+TEST(Judge, ADroppedInputIsLostOnlyIfItMatters) {
+  const auto with_factor = [](int factor) {
+    const auto graph =
+        tosa::parse_graph(fmt::format("input %x: i32[] %y: i32[] = MUL(%x, i32[]={}, i8[1]=0) output(%y)", factor));
+    return judge({.outputs = {int32(0)}, .dropped_inputs = {0}}, {{graph, {int32(0)}, {int32(0)}}}).kind;
+  };
+  EXPECT_EQ(with_factor(0), Kind::kAgreed);
+  EXPECT_EQ(with_factor(1), Kind::kLostIo);
+}
+
+TEST(Judge, AWrongResultRestsOnARuleOnlyIfThatRuleDecidesIt) {
+  Execution execution{{int32(5)}};
+  execution.evidence.relied.add(Rule::kU55Elementwise);
+  EXPECT_THAT(judge(execution).doubts, IsEmpty());
+  execution.evidence.relied.add(Rule::kU55OperandDoubleRounding);
+  EXPECT_THAT(judge(execution).doubts, ElementsAre("u55-operand-double-rounding"));
+  execution.evidence.deniable.add(Rule::kU55OperandDoubleRounding);
+  execution.run_denying = [](Rule) { return Execution{{int32(4)}}; };
+  EXPECT_THAT(judge(execution).doubts, ElementsAre("u55-operand-double-rounding"));
+  execution.run_denying = [](Rule) { return Execution{{int32(6)}}; };
+  EXPECT_THAT(judge(execution).doubts, IsEmpty());
+}
+
+TEST(Judge, ACertainFaultComesBeforeAProbableOneAndAnyBeforeASkip) {
+  Execution execution{.error = Error({ErrorKind::kUnsupported, "not modelled: x"}, "")};
+  EXPECT_EQ(judge(execution).kind, Kind::kSkipped);
+  execution.evidence.add({Rule::kU85Block, "first", {0}});
+  EXPECT_EQ(judge(execution).kind, Kind::kBadStream);
+  EXPECT_THAT(judge(execution).doubts, ElementsAre("u85-block"));
+  execution.evidence.add({Rule::kUnwrittenRead, "second", {4}});
+  const triage::Outcome outcome = confirm([&](Path) { return execution; });
+  EXPECT_EQ(std::tuple(outcome.kind, outcome.detail, outcome.violations.size()),
+            std::tuple(Kind::kHazard, "second", 2));
+  execution.error.reset();
+  execution.outputs = {int32(5)};
+  EXPECT_EQ(judge(execution).kind, Kind::kWrongResult);
 }
 
 TEST(Judge, ARefusalIsASkipWithItsReason) {

@@ -1,8 +1,8 @@
 #include "formats/file.h"
 #include "npu_sim/isa/compiled_model.h"
+#include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/isa/u55_commands.h"
-#include "npu_sim/isa/u55_disassembler.h"
 #include "testing/testing.h"
 
 namespace tosafuzz::test {
@@ -58,7 +58,7 @@ TEST(Disassembler, SpellsOutFields) {
   std::vector<std::string> lines;
   for (const npu_sim::Command& command : npu_sim::decode_commands(words(
            {0x81430114, 0x020D0122, 0x001F4024, 0x80000001, 0x4015, 0xFFFFFFF0, 0x30120125, 0x00080006, 0x000103FF}))) {
-    lines.push_back(npu_sim::u55::disassemble(command));
+    lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU55));
   }
   EXPECT_THAT(lines,
               ElementsAre("OFM_PRECISION 0x8143 (int16 NHCWB16 global-scale round=NATURAL)",
@@ -66,6 +66,19 @@ TEST(Disassembler, SpellsOutFields) {
                           "OFM_SCALE 2147483649 shift=31", "OFM_STRIDE_Y -16", "ACTIVATION 0x3012 (table2 clip=int8)",
                           "ELEMENTWISE SHR", "UNKNOWN code=0x03ff parameter=0x0001"));
   EXPECT_FAILS(kBadStream, "cut short", npu_sim::decode_commands(words({0x4000})));
+}
+
+TEST(Disassembler, TheU85GivesOtherMeaningsToTheSameCodes) {
+  std::vector<std::string> lines;
+  for (const npu_sim::Command& command : npu_sim::decode_commands(
+           words({0xB1050114, 0x250C4025, 7, 0x03510124, 0x002A0006, 0x00014100, 0x20, 0x0FFF012D, 0x0000010D}))) {
+    lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU85));
+  }
+  EXPECT_THAT(lines,
+              ElementsAre("OFM_PRECISION 0xb105 (int32 NHWC global-scale transpose=CHW storage=chained)",
+                          "IFM_SCALE 7 shift=12 dbl=20 round=NATURAL",
+                          "ACC_FORMAT 0x0351 (int48 start=keep no-output microblock=2x2)", "ELEMENTWISE AND_NOT",
+                          "BRANCH if true to 0x0020", "RESIZE_Y_OFFSET -1", "UNKNOWN code=0x010d parameter=0x0000"));
 }
 
 TEST_F(ContainersData, EachPublishedModelNamesTheNpuOfItsFolder) {

@@ -41,9 +41,9 @@ TEST(WeightCodec, ALongStreamTakesSeveralSlices) {
 
 TEST(WeightOrder, TwoCoresShareTheChannelsAlternately) {
   const u55::WeightLayout layout{
-      .traversal = u55::Traversal::kDepthwise, .ofm_depth = 3, .kernel = {1, 2, 1}, .block_depth = 16, .cores = 2};
+      .traversal = npu_sim::Traversal::kDepthwise, .ofm_depth = 3, .kernel = {1, 2, 1}, .block_depth = 16, .cores = 2};
   // Four positions, two of them padding, of eight channels each.
-  std::vector<int32_t> even(32, u55::kPaddingSlot);
+  std::vector<int32_t> even(32, npu_sim::kPaddingSlot);
   std::vector<int32_t> odd = even;
   even[0] = 0, even[1] = 4, even[8] = 1, even[9] = 5;
   odd[0] = 2, odd[8] = 3;
@@ -52,10 +52,10 @@ TEST(WeightOrder, TwoCoresShareTheChannelsAlternately) {
 }
 
 TEST(ScaleRecord, IsTenPackedBytes) {
-  const u55::ScaleRecord record{-(int64_t{1} << 39) + 1, 0x84030201, 62};
+  const npu_sim::ScaleRecord record{-(int64_t{1} << 39) + 1, 0x84030201, 62};
   const Bytes expected{1, 0, 0, 0, 0x80, 1, 2, 3, 0x84, 62};
   Bytes bytes;
-  append_scale_record(bytes, record);
+  u55::append_scale_record(bytes, record);
   EXPECT_EQ(bytes, expected);
   EXPECT_EQ(u55::read_scale_record(expected.data()), record);
 }

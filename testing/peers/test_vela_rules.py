@@ -1,8 +1,4 @@
-"""Our compiler's streams against Vela's own codec and rules, and Vela's streams on our simulator."""
-
-import subprocess
-import sys
-from pathlib import Path
+"""Our compiler's streams against Vela's own codec and rules."""
 
 import numpy as np
 import pytest
@@ -13,7 +9,7 @@ from ethosu.vela.architecture_features import Accelerator, Block, create_default
 from ethosu.vela.ethos_u55_regs.ethos_u55_regs import resampling_mode
 from ethosu.vela.operation import Kernel, NpuBlockType
 from ethosu.vela.tflite.Model import Model
-from peers import NPUS, data_folder, in_parallel, tosafuzz
+from peers import U55_AND_U65, tosafuzz
 
 KERNELS = {
     "CONV": NpuBlockType.ConvolutionMxN,
@@ -59,9 +55,9 @@ def convolution_text(weights, depthwise, bits, dilation, zero_point):
         output(%y)"""
 
 
-@pytest.mark.parametrize("npu", NPUS)
+@pytest.mark.parametrize("npu", U55_AND_U65)
 def test_velas_decoder_reads_our_weights_in_velas_order(tmp_path, npu):
-    random = np.random.default_rng(NPUS.index(npu))
+    random = np.random.default_rng(U55_AND_U65.index(npu))
     accelerator = api.NpuAccelerator[npu.title().replace("-", "_")]
     cores = 2 if npu == "ethos-u65-512" else 1
     traversals = set()
@@ -118,11 +114,11 @@ def velas_layout(arch, name, r):
     return config and config.layout
 
 
-@pytest.mark.parametrize("npu", NPUS)
+@pytest.mark.parametrize("npu", U55_AND_U65)
 def test_our_blocks_and_shram_layouts_are_velas(tmp_path, npu):
     arch = create_default_arch(Accelerator(npu))
     ops = "CONV2D,DEPTHWISE_CONV2D,AVG_POOL2D,MAX_POOL2D,RESCALE,CLAMP,TABLE,ADD,MUL,PAD"
-    tosafuzz("gen", "--cases", 400, "--seed", NPUS.index(npu), "--ops", ops, "--out", tmp_path)
+    tosafuzz("gen", "--cases", 400, "--seed", U55_AND_U65.index(npu), "--ops", ops, "--out", tmp_path)
     seen = set()
     for case in sorted(tmp_path.iterdir()):
         status = tosafuzz("compile", case, "--npu", npu, "-o", case / "m.tflite", check=False)[0]
@@ -134,26 +130,3 @@ def test_our_blocks_and_shram_layouts_are_velas(tmp_path, npu):
             assert name != "ELEMENTWISE" or registers["IFM2_IB_START"] == layout.ib_start2
             seen.add(name)
     assert seen == set(KERNELS)
-
-
-def test_velas_builds_of_published_models_give_the_published_outputs(tmp_path):
-    """These reach what Arm's own streams do not: int16, operand scaling, LRELU, upscaling and 16-bit tables."""
-    models = [path.parent for path in sorted((data_folder() / "tflite").glob("*/expected0.bin"))]
-
-    def outcome(numbered):
-        number, model = numbered
-        folder = tmp_path / model.name
-        vela = [Path(sys.executable).parent / "vela", "--accelerator-config", NPUS[number % len(NPUS)]]
-        subprocess.run([*vela, "--output-dir", folder, model / "model.tflite"], check=True, capture_output=True)
-        inputs = [word for path in sorted(model.glob("input*.bin")) for word in ("--input", path)]
-        status, result = tosafuzz("sim", folder / "model_vela.tflite", *inputs, "--out", folder, check=False)
-        if status != 0:
-            return result["error"].rpartition(": ")[2]
-        outputs = [np.load(output["file"]).tobytes() for output in result["outputs"]]
-        return "equal" if outputs == [path.read_bytes() for path in sorted(model.glob("expected*.bin"))] else "differs"
-
-    outcomes = dict(zip((model.name for model in models), in_parallel(outcome, enumerate(models)), strict=True))
-    left_to_the_cpu = {f"seanet_{name}" for name in ("quantize0", "quantize1", *(f"transpose_conv{k}" for k in "0124"))}
-    others = {name: text for name, text in outcomes.items() if text != "equal"}
-    assert others == dict.fromkeys(left_to_the_cpu, "it was not compiled for an Ethos-U")
-    assert len(outcomes) == 74

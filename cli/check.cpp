@@ -1,0 +1,100 @@
+// The check command: one model on a target, against the oracle.
+
+#include "cli/commands.h"
+#include "cli/model.h"
+#include "formats/file.h"
+#include "oracle/oracle.h"
+#include "targets/compiled.h"
+#include "tosa/tensor_file.h"
+#include "triage/compare.h"
+#include "triage/judge.h"
+
+namespace tosafuzz::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using triage::Kind;
+
+/// A real network can take minutes on the plain paths.
+constexpr targets::WorkerLimits kLimits{.time_per_task = std::chrono::minutes(10), .memory = int64_t{16} << 30};
+
+targets::TargetPtr chosen_target(const Arguments& arguments) {
+  if (arguments.compiled) return targets::make_precompiled(*arguments.compiled);
+  if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "check takes one --target");
+  return targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
+}
+
+void add_outputs(Report& report, const std::optional<std::string>& folder, const triage::TestCase& test,
+                 const triage::Outcome& outcome) {
+  nlohmann::json& list = report.json["outputs"] = nlohmann::json::array();
+  for (size_t i = 0; i < std::min(outcome.outputs.size(), test.expected.size()); ++i) {
+    const tosa::Tensor& expected = test.expected[i];
+    if (outcome.outputs[i].size() != expected.bytes().size()) continue;
+    const auto actual = tosa::Tensor::from_storage(expected.type(), outcome.outputs[i]);
+    const std::string& name = test.graph.values[test.graph.outputs[i]].name;
+    nlohmann::json entry{
+        {"index", i}, {"name", name}, {"shape", expected.shape()}, {"elements", expected.size()}, {"differing", 0}};
+    const std::optional<triage::Mismatch> mismatch = triage::mismatch(expected, actual);
+    report.text += fmt::format("  output {} {} {}: {}\n", i, printable(name), to_string(expected.type()),
+                               mismatch ? describe(*mismatch) : "equal");
+    if (mismatch) {
+      entry["differing"] = mismatch->count;
+      entry["first"] = {{"at", mismatch->position}, {"expected", mismatch->expected}, {"actual", mismatch->actual}};
+    }
+    if (folder) {
+      const fs::path file = fs::path(*folder) / fmt::format("output{}.npy", i);
+      tosa::write_tensor(file, actual);
+      tosa::write_tensor(fs::path(*folder) / fmt::format("oracle{}.npy", i), expected);
+      entry["file"] = file.string();
+    }
+    list.push_back(std::move(entry));
+  }
+}
+
+std::string headline(const triage::Outcome& outcome) {
+  if (outcome.kind == Kind::kAgreed) {
+    return fmt::format("agreed after the {}{}", outcome.stage,
+                       outcome.reason.empty() ? "" : "; no further: " + outcome.reason);
+  }
+  if (outcome.kind == Kind::kSkipped)
+    return "not compared: " + (outcome.detail.empty() ? outcome.reason : outcome.detail);
+  return fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
+}
+
+}  // namespace
+
+Report check_command(const Arguments& arguments) {
+  const targets::TargetPtr target = chosen_target(arguments);
+  Model model = load_model(arguments);
+  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
+  const triage::TestCase test{{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
+                              tosa::binary_file_of(model.stored)};
+  const triage::Outcome outcome = judge_and_confirm(*target, test, kLimits);
+
+  const std::string version = target->version();
+  Report report{.text = fmt::format("{}{}\n{}\n", printable(target->name()),
+                                    version.empty() ? "" : fmt::format(" (version {})", printable(version)),
+                                    printable(headline(outcome))),
+                .json = {{"target", target->name()},
+                         {"version", version},
+                         {"kind", name_of(outcome.kind)},
+                         {"stage", outcome.stage},
+                         {"reason", outcome.reason},
+                         {"detail", outcome.detail}}};
+  if (outcome.failed()) {
+    add_certainty(report.json, outcome);
+    report.text += fmt::format("  {}\n", triage::describe(outcome.doubts));
+  }
+  add_outputs(report, arguments.out, test, outcome);
+  for (const triage::Violation& violation : outcome.violations) {
+    if (violation.message != outcome.detail) report.text += fmt::format("  also {}\n", describe(violation));
+  }
+  if (arguments.out && !outcome.compiled.empty() && !arguments.compiled) {
+    formats::write_file(fs::path(*arguments.out) / "compiled.tflite", outcome.compiled);
+  }
+  if (outcome.kind == Kind::kSkipped) report.status = ExitStatus::kUnsupported;
+  if (outcome.failed() && fails_run(arguments, outcome.doubts)) report.status = ExitStatus::kFinding;
+  return report;
+}
+
+}  // namespace tosafuzz::cli

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "tosa/case.h"
+
+namespace tosafuzz::cli {
+
+/// A verified MODEL, with a value for every input: from --input, from the case, or from --seed.
+struct Model {
+  tosa::Case stored;
+  std::vector<tosa::Tensor> inputs;
+  /// Whether these are the inputs that the case's expected outputs belong to.
+  bool has_own_inputs = false;
+};
+
+Model load_model(const Arguments& arguments);
+
+}  // namespace tosafuzz::cli

@@ -1,0 +1,53 @@
+#include "formats/zip.h"
+
+#include <zip.h>
+
+#include "formats/error.h"
+#include "formats/limits.h"
+
+namespace tosafuzz::formats {
+namespace {
+
+zip_t* open_archive(ByteView file) {
+  zip_error_t error;
+  zip_error_init(&error);
+  zip_source_t* source = zip_source_buffer_create(file.data(), file.size(), 0, &error);
+  zip_t* archive = source != nullptr ? zip_open_from_source(source, ZIP_RDONLY, &error) : nullptr;
+  const std::string reason = zip_error_strerror(&error);
+  zip_error_fini(&error);
+  if (archive != nullptr) return archive;
+  zip_source_free(source);
+  fail(ErrorKind::kBadInput, "the zip archive is damaged or cut short ({})", reason);
+}
+
+}  // namespace
+
+bool is_zip(ByteView file) { return as_text(file).starts_with("PK\3\4"); }
+
+ZipReader::ZipReader(ByteView file) : archive_(open_archive(file), zip_discard) {}
+
+bool ZipReader::has(const std::string& name) const { return zip_name_locate(archive_.get(), name.c_str(), 0) >= 0; }
+
+Bytes ZipReader::read(const std::string& name) const {
+  zip_stat_t stat;
+  if (zip_stat(archive_.get(), name.c_str(), 0, &stat) != 0) fail(ErrorKind::kBadInput, "not in the archive");
+  if (stat.size > kMaxTensorBytes) fail(ErrorKind::kBadInput, "larger than the limit of {} bytes", kMaxTensorBytes);
+  const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(zip_fopen(archive_.get(), name.c_str(), 0),
+                                                                 zip_fclose);
+  if (!member) fail(ErrorKind::kBadInput, "cannot be read ({})", zip_strerror(archive_.get()));
+
+  // In pieces, so that a false size costs no memory; and to the end, where the checksum is compared.
+  constexpr size_t kPiece = size_t{1} << 16;
+  Bytes bytes;
+  for (zip_int64_t count = 1; count > 0 && bytes.size() <= stat.size;) {
+    const size_t size = bytes.size();
+    bytes.resize(size + kPiece);
+    count = zip_fread(member.get(), &bytes[size], kPiece);
+    if (count < 0) fail(ErrorKind::kBadInput, "cannot be read ({})", zip_file_strerror(member.get()));
+    bytes.resize(size + count);
+  }
+  if (bytes.size() != stat.size) fail(ErrorKind::kBadInput, "does not have the size that the archive states");
+  return bytes;
+}
+
+}  // namespace tosafuzz::formats

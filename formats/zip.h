@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "formats/bytes.h"
+
+struct zip;
+
+namespace tosafuzz::formats {
+
+bool is_zip(ByteView file);
+
+/// The members of a zip archive in memory, which must outlive the reader. Every failure is kBadInput.
+class ZipReader {
+ public:
+  explicit ZipReader(ByteView file);
+
+  bool has(const std::string& name) const;
+  Bytes read(const std::string& name) const;
+
+ private:
+  std::unique_ptr<zip, void (*)(zip*)> archive_;
+};
+
+}  // namespace tosafuzz::formats

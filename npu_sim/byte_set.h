@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace tosafuzz::npu_sim {
+
+/// Bytes `begin` up to `end` of one region.
+struct ByteRange {
+  int region = 0;
+  int64_t begin = 0;
+  int64_t end = 0;
+
+  int64_t size() const { return end - begin; }
+  auto operator<=>(const ByteRange&) const = default;
+};
+
+/// An exact set of bytes. One range from the first to the last would not do: strided maps interleave.
+class ByteSet {
+ public:
+  void add(ByteRange range);
+  void add(const ByteSet& other);
+
+  bool empty() const { return ranges_.empty(); }
+  /// In ascending order, with gaps between them.
+  std::span<const ByteRange> ranges() const;
+
+ private:
+  mutable std::vector<ByteRange> ranges_;
+  mutable bool in_order_ = true;
+};
+
+ByteSet intersection(const ByteSet& a, const ByteSet& b);
+
+/// "region 3"
+std::string region_name(int index);
+
+/// "bytes 0x10 to 0x1f of region 1", with a count if the set has gaps. It must not be empty.
+std::string describe(const ByteSet& bytes);
+
+inline constexpr int kRegionCount = 8;
+/// Stands for the NPU's own memory: SHRAM on the U55 and U65, the tables on the U85.
+inline constexpr int kInternalRegion = kRegionCount;
+
+}  // namespace tosafuzz::npu_sim

@@ -1,0 +1,92 @@
+#include "npu_sim/engine.h"
+
+#include <algorithm>
+
+#include "formats/limits.h"
+#include "npu_sim/isa/u85_commands.h"
+#include "npu_sim/pipeline.h"
+
+namespace tosafuzz::npu_sim {
+namespace {
+
+using Position = std::span<const Command>::iterator;
+
+Position branch_target(std::span<const Command> commands, uint32_t offset) {
+  const Position target = std::ranges::lower_bound(commands, offset, {}, &Command::offset);
+  if (target == commands.end() || target->offset != offset) bad_stream("no command begins at its target");
+  return target;
+}
+
+/// Returns whether it is a branch that is taken.
+bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline) {
+  const Command& command = machine.command;
+  const Code code{command.code};
+  if (is_kernel(code)) {
+    pipeline.add_kernel(engine.run_kernel());
+  } else if (code == Code::kDmaStart) {
+    machine.rely_on(Rule::kDma);
+    engine.run_dma();
+    pipeline.add_dma();
+  } else if (code == Code::kBranch) {
+    machine.rely_on(Rule::kU85Branch);
+    const bool taken = field::kConditional.get(command.parameter) == 0 || engine.branch_condition();
+    machine.trace([&] { return taken ? "taken" : "not taken"; });
+    return taken;
+  } else {
+    if (machine.options.trace) machine.options.trace(machine.place_of(command));
+    if (code == Code::kKernelWait) pipeline.wait_for_kernels(command.parameter);
+    if (code == Code::kDmaWait) pipeline.wait_for_dmas(command.parameter);
+  }
+  return false;
+}
+
+}  // namespace
+
+void run_stream(Machine& machine, Engine& engine, std::span<const Command> commands) {
+  Pipeline pipeline(machine);
+  int64_t executed = 0;
+  for (Position next = commands.begin(); next != commands.end();) {
+    const Command& command = *next++;
+    if (++executed > machine.options.max_commands) {
+      fail(formats::kBeyondLimit, "the stream runs more than the limit of {} commands", machine.options.max_commands);
+    }
+    if (name_of(Code{command.code}, machine.npu.product).empty()) {
+      bad_stream("{}: not a command of the {}", machine.place_of(command), machine.npu.name);
+    }
+    if (!command.is_operation()) {
+      machine.registers.set(command);
+      continue;
+    }
+    machine.command = command;
+    with_context([&] { return machine.place_of(command); },
+                 [&] {
+                   if (run_operation(machine, engine, pipeline)) next = branch_target(commands, command.data);
+                 });
+    if (Code{command.code} == Code::kStop) return;
+  }
+  bad_stream("the commands end without a STOP");
+}
+
+void copy_bytes(Machine& machine, const ByteRange& source, int to_region, int64_t to) {
+  if (source.size() == 0) return;
+  const Region& from = machine.region(source.region);
+  const ByteView bytes = from.read(source.begin, source.size());
+  ByteSet unwritten;
+  from.find_unwritten(source, unwritten);
+
+  Region& destination = machine.region(to_region);
+  std::memmove(destination.write(to, source.size()).data(), bytes.data(), bytes.size());
+  for (const ByteRange& range : unwritten.ranges())
+    destination.mark_unwritten(to + range.begin - source.begin, range.size());
+  machine.accesses.reads.add(source);
+  machine.accesses.writes.add({to_region, to, to + source.size()});
+}
+
+void check_dma_size(int64_t pieces, int64_t length) {
+  if (pieces > formats::kMaxNpuElements || (pieces > 1 && Int128{pieces} * length > formats::kMaxTensorBytes)) {
+    fail(formats::kBeyondLimit, "the DMA has more than the limit of {} rows or {} bytes", formats::kMaxNpuElements,
+         formats::kMaxTensorBytes);
+  }
+}
+
+}  // namespace tosafuzz::npu_sim

@@ -1,0 +1,218 @@
+#include "npu_sim/feature_map.h"
+
+#include <algorithm>
+
+#include "formats/limits.h"
+
+namespace tosafuzz::npu_sim {
+namespace {
+
+int64_t pixel_address(const FeatureMap& map, int64_t y, int64_t x) {
+  const int right = x >= map.left_width ? 1 : 0;
+  const int low = y >= map.top_height[right] ? 1 : 0;
+  return map.bases[right + 2 * low] + (y - low * map.top_height[right]) * map.stride_y +
+         (x - right * map.left_width) * map.stride_x;
+}
+
+/// Calls visit(address, count) for each run of elements that lie side by side, in row-major order.
+template <class Visit>
+void for_each_run(const FeatureMap& map, const Visit& visit) {
+  const auto [height, width, depth] = map.extent;
+  const bool whole_rows = !map.bricks && map.stride_x == depth * map.bytes && width <= map.left_width;
+  for (int64_t y = 0; y < height && width > 0; ++y) {
+    if (whole_rows) {
+      visit(pixel_address(map, y, 0), width * depth);
+      continue;
+    }
+    const int64_t run = map.bricks ? kBrickDepth : depth;
+    for (int64_t x = 0; x < width; ++x) {
+      int64_t address = pixel_address(map, y, x);
+      for (int64_t c = 0; c < depth; c += run, address += map.stride_c) visit(address, std::min(run, depth - c));
+    }
+  }
+}
+
+/// Adds `size` bytes from `offset` of each pixel in some columns of a row.
+void add_pixels(const FeatureMap& map, int64_t y, Interval columns, int64_t offset, int64_t size, ByteSet& bytes) {
+  const bool adjacent = map.stride_x == size && columns.end <= map.left_width;
+  const int64_t step = adjacent ? columns.end - columns.first : 1;
+  for (int64_t x = columns.first; x < columns.end; x += step) {
+    const int64_t address = pixel_address(map, y, x) + offset;
+    bytes.add({map.region, address, address + step * size});
+  }
+}
+
+template <class Body>
+void with_element_type(const FeatureMap& map, const Body& body) {
+  if (map.bytes == 8) return body.template operator()<int64_t>();
+  if (map.bytes == 4) return body.template operator()<int32_t>();
+  if (map.bytes == 2) return map.is_signed ? body.template operator()<int16_t>() : body.template operator()<uint16_t>();
+  return map.is_signed ? body.template operator()<int8_t>() : body.template operator()<uint8_t>();
+}
+
+void decode_tiles(Machine& machine, const MapRegisters& names, FeatureMap& map) {
+  const Registers& registers = machine.registers;
+  const auto base = [&](int tile) {
+    map.bases[tile] = machine.address(names.base0 + tile);
+    machine.require_aligned(map.bases[tile], map.bricks ? kBrickDepth : map.bytes,
+                            name_of(names.base0 + tile, machine.npu.product));
+  };
+  map.left_width = registers.size(names.width0_m1);
+  const bool has_right = map.extent.width > map.left_width;
+  for (int right = 0; right < (has_right ? 2 : 1); ++right) {
+    map.top_height[right] =
+        std::min(registers.size(right == 0 ? names.height0_m1 : names.height1_m1), map.extent.height);
+    base(right);
+    if (map.extent.height > map.top_height[right]) base(right + 2);
+  }
+
+  machine.rely_on(Rule::kFeatureMaps);
+  const bool is_u85 = machine.npu.product == Product::kU85;
+  if (has_right) machine.rely_on(is_u85 ? Rule::kU85RightTiles : Rule::kU55RightTiles);
+  const bool uneven = has_right && map.top_height[0] != map.top_height[1];
+  const bool tiled_ifm2 = &names == &kIfm2 && (has_right || map.extent.height > map.top_height[0]);
+  if (!is_u85 && (uneven || tiled_ifm2)) machine.rely_on(Rule::kU55RareTiles);
+}
+
+void decode_strides(Machine& machine, const MapRegisters& names, FeatureMap& map) {
+  const Extent& extent = map.extent;
+  const auto stride = [&](Code code, int64_t multiple) {
+    machine.require_aligned(machine.registers.stride(code), multiple, name_of(code, machine.npu.product));
+    return machine.registers.stride(code);
+  };
+  if (extent.height > 1) map.stride_y = stride(names.stride_y, map.bricks ? kBrickDepth : map.bytes);
+  map.stride_x = extent.width > 1 ? stride(names.stride_x, map.bytes) : extent.depth * map.bytes;
+  if (map.bricks) {
+    if (extent.width > 1 && map.stride_x != kBrickDepth * map.bytes) not_modelled("NHCWB16 with an unusual STRIDE_X");
+    if (extent.depth > kBrickDepth) map.stride_c = stride(names.stride_c, kBrickDepth);
+  } else if (machine.npu.product == Product::kU85 && extent.depth > 1 && stride(names.stride_c, 1) != map.bytes) {
+    not_modelled("NHWC with an unusual STRIDE_C");
+  }
+}
+
+}  // namespace
+
+Selection everything(const Extent& extent) { return {{{0, extent.height}}, {{0, extent.width}}, {0, extent.depth}}; }
+
+ByteSet bytes_of(const FeatureMap& map, const Selection& selection) {
+  ByteSet bytes;
+  const Interval channels = selection.channels;
+  for (const Interval rows : selection.rows) {
+    for (int64_t y = rows.first; y < rows.end; ++y) {
+      for (int64_t c = channels.first, end = 0; c < channels.end; c = end) {
+        end = map.bricks ? std::min(round_up(c + 1, kBrickDepth), channels.end) : channels.end;
+        const int64_t offset =
+            map.bricks ? c / kBrickDepth * map.stride_c + c % kBrickDepth * map.bytes : c * map.bytes;
+        for (const Interval columns : selection.columns)
+          add_pixels(map, y, columns, offset, (end - c) * map.bytes, bytes);
+      }
+    }
+  }
+  return bytes;
+}
+
+void check_size(const Extent& extent, std::string_view name) {
+  if (extent.size() > formats::kMaxNpuElements) {
+    fail(formats::kBeyondLimit, "the {} has more than the limit of {} elements", name, formats::kMaxNpuElements);
+  }
+}
+
+FeatureMap decode_type(const Machine& machine, const MapRegisters& names, const Extent& extent) {
+  const uint32_t precision = machine.registers.parameter(names.precision);
+  FeatureMap map{.name = names.name,
+                 .extent = extent,
+                 .bytes = 1 << names.size_field.get(precision),
+                 .is_signed = field::kSigned.get(precision) != 0,
+                 .bricks = field::kLayout.get(precision) == 1};
+  const bool is_u85 = machine.npu.product == Product::kU85;
+  if ((map.bytes == 8 && !is_u85) || field::kLayout.get(precision) > 1) {
+    bad_stream("{}_PRECISION has a reserved size or layout", names.name);
+  }
+  if (map.bytes >= 4 && !map.is_signed) not_modelled("an unsigned feature map of 32 bits or more");
+  map.zero_point = machine.registers.value(names.zero_point, map.is_signed);
+  if (map.bytes >= 4 && map.zero_point != 0 && &names != &kOfm) not_modelled("a zero point on a 32-bit input");
+  check_size(extent, names.name);
+  return map;
+}
+
+FeatureMap decode_map(Machine& machine, const MapRegisters& names, const Extent& extent) {
+  FeatureMap map = decode_type(machine, names, extent);
+  if (extent.size() == 0) return map;
+  map.region = machine.registers.region(names.region);
+  decode_tiles(machine, names, map);
+  decode_strides(machine, names, map);
+  return map;
+}
+
+Extent broadcast_extent(const Extent& whole, uint32_t broadcast) {
+  const auto size = [&](Field axis, int64_t full) { return axis.get(broadcast) != 0 ? 1 : full; };
+  return {size(field::kBroadcastHeight, whole.height), size(field::kBroadcastWidth, whole.width),
+          size(field::kBroadcastDepth, whole.depth)};
+}
+
+template <class T>
+std::vector<T> read_map(Machine& machine, const FeatureMap& map, const Selection& needed) {
+  std::vector<T> values(map.extent.size());
+  const Region& region = machine.region(map.region);
+  const T zero_point = map.zero_point;
+  T* next = values.data();
+  with_element_type(map, [&]<class Stored>() {
+    for_each_run(map, [&](int64_t address, int64_t count) {
+      const uint8_t* bytes = region.read(address, count * map.bytes).data();
+      for (int64_t i = 0; i < count; ++i)
+        next[i] = static_cast<T>(load<Stored>(bytes + i * sizeof(Stored)) - zero_point);
+      next += count;
+    });
+  });
+  machine.depend_on(bytes_of(map, needed), map.name);
+  return values;
+}
+
+template <class T>
+std::vector<T> read_broadcast(Machine& machine, const FeatureMap& map, const Extent& whole) {
+  const Extent& part = map.extent;
+  std::vector<T> stored = read_map<T>(machine, map, everything(part));
+  if (part == whole) return stored;
+
+  std::vector<T> values;
+  values.reserve(whole.size());
+  for (int64_t y = 0; y < whole.height; ++y) {
+    for (int64_t x = 0; x < whole.width; ++x) {
+      const T* pixel = &stored[((part.height == 1 ? 0 : y) * part.width + (part.width == 1 ? 0 : x)) * part.depth];
+      for (int64_t c = 0; c < whole.depth; ++c) values.push_back(pixel[part.depth == 1 ? 0 : c]);
+    }
+  }
+  return values;
+}
+
+template std::vector<int32_t> read_map(Machine&, const FeatureMap&, const Selection&);
+template std::vector<int32_t> read_broadcast(Machine&, const FeatureMap&, const Extent&);
+template std::vector<int64_t> read_broadcast(Machine&, const FeatureMap&, const Extent&);
+
+void write_map(Machine& machine, const FeatureMap& map, std::span<const int64_t> values) {
+  Region& region = machine.region(map.region);
+  const int64_t* next = values.data();
+  with_element_type(map, [&]<class T>() {
+    for_each_run(map, [&](int64_t address, int64_t count) {
+      uint8_t* bytes = region.write(address, count * map.bytes).data();
+      const int64_t* from = next;
+      for (int64_t i = 0; i < count; ++i) store(bytes + i * sizeof(T), static_cast<T>(from[i]));
+      next += count;
+    });
+  });
+  machine.accesses.writes.add(bytes_of(map, everything(map.extent)));
+}
+
+std::string describe(const Extent& extent) {
+  return fmt::format("[{},{},{}]", extent.height, extent.width, extent.depth);
+}
+
+std::string describe_type(const FeatureMap& map) {
+  return fmt::format("{}int{}{} zp={}", map.is_signed ? "" : "u", map.bits(), describe(map.extent), map.zero_point);
+}
+
+std::string describe(const FeatureMap& map) {
+  return fmt::format("{}{} at {}:{:#x}", describe_type(map), map.bricks ? " NHCWB16" : "", map.region, map.bases[0]);
+}
+
+}  // namespace tosafuzz::npu_sim

@@ -1,0 +1,183 @@
+#include "npu_sim/image.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "formats/limits.h"
+#include "kernels/windows.h"
+
+namespace tosafuzz::npu_sim {
+namespace {
+
+std::vector<int64_t> plain_products(const Image& image, std::span<const int16_t> weights, int64_t channels,
+                                    bool depthwise) {
+  const int64_t taps = image.window.taps();
+  const int64_t depth = image.depth;
+  std::vector<int64_t> sums(image.window.pixels() * channels);
+  for (int64_t at = 0; at < image.window.pixels(); ++at) {
+    image.for_each_tap(at, [&](const int32_t* pixel, int64_t tap) {
+      for (int64_t c = 0; c < channels; ++c) {
+        int64_t& sum = sums[at * channels + c];
+        if (depthwise) {
+          sum += int64_t{pixel[c]} * weights[c * taps + tap];
+          continue;
+        }
+        for (int64_t i = 0; i < depth; ++i) sum += int64_t{pixel[i]} * weights[(c * taps + tap) * depth + i];
+      }
+    });
+  }
+  return sums;
+}
+
+/// Gives nothing if the values are too large for the kernels, or the image is mostly padding.
+std::optional<std::vector<int64_t>> vector_products(const Image& image, std::span<const int16_t> weights,
+                                                    int64_t channels, bool depthwise) {
+  if (image.values.empty()) return {};
+  const WindowAxis& rows = image.window.rows;
+  const WindowAxis& columns = image.window.columns;
+  const auto [least, most] = std::ranges::minmax(image.values);
+  const int64_t depth = image.depth;
+  const int64_t row_size = (columns.pad_before + columns.input + columns.pad_after) * depth;
+  const int64_t size = (rows.pad_before + rows.input + rows.pad_after) * row_size;
+  if (least < INT16_MIN || most > INT16_MAX || size > 65536 + 16 * std::ssize(image.values)) return {};
+  int max_weight = 1;
+  for (const int16_t weight : weights) max_weight = std::max(max_weight, std::abs(weight));
+  const int64_t max_product = int64_t{std::max(-least, most)} * max_weight;
+  if (max_product >= 1 << 30) return {};
+
+  std::vector<int16_t> padded(size + kernels::kImageSlack);
+  for (int64_t y = 0; y < rows.input; ++y) {
+    std::copy_n(image.pixel(y, 0), columns.input * depth,
+                &padded[(rows.pad_before + y) * row_size + columns.pad_before * depth]);
+  }
+  const auto grid = [&](int64_t height, int64_t width, int64_t step_y, int64_t step_x) {
+    std::vector<int64_t> offsets;
+    offsets.reserve(height * width);
+    for (int64_t y = 0; y < height; ++y) {
+      for (int64_t x = 0; x < width; ++x) offsets.push_back(y * step_y * row_size + x * step_x * depth);
+    }
+    return offsets;
+  };
+  const auto origins = grid(rows.outputs, columns.outputs, rows.stride, columns.stride);
+  const auto taps = grid(rows.kernel, columns.kernel, rows.dilation, columns.dilation);
+  const kernels::Windows windows{padded.data(), origins, taps, depth};
+
+  const std::vector<int64_t> zeros(channels);
+  std::vector<int64_t> sums(image.window.pixels() * channels);
+  if (!depthwise) {
+    kernels::dot_products(windows, weights.data(), max_product, zeros, sums.data());
+    return sums;
+  }
+  std::vector<int16_t> by_tap(weights.size());
+  for (size_t i = 0; i < weights.size(); ++i) by_tap[i % taps.size() * depth + i / taps.size()] = weights[i];
+  kernels::depthwise(windows, by_tap.data(), max_product, zeros, sums.data());
+  return sums;
+}
+
+std::vector<int64_t> products(const Image& image, std::span<const int16_t> weights, int64_t channels, bool depthwise,
+                              kernels::Path path) {
+  std::optional<std::vector<int64_t>> fast;
+  if (path == kernels::Path::kVector) fast = vector_products(image, weights, channels, depthwise);
+  return fast ? std::move(*fast) : plain_products(image, weights, channels, depthwise);
+}
+
+/// Folds each window with `combine`, channel by channel.
+template <class Combine>
+std::vector<int64_t> fold_windows(const Image& image, int64_t start, const Combine& combine) {
+  const int64_t depth = image.depth;
+  std::vector<int64_t> results(image.window.pixels() * depth, start);
+  for (int64_t at = 0; at < image.window.pixels(); ++at) {
+    int64_t* channels = &results[at * depth];
+    image.for_each_tap(at, [&](const int32_t* pixel, int64_t) {
+      for (int64_t c = 0; c < depth; ++c) channels[c] = combine(channels[c], int64_t{pixel[c]});
+    });
+  }
+  return results;
+}
+
+[[noreturn]] void refuse_empty_window() { not_modelled("a pooling window that lies wholly on padding"); }
+
+}  // namespace
+
+Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, int64_t fan_out) {
+  const int64_t depth = ifm.extent.depth;
+  if (Int128{window.pixels()} * window.taps() * depth * fan_out > formats::kMaxSteps) {
+    fail(formats::kBeyondLimit, "the operation takes more than the limit of {} steps", formats::kMaxSteps);
+  }
+  const auto needed = [&](const WindowAxis& axis) {
+    return touched(axis, window.upscale, {0, axis.outputs}, {0, axis.kernel});
+  };
+  std::vector<int32_t> stored =
+      read_map<int32_t>(machine, ifm, {needed(window.rows), needed(window.columns), {0, depth}});
+  if (window.upscale == Upscale::kNone) return {window, depth, std::move(stored)};
+
+  Image image{window, depth, std::vector<int32_t>(window.rows.input * window.columns.input * depth)};
+  const int64_t step = window.upscale == Upscale::kZeros ? 2 : 1;
+  for (int64_t y = 0; y < window.rows.input; y += step) {
+    for (int64_t x = 0; x < window.columns.input; x += step) {
+      std::copy_n(&stored[(y / 2 * ifm.extent.width + x / 2) * depth], depth,
+                  &image.values[(y * window.columns.input + x) * depth]);
+    }
+  }
+  return image;
+}
+
+std::vector<int64_t> dense_products(const Image& image, std::span<const int16_t> weights, kernels::Path path) {
+  return products(image, weights, std::ssize(weights) / (image.window.taps() * image.depth), false, path);
+}
+
+std::vector<int64_t> depthwise_products(const Image& image, std::span<const int16_t> weights, kernels::Path path) {
+  return products(image, weights, image.depth, true, path);
+}
+
+std::vector<int64_t> window_maxima(const Image& image) { return fold_windows(image, kNoMaximum, std::ranges::max); }
+std::vector<int64_t> window_minima(const Image& image) { return fold_windows(image, kNoMinimum, std::ranges::min); }
+std::vector<int64_t> window_sums(const Image& image) { return fold_windows(image, 0, std::plus()); }
+
+void settle_empty_windows(Machine& machine, std::span<int64_t> results, bool cannot_show) {
+  for (int64_t& value : results) {
+    if (value != kNoMaximum && value != kNoMinimum) continue;
+    if (!cannot_show) refuse_empty_window();
+    machine.rely_on(Rule::kEmptyWindow);
+    value = value == kNoMaximum ? INT32_MIN : INT32_MAX;
+  }
+}
+
+bool have_one_narrow_type(const FeatureMap& ifm, const FeatureMap& ofm) {
+  return ifm.bytes <= 2 && ifm.bytes == ofm.bytes && ifm.is_signed == ofm.is_signed && ifm.zero_point == ofm.zero_point;
+}
+
+std::vector<int64_t> window_averages(const Image& image) {
+  std::vector<int64_t> sums = window_sums(image);
+  for (int64_t at = 0; at < image.window.pixels(); ++at) {
+    int64_t count = 0;
+    image.for_each_tap(at, [&](const int32_t*, int64_t) { ++count; });
+    if (count == 0) refuse_empty_window();
+    for (int64_t& sum : std::span(sums).subspan(at * image.depth, image.depth)) {
+      sum = (2 * sum + (sum < 0 ? -count : count)) / (2 * count);
+    }
+  }
+  return sums;
+}
+
+std::vector<int64_t> depth_sums(const Image& image, int64_t ofm_depth) {
+  if (ofm_depth != 1 || image.window.taps() != 1 || image.window.is_padded()) {
+    not_modelled("REDUCE_SUM with a kernel, padding or more than one output channel");
+  }
+  std::vector<int64_t> sums(image.window.pixels());
+  for (int64_t at = 0; at < image.window.pixels(); ++at) {
+    image.for_each_tap(at, [&](const int32_t* pixel, int64_t) {
+      for (int64_t c = 0; c < image.depth; ++c) sums[at] += pixel[c];
+    });
+  }
+  return sums;
+}
+
+void check_accumulators(std::span<const int64_t> sums, int bits) {
+  // A sum fits exactly if adding half of the range leaves it without higher bits.
+  uint64_t seen = 0;
+  for (const int64_t sum : sums) seen |= sum + (uint64_t{1} << (bits - 1));
+  if (seen >> bits != 0) not_modelled("an accumulator that overflows");
+}
+
+}  // namespace tosafuzz::npu_sim

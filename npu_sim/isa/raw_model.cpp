@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include "formats/error.h"
+#include "formats/limits.h"
+#include "formats/npy.h"
+#include "formats/zip.h"
+#include "npu_sim/isa/compiled_model.h"
+
+namespace tosafuzz::npu_sim {
+namespace {
+
+class RawReader {
+ public:
+  explicit RawReader(ByteView file) : zip_(file) {}
+
+  CompiledModel read() const {
+    if (!zip_.has("cmd_data.npy"))
+      fail(ErrorKind::kBadInput, "the archive has no cmd_data: it is not Vela's raw output");
+    if (number("weight_region") != kConstantRegion) unsupported("constants outside region 0");
+    return {.payload = member("cmd_data", formats::parse_npy_bytes),
+            .constants = member("weight_data", formats::parse_npy_bytes),
+            .scratch_size = scratch_size("scratch", kScratchRegion),
+            .fast_scratch_size = scratch_size("scratch_fast", kFastScratchRegion),
+            .inputs = tensors("input"),
+            .outputs = tensors("output"),
+            .variables = zip_.has("variable_shape.npy") ? tensors("variable") : std::vector<ArenaTensor>()};
+  }
+
+ private:
+  template <class T>
+  T member(const std::string& name, T (*parse)(ByteView)) const {
+    return with_context(name, [&] { return parse(zip_.read(name + ".npy")); });
+  }
+
+  /// Sizes and offsets. NumPy gives an empty list a floating-point type.
+  std::vector<int64_t> numbers(const std::string& name) const {
+    const formats::Array stored = member(name, formats::parse_npy);
+    std::vector<int64_t> values(element_count(stored.shape));
+    if (values.empty()) return values;
+    const formats::Array wide = with_context(name, [&] { return convert(stored, {'i', 8}, stored.shape); });
+    for (size_t i = 0; i < values.size(); ++i) values[i] = load<int64_t>(&wide.data[8 * i]);
+    if (std::ranges::any_of(values, [](int64_t value) { return value < -1 || value > formats::kMaxTensorBytes; })) {
+      fail(ErrorKind::kBadInput, "{} holds a number that is negative or above the limit of {}", name,
+           formats::kMaxTensorBytes);
+    }
+    return values;
+  }
+
+  int64_t number(const std::string& name) const {
+    const std::vector<int64_t> values = numbers(name);
+    if (values.size() != 1 || values[0] < 0) fail(ErrorKind::kBadInput, "{} is not one size or region", name);
+    return values[0];
+  }
+
+  /// Scratch memory that is not used may name any region.
+  int64_t scratch_size(const std::string& name, int usual_region) const {
+    const int64_t size = number(name + "_size");
+    const int64_t region = number(name + "_region");
+    if (size == 0 || region == usual_region) return size;
+    if (region != kScratchRegion) unsupported("scratch memory in an unusual region");
+    return 0;  // The fast scratch is the scratch itself.
+  }
+
+  std::vector<ArenaTensor> tensors(const std::string& role) const {
+    const std::vector<int64_t> shapes = numbers(role + "_shape");
+    const std::vector<int64_t> sizes = numbers(role + "_elem_size");
+    const std::vector<int64_t> regions = numbers(role + "_region");
+    const std::vector<int64_t> offsets = numbers(role + "_offset");
+    const int64_t rank = std::ssize(shapes) / std::max<int64_t>(std::ssize(sizes), 1);
+    if (regions.size() != sizes.size() || offsets.size() != sizes.size() || shapes.size() != rank * sizes.size() ||
+        rank > formats::kMaxRank) {
+      fail(ErrorKind::kBadInput, "the lists that describe the {}s do not fit each other", role);
+    }
+    std::vector<ArenaTensor> list;
+    for (int64_t i = 0; i < std::ssize(sizes); ++i) {
+      const ArenaTensor& tensor =
+          list.emplace_back(ArenaTensor{.name = fmt::format("{}{}", role, i),
+                                        .type = {'i', static_cast<int>(sizes[i])},
+                                        .shape = {shapes.begin() + i * rank, shapes.begin() + (i + 1) * rank},
+                                        .offset = offsets[i],
+                                        .region = static_cast<int>(regions[i])});
+      if (sizes[i] > 8 || !std::has_single_bit(static_cast<uint64_t>(sizes[i])) || tensor.bytes() == 0 ||
+          tensor.bytes() > formats::kMaxTensorBytes || regions[i] < 0 || regions[i] > kOutputRegion) {
+        fail(ErrorKind::kBadInput, "{} {} has an impossible element size, shape or region", role, i);
+      }
+    }
+    return list;
+  }
+
+  formats::ZipReader zip_;
+};
+
+}  // namespace
+
+CompiledModel read_raw_model(ByteView file) { return RawReader(file).read(); }
+
+}  // namespace tosafuzz::npu_sim

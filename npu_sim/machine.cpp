@@ -1,0 +1,58 @@
+#include "npu_sim/machine.h"
+
+#include "npu_sim/isa/disassembler.h"
+#include "npu_sim/isa/u85_commands.h"
+
+namespace tosafuzz::npu_sim {
+
+Machine::Machine(const Npu& configuration, Memory& memory, const Options& settings, Evidence& evidence)
+    : npu(configuration),
+      options(settings),
+      registers(npu.product),
+      memory_(memory),
+      internal_(Region::of_noise(
+          kInternalRegion, npu.product == Product::kU85 ? u85::kTableMemoryBytes : npu.shram_banks * kShramBankBytes,
+          options.noise_seed)),
+      evidence_(evidence) {}
+
+int64_t Machine::address(Code code) {
+  const int64_t high = npu.product == Product::kU55 ? 0 : registers.parameter(code) & 0xFF;
+  if (high != 0) rely_on(Rule::kHighAddresses);
+  return high << 32 | registers.data(code);
+}
+
+void Machine::depend_on(const ByteSet& bytes, std::string_view what) {
+  ByteSet unwritten;
+  for (const ByteRange& range : bytes.ranges()) region(range.region).find_unwritten(range, unwritten);
+  if (!unwritten.empty()) {
+    report(Rule::kUnwrittenRead,
+           fmt::format("reads {} as its {}, but nothing has written them", describe(unwritten), what));
+  }
+  accesses.reads.add(bytes);
+}
+
+ByteView Machine::read(int index, int64_t offset, int64_t size, std::string_view what) {
+  const ByteView view = region(index).read(offset, size);
+  ByteSet bytes;
+  bytes.add({index, offset, offset + size});
+  depend_on(bytes, what);
+  return view;
+}
+
+bool Machine::assume(Rule rule) {
+  rely_on(rule);
+  evidence_.deniable.add(rule);
+  return options.denied != rule;
+}
+
+void Machine::report(Rule rule, std::string_view message, const Command* other) {
+  Hazard hazard{rule, fmt::format("{}: {}", place_of(command), message), {command.offset}};
+  if (other != nullptr) hazard.commands.push_back(other->offset);
+  evidence_.add(std::move(hazard));
+}
+
+std::string Machine::place_of(const Command& some) const {
+  return fmt::format("{:#06x} {}", some.offset, disassemble(some, npu.product));
+}
+
+}  // namespace tosafuzz::npu_sim

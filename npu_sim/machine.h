@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+
+#include "npu_sim/evidence.h"
+#include "npu_sim/isa/codes.h"
+#include "npu_sim/memory.h"
+#include "npu_sim/options.h"
+
+namespace tosafuzz::npu_sim {
+
+/// Registers keep their values from one operation to the next. Their reset values are not published, so an operation
+/// reads only those that it needs, and reading one that was never set is a fault of the stream.
+class Registers {
+ public:
+  explicit Registers(Product product) : product_(product) {}
+
+  /// `command` must be a known one that sets a register.
+  void set(const Command& command) { written_[register_index(Code{command.code})] = command; }
+
+  bool is_set(Code code) const { return written_[register_index(code)].has_value(); }
+  uint32_t parameter(Code code) const { return get(code).parameter; }
+  uint32_t data(Code code) const { return get(code).data; }
+  bool flag(Code code, Field field) const { return field.get(parameter(code)) != 0; }
+  /// The value of an _M1 register.
+  int64_t size(Code code) const { return parameter(code) + 1; }
+  /// A zero point, a scalar or a bound: 16 bits, sign-extended only for a signed feature map.
+  int32_t value(Code code, bool is_signed) const {
+    return static_cast<int32_t>(is_signed ? sign_extend(parameter(code), 16) : parameter(code));
+  }
+  int region(Code code) const { return static_cast<int>(field::kRegionIndex.get(parameter(code))); }
+  /// Strides are signed: a reversed map has negative ones.
+  int64_t stride(Code code) const { return sign_extend(data(code), 32); }
+
+ private:
+  const Command& get(Code code) const {
+    const std::optional<Command>& command = written_[register_index(code)];
+    if (!command) bad_stream(Rule::kUnsetRegister, "uses {}, which was never set", name_of(code, product_));
+    return *command;
+  }
+
+  Product product_;
+  std::array<std::optional<Command>, kRegisterIndices> written_;
+};
+
+/// The memory that a command uses.
+struct Accesses {
+  ByteSet reads;
+  ByteSet writes;
+};
+
+/// The state that all families have, and the record of a run.
+class Machine {
+ public:
+  Machine(const Npu& configuration, Memory& memory, const Options& settings, Evidence& evidence);
+
+  /// One of the memory's, or kInternalRegion.
+  Region& region(int index) { return index == kInternalRegion ? internal_ : memory_[index]; }
+  /// An offset or a length: 32 bits on the U55, 40 on the others.
+  int64_t address(Code code);
+
+  /// Notes that the command's result depends on bytes inside the regions, and reports those that were never written.
+  /// `what` is "IFM", "weights" or the like.
+  void depend_on(const ByteSet& bytes, std::string_view what);
+  /// Reads a range that the result depends on.
+  ByteView read(int index, int64_t offset, int64_t size, std::string_view what);
+
+  void rely_on(Rule rule) { evidence_.relied.add(rule); }
+  /// Relies on a rule that has one plausible alternative. Returns false if this run is to take that alternative.
+  bool assume(Rule rule);
+
+  /// Records that the command breaks a rule, alone or together with `other`.
+  void report(Rule rule, std::string_view message, const Command* other = nullptr);
+  template <class... Args>
+  void require(bool condition, Rule rule, fmt::format_string<const Args&...> format, const Args&... args) {
+    if (!condition) report(rule, fmt::vformat(format, fmt::make_format_args(args...)));
+  }
+  void require_aligned(int64_t value, int64_t multiple, std::string_view what) {
+    require(value % multiple == 0, Rule::kAlignment, "{} is {:#x}, not a multiple of {}", what, value, multiple);
+  }
+
+  /// "0x0170 POOL MAX"
+  std::string place_of(const Command& some) const;
+  template <class Details>
+  void trace(const Details& details) const {
+    if (options.trace) options.trace(fmt::format("{}: {}", place_of(command), details()));
+  }
+
+  const Npu& npu;
+  const Options& options;
+  Registers registers;
+  Command command;    // The one being run.
+  Accesses accesses;  // Its own, so far.
+
+ private:
+  Memory& memory_;
+  Region internal_;  // Every stream seen writes all cores' SHRAM alike, so one copy stands for them.
+  Evidence& evidence_;
+};
+
+}  // namespace tosafuzz::npu_sim

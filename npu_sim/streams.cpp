@@ -1,0 +1,31 @@
+#include "npu_sim/streams.h"
+
+namespace tosafuzz::npu_sim {
+
+Traversal decode_traversal(const Machine& machine) {
+  if (Code{machine.command.code} == Code::kDepthwise) return Traversal::kDepthwise;
+  return machine.registers.flag(Code::kKernelStride, field::kPartKernelFirst) ? Traversal::kPartKernelFirst
+                                                                              : Traversal::kDepthFirst;
+}
+
+ByteView weight_stream(Machine& machine, int core) {
+  const Code base = core == 0 ? Code::kWeightBase : Code::kWeight1Base + 2 * (core - 1);
+  const int64_t address = machine.address(base);
+  const int64_t length = machine.registers.data(base + 1);
+  machine.require_aligned(address, 16, name_of(base, machine.npu.product));
+  machine.require_aligned(length, 16, name_of(base + 1, machine.npu.product));
+  return machine.read(machine.registers.region(Code::kWeightRegion), address, length, "weights");
+}
+
+ByteView scale_stream(Machine& machine, Code base, int64_t channels) {
+  const int region = machine.registers.region(Code::kScaleRegion);
+  const int64_t address = machine.address(base);
+  const ByteView stream = machine.region(region).read(address, machine.registers.data(base + 1));
+  const int64_t needed = channels * kScaleRecordBytes;
+  if (std::ssize(stream) < needed) {
+    bad_stream("the scale stream has {} bytes, but {} channels need {}", stream.size(), channels, needed);
+  }
+  return machine.read(region, address, needed, "scales");
+}
+
+}  // namespace tosafuzz::npu_sim

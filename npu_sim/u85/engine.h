@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "npu_sim/engine.h"
+
+namespace tosafuzz::npu_sim::u85 {
+
+std::unique_ptr<Engine> make_engine(Machine& machine);
+
+}  // namespace tosafuzz::npu_sim::u85

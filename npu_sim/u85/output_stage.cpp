@@ -1,0 +1,122 @@
+#include <algorithm>
+
+#include "npu_sim/streams.h"
+#include "npu_sim/u85/scaling.h"
+#include "npu_sim/u85/stages.h"
+
+namespace tosafuzz::npu_sim::u85 {
+namespace {
+
+struct Channel {
+  int64_t bias;
+  Scaler scaler;
+};
+
+/// One for all channels, or one for each.
+std::vector<Channel> load_channels(Machine& machine, const Operation& op) {
+  Scale scale = decode_scale(machine.registers, Code::kOfmScale);
+  if (scale.rounding == Rounding::kDoubleAsymmetric || scale.rounding == Rounding::kToZero) {
+    machine.rely_on(Rule::kU85RareRounding);
+  }
+  if (machine.registers.flag(Code::kOfmPrecision, field::kGlobalScale)) {
+    if (op.is(ElementwiseMode::kMul) && op.ifm->bytes == 4) scale.multiplier = 1;
+    return {{0, Scaler(scale)}};
+  }
+  const ByteView bytes = scale_stream(machine, Code::kScaleBase, op.extent.depth);
+  std::vector<Channel> channels;
+  channels.reserve(op.extent.depth);
+  for (int64_t c = 0; c < op.extent.depth; ++c) {
+    const ScaleRecord record = read_scale_record(&bytes[c * kScaleRecordBytes], op.accumulator_bits);
+    channels.push_back({record.bias, Scaler({record.scale, record.shift, scale.double_round_shift, scale.rounding})});
+  }
+  return channels;
+}
+
+void scale_and_add_zero_point(Machine& machine, const Operation& op, std::span<int64_t> values) {
+  const std::vector<Channel> channels = load_channels(machine, op);
+  const int64_t zero_point = op.ofm->zero_point;
+  bool wide_product = false;
+  for (auto value = values.begin(); value != values.end();) {
+    for (const Channel& channel : channels) {
+      const int64_t sum = *value + channel.bias;
+      const Int128 result = channel.scaler(sum) + zero_point;
+      if (!fits_signed(sum, 33)) {
+        wide_product = wide_product || !fits_signed(channel.scaler.product(sum), 64);
+        if (!fits_signed(result, 64)) not_modelled("a scaled result that exceeds 64 bits");
+      }
+      *value++ = static_cast<int64_t>(result);
+    }
+  }
+  if (wide_product) machine.rely_on(Rule::kU85WideProduct);
+}
+
+void clamp(const Registers& registers, const Operand& ofm, std::span<int64_t> values) {
+  if (registers.flag(Code::kActivation, field::kNoClamp)) return;
+  const int64_t min = registers.value(Code::kActivationMin, ofm.is_signed);
+  const int64_t max = registers.value(Code::kActivationMax, ofm.is_signed);
+  if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
+  for (int64_t& value : values) value = std::clamp(value, min, max);
+}
+
+const uint8_t* load_table(Machine& machine, int64_t size) {
+  machine.rely_on(Rule::kU85Tables);
+  const int64_t number = field::kTableNumber.get(machine.registers.parameter(Code::kActivation));
+  return machine.read(kInternalRegion, number * size, size, "table").data();
+}
+
+int64_t checked_index(int64_t index, int64_t entries) {
+  if (index < 0 || index >= entries) not_modelled("a table index that is out of range");
+  return index;
+}
+
+template <class Entry>
+void look_up(Machine& machine, int64_t lowest, std::span<int64_t> values) {
+  const uint8_t* table = load_table(machine, 256 * sizeof(Entry));
+  for (int64_t& value : values) value = load<Entry>(table + checked_index(value - lowest, 256) * sizeof(Entry));
+}
+
+/// 512 entries of a base and a slope. The low `bits` of a value lie between two entries; so do those of the result,
+/// until it is scaled by `finish`.
+void interpolate(Machine& machine, int bits, const Scale& finish, std::span<int64_t> values) {
+  const uint8_t* table = load_table(machine, kTableMemoryBytes);
+  const Scaler scaler(finish);
+  for (int64_t& value : values) {
+    const uint8_t* entry = table + 4 * checked_index((value >> bits) + 256, 512);
+    const auto fraction = static_cast<int64_t>(low_bits(value, bits));
+    value = static_cast<int64_t>(scaler((int64_t{load<int16_t>(entry)} << bits) + load<int16_t>(entry + 2) * fraction));
+  }
+}
+
+/// Their argument has more than 16 bits, so it saturates by itself and the clamp comes last.
+void tanh_or_sigmoid(Machine& machine, const Operation& op, bool sigmoid, std::span<int64_t> values) {
+  const int bits = sigmoid ? 9 : 8;
+  const int64_t most = (int64_t{256} << bits) - 1;
+  for (int64_t& value : values) value = std::clamp(value, -most, most);
+  interpolate(machine, bits, {.shift = sigmoid ? 10 : 8, .rounding = Rounding::kSymmetric}, values);
+  for (int64_t& value : values) value += sigmoid ? 16384 : 0;
+  clamp(machine.registers, *op.ofm, values);
+}
+
+}  // namespace
+
+void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values) {
+  machine.rely_on(Rule::kU85Output);
+  scale_and_add_zero_point(machine, op, values);
+  const auto function = static_cast<Function>(field::kFunction.get(machine.registers.parameter(Code::kActivation)));
+  if (function == Function::kTanh || function == Function::kSigmoid) {
+    return tanh_or_sigmoid(machine, op, function == Function::kSigmoid, values);
+  }
+  clamp(machine.registers, *op.ofm, values);
+  switch (function) {
+    case Function::kNone: return;
+    case Function::kU8ToU8: return look_up<uint8_t>(machine, 0, values);
+    case Function::kS8ToS8: return look_up<int8_t>(machine, INT8_MIN, values);
+    case Function::kS8ToS16: machine.rely_on(Rule::kU85Table8To16); return look_up<int16_t>(machine, INT8_MIN, values);
+    case Function::kS8ToS32: return look_up<int32_t>(machine, INT8_MIN, values);
+    case Function::kS16ToS16: return interpolate(machine, 7, {.shift = 7}, values);
+    case Function::kS16ToS32: return interpolate(machine, 7, {}, values);
+    default: bad_stream("ACTIVATION has a reserved function");
+  }
+}
+
+}  // namespace tosafuzz::npu_sim::u85

@@ -1,0 +1,75 @@
+#include <algorithm>
+
+#include "npu_sim/u85/stages.h"
+
+namespace tosafuzz::npu_sim::u85 {
+namespace {
+
+/// One output position along an axis: `weight` of `parts` from the second input, and the rest from the first.
+struct Sample {
+  int64_t first;
+  int64_t second;
+  int64_t weight;
+  int64_t parts;
+};
+
+std::vector<Sample> samples(const ResizeAxis& axis, int64_t outputs, int64_t input, bool nearest) {
+  std::vector<Sample> list;
+  list.reserve(outputs);
+  for (int64_t output = 0; output < outputs; ++output) {
+    const int64_t position = output * axis.step + axis.offset;
+    const int64_t fraction = (position % axis.parts + axis.parts) % axis.parts;
+    const auto at = [&](int64_t next) {
+      return std::clamp<int64_t>((position - fraction) / axis.parts + next, 0, input - 1);
+    };
+    if (nearest) {
+      const int64_t chosen = at(2 * fraction >= axis.parts ? 1 : 0);
+      list.push_back({chosen, chosen, 0, 1});
+    } else {
+      list.push_back({at(0), at(fraction > 0 ? 1 : 0), fraction, axis.parts});
+    }
+  }
+  return list;
+}
+
+std::vector<Interval> needed(std::span<const Sample> list) {
+  std::vector<Interval> intervals;
+  for (const Sample& sample : list) {
+    if (intervals.empty() || intervals.back().end < sample.first) intervals.push_back({sample.first, 0});
+    intervals.back().end = std::max(intervals.back().end, sample.second + 1);
+  }
+  return intervals;
+}
+
+}  // namespace
+
+std::vector<int64_t> resize(Machine& machine, const Operation& op) {
+  machine.rely_on(Rule::kU85Resize);
+  if (op.resize == ResizeMode::kReplicate) not_modelled("RESIZE in replicate mode");
+  if (op.ifm->zero_point != 0) not_modelled("RESIZE with an IFM zero point");
+  if (op.ifm->bytes > 2) bad_stream(Rule::kU85InputTypes, "this operation cannot take {}-bit input", op.ifm->bits());
+  if (std::max(op.rows.parts, op.columns.parts) > 2048) bad_stream(Rule::kU85ResizeLimits, "its n is above 2048");
+  const Extent& ifm = op.ifm->extent;
+  const bool nearest = op.resize == ResizeMode::kNearest;
+  const std::vector<Sample> rows = samples(op.rows, op.extent.height, ifm.height, nearest);
+  const std::vector<Sample> columns = samples(op.columns, op.extent.width, ifm.width, nearest);
+  const std::vector<int32_t> input =
+      read_map<int32_t>(machine, *op.ifm, {needed(rows), needed(columns), {0, ifm.depth}});
+
+  std::vector<int64_t> values;
+  values.reserve(op.extent.size());
+  for (const Sample& y : rows) {
+    for (const Sample& x : columns) {
+      for (int64_t c = 0; c < ifm.depth; ++c) {
+        const auto along = [&](int64_t row) {
+          return input[(row * ifm.width + x.first) * ifm.depth + c] * (x.parts - x.weight) +
+                 input[(row * ifm.width + x.second) * ifm.depth + c] * x.weight;
+        };
+        values.push_back((along(y.first) * (y.parts - y.weight) + along(y.second) * y.weight) << 16);
+      }
+    }
+  }
+  return values;
+}
+
+}  // namespace tosafuzz::npu_sim::u85

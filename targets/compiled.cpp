@@ -1,0 +1,123 @@
+#include "targets/compiled.h"
+
+#include <algorithm>
+
+#include "formats/file.h"
+#include "formats/zip.h"
+#include "npu_sim/simulator.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+using npu_sim::ArenaTensor;
+using tosa::Tensor;
+
+constexpr Cause kLost{ErrorKind::kLostIo, "compiler"};
+constexpr int64_t kMissing = -1;
+
+/// For each of the graph's inputs or outputs, its index among the model's, or kMissing.
+std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::ValueId> ends,
+                           std::span<const ArenaTensor> tensors, std::string_view role) {
+  std::vector<int64_t> indices;
+  for (const tosa::ValueId id : ends) {
+    const auto found = std::ranges::find(tensors, graph.values[id].name, &ArenaTensor::name);
+    indices.push_back(found != tensors.end() ? found - tensors.begin() : kMissing);
+  }
+  const bool by_order = std::ranges::count(indices, kMissing) > 0 && ends.size() == tensors.size();
+  for (int64_t i = 0; i < std::ssize(ends); ++i) {
+    if (by_order) indices[i] = i;
+    if (indices[i] == kMissing) continue;
+    const ArenaTensor& tensor = tensors[indices[i]];
+    if (tensor.bytes() != graph.type(ends[i]).storage_bytes()) {
+      fail(kLost, "{} {} is {} in the graph, but {}{} in the compiled model", role, i, to_string(graph.type(ends[i])),
+           name_of(tensor.type), format_list(tensor.shape));
+    }
+  }
+  return indices;
+}
+
+/// A compiled model, with the job's inputs bound to its own.
+class Binding {
+ public:
+  Binding(ByteView compiled, const Job& job) : model_(npu_sim::read_compiled_model(compiled)), path_(job.path) {
+    if (formats::is_zip(compiled) && model_.inputs.size() < job.inputs.size()) {
+      unsupported("a raw model that has left out an input, without saying which");
+    }
+    bind_inputs(job);
+    const tosa::Graph& graph = job.graph;
+    for (const int64_t index : match(graph, graph.outputs, model_.outputs, "output")) {
+      const tosa::Value& value = graph.values[graph.outputs[outputs_.size()]];
+      if (index == kMissing || (model_.outputs[index].offset < 0 && model_.outputs[index].constant.empty())) {
+        fail(kLost, "output {} (%{}) {} the compiled model", outputs_.size(), value.name,
+             index == kMissing ? "is missing from" : "has neither a place nor a value in");
+      }
+      outputs_.emplace_back(index, value.type);
+    }
+  }
+
+  Execution run(std::optional<npu_sim::Rule> denied) const {
+    std::vector<ByteView> inputs(inputs_.size());
+    std::ranges::transform(inputs_, inputs.begin(), &Tensor::bytes);
+    npu_sim::Run run = run_model(model_, inputs, {.path = path_, .denied = denied});
+    Execution execution{.stage = std::string(kSimulatorStage),
+                        .dropped_inputs = dropped_,
+                        .error = std::move(run.error),
+                        .evidence = std::move(run.evidence)};
+    if (execution.error) return execution;
+    for (const auto& [index, type] : outputs_)
+      execution.outputs.push_back(Tensor::from_storage(type, run.outputs[index]));
+    return execution;
+  }
+
+ private:
+  void bind_inputs(const Job& job) {
+    const std::vector<int64_t> indices = match(job.graph, job.graph.inputs, model_.inputs, "input");
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (indices[i] == kMissing || model_.inputs[indices[i]].offset < 0) dropped_.push_back(i);
+    }
+    for (const ArenaTensor& input : model_.inputs) {
+      const auto source = std::ranges::find(indices, std::ssize(inputs_));
+      if (source == indices.end()) fail(kLost, "the compiled model has an input '{}' that the graph lacks", input.name);
+      inputs_.push_back(job.inputs[source - indices.begin()]);
+    }
+  }
+
+  npu_sim::CompiledModel model_;
+  kernels::Path path_;
+  std::vector<Tensor> inputs_;  // In the model's order.
+  std::vector<size_t> dropped_;
+  std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
+};
+
+class PrecompiledTarget final : public Target, public std::enable_shared_from_this<PrecompiledTarget> {
+ public:
+  explicit PrecompiledTarget(const std::filesystem::path& file) : name_(file), file_(formats::read_file(file)) {
+    with_context(name_, [&] { npu_sim::read_compiled_model(file_); });
+  }
+
+  std::string name() const override { return name_; }
+  const generators::Support& support() const override { return everything_; }
+  TargetPtr settle(generators::Choices& /*choices*/) const override { return shared_from_this(); }
+  Result<Execution> run(const Job& job) const override {
+    return attempt([&] { return simulate(file_, job); });
+  }
+
+ private:
+  std::string name_;
+  Bytes file_;
+  generators::Support everything_;
+};
+
+}  // namespace
+
+Execution simulate(Bytes compiled, const Job& job) {
+  const auto binding = std::make_shared<const Binding>(compiled, job);
+  Execution execution = binding->run(std::nullopt);
+  execution.compiled = std::move(compiled);
+  execution.run_denying = [binding](npu_sim::Rule rule) { return binding->run(rule); };
+  return execution;
+}
+
+TargetPtr make_precompiled(const std::filesystem::path& file) { return std::make_shared<PrecompiledTarget>(file); }
+
+}  // namespace tosafuzz::targets

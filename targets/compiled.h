@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+
+#include "targets/target.h"
+
+namespace tosafuzz::targets {
+
+/// The stage of a case that went the whole way.
+inline constexpr std::string_view kSimulatorStage = "simulator";
+
+/// Simulates a compiled model of the job's graph, in either container. Its inputs and outputs are matched with the
+/// graph's by name, or else by order. Throws kLostIo if they cannot be.
+Execution simulate(Bytes compiled, const Job& job);
+
+/// A target that runs this one compiled model, whatever the graph. Throws kBadInput.
+TargetPtr make_precompiled(const std::filesystem::path& file);
+
+}  // namespace tosafuzz::targets

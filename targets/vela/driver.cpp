@@ -1,0 +1,145 @@
+#include "targets/vela/driver.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "scripts.h"
+#include "targets/vela/messages.h"
+#include "targets/workers.h"
+
+namespace tosafuzz::targets::vela {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+using std::chrono::milliseconds;
+
+/// The server grows by about 22 KB a call.
+constexpr int64_t kCallsPerServer = 2000;
+constexpr std::chrono::seconds kProbePatience{50};
+
+/// The interpreter in the script's first line or, as pip writes another kind of line for long paths, the one beside it.
+std::optional<fs::path> interpreter_of(const fs::path& script) {
+  std::string line(4096, '\0');
+  std::ifstream(script).getline(line.data(), std::ssize(line));
+  line.resize(line.find('\0'));
+  if (line.starts_with("#!/") && fs::path(line).filename().string().starts_with("python")) {
+    if (std::optional<fs::path> named = find_program(line.substr(2))) return named;
+  }
+  std::error_code error;
+  return find_program(fs::canonical(script, error).replace_filename("python3"));
+}
+
+/// The goal and the arena only pass through the command, so one probe serves for all their values.
+std::vector<std::string> probed_command_line(Settings settings) {
+  settings.optimise = {};
+  settings.arena.reset();
+  return command_line(settings);
+}
+
+bool replace_option(std::string& options, std::string_view key, std::string_view value) {
+  const size_t at = options.find(fmt::format("\n{}=", key));
+  if (at == std::string::npos) return false;
+  const size_t start = at + key.size() + 2;
+  options.replace(start, options.find('\n', start) - start, value);
+  return true;
+}
+
+/// For a process that gave no answer. Whatever it started goes with the worker.
+[[noreturn]] void blame(std::optional<int> status, const Process& process, milliseconds patience) {
+  retire_worker();
+  if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", patience.count() / 1000);
+  throw_for_death(describe_ending(*status), process.printed());
+}
+
+}  // namespace
+
+Driver::Driver(fs::path program, const Settings& settings, bool command_only) : program_(std::move(program)) {
+  std::vector<Words> command_lines{probed_command_line(settings)};
+  for (const Settings& whole : completions(settings)) command_lines.push_back(probed_command_line(whole));
+  probe(command_only ? std::vector<Words>() : command_lines);
+}
+
+void Driver::probe(const std::vector<Words>& command_lines) {
+  const std::optional<fs::path> python = interpreter_of(program_);
+  if (!python) return;
+  const fs::path network = folder_.path() / "probe.tosa";
+  formats::write_file(network, as_bytes("....TOSA"));
+  nlohmann::json question = nlohmann::json::array();
+  for (Words words : command_lines) {
+    words.insert(words.end(), {"--output-dir", folder_.path(), network});
+    question.push_back(words);
+  }
+  const Reply reply = run_in_fresh_worker(
+      [&] {
+        const auto answer = attempt([&] {
+          Process process({*python, "-c", kProbeScript, program_});
+          return process.ask(as_bytes(question.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)),
+                             Clock::now() + kProbePatience);
+        });
+        return answer && *answer ? std::string(as_text(**answer)) : std::string();
+      },
+      {});
+  const nlohmann::json answer = nlohmann::json::parse(reply.text, nullptr, /*allow_exceptions=*/false);
+  if (!answer.contains("calls")) return;
+  python_ = *python;
+  version_ = answer.at("version");
+  packages_ = answer.at("packages");
+  for (size_t i = 0; i < command_lines.size(); ++i) calls_[command_lines[i]] = answer.at("calls").at(i);
+}
+
+Driver::Words Driver::call_for(const Settings& settings) const {
+  const auto found = calls_.find(probed_command_line(settings));
+  if (found == calls_.end() || found->second.empty()) return {};
+  Words call = found->second;
+  if (!settings.optimise.empty() && !replace_option(call.back(), "optimize", settings.optimise)) return {};
+  if (settings.arena && !replace_option(call.back(), "arena_size_limit", std::to_string(*settings.arena))) return {};
+  return call;
+}
+
+Bytes Driver::compile(ByteView tosa, const Settings& settings, milliseconds patience) {
+  allow_more_time(patience);
+  const Words call = call_for(settings);
+  return call.empty() ? run_command(tosa, settings, patience) : ask_server(tosa, call, patience);
+}
+
+Bytes Driver::ask_server(ByteView tosa, const Words& call, milliseconds patience) {
+  if (!server_ || !server_->is_ours() || served_ >= kCallsPerServer) {
+    server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_});
+    served_ = 0;
+  }
+  ++served_;
+  const Deadline deadline = Clock::now() + patience;
+  std::optional<Bytes> answer = server_->ask(
+      as_bytes(fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', call[0], call[1], call[2], as_text(tosa))), deadline);
+  if (answer && as_text(*answer).starts_with('+')) return {answer->begin() + 1, answer->end()};
+  if (answer && !answer->empty()) throw_for_exception(as_text(*answer).substr(1));
+  const std::unique_ptr<Process> dead = std::move(server_);
+  blame(dead->wait(deadline), *dead, patience);
+}
+
+Bytes Driver::run_command(ByteView tosa, const Settings& settings, milliseconds patience) const {
+  const fs::path folder = folder_.path() / std::to_string(getpid());
+  const fs::path result = folder / "test_vela.tflite";
+  std::error_code absent;
+  fs::remove(result, absent);
+  formats::write_file(folder / "test.tosa", tosa);
+  Words words = command_line(settings);
+  words.insert(words.begin(), program_);
+  words.insert(words.end(), {"--output-dir", folder, folder / "test.tosa"});
+
+  Process process(words);
+  const std::optional<int> status = process.wait(Clock::now() + patience);
+  // A shell script reports the signal that killed its program as 128 and the signal's number.
+  if (!status || WIFSIGNALED(*status) || WEXITSTATUS(*status) > 128) blame(status, process, patience);
+  if (*status != 0) throw_for_output(describe_ending(*status), process.printed());
+  if (!formats::path_exists(result)) fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
+  return formats::read_file(result);
+}
+
+}  // namespace tosafuzz::targets::vela

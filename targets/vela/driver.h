@@ -1,0 +1,49 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/file.h"
+#include "targets/process.h"
+#include "targets/vela/settings.h"
+
+namespace tosafuzz::targets::vela {
+
+/// An installed Vela. It compiles with regor.compile in a Python process that stays up, where that gives what the
+/// command would give; otherwise with the command, which takes a hundred times as long.
+class Driver {
+ public:
+  /// Prepares for any completion of `settings`. Throws kBadInput.
+  Driver(std::filesystem::path program, const Settings& settings, bool command_only);
+
+  /// The release, or nothing if the program is not Vela's own command.
+  const std::string& version() const { return version_; }
+  bool uses_command(const Settings& settings) const { return call_for(settings).empty(); }
+
+  /// Returns the .tflite file. Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
+  Bytes compile(ByteView tosa, const Settings& settings, std::chrono::milliseconds patience);
+
+ private:
+  using Words = std::vector<std::string>;
+
+  void probe(const std::vector<Words>& command_lines);
+  /// The accelerator, system and options for regor.compile, or nothing if they are not known.
+  Words call_for(const Settings& settings) const;
+  Bytes ask_server(ByteView tosa, const Words& call, std::chrono::milliseconds patience);
+  Bytes run_command(ByteView tosa, const Settings& settings, std::chrono::milliseconds patience) const;
+
+  std::filesystem::path program_;
+  std::filesystem::path python_;
+  std::string packages_;
+  std::string version_;
+  formats::TemporaryFolder folder_;
+  std::map<Words, Words> calls_;  // By the command line without the goal and the arena.
+  std::unique_ptr<Process> server_;
+  int64_t served_ = 0;
+};
+
+}  // namespace tosafuzz::targets::vela

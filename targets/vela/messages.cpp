@@ -1,0 +1,84 @@
+#include "targets/vela/messages.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include "formats/error.h"
+
+namespace tosafuzz::targets::vela {
+namespace {
+
+constexpr size_t kLongestQuote = 300;
+
+struct Refusal {
+  std::string_view phrase;
+  std::string_view label;
+};
+
+constexpr auto kRefusals = std::to_array<Refusal>({
+    {"Failed to allocate tensors", "Vela: the arena is too small"},
+    {"exceeds the hardware limit", "Vela: the command stream is too long"},
+    {"not supported", "Vela: not supported"},
+    {"is supported", "Vela: not supported"},
+    {"nsupported", "Vela: not supported"},
+});
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (const auto part : std::views::split(text, '\n')) {
+    const std::string_view line(part);
+    if (line.find_first_not_of(" \t\r") != std::string_view::npos) lines.push_back(line);
+  }
+  return lines;
+}
+
+std::string one_line(std::string_view text) {
+  std::string joined;
+  for (const std::string_view line : lines_of(text)) joined += fmt::format("{}{}", joined.empty() ? "" : " ", line);
+  return joined.substr(0, kLongestQuote);
+}
+
+/// As in "RuntimeError: what", "MemoryError" or "ethosu.vela.errors.VelaError: what".
+bool names_exception(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find(':'));
+  return word.ends_with("Error") && !word.contains(' ');
+}
+
+}  // namespace
+
+void throw_for_exception(std::string_view exception) {
+  const std::string text = one_line(exception);
+  if (text.starts_with("MemoryError") || text.contains("std::bad_alloc") || text.ends_with("memory exhausted")) {
+    fail({ErrorKind::kCrash, kStage}, "Vela ran out of memory");
+  }
+  if (const size_t end = text.find(") could not run on NPU"); end != std::string::npos) {
+    const size_t start = text.rfind('(', end) + 1;
+    const std::string label = fmt::format("Vela: cannot put {} on the NPU", text.substr(start, end - start));
+    fail({ErrorKind::kUnsupported, label}, "Vela refuses the graph: {}", text);
+  }
+  for (const auto& [phrase, label] : kRefusals) {
+    if (text.contains(phrase)) fail({ErrorKind::kUnsupported, label}, "Vela refuses the graph: {}", text);
+  }
+  fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
+}
+
+void throw_for_output(std::string_view ending, std::string_view printed) {
+  std::vector<std::string_view> lines = lines_of(printed);
+  if (lines.empty()) fail({ErrorKind::kInternal, kStage}, "Vela {}, and printed nothing", ending);
+  std::ranges::reverse(lines);
+  const auto exception = std::ranges::find_if(lines, names_exception);
+  // What it printed to a buffered standard output may come after the traceback.
+  throw_for_exception(exception != lines.end() ? *exception : lines.front());
+}
+
+void throw_for_death(std::string_view ending, std::string_view printed) {
+  // The C and C++ libraries say why they abort. Before any other death, the last line is mere chance.
+  const std::vector<std::string_view> lines = lines_of(printed);
+  const bool explained = ending.ends_with("SIGABRT") && !lines.empty();
+  fail({ErrorKind::kCrash, kStage}, "Vela {}{}", ending, explained ? ": " + one_line(lines.back()) : "");
+}
+
+}  // namespace tosafuzz::targets::vela

@@ -1,0 +1,28 @@
+"""Calls regor.compile for each message (see targets/process.h). It imports little, so as to start fast.
+
+A request is the accelerator, the system's configuration, the options and the .tosa file, with zero bytes between them.
+An answer is "+" and the compiled model, or "-" and the exception as a traceback would end.
+"""
+
+import sys
+
+
+def main() -> None:
+    sys.path[:] = [sys.argv[1], *(folder for folder in sys.path if folder)]
+    regor = __import__("ethosu.regor").regor
+    with open(0, "rb") as requests, open(0, "wb", closefd=False) as answers:
+        while size := int.from_bytes(requests.read(8), "little"):
+            accelerator, system, options, network = requests.read(size).split(b"\0", 3)
+            try:
+                compiled = regor.compile(
+                    accelerator.decode(), network, "TOSA", system.decode(), options=options.decode()
+                )
+                answer = b"+" + bytes(compiled.model)
+            except Exception as error:
+                answer = f"-{type(error).__name__}: {error}".encode(errors="replace")
+            answers.write(len(answer).to_bytes(8, "little") + answer)
+            answers.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+#include "targets/vela/vela.h"
+
+#include <fmt/format.h>
+
+#include "targets/compiled.h"
+#include "targets/vela/driver.h"
+#include "targets/vela/messages.h"
+#include "targets/vela/support.h"
+#include "tosa/serializer/serializer.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+using std::chrono::milliseconds;
+
+/// What all the settled forms of one target string share.
+struct Installation {
+  vela::Driver driver;
+  std::vector<std::string> pairs;  // Those that are no option of Vela's.
+  std::optional<int64_t> timeout;
+};
+
+/// On the PATH, or else the one that ./run installs into the build folder.
+std::optional<std::filesystem::path> find_vela() {
+  if (auto program = find_program("vela")) return program;
+  std::error_code error;
+  const auto self = std::filesystem::read_symlink("/proc/self/exe", error);
+  return error ? std::nullopt : find_program(self.parent_path().parent_path() / "vela/bin/vela");
+}
+
+class VelaTarget final : public Target {
+ public:
+  VelaTarget(std::shared_ptr<Installation> installation, const vela::Settings& settings)
+      : installation_(std::move(installation)), settings_(settings) {}
+
+  std::string name() const override {
+    std::vector<std::string> pairs = pairs_of(settings_);
+    pairs.insert(pairs.end(), installation_->pairs.begin(), installation_->pairs.end());
+    return fmt::format("vela{}{}", pairs.empty() ? "" : ":", fmt::join(pairs, ","));
+  }
+
+  std::string version() const override { return installation_->driver.version(); }
+
+  const generators::Support& support() const override {
+    return vela::support_on(completions(settings_).front().npu->product);
+  }
+
+  TargetPtr settle(generators::Choices& choices) const override {
+    return std::make_shared<VelaTarget>(installation_, draw_settings(settings_, choices));
+  }
+
+  Result<Execution> run(const Job& job) const override {
+    return attempt([&] {
+      const Bytes written = job.file.empty() ? tosa::serialize(job.graph) : Bytes();
+      const ByteView file = job.file.empty() ? written : job.file;
+      Bytes compiled = installation_->driver.compile(file, settings_, patience(job.graph, file));
+      try {
+        return simulate(std::move(compiled), job);
+      } catch (const Error& error) {
+        if (error.kind() != ErrorKind::kBadInput) throw;
+        fail({ErrorKind::kInternal, vela::kStage}, "Vela's model cannot be read: {}", error.message());
+      }
+    });
+  }
+
+ private:
+  /// Some hundred times what Vela needs for a model of this size.
+  milliseconds patience(const tosa::Graph& graph, ByteView file) const {
+    if (installation_->timeout) return std::chrono::seconds(*installation_->timeout);
+    return std::chrono::seconds(20 + std::ssize(graph.nodes) / 5 + std::ssize(file) / 50000);
+  }
+
+  std::shared_ptr<Installation> installation_;
+  vela::Settings settings_;
+};
+
+}  // namespace
+
+TargetPtr make_vela(TargetOptions& options) {
+  const vela::Settings settings = vela::take_settings(options);
+  const std::optional<std::string> path = options.take("path");
+  const std::optional<std::string> via = options.take("via");
+  const std::optional<int64_t> timeout = options.take_number("timeout", 1, 86400);
+  options.check_all_taken();
+  if (via && via != "command") fail(ErrorKind::kBadInput, "via can only be 'command', not '{}'", *via);
+
+  const std::optional<std::filesystem::path> program = path ? find_program(*path) : find_vela();
+  if (!program && path) fail(ErrorKind::kBadInput, "path: {} is not a program that can be run", *path);
+  if (!program) {
+    fail(ErrorKind::kBadInput, "vela is not on the PATH; install it with 'pip install ethos-u-vela', or give path=");
+  }
+  std::vector<std::string> pairs;
+  if (path) pairs.push_back("path=" + (program->string().contains(',') ? *path : program->string()));
+  if (via) pairs.push_back("via=" + *via);
+  if (timeout) pairs.push_back(fmt::format("timeout={}", *timeout));
+  return std::make_shared<VelaTarget>(
+      std::shared_ptr<Installation>(new Installation{{*program, settings, via.has_value()}, pairs, timeout}), settings);
+}
+
+}  // namespace tosafuzz::targets

@@ -1,0 +1,141 @@
+"""The vela target, with the real Vela."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from peers import PROGRAM, U55_AND_U65, U85, VELA, data_folder, in_parallel, tosafuzz, vela
+
+TARGET = f"vela:path={VELA}"
+KINDS = {"wrong": "wrong_result", "hazard": "hazard", "stream_fault": "bad_stream", "lost_io": "lost_io"}
+KEYS = {"--system-config": "system", "--memory-mode": "memory"}
+
+
+def test_check_reports_every_known_fault():
+    folder = data_folder() / "vela-faults"
+    faults = json.loads((folder / "index.json").read_text())
+    assert len(faults) == 16
+
+    def outcome(fault):
+        flags = fault["vela_flags"]
+        keys = [f"{KEYS[flag]}={value}" for flag, value in zip(flags[::2], flags[1::2], strict=True) if flag in KEYS]
+        target = ",".join([TARGET, f"npu={fault['npu']}", *keys])
+        status, result = tosafuzz("check", folder / fault["case"], "--target", target, check=False)
+        return fault["case"], status, result["kind"], result["certainty"], bool(result["rests_on"])
+
+    assert in_parallel(outcome, faults) == [
+        (
+            f["case"],
+            1,
+            KINDS[f["outcome"]],
+            "probable" if f["rests_on_inferred_rule"] else "certain",
+            f["rests_on_inferred_rule"],
+        )
+        for f in faults
+    ]
+
+
+def test_only_certain_findings_fail_when_asked():
+    folder = data_folder() / "vela-faults"
+    for case, status in [("u55_add_operand_double_rounding", 0), ("u55_cast_narrowing_saturates", 1)]:
+        for command in ("check", "replay"):
+            assert (
+                tosafuzz(command, folder / case, "--target", TARGET, "--fail-on", "certain", check=False)[0] == status
+            )
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags"),
+    [
+        ("npu=ethos-u55-64", ""),
+        ("npu=ethos-u65-512,optimise=Size", "--optimise Size"),
+        ("npu=ethos-u85-2048,arena=9000", "--arena-cache-size 9000"),
+        (
+            "npu=ethos-u85-128,memory=Sram_Only,system=Ethos_U85_SYS_Flash_Low,optimise=Size,arena=20000",
+            "--config Arm/vela.ini --memory-mode Sram_Only --system-config Ethos_U85_SYS_Flash_Low --optimise Size"
+            " --arena-cache-size 20000",
+        ),
+    ],
+)
+def test_the_worker_and_the_command_give_the_same_bytes(tmp_path, keys, flags):
+    case = data_folder() / "models/yolo_fastest_face"
+    by_hand = vela(case / "test.tosa", keys.split(",")[0].removeprefix("npu="), tmp_path, *flags.split()).read_bytes()
+    for via in ("", ",via=command"):
+        tosafuzz("check", case, "--target", f"{TARGET},{keys}{via}", "--out", tmp_path)
+        assert (tmp_path / "compiled.tflite").read_bytes() == by_hand
+
+
+def campaign(folder, target, cases, *more):
+    return tosafuzz("fuzz", "--target", target, "--cases", cases, "--out", folder, *more, check=False)
+
+
+def test_both_ways_tell_refusals_crashes_and_errors_apart_alike(tmp_path):
+    graphs = {
+        "refusal": "input %x: i8[4] %y: i8[4] = BITWISE_NOT(%x) output(%y)",
+        "crash": """input %x: i32[3] %c: i32[4] = CONCAT(%x, i32[1]=7) {axis=0}
+            %y: i8[4] = RESCALE(%c, i32[4]=[1073741824,1073741825,1073741826,1073741827],
+                i8[4]=[47,46,45,44], i32[1]=0, i8[1]=0)
+                {scale32=true, rounding_mode=SINGLE_ROUND, per_channel=true} output(%y)""",
+        "error": """input %x: i8[1,2,2,2] input %z: i8[1,2,2,1] const %w: i8[2,2,2,1] = [1,2,3,4,5,6,7,8]
+            %d: i32[1,1,1,2] = DEPTHWISE_CONV2D(%x, %w, i32[1]=0, i8[1]=0, i8[1]=0)
+                {pad=[0,0,0,0], stride=[1,1], dilation=[1,1], acc_type=i32}
+            %c: i32[1,1,1,2] = CONV2D(%z, %w, i32[1]=0, i8[1]=0, i8[1]=0)
+                {pad=[0,0,0,0], stride=[1,1], dilation=[1,1], acc_type=i32}
+            output(%c, %d)""",
+    }
+    for name, text in graphs.items():
+        (tmp_path / name).write_text(text)
+    for via in ("", ",via=command"):
+        results = [tosafuzz("check", tmp_path / name, "--target", TARGET + via, check=False) for name in graphs]
+        assert [(status, result["kind"]) for status, result in results] == [
+            (5, "skipped"),
+            (1, "crash"),
+            (1, "internal_error"),
+        ]
+        assert results[0][1]["reason"] == "Vela: cannot put Not on the NPU"
+
+
+def test_an_input_that_cannot_matter_may_be_dropped(tmp_path):
+    (tmp_path / "graph").write_text("input %unused: i32[5] input %x: i32[4] %y: i32[4] = ABS(%x) output(%y)")
+    assert tosafuzz("check", tmp_path / "graph", "--target", TARGET)[1]["kind"] == "agreed"
+
+
+def test_a_campaign_draws_every_npu_and_its_findings_repeat(tmp_path):
+    status, summary = campaign(tmp_path, TARGET, 1200)
+    assert status == 1
+    assert sum(count for reason, count in summary["skipped"].items() if reason.startswith("not modelled")) < 12
+    settings = [
+        dict(pair.split("=") for pair in f["target"].removeprefix("vela:").split(",")) for f in summary["findings"]
+    ]
+    assert {each["npu"] for each in settings} == {*U55_AND_U65, *U85}
+    assert all(set(each) == {"npu", "system", "memory", "optimise", "arena", "path"} for each in settings)
+    assert {finding["version"] for finding in summary["findings"]} == {"5.2.0"}
+
+    for finding in {f["kind"]: f for f in summary["findings"]}.values():
+        done = subprocess.run(finding["repeat"] + " --json", shell=True, capture_output=True)
+        assert json.loads(done.stdout)["results"][0]["outcome"] == finding["kind"]
+
+
+@pytest.mark.parametrize(("npu", "least"), [("ethos-u55-128", 0.85), ("ethos-u65-512", 0.85), ("ethos-u85-256", 0.95)])
+def test_vela_accepts_most_graphs(tmp_path, npu, least):
+    _, summary = campaign(tmp_path, f"{TARGET},npu={npu}", 400)
+    refused = sum(count for reason, count in summary["skipped"].items() if reason.startswith("Vela"))
+    gave_up = sum(f["count"] for f in summary["findings"] if f["kind"] in ("crash", "timeout", "internal_error"))
+    assert 1 - (refused + gave_up) / summary["cases"] >= least
+
+
+def test_a_campaign_is_the_same_for_any_number_of_jobs(tmp_path):
+    assert len({campaign(tmp_path / jobs, TARGET, 100, "--jobs", jobs)[1]["digest"] for jobs in "13"}) == 1
+
+
+def test_vela_is_found_on_the_path_and_no_file_in_the_working_folder_is_imported(tmp_path):
+    (tmp_path / "graph").write_text("input %x: i32[4] %y: i32[4] = ABS(%x) output(%y)")
+    for module in ("json", "socket", "ethosu"):
+        (tmp_path / f"{module}.py").write_text("open('imported', 'w')")
+    environment = {**os.environ, "PATH": str(VELA.parent)}
+    done = subprocess.run(
+        [PROGRAM, "check", "graph", "--target", "vela"], cwd=tmp_path, env=environment, capture_output=True
+    )
+    assert done.stdout.startswith(b"vela (version 5.2.0)\nagreed")
+    assert not (tmp_path / "imported").exists()

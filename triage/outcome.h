@@ -1,0 +1,80 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "formats/bytes.h"
+#include "npu_sim/evidence.h"
+
+// How a case ended: agreed, skipped for a reason, or failed.
+namespace tosafuzz::triage {
+
+enum class Kind : uint8_t {
+  kAgreed,
+  kSkipped,
+  kWrongResult,
+  kHazard,
+  kBadStream,
+  kLostIo,
+  kCrash,
+  kTimeout,
+  kInternalError,
+};
+
+/// "wrong_result"
+std::string_view name_of(Kind kind);
+
+/// The names of the simulator's [source] rules that a claim rests on. With none it is certain; otherwise probable.
+using Doubts = std::vector<std::string>;
+
+Doubts names_of(const std::vector<npu_sim::Rule>& rules);
+inline std::string_view certainty_of(const Doubts& doubts) { return doubts.empty() ? "certain" : "probable"; }
+/// "certain", or "probable: rests on rule NAME (what it says)".
+std::string describe(const Doubts& doubts);
+
+/// A rule that a stream breaks.
+struct Violation {
+  Kind kind = Kind::kHazard;  // Or kBadStream.
+  std::string rule;
+  std::string message;
+  std::vector<uint32_t> commands;
+  Doubts doubts;
+};
+
+/// The hazards of a run and, last, the fault that ended it, if it was the stream's.
+std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const std::optional<Error>& error);
+
+/// One line: the kind, the message and the certainty.
+std::string describe(const Violation& violation);
+
+struct Outcome {
+  Kind kind = Kind::kAgreed;
+  /// Where the results were compared, or where the target failed, if that is known.
+  std::string stage;
+  /// Why the case was skipped, or went no further than `stage`. The same words for every case of one cause.
+  std::string reason;
+  /// What went wrong in this case.
+  std::string detail;
+  Doubts doubts;
+  std::vector<Violation> violations;
+  /// The elements of the target's outputs, if it gave any.
+  std::vector<Bytes> outputs;
+  /// The model that the target's compiler made, if any.
+  Bytes compiled;
+
+  bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
+};
+
+/// As users see it in findings and with --json.
+void to_json(nlohmann::json& json, const Violation& violation);
+/// Adds "certainty", "rests_on" and "hazards" to a JSON object.
+void add_certainty(nlohmann::json& json, const Outcome& outcome);
+
+// For the way back from a worker.
+void to_json(nlohmann::json& json, const Outcome& outcome);
+void from_json(const nlohmann::json& json, Outcome& outcome);
+std::string encode(const nlohmann::json& json);
+nlohmann::json decode(const std::string& text);
+
+}  // namespace tosafuzz::triage
