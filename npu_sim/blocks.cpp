@@ -16,8 +16,13 @@ Box box_of(const Blocks& blocks, int64_t index) {
           piece(index / deep % across, width, blocks.ofm.width), piece(index % deep, depth, blocks.ofm.depth)};
 }
 
-int64_t sub_kernel_taps(const WindowAxis& axis) { return kSubKernel / axis.dilation; }
-int64_t sub_kernels(const WindowAxis& axis) { return divide_up(axis.kernel, sub_kernel_taps(axis)); }
+int64_t taps_per_job(const Blocks& blocks, const WindowAxis& axis) {
+  return blocks.sub_kernel_jobs ? kSubKernel / axis.dilation : axis.kernel;
+}
+
+int64_t jobs_along(const Blocks& blocks, const WindowAxis& axis) {
+  return divide_up(axis.kernel, taps_per_job(blocks, axis));
+}
 
 /// All of the reader's kernel, and the channels that a block needs.
 Box whole_kernel(const Reader& reader, const Box& block) {
@@ -42,7 +47,7 @@ int64_t Blocks::jobs_per_block() const {
   if (readers.empty()) return 1;
   const Reader& first = readers.front();
   const int64_t groups = first.group_depth > 0 ? divide_up(first.map.extent.depth, first.group_depth) : 1;
-  return groups * sub_kernels(first.window.rows) * sub_kernels(first.window.columns);
+  return groups * jobs_along(*this, first.window.rows) * jobs_along(*this, first.window.columns);
 }
 
 ByteSet Blocks::written_by_block(int64_t index) const {
@@ -56,7 +61,7 @@ ByteSet Blocks::read_by_block(int64_t index) const {
   return bytes;
 }
 
-ByteSet Blocks::read_by_job(int64_t job, Product product) const {
+ByteSet Blocks::read_by_job(int64_t job) const {
   if (readers.empty()) return {};
   const Box box = box_of(*this, job / jobs_per_block());
   const int64_t step = job % jobs_per_block();
@@ -64,15 +69,11 @@ ByteSet Blocks::read_by_job(int64_t job, Product product) const {
   const Reader& first = readers.front();
   const WindowAxis& rows = first.window.rows;
   const WindowAxis& columns = first.window.columns;
-  const int64_t parts = sub_kernels(rows) * sub_kernels(columns);
+  const int64_t parts = jobs_along(*this, rows) * jobs_along(*this, columns);
   const int64_t part = step % parts;
-  // As in the order of the weights.
-  const auto [row, column] = product == Product::kU85
-                                 ? std::pair(part % sub_kernels(rows), part / sub_kernels(rows))
-                                 : std::pair(part / sub_kernels(columns), part % sub_kernels(columns));
   Box kernel = whole_kernel(first, box);
-  kernel[0] = piece(row, sub_kernel_taps(rows), rows.kernel);
-  kernel[1] = piece(column, sub_kernel_taps(columns), columns.kernel);
+  kernel[0] = piece(part / jobs_along(*this, columns), taps_per_job(*this, rows), rows.kernel);
+  kernel[1] = piece(part % jobs_along(*this, columns), taps_per_job(*this, columns), columns.kernel);
   if (first.group_depth > 0) kernel[2] = piece(step / parts, first.group_depth, first.map.extent.depth);
 
   ByteSet bytes = read(first, box, kernel);

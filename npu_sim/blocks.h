@@ -18,8 +18,7 @@ struct Reader {
 };
 
 /// OFM blocks go depth first, then along the width, then the height. A block takes one job for each group of input
-/// channels and each sub-kernel of the first reader. No source says that sub-kernels are jobs, nor when other readers
-/// are read; both are taken so as to report the least.
+/// channels of the first reader. No source says when the other readers are read; the last job reports the least.
 struct Blocks {
   Extent ofm;  // Before any transposition.
   Extent block;
@@ -27,6 +26,8 @@ struct Blocks {
   std::vector<Reader> readers;
   std::optional<FeatureMap> output;
   Placement placement;
+  /// No source says whether the U55's sub-kernels are jobs. Taking them as such reports the least.
+  bool sub_kernel_jobs = false;
   /// The next operation takes this one's result directly, and the two count as one.
   bool chained = false;
 
@@ -34,7 +35,7 @@ struct Blocks {
   int64_t jobs_per_block() const;
   ByteSet written_by_block(int64_t index) const;
   ByteSet read_by_block(int64_t index) const;
-  ByteSet read_by_job(int64_t job, Product product) const;
+  ByteSet read_by_job(int64_t job) const;
 };
 
 /// The OFM_BLK registers.

@@ -77,8 +77,8 @@ void decode_tiles(Machine& machine, const MapRegisters& names, FeatureMap& map) 
 void decode_strides(Machine& machine, const MapRegisters& names, FeatureMap& map) {
   const Extent& extent = map.extent;
   const auto stride = [&](Code code, int64_t multiple) {
-    machine.require_aligned(machine.registers.stride(code), multiple, name_of(code, machine.npu.product));
-    return machine.registers.stride(code);
+    machine.require_aligned(machine.stride(code), multiple, name_of(code, machine.npu.product));
+    return machine.stride(code);
   };
   if (extent.height > 1) map.stride_y = stride(names.stride_y, map.bricks ? kBrickDepth : map.bytes);
   map.stride_x = extent.width > 1 ? stride(names.stride_x, map.bytes) : extent.depth * map.bytes;

@@ -21,6 +21,14 @@ int64_t Machine::address(Code code) {
   return high << 32 | registers.data(code);
 }
 
+int64_t Machine::stride(Code code) {
+  const int64_t narrow = sign_extend(registers.data(code), 32);
+  if (npu.product == Product::kU55) return narrow;
+  const int64_t wide = sign_extend(uint64_t{registers.parameter(code)} << 32 | registers.data(code), 40);
+  if (wide != narrow) rely_on(Rule::kHighAddresses);
+  return wide;
+}
+
 void Machine::depend_on(const ByteSet& bytes, std::string_view what) {
   ByteSet unwritten;
   for (const ByteRange& range : bytes.ranges()) region(range.region).find_unwritten(range, unwritten);

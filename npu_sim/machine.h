@@ -31,8 +31,6 @@ class Registers {
     return static_cast<int32_t>(is_signed ? sign_extend(parameter(code), 16) : parameter(code));
   }
   int region(Code code) const { return static_cast<int>(field::kRegionIndex.get(parameter(code))); }
-  /// Strides are signed: a reversed map has negative ones.
-  int64_t stride(Code code) const { return sign_extend(data(code), 32); }
 
  private:
   const Command& get(Code code) const {
@@ -60,6 +58,8 @@ class Machine {
   Region& region(int index) { return index == kInternalRegion ? internal_ : memory_[index]; }
   /// An offset or a length: 32 bits on the U55, 40 on the others.
   int64_t address(Code code);
+  /// Strides are as wide, and signed: a reversed map has negative ones.
+  int64_t stride(Code code);
 
   /// Notes that the command's result depends on bytes inside the regions, and reports those that were never written.
   /// `what` is "IFM", "weights" or the like.

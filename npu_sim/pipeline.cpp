@@ -80,7 +80,7 @@ void Pipeline::check_blockdep(const Entry& previous, const Entry& current) {
   const int64_t blocks = previous.blocks.count();
   const int64_t jobs = std::min(blockdep, current.blocks.count() * current.blocks.jobs_per_block());
   for (int64_t job = 0; job < jobs; ++job) {
-    const ByteSet read = current.blocks.read_by_job(job, machine_.npu.product);
+    const ByteSet read = current.blocks.read_by_job(job);
     for (int64_t back = 0; back < std::min(blockdep - job, blocks); ++back) {
       const ByteSet common = intersection(read, previous.blocks.written_by_block(blocks - 1 - back));
       if (common.empty()) continue;

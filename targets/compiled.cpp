@@ -40,11 +40,17 @@ std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::Value
 class Binding {
  public:
   Binding(ByteView compiled, const Job& job) : model_(npu_sim::read_compiled_model(compiled)), path_(job.path) {
-    if (formats::is_zip(compiled) && model_.inputs.size() < job.inputs.size()) {
-      unsupported("a raw model that has left out an input, without saying which");
+    const tosa::Graph& graph = job.graph;
+    if (formats::is_zip(compiled)) {
+      if (model_.inputs.size() < job.inputs.size())
+        unsupported("a raw model that has left out an input, without saying which");
+      if (model_.outputs.size() != graph.outputs.size())
+        fail(kLost, "the raw model has {} outputs, but the graph has {}", model_.outputs.size(), graph.outputs.size());
+      // Its names were made up on reading, and must not match the graph's by chance.
+      for (ArenaTensor& tensor : model_.inputs) tensor.name.clear();
+      for (ArenaTensor& tensor : model_.outputs) tensor.name.clear();
     }
     bind_inputs(job);
-    const tosa::Graph& graph = job.graph;
     for (const int64_t index : match(graph, graph.outputs, model_.outputs, "output")) {
       const tosa::Value& value = graph.values[graph.outputs[outputs_.size()]];
       if (index == kMissing || (model_.outputs[index].offset < 0 && model_.outputs[index].constant.empty())) {

@@ -98,7 +98,9 @@ int64_t ifm_group_depth(const WeightLayout& layout) {
 }
 
 std::vector<int32_t> weight_slots(const WeightLayout& layout, int core) {
-  if (layout.micro_block_depth < kChannelsPerTurn * layout.cores) bad_stream("the microblock is too shallow");
+  if (layout.micro_block_depth < kChannelsPerTurn * layout.cores) {
+    bad_stream(Rule::kU85Microblock, "the microblock is too shallow for {} cores", layout.cores);
+  }
   const std::vector<std::vector<int64_t>> parts = sub_kernels(layout);
   const int64_t group_depth = ifm_group_depth(layout);
   const int64_t groups = divide_up(layout.kernel.depth, group_depth);

@@ -117,6 +117,21 @@ TEST_P(Hazards, BlocksGoDepthFirstAndALaterJobMayReadALaterBlock) {
   EXPECT_THAT(faults_with_blockdep(2), only("job 2 reads"));
 }
 
+TEST_P(Hazards, OnlyTheU55MayTakeALargeKernelInSeveralJobs) {
+  copy(kIfmAt, kSpareAt, {1, 12, 16});
+  prepare(kSpareAt, kOfmAt);
+  set(Code::kKernelWidthM1, 8);
+  EXPECT_EQ(faults_with_blockdep(1).size(), is_u85() ? 1 : 0);
+}
+
+TEST_P(Hazards, StridesHave40BitsExceptOnTheU55) {
+  prepare(kIfmAt, kOfmAt, {2, 1, 16});
+  set(Code::kOfmStrideY, -16, 0xFF);
+  EXPECT_THAT(faults(Code::kPool), IsEmpty());
+  set(Code::kOfmStrideY, 16, 1);
+  EXPECT_EQ(faults(Code::kPool).size(), npu_.contains("u55") ? 0 : 1);
+}
+
 TEST_P(Hazards, ABlockMayOverwriteOnlyWhatNoLaterOneReads) {
   const Extent three_blocks{1, 12, 16};
   for (const int64_t to : {0x100, 0xF0}) {

@@ -56,10 +56,11 @@ class U85 : public StreamTest {
     set(Code::kActivation, field::kFunction.put(function) | field::kTableNumber.put(number));
   }
 
-  /// A 1x1 convolution to one channel.
-  void weights(const std::vector<int16_t>& values, bool sparse = false) {
+  /// A convolution of one row, to one channel.
+  void weights(const std::vector<int16_t>& values, bool sparse = false, int64_t width = 1) {
+    const int64_t depth = std::ssize(values) / width;
     const u85::WeightLayout layout{
-        .kernel = {1, 1, std::ssize(values)}, .sparse = sparse, .micro_block_depth = 16, .macs = 512, .cores = 2};
+        .kernel = {1, width, depth}, .sparse = sparse, .micro_block_depth = 16, .macs = 512, .cores = 2};
     for (int core = 0; core < 2; ++core) {
       std::vector<int16_t> ordered;
       for (const int32_t slot : weight_slots(layout, core)) ordered.push_back(slot < 0 ? int16_t{0} : values[slot]);
@@ -71,7 +72,7 @@ class U85 : public StreamTest {
     }
     set(Code::kWeightRegion, 1);
     set(Code::kWeightFormat, field::kSparseWeights.put(sparse));
-    set(Code::kIfmDepthM1, std::ssize(values) - 1);
+    set(Code::kIfmDepthM1, depth - 1);
   }
 
   void resize_axes(int64_t input, int64_t parts, int64_t step, int64_t offset) {
@@ -322,6 +323,34 @@ TEST_F(U85, AKeepNeedsOneBlockOfTheSameShape) {
   EXPECT_THAT(faults(PoolMode::kSum), only("for [1,2,1] in blocks of [2,2,16], but 0x"));
 }
 
+TEST_F(U85, ADilatedKernelSkipsPixels) {
+  ifm(1, {1, 50, 3});
+  weights({10, 1}, false, 2);
+  ofm(4, 1);
+  set(Code::kKernelWidthM1, 2);
+  set(Code::kKernelStride, field::kDilateX.put(1));
+  EXPECT_THAT(run(Code::kConv), ElementsAre(13));
+}
+
+TEST_F(U85, SparseWeightsInTheFastFormatOnFourCores) {
+  npu_ = "ethos-u85-1024";
+  set(Code::kAccFormat, field::kMicroBlock.put(4));
+  // Raw bytes. Each core has a turn of 8 runs of 4 channels of 16 inputs, and channel 5 is the second of core 1.
+  Bytes stream(32 + 2048);
+  stream[0] = 1;
+  stream[32 + 512 + 16 + 1] = 3;
+  store(0x4000, stream);
+  set(Code::kWeightRegion, 1);
+  set(Code::kWeightBase, 0x4000);
+  set(Code::kWeightLength, std::ssize(stream));
+  set(Code::kWeightFormat, field::kFastWeights.put(1) | field::kSparseWeights.put(1));
+  ifm(1, {1, 7});
+  set(Code::kIfmDepthM1, 1);
+  ofm(1, {1, 1, 6}, kGlobal);
+  EXPECT_THAT(run(Code::kConv), ElementsAre(0, 0, 0, 0, 0, 21));
+  EXPECT_TRUE(relied_on(Rule::kU85FastSparseWeights));
+}
+
 TEST_F(U85, WeightsFromIfm2AreItsColumns) {
   ifm(2, {INT16_MIN, 10});
   ifm2(2, {INT16_MIN, 2, 3, 4});
@@ -362,6 +391,9 @@ TEST_F(U85, OnlyMulOf32BitsIgnoresTheMultiplier) {
   EXPECT_THAT(run(Mode::kAdd), ElementsAre(393222, -6));
   scale(Code::kOfmScale, 3, 1);
   EXPECT_THAT(run(Mode::kMul), ElementsAre(INT32_MIN + 65537, -1));
+  ifm2(4, {16, 31});
+  scale(Code::kOfmScale, 1, 0);
+  EXPECT_THAT(run(Mode::kShl), ElementsAre(65536, INT32_MIN));
 }
 
 TEST_F(U85, ComparisonsAndBitOperations) {
@@ -395,12 +427,14 @@ TEST_F(U85, ShrObeysTheRoundingModeAndLsrDoesNot) {
 }
 
 TEST_F(U85, EitherOperandMayBroadcastOrBeAScalar) {
-  ifm(1, {10, 20});
+  ifm(1, {10, 20, 30});
   ifm2(1, {1, 2});
   ofm(1, {2, 2, 1}, kGlobal);
   set(Code::kIfmBroadcast, field::kBroadcastWidth.put(1));
   set(Code::kIfm2Broadcast, field::kBroadcastHeight.put(1));
   EXPECT_THAT(run(Mode::kSub), ElementsAre(9, 8, 19, 18));
+  ofm(1, {2, 1, 2}, kGlobal);
+  EXPECT_THAT(run(Mode::kSub), ElementsAre(9, 18, 19, 28));
   set(Code::kIfmBroadcast, field::kScalar.put(1));
   set(Code::kOpScalar, 0xFE);
   set(Code::kIfmZeroPoint, -6);
@@ -521,6 +555,10 @@ TEST_F(U85, GatherInThreeDimensionsWithWideIndices) {
   EXPECT_THAT(run(Code::kDmaStart), ElementsAre(16, 10, 0, 19, 19));
   set(Code::kDma0IdxMax, 2);
   EXPECT_THAT(faults(Code::kDmaStart), only("the index at 0x1000 is 3, outside 0 to 2"));
+  EXPECT_FALSE(relied_on(Rule::kU85StridedDma));
+  set(Code::kDma0SrcRegion, 1 | field::kDmaExtraAxes.put(2));
+  EXPECT_THAT(run(Code::kDmaStart), ElementsAre(10, 12, 0, 17, 19));
+  EXPECT_TRUE(relied_on(Rule::kU85StridedDma));
 }
 
 TEST_F(U85, ScatterOfOneRowNeedsItsSize) {

@@ -13,7 +13,8 @@ Blocks blocks_of(const Registers& registers, const Operation& op) {
                 .block = op.block,
                 .blockdep = registers.parameter(Code::kBlockdep) & 3,
                 .readers = {{op.ifm, op.window, op.group_depth}},
-                .output = op.ofm};
+                .output = op.ofm,
+                .sub_kernel_jobs = true};
   if (op.ifm2) blocks.readers.push_back({*op.ifm2, elementwise_window(op.ifm2->extent, op.ofm.extent)});
   return blocks;
 }

@@ -28,8 +28,8 @@ Side decode_side(Machine& machine, const Transfer& t, Code region, Code base, Co
   const Registers& registers = machine.registers;
   Side side{registers.flag(region, field::kDmaInternal) ? kInternalRegion : registers.region(region),
             registers.flag(region, field::kDmaIndexed), machine.address(base)};
-  if (side.indexed || t.rows > 1) side.row_stride = registers.stride(row_stride);
-  if (t.planes > 1) side.plane_stride = registers.stride(row_stride + 1);
+  if (side.indexed || t.rows > 1) side.row_stride = machine.stride(row_stride);
+  if (t.planes > 1) side.plane_stride = machine.stride(row_stride + 1);
   return side;
 }
 
@@ -42,6 +42,7 @@ Transfer decode_transfer(Machine& machine) {
   if (extra_axes > 1) t.planes = registers.parameter(Code::kDma0Size1);
   t.source = decode_side(machine, t, Code::kDma0SrcRegion, Code::kDma0Src, Code::kDma0SrcStride0);
   t.destination = decode_side(machine, t, Code::kDma0DstRegion, Code::kDma0Dst, Code::kDma0DstStride0);
+  if (extra_axes > 0 && !t.is_indexed()) machine.rely_on(Rule::kU85StridedDma);
   if (t.source.indexed && t.destination.indexed) not_modelled("a DMA that is indexed on both sides");
   if (extra_axes == 0 && t.is_indexed() &&
       (!registers.is_set(Code::kDma0Size0) || registers.parameter(Code::kDma0Size0) != 1)) {

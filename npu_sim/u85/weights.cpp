@@ -51,6 +51,7 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
     deal_weights(slots, (fast ? decode_fast_weights : decode_weights)(stream, slots.size()), weights);
   }
   if (fast) machine.rely_on(Rule::kU85FastWeights);
+  if (fast && layout.sparse && layout.cores == 4) machine.rely_on(Rule::kU85FastSparseWeights);
   if (layout.sparse) check_sparse(machine, weights, layout.kernel.depth);
   return weights;
 }

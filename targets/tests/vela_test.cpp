@@ -78,6 +78,11 @@ TEST_F(StandIn, EachWayOfGivingNoModelHasItsKind) {
       run(vela("echo 'RuntimeError: Non-passthrough operation (Abs) could not run on NPU'; echo late; exit 1")));
   EXPECT_FAILS(kInternal, "gave up: RuntimeError: Failed to find block",
                run(vela("echo 'RuntimeError: Failed to find block'; exit 1")));
+  EXPECT_FAILS(kUnsupported, "refuses",
+               run(vela("echo 'RuntimeError: Non-passthrough operation could not run on NPU.'; exit 1")));
+  EXPECT_FAILS(kUnsupported, "cannot start", run(vela("no-such-python")));
+  EXPECT_FAILS(kUnsupported, "cannot start", run(vela("echo 'ModuleNotFoundError: ethosu'; exit 1")));
+  EXPECT_FAILS(kInternal, "gave up", run(vela("echo 'TypeError: unsupported operand'; exit 1")));
   EXPECT_FAILS(kInternal, "status 3, and printed nothing", run(vela("exit 3")));
   EXPECT_FAILS(kInternal, "wrote no model", run(vela("")));
   EXPECT_FAILS(kInternal, "cannot be read", run(vela("echo rubbish >\"$here/model.tflite\"; succeed")));
@@ -177,6 +182,8 @@ TEST_F(StandIn, MistakesAreNamed) {
                vela("", ",npu=ethos-u55-32,memory=Dedicated_Sram"));
   EXPECT_FAILS(kBadInput, "arena needs a whole number", vela("", ",arena=1k"));
   EXPECT_FAILS(kBadInput, "unknown key 'optimize'", vela("", ",optimize=Size"));
+  fs::permissions(folder_.write("moved", "#!/no/such/python3\n"), fs::perms::owner_all);
+  EXPECT_FAILS(kBadInput, "its interpreter is gone", targets::make_target("vela:path=" + (folder_ / "moved").string()));
   EXPECT_FAILS(kBadInput, "/no/such is not a program", targets::make_target("vela:path=/no/such"));
 }
 

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "formats/file.h"
 #include "scripts.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
@@ -28,6 +28,9 @@ std::optional<fs::path> interpreter_of(const fs::path& script) {
   std::string line(4096, '\0');
   std::ifstream(script).getline(line.data(), std::ssize(line));
   line.resize(line.find('\0'));
+  if (line.starts_with("#!/") && !formats::path_exists(line.substr(2, line.find_first_of(" \t") - 2))) {
+    fail(ErrorKind::kBadInput, "{} cannot start, as its interpreter is gone: {}", script.string(), line.substr(2));
+  }
   if (line.starts_with("#!/") && fs::path(line).filename().string().starts_with("python")) {
     if (std::optional<fs::path> named = find_program(line.substr(2))) return named;
   }
@@ -68,11 +71,12 @@ Driver::Driver(fs::path program, const Settings& settings, bool command_only) : 
 void Driver::probe(const std::vector<Words>& command_lines) {
   const std::optional<fs::path> python = interpreter_of(program_);
   if (!python) return;
-  const fs::path network = folder_.path() / "probe.tosa";
+  const formats::TemporaryFolder folder;
+  const fs::path network = folder.path() / "probe.tosa";
   formats::write_file(network, as_bytes("....TOSA"));
   nlohmann::json question = nlohmann::json::array();
   for (Words words : command_lines) {
-    words.insert(words.end(), {"--output-dir", folder_.path(), network});
+    words.insert(words.end(), {"--output-dir", folder.path(), network});
     question.push_back(words);
   }
   const Reply reply = run_in_fresh_worker(
@@ -124,10 +128,9 @@ Bytes Driver::ask_server(ByteView tosa, const Words& call, milliseconds patience
 }
 
 Bytes Driver::run_command(ByteView tosa, const Settings& settings, milliseconds patience) const {
-  const fs::path folder = folder_.path() / std::to_string(getpid());
+  const formats::TemporaryFolder temporary;
+  const fs::path& folder = temporary.path();
   const fs::path result = folder / "test_vela.tflite";
-  std::error_code absent;
-  fs::remove(result, absent);
   formats::write_file(folder / "test.tosa", tosa);
   Words words = command_line(settings);
   words.insert(words.begin(), program_);
@@ -137,6 +140,8 @@ Bytes Driver::run_command(ByteView tosa, const Settings& settings, milliseconds 
   const std::optional<int> status = process.wait(Clock::now() + patience);
   // A shell script reports the signal that killed its program as 128 and the signal's number.
   if (!status || WIFSIGNALED(*status) || WEXITSTATUS(*status) > 128) blame(status, process, patience);
+  // The statuses of a program that could not be run at all.
+  if (WEXITSTATUS(*status) == 126 || WEXITSTATUS(*status) == 127) throw_for_broken_installation(process.printed());
   if (*status != 0) throw_for_output(describe_ending(*status), process.printed());
   if (!formats::path_exists(result)) fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
   return formats::read_file(result);

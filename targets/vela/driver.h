@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "formats/file.h"
 #include "targets/process.h"
 #include "targets/vela/settings.h"
 
@@ -22,7 +21,6 @@ class Driver {
 
   /// The release, or nothing if the program is not Vela's own command.
   const std::string& version() const { return version_; }
-  bool uses_command(const Settings& settings) const { return call_for(settings).empty(); }
 
   /// Returns the .tflite file. Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
   Bytes compile(ByteView tosa, const Settings& settings, std::chrono::milliseconds patience);
@@ -40,7 +38,6 @@ class Driver {
   std::filesystem::path python_;
   std::string packages_;
   std::string version_;
-  formats::TemporaryFolder folder_;
   std::map<Words, Words> calls_;  // By the command line without the goal and the arena.
   std::unique_ptr<Process> server_;
   int64_t served_ = 0;

@@ -19,6 +19,7 @@ struct Refusal {
 };
 
 constexpr auto kRefusals = std::to_array<Refusal>({
+    {"could not run on NPU", "Vela: cannot put an operator on the NPU"},  // Before 4.5 it does not say which.
     {"Failed to allocate tensors", "Vela: the arena is too small"},
     {"exceeds the hardware limit", "Vela: the command stream is too long"},
     {"not supported", "Vela: not supported"},
@@ -54,6 +55,8 @@ void throw_for_exception(std::string_view exception) {
   if (text.starts_with("MemoryError") || text.contains("std::bad_alloc") || text.ends_with("memory exhausted")) {
     fail({ErrorKind::kCrash, kStage}, "Vela ran out of memory");
   }
+  if (text.starts_with("ModuleNotFoundError") || text.starts_with("ImportError")) throw_for_broken_installation(text);
+  if (!text.starts_with("RuntimeError")) fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
   if (const size_t end = text.find(") could not run on NPU"); end != std::string::npos) {
     const size_t start = text.rfind('(', end) + 1;
     const std::string label = fmt::format("Vela: cannot put {} on the NPU", text.substr(start, end - start));
@@ -63,6 +66,10 @@ void throw_for_exception(std::string_view exception) {
     if (text.contains(phrase)) fail({ErrorKind::kUnsupported, label}, "Vela refuses the graph: {}", text);
   }
   fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
+}
+
+void throw_for_broken_installation(std::string_view printed) {
+  fail({ErrorKind::kUnsupported, "Vela cannot start"}, "Vela cannot start: {}", one_line(printed));
 }
 
 void throw_for_output(std::string_view ending, std::string_view printed) {

@@ -15,6 +15,9 @@ inline constexpr std::string_view kStage = "vela";
 /// The same for all that the command printed before it ended in failure.
 [[noreturn]] void throw_for_output(std::string_view ending, std::string_view printed);
 
+/// Throws kUnsupported, since no graph is the cause.
+[[noreturn]] void throw_for_broken_installation(std::string_view printed);
+
 /// Throws kCrash. `ending` is "died of SIGSEGV" or the like.
 [[noreturn]] void throw_for_death(std::string_view ending, std::string_view printed);
 

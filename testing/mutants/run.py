@@ -55,6 +55,12 @@ def link(target: str, objects: list[str], folder: Path) -> Path:
     return program
 
 
+def includes(entry: dict[str, str], header: str) -> bool:
+    target = entry["command"].partition(" -o ")[2].split()[0]
+    listed = subprocess.run(["ninja", "-t", "deps", target], cwd=BUILD, capture_output=True, text=True, check=True)
+    return f"/{header}\n" in listed.stdout
+
+
 def is_caught(mutant: Mutant, entries: list[dict[str, str]]) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -64,7 +70,7 @@ def is_caught(mutant: Mutant, entries: list[dict[str, str]]) -> bool:
         objects: list[str] = []
         for entry in entries:
             source = Path(entry["file"])
-            if source == ROOT / mutant.file or (changed.suffix == ".h" and f'"{mutant.file}"' in source.read_text()):
+            if source == ROOT / mutant.file or (changed.suffix == ".h" and includes(entry, mutant.file)):
                 compiler, *flags = shlex.split(entry["command"].partition(" -o ")[0])
                 objects.append(f"{folder}/{len(objects)}.o")
                 what = ["-c", str(changed if changed.suffix == ".cpp" else source), "-o", objects[-1]]
