@@ -56,8 +56,9 @@ std::string headline(const triage::Outcome& outcome) {
     return fmt::format("agreed after the {}{}", outcome.stage,
                        outcome.reason.empty() ? "" : "; no further: " + outcome.reason);
   }
-  if (outcome.kind == Kind::kSkipped)
+  if (outcome.kind == Kind::kSkipped) {
     return "not compared: " + (outcome.detail.empty() ? outcome.reason : outcome.detail);
+  }
   return fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
 }
 

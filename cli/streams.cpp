@@ -92,8 +92,9 @@ void add_evidence(const Arguments& arguments, const npu_sim::Run& run, Report& r
   report.json["hazards"] = violations;
   report.json["rules"] = triage::names_of(run.evidence.relied.list());
   for (const npu_sim::Rule rule : run.evidence.relied.list()) {
-    if (info(rule).basis == npu_sim::Basis::kSource)
+    if (info(rule).basis == npu_sim::Basis::kSource) {
       report.text += fmt::format("note: this run relied on the unchecked rule {}\n", info(rule).name);
+    }
   }
 }
 

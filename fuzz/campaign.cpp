@@ -75,13 +75,15 @@ class Runner {
   std::string work(uint64_t number) const {
     const Trial t = trial(number);
     const Record record = record_of(t, triage::judge(*t.target, t.test, kernels::Path::kVector));
-    return triage::encode({record.outcome, record.operators, record.hash});
+    return triage::encode({record.outcome, record.operators, record.hash, t.target->name()});
   }
 
   Record settle(uint64_t number, const Reply& reply) {
     if (reply.status == Reply::Status::kAnswered) {
       const nlohmann::json answer = triage::decode(reply.text);
-      if (Record record{answer.at(0), answer.at(1), answer.at(2)}; !record.outcome.failed()) return record;
+      Record record{answer.at(0), answer.at(1), answer.at(2)};
+      // A failure that only adds to a count accuses nobody anew, and confirming it would take most of the night.
+      if (!record.outcome.failed() || store_.absorb({.target = answer.at(3), .outcome = record.outcome})) return record;
     } else {
       // The worker also made the case. Do not blame the target for that, nor risk this process on it.
       const Reply made = run_in_fresh_worker([&] { return trial(number).target->name(); }, campaign_.limits);

@@ -76,8 +76,9 @@ void copy_bytes(Machine& machine, const ByteRange& source, int to_region, int64_
 
   Region& destination = machine.region(to_region);
   std::memmove(destination.write(to, source.size()).data(), bytes.data(), bytes.size());
-  for (const ByteRange& range : unwritten.ranges())
+  for (const ByteRange& range : unwritten.ranges()) {
     destination.mark_unwritten(to + range.begin - source.begin, range.size());
+  }
   machine.accesses.reads.add(source);
   machine.accesses.writes.add({to_region, to, to + source.size()});
 }

@@ -103,8 +103,9 @@ ByteSet bytes_of(const FeatureMap& map, const Selection& selection) {
         end = map.bricks ? std::min(round_up(c + 1, kBrickDepth), channels.end) : channels.end;
         const int64_t offset =
             map.bricks ? c / kBrickDepth * map.stride_c + c % kBrickDepth * map.bytes : c * map.bytes;
-        for (const Interval columns : selection.columns)
+        for (const Interval columns : selection.columns) {
           add_pixels(map, y, columns, offset, (end - c) * map.bytes, bytes);
+        }
       }
     }
   }
@@ -159,8 +160,9 @@ std::vector<T> read_map(Machine& machine, const FeatureMap& map, const Selection
   with_element_type(map, [&]<class Stored>() {
     for_each_run(map, [&](int64_t address, int64_t count) {
       const uint8_t* bytes = region.read(address, count * map.bytes).data();
-      for (int64_t i = 0; i < count; ++i)
+      for (int64_t i = 0; i < count; ++i) {
         next[i] = static_cast<T>(load<Stored>(bytes + i * sizeof(Stored)) - zero_point);
+      }
       next += count;
     });
   });

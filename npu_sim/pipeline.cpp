@@ -11,10 +11,9 @@ constexpr size_t kKernelsInFlight = 2;
 size_t dmas_in_flight(Product product) { return product == Product::kU55 ? 1 : product == Product::kU65 ? 2 : 4; }
 
 /// Whether each element is read from where its own result goes, which is safe in any order.
-bool is_element_for_element(const Reader& reader, const Blocks& blocks) {
+bool is_element_for_element(const Reader& reader, const FeatureMap& out, const Placement& placement) {
   const FeatureMap& in = reader.map;
-  const FeatureMap& out = *blocks.output;
-  return reader.group_depth == 0 && reader.window.taps() == 1 && blocks.placement == Placement{} &&
+  return reader.group_depth == 0 && reader.window.taps() == 1 && placement == Placement{} &&
          std::tie(in.extent, in.bytes, in.bricks, in.bases, in.top_height, in.stride_y, in.stride_x, in.stride_c) ==
              std::tie(out.extent, out.bytes, out.bricks, out.bases, out.top_height, out.stride_y, out.stride_x,
                       out.stride_c);
@@ -98,8 +97,9 @@ void Pipeline::check_in_place(const Entry& current) {
   if (!blocks.output || blocks.count() == 1) return;
   const ByteSet shared = intersection(current.accesses.reads, current.accesses.writes);
   if (shared.empty()) return;
+  const FeatureMap& output = *blocks.output;
   const auto is_safe = [&](const Reader& reader) {
-    return is_element_for_element(reader, blocks) ||
+    return is_element_for_element(reader, output, blocks.placement) ||
            intersection(bytes_of(reader.map, everything(reader.map.extent)), shared).empty();
   };
   if (std::ranges::all_of(blocks.readers, is_safe)) return;
@@ -120,8 +120,9 @@ void Pipeline::check_in_place(const Entry& current) {
                                          blocks.count(), describe(lost)));
     }
     const ByteSet own = intersection(blocks.written_by_block(block), shared);
-    for (const ByteRange& range : own.ranges())
+    for (const ByteRange& range : own.ranges()) {
       std::fill_n(written.begin() + (range.begin - origin), range.size(), true);
+    }
   }
 }
 

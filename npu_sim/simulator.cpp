@@ -17,8 +17,9 @@ int64_t region_size(const CompiledModel& model, int region) {
                                                 : 0;
   for (const auto* tensors : {&model.inputs, &model.outputs, &model.variables}) {
     for (const ArenaTensor& tensor : *tensors) {
-      if (tensor.region == region && tensor.offset >= 0)
+      if (tensor.region == region && tensor.offset >= 0) {
         size = std::max(size, tensor.offset + round_up(tensor.bytes(), 16));
+      }
     }
   }
   return size;
@@ -43,8 +44,9 @@ Memory initial_memory(const CompiledModel& model, std::span<const ByteView> inpu
     if (std::ssize(inputs[i]) != input.bytes()) {
       fail(ErrorKind::kBadInput, "input {} takes {} bytes, but {} are given", i, input.bytes(), inputs[i].size());
     }
-    if (input.offset >= 0)
+    if (input.offset >= 0) {
       std::ranges::copy(inputs[i], memory[input.region].write(input.offset, input.bytes()).begin());
+    }
   }
   return memory;
 }

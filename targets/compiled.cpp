@@ -42,10 +42,12 @@ class Binding {
   Binding(ByteView compiled, const Job& job) : model_(npu_sim::read_compiled_model(compiled)), path_(job.path) {
     const tosa::Graph& graph = job.graph;
     if (formats::is_zip(compiled)) {
-      if (model_.inputs.size() < job.inputs.size())
+      if (model_.inputs.size() < job.inputs.size()) {
         unsupported("a raw model that has left out an input, without saying which");
-      if (model_.outputs.size() != graph.outputs.size())
+      }
+      if (model_.outputs.size() != graph.outputs.size()) {
         fail(kLost, "the raw model has {} outputs, but the graph has {}", model_.outputs.size(), graph.outputs.size());
+      }
       // Its names were made up on reading, and must not match the graph's by chance.
       for (ArenaTensor& tensor : model_.inputs) tensor.name.clear();
       for (ArenaTensor& tensor : model_.outputs) tensor.name.clear();
@@ -70,8 +72,9 @@ class Binding {
                         .error = std::move(run.error),
                         .evidence = std::move(run.evidence)};
     if (execution.error) return execution;
-    for (const auto& [index, type] : outputs_)
+    for (const auto& [index, type] : outputs_) {
       execution.outputs.push_back(Tensor::from_storage(type, run.outputs[index]));
+    }
     return execution;
   }
 

@@ -137,8 +137,9 @@ std::optional<std::filesystem::path> find_program(const std::string& name) {
   for (const auto folder : std::views::split(folders, ':')) {
     std::error_code error;
     const auto path = std::filesystem::absolute(std::filesystem::path(std::string_view(folder)) / name, error);
-    if (std::filesystem::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0)
+    if (std::filesystem::is_regular_file(path, error) && access(path.c_str(), X_OK) == 0) {
       return path.lexically_normal();
+    }
   }
   return std::nullopt;
 }

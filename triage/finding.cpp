@@ -51,12 +51,15 @@ std::string json_text(const nlohmann::json& json) {
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
-void FindingStore::add(Finding finding, const TestCase& test) {
+bool FindingStore::absorb(const Finding& finding) {
   const auto is_alike = [&](const Finding& other) { return alike(finding, other); };
-  if (std::ranges::count_if(findings_, is_alike) >= kMostAlike) {
-    ++std::ranges::find_if(findings_, is_alike)->count;
-    return;
-  }
+  if (std::ranges::count_if(findings_, is_alike) < kMostAlike) return false;
+  ++std::ranges::find_if(findings_, is_alike)->count;
+  return true;
+}
+
+void FindingStore::add(Finding finding, const TestCase& test) {
+  if (absorb(finding)) return;
   finding.name = fmt::format("{}-{}-seed{}-case{}", family(finding), name_of(finding.outcome.kind), finding.seed,
                              finding.case_number);
   std::ranges::replace_if(finding.name, std::not_fn(is_alphanumeric), '-');

@@ -39,6 +39,8 @@ class FindingStore {
   FindingStore(std::filesystem::path folder, std::string program)
       : folder_(std::move(folder)), program_(std::move(program)) {}
 
+  /// If so many alike are stored that this one would get no folder, counts it and returns true.
+  bool absorb(const Finding& finding);
   /// Fills in the name and the command.
   void add(Finding finding, const TestCase& test);
   /// Brings the stored counts up to date.

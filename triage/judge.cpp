@@ -104,6 +104,8 @@ Outcome check_expected_values(const TestCase& test) {
   return problem ? Outcome{Kind::kInternalError, {}, {}, *problem} : Outcome{};
 }
 
+Outcome too_slow() { return {Kind::kSkipped, {}, "too slow to confirm on the plain path"}; }
+
 Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& seen) {
   return {Kind::kInternalError, std::move(stage), {}, fmt::format("{}: {}", what, seen.detail)};
 }
@@ -123,15 +125,15 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path) {
     outcome = outcome_of_error(*error);
   }
   outcome.compiled = std::move(execution->compiled);
-  for (const tosa::Tensor& output : execution->outputs)
+  for (const tosa::Tensor& output : execution->outputs) {
     outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
+  }
   return outcome;
 }
 
 Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {
-  const Outcome too_slow{Kind::kSkipped, {}, "too slow to confirm on the plain path"};
   if (const Outcome oracle = in_worker([&] { return check_expected_values(test); }, limits); oracle.failed()) {
-    if (oracle.kind == Kind::kTimeout) return too_slow;
+    if (oracle.kind == Kind::kTimeout) return too_slow();
     return our_own_fault("oracle", "tosafuzz's oracle differs between its plain and vector paths", oracle);
   }
   Outcome plain = judge_in_worker(target, test, Path::kPlain, limits);
@@ -140,7 +142,7 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const targe
   if (plain.failed() && !slow) return plain;
 
   const Outcome vector = judge_in_worker(target, test, Path::kVector, limits);
-  if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow;
+  if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow();
   // If another program compiled it differently this time, or not at all, our paths are not the cause.
   if (!vector.failed() || (vector.compiled != plain.compiled && !plain.compiled.empty())) {
     return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"};

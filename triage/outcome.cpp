@@ -69,8 +69,9 @@ void to_json(nlohmann::json& json, const Outcome& outcome) {
 
 void from_json(const nlohmann::json& json, Outcome& outcome) {
   outcome = {json.at(0), json.at(1), json.at(2), json.at(3), json.at(4), {}, {}, json.at(7).get_binary()};
-  for (const nlohmann::json& v : json.at(5))
+  for (const nlohmann::json& v : json.at(5)) {
     outcome.violations.push_back({v.at(0), v.at(1), v.at(2), v.at(3), v.at(4)});
+  }
   for (const nlohmann::json& output : json.at(6)) outcome.outputs.push_back(output.get_binary());
 }
 

@@ -29,8 +29,9 @@ class StreamWriter {
     const npu_sim::Command command{static_cast<uint16_t>(code), static_cast<uint16_t>(parameter),
                                    static_cast<uint32_t>(data)};
     const uint64_t contents = uint64_t{command.parameter} << 32 | command.data;
-    if (std::exchange(registers_[npu_sim::register_index(code)], contents) != contents)
+    if (std::exchange(registers_[npu_sim::register_index(code)], contents) != contents) {
       append_command(stream_, command);
+    }
   }
 
   Bytes finish() && { return std::move(stream_); }

@@ -14,8 +14,9 @@ class RawReader {
   explicit RawReader(ByteView file) : zip_(file) {}
 
   CompiledModel read() const {
-    if (!zip_.has("cmd_data.npy"))
+    if (!zip_.has("cmd_data.npy")) {
       fail(ErrorKind::kBadInput, "the archive has no cmd_data: it is not Vela's raw output");
+    }
     if (number("weight_region") != kConstantRegion) unsupported("constants outside region 0");
     return {.payload = member("cmd_data", formats::parse_npy_bytes),
             .constants = member("weight_data", formats::parse_npy_bytes),

@@ -122,8 +122,9 @@ std::vector<std::string> StreamTest::faults(Code code, uint32_t mode) {
   const npu_sim::Run run = finish(code, mode);
   std::vector<std::string> lines;
   lines.reserve(run.evidence.hazards.size() + 1);
-  for (const npu_sim::Hazard& hazard : run.evidence.hazards)
+  for (const npu_sim::Hazard& hazard : run.evidence.hazards) {
     lines.push_back(fmt::format("{}: {}", info(hazard.rule).name, hazard.message));
+  }
   if (run.error) lines.push_back(fmt::format("{}: {}", run.error->label(), run.error->message()));
   return lines;
 }

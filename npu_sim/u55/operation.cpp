@@ -16,8 +16,9 @@ void decode_windowed(Machine& machine, Operation& op) {
       decode_map(machine, kIfm,
                  op.window.ifm_extent(sums_depth ? machine.registers.size(Code::kIfmDepthM1) : op.ofm.extent.depth));
   // REDUCE_SUM takes 32 bytes of each pixel at a time.
-  if (sums_depth)
+  if (sums_depth) {
     op.group_depth = reduces ? 32 / op.ifm.bytes : ifm_group_depth(decode_traversal(machine), op.ifm.bits());
+  }
   if (op.window.upscale != Upscale::kNone) machine.rely_on(Rule::kU55Upscale);
   if (op.ifm.extent.size() == 0) machine.rely_on(Rule::kU55EmptyIfm);
 }

@@ -62,8 +62,9 @@ std::vector<int64_t> kept_values(const Machine& machine, const Operation& op, co
 }
 
 std::vector<int64_t> loaded_values(Machine& machine, const Operation& op) {
-  if (op.ifm2->bytes != (op.accumulator_bits == 32 ? 4 : 8))
+  if (op.ifm2->bytes != (op.accumulator_bits == 32 ? 4 : 8)) {
     not_modelled("accumulators loaded from a map of another width");
+  }
   std::vector<int64_t> values = read_broadcast<int64_t>(machine, *op.ifm2, op.extent);
   check_accumulators(values, op.accumulator_bits);
   return values;

@@ -7,8 +7,9 @@ constexpr int kMostMembers = 4;
 constexpr int kMostInputsFromMemory = 3;
 
 size_t buffer_index(const Operand& operand) {
-  if (operand.region > 2)
+  if (operand.region > 2) {
     bad_stream("its {} is in chaining buffer {}, but there are only 3", operand.name, operand.region);
+  }
   return operand.region;
 }
 

@@ -146,8 +146,9 @@ std::string describe_output(const Registers& registers, const Operation& op) {
   const auto& [axes, reversed] = op.placement;
   constexpr std::string_view kAxes = "HWC";
   if (reversed != Placement::kNone) text += fmt::format("; reverse {}", kAxes[reversed]);
-  if (axes != Placement{}.axes)
+  if (axes != Placement{}.axes) {
     text += fmt::format("; transpose {}{}{}", kAxes[axes[0]], kAxes[axes[1]], kAxes[axes[2]]);
+  }
   return fmt::format("{}; ofm {}", text, describe(*op.ofm));
 }
 
@@ -216,8 +217,9 @@ std::string describe(const Registers& registers, const Operation& op) {
     text += fmt::format("step {}/{} x {}/{} offset [{},{}]; ", op.rows.step, op.rows.parts, op.columns.step,
                         op.columns.parts, op.rows.offset, op.columns.offset);
   }
-  if (op.start != AccumulatorStart::kReset)
+  if (op.start != AccumulatorStart::kReset) {
     text += op.start == AccumulatorStart::kKeep ? "keep; " : "start from ifm2; ";
+  }
   return fmt::format("{}block {}; {}", text, describe(op.block), describe_output(registers, op));
 }
 

@@ -22,6 +22,10 @@ using tosa::Tensor;
 
 class StandIn : public ::testing::Test {
  protected:
+  /// A worker that is killed cannot remove its temporary files, so keep those in here.
+  void SetUp() override { setenv("TMPDIR", folder_.path().c_str(), 1); }
+  void TearDown() override { unsetenv("TMPDIR"); }
+
   /// A shell script. It can `succeed`, and finds a folder for notes in $here.
   targets::TargetPtr vela(std::string_view script, std::string_view keys = "") const {
     folder_.write("model.tflite", as_text(write_compiled_tflite(model_)));
@@ -164,15 +168,17 @@ TEST_F(StandIn, WhatIsOpenIsDrawnAndRecorded) {
   std::set<std::string> pairs;
   for (int i = 0; i < 1000; ++i) {
     const std::string name = open->settle(choices)->name();
-    for (const auto pair : std::views::split(std::string_view(name).substr(5), ','))
+    for (const auto pair : std::views::split(std::string_view(name).substr(5), ',')) {
       pairs.emplace(std::string_view(pair));
+    }
     if (i < 20) {
       EXPECT_EQ(targets::make_target(name)->settle(choices)->name(), name);
     }
   }
   EXPECT_EQ(pairs.size(), 11 + 11 + 6 + 2 + 6 + 1);  // NPUs, systems, memory modes, goals, arenas and the path.
-  for (int i = 0; i < 20; ++i)
+  for (int i = 0; i < 20; ++i) {
     EXPECT_THAT(vela("", ",memory=Dedicated_Sram")->settle(choices)->name(), ::testing::Not(HasSubstr("55-")));
+  }
 }
 
 TEST_F(StandIn, MistakesAreNamed) {

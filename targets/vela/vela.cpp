@@ -66,8 +66,8 @@ class VelaTarget final : public Target {
  private:
   /// Some hundred times what Vela needs for a model of this size.
   milliseconds patience(const tosa::Graph& graph, ByteView file) const {
-    if (installation_->timeout) return std::chrono::seconds(*installation_->timeout);
-    return std::chrono::seconds(20 + std::ssize(graph.nodes) / 5 + std::ssize(file) / 50000);
+    return std::chrono::seconds(
+        installation_->timeout.value_or(20 + std::ssize(graph.nodes) / 5 + std::ssize(file) / 50000));
   }
 
   std::shared_ptr<Installation> installation_;
