@@ -1,4 +1,4 @@
-// The commands that work on many cases: fuzz, gen and replay.
+// The commands that work on many cases: fuzz and gen.
 
 #include <unistd.h>
 
@@ -7,9 +7,9 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/progress.h"
 #include "formats/file.h"
 #include "fuzz/campaign.h"
-#include "fuzz/replay.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::cli {
@@ -17,29 +17,6 @@ namespace {
 
 constexpr uint64_t kMaxCases = uint64_t{1} << 53;  // JSON readers count exactly up to here.
 constexpr uint64_t kMaxJobs = 512;
-
-/// A line on standard error that is written over and over, if that is a terminal.
-class ProgressLine {
- public:
-  ProgressLine() = default;
-  ProgressLine(const ProgressLine&) = delete;
-  ProgressLine& operator=(const ProgressLine&) = delete;
-  ~ProgressLine() {
-    if (on_terminal_) static_cast<void>(std::fputs("\r\x1b[K", stderr));
-  }
-
-  template <class... Args>
-  void update(fmt::format_string<Args...> format, Args&&... args) {
-    if (!on_terminal_ || Clock::now() < next_) return;
-    next_ = Clock::now() + std::chrono::milliseconds(200);
-    fmt::print(stderr, "\r{}\x1b[K", fmt::format(format, std::forward<Args>(args)...));
-  }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  Clock::time_point next_;
-};
 
 constexpr int64_t kNever = -1;
 std::atomic<int64_t> interrupted_at = kNever;  // In milliseconds.
@@ -81,14 +58,13 @@ generators::Support support_for(const std::vector<std::string>& names) {
   return generators::only_operators(ops);
 }
 
-std::string outcome_line(const triage::Outcome& outcome) {
-  if (outcome.kind == triage::Kind::kAgreed) return fmt::format("agreed after the {}", outcome.stage);
-  return fmt::format("{}: {}{}", name_of(outcome.kind),
-                     printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
-                     outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
-}
-
 }  // namespace
+
+std::string own_path() {
+  std::error_code no_proc;
+  const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc);
+  return no_proc ? "tosafuzz" : program.string();
+}
 
 Report fuzz_command(const Arguments& arguments) {
   check_profile(arguments.profile);
@@ -98,11 +74,9 @@ Report fuzz_command(const Arguments& arguments) {
                                       ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs))
                                       : targets::available_processors(),
                           .out = arguments.out.value_or("tosafuzz-out"),
+                          .known = {arguments.known.begin(), arguments.known.end()},
+                          .program = own_path(),
                           .interrupted = [] { return interrupted_at != kNever; }};
-  std::error_code no_proc;
-  if (const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc); !no_proc) {
-    campaign.program = program;
-  }
   if (arguments.cases) campaign.cases = parse_number("--cases", *arguments.cases, 1, kMaxCases);
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
@@ -149,61 +123,6 @@ Report gen_command(const Arguments& arguments) {
   }
   return {.text = fmt::format("{} cases written to {}\n", cases, printable(out.string())),
           .json = {{"cases", cases}, {"seed", seed}, {"out", out.string()}}};
-}
-
-Report replay_command(const Arguments& arguments) {
-  if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "replay takes one --target");
-  const targets::TargetPtr target =
-      targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
-  std::vector<std::filesystem::path> cases;
-  for (const std::string& path : arguments.paths) {
-    const std::vector<std::filesystem::path> found = tosa::find_cases(path);
-    if (found.empty()) fail(ErrorKind::kBadInput, "{}: no case (a folder with a desc.json) is there", path);
-    cases.insert(cases.end(), found.begin(), found.end());
-  }
-
-  Report report;
-  nlohmann::json results = nlohmann::json::array();
-  fuzz::Counts skipped;
-  int64_t agreed = 0;
-  int64_t failed = 0;
-  int64_t unreadable = 0;
-  bool fails = false;
-  ProgressLine progress;
-  for (const std::filesystem::path& path : cases) {
-    progress.update("{} of {} cases, {} failed", results.size(), cases.size(), failed);
-    const Result<triage::Outcome> outcome = fuzz::replay(path, *target);
-    if (!outcome) {
-      if (cases.size() == 1) throw Error(outcome.error());
-      ++unreadable;
-      report.text += fmt::format("unreadable: {}\n", describe(outcome.error()));
-      results.push_back({{"case", path.string()}, {"outcome", "unreadable"}, {"detail", outcome.error().message()}});
-      continue;
-    }
-    ++(outcome->failed() ? failed : outcome->kind == triage::Kind::kAgreed ? agreed : skipped[outcome->reason]);
-    report.text += fmt::format("{}: {}\n", printable(path.string()), outcome_line(*outcome));
-    results.push_back({{"case", path.string()},
-                       {"outcome", name_of(outcome->kind)},
-                       {"stage", outcome->stage},
-                       {"reason", outcome->reason},
-                       {"detail", outcome->detail}});
-    if (outcome->failed()) {
-      add_certainty(results.back(), *outcome);
-      fails = fails || fails_run(arguments, outcome->doubts);
-    }
-  }
-
-  const int64_t compared = agreed + failed;
-  report.text += fmt::format("{} cases on {}: {} agreed, {} failed, {} skipped, {} unreadable\n", cases.size(),
-                             target->name(), agreed, failed, std::ssize(cases) - compared - unreadable, unreadable);
-  report.json = {{"target", target->name()}, {"cases", cases.size()},    {"compared", compared}, {"failed", failed},
-                 {"skipped", skipped},       {"unreadable", unreadable}, {"results", results}};
-  if (compared == 0 || unreadable > 0) {
-    report.status = ExitStatus::kBadInput;
-    report.complaint = unreadable > 0 ? fmt::format("{} cases could not be read", unreadable) : "nothing was compared";
-  }
-  if (fails) report.status = ExitStatus::kFinding;
-  return report;
 }
 
 }  // namespace tosafuzz::cli

@@ -1,4 +1,4 @@
-// The check command: one model on a target, against the oracle.
+// The commands that run one model on a target: check and reduce.
 
 #include "cli/commands.h"
 #include "cli/model.h"
@@ -6,8 +6,9 @@
 #include "oracle/oracle.h"
 #include "targets/compiled.h"
 #include "tosa/tensor_file.h"
+#include "triage/bug_report.h"
 #include "triage/compare.h"
-#include "triage/judge.h"
+#include "triage/investigation.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -62,14 +63,69 @@ std::string headline(const triage::Outcome& outcome) {
   return fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
 }
 
+triage::TestCase load_test(const Arguments& arguments) {
+  Model model = load_model(arguments);
+  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
+  return {{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
+          tosa::binary_file_of(model.stored)};
+}
+
+/// A finding may replace an earlier one, but not the model, nor another case.
+void check_replaceable(const fs::path& folder, const fs::path& model) {
+  std::error_code error;
+  const bool is_finding = formats::path_exists(folder / triage::kFindingFile);
+  const bool holds_model =
+      fs::equivalent(folder, formats::is_folder(model) ? model : fs::absolute(model).parent_path(), error);
+  for (const char* name : {"desc.json", "test.tosa", "README.md", "input_0.npy", "input_0.bin", "expected_0.npy",
+                           "expected_0.bin", "compiled.tflite"}) {
+    if (formats::path_exists(folder / name) && (holds_model || !is_finding)) {
+      fail(ErrorKind::kBadInput, "--out: {} would be overwritten; name another folder", (folder / name).string());
+    }
+  }
+}
+
 }  // namespace
+
+Report reduce_command(const Arguments& arguments) {
+  triage::Inquiry inquiry{.probing = {kLimits}, .synthetic = arguments.synthetic};
+  for (const std::string& target : arguments.targets) inquiry.releases.push_back(targets::make_target(target));
+  if (inquiry.releases.empty()) inquiry.releases.push_back(targets::make_target("builtin"));
+  const triage::TestCase test = load_test(arguments);
+  const fs::path folder = arguments.out.value_or("");
+  check_replaceable(folder, arguments.path);
+
+  Report report{.status = ExitStatus::kUnsupported};
+  for (const targets::TargetPtr& target : inquiry.releases) {
+    triage::Outcome outcome = judge_in_worker(*target, test, kernels::Path::kVector, kLimits);
+    if (outcome.failed()) {
+      formats::make_folder(folder);
+      target->prepare_variants();
+      auto [finding, small] = investigate(target, test, inquiry);
+      outcome = finding.outcome;
+      if (outcome.failed()) {
+        save_report(folder, finding, small, own_path());
+        save_finding(folder, finding);
+        const std::optional<std::string> release = first_bad_release(finding);
+        return {fails_run(arguments, outcome.doubts) ? ExitStatus::kFinding : ExitStatus::kWell,
+                fmt::format("{}: {} of {} operators are left\n{}\n  {}\n{}{}report: {}\n", finding.name,
+                            finding.operators, finding.original_operators, printable(headline(outcome)),
+                            triage::describe(outcome.doubts), describe(outcome.location, "  "),
+                            release ? fmt::format("first bad release: {}\n", printable(*release)) : "",
+                            printable((folder / "README.md").string())),
+                finding};
+      }
+    }
+    report.text += fmt::format("{}: {}\n", printable(target->name()), printable(headline(outcome)));
+    report.json = {{"kind", name_of(outcome.kind)}, {"reason", outcome.reason}, {"detail", outcome.detail}};
+    if (outcome.kind == Kind::kAgreed) report.status = ExitStatus::kWell;
+  }
+  report.text += "there is no failure to reduce, and nothing was written\n";
+  return report;
+}
 
 Report check_command(const Arguments& arguments) {
   const targets::TargetPtr target = chosen_target(arguments);
-  Model model = load_model(arguments);
-  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
-  const triage::TestCase test{{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
-                              tosa::binary_file_of(model.stored)};
+  const triage::TestCase test = load_test(arguments);
   const triage::Outcome outcome = judge_and_confirm(*target, test, kLimits);
 
   const std::string version = target->version();
@@ -83,8 +139,8 @@ Report check_command(const Arguments& arguments) {
                          {"reason", outcome.reason},
                          {"detail", outcome.detail}}};
   if (outcome.failed()) {
-    add_certainty(report.json, outcome);
-    report.text += fmt::format("  {}\n", triage::describe(outcome.doubts));
+    add_evidence(report.json, outcome);
+    report.text += fmt::format("  {}\n{}", triage::describe(outcome.doubts), describe(outcome.location, "  "));
   }
   add_outputs(report, arguments.out, test, outcome);
   for (const triage::Violation& violation : outcome.violations) {

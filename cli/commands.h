@@ -18,6 +18,7 @@ struct Arguments {
   std::vector<std::string> regions;
   std::vector<std::string> targets;
   std::vector<std::string> ops;
+  std::vector<std::string> known;
   std::string seed = "0";
   std::string profile = "int";
   std::string fail_on = "probable";
@@ -30,6 +31,7 @@ struct Arguments {
   std::optional<std::string> max_operators;
   bool trace = false;
   bool brief = false;
+  bool synthetic = false;
 };
 
 /// Whether a failure with these doubts makes the exit status 1.
@@ -37,13 +39,19 @@ inline bool fails_run(const Arguments& arguments, const triage::Doubts& doubts) 
   return doubts.empty() || arguments.fail_on == "probable";
 }
 
+/// How the commands that repeat a finding call this program.
+std::string own_path();
+
 // campaigns.cpp
 Report fuzz_command(const Arguments& arguments);
 Report gen_command(const Arguments& arguments);
+
+// replay.cpp
 Report replay_command(const Arguments& arguments);
 
 // check.cpp
 Report check_command(const Arguments& arguments);
+Report reduce_command(const Arguments& arguments);
 
 // graphs.cpp
 Report run_command(const Arguments& arguments);

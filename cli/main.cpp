@@ -71,11 +71,12 @@ class CommandLine {
         .check(CLI::IsMember({"certain", "probable"}));
   }
 
-  void add_input_options(CLI::App& sub) {
+  CLI::Option& add_input_options(CLI::App& sub,
+                                 const std::string& out = "Where to write output0.npy, output1.npy, ...") {
     option(sub, "--input", arguments_.inputs, "FILE",
            "A .npy or raw little-endian file; once for each input, in order");
     option(sub, "--seed", arguments_.seed, "S", "Decides the inputs that are not given (default 0)");
-    option(sub, "--out", arguments_.out, "DIR", "Where to write output0.npy, output1.npy, ...");
+    return option(sub, "--out", arguments_.out, "DIR", out);
   }
 
   void add_campaign_commands() {
@@ -86,6 +87,8 @@ class CommandLine {
     option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
     option(fuzz, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
     option(fuzz, "--out", arguments_.out, "DIR", "For summary.json and findings/ (default tosafuzz-out)");
+    option(fuzz, "--known", arguments_.known, "DIR",
+           "Earlier findings: count them, steer round them, do not fail on them");
     add_generator_options(fuzz);
     add_fail_on(fuzz);
 
@@ -114,6 +117,16 @@ class CommandLine {
         .excludes(&target);
     add_input_options(check);
     add_fail_on(check);
+
+    CLI::App& reduce =
+        add("reduce", "Find the smallest case that fails in the same way, and write a bug report", reduce_command);
+    reduce.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    option(reduce, "--target", arguments_.targets, "T",
+           std::string(kTargetHelp) + "; with several releases, the first bad one is named");
+    add_input_options(reduce, "The folder of the finding").required();
+    reduce.add_flag("--synthetic", arguments_.synthetic,
+                    "Replace all weights, inputs and names, so that a private model can be shared");
+    add_fail_on(reduce);
 
     CLI::App& compile = add("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
     compile.add_option("MODEL", arguments_.path, kModelHelp)->required();

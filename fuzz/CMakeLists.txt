@@ -1,10 +1,10 @@
 find_library(TOSAFUZZ_XXHASH xxhash REQUIRED)
-tosafuzz_library(fuzz SOURCES campaign.cpp replay.cpp summary.cpp USES triage PRIVATE ${TOSAFUZZ_XXHASH})
+tosafuzz_library(fuzz SOURCES campaign.cpp groups.cpp known.cpp replay.cpp summary.cpp USES triage PRIVATE ${TOSAFUZZ_XXHASH})
 
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)
   target_link_libraries(parser_entries PUBLIC tosafuzz_fuzz)
-  foreach(parser tosa text npy description tflite npz commands weights fast_weights)
+  foreach(parser tosa text npy description finding tflite npz commands weights fast_weights)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)

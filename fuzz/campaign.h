@@ -21,6 +21,8 @@ struct Campaign {
   int most_operators = generators::kMaxOperators;
   int jobs = 1;
   std::filesystem::path out;
+  /// Folders with the findings of earlier campaigns.
+  std::vector<std::filesystem::path> known;
   /// For the commands that repeat a finding.
   std::string program = "tosafuzz";
   targets::WorkerLimits limits;
@@ -36,11 +38,11 @@ struct Trial {
   triage::TestCase test;
 };
 
-/// It depends on its arguments and on nothing else.
+/// It depends on its arguments and on nothing else. Most graphs avoid the triggers of `known`.
 Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number,
-                 int most_operators = generators::kMaxOperators);
+                 int most_operators = generators::kMaxOperators, std::span<const triage::Finding> known = {});
 
-/// Writes out/summary.json, and each finding under out/findings.
+/// Writes out/summary.json and out/timing.json, and each finding under out/findings.
 Summary run_campaign(const Campaign& campaign);
 
 }  // namespace tosafuzz::fuzz

@@ -15,6 +15,7 @@
 #include "tosa/serializer/serializer.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
+#include "triage/finding.h"
 #include "triage/judge.h"
 
 namespace tosafuzz::fuzz {
@@ -91,6 +92,17 @@ bool feed_npy(ByteView bytes) {
 
 bool feed_description(ByteView bytes) {
   return attempt([&] { return tosa::parse_description(as_text(bytes)); }).has_value();
+}
+
+bool feed_finding(ByteView bytes) {
+  static const tosa::Graph graph =
+      tosa::parse_graph("input %x: i32[2] %a: i32[2] = ABS(%x) %b: i32[2] = ADD(%a, %x) output(%b)");
+  return attempt([&] {
+           const triage::Finding finding = triage::parse_finding(as_text(bytes));
+           first_bad_release(finding);
+           for (const triage::Trigger& trigger : finding.triggers) find_trigger(trigger, graph, 2);
+         })
+      .has_value();
 }
 
 bool feed_tflite(ByteView bytes) {

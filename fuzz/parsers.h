@@ -10,6 +10,8 @@ bool feed_tosa(ByteView bytes);
 bool feed_text(ByteView bytes);
 bool feed_npy(ByteView bytes);
 bool feed_description(ByteView bytes);
+/// A finding.json, whose triggers are then looked for in a graph.
+bool feed_finding(ByteView bytes);
 /// A compiled .tflite file, as far as its disassembly.
 bool feed_tflite(ByteView bytes);
 /// Vela's raw output, likewise.

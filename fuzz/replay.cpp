@@ -1,8 +1,10 @@
 #include "fuzz/replay.h"
 
+#include "formats/file.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "tosa/verifier.h"
+#include "triage/bug_report.h"
 #include "triage/compare.h"
 
 namespace tosafuzz::fuzz {
@@ -51,6 +53,20 @@ Outcome replay_case(tosa::Case stored, const targets::Target& target, const targ
 }
 
 }  // namespace
+
+ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetPtr& target) {
+  const std::filesystem::path folder = formats::is_folder(path) ? path : path.parent_path();
+  if (!tosa::is_case_path(path) || !formats::path_exists(folder / triage::kFindingFile)) return {target};
+  const triage::Finding finding = triage::load_finding(folder);
+  if (targets::program_of(finding.target) != targets::program_of(target->name())) return {target};
+  const targets::TargetPtr own = with_context(folder.string(), [&] { return target->with_options_of(finding.target); });
+  if (own->name() != target->name()) {
+    if (target->with_options_of("")->name() != target->name()) return {target};
+    target->prepare_variants();
+  }
+  const auto release = finding.releases.find(target->version());
+  return {own, finding.expected && release != finding.releases.end() && Outcome{release->second}.failed()};
+}
 
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
                        const targets::WorkerLimits& limits) {

@@ -13,4 +13,15 @@ namespace tosafuzz::fuzz {
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
                                const targets::WorkerLimits& limits = {});
 
+/// How to replay one case.
+struct ReplayPlan {
+  /// For a finding, a target that was given without options takes the finding's.
+  targets::TargetPtr target;
+  /// The case is in a corpus that says that it fails on this release, with these options.
+  bool fails = false;
+};
+
+/// Throws kBadInput for a finding.json that cannot be read.
+ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetPtr& target);
+
 }  // namespace tosafuzz::fuzz

@@ -1,8 +1,42 @@
 #include "fuzz/summary.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <numeric>
+#include <ranges>
 
 namespace tosafuzz::fuzz {
+
+namespace {
+
+std::string known_faults(const Summary& summary) {
+  if (summary.known.empty()) return {};
+  int64_t failures = 0;
+  std::string text;
+  for (const auto& [finding, status, count] : summary.known) {
+    failures += count;
+    if (status == KnownFault::Status::kFixed) text += fmt::format("  fixed: {}\n", printable(finding.name));
+  }
+  return fmt::format("{} failures were of the {} known faults, which took {:.1f}% of the time\n{}", failures,
+                     summary.known.size(), 100 * summary.timing.known / std::max(summary.timing.total, 1e-9), text);
+}
+
+}  // namespace
+
+double Timing::median_reduction() const {
+  std::vector<double> sorted = reductions;
+  std::ranges::sort(sorted);
+  return sorted.empty() ? 0 : sorted[sorted.size() / 2];
+}
+
+void to_json(nlohmann::json& json, const Timing& timing) {
+  json = {{"format", kSummaryFormat},
+          {"worker_seconds", timing.total},
+          {"known_seconds", timing.known},
+          {"reductions", timing.reductions.size()},
+          {"reduction_seconds", std::accumulate(timing.reductions.begin(), timing.reductions.end(), 0.0)},
+          {"median_reduction_seconds", timing.median_reduction()}};
+}
 
 int64_t StageCounts::median_operators() const {
   int64_t seen = 0;
@@ -30,11 +64,15 @@ void to_json(nlohmann::json& json, const Summary& summary) {
           {"skipped", summary.skipped},
           {"stages", stages},
           {"digest", fmt::format("{:016x}", summary.digest)},
-          {"findings", summary.findings}};
+          {"findings", summary.findings},
+          {"known", nlohmann::json::array()}};
+  for (const auto& [finding, status, count] : summary.known) {
+    json["known"].push_back({{"name", finding.name}, {"status", name_of(status)}, {"count", count}});
+  }
 }
 
 std::string to_text(const Summary& summary) {
-  constexpr size_t kMostShown = 10;
+  constexpr size_t kMostShown = 25;
   std::string text = fmt::format("{} cases in {:.1f} s, seed {}{}\n", summary.cases, summary.seconds, summary.seed,
                                  summary.interrupted ? " (interrupted)" : "");
   for (const auto& [name, stage] : summary.stages) {
@@ -45,18 +83,25 @@ std::string to_text(const Summary& summary) {
   for (const auto& [reason, count] : summary.skipped) {
     text += fmt::format("  {} skipped: {}\n", count, printable(reason));
   }
-  if (summary.findings.empty()) return text + (summary.compared > 0 ? "no findings\n" : "nothing was compared\n");
-
-  text += fmt::format("{} failed, saved as {} findings\n", summary.failures, summary.findings.size());
-  for (size_t i = 0; i < std::min(summary.findings.size(), kMostShown); ++i) {
-    const triage::Finding& finding = summary.findings[i];
-    text += fmt::format("  {} ({}): {}\n    {}\n", finding.name, triage::certainty_of(finding.outcome.doubts),
-                        printable(finding.outcome.detail), printable(finding.repeat));
+  text += known_faults(summary);
+  if (summary.findings.empty()) {
+    return text + (summary.compared == 0   ? "nothing was compared\n"
+                   : summary.known.empty() ? "no findings\n"
+                                           : "no new findings\n");
+  }
+  int64_t failures = 0;
+  for (const triage::Finding& finding : summary.findings) failures += finding.count;
+  text += fmt::format("{} failures in {} findings, after {} reductions with a median of {:.1f} s\n", failures,
+                      summary.findings.size(), summary.timing.reductions.size(), summary.timing.median_reduction());
+  for (const triage::Finding& finding : summary.findings | std::views::take(kMostShown)) {
+    text += fmt::format("  {:6} {} ({}, {})\n", finding.count, finding.name, name_of(finding.outcome.kind),
+                        triage::certainty_of(finding.outcome.doubts));
   }
   if (summary.findings.size() > kMostShown) {
     text += fmt::format("  and {} more\n", summary.findings.size() - kMostShown);
   }
-  return text;
+  return text +
+         fmt::format("each has a README.md. To repeat the first:\n  {}\n", printable(summary.findings.front().repeat));
 }
 
 }  // namespace tosafuzz::fuzz

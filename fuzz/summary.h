@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "triage/finding.h"
+#include "fuzz/known.h"
 
 namespace tosafuzz::fuzz {
 
@@ -24,7 +24,19 @@ struct StageCounts {
   int64_t median_operators() const;
 };
 
-/// What a campaign did. All but `seconds` is the same for any number of jobs.
+/// Where the workers' time went, in seconds.
+struct Timing {
+  double total = 0;
+  /// On cases that counted for a known fault, and on checking that those still fail.
+  double known = 0;
+  std::vector<double> reductions;
+
+  double median_reduction() const;
+};
+
+void to_json(nlohmann::json& json, const Timing& timing);
+
+/// What a campaign did. All but `seconds` and `timing` is the same for any number of jobs.
 struct Summary {
   uint64_t seed = 0;
   std::vector<std::string> targets;
@@ -39,6 +51,8 @@ struct Summary {
   /// A hash of every case's target, expected outputs and outcome, in order.
   uint64_t digest = 0;
   std::vector<triage::Finding> findings;
+  std::vector<KnownFault> known;
+  Timing timing;
 };
 
 void to_json(nlohmann::json& json, const Summary& summary);

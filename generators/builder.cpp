@@ -61,6 +61,7 @@ ValueId Builder::add(Op op, std::vector<ValueId> operands, DType result, Attribu
 
   for (const ValueId operand : node.inputs) ++known_[operand].uses;
   graph_.nodes.push_back(std::move(node));
+  if (veto_ && veto_(graph_)) throw Rejected();
   return id;
 }
 

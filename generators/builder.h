@@ -20,7 +20,8 @@ struct Rejected : std::exception {};
 /// A graph under construction. The oracle runs as it grows, so the value of every tensor is known.
 class Builder {
  public:
-  Builder(Choices& source, const Support& limits) : choices(source), support(limits) {}
+  Builder(Choices& source, const Support& limits, Veto veto = {})
+      : choices(source), support(limits), veto_(std::move(veto)) {}
 
   /// These return copies, since adding a value moves the others.
   Tensor tensor(ValueId id) const { return known_[id].tensor; }
@@ -72,6 +73,7 @@ class Builder {
   ValueId add_value(char prefix, Tensor value, bool is_variable);
   bool is_reusable(ValueId id) const;
 
+  Veto veto_;
   tosa::Graph graph_;
   std::vector<Known> known_;
 };

@@ -114,8 +114,8 @@ int draw_operator_count(Choices& choices) {
 
 }  // namespace
 
-GeneratedCase generate(Choices& choices, const Support& support, int most_operators) {
-  Builder b(choices, support);
+GeneratedCase generate(Choices& choices, const Support& support, int most_operators, const Veto& veto) {
+  Builder b(choices, support, veto);
   const int wanted = std::min(draw_operator_count(choices), most_operators);
   for (int tries = 0; b.operator_count() < wanted && tries < 20 + 4 * wanted; ++tries) {
     b.try_to(wanted, [&] { add_operators(b); });
@@ -132,9 +132,9 @@ GeneratedCase generate(Choices& choices, const Support& support, int most_operat
   return std::move(last_resort).finish();
 }
 
-GeneratedCase generate_for_target(Choices& choices, const Support& support, int most_operators) {
+GeneratedCase generate_for_target(Choices& choices, const Support& support, int most_operators, const Veto& veto) {
   static const Support everything;
-  return generate(choices, choices.percent(support.percent_outside) ? everything : support, most_operators);
+  return generate(choices, choices.percent(support.percent_outside) ? everything : support, most_operators, veto);
 }
 
 }  // namespace tosafuzz::generators

@@ -5,6 +5,7 @@
 #include "formats/limits.h"
 #include "npu_sim/isa/u85_commands.h"
 #include "npu_sim/pipeline.h"
+#include "npu_sim/watcher.h"
 
 namespace tosafuzz::npu_sim {
 namespace {
@@ -21,11 +22,15 @@ Position branch_target(std::span<const Command> commands, uint32_t offset) {
 bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline) {
   const Command& command = machine.command;
   const Code code{command.code};
+  Watcher* const watcher = machine.options.watcher;
   if (is_kernel(code)) {
-    pipeline.add_kernel(engine.run_kernel());
+    Blocks blocks = engine.run_kernel();
+    if (watcher != nullptr) watcher->note_accesses(machine);
+    pipeline.add_kernel(std::move(blocks));
   } else if (code == Code::kDmaStart) {
     machine.rely_on(Rule::kDma);
     engine.run_dma();
+    if (watcher != nullptr) watcher->note_accesses(machine);
     pipeline.add_dma();
   } else if (code == Code::kBranch) {
     machine.rely_on(Rule::kU85Branch);

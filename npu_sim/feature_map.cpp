@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/limits.h"
+#include "npu_sim/watcher.h"
 
 namespace tosafuzz::npu_sim {
 namespace {
@@ -203,6 +204,7 @@ void write_map(Machine& machine, const FeatureMap& map, std::span<const int64_t>
     });
   });
   machine.accesses.writes.add(bytes_of(map, everything(map.extent)));
+  if (machine.options.watcher != nullptr) machine.options.watcher->note_result(machine.command, map, values);
 }
 
 std::string describe(const Extent& extent) {

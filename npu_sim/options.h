@@ -11,6 +11,8 @@
 
 namespace tosafuzz::npu_sim {
 
+class Watcher;
+
 struct Options {
   kernels::Path path = kernels::Path::kVector;
   /// Decides what unwritten memory holds.
@@ -19,6 +21,8 @@ struct Options {
   std::function<void(const std::string&)> trace;
   /// Runs as if this rule were false. It must be one of a run's `Evidence::deniable`.
   std::optional<Rule> denied;
+  /// If set, is shown what the run computes.
+  Watcher* watcher = nullptr;
   int64_t max_commands = formats::kMaxCommands;
 };
 

@@ -5,6 +5,7 @@
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/u55/engine.h"
 #include "npu_sim/u85/engine.h"
+#include "npu_sim/watcher.h"
 
 namespace tosafuzz::npu_sim {
 namespace {
@@ -57,13 +58,15 @@ void execute(const Npu& npu, ByteView commands, Memory& memory, const Options& o
   run_stream(machine, *engine, decode_commands(commands));
 }
 
-void collect_output(const ArenaTensor& output, const Memory& memory, Run& run) {
+void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* watcher, Run& run) {
   if (!output.constant.empty()) return run.outputs.push_back(output.constant);
   if (output.offset < 0) unsupported("a model output that has no place in the arena");
   const Region& region = memory[output.region];
   const ByteView bytes = region.read(output.offset, output.bytes());
+  const ByteRange range{output.region, output.offset, output.offset + output.bytes()};
+  if (watcher != nullptr) watcher->note_output(range, bytes);
   ByteSet unwritten;
-  region.find_unwritten({output.region, output.offset, output.offset + output.bytes()}, unwritten);
+  region.find_unwritten(range, unwritten);
   if (!unwritten.empty()) {
     run.evidence.add({Rule::kUnwrittenOutput, fmt::format("{} belong to output {}, but nothing has written them",
                                                           describe(unwritten), run.outputs.size())});
@@ -91,7 +94,7 @@ Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, cons
       const Payload payload = parse_payload(model.payload);
       execute(npu_of(payload, npu), payload.commands, memory, options, run.evidence);
     }
-    for (const ArenaTensor& output : model.outputs) collect_output(output, memory, run);
+    for (const ArenaTensor& output : model.outputs) collect_output(output, memory, options.watcher, run);
   });
 }
 

@@ -35,6 +35,13 @@ auto stage(std::string_view name, const Body& body) {
   }
 }
 
+const Npu* take_npu(TargetOptions& options) {
+  const std::optional<std::string> name = options.take("npu");
+  const Npu* npu = name ? &npu_sim::npu_named(*name) : nullptr;
+  if (npu != nullptr && npu->product == npu_sim::Product::kU85) unsupported("compiling for the Ethos-U85");
+  return npu;
+}
+
 class BuiltinTarget final : public Target {
  public:
   BuiltinTarget(const Npu* npu, std::span<const compiler::Pass> passes) : npu_(npu), passes_(passes) {}
@@ -63,7 +70,7 @@ class BuiltinTarget final : public Target {
       });
       graph = stage("optimiser", [&] { return value_or_throw(compiler::optimise(std::move(graph), passes_)); });
 
-      auto compiled = compiler::compile(graph, npu_ != nullptr ? *npu_ : npu_sim::npu_named(kDefaultNpu));
+      auto compiled = compiler::compile(graph, *npu());
       if (!compiled && compiled.error().kind() == ErrorKind::kUnsupported) {
         return {stage("optimiser", [&] { return value_or_throw(oracle::run(graph, job.inputs, job.path)); }),
                 "optimiser", compiled.error().label()};
@@ -77,6 +84,27 @@ class BuiltinTarget final : public Target {
     });
   }
 
+  const Npu* npu() const override { return npu_ != nullptr ? npu_ : &npu_sim::npu_named(kDefaultNpu); }
+
+  TargetPtr on(const Npu& other) const override {
+    return other.product == npu_sim::Product::kU85 ? nullptr : make_builtin_with(&other, passes_);
+  }
+
+  TargetPtr with_options_of(std::string_view target) const override {
+    TargetOptions options(pairs_in(target));
+    return make_builtin_with(take_npu(options), passes_);
+  }
+
+  std::vector<Intermediate> intermediates(const tosa::Graph& graph) const override {
+    std::vector<Intermediate> list{{"the serializer", tosa::deserialize(tosa::serialize(graph))}};
+    for (const compiler::Pass& pass : passes_) {
+      Result<tosa::Graph> next = compiler::optimise(list.back().graph, {&pass, 1});
+      if (!next) break;
+      list.push_back({fmt::format("pass {}", pass.name), std::move(*next)});
+    }
+    return list;
+  }
+
  private:
   const Npu* npu_;
   std::span<const compiler::Pass> passes_;
@@ -85,10 +113,7 @@ class BuiltinTarget final : public Target {
 }  // namespace
 
 TargetPtr make_builtin(TargetOptions& options) {
-  const std::optional<std::string> name = options.take("npu");
-  const Npu* npu = name ? &npu_sim::npu_named(*name) : nullptr;
-  if (npu != nullptr && npu->product == npu_sim::Product::kU85) unsupported("compiling for the Ethos-U85");
-  return make_builtin_with(npu, compiler::standard_passes());
+  return make_builtin_with(take_npu(options), compiler::standard_passes());
 }
 
 TargetPtr make_builtin_with(const Npu* npu, std::span<const compiler::Pass> passes) {

@@ -63,10 +63,10 @@ class Binding {
     }
   }
 
-  Execution run(std::optional<npu_sim::Rule> denied) const {
+  Execution run(std::optional<npu_sim::Rule> denied, npu_sim::Watcher* watcher = nullptr) const {
     std::vector<ByteView> inputs(inputs_.size());
     std::ranges::transform(inputs_, inputs.begin(), &Tensor::bytes);
-    npu_sim::Run run = run_model(model_, inputs, {.path = path_, .denied = denied});
+    npu_sim::Run run = run_model(model_, inputs, {.path = path_, .denied = denied, .watcher = watcher});
     Execution execution{.stage = std::string(kSimulatorStage),
                         .dropped_inputs = dropped_,
                         .error = std::move(run.error),
@@ -98,7 +98,7 @@ class Binding {
   std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
 };
 
-class PrecompiledTarget final : public Target, public std::enable_shared_from_this<PrecompiledTarget> {
+class PrecompiledTarget final : public Target {
  public:
   explicit PrecompiledTarget(const std::filesystem::path& file) : name_(file), file_(formats::read_file(file)) {
     with_context(name_, [&] { npu_sim::read_compiled_model(file_); });
@@ -106,7 +106,7 @@ class PrecompiledTarget final : public Target, public std::enable_shared_from_th
 
   std::string name() const override { return name_; }
   const generators::Support& support() const override { return everything_; }
-  TargetPtr settle(generators::Choices& /*choices*/) const override { return shared_from_this(); }
+
   Result<Execution> run(const Job& job) const override {
     return attempt([&] { return simulate(file_, job); });
   }
@@ -124,6 +124,7 @@ Execution simulate(Bytes compiled, const Job& job) {
   Execution execution = binding->run(std::nullopt);
   execution.compiled = std::move(compiled);
   execution.run_denying = [binding](npu_sim::Rule rule) { return binding->run(rule); };
+  execution.watch = [binding](npu_sim::Watcher& watcher) { binding->run(std::nullopt, &watcher); };
   return execution;
 }
 

@@ -5,11 +5,10 @@
 namespace tosafuzz::targets {
 namespace {
 
-class OracleTarget final : public Target, public std::enable_shared_from_this<OracleTarget> {
+class OracleTarget final : public Target {
  public:
   std::string name() const override { return "oracle"; }
   const generators::Support& support() const override { return everything_; }
-  TargetPtr settle(generators::Choices& /*choices*/) const override { return shared_from_this(); }
 
   Result<Execution> run(const Job& job) const override {
     return attempt(

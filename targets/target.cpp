@@ -65,14 +65,13 @@ void TargetOptions::check_all_taken() const {
 }
 
 TargetPtr make_target(std::string_view text) {
-  std::string_view pairs = text;
-  const std::string_view name = take_until(pairs, ':');
+  const std::string_view name = program_of(text);
   std::string names;
   for (const Maker& maker : kMakers) {
     append_to_list(names, maker.name);
     if (maker.name != name) continue;
     return with_context(fmt::format("target {}", name), [&] {
-      TargetOptions options(pairs);
+      TargetOptions options(pairs_in(text));
       TargetPtr target = maker.make(options);
       options.check_all_taken();
       return target;

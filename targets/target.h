@@ -12,6 +12,8 @@
 #include "generators/support.h"
 #include "kernels/path.h"
 #include "npu_sim/evidence.h"
+#include "npu_sim/isa/npu.h"
+#include "npu_sim/options.h"
 #include "tosa/graph.h"
 
 namespace tosafuzz::targets {
@@ -42,13 +44,21 @@ struct Execution {
   npu_sim::Evidence evidence;
   /// Runs the same model again, as if one of `evidence.deniable` were false.
   std::function<Execution(npu_sim::Rule)> run_denying;
+  /// Runs it again for a watcher.
+  std::function<void(npu_sim::Watcher&)> watch;
+};
+
+/// The graph as one step of a compiler left it.
+struct Intermediate {
+  std::string step;  // "pass fold-pad"
+  tosa::Graph graph;
 };
 
 class Target;
 using TargetPtr = std::shared_ptr<const Target>;
 
 /// A thing under test.
-class Target {
+class Target : public std::enable_shared_from_this<Target> {
  public:
   Target() = default;
   Target(const Target&) = delete;
@@ -61,11 +71,36 @@ class Target {
   virtual std::string version() const { return {}; }
   virtual const generators::Support& support() const = 0;
   /// This target, with a drawn value for each option that the user left open.
-  virtual TargetPtr settle(generators::Choices& choices) const = 0;
+  virtual TargetPtr settle(generators::Choices& /*choices*/) const { return shared_from_this(); }
 
   /// An orderly refusal is kUnsupported; any other error accuses the target.
   virtual Result<Execution> run(const Job& job) const = 0;
+
+  // The rest serves reduction and reports.
+
+  /// Makes the targets that the next functions give as quick as this one. Call it before starting workers.
+  virtual void prepare_variants() const {}
+  /// The NPU that it compiles for, if any.
+  virtual const npu_sim::Npu* npu() const { return nullptr; }
+  /// The same for another NPU, or null if it has none such.
+  virtual TargetPtr on(const npu_sim::Npu& /*npu*/) const { return nullptr; }
+  /// The same with one option at its plainest, for each option that is not.
+  virtual std::vector<TargetPtr> simpler() const { return {}; }
+  /// This installation with the compiler's options from a target string. Keys that choose a program are ignored, since
+  /// the string may come from a file. Throws kBadInput.
+  virtual TargetPtr with_options_of(std::string_view /*target*/) const { return shared_from_this(); }
+  /// How to compile test.tosa without tosafuzz, if it is another program.
+  virtual std::vector<std::string> own_command() const { return {}; }
+  /// The graph after each step that the target can show, in order.
+  virtual std::vector<Intermediate> intermediates(const tosa::Graph& /*graph*/) const { return {}; }
 };
+
+/// The NAME of NAME:key=value.
+inline std::string_view program_of(std::string_view target) { return target.substr(0, target.find(':')); }
+/// What follows the colon.
+inline std::string_view pairs_in(std::string_view target) {
+  return target.substr(std::min(program_of(target).size() + 1, target.size()));
+}
 
 /// The key=value pairs of a target string. A target takes out those that it knows.
 class TargetOptions {

@@ -155,7 +155,7 @@ class Worker {
       const size_t length = kind == Message::kMoreTime ? 0 : number;
       if (received_.size() - kHeaderBytes < length) break;
       if (kind == Message::kMoreTime) {
-        deadline_ += std::chrono::milliseconds(number);
+        deadline_ = Clock::now() + limits_.time_per_task + std::chrono::milliseconds(number);
       } else {
         settle(replies, {Reply::Status::kAnswered, received_.substr(kHeaderBytes, length)});
       }

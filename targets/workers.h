@@ -38,8 +38,10 @@ Reply run_in_fresh_worker(const std::function<std::string()>& work, const Worker
 
 // For the task that is running. Outside a worker they do nothing.
 
-/// Moves its deadline, for a step that has a time limit of its own.
+/// Starts its time afresh, and adds `extra` for a step that has a limit of its own.
 void allow_more_time(std::chrono::milliseconds extra);
+/// For a step whose own workers have limits.
+inline constexpr std::chrono::hours kAnyTime{24 * 365};
 /// Has the worker replaced after this task.
 void retire_worker();
 

@@ -1,4 +1,8 @@
-tosafuzz_library(triage SOURCES compare.cpp finding.cpp judge.cpp outcome.cpp USES targets)
+tosafuzz_library(triage
+  SOURCES bug_report.cpp compare.cpp draft.cpp finding.cpp investigation.cpp judge.cpp locate.cpp outcome.cpp prober.cpp
+          trigger.cpp reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/stand_ins.cpp reduce/traits.cpp
+  USES targets)
 target_link_libraries(tosafuzz_triage PUBLIC nlohmann_json::nlohmann_json)
+set_source_files_properties(bug_report.cpp PROPERTIES COMPILE_DEFINITIONS TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
-tosafuzz_tests(triage SOURCES triage_test.cpp)
+tosafuzz_tests(triage SOURCES finding_test.cpp locate_test.cpp reduce_test.cpp triage_test.cpp)

@@ -1,89 +1,142 @@
 #include "triage/finding.h"
 
 #include <algorithm>
-#include <cctype>
+#include <charconv>
 #include <nlohmann/json.hpp>
-
-#include "formats/file.h"
-#include "tosa/case.h"
 
 namespace tosafuzz::triage {
 namespace {
 
-bool is_alphanumeric(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; }
+constexpr int kU55 = 1;
+constexpr int kU85 = 2;
 
-/// One word for a POSIX shell.
-std::string shell_word(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return is_alphanumeric(c) || std::string_view("/._-:=,").contains(c); })) {
-    return std::string(text);
+int family_of(const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85 ? kU85 : kU55; }
+
+/// Both, for a target without an NPU.
+int families_of(const Finding& finding) {
+  int families = finding.npus.empty() ? kU55 | kU85 : 0;
+  for (const std::string& name : finding.npus) families |= family_of(npu_sim::npu_named(name));
+  return families;
+}
+
+/// So that 5.10 comes after 5.9.
+std::vector<int64_t> numbers_in(std::string_view version) {
+  std::vector<int64_t> numbers;
+  for (const char* next = version.data(); next < version.data() + version.size(); ++next) {
+    next = std::from_chars(next, version.data() + version.size(), numbers.emplace_back()).ptr;
   }
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
+  return numbers;
 }
 
-/// The target's own name, without its options.
-std::string_view family(const Finding& finding) {
-  return std::string_view(finding.target).substr(0, finding.target.find(':'));
-}
-
-/// The same with its first option, which is the NPU.
-std::string_view configuration(const Finding& finding) {
-  return std::string_view(finding.target).substr(0, finding.target.find(','));
-}
-
-bool alike(const Finding& a, const Finding& b) {
-  return configuration(a) == configuration(b) && a.outcome.kind == b.outcome.kind &&
-         a.outcome.stage == b.outcome.stage && a.outcome.doubts == b.outcome.doubts;
+Finding finding_from(const nlohmann::json& json) {
+  if (const int64_t format = json.at("format"); format != kFindingFormat) {
+    fail(ErrorKind::kBadInput, "it has format {}, but this release reads only {}", format, kFindingFormat);
+  }
+  Finding finding{.name = json.at("name"),
+                  .key = json.at("key"),
+                  .variant = json.value("variant", ""),
+                  .target = json.at("target"),
+                  .version = json.value("version", ""),
+                  .outcome = {.kind = kind_named(json.at("kind").get<std::string>()), .rule = json.value("rule", "")},
+                  .npus = json.at("npus"),
+                  .triggers = json.at("triggers"),
+                  .expected = json.value("expected", false)};
+  families_of(finding);  // Checks the names.
+  for (const nlohmann::json& variant : json.value("variants", nlohmann::json::array())) {
+    finding.variants.push_back({variant.at("name"), kind_named(variant.at("kind").get<std::string>())});
+  }
+  for (const auto& [version, kind] : json.value("releases", std::map<std::string, std::string>())) {
+    finding.releases[version] = kind_named(kind);
+  }
+  return finding;
 }
 
 }  // namespace
 
+std::optional<std::string> first_bad_release(const Finding& finding) {
+  std::vector<std::pair<std::string, Kind>> releases(finding.releases.begin(), finding.releases.end());
+  std::ranges::sort(releases, {}, [](const auto& release) { return numbers_in(release.first); });
+  std::optional<std::string> oldest;
+  bool reached = false;
+  for (auto release = releases.rbegin(); release != releases.rend(); ++release) {
+    reached = reached || release->first == finding.version;
+    if (!reached || release->second == Kind::kSkipped) continue;
+    if (release->second == Kind::kAgreed) return oldest;
+    oldest = release->first;
+  }
+  return std::nullopt;
+}
+
+bool concerns(const Finding& finding, const targets::Target& target) {
+  return targets::program_of(finding.target) == targets::program_of(target.name()) &&
+         (target.npu() == nullptr || (families_of(finding) & family_of(*target.npu())) != 0);
+}
+
+bool has_variant(const Finding& finding, std::string_view name) {
+  return finding.variant == name || std::ranges::count(finding.variants, name, &Variant::name) > 0;
+}
+
+bool has_variant(const Finding& finding, Kind kind) {
+  return finding.outcome.kind == kind || std::ranges::count(finding.variants, kind, &Variant::kind) > 0;
+}
+
+void add_trigger(Finding& finding, Trigger trigger) {
+  if (trigger.parts.empty() || std::ranges::count(finding.triggers, trigger.parts, &Trigger::parts) > 0) return;
+  finding.triggers.push_back(std::move(trigger));
+}
+
+bool same_group(const Finding& a, const Finding& b) {
+  return a.key == b.key && targets::program_of(a.target) == targets::program_of(b.target) &&
+         (families_of(a) & families_of(b)) != 0;
+}
+
+std::string prefix_of(const Finding& finding) {
+  if (const std::string_view program = targets::program_of(finding.target); program != "vela")
+    return std::string(program);
+  const int families = families_of(finding);
+  return families == kU55 ? "u55" : families == kU85 ? "u85" : "ethos";
+}
+
 void to_json(nlohmann::json& json, const Finding& finding) {
-  json = {{"format", kFindingFormat},         {"name", finding.name},           {"kind", name_of(finding.outcome.kind)},
-          {"version", finding.version},       {"target", finding.target},       {"stage", finding.outcome.stage},
-          {"detail", finding.outcome.detail}, {"count", finding.count},         {"seed", finding.seed},
-          {"case", finding.case_number},      {"operators", finding.operators}, {"repeat", finding.repeat}};
-  add_certainty(json, finding.outcome);
+  json = {{"format", kFindingFormat},
+          {"name", finding.name},
+          {"key", finding.key},
+          {"variant", finding.variant},
+          {"variants", nlohmann::json::array()},
+          {"kind", name_of(finding.outcome.kind)},
+          {"rule", finding.outcome.rule},
+          {"version", finding.version},
+          {"target", finding.target},
+          {"npus", finding.npus},
+          {"stage", finding.outcome.stage},
+          {"detail", finding.outcome.detail},
+          {"count", finding.count},
+          {"seed", finding.seed},
+          {"case", finding.case_number},
+          {"operators", finding.operators},
+          {"original_operators", finding.original_operators},
+          {"reduced", finding.reduced},
+          {"triggers", finding.triggers},
+          {"releases", nlohmann::json::object()},
+          {"repeat", finding.repeat}};
+  for (const auto& [name, kind] : finding.variants)
+    json["variants"].push_back({{"name", name}, {"kind", name_of(kind)}});
+  for (const auto& [version, kind] : finding.releases) json["releases"][version] = name_of(kind);
+  if (const std::optional<std::string> release = first_bad_release(finding)) json["first_bad"] = *release;
+  add_evidence(json, finding.outcome);
+}
+
+Finding parse_finding(std::string_view text) {
+  try {
+    return finding_from(nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true));
+  } catch (const nlohmann::json::exception& error) {
+    const std::string_view what = error.what();
+    fail(ErrorKind::kBadInput, "not a finding: {}", what.substr(what.find(' ') + 1, 200));
+  }
 }
 
 std::string json_text(const nlohmann::json& json) {
   return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
-}
-
-bool FindingStore::absorb(const Finding& finding) {
-  const auto is_alike = [&](const Finding& other) { return alike(finding, other); };
-  if (std::ranges::count_if(findings_, is_alike) < kMostAlike) return false;
-  ++std::ranges::find_if(findings_, is_alike)->count;
-  return true;
-}
-
-void FindingStore::add(Finding finding, const TestCase& test) {
-  if (absorb(finding)) return;
-  finding.name = fmt::format("{}-{}-seed{}-case{}", family(finding), name_of(finding.outcome.kind), finding.seed,
-                             finding.case_number);
-  std::ranges::replace_if(finding.name, std::not_fn(is_alphanumeric), '-');
-  const std::filesystem::path folder = std::filesystem::absolute(folder_ / finding.name).lexically_normal();
-  finding.repeat = fmt::format("{} replay {} --target {}", shell_word(program_), shell_word(folder.string()),
-                               shell_word(finding.target));
-  finding.operators = std::ssize(test.graph.nodes);
-  tosa::save_case(folder, test.graph, test.inputs, test.expected);
-  if (const Bytes compiled = std::move(finding.outcome.compiled); !compiled.empty()) {
-    formats::write_file(folder / "compiled.tflite", compiled);
-  }
-  finding.outcome.outputs.clear();
-  write(finding);
-  findings_.push_back(std::move(finding));
-}
-
-void FindingStore::flush() const {
-  for (const Finding& finding : findings_) {
-    if (finding.count > 1) write(finding);
-  }
-}
-
-void FindingStore::write(const Finding& finding) const {
-  formats::write_file(folder_ / finding.name / "finding.json", as_bytes(json_text(finding)));
 }
 
 }  // namespace tosafuzz::triage

@@ -1,58 +1,70 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <nlohmann/json_fwd.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "triage/judge.h"
+#include "triage/trigger.h"
 
 namespace tosafuzz::triage {
 
 inline constexpr int kFindingFormat = 1;
 
-/// A confirmed failure, saved as a case.
+/// Another way in which a group's fault shows.
+struct Variant {
+  std::string name;  // Of its folder under variants/.
+  Kind kind = Kind::kWrongResult;
+};
+
+/// A group of failures, and the reduced case that stands for them.
 struct Finding {
-  std::string name;     // Of its folder.
-  std::string target;   // The full target string.
-  std::string version;  // Of the target, where it is known.
+  std::string name;               // Of its folder: what it fails on, and then `key`.
+  std::string key;                // The outline of its core and its symptom, in words.
+  std::string variant;            // This case's own operators, traits and kind of failure, in words.
+  std::vector<Variant> variants;  // The others.
+  std::string target;             // The full target string.
+  std::string version;            // Of the target, where it is known.
   Outcome outcome;
+  std::set<std::string> npus;
+  std::vector<Trigger> triggers;
+  /// The outcome on each release of the target that was given.
+  std::map<std::string, Kind> releases;
+  /// Set in a corpus: `replay` then takes the failures in `releases` as expected.
+  bool expected = false;
   uint64_t seed = 0;
   uint64_t case_number = 0;
   int64_t operators = 0;
-  int64_t count = 1;   // The failures that it stands for.
-  std::string repeat;  // A shell command.
+  int64_t original_operators = 0;
+  bool reduced = false;  // The reducer ran to its end.
+  int64_t count = 1;     // The failures that it stands for.
+  std::string repeat;    // A shell command.
+  std::vector<std::string> own_command;
 };
 
+/// The oldest release from which on every one that was tried fails, if an older one agrees.
+std::optional<std::string> first_bad_release(const Finding& finding);
+
+/// Whether the finding's program is the target's, and it fails on an NPU of the target's family.
+bool concerns(const Finding& finding, const targets::Target& target);
+/// Whether its case or one of the other variants has this name, or this kind.
+bool has_variant(const Finding& finding, std::string_view name);
+bool has_variant(const Finding& finding, Kind kind);
+/// Unless it has an equal one, or the trigger has no parts.
+void add_trigger(Finding& finding, Trigger trigger);
+/// Whether they have one program and one key, and a family of NPUs in common.
+bool same_group(const Finding& a, const Finding& b);
+/// "u55" for the U55 and U65, "u85", or "ethos" for both; for a target other than Vela, its name.
+std::string prefix_of(const Finding& finding);
+
 void to_json(nlohmann::json& json, const Finding& finding);
+/// Reads a finding.json, less the outcome's details. Throws kBadInput.
+Finding parse_finding(std::string_view text);
 
 /// JSON as people read it. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const nlohmann::json& json);
-
-/// Saves failures under one folder. Each gets a folder of its own until kMostAlike have the same target, NPU, kind,
-/// stage and doubts. Further ones only add to the count of the first, so that a broken target cannot fill the disk.
-class FindingStore {
- public:
-  static constexpr int64_t kMostAlike = 100;
-
-  /// `program` is how the commands that repeat a finding call tosafuzz.
-  FindingStore(std::filesystem::path folder, std::string program)
-      : folder_(std::move(folder)), program_(std::move(program)) {}
-
-  /// If so many alike are stored that this one would get no folder, counts it and returns true.
-  bool absorb(const Finding& finding);
-  /// Fills in the name and the command.
-  void add(Finding finding, const TestCase& test);
-  /// Brings the stored counts up to date.
-  void flush() const;
-  const std::vector<Finding>& findings() const { return findings_; }
-
- private:
-  void write(const Finding& finding) const;
-
-  std::filesystem::path folder_;
-  std::string program_;
-  std::vector<Finding> findings_;
-};
 
 }  // namespace tosafuzz::triage

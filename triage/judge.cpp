@@ -6,6 +6,7 @@
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "triage/compare.h"
+#include "triage/locate.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -45,24 +46,28 @@ bool affects_outputs(const TestCase& test, size_t index) {
   return false;
 }
 
+struct Charge {
+  Kind kind;
+  std::string detail;
+  Doubts doubts;
+  std::string rule;
+};
+
 /// A rule is no reason for doubt if the values are wrong under its alternative as well.
-Doubts doubts_about_values(const Execution& execution, const TestCase& test) {
+Charge wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
+  Charge charge{Kind::kWrongResult, std::move(detail)};
   std::vector<npu_sim::Rule> rules = execution.evidence.unchecked(npu_sim::RuleKind::kAddressing);
   for (const npu_sim::Rule rule : execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic)) {
     if (execution.evidence.deniable.has(rule)) {
       const Execution other = execution.run_denying(rule);
       if (!other.error && difference(test.expected, other.outputs)) continue;
+      if (!other.error) charge.rule = info(rule).name;
     }
     rules.push_back(rule);
   }
-  return names_of(rules);
+  charge.doubts = names_of(rules);
+  return charge;
 }
-
-struct Charge {
-  Kind kind;
-  std::string detail;
-  Doubts doubts;
-};
 
 /// Everything that is wrong, the gravest first.
 std::vector<Charge> charges(const Execution& execution, const TestCase& test,
@@ -74,14 +79,14 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test,
         {Kind::kLostIo, fmt::format("input {} (%{}) affects the outputs, but the compiled model does not read it",
                                     index, test.graph.values[test.graph.inputs[index]].name)});
   }
-  const auto add = [&](const Violation& v) { list.push_back({v.kind, v.message, v.doubts}); };
+  const auto add = [&](const Violation& v) { list.push_back({v.kind, v.message, v.doubts, v.rule}); };
   if (execution.error) {
     if (execution.error->kind() == ErrorKind::kBadStream) add(violations.back());
   } else if (execution.outputs.size() != test.expected.size()) {
     list.push_back({Kind::kLostIo,
                     fmt::format("there are {} outputs, expected {}", execution.outputs.size(), test.expected.size())});
   } else if (const auto text = difference(test.expected, execution.outputs)) {
-    list.push_back({Kind::kWrongResult, *text, doubts_about_values(execution, test)});
+    list.push_back(wrong_values(execution, test, *text));
   }
   std::ranges::for_each(violations, add);
   return list;
@@ -91,11 +96,6 @@ Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLim
   const targets::Reply reply = run_in_fresh_worker([&] { return encode(work()); }, limits);
   if (reply.status == targets::Reply::Status::kAnswered) return decode(reply.text).get<Outcome>();
   return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
-}
-
-Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
-                        const targets::WorkerLimits& limits) {
-  return in_worker([&] { return judge(target, test, path); }, limits);
 }
 
 Outcome check_expected_values(const TestCase& test) {
@@ -112,7 +112,7 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
 
 }  // namespace
 
-Outcome judge(const targets::Target& target, const TestCase& test, Path path) {
+Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file});
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome{Kind::kAgreed, execution->stage, execution->stopped_because};
@@ -120,7 +120,9 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path) {
   if (const std::vector<Charge> list = charges(*execution, test, outcome.violations); !list.empty()) {
     const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
     const Charge& chosen = certain != list.end() ? *certain : list.front();
-    std::tie(outcome.kind, outcome.detail, outcome.doubts) = std::tie(chosen.kind, chosen.detail, chosen.doubts);
+    std::tie(outcome.kind, outcome.detail, outcome.doubts, outcome.rule) =
+        std::tie(chosen.kind, chosen.detail, chosen.doubts, chosen.rule);
+    if (depth == Depth::kLocation) outcome.location = locate(target, test, *execution, outcome);
   } else if (const std::optional<Error>& error = execution->error) {
     outcome = outcome_of_error(*error);
   }
@@ -131,12 +133,19 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path) {
   return outcome;
 }
 
+Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
+                        const targets::WorkerLimits& limits, Depth depth) {
+  return in_worker([&] { return judge(target, test, path, depth); }, limits);
+}
+
+Outcome not_repeated() { return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"}; }
+
 Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {
   if (const Outcome oracle = in_worker([&] { return check_expected_values(test); }, limits); oracle.failed()) {
     if (oracle.kind == Kind::kTimeout) return too_slow();
     return our_own_fault("oracle", "tosafuzz's oracle differs between its plain and vector paths", oracle);
   }
-  Outcome plain = judge_in_worker(target, test, Path::kPlain, limits);
+  Outcome plain = judge_in_worker(target, test, Path::kPlain, limits, Depth::kLocation);
   // A time-out that names no stage is the whole worker's, and may be down to our plain paths.
   const bool slow = plain.kind == Kind::kTimeout && plain.stage.empty();
   if (plain.failed() && !slow) return plain;
@@ -145,7 +154,7 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const targe
   if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow();
   // If another program compiled it differently this time, or not at all, our paths are not the cause.
   if (!vector.failed() || (vector.compiled != plain.compiled && !plain.compiled.empty())) {
-    return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"};
+    return not_repeated();
   }
   return our_own_fault(vector.stage, "tosafuzz fails on its vector path alone", vector);
 }

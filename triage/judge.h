@@ -13,14 +13,24 @@ struct TestCase : generators::GeneratedCase {
   Bytes file;
 };
 
+/// Whether to work out where a failure first shows, which takes another run of the simulator and some of the oracle.
+enum class Depth : uint8_t { kVerdict, kLocation };
+
 /// Runs the target in this process. Of several things that are wrong, it names the first certain one in this order: an
 /// input that was lost, a stream that cannot run, wrong values, a hazard.
-Outcome judge(const targets::Target& target, const TestCase& test, kernels::Path path);
+Outcome judge(const targets::Target& target, const TestCase& test, kernels::Path path, Depth depth = Depth::kVerdict);
+
+/// The same in a fresh worker, whose death is the target's crash.
+Outcome judge_in_worker(const targets::Target& target, const TestCase& test, kernels::Path path,
+                        const targets::WorkerLimits& limits, Depth depth = Depth::kVerdict);
 
 /// Takes a case that has failed once and decides who is at fault, in fresh workers. The target is accused only if it
 /// fails again on the plain paths. If only a vector path of ours is wrong, that is an internal error of its own. If
 /// nothing fails again, the case is skipped.
 Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits);
+
+/// The skip for a failure that was seen only once.
+Outcome not_repeated();
 
 /// Judges in a fresh worker, and confirms a failure.
 Outcome judge_and_confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits);

@@ -1,14 +1,68 @@
 #include "triage/outcome.h"
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
 
 namespace tosafuzz::triage {
 
-std::string_view name_of(Kind kind) {
-  static constexpr auto kNames = std::to_array<std::string_view>(
-      {"agreed", "skipped", "wrong_result", "hazard", "bad_stream", "lost_io", "crash", "timeout", "internal_error"});
-  return kNames.at(static_cast<size_t>(kind));
+namespace {
+
+constexpr auto kNames = std::to_array<std::string_view>(
+    {"agreed", "skipped", "wrong_result", "hazard", "bad_stream", "lost_io", "crash", "timeout", "internal_error"});
+
+nlohmann::json location_json(const Location& location) {
+  nlohmann::json json = nlohmann::json::object();
+  for (const auto& [op, result] : location.suspects) json["suspects"].push_back({{"operator", op}, {"result", result}});
+  if (!location.suspects.empty()) json.update(nlohmann::json(json["suspects"].front()));
+  if (const std::optional<Mismatch>& m = location.mismatch) {
+    json["tensor"] = {{"name", location.tensor}, {"elements", m->elements}, {"differing", m->count},
+                      {"at", m->position},       {"expected", m->expected}, {"actual", m->actual}};
+  }
+  if (location.command) json["command"] = {{"offset", *location.command}, {"text", location.command_text}};
+  if (!location.step.empty()) json["step"] = location.step;
+  return json;
+}
+
+Location location_from(const nlohmann::json& json) {
+  Location location{.step = json.value("step", "")};
+  for (const nlohmann::json& each : json.value("suspects", nlohmann::json::array())) {
+    location.suspects.push_back({each.at("operator"), each.at("result")});
+  }
+  if (const auto t = json.find("tensor"); t != json.end()) {
+    location.tensor = t->at("name");
+    location.mismatch = {t->at("differing"), t->at("elements"), t->at("at"), t->at("expected"), t->at("actual")};
+  }
+  if (const auto command = json.find("command"); command != json.end()) {
+    location.command = command->at("offset").get<uint32_t>();
+    location.command_text = command->at("text");
+  }
+  return location;
+}
+
+}  // namespace
+
+std::string_view name_of(Kind kind) { return kNames.at(static_cast<size_t>(kind)); }
+
+Kind kind_named(std::string_view name) {
+  const auto index = std::ranges::find(kNames, name) - kNames.begin();
+  if (index == std::ssize(kNames)) fail(ErrorKind::kBadInput, "'{}' is no kind of outcome", name);
+  return static_cast<Kind>(index);
+}
+
+std::string describe(const Location& location, std::string_view indent) {
+  std::string text;
+  const auto line = [&](const std::string& words) { text += fmt::format("{}{}\n", indent, printable(words)); };
+  if (!location.step.empty()) line("first wrong after " + location.step);
+  std::string operators;
+  for (size_t i = 0; i < location.suspects.size(); ++i) {
+    const auto& [op, result] = location.suspects[i];
+    operators += fmt::format("{}{} %{}", i == 0 ? "" : i == 1 ? ", computed together with " : ", ", op, result);
+  }
+  if (!operators.empty()) line("operator: " + operators);
+  if (location.mismatch) line(fmt::format("first wrong tensor: %{} {}", location.tensor, describe(*location.mismatch)));
+  if (location.command) line(fmt::format("command: {:#06x} {}", *location.command, location.command_text));
+  return text;
 }
 
 Doubts names_of(const std::vector<npu_sim::Rule>& rules) {
@@ -41,6 +95,14 @@ std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const st
   return violations;
 }
 
+std::string symptom_of(const Outcome& failure) {
+  using npu_sim::Rule;
+  for (const Rule rule : {Rule::kUnwrittenRead, Rule::kUnwrittenOutput, Rule::kOutsideRegion, Rule::kEncoding}) {
+    if (failure.rule == info(rule).name) return {};
+  }
+  return failure.kind == Kind::kTimeout ? "timeout" : failure.rule;
+}
+
 std::string describe(const Violation& violation) {
   return fmt::format("{}: {} [{}, {}]", name_of(violation.kind), violation.message, violation.rule,
                      certainty_of(violation.doubts));
@@ -52,10 +114,11 @@ void to_json(nlohmann::json& json, const Violation& violation) {
           {"rests_on", violation.doubts},    {"certainty", certainty_of(violation.doubts)}};
 }
 
-void add_certainty(nlohmann::json& json, const Outcome& outcome) {
+void add_evidence(nlohmann::json& json, const Outcome& outcome) {
   json["certainty"] = certainty_of(outcome.doubts);
   json["rests_on"] = outcome.doubts;
   json["hazards"] = outcome.violations;
+  json["location"] = location_json(outcome.location);
 }
 
 void to_json(nlohmann::json& json, const Outcome& outcome) {
@@ -64,11 +127,16 @@ void to_json(nlohmann::json& json, const Outcome& outcome) {
   nlohmann::json outputs = nlohmann::json::array();
   for (const Bytes& output : outcome.outputs) outputs.push_back(nlohmann::json::binary(output));
   json = nlohmann::json::array({outcome.kind, outcome.stage, outcome.reason, outcome.detail, outcome.doubts, violations,
-                                outputs, nlohmann::json::binary(outcome.compiled)});
+                                outputs, nlohmann::json::binary(outcome.compiled), outcome.rule,
+                                location_json(outcome.location)});
 }
 
 void from_json(const nlohmann::json& json, Outcome& outcome) {
-  outcome = {json.at(0), json.at(1), json.at(2), json.at(3), json.at(4), {}, {}, json.at(7).get_binary()};
+  outcome = {json.at(0), json.at(1),
+             json.at(2), json.at(3),
+             json.at(4), {},
+             {},         json.at(7).get_binary(),
+             json.at(8), location_from(json.at(9))};
   for (const nlohmann::json& v : json.at(5)) {
     outcome.violations.push_back({v.at(0), v.at(1), v.at(2), v.at(3), v.at(4)});
   }

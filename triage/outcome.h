@@ -6,6 +6,7 @@
 
 #include "formats/bytes.h"
 #include "npu_sim/evidence.h"
+#include "triage/compare.h"
 
 // How a case ended: agreed, skipped for a reason, or failed.
 namespace tosafuzz::triage {
@@ -24,6 +25,8 @@ enum class Kind : uint8_t {
 
 /// "wrong_result"
 std::string_view name_of(Kind kind);
+/// Throws kBadInput.
+Kind kind_named(std::string_view name);
 
 /// The names of the simulator's [source] rules that a claim rests on. With none it is certain; otherwise probable.
 using Doubts = std::vector<std::string>;
@@ -48,6 +51,30 @@ std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const st
 /// One line: the kind, the message and the certainty.
 std::string describe(const Violation& violation);
 
+/// An operator of the graph, by the name of its result.
+struct OperatorName {
+  std::string op;
+  std::string result;
+  bool operator==(const OperatorName&) const = default;
+};
+
+/// Where a failure first shows. Each part is empty if it is not known.
+struct Location {
+  /// The operators from the last right tensors to the first wrong one, the likeliest first.
+  std::vector<OperatorName> suspects;
+  /// The first wrong tensor, and how it differs.
+  std::string tensor;
+  std::optional<Mismatch> mismatch;
+  /// The offset of the command that wrote its first wrong element, or that breaks a rule; and its disassembly.
+  std::optional<uint32_t> command;
+  std::string command_text;
+  /// For a target that shows its steps: "pass fold-pad".
+  std::string step;
+};
+
+/// A few lines, each with `indent` before it.
+std::string describe(const Location& location, std::string_view indent);
+
 struct Outcome {
   Kind kind = Kind::kAgreed;
   /// Where the results were compared, or where the target failed, if that is known.
@@ -62,14 +89,26 @@ struct Outcome {
   std::vector<Bytes> outputs;
   /// The model that the target's compiler made, if any.
   Bytes compiled;
+  /// The simulator's rule that a hazard or a bad stream breaks. For a wrong result, one whose alternative would make it
+  /// right.
+  std::string rule;
+  Location location;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
 };
 
+/// What failures of one cause have in common. It is empty for a mistake about data, which shows as a wrong result, a
+/// crash, a lost output, a stray access or a complaint, depending on what lies nearby. Otherwise it is the rule, or
+/// "timeout".
+std::string symptom_of(const Outcome& failure);
+inline bool same_symptom(const Outcome& a, const Outcome& b) {
+  return a.failed() && b.failed() && symptom_of(a) == symptom_of(b);
+}
+
 /// As users see it in findings and with --json.
 void to_json(nlohmann::json& json, const Violation& violation);
-/// Adds "certainty", "rests_on" and "hazards" to a JSON object.
-void add_certainty(nlohmann::json& json, const Outcome& outcome);
+/// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object.
+void add_evidence(nlohmann::json& json, const Outcome& outcome);
 
 // For the way back from a worker.
 void to_json(nlohmann::json& json, const Outcome& outcome);

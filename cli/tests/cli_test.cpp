@@ -52,6 +52,16 @@ class Cli : public ::testing::Test {
   TempFolder folder_;
 };
 
+TEST_F(Cli, ReduceWritesNothingWithoutAFailureAndNeverOverACase) {
+  const Finished passing = run("reduce add.txt --out small");
+  EXPECT_EQ(passing.status, 0);
+  EXPECT_THAT(passing.out, HasSubstr("no failure to reduce"));
+  EXPECT_FALSE(formats::path_exists(folder_ / "small"));
+  ASSERT_EQ(run("gen --cases 1 --out cases").status, 0);
+  expect_one_line("reduce add.txt --out cases/seed0-case000000", 2, "would be overwritten");
+  expect_one_line("fuzz --known cases", 2, "finding.json");
+}
+
 TEST_F(Cli, RunCompileAndSimGiveTheSameFile) {
   const Finished ran = run("run --input x.bin add.txt --out a");
   EXPECT_EQ(ran.status, 0);
@@ -80,8 +90,10 @@ TEST_F(Cli, CheckSaysWhichOutputsDifferAndWhere) {
   ASSERT_EQ(run("compile other.txt -o m.tflite").status, 0);
   const Finished finished = run("check right.txt --compiled m.tflite --input x.bin --out o");
   EXPECT_EQ(finished.status, 1);
-  EXPECT_THAT(finished.out, HasSubstr("  certain\n  output 0 a i32[2]: equal\n  output 1 b i32[2]: differs in 1 of 2 "
-                                      "elements; at [1] it is 3, expected 4\n"));
+  EXPECT_THAT(finished.out, HasSubstr("  certain\n  operator: SUB %b\n"));
+  EXPECT_THAT(finished.out,
+              HasSubstr("ELEMENTWISE SUB\n  output 0 a i32[2]: equal\n  output 1 b i32[2]: differs in 1 of 2 "
+                        "elements; at [1] it is 3, expected 4\n"));
   EXPECT_THAT(data_of("o/output1.npy"), ElementsAre(4, 0, 0, 0, 3, 0, 0, 0));
   EXPECT_THAT(data_of("o/oracle1.npy"), ElementsAre(4, 0, 0, 0, 4, 0, 0, 0));
   const nlohmann::json json = run("check right.txt --compiled m.tflite --input x.bin --json").json();
@@ -219,6 +231,8 @@ TEST_F(Cli, WrongUsageGivesOneLineAndStatusTwo) {
   expect_one_line("fuzz --cases -1", 2, "--cases needs a whole number");
   expect_one_line("fuzz --fail-on likely", 2, "--fail-on");
   expect_one_line("fuzz --jobs 0", 2, "--jobs");
+  expect_one_line("fuzz --known nowhere", 2, "nowhere: no such file");
+  expect_one_line("reduce add.txt", 2, "--out");
   expect_one_line("fuzz --cases 1 --time 1s", 2, "excludes");
   expect_one_line("fuzz --cases 1 --out x.bin", 2, "x.bin");
   expect_one_line("gen --cases 1 --out d --ops CONV9D", 2, "CONV9D");

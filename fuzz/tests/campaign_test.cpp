@@ -8,11 +8,11 @@
 #include "testing/testing.h"
 #include "tosa/case.h"
 #include "tosa/text.h"
+#include "triage/tests/faulty.h"
 
 namespace tosafuzz::test {
 namespace {
 
-using compiler::Pass;
 using tosa::Op;
 using triage::Kind;
 
@@ -28,13 +28,6 @@ void fold_any_pad(tosa::Graph& graph) {
   compiler::fold_pad(graph);
 }
 
-/// Off by one, in few elements.
-void round_only_once(tosa::Graph& graph) {
-  for (tosa::Node& node : graph.nodes) {
-    if (node.op == Op::kRescale) node.attributes.rounding_mode = tosa::Rounding::kSingle;
-  }
-}
-
 void crash_on_tile(tosa::Graph& graph) {
   if (std::ranges::count(graph.nodes, Op::kTile, &tosa::Node::op) > 0) static_cast<void>(raise(SIGKILL));
 }
@@ -43,13 +36,6 @@ void drop_the_first_operator(tosa::Graph& graph) { graph.nodes.erase(graph.nodes
 
 class Campaign : public ::testing::Test {
  protected:
-  /// The built-in target, with one more pass before its own.
-  targets::TargetPtr with_pass(void (*pass)(tosa::Graph&)) {
-    passes_ = {{"injected", pass}};
-    std::ranges::copy(compiler::standard_passes(), std::back_inserter(passes_));
-    return targets::make_builtin_with(nullptr, passes_);
-  }
-
   fuzz::Summary run(const targets::TargetPtr& target, int64_t cases, int jobs = 2) const {
     return fuzz::run_campaign({.targets = {target}, .seed = 11, .cases = cases, .jobs = jobs, .out = folder_.path()});
   }
@@ -61,7 +47,6 @@ class Campaign : public ::testing::Test {
   }
 
   TempFolder folder_;
-  std::vector<Pass> passes_;
 };
 
 TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
@@ -75,8 +60,7 @@ TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
 }
 
 TEST_F(Campaign, FindsAWrongRewriteAndSavesCasesThatRepeatIt) {
-  for (const auto pass : {fold_any_pad, round_only_once}) {
-    const targets::TargetPtr faulty = with_pass(pass);
+  for (const targets::TargetPtr& faulty : {with_pass<fold_any_pad>(), with_pass<round_only_once>()}) {
     const fuzz::Summary summary = run(faulty, 200);
     ASSERT_THAT(summary.findings, ::testing::Not(IsEmpty()));
     const triage::Finding& finding = summary.findings.front();
@@ -89,28 +73,66 @@ TEST_F(Campaign, FindsAWrongRewriteAndSavesCasesThatRepeatIt) {
 }
 
 TEST_F(Campaign, APassThatBreaksTheGraphIsNamed) {
-  const fuzz::Summary summary = run(with_pass(drop_the_first_operator), 1);
+  const fuzz::Summary summary = run(with_pass<drop_the_first_operator>(), 1);
   ASSERT_EQ(summary.findings.size(), 1);
   EXPECT_EQ(summary.findings[0].outcome.kind, Kind::kInternalError);
   EXPECT_THAT(summary.findings[0].outcome.detail, HasSubstr("pass injected broke the graph"));
 }
 
 TEST_F(Campaign, ACrashCostsOnlyItsOwnCase) {
-  const targets::TargetPtr target = with_pass(crash_on_tile);
+  const targets::TargetPtr target = with_pass<crash_on_tile>();
   std::vector<uint64_t> with_tile;
   for (uint64_t number = 0; number < 200; ++number) {
     if (print_graph(fuzz::make_trial(*target, 11, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
   }
   ASSERT_THAT(with_tile, ::testing::Not(IsEmpty()));
-  std::vector<uint64_t> crashed;
-  for (const triage::Finding& finding : run(target, 200).findings) {
-    if (finding.outcome.kind == Kind::kCrash) crashed.push_back(finding.case_number);
-  }
-  EXPECT_EQ(crashed, with_tile);
+  const fuzz::Summary summary = run(target, 200);
+  ASSERT_EQ(summary.findings.size(), 1);
+  EXPECT_EQ(summary.findings[0].name, "builtin-tile-crash");
+  EXPECT_EQ(summary.findings[0].case_number, with_tile.front());
+  EXPECT_EQ(summary.findings[0].count, with_tile.size());
+  EXPECT_EQ(summary.compared, 200);
+}
+
+void two_faults(tosa::Graph& graph) {
+  round_only_once(graph);
+  crash_on_tile(graph);
+}
+
+TEST_F(Campaign, ManyFailuresBecomeOneFindingForEachCause) {
+  const fuzz::Summary summary = run(with_pass<two_faults>(), 400);
+  ASSERT_EQ(summary.findings.size(), 2) << to_text(summary);
+  EXPECT_GT(summary.failures, 100);
+  EXPECT_EQ(summary.findings[0].count + summary.findings[1].count, summary.failures);
+  EXPECT_LT(summary.timing.reductions.size(), summary.failures / 4);
+  EXPECT_THAT(folders_in(folder_ / "findings"),
+              ElementsAre(folder_ / "findings/builtin-rescale-double-round", folder_ / "findings/builtin-tile-crash"));
+}
+
+TEST_F(Campaign, KnownFaultsAreCountedAvoidedAndReportedOnceFixed) {
+  const int64_t first = run(with_pass<round_only_once>(), 300).failures;
+  const TempFolder out;
+  const auto again = [&](const targets::TargetPtr& target) {
+    return fuzz::run_campaign(
+        {.targets = {target}, .seed = 12, .cases = 600, .jobs = 2, .out = out.path(), .known = {folder_.path()}});
+  };
+  const fuzz::Summary same = again(with_pass<round_only_once>());
+  EXPECT_THAT(same.findings, IsEmpty());
+  ASSERT_EQ(same.known.size(), 1);
+  EXPECT_EQ(same.known[0].status, fuzz::KnownFault::Status::kFails);
+  EXPECT_EQ(same.known[0].count, same.failures);
+  EXPECT_GT(same.failures, 0);
+  EXPECT_LT(same.failures, first / 4);
+
+  const fuzz::Summary other = again(with_pass<crash_on_tile>());
+  EXPECT_EQ(other.known[0].status, fuzz::KnownFault::Status::kFixed);
+  EXPECT_THAT(to_text(other), HasSubstr("fixed: builtin-rescale-double-round"));
+  EXPECT_EQ(other.findings.size(), 1);
+  EXPECT_EQ(again(targets::make_target("oracle")).known[0].status, fuzz::KnownFault::Status::kNotChecked);
 }
 
 TEST_F(Campaign, OneJobAndSeveralGiveTheSameResults) {
-  const targets::TargetPtr target = with_pass(fold_any_pad);
+  const targets::TargetPtr target = with_pass<fold_any_pad>();
   std::vector<nlohmann::json> summaries;
   for (const int jobs : {1, 2, 5}) {
     run(target, 300, jobs);

@@ -128,6 +128,13 @@ TEST(Parsers, Description) {
           R"({"tosa_file": "a", "ifm_name": ["x"], "ifm_file": ["x.npy"], "ofm_name": ["y"], "expected_failure": true})")});
 }
 
+TEST(Parsers, Finding) {
+  damage("finding", fuzz::feed_finding,
+         {bytes_of(R"({"format": 1, "name": "n", "key": "k", "target": "vela", "kind": "crash",
+      "npus": ["ethos-u55-32"], "releases": {"5.1": "agreed"}, "variants": [{"name": "v", "kind": "hazard"}], "triggers":
+      [{"parts": [{"operator": "ABS"}, {"operator": "ADD", "traits": ["int32"], "reads": [0], "shares": [0]}]}]})")});
+}
+
 TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite, {write_compiled_tflite(compiled())}); }
 
 TEST(Parsers, Commands) {

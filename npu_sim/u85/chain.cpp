@@ -1,5 +1,7 @@
 #include "npu_sim/u85/chain.h"
 
+#include "npu_sim/watcher.h"
+
 namespace tosafuzz::npu_sim::u85 {
 namespace {
 
@@ -48,6 +50,7 @@ std::vector<int64_t> Chain::read(const Operand& input, const Extent& extent) con
 
 void Chain::write(const Operand& output, std::vector<int64_t> values) {
   machine_.rely_on(Rule::kU85Chaining);
+  if (machine_.options.watcher != nullptr) machine_.options.watcher->note_result(machine_.command, output, values);
   buffers_.at(buffer_index(output)) = {output, std::move(values)};
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "formats/file.h"
 #include "scripts.h"
@@ -62,10 +63,22 @@ bool replace_option(std::string& options, std::string_view key, std::string_view
 
 }  // namespace
 
-Driver::Driver(fs::path program, const Settings& settings, bool command_only) : program_(std::move(program)) {
-  std::vector<Words> command_lines{probed_command_line(settings)};
-  for (const Settings& whole : completions(settings)) command_lines.push_back(probed_command_line(whole));
-  probe(command_only ? std::vector<Words>() : command_lines);
+Driver::Driver(fs::path program, const Settings& settings, bool command_only)
+    : program_(std::move(program)), command_only_(command_only) {
+  if (command_only) {
+    probe({});  // For the version.
+  } else {
+    prepare(settings);
+  }
+}
+
+void Driver::prepare(const Settings& settings) {
+  std::set<Words> wanted{probed_command_line(settings)};
+  for (const Settings& whole : completions(settings)) {
+    wanted.insert({probed_command_line(whole), probed_command_line({whole.npu})});
+  }
+  std::erase_if(wanted, [&](const Words& words) { return calls_.contains(words); });
+  if (!command_only_ && !wanted.empty()) probe({wanted.begin(), wanted.end()});
 }
 
 void Driver::probe(const std::vector<Words>& command_lines) {

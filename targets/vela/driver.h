@@ -16,8 +16,11 @@ namespace tosafuzz::targets::vela {
 /// command would give; otherwise with the command, which takes a hundred times as long.
 class Driver {
  public:
-  /// Prepares for any completion of `settings`. Throws kBadInput.
+  /// Prepares for `settings`. Throws kBadInput.
   Driver(std::filesystem::path program, const Settings& settings, bool command_only);
+
+  /// Learns the call for every completion of `settings`. Any other options go to the command.
+  void prepare(const Settings& settings);
 
   /// The release, or nothing if the program is not Vela's own command.
   const std::string& version() const { return version_; }
@@ -35,6 +38,7 @@ class Driver {
   Bytes run_command(ByteView tosa, const Settings& settings, std::chrono::milliseconds patience) const;
 
   std::filesystem::path program_;
+  bool command_only_;
   std::filesystem::path python_;
   std::string packages_;
   std::string version_;

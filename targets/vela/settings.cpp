@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace tosafuzz::targets::vela {
 namespace {
@@ -38,6 +39,10 @@ constexpr auto kMemoryModes =
     std::to_array<std::string_view>({"Dedicated_Sram_384KB", "Shared_Sram", "Sram_Only", "Dedicated_Sram",
                                      "Dedicated_Sram_256KB", "Dedicated_Sram_512KB"});
 constexpr auto kGoals = std::to_array<std::string_view>({"Performance", "Size"});
+
+/// Every system allows this mode, and generated graphs fit this arena with room to spare.
+constexpr std::string_view kPlainMemory = "Shared_Sram";
+constexpr int64_t kPlainArena = 2097152;
 
 /// These keep the arena in DRAM, and use the SRAM as a cache.
 bool is_dedicated(std::string_view memory) { return memory.starts_with("Dedicated"); }
@@ -122,8 +127,32 @@ Settings draw_settings(const Settings& settings, generators::Choices& choices) {
   Settings drawn = choices.one_of(candidates);
   if (drawn.optimise.empty()) drawn.optimise = kGoals.at(choices.below(kGoals.size()));
   // Generated graphs are small, so it takes a small arena to make Vela cascade or spill.
-  if (!drawn.arena) drawn.arena = choices.one_of<int64_t>({1024, 4096, 16384, 65536, 393216, 2097152});
+  if (!drawn.arena) drawn.arena = choices.one_of<int64_t>({1024, 4096, 16384, 65536, 393216, kPlainArena});
   return drawn;
+}
+
+Settings on_npu(Settings settings, const Npu& npu) {
+  const Product before = completions(settings).front().npu->product;
+  settings.npu = &npu;
+  if (npu.product == before) return settings;
+  const bool had_system = !std::exchange(settings.system, {}).empty();
+  if (completions(settings).empty()) settings.memory = kPlainMemory;
+  if (had_system) settings.system = completions(settings).front().system;
+  return settings;
+}
+
+std::vector<Settings> simpler_settings(const Settings& settings) {
+  std::vector<Settings> list;
+  const auto add = [&]<class T>(T Settings::* option, const std::type_identity_t<T>& plainest) {
+    if (settings.*option != T{} && settings.*option != plainest) list.emplace_back(settings).*option = plainest;
+  };
+  add(&Settings::arena, kPlainArena);
+  add(&Settings::optimise, kGoals.front());
+  add(&Settings::memory, kPlainMemory);
+  const Settings whole = completions(settings).front();
+  add(&Settings::system, completions({whole.npu}).front().system);
+  std::erase_if(list, [](const Settings& each) { return completions(each).empty(); });
+  return list;
 }
 
 std::vector<std::string> command_line(const Settings& settings) {

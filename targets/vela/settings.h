@@ -33,6 +33,12 @@ std::vector<Settings> completions(const Settings& settings);
 /// With a drawn value for each option that is open.
 Settings draw_settings(const Settings& settings, generators::Choices& choices);
 
+/// The same on another NPU, with its own system if it is of another product.
+Settings on_npu(Settings settings, const npu_sim::Npu& npu);
+
+/// The same with one option at its plainest, for each option that is set otherwise.
+std::vector<Settings> simpler_settings(const Settings& settings);
+
 /// What to put on Vela's command line. What is open is left to its defaults.
 std::vector<std::string> command_line(const Settings& settings);
 

@@ -41,13 +41,9 @@ class VelaTarget final : public Target {
 
   std::string version() const override { return installation_->driver.version(); }
 
-  const generators::Support& support() const override {
-    return vela::support_on(completions(settings_).front().npu->product);
-  }
+  const generators::Support& support() const override { return vela::support_on(npu()->product); }
 
-  TargetPtr settle(generators::Choices& choices) const override {
-    return std::make_shared<VelaTarget>(installation_, draw_settings(settings_, choices));
-  }
+  TargetPtr settle(generators::Choices& choices) const override { return with(draw_settings(settings_, choices)); }
 
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
@@ -63,7 +59,33 @@ class VelaTarget final : public Target {
     });
   }
 
+  void prepare_variants() const override { installation_->driver.prepare({}); }
+  const npu_sim::Npu* npu() const override {
+    return settings_.npu != nullptr ? settings_.npu : completions(settings_).front().npu;
+  }
+  TargetPtr on(const npu_sim::Npu& other) const override { return with(on_npu(settings_, other)); }
+
+  std::vector<TargetPtr> simpler() const override {
+    std::vector<TargetPtr> list;
+    for (const vela::Settings& settings : simpler_settings(settings_)) list.push_back(with(settings));
+    return list;
+  }
+
+  TargetPtr with_options_of(std::string_view target) const override {
+    TargetOptions options(pairs_in(target));
+    return with(vela::take_settings(options));
+  }
+
+  std::vector<std::string> own_command() const override {
+    std::vector<std::string> words = command_line(settings_);
+    words.insert(words.begin(), "vela");
+    words.emplace_back("test.tosa");
+    return words;
+  }
+
  private:
+  TargetPtr with(const vela::Settings& settings) const { return std::make_shared<VelaTarget>(installation_, settings); }
+
   /// Some hundred times what Vela needs for a model of this size.
   milliseconds patience(const tosa::Graph& graph, ByteView file) const {
     return std::chrono::seconds(

@@ -1,10 +1,9 @@
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "testing/testing.h"
 #include "tosa/text.h"
 #include "triage/compare.h"
-#include "triage/finding.h"
+#include "triage/judge.h"
 
 namespace tosafuzz::test {
 namespace {
@@ -26,7 +25,6 @@ class FakeTarget final : public targets::Target {
   explicit FakeTarget(std::function<Execution(Path)> body) : body_(std::move(body)) {}
   std::string name() const override { return "fake"; }
   const generators::Support& support() const override { return support_; }
-  targets::TargetPtr settle(generators::Choices& /*choices*/) const override { return nullptr; }
   Result<Execution> run(const targets::Job& job) const override {
     return attempt([&] { return body_(job.path); });
   }
@@ -117,24 +115,6 @@ TEST(Confirm, DoesNotAccuseATargetOfOurOwnFaults) {
   EXPECT_THAT(vector_only.detail, HasSubstr("vector path alone"));
 
   EXPECT_THAT(confirm([](Path) { return Execution{{int32(4)}}; }).reason, HasSubstr("did not repeat"));
-}
-
-TEST(FindingStore, QuotesItsCommandAndBoundsItsFolders) {
-  const TempFolder folder;
-  triage::FindingStore store(folder / "it's here", "tosafuzz");
-  for (uint64_t number = 0; number < 103; ++number) {
-    store.add({.target = "fake:path=a b", .outcome = {Kind::kCrash}, .seed = 9, .case_number = number},
-              abs_of_minus_four());
-  }
-  store.add({.target = "fake", .outcome = {Kind::kWrongResult}}, abs_of_minus_four());
-  store.flush();
-  EXPECT_EQ(folders_in(folder / "it's here").size(), 101);
-
-  const auto stored = nlohmann::json::parse(read_text(folder / "it's here/fake-crash-seed9-case0/finding.json"));
-  EXPECT_EQ(stored["count"], 4);
-  EXPECT_EQ(stored["kind"], "crash");
-  EXPECT_EQ(stored["repeat"], "tosafuzz replay '" + folder.path().string() +
-                                  "/it'\\''s here/fake-crash-seed9-case0' --target 'fake:path=a b'");
 }
 
 }  // namespace

@@ -1,0 +1,89 @@
+#include "fuzz/known.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "formats/file.h"
+#include "fuzz/replay.h"
+#include "tosa/case.h"
+#include "triage/bug_report.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+using Status = KnownFault::Status;
+
+/// A trigger is avoided if it was at fault in one of so many graphs that held it.
+constexpr int64_t kWorthAvoiding = 25;
+
+Status status_of(const fs::path& folder, const triage::Finding& finding, std::span<const targets::TargetPtr> targets,
+                 const targets::WorkerLimits& limits) {
+  Status status = Status::kNotChecked;
+  for (const targets::TargetPtr& target : targets) {
+    if (targets::program_of(target->name()) != targets::program_of(finding.target)) continue;
+    const triage::Outcome outcome = value_or_throw(replay(folder, *target->with_options_of(finding.target), limits));
+    if (outcome.failed()) return Status::kFails;
+    if (outcome.kind == triage::Kind::kAgreed) status = Status::kFixed;
+  }
+  return status;
+}
+
+}  // namespace
+
+std::string_view name_of(Status status) {
+  return std::to_array<std::string_view>({"fails", "fixed", "not_checked"}).at(static_cast<size_t>(status));
+}
+
+std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<const targets::TargetPtr> targets,
+                                   int jobs, const targets::WorkerLimits& limits) {
+  std::vector<KnownFault> known;
+  std::vector<fs::path> folders;
+  for (const fs::path& path : paths) {
+    for (const fs::path& found : tosa::find_cases(path)) {
+      const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
+      if (folder.parent_path().filename() == "variants" && !formats::path_exists(folder / triage::kFindingFile))
+        continue;
+      known.push_back({triage::load_finding(folder)});
+      folders.push_back(folder);
+    }
+  }
+  run_in_workers(
+      {.wanted = [&](uint64_t i) { return i < known.size(); },
+       .work =
+           [&](uint64_t i) {
+             targets::allow_more_time(targets::kAnyTime);
+             const auto status = attempt([&] { return status_of(folders[i], known[i].finding, targets, limits); });
+             return triage::encode(status ? nlohmann::json(*status) : nlohmann::json(status.error().message()));
+           },
+       .done =
+           [&](uint64_t i, const targets::Reply& reply) {
+             if (reply.status != targets::Reply::Status::kAnswered) return;
+             const nlohmann::json answer = triage::decode(reply.text);
+             if (answer.is_string())
+               fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, answer.get<std::string>());
+             known[i].status = answer;
+           }},
+      jobs, limits);
+  return known;
+}
+
+generators::Veto steering_round(std::span<const triage::Finding> findings, const targets::Target& target) {
+  std::vector<const triage::Trigger*> avoided;
+  for (const triage::Finding& finding : findings) {
+    if (!concerns(finding, target)) continue;
+    for (const triage::Trigger& trigger : finding.triggers) {
+      if (trigger.met / kWorthAvoiding <= trigger.guilty) avoided.push_back(&trigger);
+    }
+  }
+  if (avoided.empty()) return {};
+  return [avoided](const tosa::Graph& graph) {
+    return std::ranges::any_of(avoided, [&](const triage::Trigger* trigger) {
+      return std::ranges::count(trigger->parts, graph.nodes.back().op, &triage::Trigger::Part::op) > 0 &&
+             !find_trigger(*trigger, graph, 1).empty();
+    });
+  };
+}
+
+}  // namespace tosafuzz::fuzz

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "generators/generator.h"
+#include "triage/finding.h"
+
+// The findings of earlier campaigns.
+namespace tosafuzz::fuzz {
+
+struct KnownFault {
+  enum class Status : uint8_t {
+    kFails,
+    kFixed,
+    kNotChecked,  // No target is of its program, or the target refuses its case now.
+  };
+  triage::Finding finding;
+  Status status = Status::kNotChecked;
+  int64_t count = 0;  // Of this campaign's failures.
+};
+
+/// "fails", "fixed" or "not_checked"
+std::string_view name_of(KnownFault::Status status);
+
+/// Reads the findings at or below the paths, and runs each on the targets with its own options. Throws kBadInput.
+std::vector<KnownFault> load_known(std::span<const std::filesystem::path> paths,
+                                   std::span<const targets::TargetPtr> targets, int jobs,
+                                   const targets::WorkerLimits& limits);
+
+/// Refuses graphs that hold a trigger of one of these findings. A trigger that is seldom at fault is let through, since
+/// avoiding it would cost more ground than it saves time. Null if there is nothing to avoid.
+generators::Veto steering_round(std::span<const triage::Finding> findings, const targets::Target& target);
+
+}  // namespace tosafuzz::fuzz

@@ -1,0 +1,197 @@
+#include "triage/bug_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "formats/file.h"
+#include "npu_sim/isa/compiled_model.h"
+#include "npu_sim/isa/disassembler.h"
+#include "npu_sim/isa/payload.h"
+#include "tosa/case.h"
+#include "tosa/text.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+namespace fs = std::filesystem;
+using tosa::Tensor;
+
+constexpr int64_t kMostConstantElements = 64;
+constexpr int64_t kMostValues = 16;
+/// Before the one at fault, which is shown with every register write that leads up to it.
+constexpr int kEarlierOperations = 2;
+
+/// One word for a POSIX shell.
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) { return tosa::is_name_character(c) || std::string_view("/:=,").contains(c); };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+/// Indented, which no name from a user's file can break out of, as it could out of a fence.
+std::string block(std::string_view text) {
+  std::string result = "\n";
+  for (const auto line : std::views::split(text, '\n')) {
+    if (!line.empty()) result += fmt::format("    {}\n", printable(std::string_view(line)));
+  }
+  return result + "\n";
+}
+
+std::string overview(const Finding& finding) {
+  const Outcome& outcome = finding.outcome;
+  std::string facts = fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(outcome.detail),
+                                  describe(outcome.doubts), describe(outcome.location, ""));
+  for (const Violation& violation : outcome.violations) {
+    if (violation.message != outcome.detail) facts += fmt::format("also {}\n", describe(violation));
+  }
+  std::string versions = fmt::format("target:    {}\n", printable(finding.target));
+  if (!finding.version.empty()) versions += fmt::format("version:   {}\n", printable(finding.version));
+  if (!finding.npus.empty()) versions += fmt::format("fails on:  {}\n", fmt::join(finding.npus, ", "));
+  for (const auto& [version, kind] : finding.releases) {
+    if (version != finding.version) versions += fmt::format("release {}: {}\n", printable(version), name_of(kind));
+  }
+  if (const auto release = first_bad_release(finding)) versions += fmt::format("first bad: {}\n", printable(*release));
+  return fmt::format("# {}\n\nThe graph below is valid TOSA 1.0, and its inputs meet every REQUIRE.\n{}## Versions\n{}",
+                     finding.name, block(facts), block(versions + "found by:  tosafuzz " TOSAFUZZ_VERSION));
+}
+
+std::string some_values(const Tensor& tensor, int64_t first) {
+  std::vector<int64_t> values;
+  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i) values.push_back(tensor[i]);
+  return fmt::format("{}{}{}", first > 0 ? "... " : "", fmt::join(values, " "),
+                     first + kMostValues < tensor.size() ? " ..." : "");
+}
+
+std::string values(const Finding& finding, const TestCase& test) {
+  const auto heading = [&](std::string_view role, size_t index, tosa::ValueId id) {
+    return fmt::format("{} {}, %{}: {}", role, index, printable(test.graph.values[id].name),
+                       to_string(test.graph.type(id)));
+  };
+  std::string text;
+  for (size_t i = 0; i < test.inputs.size(); ++i) {
+    text +=
+        fmt::format("{}\n  values:   {}\n", heading("input", i, test.graph.inputs[i]), some_values(test.inputs[i], 0));
+  }
+  const std::vector<Bytes>& outputs = finding.outcome.outputs;
+  for (size_t i = 0; i < test.expected.size(); ++i) {
+    const Tensor& expected = test.expected[i];
+    text += heading("output", i, test.graph.outputs[i]);
+    if (i >= outputs.size() || outputs[i].size() != expected.bytes().size()) {
+      text += fmt::format("\n  expected: {}\n", some_values(expected, 0));
+      continue;
+    }
+    const Tensor actual = Tensor::from_storage(expected.type(), outputs[i]);
+    int64_t first = 0;
+    while (first < actual.size() && actual[first] == expected[first]) ++first;
+    first = first == actual.size() ? 0 : first / kMostValues * kMostValues;
+    text +=
+        fmt::format("{}\n  expected: {}\n  actual:   {}\n", first > 0 ? fmt::format(", from element {}", first) : "",
+                    some_values(expected, first), some_values(actual, first));
+  }
+  return "## Values\n\nIn row-major order. The expected ones are the specification's.\n" + block(text);
+}
+
+/// Up to the command at fault, or the last operation if none is.
+std::string commands(const npu_sim::CompiledModel& model, const Location& location) {
+  if (model.payload.empty()) return {};
+  const npu_sim::Payload payload = npu_sim::parse_payload(model.payload);
+  const std::vector<npu_sim::Command> list = npu_sim::decode_commands(payload.commands);
+  auto last =
+      std::ranges::find(list, location.command, [](const npu_sim::Command& c) { return std::optional(c.offset); });
+  last = last == list.end() ? last : std::ranges::find_if(last + 1, list.end(), &npu_sim::Command::is_operation);
+  last = last == list.end() ? last : last + 1;
+  auto first = last;
+  for (int operations = 0; first != list.begin(); --first) {
+    if (first[-1].is_operation() && ++operations > kEarlierOperations + 2) break;
+  }
+  std::string text;
+  for (const npu_sim::Command& command : std::span(first, last)) {
+    text += fmt::format("{:#06x} {}{}{}\n", command.offset, command.is_operation() ? "" : "  ",
+                        disassemble(command, npu_of(payload, nullptr).product),
+                        location.command == command.offset ? "    <-- here" : "");
+  }
+  return "## Commands\n\nA register keeps its value until it is written again. `tosafuzz show compiled.tflite` prints "
+         "the whole stream.\n" +
+         block(text);
+}
+
+/// Writes the raw files, in the compiled model's own order of inputs and outputs.
+std::string for_a_board(const fs::path& folder, const npu_sim::CompiledModel& model, const TestCase& test) {
+  std::string text;
+  const auto write = [&](std::string_view stem, std::span<const npu_sim::ArenaTensor> tensors,
+                         std::span<const tosa::ValueId> ids, std::span<const Tensor> data) {
+    for (size_t i = 0; i < tensors.size(); ++i) {
+      size_t k =
+          std::ranges::find(ids, tensors[i].name, [&](auto id) { return test.graph.values[id].name; }) - ids.begin();
+      if (k == ids.size() && tensors.size() == ids.size()) k = i;
+      if (k == ids.size()) continue;
+      const std::string file = fmt::format("{}_{}.bin", stem, i);
+      formats::write_file(folder / file, data[k].bytes());
+      text += fmt::format("{}  {}, {} bytes\n", file, printable(tensors[i].name), data[k].bytes().size());
+    }
+  };
+  write("input", model.inputs, test.graph.inputs, test.inputs);
+  write("expected", model.outputs, test.graph.outputs, test.expected);
+  return "## On a board or an FVP\n\nThe stream was run on tosafuzz's simulator, and on no hardware. To check it "
+         "there, "
+         "run `compiled.tflite` on these\nraw little-endian files, which are numbered as that model's inputs and "
+         "outputs "
+         "are.\n" +
+         block(text);
+}
+
+std::string how_to_repeat(const Finding& finding) {
+  std::string text = "## How to repeat it\n" + block(finding.repeat);
+  if (finding.own_command.empty()) return text;
+  return text + "With the compiler alone, in this folder:\n" +
+         block(fmt::format("{}", fmt::join(finding.own_command, " ")));
+}
+
+void remove_earlier_files(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / "compiled.tflite", ignored);
+  for (const auto& [stem, extension] : {std::pair("input", "npy"), {"input", "bin"}, {"expected", "bin"}}) {
+    for (int i = 0; fs::remove(folder / fmt::format("{}_{}.{}", stem, i, extension), ignored);) ++i;
+  }
+}
+
+}  // namespace
+
+void save_report(const fs::path& folder, Finding& finding, const TestCase& test, std::string_view program) {
+  finding.repeat =
+      fmt::format("{} replay {} --target {}", shell_word(program),
+                  shell_word(fs::absolute(folder).lexically_normal().string()), shell_word(finding.target));
+  remove_earlier_files(folder);
+  tosa::save_case(folder, test.graph, test.inputs, test.expected);
+  if (!test.file.empty()) formats::write_file(folder / "test.tosa", test.file);
+
+  std::string text =
+      overview(finding) + "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
+      block(print_graph(test.graph, kMostConstantElements)) + values(finding, test) + how_to_repeat(finding);
+  if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
+    formats::write_file(folder / "compiled.tflite", compiled);
+    const npu_sim::CompiledModel model = npu_sim::read_compiled_model(compiled);
+    // The finding may be that the stream cannot be decoded.
+    text += attempt([&] { return commands(model, finding.outcome.location); }).value_or("");
+    text += for_a_board(folder, model, test);
+  }
+  text.pop_back();
+  formats::write_file(folder / "README.md", as_bytes(text));
+}
+
+void save_finding(const fs::path& folder, const Finding& finding) {
+  formats::write_file(folder / kFindingFile, as_bytes(json_text(finding)));
+}
+
+Finding load_finding(const fs::path& folder) {
+  const fs::path file = folder / kFindingFile;
+  const Bytes text = formats::read_file(file);
+  return with_context(file.string(), [&] { return parse_finding(as_text(text)); });
+}
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,259 @@
+#include "triage/investigation.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tosa/text.h"
+#include "triage/reduce/data.h"
+#include "triage/reduce/reducer.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+using targets::Target;
+using targets::TargetPtr;
+
+/// Of one trigger in one graph.
+constexpr size_t kMostPlaces = 6;
+
+bool fails_alike(const Outcome& a, const Outcome& b) { return a.kind == b.kind && a.rule == b.rule; }
+
+/// A piece must not end in a type that the target cannot store, nor leave the rest to begin with one.
+void take_in_wide_neighbours(const tosa::Graph& graph, std::vector<bool>& marks) {
+  const std::vector<int> producer = producers(graph);
+  for (size_t i = 0; i < marks.size(); ++i) {
+    const tosa::ValueId id = graph.nodes[i].inputs.front();
+    if (graph.type(id).dtype == tosa::DType::kInt48 && producer[id] >= 0 && (marks[i] || marks[producer[id]])) {
+      marks[i] = marks[producer[id]] = true;
+    }
+  }
+}
+
+/// Takes one place out of `rest` if it fails alone as the finding does.
+bool take_out(const Finding& finding, const Trigger& trigger, const Target& target, Prober& prober, Draft& rest) {
+  const bool exposes = std::ranges::any_of(
+      trigger.parts, [](const Trigger::Part& part) { return part.traits[trait_named("also-output")]; });
+  for (std::vector<bool>& place : find_trigger(trigger, rest.graph, kMostPlaces)) {
+    if (!target.support().stored_int48) take_in_wide_neighbours(rest.graph, place);
+    if (!same_symptom(prober.run(target, extract(rest, place, exposes)), finding.outcome)) continue;
+    place.flip();
+    rest = extract(std::move(rest), place, /*expose=*/true);
+    return true;
+  }
+  return false;
+}
+
+std::string ending_for(const Outcome& outcome) {
+  return std::string(!outcome.rule.empty() || outcome.kind == Kind::kWrongResult ? outcome.rule
+                                                                                 : name_of(outcome.kind));
+}
+
+std::string in_words(const std::string& operators, std::string ending) {
+  if (ending.starts_with("u55-") || ending.starts_with("u85-")) ending.erase(0, 4);
+  std::ranges::replace(ending, '_', '-');
+  return fmt::format("{}{}{}", operators.empty() ? "no-operator" : operators, ending.empty() ? "" : "-", ending);
+}
+
+/// One operator alone says too little, so there the kind of failure counts.
+std::string key_for(const Trigger& core, const Outcome& outcome) {
+  return in_words(outline_of(core), core.parts.size() > 1 ? symptom_of(outcome) : ending_for(outcome));
+}
+
+std::set<std::string> failing_npus(Prober& prober, const Specimen& specimen) {
+  const npu_sim::Npu* own = specimen.target->npu();
+  if (own == nullptr) return {};
+  std::set<std::string> names{std::string(own->name)};
+  for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
+    const TargetPtr other = &npu != own ? specimen.target->on(npu) : nullptr;
+    if (other && same_symptom(prober.run(*other, specimen.draft), specimen.outcome)) names.emplace(npu.name);
+  }
+  return names;
+}
+
+/// The case as it is, in a group with all others that could not be reduced and fail alike.
+Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
+  Finding finding{
+      .key = in_words("unreduced", ending_for(outcome)), .target = target.name(), .outcome = std::move(outcome)};
+  if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
+  finding.name = fmt::format("{}-{}", prefix_of(finding), finding.key);
+  return {std::move(finding), std::move(test)};
+}
+
+[[noreturn]] void needs_original_data() {
+  fail({ErrorKind::kUnsupported, "a failure that needs the original data"},
+       "the failure does not survive synthetic data, so nothing was written");
+}
+
+/// Gives nothing if the failure is too fickle to reduce.
+std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
+                                    const Inquiry& inquiry) {
+  Prober prober(inquiry.probing);
+  Specimen first{target, draft_of(test.graph, test.inputs)};
+  first.outcome = prober.run(*target, first.draft, Depth::kLocation);
+  if (!fails_alike(first.outcome, confirmed)) return std::nullopt;
+
+  Reducer reducer(prober, std::move(first));
+  Finding finding{.target = target->name()};
+  const auto simplify = [&](Reducer& some) {
+    some.reduce();
+    add_trigger(finding, some.trigger());
+    some.substitute();
+    add_trigger(finding, some.trigger());
+  };
+  simplify(reducer);
+  Reducer core(prober, reducer.best());
+  core.loosen();
+  simplify(core);
+  finding.outcome = reducer.best().outcome;
+  finding.variant = in_words(words_for(reducer.trigger()), ending_for(finding.outcome));
+  finding.key = key_for(core.trigger(), core.best().outcome);
+  if (target->npu() != nullptr) finding.npus.emplace(target->npu()->name);
+  if (!inquiry.wanted(finding)) return Investigation{std::move(finding)};
+
+  finding.npus = failing_npus(prober, core.best());
+  finding.name = fmt::format("{}-{}", prefix_of(finding), finding.key);
+  reducer.shrink();
+  finding.reduced = !prober.spent();
+  if (!finding.reduced) finding.triggers.clear();
+  Specimen last = reducer.best();
+  if (inquiry.synthetic) {
+    Prober more(inquiry.probing);
+    Reducer hider(more, last);
+    if (!hider.synthesise()) needs_original_data();
+    last = hider.best();
+    anonymise(last.draft);
+  }
+  TestCase small = case_of(last.draft);
+  targets::allow_more_time(targets::kAnyTime);
+  finding.target = last.target->name();
+  finding.own_command = last.target->own_command();
+  finding.outcome = confirm(*last.target, small, inquiry.probing.limits);
+  if (!fails_alike(finding.outcome, last.outcome)) return std::nullopt;
+  return Investigation{std::move(finding), std::move(small)};
+}
+
+/// In a worker of its own, so that what a target's process has seen before makes no difference.
+std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
+                                              Inquiry inquiry) {
+  for (const bool isolated : {false, true}) {
+    inquiry.probing.isolated = isolated;
+    const targets::Reply reply = run_in_fresh_worker(
+        [&] {
+          const auto result = attempt([&] { return reduce(target, test, confirmed, inquiry); });
+          return encode(result && *result ? nlohmann::json(**result) : nlohmann::json());
+        },
+        inquiry.probing.limits);
+    if (reply.status != targets::Reply::Status::kAnswered) continue;
+    const nlohmann::json answer = decode(reply.text);
+    return answer.is_null() ? std::nullopt : std::optional(answer.get<Investigation>());
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const Target& target,
+                                      const tosa::Graph& graph) {
+  std::vector<TriggerIndex> list;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (!concerns(findings[i], target)) continue;
+    for (size_t k = 0; k < findings[i].triggers.size(); ++k) {
+      if (!find_trigger(findings[i].triggers[k], graph, 1).empty()) list.push_back({i, k});
+    }
+  }
+  return list;
+}
+
+Explanation explain(std::span<const Finding> findings, const Target& target, const TestCase& test,
+                    const Outcome& outcome, const Prober::Settings& probing) {
+  Explanation explanation{.rest = test};
+  std::vector<TriggerIndex> candidates = triggers_in(findings, target, test.graph);
+  if (candidates.empty()) return explanation;
+  const auto trigger = [&](TriggerIndex at) -> const Trigger& { return findings[at.finding].triggers[at.trigger]; };
+  // A larger trigger may fail only because it holds a smaller one.
+  std::ranges::stable_sort(candidates, {}, [&](TriggerIndex at) { return trigger(at).parts.size(); });
+
+  Prober prober(probing);
+  Draft rest = draft_of(test.graph, test.inputs);
+  for (const TriggerIndex at : candidates) {
+    if (!take_out(findings[at.finding], trigger(at), target, prober, rest)) continue;
+    explanation.guilty.push_back(at);
+    while (take_out(findings[at.finding], trigger(at), target, prober, rest)) continue;
+  }
+  if (explanation.guilty.empty()) return explanation;
+  const Outcome after = rest.graph.nodes.empty() ? Outcome{} : prober.run(target, rest);
+  if (after.failed()) explanation.rest = case_of(rest);
+  const auto alike = std::ranges::find_if(explanation.guilty, [&](TriggerIndex at) {
+    return same_symptom(findings[at.finding].outcome, outcome) && has_variant(findings[at.finding], outcome.kind);
+  });
+  if (after.kind == Kind::kAgreed && alike != explanation.guilty.end()) explanation.finding = alike->finding;
+  return explanation;
+}
+
+Investigation investigate(const TargetPtr& target, const TestCase& test, const Inquiry& inquiry) {
+  targets::allow_more_time(targets::kAnyTime);
+  Outcome confirmed = confirm(*target, test, inquiry.probing.limits);
+  if (!confirmed.failed()) return {{.outcome = std::move(confirmed)}};
+  std::optional<Investigation> result = reduce_in_worker(target, test, confirmed, inquiry);
+  if (!result && inquiry.synthetic) needs_original_data();
+  if (!result) {
+    result = unreduced(*target, test, std::move(confirmed));
+    result->finding.own_command = target->own_command();
+  }
+
+  Finding& finding = result->finding;
+  if (finding.name.empty()) return std::move(*result);
+  finding.version = target->version();
+  finding.operators = std::ssize(result->test.graph.nodes);
+  finding.original_operators = std::ssize(test.graph.nodes);
+  if (!finding.version.empty()) finding.releases[finding.version] = finding.outcome.kind;
+  for (const TargetPtr& other : inquiry.releases) {
+    const std::string version = other->version();
+    if (version.empty() || finding.releases.contains(version) ||
+        targets::program_of(other->name()) != targets::program_of(finding.target)) {
+      continue;
+    }
+    finding.releases[version] =
+        judge_and_confirm(*other->with_options_of(finding.target), result->test, inquiry.probing.limits).kind;
+  }
+  return std::move(*result);
+}
+
+void to_json(nlohmann::json& json, const Investigation& investigation) {
+  const auto& [f, test] = investigation;
+  nlohmann::json inputs = nlohmann::json::array();
+  for (const tosa::Tensor& input : test.inputs) {
+    inputs.push_back(nlohmann::json::binary({input.bytes().begin(), input.bytes().end()}));
+  }
+  json = nlohmann::json::array({f.name, f.key, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases,
+                                f.operators, f.original_operators, f.reduced, f.own_command,
+                                test.graph.outputs.empty() ? "" : print_graph(test.graph), inputs,
+                                nlohmann::json::binary(test.file), f.variant});
+}
+
+void from_json(const nlohmann::json& json, Investigation& investigation) {
+  investigation = {{.name = json.at(0),
+                    .key = json.at(1),
+                    .variant = json.at(15),
+                    .target = json.at(2),
+                    .version = json.at(3),
+                    .outcome = json.at(4),
+                    .npus = json.at(5),
+                    .triggers = json.at(6),
+                    .releases = json.at(7),
+                    .operators = json.at(8),
+                    .original_operators = json.at(9),
+                    .reduced = json.at(10),
+                    .own_command = json.at(11)}};
+  const std::string text = json.at(12);
+  if (text.empty()) return;
+  const tosa::Graph graph = tosa::parse_graph(text);
+  std::vector<tosa::Tensor> inputs;
+  for (const nlohmann::json& bytes : json.at(13)) {
+    inputs.push_back(tosa::Tensor::from_storage(graph.type(graph.inputs[inputs.size()]), bytes.get_binary()));
+  }
+  investigation.test = case_of(draft_of(graph, inputs));
+  investigation.test.file = json.at(14).get_binary();
+}
+
+}  // namespace tosafuzz::triage

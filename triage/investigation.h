@@ -1,0 +1,56 @@
+#pragma once
+
+#include "triage/finding.h"
+#include "triage/prober.h"
+
+// From a failing case to its group.
+namespace tosafuzz::triage {
+
+/// One of the triggers of a list of findings.
+struct TriggerIndex {
+  size_t finding = 0;
+  size_t trigger = 0;
+  bool operator==(const TriggerIndex&) const = default;
+};
+
+/// Those that concern the target and that the graph holds.
+std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const targets::Target& target,
+                                      const tosa::Graph& graph);
+
+struct Explanation {
+  /// The triggers that fail as their finding does when they are cut out of the case and run alone.
+  std::vector<TriggerIndex> guilty;
+  /// The finding that the case counts for. It has one only if it passes once all of those are taken out.
+  std::optional<size_t> finding;
+  /// Otherwise, the case that is left to investigate.
+  TestCase rest;
+};
+
+Explanation explain(std::span<const Finding> findings, const targets::Target& target, const TestCase& test,
+                    const Outcome& outcome, const Prober::Settings& probing);
+
+struct Inquiry {
+  Prober::Settings probing;
+  /// Each of these that is the same program runs the reduced case too.
+  std::vector<targets::TargetPtr> releases;
+  /// Whether a finding of which only the key, variant, target and one NPU are known is worth finishing.
+  std::function<bool(const Finding&)> wanted = [](const Finding&) { return true; };
+  /// Leave none of the original data or names.
+  bool synthetic = false;
+};
+
+struct Investigation {
+  /// If its outcome is no failure, nothing else is set. One that was not wanted has no name and no case.
+  Finding finding;
+  TestCase test;
+};
+
+/// Confirms a failure, reduces it and names it, in workers. Throws kUnsupported if the data was to be synthetic, and
+/// the failure needs the original.
+Investigation investigate(const targets::TargetPtr& target, const TestCase& test, const Inquiry& inquiry);
+
+// For the way back from a worker.
+void to_json(nlohmann::json& json, const Investigation& investigation);
+void from_json(const nlohmann::json& json, Investigation& investigation);
+
+}  // namespace tosafuzz::triage

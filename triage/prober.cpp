@@ -1,0 +1,15 @@
+#include "triage/prober.h"
+
+namespace tosafuzz::triage {
+
+Outcome Prober::run(const targets::Target& target, const Draft& draft, Depth depth) {
+  if (spent()) return {Kind::kSkipped, {}, "no trials are left"};
+  targets::allow_more_time(settings_.isolated ? targets::kAnyTime : std::chrono::milliseconds(0));
+  const TestCase test = case_of(draft);
+  Outcome outcome = settings_.isolated ? judge_in_worker(target, test, kernels::Path::kVector, settings_.limits, depth)
+                                       : judge(target, test, kernels::Path::kVector, depth);
+  left_ -= outcome.kind == Kind::kTimeout ? kTimeOutCost : 1;
+  return outcome;
+}
+
+}  // namespace tosafuzz::triage

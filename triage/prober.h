@@ -1,0 +1,41 @@
+#pragma once
+
+#include <functional>
+
+#include "triage/draft.h"
+
+namespace tosafuzz::triage {
+
+/// A case with what a target made of it.
+struct Specimen {
+  targets::TargetPtr target;
+  Draft draft;
+  Outcome outcome;
+};
+
+/// Runs trial cases, up to a budget. That is counted in trials and not in time, so that results repeat.
+class Prober {
+ public:
+  struct Settings {
+    targets::WorkerLimits limits;
+    /// A worker for each trial: for a target that can bring down the process that runs it.
+    bool isolated = false;
+    /// Ends the budget early.
+    std::function<bool()> out_of_time = [] { return false; };
+  };
+
+  explicit Prober(Settings settings) : settings_(std::move(settings)) {}
+
+  /// Once the budget is spent, every trial is skipped.
+  Outcome run(const targets::Target& target, const Draft& draft, Depth depth = Depth::kVerdict);
+  bool spent() const { return left_ <= 0 || settings_.out_of_time(); }
+
+ private:
+  static constexpr int kTrials = 5000;
+  static constexpr int kTimeOutCost = kTrials / 10;
+
+  Settings settings_;
+  int left_ = kTrials;
+};
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,380 @@
+#include "triage/reduce/reducer.h"
+
+#include <algorithm>
+
+#include "triage/reduce/data.h"
+#include "triage/reduce/refit.h"
+#include "triage/reduce/stand_ins.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+using tosa::Graph;
+using tosa::Node;
+using tosa::Tensor;
+using tosa::ValueId;
+
+/// A wrong result can hide behind unlucky values, so a simpler graph gets this many sets of data.
+constexpr int kDataTries = 4;
+constexpr int kSyntheticTries = 20;
+/// With fewer elements a compiler takes other paths, and a value is too easily right by chance.
+constexpr int64_t kFewestElements = 4;
+
+/// A message without its numbers and names.
+std::string skeleton(std::string_view message) {
+  std::string text;
+  for (size_t at = 0; at < message.size();) {
+    const std::string_view word = message.substr(at, message.find(' ', at) - at);
+    if (word.find_first_of("0123456789%'") == std::string_view::npos) text += word;
+    at += word.size() + 1;
+  }
+  return text;
+}
+
+bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
+  // That a wrong result hinges on a rule shows only once any other fault is gone.
+  const bool gains_rule = old.kind == Kind::kWrongResult && old.rule.empty();
+  const auto is_old = [&](const std::string& rule) {
+    return rule == outcome.rule || std::ranges::count(old.doubts, rule) > 0;
+  };
+  return outcome.kind == old.kind && (outcome.rule == old.rule || gains_rule) &&
+         std::ranges::all_of(outcome.doubts, is_old) &&
+         (old.kind != Kind::kInternalError || skeleton(outcome.detail) == skeleton(old.detail));
+}
+
+/// Those of the whole graph, less the integer types: which of them an operator has follows from its neighbours.
+Traits notable_traits(const Graph& graph) {
+  Traits traits;
+  for (const Node& node : graph.nodes) traits |= traits_of(graph, node);
+  for (const std::string_view name : {"int16", "int32", "to-int16", "to-int32"}) traits.reset(trait_named(name));
+  return traits;
+}
+
+bool gains_traits(const Graph& before, const Graph& after) {
+  return (notable_traits(after) & ~notable_traits(before)).any();
+}
+
+size_t trait_count(const Graph& graph) {
+  size_t count = 0;
+  for (const Node& node : graph.nodes) count += traits_of(graph, node).count();
+  return count;
+}
+
+int64_t sharing_count(const Graph& graph) {
+  int64_t count = 0;
+  for (const Node& node : graph.nodes) {
+    for (size_t k = 0; k < node.inputs.size(); ++k) {
+      count += std::ranges::count_if(graph.nodes, [&](const Node& other) { return shares(graph, node, k, other); });
+    }
+  }
+  return count;
+}
+
+int64_t element_total(const Graph& graph) {
+  int64_t total = 0;
+  for (const tosa::Value& value : graph.values) total += value.type.size();
+  return total;
+}
+
+int64_t smallest_result(const Graph& graph) {
+  int64_t least = kFewestElements;
+  for (const Node& node : graph.nodes) least = std::min(least, graph.type(node.output()).size());
+  return least;
+}
+
+bool any_progress(const Graph& /*graph*/) { return true; }
+
+}  // namespace
+
+bool Reducer::is_same_failure(const Outcome& outcome) const {
+  const Outcome& old = best_.outcome;
+  if (!(loose_ ? same_symptom(old, outcome) : fails_exactly_as(old, outcome))) return false;
+  if (old.kind != Kind::kWrongResult || outcome.kind != Kind::kWrongResult) return true;
+  const std::vector<OperatorName>& suspects = old.location.suspects;
+  return outcome.location.step == old.location.step &&
+         (suspects.empty() || std::ranges::find_first_of(suspects, outcome.location.suspects, {}, &OperatorName::result,
+                                                         &OperatorName::result) != suspects.end());
+}
+
+Reducer::Verdict Reducer::test(Draft draft, bool adopt) {
+  if (draft.graph.outputs.empty() || (draft.graph.nodes.empty() && !graph().nodes.empty())) return Verdict::kNoEvidence;
+  Outcome outcome = prober_.run(*best_.target, draft, Depth::kLocation);
+  if (outcome.kind == Kind::kSkipped) return Verdict::kNoEvidence;
+  if (!is_same_failure(outcome)) return Verdict::kLost;
+  if (!adopt) return Verdict::kKept;
+  best_ = {best_.target, std::move(draft), std::move(outcome)};
+  return Verdict::kAccepted;
+}
+
+std::optional<Draft> Reducer::edited(size_t index, const std::function<void(Edit&)>& change) const {
+  if (prober_.spent()) return std::nullopt;
+  Draft draft = best_.draft;
+  const Result<void> valid = attempt([&] {
+    Edit edit{draft, index};
+    if (const std::optional<Mismatch>& first = best_.outcome.location.mismatch; first && !first->position.empty()) {
+      edit.channel = first->position.back();
+    }
+    change(edit);
+    refit(draft, edit.changed);
+  });
+  return valid ? std::optional(std::move(draft)) : std::nullopt;
+}
+
+Reducer::Verdict Reducer::test_with_new_data(const Draft& draft, bool adopt) {
+  Verdict verdict = Verdict::kNoEvidence;
+  for (int seed = 0; seed < kDataTries; ++seed) {
+    Draft candidate = draft;
+    if (!attempt([&] { seed == 0 ? recompute(candidate) : redraw(candidate, seed); })) continue;
+    verdict = std::max(verdict, test(std::move(candidate), adopt));
+    if (verdict != Verdict::kLost || best_.outcome.kind != Kind::kWrongResult) break;
+  }
+  return verdict;
+}
+
+bool Reducer::try_edit(size_t index, const std::function<void(Edit&)>& change, const Progress& progress) {
+  const std::optional<Draft> draft = edited(index, change);
+  return draft && progress(draft->graph) && !gains_traits(graph(), draft->graph) &&
+         test_with_new_data(*draft) == Verdict::kAccepted;
+}
+
+bool Reducer::try_extract(const std::vector<bool>& keep) {
+  Draft plain = extract(best_.draft, keep);
+  Draft exposed = extract(best_.draft, keep, /*expose=*/true);
+  const bool differ = plain.graph.outputs.size() != exposed.graph.outputs.size();
+  return test(std::move(plain)) == Verdict::kAccepted || (differ && test(std::move(exposed)) == Verdict::kAccepted);
+}
+
+bool Reducer::keep_suspects() {
+  std::vector<bool> keep;
+  for (const Node& node : graph().nodes) {
+    keep.push_back(std::ranges::count(best_.outcome.location.suspects, graph().values[node.output()].name,
+                                      &OperatorName::result) > 0);
+  }
+  return std::ranges::count(keep, false) > 0 && try_extract(keep);
+}
+
+/// Runs of half the nodes, then of a quarter, and so on. The values stay as they were.
+bool Reducer::remove_nodes() {
+  bool progress = false;
+  for (int64_t run = std::ssize(graph().nodes) / 2; run >= 1; run = run == 3 ? 2 : run / 2) {
+    for (int64_t end = std::ssize(graph().nodes); end > 0; end -= run) {
+      end = std::min(end, std::ssize(graph().nodes));
+      std::vector<bool> keep(graph().nodes.size(), true);
+      std::fill(keep.begin() + std::max<int64_t>(end - run, 0), keep.begin() + end, false);
+      progress = try_extract(keep) || progress;
+    }
+  }
+  return progress;
+}
+
+bool Reducer::drop_outputs() {
+  bool progress = false;
+  for (size_t i = graph().outputs.size(); i-- > 0;) {
+    Draft draft = best_.draft;
+    draft.graph.outputs.erase(draft.graph.outputs.begin() + i);
+    prune(draft);
+    progress = test(std::move(draft)) == Verdict::kAccepted || progress;
+  }
+  return progress;
+}
+
+bool Reducer::bypass_nodes() {
+  for (size_t i = graph().nodes.size(); i-- > 0;) {
+    const Node node = graph().nodes[i];
+    for (size_t k = 0; k < data_operands(node); ++k) {
+      const auto bypass = [&](Edit& e) {
+        for (Node& each : e.draft.graph.nodes) std::ranges::replace(each.inputs, node.output(), node.inputs[k]);
+        std::vector<ValueId>& outputs = e.draft.graph.outputs;
+        const bool hands_on = !e.draft.is_source(node.inputs[k]) && !e.draft.graph.is_output(node.inputs[k]);
+        std::ranges::replace(outputs, node.output(), hands_on ? node.inputs[k] : node.output());
+        std::erase(outputs, node.output());
+        e.changed = {node.inputs[k]};
+      };
+      if (try_edit(i, bypass, any_progress)) return true;
+    }
+    // What is constant throughout may need to stay so.
+    if (std::ranges::all_of(node.inputs, [&](ValueId id) { return graph().is_constant(id); }) &&
+        !graph().is_output(node.output())) {
+      Draft draft = best_.draft;
+      draft.graph.values[node.output()].constant = draft.values[node.output()];
+      draft.graph.nodes.erase(draft.graph.nodes.begin() + i);
+      prune(draft);
+      if (test(std::move(draft)) == Verdict::kAccepted) return true;
+    }
+  }
+  return false;
+}
+
+/// Gives a node its own copy of an operand that others read too, and shortens lists.
+bool Reducer::cut_operands() {
+  const std::vector<int> uses = use_counts(graph());
+  for (size_t i = 0; i < graph().nodes.size(); ++i) {
+    const Node node = graph().nodes[i];
+    for (size_t k = 0; k < node.inputs.size(); ++k) {
+      const auto shorten = [&](Edit& e) { e.node().inputs.erase(e.node().inputs.begin() + k); };
+      if (node.op == tosa::Op::kConcat && node.inputs.size() > 2 && try_edit(i, shorten, any_progress)) return true;
+      const ValueId id = node.inputs[k];
+      if (graph().is_constant(id)) {
+        const auto has_twin = [&](const Node& other) {
+          return &other != &graph().nodes[i] && shares(graph(), node, k, other);
+        };
+        const auto vary = [&](Edit& e) {
+          Shape values = e.operand(k).values();
+          values.back() ^= 1;
+          e.set_operand(k, Tensor::of(e.operand(k).type(), values));
+        };
+        const auto is_apart = [&](const Graph& other) { return sharing_count(other) < sharing_count(graph()); };
+        if (std::ranges::any_of(graph().nodes, has_twin) && try_edit(i, vary, is_apart)) return true;
+        continue;
+      }
+      if (uses[id] == 1 && best_.draft.is_source(id)) continue;
+      Draft draft = best_.draft;
+      draft.graph.nodes[i].inputs[k] = draft.add_input(draft.values[id], id);
+      if (uses[id] == 1) draft.graph.outputs.push_back(id);
+      if (test(std::move(draft)) == Verdict::kAccepted) return true;
+    }
+  }
+  return false;
+}
+
+bool Reducer::simplify_options() {
+  for (const targets::TargetPtr& target : best_.target->simpler()) {
+    Outcome outcome = prober_.run(*target, best_.draft, Depth::kLocation);
+    if (!is_same_failure(outcome)) continue;
+    best_.target = target;
+    best_.outcome = std::move(outcome);
+    return true;
+  }
+  return false;
+}
+
+/// A trait is needed if the target took the graph without it, and the failure was gone. Where there is no such graph,
+/// nothing is known, and the trait stays out of the name.
+bool Reducer::remove_traits() {
+  needed_.clear();
+  bool progress = false;
+  for (size_t t = 0; t < all_traits().size(); ++t) {
+    const Trait& trait = all_traits()[t];
+    for (size_t i = 0; i < graph().nodes.size(); ++i) {
+      if (!trait.holds(graph(), graph().nodes[i])) continue;
+      const std::optional<Draft> draft = edited(i, trait.remove);
+      if (!draft ||
+          (draft->graph.nodes.size() == graph().nodes.size() && trait.holds(draft->graph, draft->graph.nodes[i])))
+        continue;
+      const bool plainer = trait_count(draft->graph) < trait_count(graph()) && !gains_traits(graph(), draft->graph);
+      const Verdict verdict = test_with_new_data(*draft, plainer);
+      if (verdict == Verdict::kLost) needed_[graph().values[graph().nodes[i].output()].name].set(t);
+      progress = progress || verdict == Verdict::kAccepted;
+    }
+  }
+  return progress;
+}
+
+void Reducer::reduce() {
+  keep_suspects();
+  do {
+    while (remove_nodes() || drop_outputs() || simplify_options() || bypass_nodes() || cut_operands()) continue;
+  } while (remove_traits());
+}
+
+void Reducer::substitute() {
+  const auto replace_one = [&] {
+    for (size_t i = 0; i < graph().nodes.size(); ++i) {
+      for (const auto& change : stand_ins(graph().nodes[i])) {
+        if (try_edit(i, change, any_progress)) return true;
+      }
+    }
+    return false;
+  };
+  while (replace_one()) {
+    while (replace_one()) continue;
+    reduce();
+  }
+}
+
+/// One axis of a source, or every axis of that size, since sizes are often tied to each other.
+bool Reducer::shrink_shapes() {
+  const auto is_smaller = [&](const Graph& other) {
+    return element_total(other) < element_total(graph()) && sharing_count(other) >= sharing_count(graph()) &&
+           smallest_result(other) >= smallest_result(graph());
+  };
+  const auto resize = [](Edit& e, ValueId id, const Shape& shape) {
+    e.draft.set(id, resized(e.draft.values[id], {e.draft.graph.type(id).dtype, shape}));
+    e.changed.push_back(id);
+  };
+  const auto is_data = [](const Draft& draft, ValueId id) {
+    return draft.is_source(id) && draft.graph.type(id).dtype != tosa::DType::kShape;
+  };
+  bool progress = false;
+  for (ValueId id = 0; id < std::ssize(graph().values); ++id) {
+    const bool is_list = graph().type(id).dtype == tosa::DType::kShape;
+    const Shape sizes = is_list ? best_.draft.values[id].values() : graph().type(id).shape;
+    for (size_t axis = 0; axis < sizes.size() && best_.draft.is_source(id); ++axis) {
+      const auto shrink_to = [&](int64_t size) {
+        Shape shape = sizes;
+        shape[axis] = size;
+        const auto one = [&](Edit& e) {
+          is_list ? e.draft.set(id, Tensor::of(graph().type(id), shape)) : resize(e, id, shape);
+        };
+        const auto all = [&](Edit& e) {
+          for (ValueId other = 0; other < std::ssize(graph().values); ++other) {
+            Shape each = graph().type(other).shape;
+            std::ranges::replace(each, sizes[axis], size);
+            if (is_data(e.draft, other) && each != graph().type(other).shape) resize(e, other, each);
+          }
+        };
+        return size < sizes[axis] && (try_edit(0, one, is_smaller) || (!is_list && try_edit(0, all, is_smaller)));
+      };
+      const int64_t now = sizes[axis];
+      if (now > 1 &&
+          (shrink_to(1) || (now > 3 && shrink_to(divide_up(now, 2))) || (now > 2 && shrink_to(now * 7 / 8)))) {
+        progress = true;
+        break;  // The values are numbered anew.
+      }
+    }
+  }
+  return progress;
+}
+
+/// Inputs become zero or small. Constants only become small, since a compiler treats zeros and ones specially.
+void Reducer::simplify_data() {
+  for (ValueId id = 0; id < std::ssize(graph().values); ++id) {
+    if (!best_.draft.is_source(id) || graph().type(id).dtype == tosa::DType::kShape) continue;
+    if (graph().is_constant(id) && graph().type(id).size() == 1) continue;
+    for (const int64_t modulus : {1, 10, 1000}) {
+      Shape values = best_.draft.values[id].values();
+      for (int64_t& value : values) value %= modulus;
+      const Tensor simpler = Tensor::of(graph().type(id), values);
+      if (simpler == best_.draft.values[id]) break;
+      Draft draft = best_.draft;
+      draft.set(id, simpler);
+      if ((modulus == 1 && graph().is_constant(id)) || !attempt([&] { refit(draft), recompute(draft); })) continue;
+      if (test(std::move(draft)) == Verdict::kAccepted) break;
+    }
+  }
+}
+
+void Reducer::shrink() {
+  while (shrink_shapes()) continue;
+  simplify_data();
+}
+
+bool Reducer::synthesise() {
+  for (int seed = 0; seed < kSyntheticTries; ++seed) {
+    Draft draft = best_.draft;
+    if (!attempt([&] { triage::synthesise(draft, seed, 2 * seed >= kSyntheticTries), refit(draft); })) continue;
+    if (test(std::move(draft)) == Verdict::kAccepted) return true;
+  }
+  return false;
+}
+
+Trigger Reducer::trigger() const {
+  std::vector<Traits> needed;
+  for (const Node& node : graph().nodes) {
+    const auto found = needed_.find(graph().values[node.output()].name);
+    needed.push_back(found != needed_.end() ? found->second & traits_of(graph(), node) : Traits());
+  }
+  return trigger_of(graph(), needed);
+}
+
+}  // namespace tosafuzz::triage

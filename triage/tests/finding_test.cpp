@@ -1,0 +1,74 @@
+#include <nlohmann/json.hpp>
+#include <ranges>
+
+#include "testing/testing.h"
+#include "triage/bug_report.h"
+#include "triage/investigation.h"
+#include "triage/tests/faulty.h"
+
+namespace tosafuzz::test {
+namespace {
+
+using triage::Kind;
+
+TEST(BugReport, HoldsAllThatItsReaderNeeds) {
+  const TempFolder temporary;
+  const auto folder = temporary / "it's here";
+  temporary.write("it's here/input_1.bin", "of an earlier finding");
+  temporary.write("it's here/input_0.bin", "");
+  auto [finding, test] = triage::investigate(with_pass<round_only_once>(), case_from(R"(input %"a\x0a```<b>": i32[64]
+      %y: i32[64] = RESCALE(%"a\x0a```<b>", i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
+      output(%y))"),
+                                             {});
+  save_report(folder, finding, test, "tosafuzz");
+  save_finding(folder, finding);
+
+  const std::string text = read_text(folder / "README.md");
+  for (const char* part : {"= RESCALE(", "expected: ", "actual:   ", "pass injected", "STOP", "ethos-u65-512"}) {
+    EXPECT_THAT(text, HasSubstr(part));
+  }
+  for (const auto part : std::views::split(text, '\n')) {
+    const std::string_view line(part);
+    EXPECT_TRUE(line.starts_with("    ") || !line.contains("<b>")) << line;
+  }
+  EXPECT_EQ(finding.repeat, "tosafuzz replay '" + temporary.path().string() + "/it'\\''s here' --target builtin");
+  EXPECT_EQ(read_text(folder / "input_0.bin"), as_text(test.inputs[0].bytes()));
+  EXPECT_EQ(read_text(folder / "expected_0.bin"), as_text(test.expected[0].bytes()));
+  EXPECT_FALSE(formats::path_exists(folder / "input_1.bin"));
+
+  const triage::Finding read = triage::load_finding(folder);
+  EXPECT_TRUE(same_group(read, finding));
+  EXPECT_EQ(nlohmann::json(read.triggers), nlohmann::json(finding.triggers));
+}
+
+TEST(Finding, TheFirstBadReleaseFollowsTheLastGoodOne) {
+  const auto first_bad = [](std::map<std::string, Kind> releases) {
+    return triage::first_bad_release({.version = "5.10.0", .releases = std::move(releases)}).value_or("none");
+  };
+  constexpr Kind kGood = Kind::kAgreed;
+  constexpr Kind kBad = Kind::kWrongResult;
+  EXPECT_EQ(first_bad({{"4.4.1", kBad}, {"5.2.0", kGood}, {"5.9.0", Kind::kCrash}, {"5.10.0", kBad}, {"6.0", kGood}}),
+            "5.9.0");
+  EXPECT_EQ(first_bad({{"5.2.0", kGood}, {"5.9.0", Kind::kSkipped}, {"5.10.0", kBad}}), "5.10.0");
+  EXPECT_EQ(first_bad({{"5.2.0", kBad}, {"5.10.0", kBad}}), "none");
+}
+
+TEST(Finding, AFileThatIsWrongIsRefusedWithItsCause) {
+  const auto parse = [](std::string_view change) {
+    nlohmann::json json = nlohmann::json::parse(
+        R"({"format": 1, "name": "n", "key": "k", "target": "vela", "kind": "crash", "npus": [], "triggers": []})");
+    json.merge_patch(nlohmann::json::parse(change));
+    return triage::parse_finding(json.dump());
+  };
+  EXPECT_EQ(parse("{}").outcome.kind, Kind::kCrash);
+  EXPECT_FAILS(kBadInput, "format 2", parse(R"({"format": 2})"));
+  EXPECT_FAILS(kBadInput, "'key' not found", parse(R"({"key": null})"));
+  EXPECT_FAILS(kBadInput, "u99", parse(R"({"npus": ["u99"]})"));
+  EXPECT_FAILS(kBadInput, "'odd' is no trait",
+               parse(R"({"triggers": [{"parts": [{"operator": "ABS", "traits": ["odd"]}]}]})"));
+  EXPECT_FAILS(kBadInput, "does not come before",
+               parse(R"({"triggers": [{"parts": [{"operator": "ABS", "reads": [0]}]}]})"));
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

@@ -1,0 +1,217 @@
+#include "triage/trigger.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+namespace tosafuzz::triage {
+namespace {
+
+using tosa::Graph;
+using tosa::Node;
+
+constexpr size_t kMostNamedOperators = 6;
+/// Unconnected parts can be placed in very many ways.
+constexpr int kMostSteps = 20000;
+
+bool reads(const Node& node, const Node& earlier) { return std::ranges::count(node.inputs, earlier.output()) > 0; }
+
+bool share_operand(const Graph& graph, const Node& a, const Node& b) {
+  for (size_t k = 0; k < a.inputs.size(); ++k) {
+    if (shares(graph, a, k, b)) return true;
+  }
+  return false;
+}
+
+class Matcher {
+ public:
+  Matcher(const Trigger& trigger, const Graph& graph, size_t most) : trigger_(trigger), graph_(graph), most_(most) {}
+
+  std::vector<std::vector<bool>> run() && {
+    extend();
+    return std::move(found_);
+  }
+
+ private:
+  bool fits(const Trigger::Part& part, const Node& node) const {
+    const auto placed = [&](size_t index) -> const Node& { return graph_.nodes[chosen_[index]]; };
+    if (!std::ranges::all_of(part.reads, [&](size_t i) { return reads(node, placed(i)); }) ||
+        !std::ranges::all_of(part.shares, [&](size_t i) { return share_operand(graph_, node, placed(i)); })) {
+      return false;
+    }
+    for (size_t i = 0; i < all_traits().size(); ++i) {
+      if (part.traits[i] && !all_traits()[i].holds(graph_, node)) return false;
+    }
+    return true;
+  }
+
+  void extend() {
+    if (chosen_.size() == trigger_.parts.size()) {
+      std::vector<bool> marks(graph_.nodes.size());
+      for (const size_t index : chosen_) marks[index] = true;
+      if (std::ranges::count(found_, marks) == 0) found_.push_back(std::move(marks));
+      return;
+    }
+    const Trigger::Part& part = trigger_.parts[chosen_.size()];
+    for (size_t i = 0; i < graph_.nodes.size() && found_.size() < most_; ++i) {
+      if (graph_.nodes[i].op != part.op || std::ranges::count(chosen_, i) > 0) continue;
+      if (++steps_ > kMostSteps) return;
+      if (!fits(part, graph_.nodes[i])) continue;
+      chosen_.push_back(i);
+      extend();
+      chosen_.pop_back();
+    }
+  }
+
+  const Trigger& trigger_;
+  const Graph& graph_;
+  size_t most_;
+  std::vector<size_t> chosen_;
+  std::vector<std::vector<bool>> found_;
+  int steps_ = 0;
+};
+
+/// By distance from the inputs and then by operator, so that the order of parallel branches does not matter.
+std::vector<size_t> canonical_order(const Graph& graph) {
+  std::vector<int> depth(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (const tosa::ValueId id : node.inputs) depth[node.output()] = std::max(depth[node.output()], depth[id] + 1);
+  }
+  std::vector<size_t> order(graph.nodes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {},
+                    [&](size_t i) { return std::tuple(depth[graph.nodes[i].output()], graph.nodes[i].op, i); });
+  return order;
+}
+
+/// In a graph of three operators or more: the stand-in for any operator, or a change of layout between two others.
+bool is_incidental(const Trigger& trigger, size_t index) {
+  const Trigger::Part& part = trigger.parts[index];
+  if (trigger.parts.size() < 3) return false;
+  const auto is_reader = [&](const Trigger::Part& other) { return std::ranges::count(other.reads, index) > 0; };
+  switch (part.op) {
+    case tosa::Op::kNegate: return true;
+    case tosa::Op::kIdentity:
+    case tosa::Op::kReshape:
+    case tosa::Op::kReverse:
+    case tosa::Op::kTranspose: return !part.reads.empty() && std::ranges::any_of(trigger.parts, is_reader);
+    default: return false;
+  }
+}
+
+std::string join_words(std::vector<std::string_view> words, const Trigger& trigger, const Traits& wanted) {
+  words.erase(std::ranges::unique(words).begin(), words.end());
+  Traits traits;
+  for (const Trigger::Part& part : trigger.parts) traits |= part.traits;
+  if (words.size() > kMostNamedOperators) {
+    words.resize(kMostNamedOperators);
+    words.emplace_back("etc");
+    traits.reset();
+  }
+  if (std::ranges::any_of(trigger.parts, [](const Trigger::Part& part) { return !part.shares.empty(); })) {
+    words.emplace_back("shared-operand");
+  }
+  Traits named = traits & wanted;
+  for (size_t i = 0; i < all_traits().size(); ++i) {
+    for (std::string_view weaker = all_traits()[i].implies; traits[i] && wanted[i] && !weaker.empty();
+         weaker = all_traits()[trait_named(weaker)].implies) {
+      named.reset(trait_named(weaker));
+    }
+  }
+  for (size_t i = 0; i < all_traits().size(); ++i) {
+    if (named[i]) words.push_back(all_traits()[i].name);
+  }
+  std::string text = fmt::format("{}", fmt::join(words, "-"));
+  for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(c));
+  return text;
+}
+
+}  // namespace
+
+bool shares(const Graph& graph, const Node& node, size_t k, const Node& other) {
+  const tosa::Value& value = graph.values[node.inputs[k]];
+  if (!value.constant) return std::ranges::count(other.inputs, node.inputs[k]) > 0;
+  if (value.type.dtype == tosa::DType::kShape || (value.type.size() == 1 && value.type.rank() < 4)) return false;
+  return std::ranges::any_of(other.inputs,
+                             [&](tosa::ValueId id) { return graph.values[id].constant == value.constant; });
+}
+
+Trigger trigger_of(const Graph& graph, const std::vector<Traits>& needed) {
+  Trigger trigger;
+  const std::vector<size_t> order = canonical_order(graph);
+  for (const size_t index : order) {
+    const Node& node = graph.nodes[index];
+    Trigger::Part part{node.op, needed[index]};
+    for (size_t i = 0; i < trigger.parts.size(); ++i) {
+      if (reads(node, graph.nodes[order[i]])) part.reads.push_back(i);
+      if (share_operand(graph, node, graph.nodes[order[i]])) part.shares.push_back(i);
+    }
+    trigger.parts.push_back(std::move(part));
+  }
+  return trigger;
+}
+
+std::string words_for(const Trigger& trigger) {
+  std::vector<std::string_view> operators(trigger.parts.size());
+  std::ranges::transform(trigger.parts, operators.begin(), [](const Trigger::Part& part) { return name_of(part.op); });
+  return join_words(std::move(operators), trigger, Traits().set());
+}
+
+std::string outline_of(const Trigger& trigger) {
+  const bool alone = trigger.parts.size() == 1;
+  std::vector<std::string_view> operators;
+  for (size_t i = 0; i < trigger.parts.size(); ++i) {
+    if (is_incidental(trigger, i)) continue;
+    const tosa::Family family = info(trigger.parts[i].op).family;
+    operators.push_back(alone                                  ? name_of(trigger.parts[i].op)
+                        : family == tosa::Family::kConvolution ? "conv"
+                        : family == tosa::Family::kPool        ? "pool"
+                        : family == tosa::Family::kReduce      ? "reduce"
+                                                               : name_of(trigger.parts[i].op));
+  }
+  if (operators.empty()) return words_for(trigger);
+  Traits telling;
+  for (size_t i = 0; i < all_traits().size(); ++i) telling[i] = all_traits()[i].telling;
+  return join_words(std::move(operators), trigger, telling);
+}
+
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Graph& graph, size_t most) {
+  return Matcher(trigger, graph, most).run();
+}
+
+void to_json(nlohmann::json& json, const Trigger& trigger) {
+  json = {{"met", trigger.met}, {"guilty", trigger.guilty}, {"parts", nlohmann::json::array()}};
+  for (const Trigger::Part& part : trigger.parts) {
+    nlohmann::json entry{{"operator", name_of(part.op)}};
+    for (size_t i = 0; i < all_traits().size(); ++i) {
+      if (part.traits[i]) entry["traits"].push_back(all_traits()[i].name);
+    }
+    if (!part.reads.empty()) entry["reads"] = part.reads;
+    if (!part.shares.empty()) entry["shares"] = part.shares;
+    json["parts"].push_back(std::move(entry));
+  }
+}
+
+void from_json(const nlohmann::json& json, Trigger& trigger) {
+  trigger = {{}, json.value("met", int64_t{0}), json.value("guilty", int64_t{0})};
+  for (const nlohmann::json& entry : json.at("parts")) {
+    const std::string name = entry.at("operator");
+    const std::optional<tosa::Op> op = tosa::op_named(name);
+    if (!op) fail(ErrorKind::kBadInput, "'{}' is not a TOSA 1.0 operator", name);
+    Trigger::Part part{
+        *op, {}, entry.value("reads", std::vector<size_t>()), entry.value("shares", std::vector<size_t>())};
+    for (const std::string& trait : entry.value("traits", std::vector<std::string>()))
+      part.traits.set(trait_named(trait));
+    const auto is_earlier = [&](size_t index) { return index < trigger.parts.size(); };
+    if (!std::ranges::all_of(part.reads, is_earlier) || !std::ranges::all_of(part.shares, is_earlier)) {
+      fail(ErrorKind::kBadInput, "part {} of a trigger refers to one that does not come before it",
+           trigger.parts.size());
+    }
+    trigger.parts.push_back(std::move(part));
+  }
+  if (trigger.parts.empty()) fail(ErrorKind::kBadInput, "a trigger has no parts");
+}
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "triage/reduce/traits.h"
+
+namespace tosafuzz::triage {
+
+/// What a graph must hold for a fault to be possible: the operators of a reduced case, how they are joined, and the
+/// traits that could not be taken away.
+struct Trigger {
+  struct Part {
+    tosa::Op op{};
+    Traits traits;
+    std::vector<size_t> reads;   // Earlier parts whose result it takes.
+    std::vector<size_t> shares;  // Earlier parts with which it has an operand in common.
+    bool operator==(const Part&) const = default;
+  };
+  std::vector<Part> parts;
+  /// How many of a campaign's graphs held it, and in how many of those it was at fault.
+  int64_t met = 0;
+  int64_t guilty = 0;
+};
+
+/// Whether `other` also reads operand k of `node`, or an equal constant, since compilers merge those. Shapes and single
+/// numbers do not count, unless they are weights.
+bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const tosa::Node& other);
+
+/// `needed` has an entry for each node.
+Trigger trigger_of(const tosa::Graph& graph, const std::vector<Traits>& needed);
+
+/// Every operator and trait: "depthwise-conv2d-rescale-int48-per-channel-strided".
+std::string words_for(const Trigger& trigger);
+/// Only what seldom differs between the failures of one cause: "conv-rescale-per-channel".
+std::string outline_of(const Trigger& trigger);
+
+/// Up to `most` places where the graph holds the trigger, each as a mark for every node.
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const tosa::Graph& graph, size_t most);
+
+void to_json(nlohmann::json& json, const Trigger& trigger);
+/// Throws kBadInput, or the JSON library's exceptions.
+void from_json(const nlohmann::json& json, Trigger& trigger);
+
+}  // namespace tosafuzz::triage
