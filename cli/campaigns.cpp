@@ -94,7 +94,8 @@ Report fuzz_command(const Arguments& arguments) {
       .text = to_text(summary) + fmt::format("summary: {}\n", printable((campaign.out / "summary.json").string())),
       .json = summary};
   if (const auto folder = campaign.out / "findings"; formats::is_folder(folder)) {
-    const int64_t earlier = std::ssize(tosa::find_cases(folder)) - std::ssize(summary.findings);
+    const int64_t earlier = std::ranges::count(tosa::find_cases(folder), folder, &std::filesystem::path::parent_path) -
+                            std::ssize(summary.findings);
     if (earlier > 0) {
       report.text +=
           fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);

@@ -62,6 +62,7 @@ class Runner {
     write_summary();
     summary_.interrupted = false;
     while (wanted(summary_.cases)) run_round(summary_.cases);
+    groups_.finish();
     summary_.findings = groups_.new_findings();
     summary_.known = groups_.known();
     write_summary();
@@ -181,7 +182,10 @@ class Runner {
     summary_.digest = formats::derive_seed(summary_.digest, record.hash);
     summary_.seconds = elapsed().count();
     ++(outcome.kind == Kind::kSkipped ? summary_.skipped[outcome.reason] : summary_.compared);
-    if (outcome.failed()) ++summary_.failures;
+    if (outcome.failed()) {
+      ++summary_.failures;
+      ++summary_.failed[std::string(name_of(outcome.kind))];
+    }
     if (outcome.kind == Kind::kAgreed || outcome.kind == Kind::kWrongResult || outcome.kind == Kind::kHazard) {
       StageCounts& stage = summary_.stages[outcome.stage];
       ++stage.cases;

@@ -13,19 +13,28 @@ constexpr std::string_view kVariants = "variants";
 /// Past this, only a new kind of failure is kept.
 constexpr size_t kMostVariants = 10;
 
+constexpr int64_t kMerged = -1;
+
+bool has_room(const Finding& group, const Finding& variant) {
+  return !has_variant(group, variant.variant) &&
+         (group.variants.size() < kMostVariants || !has_variant(group, variant.outcome.kind));
+}
+
+/// The one of the same name, or else the first that covers it. The count of groups if there is none.
 size_t group_of(const Finding& finding, std::span<const Finding> groups) {
-  return std::ranges::find_if(groups, [&](const Finding& other) { return same_group(finding, other); }) -
-         groups.begin();
+  const std::string name = name_for(finding.key);
+  auto group = std::ranges::find_if(groups, [&](const Finding& other) { return name_for(other.key) == name; });
+  if (group == groups.end()) {
+    group = std::ranges::find_if(groups, [&](const Finding& other) { return covers(other.key, finding.key); });
+  }
+  return group - groups.begin();
 }
 
 }  // namespace
 
 bool adds_a_case(const Finding& finding, std::span<const Finding> groups) {
   const size_t index = group_of(finding, groups);
-  if (index == groups.size()) return true;
-  const Finding& group = groups[index];
-  return !has_variant(group, finding.variant) &&
-         (group.variants.size() < kMostVariants || !has_variant(group, finding.outcome.kind));
+  return index == groups.size() || has_room(groups[index], finding);
 }
 
 Groups::Groups(std::vector<KnownFault> known, std::filesystem::path folder, std::string program)
@@ -43,43 +52,68 @@ void Groups::count(size_t index, const std::string& npu) {
 }
 
 size_t Groups::place(triage::Investigation investigation) {
-  Finding& finding = investigation.finding;
-  if (const size_t index = group_of(finding, all_); index < all_.size()) {
-    for (const triage::Trigger& trigger : finding.triggers) add_trigger(all_[index], trigger);
-    if (!finding.name.empty() && adds_a_case(finding, all_)) add_variant(index, std::move(investigation));
+  const Finding& finding = investigation.finding;
+  const size_t index = group_of(finding, all_);
+  if (index == all_.size()) {
+    if (index - known_count() == kMostNew) return index - 1;
+    all_.emplace_back(finding).count = 0;
+    cases_[index].push_back(std::move(investigation));
+    save(index);
     return index;
   }
-  if (all_.size() - known_count() < kMostNew) {
-    const std::filesystem::path folder = folder_ / finding.name;
-    std::error_code ignored;
-    std::filesystem::remove_all(folder / kVariants, ignored);  // An earlier campaign's.
-    save_report(folder, finding, investigation.test, program_);
-    save_finding(folder, finding);
-    cases_[all_.size()] = std::move(investigation.test);
-    all_.emplace_back(std::move(finding)).count = 0;
-  }
-  return all_.size() - 1;
+  for (const triage::Trigger& trigger : finding.triggers) add_trigger(all_[index], trigger);
+  if (!finding.name.empty()) add_variant(index, std::move(investigation));
+  return index;
+}
+
+void Groups::add_variant(size_t index, triage::Investigation variant) {
+  if (!has_room(all_[index], variant.finding)) return;
+  all_[index].variants.push_back({variant.finding.variant, variant.finding.outcome.kind});
+  if (index < known_count()) return;
+  cases_[index].push_back(std::move(variant));
+  save(index);
 }
 
 /// The most convincing variant stands for the group.
-void Groups::add_variant(size_t index, triage::Investigation variant) {
+void Groups::save(size_t index) {
+  std::vector<triage::Investigation>& cases = cases_[index];
+  std::ranges::stable_sort(cases, {}, [](const triage::Investigation& each) {
+    return std::tuple(!each.finding.reduced, !each.finding.outcome.doubts.empty(), each.finding.operators);
+  });
   Finding& group = all_[index];
-  Finding& other = variant.finding;
-  if (index >= known_count()) {
-    const auto rank = [](const Finding& f) { return std::pair(!f.outcome.doubts.empty(), f.operators); };
-    const std::filesystem::path folder = folder_ / group.name;
-    other.name = group.name;
-    if (rank(other) < rank(group)) {
-      std::swap(group, other);
-      std::swap(cases_[index], variant.test);
-      std::tie(group.variants, group.triggers, group.count) = std::tie(other.variants, other.triggers, other.count);
-      group.npus.insert(other.npus.begin(), other.npus.end());
-      save_report(folder, group, cases_[index], program_);
-    }
-    save_report(folder / kVariants / other.variant, other, variant.test, program_);
+  Finding next = cases.front().finding;
+  std::tie(next.name, next.key, next.triggers, next.count) =
+      std::tie(group.name, group.key, group.triggers, group.count);
+  next.npus.insert(group.npus.begin(), group.npus.end());
+  group = std::move(next);
+
+  const std::filesystem::path folder = folder_ / group.name;
+  std::error_code ignored;
+  std::filesystem::remove_all(folder / kVariants, ignored);
+  save_report(folder, group, cases.front().test, program_);
+  for (auto& [finding, test] : std::span(cases).subspan(1)) {
+    finding.name = group.name;
+    save_report(folder / kVariants / finding.variant, finding, test, program_);
+    group.variants.push_back({finding.variant, finding.outcome.kind});
   }
-  group.variants.push_back({other.variant, other.outcome.kind});
-  if (index >= known_count()) save_finding(folder_ / group.name, group);
+  save_finding(folder, group);
+}
+
+void Groups::finish() {
+  for (size_t index = all_.size(); index-- > known_count();) {
+    const Finding& covered = all_[index];
+    const auto is_cover = [&](const Finding& other) { return other.count >= 0 && covers(other.key, covered.key); };
+    const size_t cover = std::ranges::find_if(all_, is_cover) - all_.begin();
+    if (cover == all_.size()) continue;
+    all_[cover].count += std::exchange(all_[index].count, kMerged);
+    all_[cover].npus.insert(covered.npus.begin(), covered.npus.end());
+    for (const triage::Trigger& trigger : covered.triggers) add_trigger(all_[cover], trigger);
+    for (triage::Investigation& variant : cases_[index]) add_variant(cover, std::move(variant));
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_ / covered.name, ignored);
+  }
+  std::erase_if(all_, [](const Finding& group) { return group.count == kMerged; });
+  flush();
 }
 
 void Groups::flush() const {

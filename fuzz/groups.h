@@ -31,17 +31,20 @@ class Groups {
 
   /// Brings the stored counts up to date.
   void flush() const;
+  /// Merges each group into a later one that covers it, and flushes. No failure can be added afterwards.
+  void finish();
   /// The commonest first.
   std::vector<triage::Finding> new_findings() const;
   std::vector<KnownFault> known() const;
 
  private:
   void add_variant(size_t index, triage::Investigation variant);
+  void save(size_t index);
 
   std::vector<KnownFault> known_;
   std::vector<size_t> known_index_;  // From all_ to known_.
   std::vector<triage::Finding> all_;
-  std::map<size_t, triage::TestCase> cases_;  // Of the new ones.
+  std::map<size_t, std::vector<triage::Investigation>> cases_;  // The variants of the new ones.
   std::filesystem::path folder_;
   std::string program_;
 };

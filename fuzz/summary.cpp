@@ -62,6 +62,7 @@ void to_json(nlohmann::json& json, const Summary& summary) {
           {"seconds", summary.seconds},
           {"interrupted", summary.interrupted},
           {"skipped", summary.skipped},
+          {"failed", summary.failed},
           {"stages", stages},
           {"digest", fmt::format("{:016x}", summary.digest)},
           {"findings", summary.findings},

@@ -47,6 +47,7 @@ struct Summary {
   double seconds = 0;
   bool interrupted = false;
   Counts skipped;
+  Counts failed;  // By kind.
   std::map<std::string, StageCounts> stages;
   /// A hash of every case's target, expected outputs and outcome, in order.
   uint64_t digest = 0;

@@ -26,6 +26,8 @@ struct Job {
   kernels::Path path = kernels::Path::kVector;
   /// The .tosa file that the graph came from, if any. Another program is given this, and not a file of our writing.
   ByteView file;
+  /// One of a reducer's many trials, which cannot each wait long for a compiler that hangs.
+  bool hurried = false;
 };
 
 struct Execution {

@@ -1,6 +1,7 @@
 tosafuzz_library(triage
-  SOURCES bug_report.cpp compare.cpp draft.cpp finding.cpp investigation.cpp judge.cpp locate.cpp outcome.cpp prober.cpp
-          trigger.cpp reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/stand_ins.cpp reduce/traits.cpp
+  SOURCES bug_report.cpp compare.cpp draft.cpp finding.cpp investigation.cpp judge.cpp key.cpp locate.cpp outcome.cpp
+          prober.cpp trigger.cpp
+          reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/stand_ins.cpp reduce/traits.cpp
   USES targets)
 target_link_libraries(tosafuzz_triage PUBLIC nlohmann_json::nlohmann_json)
 set_source_files_properties(bug_report.cpp PROPERTIES COMPILE_DEFINITIONS TOSAFUZZ_VERSION="${PROJECT_VERSION}")

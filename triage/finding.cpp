@@ -85,18 +85,6 @@ void add_trigger(Finding& finding, Trigger trigger) {
   finding.triggers.push_back(std::move(trigger));
 }
 
-bool same_group(const Finding& a, const Finding& b) {
-  return a.key == b.key && targets::program_of(a.target) == targets::program_of(b.target) &&
-         (families_of(a) & families_of(b)) != 0;
-}
-
-std::string prefix_of(const Finding& finding) {
-  if (const std::string_view program = targets::program_of(finding.target); program != "vela")
-    return std::string(program);
-  const int families = families_of(finding);
-  return families == kU55 ? "u55" : families == kU85 ? "u85" : "ethos";
-}
-
 void to_json(nlohmann::json& json, const Finding& finding) {
   json = {{"format", kFindingFormat},
           {"name", finding.name},

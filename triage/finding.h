@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "triage/judge.h"
-#include "triage/trigger.h"
+#include "triage/key.h"
 
 namespace tosafuzz::triage {
 
@@ -22,8 +22,8 @@ struct Variant {
 
 /// A group of failures, and the reduced case that stands for them.
 struct Finding {
-  std::string name;               // Of its folder: what it fails on, and then `key`.
-  std::string key;                // The outline of its core and its symptom, in words.
+  std::string name;  // Of its folder: the key in words.
+  Key key;
   std::string variant;            // This case's own operators, traits and kind of failure, in words.
   std::vector<Variant> variants;  // The others.
   std::string target;             // The full target string.
@@ -55,10 +55,6 @@ bool has_variant(const Finding& finding, std::string_view name);
 bool has_variant(const Finding& finding, Kind kind);
 /// Unless it has an equal one, or the trigger has no parts.
 void add_trigger(Finding& finding, Trigger trigger);
-/// Whether they have one program and one key, and a family of NPUs in common.
-bool same_group(const Finding& a, const Finding& b);
-/// "u55" for the U55 and U65, "u85", or "ethos" for both; for a target other than Vela, its name.
-std::string prefix_of(const Finding& finding);
 
 void to_json(nlohmann::json& json, const Finding& finding);
 /// Reads a finding.json, less the outcome's details. Throws kBadInput.

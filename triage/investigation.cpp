@@ -48,15 +48,23 @@ std::string ending_for(const Outcome& outcome) {
                                                                                  : name_of(outcome.kind));
 }
 
-std::string in_words(const std::string& operators, std::string ending) {
-  if (ending.starts_with("u55-") || ending.starts_with("u85-")) ending.erase(0, 4);
-  std::ranges::replace(ending, '_', '-');
-  return fmt::format("{}{}{}", operators.empty() ? "no-operator" : operators, ending.empty() ? "" : "-", ending);
+/// For Vela, the target's own family of NPUs; or "ethos" if most of the other family fail too.
+std::string family_for(const Finding& finding, const Target& target) {
+  if (const std::string_view program = targets::program_of(finding.target); program != "vela")
+    return std::string(program);
+  const auto is_u85 = [](const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85; };
+  int majority = 0;
+  for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
+    if (is_u85(npu) != is_u85(*target.npu())) majority += finding.npus.contains(std::string(npu.name)) ? 1 : -1;
+  }
+  return majority > 0 ? "ethos" : is_u85(*target.npu()) ? "u85" : "u55";
 }
 
 /// One operator alone says too little, so there the kind of failure counts.
-std::string key_for(const Trigger& core, const Outcome& outcome) {
-  return in_words(outline_of(core), core.parts.size() > 1 ? symptom_of(outcome) : ending_for(outcome));
+Key key_for(const Finding& finding, const Trigger& trigger, const Specimen& core) {
+  Key key = outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(core.outcome) : ending_for(core.outcome));
+  key.family = family_for(finding, *core.target);
+  return key;
 }
 
 std::set<std::string> failing_npus(Prober& prober, const Specimen& specimen) {
@@ -72,10 +80,10 @@ std::set<std::string> failing_npus(Prober& prober, const Specimen& specimen) {
 
 /// The case as it is, in a group with all others that could not be reduced and fail alike.
 Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
-  Finding finding{
-      .key = in_words("unreduced", ending_for(outcome)), .target = target.name(), .outcome = std::move(outcome)};
+  Finding finding{.target = target.name(), .outcome = std::move(outcome)};
   if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
-  finding.name = fmt::format("{}-{}", prefix_of(finding), finding.key);
+  finding.key = {family_for(finding, target), {"unreduced"}, {}, ending_for(finding.outcome)};
+  finding.name = name_for(finding.key);
   return {std::move(finding), std::move(test)};
 }
 
@@ -94,31 +102,34 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
 
   Reducer reducer(prober, std::move(first));
   Finding finding{.target = target->name()};
+  // Every step that keeps a time-out has to wait for it, so those get the first stage alone.
+  const bool is_slow = confirmed.kind == Kind::kTimeout;
   const auto simplify = [&](Reducer& some) {
     some.reduce();
     add_trigger(finding, some.trigger());
+    if (is_slow) return;
     some.substitute();
     add_trigger(finding, some.trigger());
   };
   simplify(reducer);
-  Reducer core(prober, reducer.best());
+  Reducer core = reducer;
   core.loosen();
-  simplify(core);
+  if (!is_slow) simplify(core);
   finding.outcome = reducer.best().outcome;
-  finding.variant = in_words(words_for(reducer.trigger()), ending_for(finding.outcome));
-  finding.key = key_for(core.trigger(), core.best().outcome);
-  if (target->npu() != nullptr) finding.npus.emplace(target->npu()->name);
-  if (!inquiry.wanted(finding)) return Investigation{std::move(finding)};
-
-  finding.npus = failing_npus(prober, core.best());
-  finding.name = fmt::format("{}-{}", prefix_of(finding), finding.key);
-  reducer.shrink();
+  finding.variant = name_for(whole_key(reducer.trigger(), ending_for(finding.outcome)));
   finding.reduced = !prober.spent();
   if (!finding.reduced) finding.triggers.clear();
+  Prober afterwards({inquiry.probing.limits, inquiry.probing.isolated});
+  finding.npus = failing_npus(afterwards, core.best());
+  finding.key = key_for(finding, core.trigger(), core.best());
+  if (!inquiry.wanted(finding)) return Investigation{std::move(finding)};
+
+  finding.name = name_for(finding.key);
+  if (!is_slow) reducer.shrink();
+
   Specimen last = reducer.best();
   if (inquiry.synthetic) {
-    Prober more(inquiry.probing);
-    Reducer hider(more, last);
+    Reducer hider(afterwards, last);
     if (!hider.synthesise()) needs_original_data();
     last = hider.best();
     anonymise(last.draft);

@@ -33,7 +33,7 @@ struct Inquiry {
   Prober::Settings probing;
   /// Each of these that is the same program runs the reduced case too.
   std::vector<targets::TargetPtr> releases;
-  /// Whether a finding of which only the key, variant, target and one NPU are known is worth finishing.
+  /// Whether a finding of which only the key, variant and outcome are known is worth finishing.
   std::function<bool(const Finding&)> wanted = [](const Finding&) { return true; };
   /// Leave none of the original data or names.
   bool synthetic = false;

@@ -113,7 +113,7 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
 }  // namespace
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
-  Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file});
+  Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.hurried});
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome{Kind::kAgreed, execution->stage, execution->stopped_because};
   outcome.violations = violations_of(execution->evidence, execution->error);

@@ -11,6 +11,8 @@ namespace tosafuzz::triage {
 struct TestCase : generators::GeneratedCase {
   /// The .tosa file that the graph was read from, if any.
   Bytes file;
+  /// See targets::Job.
+  bool hurried = false;
 };
 
 /// Whether to work out where a failure first shows, which takes another run of the simulator and some of the oracle.

@@ -5,7 +5,8 @@ namespace tosafuzz::triage {
 Outcome Prober::run(const targets::Target& target, const Draft& draft, Depth depth) {
   if (spent()) return {Kind::kSkipped, {}, "no trials are left"};
   targets::allow_more_time(settings_.isolated ? targets::kAnyTime : std::chrono::milliseconds(0));
-  const TestCase test = case_of(draft);
+  TestCase test = case_of(draft);
+  test.hurried = true;
   Outcome outcome = settings_.isolated ? judge_in_worker(target, test, kernels::Path::kVector, settings_.limits, depth)
                                        : judge(target, test, kernels::Path::kVector, depth);
   left_ -= outcome.kind == Kind::kTimeout ? kTimeOutCost : 1;

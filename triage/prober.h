@@ -32,7 +32,7 @@ class Prober {
 
  private:
   static constexpr int kTrials = 5000;
-  static constexpr int kTimeOutCost = kTrials / 10;
+  static constexpr int kTimeOutCost = kTrials / 40;
 
   Settings settings_;
   int left_ = kTrials;

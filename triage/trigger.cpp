@@ -1,7 +1,5 @@
 #include "triage/trigger.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -12,7 +10,6 @@ namespace {
 using tosa::Graph;
 using tosa::Node;
 
-constexpr size_t kMostNamedOperators = 6;
 /// Unconnected parts can be placed in very many ways.
 constexpr int kMostSteps = 20000;
 
@@ -86,48 +83,6 @@ std::vector<size_t> canonical_order(const Graph& graph) {
   return order;
 }
 
-/// In a graph of three operators or more: the stand-in for any operator, or a change of layout between two others.
-bool is_incidental(const Trigger& trigger, size_t index) {
-  const Trigger::Part& part = trigger.parts[index];
-  if (trigger.parts.size() < 3) return false;
-  const auto is_reader = [&](const Trigger::Part& other) { return std::ranges::count(other.reads, index) > 0; };
-  switch (part.op) {
-    case tosa::Op::kNegate: return true;
-    case tosa::Op::kIdentity:
-    case tosa::Op::kReshape:
-    case tosa::Op::kReverse:
-    case tosa::Op::kTranspose: return !part.reads.empty() && std::ranges::any_of(trigger.parts, is_reader);
-    default: return false;
-  }
-}
-
-std::string join_words(std::vector<std::string_view> words, const Trigger& trigger, const Traits& wanted) {
-  words.erase(std::ranges::unique(words).begin(), words.end());
-  Traits traits;
-  for (const Trigger::Part& part : trigger.parts) traits |= part.traits;
-  if (words.size() > kMostNamedOperators) {
-    words.resize(kMostNamedOperators);
-    words.emplace_back("etc");
-    traits.reset();
-  }
-  if (std::ranges::any_of(trigger.parts, [](const Trigger::Part& part) { return !part.shares.empty(); })) {
-    words.emplace_back("shared-operand");
-  }
-  Traits named = traits & wanted;
-  for (size_t i = 0; i < all_traits().size(); ++i) {
-    for (std::string_view weaker = all_traits()[i].implies; traits[i] && wanted[i] && !weaker.empty();
-         weaker = all_traits()[trait_named(weaker)].implies) {
-      named.reset(trait_named(weaker));
-    }
-  }
-  for (size_t i = 0; i < all_traits().size(); ++i) {
-    if (named[i]) words.push_back(all_traits()[i].name);
-  }
-  std::string text = fmt::format("{}", fmt::join(words, "-"));
-  for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(c));
-  return text;
-}
-
 }  // namespace
 
 bool shares(const Graph& graph, const Node& node, size_t k, const Node& other) {
@@ -151,30 +106,6 @@ Trigger trigger_of(const Graph& graph, const std::vector<Traits>& needed) {
     trigger.parts.push_back(std::move(part));
   }
   return trigger;
-}
-
-std::string words_for(const Trigger& trigger) {
-  std::vector<std::string_view> operators(trigger.parts.size());
-  std::ranges::transform(trigger.parts, operators.begin(), [](const Trigger::Part& part) { return name_of(part.op); });
-  return join_words(std::move(operators), trigger, Traits().set());
-}
-
-std::string outline_of(const Trigger& trigger) {
-  const bool alone = trigger.parts.size() == 1;
-  std::vector<std::string_view> operators;
-  for (size_t i = 0; i < trigger.parts.size(); ++i) {
-    if (is_incidental(trigger, i)) continue;
-    const tosa::Family family = info(trigger.parts[i].op).family;
-    operators.push_back(alone                                  ? name_of(trigger.parts[i].op)
-                        : family == tosa::Family::kConvolution ? "conv"
-                        : family == tosa::Family::kPool        ? "pool"
-                        : family == tosa::Family::kReduce      ? "reduce"
-                                                               : name_of(trigger.parts[i].op));
-  }
-  if (operators.empty()) return words_for(trigger);
-  Traits telling;
-  for (size_t i = 0; i < all_traits().size(); ++i) telling[i] = all_traits()[i].telling;
-  return join_words(std::move(operators), trigger, telling);
 }
 
 std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Graph& graph, size_t most) {

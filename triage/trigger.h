@@ -31,11 +31,6 @@ bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const to
 /// `needed` has an entry for each node.
 Trigger trigger_of(const tosa::Graph& graph, const std::vector<Traits>& needed);
 
-/// Every operator and trait: "depthwise-conv2d-rescale-int48-per-channel-strided".
-std::string words_for(const Trigger& trigger);
-/// Only what seldom differs between the failures of one cause: "conv-rescale-per-channel".
-std::string outline_of(const Trigger& trigger);
-
 /// Up to `most` places where the graph holds the trigger, each as a mark for every node.
 std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const tosa::Graph& graph, size_t most);
 

@@ -129,8 +129,8 @@ TEST(Parsers, Description) {
 }
 
 TEST(Parsers, Finding) {
-  damage("finding", fuzz::feed_finding,
-         {bytes_of(R"({"format": 1, "name": "n", "key": "k", "target": "vela", "kind": "crash",
+  damage("finding", fuzz::feed_finding, {bytes_of(R"({"format": 1, "name": "n", "target": "vela", "kind": "crash",
+      "key": {"family": "u55", "operators": ["add"], "traits": [], "ending": ""},
       "npus": ["ethos-u55-32"], "releases": {"5.1": "agreed"}, "variants": [{"name": "v", "kind": "hazard"}], "triggers":
       [{"parts": [{"operator": "ABS"}, {"operator": "ADD", "traits": ["int32"], "reads": [0], "shares": [0]}]}]})")});
 }

@@ -247,6 +247,9 @@ TEST_F(SmallShram, BlocksAndBuffersMustBeLegal) {
   EXPECT_THAT(faults(Code::kPool), IsEmpty());
   map(kIfm2, kIfmAt, 1);
   EXPECT_THAT(faults(Code::kElementwise, 3), only("the IFM2 buffer runs from SHRAM bank 6 up to 7"));
+  set(Code::kIfm2Broadcast, 7);
+  EXPECT_THAT(faults(Code::kElementwise, 3), IsEmpty());
+  set(Code::kIfm2Broadcast, 0);
   set(Code::kIfmIbEnd, 8);
   set(Code::kIfm2Precision, 0);
   EXPECT_THAT(faults(Code::kElementwise, 3), only("u55-operand-types"));

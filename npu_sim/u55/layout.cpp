@@ -52,7 +52,9 @@ void check_layout(Machine& machine, const Operation& op) {
   const int64_t banks = ifm_banks(npu, ifm_block(op), op.ifm.bytes);
   const int64_t ifm2_start = op.ifm2 ? registers.parameter(Code::kIfm2IbStart) : ifm_end;
   check_room(machine, "the IFM buffer runs", kOutputBanks, ifm2_start, banks);
-  if (op.ifm2) check_room(machine, "the IFM2 buffer runs", ifm2_start, ifm_end, banks);
+  // Vela gives no buffer to a single element of up to 16 bits, also when that lies in memory.
+  const bool is_single = op.ifm2 && op.ifm2->extent.size() == 1 && op.ifm2->bytes <= 2;
+  if (op.ifm2 && !is_single) check_room(machine, "the IFM2 buffer runs", ifm2_start, ifm_end, banks);
   if (op.code == Code::kElementwise) return;
 
   // A single row needs accumulators for one row only, although the micro-block has two.

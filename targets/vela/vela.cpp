@@ -49,7 +49,7 @@ class VelaTarget final : public Target {
     return attempt([&] {
       const Bytes written = job.file.empty() ? tosa::serialize(job.graph) : Bytes();
       const ByteView file = job.file.empty() ? written : job.file;
-      Bytes compiled = installation_->driver.compile(file, settings_, patience(job.graph, file));
+      Bytes compiled = installation_->driver.compile(file, settings_, patience(job, file));
       try {
         return simulate(std::move(compiled), job);
       } catch (const Error& error) {
@@ -86,10 +86,11 @@ class VelaTarget final : public Target {
  private:
   TargetPtr with(const vela::Settings& settings) const { return std::make_shared<VelaTarget>(installation_, settings); }
 
-  /// Some hundred times what Vela needs for a model of this size.
-  milliseconds patience(const tosa::Graph& graph, ByteView file) const {
-    return std::chrono::seconds(
-        installation_->timeout.value_or(20 + std::ssize(graph.nodes) / 5 + std::ssize(file) / 50000));
+  /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry.
+  milliseconds patience(const Job& job, ByteView file) const {
+    const int64_t seconds =
+        installation_->timeout.value_or(20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000);
+    return std::chrono::seconds(job.hurried ? std::max(seconds / 10, std::min<int64_t>(seconds, 2)) : seconds);
   }
 
   std::shared_ptr<Installation> installation_;

@@ -16,6 +16,7 @@ PROGRAM = os.environ.get("TOSAFUZZ_PROGRAM", ROOT / "build/bin/tosafuzz")
 # The program on the PATH is a slow wrapper around this one.
 REFERENCE_MODEL = Path(next(iter(tosa_tools.__path__))) / "bin/tosa_reference_model"
 VELA = Path(sys.executable).parent / "vela"
+OLDER_VELA = Path(sys.prefix) / "older-vela/bin/vela"
 U55_AND_U65 = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
 U85 = [f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)]
 

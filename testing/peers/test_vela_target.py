@@ -12,16 +12,23 @@ KINDS = {"wrong": "wrong_result", "hazard": "hazard", "stream_fault": "bad_strea
 KEYS = {"--system-config": "system", "--memory-mode": "memory"}
 
 
-def test_check_reports_every_known_fault():
+def known_faults():
+    """The entries of the data's index, each with its folder and a target string."""
     folder = data_folder() / "vela-faults"
     faults = json.loads((folder / "index.json").read_text())
+    for fault in faults:
+        flags = fault["vela_flags"]
+        keys = [f"{KEYS[flag]}={value}" for flag, value in zip(flags[::2], flags[1::2], strict=True) if flag in KEYS]
+        fault.update(folder=folder / fault["case"], target=",".join([TARGET, f"npu={fault['npu']}", *keys]))
+    return faults
+
+
+def test_check_reports_every_known_fault():
+    faults = known_faults()
     assert len(faults) == 16
 
     def outcome(fault):
-        flags = fault["vela_flags"]
-        keys = [f"{KEYS[flag]}={value}" for flag, value in zip(flags[::2], flags[1::2], strict=True) if flag in KEYS]
-        target = ",".join([TARGET, f"npu={fault['npu']}", *keys])
-        status, result = tosafuzz("check", folder / fault["case"], "--target", target, check=False)
+        status, result = tosafuzz("check", fault["folder"], "--target", fault["target"], check=False)
         return fault["case"], status, result["kind"], result["certainty"], bool(result["rests_on"])
 
     assert in_parallel(outcome, faults) == [
@@ -109,6 +116,7 @@ def test_a_campaign_draws_every_npu_and_its_findings_repeat(tmp_path):
         dict(pair.split("=") for pair in f["target"].removeprefix("vela:").split(",")) for f in summary["findings"]
     ]
     assert {each["npu"] for each in settings} == {*U55_AND_U65, *U85}
+    assert sum(f["operators"] <= 4 for f in summary["findings"]) >= 0.9 * len(summary["findings"])
     assert all(set(each) == {"npu", "system", "memory", "optimise", "arena", "path"} for each in settings)
     assert {finding["version"] for finding in summary["findings"]} == {"5.2.0"}
 
@@ -121,12 +129,14 @@ def test_a_campaign_draws_every_npu_and_its_findings_repeat(tmp_path):
 def test_vela_accepts_most_graphs(tmp_path, npu, least):
     _, summary = campaign(tmp_path, f"{TARGET},npu={npu}", 400)
     refused = sum(count for reason, count in summary["skipped"].items() if reason.startswith("Vela"))
-    gave_up = sum(f["count"] for f in summary["findings"] if f["kind"] in ("crash", "timeout", "internal_error"))
+    gave_up = sum(summary["failed"].get(kind, 0) for kind in ("crash", "timeout", "internal_error"))
     assert 1 - (refused + gave_up) / summary["cases"] >= least
 
 
 def test_a_campaign_is_the_same_for_any_number_of_jobs(tmp_path):
-    assert len({campaign(tmp_path / jobs, TARGET, 100, "--jobs", jobs)[1]["digest"] for jobs in "13"}) == 1
+    one, three = (campaign(tmp_path / jobs, TARGET, 100, "--jobs", jobs)[1] for jobs in "13")
+    assert one["digest"] == three["digest"]
+    assert [(f["name"], f["count"]) for f in one["findings"]] == [(f["name"], f["count"]) for f in three["findings"]]
 
 
 def test_vela_is_found_on_the_path_and_no_file_in_the_working_folder_is_imported(tmp_path):

@@ -42,31 +42,36 @@ bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
          (old.kind != Kind::kInternalError || skeleton(outcome.detail) == skeleton(old.detail));
 }
 
-/// Those of the whole graph, less the integer types: which of them an operator has follows from its neighbours.
+/// Those of the whole graph, less the types: which of them an operator has follows from its neighbours.
 Traits notable_traits(const Graph& graph) {
   Traits traits;
   for (const Node& node : graph.nodes) traits |= traits_of(graph, node);
-  for (const std::string_view name : {"int16", "int32", "to-int16", "to-int32"}) traits.reset(trait_named(name));
+  for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"})
+    traits.reset(trait_named(name));
   return traits;
-}
-
-bool gains_traits(const Graph& before, const Graph& after) {
-  return (notable_traits(after) & ~notable_traits(before)).any();
-}
-
-size_t trait_count(const Graph& graph) {
-  size_t count = 0;
-  for (const Node& node : graph.nodes) count += traits_of(graph, node).count();
-  return count;
 }
 
 int64_t sharing_count(const Graph& graph) {
   int64_t count = 0;
   for (const Node& node : graph.nodes) {
     for (size_t k = 0; k < node.inputs.size(); ++k) {
-      count += std::ranges::count_if(graph.nodes, [&](const Node& other) { return shares(graph, node, k, other); });
+      count += std::ranges::count_if(
+          graph.nodes, [&](const Node& other) { return &other != &node && shares(graph, node, k, other); });
     }
   }
+  return count;
+}
+
+bool gains_traits(const Graph& before, const Graph& after) {
+  Traits gained = notable_traits(after) & ~notable_traits(before);
+  // What one operator takes as its weights is a constant operand to a stand-in that shares it.
+  if (sharing_count(after) > 0) gained.reset(trait_named("constant-operand"));
+  return gained.any();
+}
+
+size_t trait_count(const Graph& graph) {
+  size_t count = 0;
+  for (const Node& node : graph.nodes) count += traits_of(graph, node).count();
   return count;
 }
 
@@ -100,7 +105,7 @@ Reducer::Verdict Reducer::test(Draft draft, bool adopt) {
   if (draft.graph.outputs.empty() || (draft.graph.nodes.empty() && !graph().nodes.empty())) return Verdict::kNoEvidence;
   Outcome outcome = prober_.run(*best_.target, draft, Depth::kLocation);
   if (outcome.kind == Kind::kSkipped) return Verdict::kNoEvidence;
-  if (!is_same_failure(outcome)) return Verdict::kLost;
+  if (!is_same_failure(outcome)) return outcome.kind == Kind::kTimeout ? Verdict::kNoEvidence : Verdict::kLost;
   if (!adopt) return Verdict::kKept;
   best_ = {best_.target, std::move(draft), std::move(outcome)};
   return Verdict::kAccepted;
@@ -263,7 +268,9 @@ bool Reducer::remove_traits() {
         continue;
       const bool plainer = trait_count(draft->graph) < trait_count(graph()) && !gains_traits(graph(), draft->graph);
       const Verdict verdict = test_with_new_data(*draft, plainer);
-      if (verdict == Verdict::kLost) needed_[graph().values[graph().nodes[i].output()].name].set(t);
+      // An edit that also parts two operators from their shared operand shows nothing about the trait.
+      if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph()))
+        needed_[graph().values[graph().nodes[i].output()].name].set(t);
       progress = progress || verdict == Verdict::kAccepted;
     }
   }
@@ -280,7 +287,7 @@ void Reducer::reduce() {
 void Reducer::substitute() {
   const auto replace_one = [&] {
     for (size_t i = 0; i < graph().nodes.size(); ++i) {
-      for (const auto& change : stand_ins(graph().nodes[i])) {
+      for (const auto& change : stand_ins(graph(), graph().nodes[i])) {
         if (try_edit(i, change, any_progress)) return true;
       }
     }

@@ -4,6 +4,7 @@
 
 #include "generators/data.h"
 #include "triage/reduce/refit.h"
+#include "triage/trigger.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -40,6 +41,13 @@ void negate_new_input(Edit& e) {
   TensorType type = result_type(e);
   if (type.dtype == DType::kInt48) type.dtype = DType::kInt32;
   negate(e, new_input(e, type));
+}
+
+/// The plainest reader of a constant that is not folded away.
+auto multiply(size_t k) {
+  return [=](Edit& e) {
+    become(e, Op::kMul, {e.node().inputs[k], new_input(e, e.operand(k).type()), zero(e, DType::kInt8)});
+  };
 }
 
 /// For a change of operator that needs a change of type.
@@ -108,7 +116,8 @@ void take_maximum(Edit& e) {
   become(e, Op::kMaxPool2d, {e.node().inputs[0]}, {.kernel = a.kernel, .stride = a.stride, .pad = a.pad});
 }
 
-void reshape_to_itself(Edit& e) {
+/// For an operator that moves nothing in some shapes, and that a compiler may then take away.
+void only_reshape(Edit& e) {
   const TensorType type = result_type(e);
   become(e, Op::kReshape,
          {e.node().inputs[0], e.draft.add_constant(Tensor::of({DType::kShape, {type.rank()}}, type.shape))});
@@ -116,13 +125,17 @@ void reshape_to_itself(Edit& e) {
 
 }  // namespace
 
-std::vector<std::function<void(Edit&)>> stand_ins(const Node& node) {
+std::vector<std::function<void(Edit&)>> stand_ins(const tosa::Graph& graph, const Node& node) {
   const Op op = node.op;
   if (op == Op::kNegate) return {};
   if (op == Op::kLogicalNot) return {with_type(Op::kNegate, DType::kInt8)};
   std::vector<std::function<void(Edit&)>> edits;
   for (size_t k = 0; k < data_operands(node); ++k) edits.emplace_back([k](Edit& e) { negate(e, e.node().inputs[k]); });
   edits.emplace_back(negate_new_input);
+  for (size_t k = 0; k < node.inputs.size() && op != Op::kMul && op != Op::kAdd; ++k) {
+    const auto is_twin = [&](const Node& other) { return &other != &node && shares(graph, node, k, other); };
+    if (graph.is_constant(node.inputs[k]) && std::ranges::any_of(graph.nodes, is_twin)) edits.emplace_back(multiply(k));
+  }
 
   switch (info(op).family) {
     case Family::kBroadcast:
@@ -149,7 +162,9 @@ std::vector<std::function<void(Edit&)>> stand_ins(const Node& node) {
     case Family::kTile: edits.insert(edits.end(), {concatenate(2), concatenate(1), concatenate(0)}); break;
     default:
       if (op == Op::kAvgPool2d) edits.emplace_back(take_maximum);
-      if (op == Op::kIdentity) edits.emplace_back(reshape_to_itself);
+  }
+  for (const Op still : {Op::kIdentity, Op::kTranspose, Op::kReverse, Op::kSlice, Op::kTile, Op::kPad}) {
+    if (op == still) edits.emplace_back(only_reshape);
   }
   return edits;
 }

@@ -37,7 +37,7 @@ TEST(BugReport, HoldsAllThatItsReaderNeeds) {
   EXPECT_FALSE(formats::path_exists(folder / "input_1.bin"));
 
   const triage::Finding read = triage::load_finding(folder);
-  EXPECT_TRUE(same_group(read, finding));
+  EXPECT_EQ(read.key, finding.key);
   EXPECT_EQ(nlohmann::json(read.triggers), nlohmann::json(finding.triggers));
 }
 
@@ -56,7 +56,8 @@ TEST(Finding, TheFirstBadReleaseFollowsTheLastGoodOne) {
 TEST(Finding, AFileThatIsWrongIsRefusedWithItsCause) {
   const auto parse = [](std::string_view change) {
     nlohmann::json json = nlohmann::json::parse(
-        R"({"format": 1, "name": "n", "key": "k", "target": "vela", "kind": "crash", "npus": [], "triggers": []})");
+        R"({"format": 1, "name": "n", "target": "vela", "kind": "crash", "npus": [], "triggers": [],
+            "key": {"family": "u55", "operators": [], "traits": [], "ending": ""}})");
     json.merge_patch(nlohmann::json::parse(change));
     return triage::parse_finding(json.dump());
   };

@@ -73,7 +73,7 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
         const std::optional<Graph> graph = apply(i, trait.remove);
         removed[trait.name] += graph && i < graph->nodes.size() && !trait.holds(*graph, graph->nodes[i]) ? 1 : 0;
       }
-      for (const auto& change : triage::stand_ins(made.graph.nodes[i])) {
+      for (const auto& change : triage::stand_ins(made.graph, made.graph.nodes[i])) {
         replaced[made.graph.nodes[i].op] += apply(i, change) ? 1 : 0;
       }
     }
@@ -131,7 +131,7 @@ TEST(Reduce, OneCauseGetsOneNameWhicheverOperatorsShowedIt) {
         fmt::format("input %x: i8[1,4,4,3] %a: {} %b: {} = CLAMP(%a) {{min_val=-5, max_val=9}} output(%b)", first,
                     first.substr(0, first.find(' ')));
     EXPECT_EQ(triage::investigate(with_pass<skip_clamp_after_work>(), case_from(text), {}).finding.name,
-              "builtin-negate-clamp");
+              "builtin-unary-clamp");
   }
 }
 

@@ -1,0 +1,132 @@
+"""Reducing, locating and grouping the real Vela's faults, and the corpus of them."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from burying import bury
+from peers import OLDER_VELA, PROGRAM, ROOT, VELA, data_folder, identical, in_parallel, reference_model, tosafuzz
+from test_vela_target import KINDS, TARGET, campaign, known_faults
+
+import numpy as np
+
+CORPUS = ROOT / "corpora"
+
+
+def graph_text(model):
+    return subprocess.run([PROGRAM, "show", model], capture_output=True, text=True, check=True).stdout
+
+
+def operators_in(model):
+    """By the name of the result."""
+    lines = [line.split() for line in graph_text(model).splitlines() if line.startswith("%")]
+    return {words[0].strip("%:"): words[3].split("(")[0] for words in lines}
+
+
+@pytest.fixture(scope="module")
+def reduced(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reduced")
+
+    def reduce(fault):
+        out = folder / fault["case"]
+        status, finding = tosafuzz("reduce", fault["folder"], "--target", fault["target"], "--out", out, check=False)
+        assert (status, finding["kind"]) == (1, KINDS[fault["outcome"]])
+        return fault["case"], {**finding, "folder": out}
+
+    return dict(in_parallel(reduce, known_faults()))
+
+
+def test_different_causes_get_different_names(reduced):
+    names = {case: finding["name"] for case, finding in reduced.items()}
+    assert names.pop("u55_mul_shift_double_rounds") == names["u85_mul_shift_double_rounds"]
+    assert len(set(names.values())) == len(names)
+    assert names["u85_matmul_per_channel_rescale"] == "u85-matmul-rescale-per-channel"
+    assert len(reduced["u85_mul_shift_double_rounds"]["npus"]) == 11
+
+
+def test_a_buried_fault_is_named_and_dug_out(tmp_path, reduced):
+    def dig(fault):
+        inputs = [word for file in sorted(fault["folder"].glob("input_*.npy")) for word in ("--input", file)]
+        results = []
+        # A neighbour that fuses with a faulty operator can cure it.
+        for seed in range(30):
+            model = tmp_path / f"{fault['case']}{seed}.txt"
+            model.write_text(bury(graph_text(fault["folder"]), seed))
+            _, checked = tosafuzz("check", model, "--target", fault["target"], *inputs, check=False)
+            if checked["kind"] == "agreed":
+                continue
+            out = model.with_suffix("")
+            _, finding = tosafuzz("reduce", model, "--target", fault["target"], *inputs, "--out", out, check=False)
+            assert finding["original_operators"] == len(operators_in(fault["folder"])) + 20
+            assert finding["name"] == reduced[fault["case"]]["name"]
+            assert finding["operators"] <= len(operators_in(fault["folder"]))
+            results.append(checked["location"]["result"] in operators_in(fault["folder"]))
+            if len(results) == 2:
+                return results
+        pytest.fail(f"{fault['case']} does not survive being buried")
+
+    named = sum(in_parallel(dig, [fault for fault in known_faults() if fault["outcome"] == "wrong"]), [])
+    assert len(named) == 20
+    assert sum(named) >= 18
+
+
+def test_a_report_repeats_with_vela_alone_and_its_raw_files_fit(tmp_path, reduced):
+    folder = shutil.copytree(reduced["u85_matmul_per_channel_rescale"]["folder"], tmp_path / "sent")
+    command = next(line for line in (folder / "README.md").read_text().splitlines() if line.startswith("    vela "))
+    subprocess.run([VELA, *shlex.split(command)[1:]], cwd=folder, check=True, capture_output=True)
+    assert (folder / "output/test_vela.tflite").read_bytes() == (folder / "compiled.tflite").read_bytes()
+    inputs = [word for k in (0, 1) for word in ("--input", folder / f"input_{k}.bin")]
+    tosafuzz("sim", folder / "compiled.tflite", *inputs, "--out", tmp_path)
+    expected = (folder / "expected_0.bin").read_bytes()
+    assert reference_model(folder)[1][0].tobytes() == expected != np.load(tmp_path / "output0.npy").tobytes()
+
+
+def test_the_first_bad_release_is_named(tmp_path):
+    case = data_folder() / "vela-faults/u55_rescale32_loses_write_offset"
+    targets = ["--target", f"vela:path={OLDER_VELA}", "--target", TARGET]
+    _, finding = tosafuzz("reduce", case, *targets, "--out", tmp_path, check=False)
+    assert finding["releases"] == {"5.1.0": "agreed", "5.2.0": "wrong_result"}
+    assert finding["first_bad"] == "5.2.0"
+
+    _, summary = campaign(tmp_path / "out", f"vela:path={OLDER_VELA}", 1, "--known", tmp_path)
+    assert summary["known"] == [{"name": finding["name"], "status": "fixed", "count": 0}]
+
+
+def test_a_private_model_can_be_shared(tmp_path):
+    case = data_folder() / "vela-faults/u85_conv_keep_depth_sliced"
+    target = next(fault["target"] for fault in known_faults() if fault["folder"] == case)
+    (tmp_path / "private").write_text(graph_text(case).replace("%t", "%secret"))
+    _, plain = tosafuzz("reduce", tmp_path / "private", "--target", target, "--out", tmp_path / "a", check=False)
+    _, hidden = tosafuzz("reduce", tmp_path / "private", "--target", target, "--out", tmp_path / "b", "--synthetic", check=False)
+    assert hidden["name"] == plain["name"]
+    assert b"secret" in (tmp_path / "a/compiled.tflite").read_bytes()
+    assert not any(b"secret" in file.read_bytes() for file in (tmp_path / "b").iterdir())
+
+
+def test_arms_model_agrees_with_every_case_of_the_corpus(tmp_path):
+    def agrees(case):
+        status, outputs = reference_model(case)
+        return status == 0 and identical([np.load(case / f"expected_{k}.npy") for k in range(len(outputs))], outputs)
+
+    cases = sorted(file.parent for file in shutil.copytree(CORPUS, tmp_path / "copy").rglob("desc.json"))
+    assert len(cases) > 50
+    assert [case.name for case, good in zip(cases, in_parallel(agrees, cases), strict=True) if not good] == []
+
+
+@pytest.mark.parametrize(("program", "version"), [(VELA, "5.2.0"), (OLDER_VELA, "5.1.0")])
+def test_the_corpus_has_its_expected_outcomes(program, version):
+    status, report = tosafuzz("replay", CORPUS, "--target", f"vela:path={program}", check=False)
+    expected = {file.parent.name: json.loads(file.read_text())["releases"][version] for file in CORPUS.rglob("finding.json")}
+    assert {result["case"].split("/")[-1]: result["outcome"] for result in report["results"]} == expected
+    assert (status, report["failed"], report["fixed"]) == (0, 0, 0)
+
+
+def test_known_faults_do_not_fail_a_campaign(tmp_path):
+    status, first = campaign(tmp_path / "first", f"{TARGET},npu=ethos-u55-128", 150, "--max-operators", 1)
+    assert status == 1
+    status, second = campaign(tmp_path / "second", f"{TARGET},npu=ethos-u55-128", 150, "--max-operators", 1, "--known", tmp_path / "first")
+    assert (status, second["findings"]) == (0, [])
+    assert {fault["status"] for fault in second["known"]} == {"fails"}
+    assert sum(fault["count"] for fault in second["known"]) < sum(f["count"] for f in first["findings"]) / 3

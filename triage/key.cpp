@@ -1,0 +1,164 @@
+#include "triage/key.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+namespace tosafuzz::triage {
+namespace {
+
+using tosa::Family;
+using tosa::Op;
+
+constexpr size_t kMostNamedOperators = 6;
+
+std::string word(std::string_view name) {
+  std::string text(name);
+  for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(c));
+  return text;
+}
+
+/// A word for operators that compilers treat alike, and its place in a name: as they mostly follow each other.
+std::pair<int, std::string> class_of(Op op) {
+  const std::string own = word(name_of(op));
+  switch (info(op).family) {
+    case Family::kSlice:
+    case Family::kPad: return {0, own};
+    case Family::kConvolution: return {1, "conv"};
+    case Family::kPool: return {1, "pool"};
+    case Family::kReduce: return {2, "reduce"};
+    case Family::kNegate:
+    case Family::kUnary: return {1, op == Op::kCast ? own : "unary"};
+    case Family::kBroadcast: return {2, own.ends_with("shift") ? "shift" : own};
+    case Family::kRescale: return {3, own};
+    case Family::kClamp:
+    case Family::kTable: return {4, own};
+    case Family::kConcat:
+    case Family::kReshape: return {5, own};
+    default: return {1, own};
+  }
+}
+
+bool is_read(const Trigger& trigger, size_t index, int64_t times = 1) {
+  const auto reads = [&](const Trigger::Part& other) { return std::ranges::count(other.reads, index) > 0; };
+  return std::ranges::count_if(trigger.parts, reads) >= times;
+}
+
+/// In a graph of three operators or more, leaves out the stand-ins for "any operator", and then changes of layout
+/// between two others.
+std::vector<Op> essential_operators(const Trigger& trigger) {
+  std::vector<Op> kept;
+  std::vector<Op> between;
+  for (size_t i = 0; i < trigger.parts.size(); ++i) {
+    const Op op = trigger.parts[i].op;
+    if (op == Op::kNegate && trigger.parts.size() > 2) continue;
+    const bool is_layout = op == Op::kIdentity || op == Op::kReshape || op == Op::kReverse || op == Op::kTranspose;
+    (is_layout && !trigger.parts[i].reads.empty() && is_read(trigger, i) ? between : kept).push_back(op);
+  }
+  if (kept.size() < 2) kept.insert(kept.end(), between.begin(), between.end());
+  if (kept.empty() && !trigger.parts.empty()) kept.assign(2, Op::kNegate);
+  return kept;
+}
+
+/// An operator that needs one of these is at fault itself, whichever neighbours bring that out.
+std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& ending) {
+  std::vector<std::string> decisive{"unsigned", "narrowing", "also-output"};
+  if (ending == info(npu_sim::Rule::kBlockdep).name) decisive = {"strided"};
+  for (const std::string& name : decisive) {
+    for (const Trigger::Part& part : trigger.parts) {
+      if (part.traits[trait_named(name)]) return Key{{}, {class_of(part.op).second}, {name}, ending};
+    }
+  }
+  return std::nullopt;
+}
+
+/// These rules are about how commands are scheduled, which has little to do with the operators that they came from.
+bool is_about_scheduling(std::string_view ending) {
+  using npu_sim::Rule;
+  const std::optional<Rule> rule = npu_sim::rule_named(ending);
+  return rule == Rule::kDmaWait || rule == Rule::kKernelWait || rule == Rule::kU85Keep;
+}
+
+std::vector<std::string> trait_words(const Trigger& trigger, bool telling_only) {
+  Traits traits;
+  for (const Trigger::Part& part : trigger.parts) traits |= part.traits;
+  Traits implied;
+  for (size_t i = all_traits().size(); i-- > 0;) {
+    const Trait& trait = all_traits()[i];
+    if (telling_only && !trait.telling) traits.reset(i);
+    if ((traits[i] || implied[i]) && !trait.implies.empty()) implied.set(trait_named(trait.implies));
+  }
+  std::vector<std::string> words;
+  for (size_t i = 0; i < all_traits().size(); ++i) {
+    if (traits[i] && !implied[i]) words.emplace_back(all_traits()[i].name);
+  }
+  return words;
+}
+
+}  // namespace
+
+Key whole_key(const Trigger& trigger, std::string ending) {
+  Key key{{}, {}, trait_words(trigger, /*telling_only=*/false), std::move(ending)};
+  for (const Trigger::Part& part : trigger.parts) key.operators.push_back(word(name_of(part.op)));
+  if (std::ranges::any_of(trigger.parts, [](const Trigger::Part& part) { return !part.shares.empty(); })) {
+    key.traits.insert(key.traits.begin(), "shared-operand");
+  }
+  return key;
+}
+
+Key outline_key(const Trigger& trigger, std::string ending) {
+  if (is_about_scheduling(ending)) return {.ending = std::move(ending)};
+  if (std::optional<Key> key = key_of_culprit(trigger, ending)) return std::move(*key);
+  Key key{{}, {}, trait_words(trigger, /*telling_only=*/true), std::move(ending)};
+  for (size_t i = 0; i < trigger.parts.size(); ++i) {
+    if (is_read(trigger, i, 2)) key.traits = {"fan-out"};
+  }
+  const std::vector<Op> operators = essential_operators(trigger);
+  if (operators.size() == 1) {
+    key.operators = {word(name_of(operators.front()))};
+    return key;
+  }
+  std::vector<std::pair<int, std::string>> classes(operators.size());
+  std::ranges::transform(operators, classes.begin(), class_of);
+  std::ranges::sort(classes);
+  classes.erase(std::ranges::unique(classes).begin(), classes.end());
+  // Two of one class stay two, so as to differ from one alone.
+  if (classes.size() == 1) classes.push_back(classes.front());
+  for (auto& [place, name] : classes) key.operators.push_back(std::move(name));
+  return key;
+}
+
+std::string name_for(const Key& key) {
+  std::vector<std::string> words = key.operators;
+  if (words.empty() && key.ending.empty()) words.emplace_back("no-operator");
+  if (words.size() > kMostNamedOperators) {
+    words.resize(kMostNamedOperators);
+    words.emplace_back("etc");
+  } else {
+    words.insert(words.end(), key.traits.begin(), key.traits.begin() + std::min<int64_t>(std::ssize(key.traits), 8));
+  }
+  if (!key.family.empty()) words.insert(words.begin(), key.family);
+  const bool names_family = key.ending.starts_with("u55-") || key.ending.starts_with("u85-");
+  if (!key.ending.empty()) words.push_back(word(key.ending.substr(names_family ? 4 : 0)));
+  return fmt::format("{}", fmt::join(words, "-"));
+}
+
+bool covers(const Key& key, const Key& other) {
+  const auto is_in_other = [&](const std::string& name) {
+    return std::ranges::count(other.operators, name) >= std::ranges::count(key.operators, name);
+  };
+  return key.family == other.family && key.traits == other.traits && key.ending == other.ending &&
+         key.operators.size() > (key.ending.empty() ? 1 : 0) && key.operators.size() < other.operators.size() &&
+         std::ranges::all_of(key.operators, is_in_other);
+}
+
+void to_json(nlohmann::json& json, const Key& key) {
+  json = {{"family", key.family}, {"operators", key.operators}, {"traits", key.traits}, {"ending", key.ending}};
+}
+
+void from_json(const nlohmann::json& json, Key& key) {
+  key = {json.at("family"), json.at("operators"), json.at("traits"), json.at("ending")};
+}
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+#include "triage/trigger.h"
+
+namespace tosafuzz::triage {
+
+/// What tells one group of failures from another, in words.
+struct Key {
+  std::string family;  // "u55" for the U55 and U65, "u85", or "ethos" for both; or a target's name, other than Vela's.
+  std::vector<std::string> operators;
+  std::vector<std::string> traits;
+  std::string ending;  // A rule or a kind of failure, or nothing.
+
+  bool operator==(const Key&) const = default;
+};
+
+/// Every operator and trait, in the graph's order: depthwise-conv2d, rescale; int48, per-channel, strided.
+Key whole_key(const Trigger& trigger, std::string ending);
+/// Only what seldom differs between the failures of one cause, in a fixed order: conv, rescale; per-channel.
+Key outline_key(const Trigger& trigger, std::string ending);
+
+/// "u85-matmul-rescale-per-channel"
+std::string name_for(const Key& key);
+
+/// Whether `other` is `key` with more operators, as when a fault needs a bystander to show. A single operator covers
+/// nothing, unless a rule is named with it.
+bool covers(const Key& key, const Key& other);
+
+void to_json(nlohmann::json& json, const Key& key);
+void from_json(const nlohmann::json& json, Key& key);
+
+}  // namespace tosafuzz::triage
