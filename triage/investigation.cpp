@@ -57,13 +57,14 @@ std::string family_for(const Finding& finding, const Target& target) {
   for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
     if (is_u85(npu) != is_u85(*target.npu())) majority += finding.npus.contains(std::string(npu.name)) ? 1 : -1;
   }
-  return majority > 0 ? "ethos" : is_u85(*target.npu()) ? "u85" : "u55";
+  return majority > 0 ? std::string(kBothFamilies) : is_u85(*target.npu()) ? "u85" : "u55";
 }
 
 /// One operator alone says too little, so there the kind of failure counts.
 Key key_for(const Finding& finding, const Trigger& trigger, const Specimen& core) {
   Key key = outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(core.outcome) : ending_for(core.outcome));
-  key.family = family_for(finding, *core.target);
+  if (key.family.empty() || targets::program_of(finding.target) != "vela")
+    key.family = family_for(finding, *core.target);
   return key;
 }
 

@@ -61,14 +61,33 @@ std::vector<Op> essential_operators(const Trigger& trigger) {
   return kept;
 }
 
-/// An operator that needs one of these is at fault itself, whichever neighbours bring that out.
+/// An operator that needs one of a few rare things is at fault itself, whichever neighbours bring that out.
 std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& ending) {
-  std::vector<std::string> decisive{"unsigned", "narrowing", "also-output"};
-  if (ending == info(npu_sim::Rule::kBlockdep).name) decisive = {"strided"};
-  for (const std::string& name : decisive) {
-    for (const Trigger::Part& part : trigger.parts) {
-      if (part.traits[trait_named(name)]) return Key{{}, {class_of(part.op).second}, {name}, ending};
+  const auto needing = [&](std::string_view name) -> std::optional<std::string> {
+    for (size_t i = 0; i < trigger.parts.size(); ++i) {
+      const Trigger::Part& part = trigger.parts[i];
+      if (name == "fan-out" ? is_read(trigger, i, 2) : part.traits[trait_named(name)]) return class_of(part.op).second;
     }
+    return std::nullopt;
+  };
+  if (ending == info(npu_sim::Rule::kBlockdep).name) {
+    if (const auto op = needing("strided")) return Key{{}, {*op}, {"strided"}, ending};
+    return std::nullopt;
+  }
+  for (const Trigger::Part& part : trigger.parts) {
+    for (const size_t index : part.shares) {
+      const Op other = trigger.parts[index].op;
+      if (info(part.op).family != Family::kConvolution && info(other).family != Family::kConvolution) continue;
+      return Key{std::string(kBothFamilies), {"conv"}, {part.op == other ? "twins" : "shared-operand"}, ending};
+    }
+  }
+  if (needing("bool-also-output")) return Key{{}, {}, {"bool-also-output"}, ending};
+  // Only the neighbours decide on which family these show.
+  if (const auto op = needing("unsigned")) return Key{std::string(kBothFamilies), {*op}, {"unsigned"}, ending};
+  if (needing("fan-out"))
+    return Key{std::string(kBothFamilies), {class_of(trigger.parts.front().op).second}, {"fan-out"}, ending};
+  for (const char* name : {"narrowing", "also-output"}) {
+    if (const auto op = needing(name)) return Key{{}, {*op}, {name}, ending};
   }
   return std::nullopt;
 }
@@ -111,9 +130,7 @@ Key outline_key(const Trigger& trigger, std::string ending) {
   if (is_about_scheduling(ending)) return {.ending = std::move(ending)};
   if (std::optional<Key> key = key_of_culprit(trigger, ending)) return std::move(*key);
   Key key{{}, {}, trait_words(trigger, /*telling_only=*/true), std::move(ending)};
-  for (size_t i = 0; i < trigger.parts.size(); ++i) {
-    if (is_read(trigger, i, 2)) key.traits = {"fan-out"};
-  }
+
   const std::vector<Op> operators = essential_operators(trigger);
   if (operators.size() == 1) {
     key.operators = {word(name_of(operators.front()))};
@@ -131,7 +148,7 @@ Key outline_key(const Trigger& trigger, std::string ending) {
 
 std::string name_for(const Key& key) {
   std::vector<std::string> words = key.operators;
-  if (words.empty() && key.ending.empty()) words.emplace_back("no-operator");
+  if (words.empty() && key.traits.empty() && key.ending.empty()) words.emplace_back("no-operator");
   if (words.size() > kMostNamedOperators) {
     words.resize(kMostNamedOperators);
     words.emplace_back("etc");

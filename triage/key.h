@@ -8,6 +8,8 @@
 
 namespace tosafuzz::triage {
 
+inline constexpr std::string_view kBothFamilies = "ethos";
+
 /// What tells one group of failures from another, in words.
 struct Key {
   std::string family;  // "u55" for the U55 and U65, "u85", or "ethos" for both; or a target's name, other than Vela's.
@@ -21,6 +23,7 @@ struct Key {
 /// Every operator and trait, in the graph's order: depthwise-conv2d, rescale; int48, per-channel, strided.
 Key whole_key(const Trigger& trigger, std::string ending);
 /// Only what seldom differs between the failures of one cause, in a fixed order: conv, rescale; per-channel.
+/// It leaves the family open, unless that does not matter.
 Key outline_key(const Trigger& trigger, std::string ending);
 
 /// "u85-matmul-rescale-per-channel"

@@ -63,10 +63,7 @@ int64_t sharing_count(const Graph& graph) {
 }
 
 bool gains_traits(const Graph& before, const Graph& after) {
-  Traits gained = notable_traits(after) & ~notable_traits(before);
-  // What one operator takes as its weights is a constant operand to a stand-in that shares it.
-  if (sharing_count(after) > 0) gained.reset(trait_named("constant-operand"));
-  return gained.any();
+  return (notable_traits(after) & ~notable_traits(before)).any();
 }
 
 size_t trait_count(const Graph& graph) {
@@ -287,7 +284,7 @@ void Reducer::reduce() {
 void Reducer::substitute() {
   const auto replace_one = [&] {
     for (size_t i = 0; i < graph().nodes.size(); ++i) {
-      for (const auto& change : stand_ins(graph(), graph().nodes[i])) {
+      for (const auto& change : stand_ins(graph().nodes[i])) {
         if (try_edit(i, change, any_progress)) return true;
       }
     }

@@ -4,7 +4,6 @@
 
 #include "generators/data.h"
 #include "triage/reduce/refit.h"
-#include "triage/trigger.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -41,13 +40,6 @@ void negate_new_input(Edit& e) {
   TensorType type = result_type(e);
   if (type.dtype == DType::kInt48) type.dtype = DType::kInt32;
   negate(e, new_input(e, type));
-}
-
-/// The plainest reader of a constant that is not folded away.
-auto multiply(size_t k) {
-  return [=](Edit& e) {
-    become(e, Op::kMul, {e.node().inputs[k], new_input(e, e.operand(k).type()), zero(e, DType::kInt8)});
-  };
 }
 
 /// For a change of operator that needs a change of type.
@@ -125,17 +117,13 @@ void only_reshape(Edit& e) {
 
 }  // namespace
 
-std::vector<std::function<void(Edit&)>> stand_ins(const tosa::Graph& graph, const Node& node) {
+std::vector<std::function<void(Edit&)>> stand_ins(const Node& node) {
   const Op op = node.op;
   if (op == Op::kNegate) return {};
   if (op == Op::kLogicalNot) return {with_type(Op::kNegate, DType::kInt8)};
   std::vector<std::function<void(Edit&)>> edits;
   for (size_t k = 0; k < data_operands(node); ++k) edits.emplace_back([k](Edit& e) { negate(e, e.node().inputs[k]); });
   edits.emplace_back(negate_new_input);
-  for (size_t k = 0; k < node.inputs.size() && op != Op::kMul && op != Op::kAdd; ++k) {
-    const auto is_twin = [&](const Node& other) { return &other != &node && shares(graph, node, k, other); };
-    if (graph.is_constant(node.inputs[k]) && std::ranges::any_of(graph.nodes, is_twin)) edits.emplace_back(multiply(k));
-  }
 
   switch (info(op).family) {
     case Family::kBroadcast:

@@ -9,6 +9,6 @@ namespace tosafuzz::triage {
 
 /// Edits that put a plainer operator in the place of this one, the plainest first. No chain of them goes round in a
 /// circle. A fault that needs only "some operator here" so ends as one graph, whichever it was found with.
-std::vector<std::function<void(Edit&)>> stand_ins(const tosa::Graph& graph, const tosa::Node& node);
+std::vector<std::function<void(Edit&)>> stand_ins(const tosa::Node& node);
 
 }  // namespace tosafuzz::triage

@@ -42,6 +42,8 @@ bool is_also_output(const Graph& graph, const Node& node) {
   return graph.is_output(node.output()) && use_counts(graph)[node.output()] > 1;
 }
 
+void stop_being_output(Edit& e) { std::erase(e.draft.graph.outputs, e.node().output()); }
+
 bool is_weights(const Node& node, size_t k) { return is(node, Family::kConvolution) && (k == 1 || k == 2); }
 
 bool is_constant_data(const Graph& graph, const Node& node, size_t k) {
@@ -241,7 +243,9 @@ using N = const Node&;
 // Names are stored in findings, so a trait may be added but not renamed or taken away.
 // clang-format off
 constexpr auto kTraits = std::to_array<Trait>({
-    telling({"also-output", is_also_output, [](Edit& e) { std::erase(e.draft.graph.outputs, e.node().output()); }}),
+    telling({"also-output", is_also_output, stop_being_output}),
+    telling({"bool-also-output", [](G g, N n) { return g.type(n.output()).dtype == DType::kBool && is_also_output(g, n); },
+             stop_being_output, "also-output"}),
     telling({"constant-operand", has_constant_data, make_data_inputs}),
     telling({"dynamic-weights", has_dynamic_weights, make_weights_constant}),
     telling({"same-operand", repeats_operand, separate_operands}),

@@ -73,7 +73,7 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
         const std::optional<Graph> graph = apply(i, trait.remove);
         removed[trait.name] += graph && i < graph->nodes.size() && !trait.holds(*graph, graph->nodes[i]) ? 1 : 0;
       }
-      for (const auto& change : triage::stand_ins(made.graph, made.graph.nodes[i])) {
+      for (const auto& change : triage::stand_ins(made.graph.nodes[i])) {
         replaced[made.graph.nodes[i].op] += apply(i, change) ? 1 : 0;
       }
     }
