@@ -84,8 +84,8 @@ void builtin_case(benchmark::State& state) {
   const targets::TargetPtr target = targets::make_target("builtin");
   uint64_t number = 0;
   for ([[maybe_unused]] auto iteration : state) {
-    const fuzz::Trial trial = fuzz::make_trial(*target, 0, number++);
-    if (triage::judge(*trial.target, trial.test, kernels::Path::kVector).failed()) {
+    fuzz::Trial trial = fuzz::make_trial(*target, {}, number++);
+    if (triage::judge_widely(*trial.target, trial.test, trial.more_inputs).failed()) {
       fail(ErrorKind::kInternal, "a case failed");
     }
   }

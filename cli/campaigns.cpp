@@ -68,8 +68,7 @@ std::string own_path() {
 
 Report fuzz_command(const Arguments& arguments) {
   check_profile(arguments.profile);
-  fuzz::Campaign campaign{.seed = parse_number("--seed", arguments.seed),
-                          .most_operators = most_operators(arguments),
+  fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments)},
                           .jobs = arguments.jobs
                                       ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs))
                                       : targets::available_processors(),
@@ -118,7 +117,7 @@ Report gen_command(const Arguments& arguments) {
   ProgressLine progress;
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
-    const generators::GeneratedCase made = generate(choices, support, most_operators(arguments));
+    const generators::GeneratedCase made = generate(choices, support, {most_operators(arguments)});
     tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected);
     progress.update("{} of {} cases", number, cases);
   }

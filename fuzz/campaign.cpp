@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
@@ -17,12 +18,17 @@ using triage::Outcome;
 
 uint64_t mix(uint64_t hash, ByteView bytes) { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash); }
 
-/// Cases are run in rounds. Within one, every worker knows the same groups, so results do not depend on the number of
-/// jobs. Early rounds are short, since that is when most groups are new.
-uint64_t round_size(uint64_t first) { return std::clamp<uint64_t>(first / 8, 8, 4096); }
+/// The last count of cases up to `count` at which the feedback is brought up to date. Early steps are short, since that
+/// is when most groups are new.
+uint64_t last_update(uint64_t count) {
+  const uint64_t step = std::clamp<uint64_t>(std::bit_floor(count) / 8, 8, 4096);
+  return count / step * step;
+}
 
-/// So many graphs in 100 ignore the known faults, since a trigger covers more than its fault.
-constexpr int kPercentUnsteered = 4;
+/// How many cases a case's feedback comes from. That is fixed, so that results do not depend on the number of jobs; and
+/// it lags, so that the other workers go on while one is in a long reduction.
+uint64_t cases_behind(uint64_t number) { return last_update(number - std::min<uint64_t>(number / 4, 16384)); }
+
 /// How long reductions may go on past a campaign's time.
 constexpr std::chrono::seconds kGrace{10};
 
@@ -36,21 +42,20 @@ struct Record {
   std::string npu;
   std::vector<std::array<size_t, 3>> triggers;  // Of those that the graph holds: the group, the trigger, 1 if guilty.
   int64_t group = -1;
+  std::vector<triage::Trigger> new_triggers;  // For that group.
   nlohmann::json investigation;
+  Visit visit;
   double seconds = 0;
   double reduction_seconds = 0;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, outcome, operators, hash, npu, triggers, group, investigation, seconds,
-                                   reduction_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, outcome, operators, hash, npu, triggers, group, new_triggers, investigation,
+                                   visit, seconds, reduction_seconds)
 
 class Runner {
  public:
   Runner(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start)
-      : campaign_(campaign),
-        start_(start),
-        groups_(std::move(known), campaign.out / "findings", campaign.program),
-        known_(groups_.all()) {
-    summary_.seed = campaign.seed;
+      : campaign_(campaign), start_(start), groups_(std::move(known), campaign.out / "findings", campaign.program) {
+    summary_.seed = campaign.recipe.seed;
     for (const targets::TargetPtr& target : campaign.targets) summary_.targets.push_back(target->name());
   }
 
@@ -61,11 +66,13 @@ class Runner {
     summary_.interrupted = true;
     write_summary();
     summary_.interrupted = false;
-    while (wanted(summary_.cases)) run_round(summary_.cases);
+    run_cases();
     groups_.finish();
     summary_.findings = groups_.new_findings();
     summary_.known = groups_.known();
+    for (const auto& [name, target] : covered_) summary_.coverage[name] = coverage_[name].reaches(*target);
     write_summary();
+    formats::write_file(campaign_.out / "coverage.json", as_bytes(triage::json_text(coverage_json(summary_))));
     formats::write_file(campaign_.out / "timing.json", as_bytes(triage::json_text(summary_.timing)));
     return std::move(summary_);
   }
@@ -77,18 +84,33 @@ class Runner {
     formats::write_file(campaign_.out / "summary.json", as_bytes(triage::json_text(summary_)));
   }
 
-  void run_round(uint64_t first) {
-    snapshot_ = groups_.all();
-    run_in_workers({.wanted = [&](uint64_t i) { return i < round_size(first) && wanted(first + i); },
-                    .work = [&](uint64_t i) { return triage::encode(examine(first + i, /*isolated=*/false)); },
-                    .done = [&](uint64_t i, const Reply& reply) { settle(first + i, reply); }},
+  void run_cases() {
+    update_feedback();
+    run_in_workers({.wanted = [&](uint64_t number) { return wanted(number); },
+                    .work = [&](uint64_t number) { return triage::encode(examine(number, /*isolated=*/false)); },
+                    .done =
+                        [&](uint64_t number, const Reply& reply) {
+                          settle(number, reply);
+                          if (last_update(number + 1) == number + 1) update_feedback();
+                        },
+                    .needs = cases_behind},
                    campaign_.jobs, campaign_.limits);
+  }
+
+  void update_feedback() {
+    feedback_[summary_.cases] = {groups_.all(), groups_.known_count(), coverage_};
+    feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(summary_.cases)));
     groups_.flush();
   }
 
+  const Feedback& feedback_for(uint64_t number) const { return feedback_.at(cases_behind(number)); }
+
+  const targets::TargetPtr& target_for(uint64_t number) const {
+    return campaign_.targets[number % campaign_.targets.size()];
+  }
+
   Trial trial(uint64_t number) const {
-    return make_trial(*campaign_.targets[number % campaign_.targets.size()], campaign_.seed, number,
-                      campaign_.most_operators, known_);
+    return make_trial(*target_for(number), campaign_.recipe, number, feedback_for(number));
   }
 
   bool wanted(uint64_t number) {
@@ -100,15 +122,18 @@ class Runner {
   /// Runs in a worker.
   Record examine(uint64_t number, bool isolated) const {
     const Clock::time_point start = Clock::now();
-    const Trial t = trial(number);
+    const Feedback& feedback = feedback_for(number);
+    Trial t = trial(number);
     if (isolated) targets::allow_more_time(targets::kAnyTime);
     Record record{isolated ? triage::judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits)
-                           : triage::judge(*t.target, t.test, kernels::Path::kVector),
+                           : triage::judge_widely(*t.target, t.test, t.more_inputs),
                   std::ssize(t.test.graph.nodes)};
+    record.visit = {t.style, generators::features_of(t.test.graph), record.outcome.modes,
+                    record.outcome.kind != Kind::kSkipped};
     if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
     const std::vector<triage::TriggerIndex> guilty =
-        record.outcome.failed() ? find_group(t, isolated, record) : std::vector<triage::TriggerIndex>();
-    for (const triage::TriggerIndex at : triggers_in(snapshot_, *t.target, t.test.graph)) {
+        record.outcome.failed() ? find_group(t, feedback, isolated, record) : std::vector<triage::TriggerIndex>();
+    for (const triage::TriggerIndex at : triggers_in(feedback.groups, *t.target, t.test.graph)) {
       record.triggers.push_back({at.finding, at.trigger, static_cast<size_t>(std::ranges::count(guilty, at))});
     }
     record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(t.target->name()));
@@ -118,26 +143,41 @@ class Runner {
     return record;
   }
 
-  std::vector<triage::TriggerIndex> find_group(const Trial& t, bool isolated, Record& record) const {
+  std::vector<triage::TriggerIndex> find_group(const Trial& t, const Feedback& feedback, bool isolated,
+                                               Record& record) const {
     const triage::Prober::Settings probing{campaign_.limits, isolated,
                                            [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }};
-    triage::Explanation explanation = explain(snapshot_, *t.target, t.test, record.outcome, probing);
+    triage::Explanation explanation = explain(feedback.groups, *t.target, t.test, record.outcome, probing);
     if (explanation.finding) {
       record.group = static_cast<int64_t>(*explanation.finding);
       return std::move(explanation.guilty);
     }
     const Clock::time_point start = Clock::now();
-    const triage::Investigation investigation =
-        investigate(t.target, explanation.rest, {probing, campaign_.targets, [this](const triage::Finding& finding) {
-                                                   return adds_a_case(finding, snapshot_);
-                                                 }});
+    reduce(t.target, explanation.rest, feedback, probing, record);
+    record.reduction_seconds = seconds_since(start);
+    return std::move(explanation.guilty);
+  }
+
+  void reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
+              const triage::Prober::Settings& probing, Record& record) const {
+    const triage::Recognition quick = recognise(feedback.groups, target, test, probing);
+    if (quick.finding && !feedback.would_store(*quick.finding, quick.seen)) {
+      record.group = static_cast<int64_t>(*quick.finding);
+      record.new_triggers = quick.seen.triggers;
+      return;
+    }
+    const auto wanted = [&](const triage::Finding& each) {
+      return feedback.would_store(group_of(each, feedback.groups), each);
+    };
+    const triage::Inquiry inquiry{probing, campaign_.targets, wanted};
+    triage::Investigation investigation = investigate(quick.target, quick.test, inquiry);
+    // The quick reduction may have leant on what the target's process had seen before.
+    if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, inquiry);
     if (investigation.finding.outcome.failed()) {
       record.investigation = investigation;
-      record.reduction_seconds = seconds_since(start);
     } else {
       record.outcome = investigation.finding.outcome;
     }
-    return std::move(explanation.guilty);
   }
 
   /// For a case that ended its worker.
@@ -163,17 +203,29 @@ class Runner {
     }
     if (!record.investigation.is_null()) {
       triage::Investigation investigation = record.investigation;
-      investigation.finding.seed = campaign_.seed;
+      investigation.finding.seed = summary_.seed;
       investigation.finding.case_number = number;
       investigation.finding.original_operators = record.operators;
+      const size_t before = groups_.all().size();
       record.group = static_cast<int64_t>(groups_.place(std::move(investigation)));
-      summary_.timing.reductions.push_back(record.reduction_seconds);
+      if (groups_.all().size() > before) summary_.timing.first_seen[groups_.all().back().name] = summary_.timing.total;
     }
+    for (const triage::Trigger& trigger : record.new_triggers) groups_.learn(record.group, trigger);
+    if (record.reduction_seconds > 0) summary_.timing.reductions.push_back(record.reduction_seconds);
     if (record.group >= 0) groups_.count(record.group, record.npu);
     summary_.timing.total += record.seconds;
     if (record.group >= 0 && std::cmp_less(record.group, groups_.known_count()))
       summary_.timing.known += record.seconds;
+    if (!record.visit.features.empty()) cover(*target_for(number), record);
     count(record);
+  }
+
+  void cover(const targets::Target& target, const Record& record) {
+    const targets::TargetPtr settled =
+        record.npu.empty() ? target.shared_from_this() : target.on(npu_sim::npu_named(record.npu));
+    const std::string name = Coverage::name_for(*settled);
+    covered_.emplace(name, settled);
+    coverage_[name].add(record.visit);
   }
 
   void count(const Record& record) {
@@ -198,25 +250,13 @@ class Runner {
   const Campaign& campaign_;
   Clock::time_point start_;
   Groups groups_;
-  std::vector<triage::Finding> known_;     // As they were read.
-  std::vector<triage::Finding> snapshot_;  // The groups at the start of the round.
+  std::map<std::string, Coverage> coverage_;
+  std::map<std::string, targets::TargetPtr> covered_;  // One target for each of those.
+  std::map<uint64_t, Feedback> feedback_;              // By the count of cases that it comes from.
   Summary summary_;
 };
 
 }  // namespace
-
-Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number, int most_operators,
-                 std::span<const triage::Finding> known) {
-  // Options have a sequence of their own, so that fixing one by hand leaves the graphs as they were.
-  const uint64_t case_seed = formats::derive_seed(seed, number);
-  generators::SeededChoices option_choices(formats::derive_seed(case_seed, 0));
-  generators::SeededChoices graph_choices(case_seed);
-  Trial trial{target.settle(option_choices), {}};
-  const bool steered = !generators::SeededChoices(formats::derive_seed(case_seed, 1)).percent(kPercentUnsteered);
-  trial.test = {generate_for_target(graph_choices, trial.target->support(), most_operators,
-                                    steered ? steering_round(known, *trial.target) : generators::Veto())};
-  return trial;
-}
 
 Summary run_campaign(const Campaign& campaign) {
   for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "fuzz/summary.h"
+#include "fuzz/trial.h"
 #include "targets/workers.h"
 
 namespace tosafuzz::fuzz {
@@ -14,11 +15,11 @@ namespace tosafuzz::fuzz {
 struct Campaign {
   /// Cases go to these in turn.
   std::vector<targets::TargetPtr> targets;
-  uint64_t seed = 0;
+  Recipe recipe;
   /// It ends after this many cases or, if there is no such number, once `time` has passed.
   std::optional<int64_t> cases;
   std::chrono::duration<double> time{30};
-  int most_operators = generators::kMaxOperators;
+
   int jobs = 1;
   std::filesystem::path out;
   /// Folders with the findings of earlier campaigns.
@@ -32,17 +33,7 @@ struct Campaign {
   std::function<bool()> interrupted = [] { return false; };
 };
 
-/// One case of a campaign.
-struct Trial {
-  targets::TargetPtr target;  // With every option settled.
-  triage::TestCase test;
-};
-
-/// It depends on its arguments and on nothing else. Most graphs avoid the triggers of `known`.
-Trial make_trial(const targets::Target& target, uint64_t seed, uint64_t number,
-                 int most_operators = generators::kMaxOperators, std::span<const triage::Finding> known = {});
-
-/// Writes out/summary.json and out/timing.json, and each finding under out/findings.
+/// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings.
 Summary run_campaign(const Campaign& campaign);
 
 }  // namespace tosafuzz::fuzz

@@ -15,12 +15,13 @@ constexpr size_t kMostVariants = 10;
 
 constexpr int64_t kMerged = -1;
 
+}  // namespace
+
 bool has_room(const Finding& group, const Finding& variant) {
   return !has_variant(group, variant.variant) &&
          (group.variants.size() < kMostVariants || !has_variant(group, variant.outcome.kind));
 }
 
-/// The one of the same name, or else the first that covers it. The count of groups if there is none.
 size_t group_of(const Finding& finding, std::span<const Finding> groups) {
   const std::string name = name_for(finding.key);
   auto group = std::ranges::find_if(groups, [&](const Finding& other) { return name_for(other.key) == name; });
@@ -28,13 +29,6 @@ size_t group_of(const Finding& finding, std::span<const Finding> groups) {
     group = std::ranges::find_if(groups, [&](const Finding& other) { return covers(other.key, finding.key); });
   }
   return group - groups.begin();
-}
-
-}  // namespace
-
-bool adds_a_case(const Finding& finding, std::span<const Finding> groups) {
-  const size_t index = group_of(finding, groups);
-  return index == groups.size() || has_room(groups[index], finding);
 }
 
 Groups::Groups(std::vector<KnownFault> known, std::filesystem::path folder, std::string program)
@@ -67,9 +61,8 @@ size_t Groups::place(triage::Investigation investigation) {
 }
 
 void Groups::add_variant(size_t index, triage::Investigation variant) {
-  if (!has_room(all_[index], variant.finding)) return;
+  if (index < known_count() || !has_room(all_[index], variant.finding)) return;
   all_[index].variants.push_back({variant.finding.variant, variant.finding.outcome.kind});
-  if (index < known_count()) return;
   cases_[index].push_back(std::move(variant));
   save(index);
 }

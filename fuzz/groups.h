@@ -7,8 +7,11 @@
 
 namespace tosafuzz::fuzz {
 
-/// Whether the finding would be stored: as a new group, or as a new variant of a group that has room for it.
-bool adds_a_case(const triage::Finding& finding, std::span<const triage::Finding> groups);
+/// The group of the same name, or else the first that covers it. The count of groups if there is none.
+size_t group_of(const triage::Finding& finding, std::span<const triage::Finding> groups);
+
+/// Whether the variant is new to the group, and the group would keep it.
+bool has_room(const triage::Finding& group, const triage::Finding& variant);
 
 /// A campaign's groups of failures: the known ones that are not fixed, and then its own, each with a folder.
 class Groups {
@@ -24,6 +27,7 @@ class Groups {
   size_t known_count() const { return known_index_.size(); }
 
   triage::Trigger& trigger(triage::TriggerIndex at) { return all_[at.finding].triggers[at.trigger]; }
+  void learn(size_t index, const triage::Trigger& trigger) { add_trigger(all_[index], trigger); }
   /// Counts a failure of this group on this NPU, which may be empty.
   void count(size_t index, const std::string& npu);
   /// Finds the investigation's group, or makes and saves it.

@@ -15,15 +15,13 @@ namespace {
 namespace fs = std::filesystem;
 using Status = KnownFault::Status;
 
-/// A trigger is avoided if it was at fault in one of so many graphs that held it.
-constexpr int64_t kWorthAvoiding = 25;
-
 Status status_of(const fs::path& folder, const triage::Finding& finding, std::span<const targets::TargetPtr> targets,
                  const targets::WorkerLimits& limits) {
   Status status = Status::kNotChecked;
   for (const targets::TargetPtr& target : targets) {
     if (targets::program_of(target->name()) != targets::program_of(finding.target)) continue;
-    const triage::Outcome outcome = value_or_throw(replay(folder, *target->with_options_of(finding.target), limits));
+    const triage::Outcome outcome =
+        value_or_throw(replay(folder, *target->with_options_of(finding.target), limits, Scrutiny::kOnce));
     if (outcome.failed()) return Status::kFails;
     if (outcome.kind == triage::Kind::kAgreed) status = Status::kFixed;
   }
@@ -67,23 +65,6 @@ std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<co
            }},
       jobs, limits);
   return known;
-}
-
-generators::Veto steering_round(std::span<const triage::Finding> findings, const targets::Target& target) {
-  std::vector<const triage::Trigger*> avoided;
-  for (const triage::Finding& finding : findings) {
-    if (!concerns(finding, target)) continue;
-    for (const triage::Trigger& trigger : finding.triggers) {
-      if (trigger.met / kWorthAvoiding <= trigger.guilty) avoided.push_back(&trigger);
-    }
-  }
-  if (avoided.empty()) return {};
-  return [avoided](const tosa::Graph& graph) {
-    return std::ranges::any_of(avoided, [&](const triage::Trigger* trigger) {
-      return std::ranges::count(trigger->parts, graph.nodes.back().op, &triage::Trigger::Part::op) > 0 &&
-             !find_trigger(*trigger, graph, 1).empty();
-    });
-  };
 }
 
 }  // namespace tosafuzz::fuzz

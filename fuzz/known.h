@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "generators/generator.h"
+#include "targets/workers.h"
 #include "triage/finding.h"
 
 // The findings of earlier campaigns.
@@ -27,9 +27,5 @@ std::string_view name_of(KnownFault::Status status);
 std::vector<KnownFault> load_known(std::span<const std::filesystem::path> paths,
                                    std::span<const targets::TargetPtr> targets, int jobs,
                                    const targets::WorkerLimits& limits);
-
-/// Refuses graphs that hold a trigger of one of these findings. A trigger that is seldom at fault is let through, since
-/// avoiding it would cost more ground than it saves time. Null if there is nothing to avoid.
-generators::Veto steering_round(std::span<const triage::Finding> findings, const targets::Target& target);
 
 }  // namespace tosafuzz::fuzz

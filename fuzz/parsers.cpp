@@ -73,6 +73,16 @@ bool sets_a_large_size(const npu_sim::Command& command) {
 
 }  // namespace
 
+bool feed_pipeline(ByteView bytes) {
+  generators::ByteChoices choices(bytes);
+  const targets::TargetPtr target = targets::make_target("builtin")->settle(choices);
+  triage::TestCase test{generate_for_target(choices, target->support())};
+  const triage::Outcome outcome = judge_widely(*target, test, {.count = 1, .seed = choices.seed()});
+  if (outcome.failed())
+    insist(false, fmt::format("{}: {}\n{}", target->name(), outcome.detail, print_graph(test.graph, 16)));
+  return outcome.stage == "simulator";
+}
+
 bool feed_tosa(ByteView bytes) {
   return feed_graph(attempt([&] { return tosa::deserialize({bytes.begin(), bytes.end()}); }));
 }

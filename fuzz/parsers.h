@@ -2,8 +2,9 @@
 
 #include "formats/bytes.h"
 
-// libFuzzer's entry points, one for each parser. Each hands the bytes to the parser and what it gives to the code that
-// comes next. They return whether the parser accepted the bytes, and abort if a round trip changes anything.
+// libFuzzer's entry points, one for each parser and one for the generator. Each hands the bytes to the parser and what
+// it gives to the code that comes next. They return whether the parser accepted the bytes, and abort if a round trip
+// changes anything.
 namespace tosafuzz::fuzz {
 
 bool feed_tosa(ByteView bytes);
@@ -20,5 +21,8 @@ bool feed_npz(ByteView bytes);
 bool feed_commands(ByteView bytes);
 bool feed_weights(ByteView bytes);
 bool feed_fast_weights(ByteView bytes);
+/// The choices of the generator, whose graph goes through the whole built-in pipeline. Returns whether it was
+/// simulated.
+bool feed_pipeline(ByteView bytes);
 
 }  // namespace tosafuzz::fuzz

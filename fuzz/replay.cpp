@@ -26,7 +26,8 @@ Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
           verdict.message()};
 }
 
-Outcome replay_case(tosa::Case stored, const targets::Target& target, const targets::WorkerLimits& limits) {
+Outcome replay_case(tosa::Case stored, const targets::Target& target, const targets::WorkerLimits& limits,
+                    Scrutiny scrutiny) {
   if (const Result<void> verdict = tosa::verify(stored.graph); !verdict) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
   }
@@ -48,8 +49,9 @@ Outcome replay_case(tosa::Case stored, const targets::Target& target, const targ
   }
 
   Bytes file = tosa::binary_file_of(stored);
-  return triage::judge_and_confirm(
-      target, {{std::move(stored.graph), std::move(inputs), std::move(*outputs)}, std::move(file)}, limits);
+  const triage::TestCase test{{std::move(stored.graph), std::move(inputs), std::move(*outputs)}, std::move(file)};
+  return scrutiny == Scrutiny::kConfirmed ? judge_and_confirm(target, test, limits)
+                                          : judge_in_worker(target, test, kernels::Path::kVector, limits);
 }
 
 }  // namespace
@@ -69,11 +71,11 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
 }
 
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                       const targets::WorkerLimits& limits) {
+                       const targets::WorkerLimits& limits, Scrutiny scrutiny) {
   return attempt([&] {
     Result<tosa::Case> stored = attempt([&] { return tosa::load_case(path); });
     if (!stored) return outcome_of_verdict(stored.error(), false);
-    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits); });
+    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
   });
 }
 

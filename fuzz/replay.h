@@ -7,11 +7,14 @@
 
 namespace tosafuzz::fuzz {
 
+/// Whether a failure is confirmed, which is needless if it accuses no one anew.
+enum class Scrutiny : uint8_t { kConfirmed, kOnce };
+
 /// Runs a stored case on a target. The oracle goes first, and must give the case's expected outputs where it has them.
 /// A case that expects failure agrees if the oracle calls it invalid or unpredictable; the target is not asked.
 /// The error is for a case that cannot be read.
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                               const targets::WorkerLimits& limits = {});
+                               const targets::WorkerLimits& limits = {}, Scrutiny scrutiny = Scrutiny::kConfirmed);
 
 /// How to replay one case.
 struct ReplayPlan {

@@ -1,5 +1,7 @@
 #include "fuzz/summary.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
@@ -21,7 +23,41 @@ std::string known_faults(const Summary& summary) {
                      summary.known.size(), 100 * summary.timing.known / std::max(summary.timing.total, 1e-9), text);
 }
 
+nlohmann::json reach_counts(const Summary& summary) {
+  nlohmann::json json = nlohmann::json::object();
+  for (const auto& [name, reaches] : summary.coverage) {
+    for (const auto& [kind, reach] : reaches) {
+      json[name][kind] = {{"reached", reach.reached()}, {"possible", reach.possible}};
+    }
+  }
+  return json;
+}
+
+std::string coverage_lines(const Summary& summary) {
+  std::string text;
+  for (const auto& [name, reaches] : summary.coverage) {
+    std::vector<std::string> parts;
+    for (const auto& [kind, words] : {std::pair("type_rows", "type rows"),
+                                      {"pairs", "pairs"},
+                                      {"triples", "triples"},
+                                      {"npu_modes", "NPU modes"}}) {
+      if (!reaches.contains(kind)) continue;
+      parts.push_back(fmt::format("{} of {} {}", reaches.at(kind).reached(), reaches.at(kind).possible, words));
+    }
+    text += fmt::format("  {} reached {}\n", name, fmt::join(parts, ", "));
+  }
+  return text;
+}
+
 }  // namespace
+
+nlohmann::json coverage_json(const Summary& summary) {
+  nlohmann::json json = reach_counts(summary);
+  for (const auto& [name, reaches] : summary.coverage) {
+    for (const auto& [kind, reach] : reaches) json[name][kind]["never"] = reach.never;
+  }
+  return {{"format", kSummaryFormat}, {"coverage", json}};
+}
 
 double Timing::median_reduction() const {
   std::vector<double> sorted = reductions;
@@ -33,6 +69,7 @@ void to_json(nlohmann::json& json, const Timing& timing) {
   json = {{"format", kSummaryFormat},
           {"worker_seconds", timing.total},
           {"known_seconds", timing.known},
+          {"first_seen", timing.first_seen},
           {"reductions", timing.reductions.size()},
           {"reduction_seconds", std::accumulate(timing.reductions.begin(), timing.reductions.end(), 0.0)},
           {"median_reduction_seconds", timing.median_reduction()}};
@@ -66,6 +103,7 @@ void to_json(nlohmann::json& json, const Summary& summary) {
           {"stages", stages},
           {"digest", fmt::format("{:016x}", summary.digest)},
           {"findings", summary.findings},
+          {"coverage", reach_counts(summary)},
           {"known", nlohmann::json::array()}};
   for (const auto& [finding, status, count] : summary.known) {
     json["known"].push_back({{"name", finding.name}, {"status", name_of(status)}, {"count", count}});
@@ -84,7 +122,7 @@ std::string to_text(const Summary& summary) {
   for (const auto& [reason, count] : summary.skipped) {
     text += fmt::format("  {} skipped: {}\n", count, printable(reason));
   }
-  text += known_faults(summary);
+  text += coverage_lines(summary) + known_faults(summary);
   if (summary.findings.empty()) {
     return text + (summary.compared == 0   ? "nothing was compared\n"
                    : summary.known.empty() ? "no findings\n"

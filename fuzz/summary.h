@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "fuzz/coverage.h"
 #include "fuzz/known.h"
 
 namespace tosafuzz::fuzz {
@@ -30,6 +31,8 @@ struct Timing {
   /// On cases that counted for a known fault, and on checking that those still fail.
   double known = 0;
   std::vector<double> reductions;
+  /// For each new group, the total when it was first met.
+  std::map<std::string, double> first_seen;
 
   double median_reduction() const;
 };
@@ -53,10 +56,15 @@ struct Summary {
   uint64_t digest = 0;
   std::vector<triage::Finding> findings;
   std::vector<KnownFault> known;
+  /// By Coverage::name_for().
+  std::map<std::string, Reaches> coverage;
   Timing timing;
 };
 
 void to_json(nlohmann::json& json, const Summary& summary);
+
+/// With the names of all that was never reached. The summary has the counts alone.
+nlohmann::json coverage_json(const Summary& summary);
 
 /// A few lines for a person.
 std::string to_text(const Summary& summary);

@@ -1,6 +1,6 @@
 tosafuzz_library(generators
   SOURCES builder.cpp choices.cpp data.cpp emit_elementwise.cpp emit_layout.cpp emit_rescale.cpp emit_windows.cpp
-          generator.cpp support.cpp
+          features.cpp generator.cpp networks.cpp patterns.cpp shapes.cpp steps.cpp style.cpp support.cpp
   USES oracle)
 
-tosafuzz_tests(generators SOURCES generator_test.cpp)
+tosafuzz_tests(generators SOURCES generator_test.cpp patterns_test.cpp)

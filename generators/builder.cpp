@@ -6,11 +6,22 @@
 #include "tosa/shape_rules.h"
 
 namespace tosafuzz::generators {
-namespace {
 
-constexpr int64_t kMaxResultElements = 6000;
+const tosa::Node* Builder::producer(ValueId id) const {
+  const auto found = std::ranges::find(graph_.nodes, id, &tosa::Node::output);
+  return found != graph_.nodes.end() ? &*found : nullptr;
+}
 
-}  // namespace
+Tensor Builder::draw(TensorType type, ValueRange range) {
+  const Values values = choices.percent(65) ? style.values : choices.percent(20) ? Values::kEnds : Values::kUniform;
+  return aimed_tensor(choices.seed(), std::move(type), range, values);
+}
+
+int64_t Builder::draw_zero_point(DType type) {
+  if (type != DType::kInt8 || !choices.percent(style.zero_points)) return 0;
+  if (choices.percent(15)) return choices.one_of<int64_t>({-128, 127});
+  return choices.percent(30) ? choices.between(-128, 127) : choices.between(-24, 24);
+}
 
 ValueId Builder::add_value(char prefix, Tensor value, bool is_variable) {
   const ValueId id = graph_.add_value({prefix + std::to_string(known_.size()), value.type(), std::nullopt});
@@ -41,7 +52,7 @@ ValueId Builder::add(Op op, std::vector<ValueId> operands, DType result, Attribu
   TensorType& type = graph_.values[id].type;
   type.dtype = result;
   type.shape = tosa::result_shape(graph_, node);
-  if (type.size() > kMaxResultElements || (support.takes != nullptr && !support.takes(graph_, node))) throw Rejected();
+  if (type.size() > budget().result_elements || !support.allows(graph_, node)) throw Rejected();
 
   Known& known = known_[id];
   std::vector<const Tensor*> values;
@@ -61,7 +72,7 @@ ValueId Builder::add(Op op, std::vector<ValueId> operands, DType result, Attribu
 
   for (const ValueId operand : node.inputs) ++known_[operand].uses;
   graph_.nodes.push_back(std::move(node));
-  if (veto_ && veto_(graph_)) throw Rejected();
+  if (veto_ && veto_(graph_, graph_.nodes.back())) throw Rejected();
   return id;
 }
 
@@ -120,11 +131,17 @@ GeneratedCase Builder::finish() && {
   std::erase_if(graph_.inputs, [&](ValueId id) { return known_[id].uses == 0; });
   for (const tosa::Node& node : graph_.nodes) {
     const ValueId id = node.output();
-    if (known_[id].uses == 0 || (is_reusable(id) && choices.percent(4))) graph_.outputs.push_back(id);
+    if (known_[id].uses == 0 || (is_reusable(id) && (known_[id].is_exposed || choices.percent(style.inner_outputs)))) {
+      graph_.outputs.push_back(id);
+      if (known_[id].uses > 0 && veto_ && veto_(graph_, node)) graph_.outputs.pop_back();
+    }
   }
   // The order in which a graph lists its ends need not be the order of their use.
   for (std::vector<ValueId>* ends : {&graph_.inputs, &graph_.outputs}) {
-    if (choices.percent(30)) std::ranges::rotate(*ends, ends->begin() + choices.between(0, std::ssize(*ends)));
+    if (!choices.percent(30)) continue;
+    const std::vector<ValueId> listed = *ends;
+    std::ranges::transform(choices.permutation(std::ssize(listed)), ends->begin(),
+                           [&](int64_t i) { return listed[i]; });
   }
   GeneratedCase result;
   for (const ValueId id : graph_.inputs) result.inputs.push_back(tensor(id));

@@ -20,8 +20,8 @@ struct Rejected : std::exception {};
 /// A graph under construction. The oracle runs as it grows, so the value of every tensor is known.
 class Builder {
  public:
-  Builder(Choices& source, const Support& limits, Veto veto = {})
-      : choices(source), support(limits), veto_(std::move(veto)) {}
+  Builder(Choices& source, const Support& limits, Style own = {}, Veto veto = {}, const Tally* earlier = nullptr)
+      : choices(source), support(limits), style(std::move(own)), seen(earlier), veto_(std::move(veto)) {}
 
   /// These return copies, since adding a value moves the others.
   Tensor tensor(ValueId id) const { return known_[id].tensor; }
@@ -30,21 +30,36 @@ class Builder {
   int rank(ValueId id) const { return graph_.type(id).rank(); }
   int64_t size(ValueId id) const { return known_[id].tensor.size(); }
   ValueRange range(ValueId id) const { return known_[id].range; }
+  bool is_variable(ValueId id) const { return known_[id].is_variable; }
   int operator_count() const { return static_cast<int>(graph_.nodes.size()); }
+
+  /// These two last until the next operator is added. The producer is null for an input or a constant.
+  const std::vector<tosa::Node>& nodes() const { return graph_.nodes; }
+  const tosa::Node* producer(ValueId id) const;
+
+  Budget budget() const { return budget_for(style.sizes); }
+  /// Values within `range`, mostly of the style's kind.
+  Tensor draw(TensorType type, ValueRange range);
+  /// 0 for every type but int8.
+  int64_t draw_zero_point(DType type);
 
   ValueId input(Tensor value);
   /// Mostly shares an equal constant, if there is one.
   ValueId constant(Tensor value);
   ValueId single(DType type, int64_t value) { return constant(Tensor::filled({type, {1}}, value)); }
+  ValueId zero_point(DType type) { return single(type, draw_zero_point(type)); }
   ValueId shape_constant(const Shape& values) {
     return constant(Tensor::of({DType::kShape, {std::ssize(values)}}, values));
   }
   ValueId input_or_constant(Tensor value) {
-    return choices.percent(55) ? constant(std::move(value)) : input(std::move(value));
+    return choices.percent(style.constant_operands) ? constant(std::move(value)) : input(std::move(value));
   }
 
   /// Adds an operator and computes its result. Throws Rejected.
   ValueId add(Op op, std::vector<ValueId> operands, DType result, Attributes attributes = {});
+
+  /// Makes a result an output, even if something reads it.
+  void expose(ValueId id) { known_[id].is_exposed = true; }
 
   using Filter = std::function<bool(ValueId)>;
   /// One of the graph inputs and results that pass the filter, favouring those that nothing uses yet.
@@ -61,12 +76,15 @@ class Builder {
 
   Choices& choices;
   const Support& support;
+  Style style;
+  const Tally* seen;  // May be null.
 
  private:
   struct Known {
     Tensor tensor;
     ValueRange range;
     bool is_variable = false;  // It depends on a graph input.
+    bool is_exposed = false;
     int uses = 0;
   };
 

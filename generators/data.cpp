@@ -7,8 +7,6 @@
 namespace tosafuzz::generators {
 namespace {
 
-constexpr int64_t kMaxInputElements = 2048;
-
 template <class Element>
 Tensor make_tensor(TensorType type, const Element& element) {
   const DType dtype = type.dtype;
@@ -24,15 +22,15 @@ int64_t uniform(formats::Noise& noise, ValueRange range) {
   return static_cast<int64_t>(range.min + noise.below(count));
 }
 
-int64_t draw_channels(Choices& choices) {
-  return choices.percent(35) ? choices.one_of<int64_t>({8, 15, 16, 17, 24, 31, 32, 33, 48}) : choices.between(1, 12);
-}
-
 }  // namespace
 
 ValueRange full_range(DType dtype) { return {info(dtype).min, info(dtype).max}; }
 
 int64_t amplitude(ValueRange range) { return std::max({-range.min, range.max, int64_t{1}}); }
+
+ValueRange within(ValueRange range, ValueRange bounds) {
+  return {std::clamp(range.min, bounds.min, bounds.max), std::clamp(range.max, bounds.min, bounds.max)};
+}
 
 int bits_in(int64_t value) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(value))); }
 
@@ -48,14 +46,43 @@ Tensor uniform_tensor(uint64_t seed, TensorType type, ValueRange range) {
   return make_tensor(std::move(type), [&] { return uniform(noise, range); });
 }
 
-Tensor draw_tensor(Choices& choices, TensorType type, ValueRange range) {
-  if (!choices.percent(20)) return uniform_tensor(choices.seed(), std::move(type), range);
-  formats::Noise noise(choices.seed());
-  const std::array<int64_t, 3> special{range.min, range.max, std::clamp<int64_t>(0, range.min, range.max)};
-  return make_tensor(std::move(type), [&] {
-    const uint64_t kind = noise.below(16);
-    return kind < special.size() ? special[kind] : uniform(noise, range);
-  });
+Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values values) {
+  formats::Noise noise(seed);
+  const auto legal = [&](int64_t value) { return std::clamp(value, range.min, range.max); };
+  switch (values) {
+    case Values::kUniform: break;
+    case Values::kEnds: {
+      const std::array special{range.min, range.max, legal(0), legal(range.min + 1), legal(range.max - 1), legal(-1)};
+      return make_tensor(std::move(type), [&] {
+        const uint64_t kind = noise.below(2 * special.size());
+        return kind < special.size() ? special.at(kind) : uniform(noise, range);
+      });
+    }
+    case Values::kSmall: {
+      const int64_t reach = int64_t{2} << noise.below(3);
+      range = within({legal(0) - reach, legal(0) + reach}, range);
+      break;
+    }
+    case Values::kSameSign: {
+      const int64_t width = (range.max - range.min + 7) / 8;
+      range = noise.below(2) == 0 ? ValueRange{range.min, range.min + width} : ValueRange{range.max - width, range.max};
+      break;
+    }
+    case Values::kSparse: {
+      std::vector<int64_t> palette(2 + noise.below(30));
+      for (int64_t& value : palette) value = uniform(noise, range);
+      constexpr std::array<uint64_t, 6> kTwoOfFour{0b0011, 0b0101, 0b0110, 0b1001, 0b1010, 0b1100};
+      const int64_t row = type.shape.empty() ? 1 : type.shape.back();
+      uint64_t kept = 0;
+      int64_t index = 0;
+      return make_tensor(std::move(type), [&] {
+        const int64_t place = index++ % row % 4;
+        if (place == 0) kept = kTwoOfFour.at(noise.below(kTwoOfFour.size()));
+        return (kept >> place & 1) != 0 ? palette[noise.below(palette.size())] : legal(0);
+      });
+    }
+  }
+  return uniform_tensor(seed, std::move(type), range);
 }
 
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
@@ -66,40 +93,6 @@ std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
     inputs.push_back(input ? *input : uniform_tensor(formats::derive_seed(seed, inputs.size()), type, range));
   }
   return inputs;
-}
-
-Shape draw_shape(Choices& choices, int rank) {
-  Shape shape(rank);
-  for (int axis = 0; axis < rank; ++axis) {
-    if (axis == rank - 1) {
-      shape[axis] = rank == 1 ? choices.between(1, 100) : draw_channels(choices);
-    } else if (axis == 0 && rank >= 4) {
-      shape[axis] = choices.percent(15) ? choices.between(2, 3) : 1;
-    } else {
-      shape[axis] = choices.between(1, rank > 4 ? 4 : 12);
-    }
-  }
-  while (element_count(shape) > kMaxInputElements) {
-    int64_t& longest = *std::max_element(shape.begin(), shape.end() - 1);
-    longest = (longest + 1) / 2;
-  }
-  return shape;
-}
-
-Shape draw_factors(Choices& choices, int64_t size, int rank) {
-  Shape shape(rank, 1);
-  const int first = rank >= 4 && !choices.percent(15) ? 1 : 0;
-  for (int64_t factor = 2; size > 1; ++factor) {
-    if (factor * factor > size) factor = size;
-    for (; size % factor == 0; size /= factor) shape[choices.between(first, rank - 1)] *= factor;
-  }
-  return shape;
-}
-
-int64_t draw_zero_point(Choices& choices, DType dtype) {
-  if (dtype != DType::kInt8 || !choices.percent(75)) return 0;
-  if (choices.percent(15)) return choices.one_of<int64_t>({-128, 127});
-  return choices.percent(30) ? choices.between(-128, 127) : choices.between(-24, 24);
 }
 
 bool is_dull(const Tensor& tensor, ValueRange range) {

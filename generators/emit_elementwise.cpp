@@ -14,10 +14,6 @@ struct Wanted {
 
 Wanted like(const Builder& b, ValueId x) { return {b.dtype(x), full_range(b.dtype(x)), b.range(x)}; }
 
-ValueRange within(ValueRange range, ValueRange bounds) {
-  return {std::clamp(range.min, bounds.min, bounds.max), std::clamp(range.max, bounds.min, bounds.max)};
-}
-
 bool broadcasts(const Shape& a, const Shape& b) {
   return std::ranges::equal(a, b, [](int64_t i, int64_t j) { return i == j || i == 1 || j == 1; });
 }
@@ -58,7 +54,7 @@ ValueId partner(Builder& b, ValueId x, const Wanted& wanted) {
   if (found) return fits(*found) ? *found : reshape(b, *found, shape);
 
   const TensorType type{wanted.dtype, draw_broadcast_shape(choices, shape)};
-  const Tensor value = draw_tensor(choices, type, within(wanted.lively, wanted.legal));
+  const Tensor value = b.draw(type, within(wanted.lively, wanted.legal));
   if (can_reshape && choices.percent(8)) return reshape(b, b.constant(value.reshaped({value.size()})), type.shape);
   return b.input_or_constant(value);
 }
@@ -85,21 +81,29 @@ ValueId divisors(Builder& b, ValueId x) {
   const int64_t limit = int64_t{1} << b.choices.between(1, bits_in(amplitude(b.range(x))) * 2 / 3 + 1);
   if (b.choices.percent(40)) return partner(b, x, {DType::kInt32, {1, INT32_MAX}, {1, limit}});
   const TensorType type{DType::kInt32, draw_broadcast_shape(b.choices, b.shape(x))};
-  std::vector<int64_t> values = draw_tensor(b.choices, type, {-limit, limit}).values();
+  std::vector<int64_t> values = b.draw(type, {-limit, limit}).values();
   std::ranges::replace(values, 0, limit);
   if (b.range(x).min == INT32_MIN) std::ranges::replace(values, -1, 1);
   return b.input_or_constant(Tensor::of(type, values));
 }
 
-/// `x` with a bit flipped in half of the elements, since unrelated values are hardly ever equal.
+/// `x` with a bit flipped in half of the elements, since unrelated values are hardly ever equal or nearly so.
 ValueId near_copy(Builder& b, ValueId x) {
   const Tensor original = b.tensor(x);
-  std::vector<int64_t> values = uniform_tensor(b.choices.seed(), original.type(), {-31, 30}).values();
+  const int64_t bits = b.choices.percent(50) ? 31 : 2;
+  std::vector<int64_t> values = uniform_tensor(b.choices.seed(), original.type(), {-bits, bits - 1}).values();
   for (int64_t i = 0; i < original.size(); ++i) values[i] = original[i] ^ (values[i] < 0 ? 0 : int64_t{1} << values[i]);
   return b.input_or_constant(Tensor::of(original.type(), values));
 }
 
+ValueId filled_like(Builder& b, ValueId x, int64_t value) {
+  return b.constant(Tensor::filled({b.dtype(x), Shape(b.rank(x), 1)}, value));
+}
+
 ValueId second_operand(Builder& b, Op op, ValueId x, bool swapped) {
+  if (b.choices.percent(b.style.idle)) return filled_like(b, x, op == Op::kIntdiv || op == Op::kLogicalAnd ? 1 : 0);
+  const bool compares = op == Op::kSub || op == Op::kMaximum || op == Op::kMinimum;
+  if (compares && b.choices.percent(b.style.aimed / 3)) return near_copy(b, x);
   switch (op) {
     case Op::kAdd:
     case Op::kSub: return partner(b, x, addend(b, op, x, swapped));
@@ -134,6 +138,9 @@ ValueId emit_clamp(Builder& b, Form form, ValueId x) {
   const auto [min, max] = b.range(x);
   const int64_t reach = (max - min) * 2 / 5;
   const ValueRange type = full_range(form.row->in);
+  if (b.choices.percent(b.style.idle)) {
+    return b.add(form.op, {x}, form.row->out, {.min_val = {type.min}, .max_val = {type.max}});
+  }
   return b.add(form.op, {x}, form.row->out,
                {.min_val = {b.choices.percent(80) ? min + b.choices.between(0, reach) : type.min},
                 .max_val = {b.choices.percent(65) ? max - b.choices.between(0, reach) : type.max}});
@@ -141,9 +148,7 @@ ValueId emit_clamp(Builder& b, Form form, ValueId x) {
 
 ValueId emit_negate(Builder& b, Form form, ValueId x) {
   const DType type = form.row->in;
-  return b.add(form.op,
-               {x, b.single(type, draw_zero_point(b.choices, type)), b.single(type, draw_zero_point(b.choices, type))},
-               type);
+  return b.add(form.op, {x, b.zero_point(type), b.zero_point(type)}, type);
 }
 
 ValueId emit_table(Builder& b, Form form, ValueId x) {
@@ -151,7 +156,7 @@ ValueId emit_table(Builder& b, Form form, ValueId x) {
   std::optional<ValueId> table;
   if (b.choices.percent(30)) table = b.pick_constant([&](ValueId id) { return b.tensor(id).type() == type; });
   if (!table) {
-    std::vector<int64_t> entries = draw_tensor(b.choices, type, full_range(type.dtype)).values();
+    std::vector<int64_t> entries = b.draw(type, full_range(type.dtype)).values();
     for (size_t i = 1; i < entries.size(); ++i) {
       entries[i] = std::clamp(entries[i], entries[i - 1] + INT16_MIN, entries[i - 1] + INT16_MAX);
     }
@@ -174,6 +179,14 @@ ValueId emit_binary(Builder& b, Form form, ValueId x) {
 
 ValueId emit_mul(Builder& b, Form form, ValueId x) {
   const DType type = form.row->in;
+  if (b.choices.percent(b.style.idle))
+    return b.add(form.op, {x, filled_like(b, x, 1), b.single(DType::kInt8, 0)}, form.row->out);
+  if (type == DType::kInt32 && b.choices.percent(b.style.aimed / 2)) {
+    // Few bits are shifted out, so many products are ties.
+    const int64_t zeros = b.choices.between(0, 28);
+    const ValueId y = filled_like(b, x, b.choices.one_of<int64_t>({1, 1, -1, 3, -5}) << zeros);
+    return b.add(form.op, {x, y, b.single(DType::kInt8, zeros + b.choices.between(1, 6))}, form.row->out);
+  }
   const ValueId y = partner(b, x, {type, full_range(type), draw_range(b.choices, type)});
   const int bits = bits_in(amplitude(b.range(x))) + bits_in(amplitude(b.range(y)));
   // With no shift the product wraps; with one it must fit.

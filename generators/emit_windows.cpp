@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "generators/emitters.h"
+#include "generators/shapes.h"
 #include "tosa/window.h"
 
 namespace tosafuzz::generators {
@@ -8,19 +9,19 @@ namespace {
 
 using tosa::WindowAxis;
 
-// What one operator may cost.
-constexpr int64_t kMaxProducts = 150000;
-constexpr int64_t kMaxWeights = 6000;
-constexpr int64_t kUsualElements = 2500;
-constexpr int64_t kMaxKernel = 10;
+bool is_extreme(Builder& b) { return b.choices.percent(b.style.extreme_windows); }
 
-int64_t draw_kernel(Choices& choices) {
-  // The NPU cuts kernels above 8 into parts.
-  return choices.percent(10) ? choices.between(5, kMaxKernel) : choices.one_of<int64_t>({1, 1, 2, 3, 3, 3, 4});
+int64_t draw_kernel(Builder& b) {
+  // The NPU cuts kernels above 8 into parts, and a compiler those above 64.
+  if (is_extreme(b)) return b.choices.one_of<int64_t>({8, 9, 9, 16, 17, 33, 64, 65, 129, 257});
+  return b.choices.percent(10) ? b.choices.between(5, 10) : b.choices.one_of<int64_t>({1, 1, 2, 3, 3, 3, 4});
 }
 
 int64_t draw_stride(Builder& b) {
-  return std::min(b.choices.percent(35) ? b.choices.one_of<int64_t>({2, 2, 2, 3, 3, 4, 5}) : 1, b.support.max_stride);
+  const int64_t stride = is_extreme(b)           ? b.choices.between(4, 9)
+                         : b.choices.percent(35) ? b.choices.one_of<int64_t>({2, 2, 2, 3, 3, 4, 5})
+                                                 : 1;
+  return std::min(stride, b.support.max_stride);
 }
 
 /// Adjusts the padding, or else the stride, so that the steps end exactly at the far edge, as TOSA demands.
@@ -58,7 +59,9 @@ WindowAxis draw_convolution_axis(Builder& b, Op op, int64_t input, int64_t kerne
     return axis;
   }
   if (choices.percent(25)) axis.dilation = choices.one_of<int64_t>({2, 2, 2, 3, 4});
-  draw_padding(choices, axis, axis.extent() + (choices.percent(8) ? 1 : -1));
+  if (is_extreme(b) && kernel < 8)
+    axis.dilation = choices.percent(30) ? std::min<int64_t>(input, 20) + 1 : choices.between(3, 7);
+  draw_padding(choices, axis, axis.extent() + (is_extreme(b) ? 3 : choices.percent(8) ? 1 : -1));
   return axis;
 }
 
@@ -78,7 +81,8 @@ ValueId pad_before_convolution(Builder& b, ValueId x, int64_t zero_point) {
 
 ValueId parameter(Builder& b, Op op, Tensor value) {
   const bool may_vary = std::ranges::count(b.support.constant_weights, op) == 0;
-  return may_vary && b.choices.percent(10) ? b.input(std::move(value)) : b.constant(std::move(value));
+  return may_vary && b.choices.percent(10 + b.style.extreme_windows / 2) ? b.input(std::move(value))
+                                                                         : b.constant(std::move(value));
 }
 
 /// The weights of an earlier convolution, if some fit.
@@ -88,8 +92,8 @@ std::optional<ValueId> shared_weights(Builder& b, Form form, const Shape& input)
     if (b.dtype(id) != form.row->weight || b.rank(id) != std::ssize(input)) return false;
     const Shape shape = b.shape(id);
     const auto kernel = std::span(shape).subspan(channel_axis + 2 - input.size(), input.size() - 2);
-    return shape[channel_axis] == input.back() && std::ranges::max(kernel) <= kMaxKernel &&
-           b.size(id) * element_count(input) / input.back() <= kMaxProducts;
+    return shape[channel_axis] == input.back() && std::ranges::max(kernel) <= 10 &&
+           b.size(id) * element_count(input) / input.back() <= b.budget().products;
   });
 }
 
@@ -97,19 +101,21 @@ ValueId draw_weights(Builder& b, Form form, const Shape& input, const Shape& ker
   Choices& choices = b.choices;
   const int64_t terms = element_count(kernel) * input.back();
   const int64_t pixels = element_count(input) / input.back();
-  if (terms > kMaxWeights || terms * pixels > kMaxProducts) throw Rejected();
-  const int64_t most = std::min(kMaxWeights / terms, kMaxProducts / (terms * pixels));
+  const Budget budget = b.budget();
+  const int64_t most = std::min(budget.weights / terms, budget.products / (terms * pixels));
+  if (most == 0) throw Rejected();
 
   Shape shape = kernel;
   shape.push_back(input.back());
   if (form.op == Op::kDepthwiseConv2d) {
-    shape.push_back(std::min(choices.percent(20) ? choices.between(2, 4) : 1, most));
+    shape.push_back(std::min(choices.percent(20) || is_extreme(b) ? choices.between(2, 4) : 1, most));
   } else {
-    const int64_t channels = choices.percent(25) ? input.back() : draw_shape(choices, 2)[1];
-    shape.insert(shape.begin(), std::min({channels, most, std::max<int64_t>(kUsualElements / pixels, 1)}));
+    const int64_t channels = choices.percent(25) ? input.back() : draw_channels(choices, b.style.sizes);
+    shape.insert(shape.begin(),
+                 std::min({channels, most, std::max<int64_t>(budget.input_elements * 5 / 4 / pixels, 1)}));
   }
   const ValueRange range = choices.percent(15) ? ValueRange{-3, 3} : full_range(form.row->weight);
-  return parameter(b, form.op, draw_tensor(choices, {form.row->weight, shape}, range));
+  return parameter(b, form.op, b.draw({form.row->weight, shape}, range));
 }
 
 /// Biases of about the size of the sums, and now and then far beyond.
@@ -120,14 +126,14 @@ ValueId draw_biases(Builder& b, Form form, ValueId x, ValueId weights) {
   if (b.choices.percent(5)) limit = int64_t{1} << (form.row->out == DType::kInt48 ? 38 : 30);
   if (b.choices.percent(10)) limit = 0;
   const TensorType type{form.row->out, {b.choices.percent(12) ? 1 : channels}};
-  return parameter(b, form.op, draw_tensor(b.choices, type, {-limit, limit}));
+  return parameter(b, form.op, b.draw(type, {-limit, limit}));
 }
 
 }  // namespace
 
 ValueId emit_convolution(Builder& b, Form form, ValueId x) {
   Choices& choices = b.choices;
-  const int64_t input_zp = draw_zero_point(choices, form.row->in);
+  const int64_t input_zp = b.draw_zero_point(form.row->in);
   if (b.support.has(Op::kPad, form.row->in) && choices.percent(15)) x = pad_before_convolution(b, x, input_zp);
 
   const Shape input = b.shape(x);
@@ -136,7 +142,7 @@ ValueId emit_convolution(Builder& b, Form form, ValueId x) {
   Shape kernel;
   for (size_t i = 1; i + 1 < input.size(); ++i) {
     kernel.push_back(shared ? b.shape(*shared)[form.op == Op::kDepthwiseConv2d ? i - 1 : i]
-                            : std::min(draw_kernel(choices), input[i] + 2));
+                            : std::min(draw_kernel(b), input[i] + 2));
     const WindowAxis axis = draw_convolution_axis(b, form.op, input[i], kernel.back());
     append_axis(attributes, axis);
     if (form.op != Op::kTransposeConv2d) attributes.dilation.push_back(axis.dilation);
@@ -144,7 +150,7 @@ ValueId emit_convolution(Builder& b, Form form, ValueId x) {
   attributes.local_bound = choices.percent(10);
 
   const ValueId weights = shared ? *shared : draw_weights(b, form, input, kernel);
-  const int64_t weight_zp = choices.percent(30) ? draw_zero_point(choices, form.row->weight) : 0;
+  const int64_t weight_zp = choices.percent(30) ? b.draw_zero_point(form.row->weight) : 0;
   const ValueId sums = b.add(form.op,
                              {x, weights, draw_biases(b, form, x, weights), b.single(form.row->in, input_zp),
                               b.single(form.row->weight, weight_zp)},
@@ -155,17 +161,19 @@ ValueId emit_convolution(Builder& b, Form form, ValueId x) {
 ValueId emit_pool(Builder& b, Form form, ValueId x) {
   Choices& choices = b.choices;
   const Shape input = b.shape(x);
-  const bool global = choices.percent(5) && std::max(input[1], input[2]) <= 32;
+  const bool global = choices.percent(5) && std::max(input[1], input[2]) <= tosa::level::kMaxKernel;
+  const bool idle = choices.percent(b.style.idle);
   Attributes attributes{.acc_type = form.row->acc};
   for (const int64_t size : {input[1], input[2]}) {
-    WindowAxis axis{.input = size, .kernel = size};
-    if (!global) {
-      axis = {.input = size, .kernel = std::min(draw_kernel(choices), size + 1), .stride = draw_stride(b)};
+    WindowAxis axis{.input = size, .kernel = idle ? 1 : size};
+    if (!global && !idle) {
+      axis = {.input = size, .kernel = std::min(draw_kernel(b), size + 1), .stride = draw_stride(b)};
       draw_padding(choices, axis, axis.kernel - 1);
     }
     attributes.kernel.push_back(axis.kernel);
     append_axis(attributes, axis);
   }
+  if (!global && element_count(attributes.kernel) * b.size(x) > 4 * b.budget().products) throw Rejected();
   const DType type = form.row->in;
   if (form.op == Op::kMaxPool2d) return b.add(form.op, {x}, type, attributes);
 
@@ -173,8 +181,8 @@ ValueId emit_pool(Builder& b, Form form, ValueId x) {
       std::ranges::max(attributes.kernel) > b.support.max_padded_average_kernel) {
     throw Rejected();
   }
-  const int64_t input_zp = draw_zero_point(choices, type);
-  const int64_t output_zp = choices.percent(50) ? draw_zero_point(choices, type) : input_zp;
+  const int64_t input_zp = b.draw_zero_point(type);
+  const int64_t output_zp = choices.percent(50) ? b.draw_zero_point(type) : input_zp;
   return b.add(form.op, {x, b.single(type, input_zp), b.single(type, output_zp)}, type, attributes);
 }
 
@@ -186,13 +194,11 @@ ValueId emit_matmul(Builder& b, Form form, ValueId x) {
     return b.dtype(id) == type && b.rank(id) == 3 && b.shape(id)[0] == left[0] && b.shape(id)[1] == left[2];
   });
   if (!right) {
-    const int64_t width = std::min(choices.between(1, 20), std::max<int64_t>(kMaxWeights / (left[0] * left[2]), 1));
-    right = b.input_or_constant(draw_tensor(choices, {type, {left[0], left[2], width}}, full_range(type)));
+    const int64_t most = std::min(b.budget().weights / (left[0] * left[2]), b.budget().products / b.size(x));
+    const int64_t width = std::min(draw_channels(choices, b.style.sizes), std::max<int64_t>(most, 1));
+    right = b.input_or_constant(b.draw({type, {left[0], left[2], width}}, full_range(type)));
   }
-  const ValueId sums =
-      b.add(form.op,
-            {x, *right, b.single(type, draw_zero_point(choices, type)), b.single(type, draw_zero_point(choices, type))},
-            form.row->out);
+  const ValueId sums = b.add(form.op, {x, *right, b.zero_point(type), b.zero_point(type)}, form.row->out);
   return maybe_requantise(b, sums, type);
 }
 
@@ -203,9 +209,19 @@ ValueId emit_resize(Builder& b, Form form, ValueId x) {
   Shape offset;
   Shape border;
   // As frameworks enlarge an image: by a whole factor, with half-pixel centres or aligned corners.
+  const bool same_size = choices.percent(b.style.idle);
   const int64_t factor = choices.percent(35) ? choices.one_of<int64_t>({2, 2, 2, 3, 4, 4, 8}) : 0;
   const bool half_pixel = choices.percent(50);
   for (const int64_t size : {input[1], input[2]}) {
+    if (size >= 16384) throw Rejected();
+    if (same_size) {
+      // With an offset, it only looks idle.
+      const int64_t n = choices.between(1, 4);
+      scale.insert(scale.end(), {n, n});
+      offset.push_back(choices.percent(50) ? choices.between(-n, n - 1) : 0);
+      border.push_back(offset.back());
+      continue;
+    }
     if (factor > 0) {
       scale.insert(scale.end(), {half_pixel ? 2 * factor : factor, half_pixel ? 2 : 1});
       offset.push_back(half_pixel ? 1 - factor : 0);

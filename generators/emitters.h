@@ -34,9 +34,12 @@ ValueId emit_transpose(Builder& b, Form form, ValueId x);
 ValueId emit_gather(Builder& b, Form form, ValueId x);
 ValueId emit_scatter(Builder& b, Form form, ValueId x);
 ValueId reshape(Builder& b, ValueId x, const Shape& shape);
+ValueId slice(Builder& b, ValueId x, const Shape& start, const Shape& size);
 
 // emit_rescale.cpp
 ValueId emit_rescale(Builder& b, Form form, ValueId x);
+/// With these attributes, and scales that fit the values of `x`. An unset rounding mode is SINGLE_ROUND.
+ValueId rescale_with(Builder& b, ValueId x, DType out, Attributes a);
 /// Mostly follows a wide result with a RESCALE, often to `usual` and then a CLAMP, as a real network does.
 ValueId maybe_requantise(Builder& b, ValueId x, DType usual);
 

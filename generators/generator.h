@@ -1,11 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
-#include "generators/choices.h"
-#include "generators/support.h"
-#include "tosa/graph.h"
+#include "generators/features.h"
+#include "generators/style.h"
 
 namespace tosafuzz::generators {
 
@@ -18,15 +18,26 @@ struct GeneratedCase {
   std::vector<tosa::Tensor> expected;
 };
 
-/// Sees the graph as each operator is added, and says whether to take the last one back.
-using Veto = std::function<bool(const tosa::Graph&)>;
+/// Sees the graph as each operator is added or its result made an output, and says whether to take that back.
+using Veto = std::function<bool(const tosa::Graph&, const tosa::Node&)>;
 
-/// A graph of 1 to `most_operators` operators that stays within `support`. Every input leads to an output.
-GeneratedCase generate(Choices& choices, const Support& support, int most_operators = kMaxOperators,
-                       const Veto& veto = {});
+/// What a caller may ask of a graph.
+struct Guidance {
+  int most_operators = kMaxOperators;
+  /// Drawn, if there is none.
+  std::optional<Style> style;
+  Veto veto;
+  /// What earlier graphs held, so as to favour the rest.
+  const Tally* seen = nullptr;
+};
+
+/// A graph of at least one operator that stays within `support`. Every input leads to an output.
+GeneratedCase generate(Choices& choices, const Support& support, const Guidance& guidance = {});
 
 /// The same, except that some graphs ignore `support`.
-GeneratedCase generate_for_target(Choices& choices, const Support& support, int most_operators = kMaxOperators,
-                                  const Veto& veto = {});
+GeneratedCase generate_for_target(Choices& choices, const Support& support, const Guidance& guidance = {});
+
+/// The graph with other inputs, aimed as `values` says. Nothing if the result would be unpredictable.
+std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values values, uint64_t seed);
 
 }  // namespace tosafuzz::generators

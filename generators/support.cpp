@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/error.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::generators {
 
@@ -17,6 +18,19 @@ std::vector<Form> all_forms() {
 
 bool Support::has(tosa::Op op, tosa::DType in) const {
   return std::ranges::any_of(forms, [&](const Form& form) { return form.op == op && form.row->in == in; });
+}
+
+bool Support::allows(const tosa::Graph& graph, const tosa::Node& node) const {
+  const auto is_int48 = [&](tosa::ValueId id) { return graph.type(id).dtype == tosa::DType::kInt48; };
+  if (!stored_int48 && node.op != tosa::Op::kRescale && is_int48(node.inputs.front())) return false;
+  return std::ranges::find(forms, Form{node.op, type_row_of(graph, node)}) != forms.end() &&
+         (takes == nullptr || takes(graph, node));
+}
+
+std::optional<Form> Support::find(tosa::Op op, tosa::DType in, tosa::DType out) const {
+  const auto found = std::ranges::find_if(
+      forms, [&](const Form& form) { return form.op == op && form.row->in == in && form.row->out == out; });
+  return found != forms.end() ? std::optional(*found) : std::nullopt;
 }
 
 Support only_operators(std::span<const tosa::Op> ops) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,9 @@ struct Form {
   const tosa::TypeRow* row;
   bool operator==(const Form&) const = default;
 };
+
+/// The operand whose type is the row's `in`. SELECT's first is its condition.
+inline const tosa::OperandInfo& main_operand(tosa::Op op) { return info(op).operands[op == tosa::Op::kSelect ? 1 : 0]; }
 
 /// Every operator and type row of the integer profile and its int16 and int4 extensions, constants aside.
 std::vector<Form> all_forms();
@@ -34,6 +38,9 @@ struct Support {
   int percent_outside = 22;
 
   bool has(tosa::Op op, tosa::DType in) const;
+  /// Whether it has the form of a valid node, and `takes` it.
+  bool allows(const tosa::Graph& graph, const tosa::Node& node) const;
+  std::optional<Form> find(tosa::Op op, tosa::DType in, tosa::DType out) const;
   bool operator==(const Support&) const = default;
 };
 

@@ -1,8 +1,8 @@
 add_subdirectory(isa)
 
 tosafuzz_library(npu_sim
-  SOURCES blocks.cpp byte_set.cpp engine.cpp evidence.cpp feature_map.cpp image.cpp machine.cpp memory.cpp pipeline.cpp
-          placement.cpp simulator.cpp streams.cpp watcher.cpp window.cpp
+  SOURCES blocks.cpp byte_set.cpp engine.cpp evidence.cpp feature_map.cpp image.cpp machine.cpp memory.cpp modes.cpp
+          pipeline.cpp placement.cpp simulator.cpp streams.cpp watcher.cpp window.cpp
           u55/dma.cpp u55/elementwise.cpp u55/engine.cpp u55/layout.cpp u55/operation.cpp u55/output_stage.cpp
           u55/parameters.cpp u55/sigmoid.cpp u55/windows.cpp
           u85/accumulators.cpp u85/chain.cpp u85/dma.cpp u85/elementwise.cpp u85/engine.cpp u85/operation.cpp

@@ -23,13 +23,16 @@ bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline) {
   const Command& command = machine.command;
   const Code code{command.code};
   Watcher* const watcher = machine.options.watcher;
+  machine.registers.forget_reads();
   if (is_kernel(code)) {
     Blocks blocks = engine.run_kernel();
+    machine.note_modes();
     if (watcher != nullptr) watcher->note_accesses(machine);
     pipeline.add_kernel(std::move(blocks));
   } else if (code == Code::kDmaStart) {
     machine.rely_on(Rule::kDma);
     engine.run_dma();
+    machine.note_modes();
     if (watcher != nullptr) watcher->note_accesses(machine);
     pipeline.add_dma();
   } else if (code == Code::kBranch) {

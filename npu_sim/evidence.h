@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "npu_sim/isa/rules.h"
+#include "npu_sim/modes.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -28,6 +29,7 @@ struct Evidence {
   RuleSet relied;
   /// Those of `relied` that have one plausible alternative, which Options::denied selects.
   RuleSet deniable;
+  ModeUse modes;
 
   void add(Hazard hazard);
   /// The [source] rules of one kind that the run relied on.

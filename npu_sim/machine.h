@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <optional>
 #include <string>
 
@@ -21,6 +22,9 @@ class Registers {
   void set(const Command& command) { written_[register_index(Code{command.code})] = command; }
 
   bool is_set(Code code) const { return written_[register_index(code)].has_value(); }
+  /// Whether its value has been asked for since forget_reads().
+  bool was_read(Code code) const { return read_[register_index(code)]; }
+  void forget_reads() { read_.reset(); }
   uint32_t parameter(Code code) const { return get(code).parameter; }
   uint32_t data(Code code) const { return get(code).data; }
   bool flag(Code code, Field field) const { return field.get(parameter(code)) != 0; }
@@ -36,11 +40,13 @@ class Registers {
   const Command& get(Code code) const {
     const std::optional<Command>& command = written_[register_index(code)];
     if (!command) bad_stream(Rule::kUnsetRegister, "uses {}, which was never set", name_of(code, product_));
+    read_.set(register_index(code));
     return *command;
   }
 
   Product product_;
   std::array<std::optional<Command>, kRegisterIndices> written_;
+  mutable std::bitset<kRegisterIndices> read_;
 };
 
 /// The memory that a command uses.
@@ -68,6 +74,8 @@ class Machine {
   ByteView read(int index, int64_t offset, int64_t size, std::string_view what);
 
   void rely_on(Rule rule) { evidence_.relied.add(rule); }
+  /// Records the modes of the operation that has just run.
+  void note_modes() { npu_sim::note_modes(evidence_.modes, npu.product, command, registers); }
   /// Relies on a rule that has one plausible alternative. Returns false if this run is to take that alternative.
   bool assume(Rule rule);
 

@@ -19,7 +19,8 @@ generators::Support compiler_support() {
                               .max_padded_average_kernel = compiler::kMaxPaddedAverageKernel,
                               .constant_weights = {tosa::Op::kConv2d, tosa::Op::kConv3d, tosa::Op::kDepthwiseConv2d,
                                                    tosa::Op::kTransposeConv2d},
-                              .stored_int48 = false};
+                              .stored_int48 = false,
+                              .takes = compiler::takes_node};
   std::erase_if(support.forms, [](const generators::Form& form) { return !compiler::takes(form.op, *form.row); });
   return support;
 }

@@ -36,7 +36,7 @@ std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::Value
   return indices;
 }
 
-/// A compiled model, with the job's inputs bound to its own.
+/// A compiled model, with the graph's inputs and outputs bound to its own.
 class Binding {
  public:
   Binding(ByteView compiled, const Job& job) : model_(npu_sim::read_compiled_model(compiled)), path_(job.path) {
@@ -63,9 +63,11 @@ class Binding {
     }
   }
 
-  Execution run(std::optional<npu_sim::Rule> denied, npu_sim::Watcher* watcher = nullptr) const {
-    std::vector<ByteView> inputs(inputs_.size());
-    std::ranges::transform(inputs_, inputs.begin(), &Tensor::bytes);
+  /// `given` are the graph's inputs.
+  Execution run(std::span<const Tensor> given, std::optional<npu_sim::Rule> denied = {},
+                npu_sim::Watcher* watcher = nullptr) const {
+    std::vector<ByteView> inputs(sources_.size());
+    std::ranges::transform(sources_, inputs.begin(), [&](int64_t index) { return given[index].bytes(); });
     npu_sim::Run run = run_model(model_, inputs, {.path = path_, .denied = denied, .watcher = watcher});
     Execution execution{.stage = std::string(kSimulatorStage),
                         .dropped_inputs = dropped_,
@@ -85,18 +87,27 @@ class Binding {
       if (indices[i] == kMissing || model_.inputs[indices[i]].offset < 0) dropped_.push_back(i);
     }
     for (const ArenaTensor& input : model_.inputs) {
-      const auto source = std::ranges::find(indices, std::ssize(inputs_));
+      const auto source = std::ranges::find(indices, std::ssize(sources_));
       if (source == indices.end()) fail(kLost, "the compiled model has an input '{}' that the graph lacks", input.name);
-      inputs_.push_back(job.inputs[source - indices.begin()]);
+      sources_.push_back(source - indices.begin());
     }
   }
 
   npu_sim::CompiledModel model_;
   kernels::Path path_;
-  std::vector<Tensor> inputs_;  // In the model's order.
+  std::vector<int64_t> sources_;  // For each of the model's inputs, the graph's.
   std::vector<size_t> dropped_;
   std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
 };
+
+Execution run_bound(const std::shared_ptr<const Binding>& binding, std::span<const Tensor> given) {
+  const std::vector<Tensor> inputs(given.begin(), given.end());
+  Execution execution = binding->run(inputs);
+  execution.run_denying = [binding, inputs](npu_sim::Rule rule) { return binding->run(inputs, rule); };
+  execution.run_on = [binding](std::span<const Tensor> others) { return run_bound(binding, others); };
+  execution.watch = [binding, inputs](npu_sim::Watcher& watcher) { binding->run(inputs, std::nullopt, &watcher); };
+  return execution;
+}
 
 class PrecompiledTarget final : public Target {
  public:
@@ -120,11 +131,8 @@ class PrecompiledTarget final : public Target {
 }  // namespace
 
 Execution simulate(Bytes compiled, const Job& job) {
-  const auto binding = std::make_shared<const Binding>(compiled, job);
-  Execution execution = binding->run(std::nullopt);
+  Execution execution = run_bound(std::make_shared<const Binding>(compiled, job), job.inputs);
   execution.compiled = std::move(compiled);
-  execution.run_denying = [binding](npu_sim::Rule rule) { return binding->run(rule); };
-  execution.watch = [binding](npu_sim::Watcher& watcher) { binding->run(std::nullopt, &watcher); };
   return execution;
 }
 

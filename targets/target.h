@@ -46,6 +46,8 @@ struct Execution {
   npu_sim::Evidence evidence;
   /// Runs the same model again, as if one of `evidence.deniable` were false.
   std::function<Execution(npu_sim::Rule)> run_denying;
+  /// Runs it on other inputs.
+  std::function<Execution(std::span<const tosa::Tensor>)> run_on;
   /// Runs it again for a watcher.
   std::function<void(npu_sim::Watcher&)> watch;
 };

@@ -202,7 +202,8 @@ class Worker {
 
 class Pool {
  public:
-  Pool(const Tasks& tasks, int jobs, const WorkerLimits& limits) : tasks_(tasks), limits_(limits), workers_(jobs) {}
+  Pool(const Tasks& tasks, int jobs, const WorkerLimits& limits)
+      : tasks_(tasks), limits_(limits), workers_(jobs), done_at_fork_(jobs) {}
 
   void run() {
     for (hand_out(); next_done_ < next_new_; hand_out()) {
@@ -215,15 +216,20 @@ class Pool {
   }
 
  private:
+  /// It stays the next until take_task().
   std::optional<uint64_t> next_task() {
-    if (!orphans_.empty()) {
-      const uint64_t task = orphans_.front();
+    if (!orphans_.empty()) return orphans_.front();
+    if (exhausted_ || next_new_ - next_done_ >= kMaxLead || tasks_.needs(next_new_) > next_done_) return std::nullopt;
+    if (next_wanted_ == next_new_) exhausted_ = !tasks_.wanted(next_wanted_++);
+    return exhausted_ ? std::nullopt : std::optional(next_new_);
+  }
+
+  void take_task() {
+    if (orphans_.empty()) {
+      ++next_new_;
+    } else {
       orphans_.pop_front();
-      return task;
     }
-    if (next_new_ - next_done_ >= kMaxLead) return std::nullopt;
-    exhausted_ = exhausted_ || !tasks_.wanted(next_new_);
-    return exhausted_ ? std::nullopt : std::optional(next_new_++);
   }
 
   /// One task at a time to each worker in turn, so that a few tasks are spread over all of them.
@@ -234,12 +240,21 @@ class Pool {
       worker.reset();
     }
     for (size_t round = 0; round < kQueueDepth; ++round) {
-      for (std::unique_ptr<Worker>& worker : workers_) {
+      for (size_t i = 0; i < workers_.size(); ++i) {
+        std::unique_ptr<Worker>& worker = workers_[i];
         if (worker && !worker->has_room()) continue;
         const std::optional<uint64_t> task = next_task();
         if (!task) return;
-        if (!worker) worker = std::make_unique<Worker>(tasks_, limits_);
+        if (worker && done_at_fork_[i] < tasks_.needs(*task)) {
+          if (!worker->queue().empty()) continue;
+          worker.reset();
+        }
+        if (!worker) {
+          worker = std::make_unique<Worker>(tasks_, limits_);
+          done_at_fork_[i] = next_done_;
+        }
         worker->give(*task);
+        take_task();
       }
     }
   }
@@ -271,9 +286,11 @@ class Pool {
   const Tasks& tasks_;
   const WorkerLimits& limits_;
   std::vector<std::unique_ptr<Worker>> workers_;
+  std::vector<uint64_t> done_at_fork_;
   std::deque<uint64_t> orphans_;  // They were queued behind a task that ended its worker.
   std::map<uint64_t, Reply> replies_;
   uint64_t next_new_ = 0;
+  uint64_t next_wanted_ = 0;  // The first that has not been asked about.
   uint64_t next_done_ = 0;
   bool exhausted_ = false;
 };

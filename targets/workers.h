@@ -30,6 +30,8 @@ struct Tasks {
   std::function<std::string(uint64_t task)> work;
   /// Runs in the caller, in order of task, whichever finishes first.
   std::function<void(uint64_t task, const Reply& reply)> done;
+  /// How many tasks must be done before this one starts. Its worker sees what `done` made of them.
+  std::function<uint64_t(uint64_t task)> needs = [](uint64_t) { return 0; };
 };
 
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits);

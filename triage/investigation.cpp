@@ -43,6 +43,20 @@ bool take_out(const Finding& finding, const Trigger& trigger, const Target& targ
   return false;
 }
 
+/// The first with a trigger that is the whole of the reduced case.
+std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
+  const Specimen& best = reducer.best();
+  const Key key = outline_key(reducer.trigger(), {});
+  for (const auto [index, k] : triggers_in(findings, *best.target, best.draft.graph)) {
+    const Trigger& trigger = findings[index].triggers[k];
+    if (trigger.parts.size() == best.draft.graph.nodes.size() && same_symptom(findings[index].outcome, best.outcome) &&
+        outline_key(trigger, {}) == key) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
 std::string ending_for(const Outcome& outcome) {
   return std::string(!outcome.rule.empty() || outcome.kind == Kind::kWrongResult ? outcome.rule
                                                                                  : name_of(outcome.kind));
@@ -200,6 +214,36 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
   });
   if (after.kind == Kind::kAgreed && alike != explanation.guilty.end()) explanation.finding = alike->finding;
   return explanation;
+}
+
+Recognition recognise(std::span<const Finding> findings, const TargetPtr& target, const TestCase& test,
+                      const Prober::Settings& probing) {
+  Prober prober(probing);
+  Specimen first{target, draft_of(test.graph, test.inputs)};
+  first.outcome = prober.run(*target, first.draft, Depth::kLocation);
+  Recognition result{.target = target, .test = test};
+  if (!first.outcome.failed() || first.outcome.kind == Kind::kTimeout) return result;
+
+  Reducer reducer(prober, std::move(first));
+  reducer.reduce();
+  add_trigger(result.seen, reducer.trigger());
+  result.target = reducer.best().target;
+  result.test = case_of(reducer.best().draft);
+  result.finding = finding_with(findings, reducer);
+  if (!result.finding) {
+    reducer.substitute();
+    result.finding = finding_with(findings, reducer);
+  }
+  result.seen.outcome = {.kind = reducer.best().outcome.kind};
+  result.seen.variant = name_for(whole_key(reducer.trigger(), ending_for(reducer.best().outcome)));
+  if (!result.finding) {
+    reducer.loosen();
+    reducer.reduce();
+    reducer.substitute();
+    result.finding = finding_with(findings, reducer);
+  }
+  if (prober.spent()) result.finding.reset();
+  return result;
 }
 
 Investigation investigate(const TargetPtr& target, const TestCase& test, const Inquiry& inquiry) {

@@ -29,6 +29,20 @@ struct Explanation {
 Explanation explain(std::span<const Finding> findings, const targets::Target& target, const TestCase& test,
                     const Outcome& outcome, const Prober::Settings& probing);
 
+/// What a quick reduction, in this process and unconfirmed, makes of a failure that no trigger explains.
+struct Recognition {
+  /// The finding that has the reduced case among its triggers, if any.
+  std::optional<size_t> finding;
+  /// Only the variant, the outcome and the triggers are set.
+  Finding seen;
+  /// To go on from.
+  targets::TargetPtr target;
+  TestCase test;
+};
+
+Recognition recognise(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
+                      const Prober::Settings& probing);
+
 struct Inquiry {
   Prober::Settings probing;
   /// Each of these that is the same program runs the reduced case too.

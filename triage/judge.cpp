@@ -110,25 +110,52 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
   return {Kind::kInternalError, std::move(stage), {}, fmt::format("{}: {}", what, seen.detail)};
 }
 
+Outcome conclude(const targets::Target& target, const TestCase& test, const Execution& execution, Depth depth) {
+  Outcome outcome{Kind::kAgreed, execution.stage, execution.stopped_because};
+  outcome.violations = violations_of(execution.evidence, execution.error);
+  if (const std::vector<Charge> list = charges(execution, test, outcome.violations); !list.empty()) {
+    const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
+    const Charge& chosen = certain != list.end() ? *certain : list.front();
+    std::tie(outcome.kind, outcome.detail, outcome.doubts, outcome.rule) =
+        std::tie(chosen.kind, chosen.detail, chosen.doubts, chosen.rule);
+    if (depth == Depth::kLocation) outcome.location = locate(target, test, execution, outcome);
+  } else if (execution.error) {
+    outcome = outcome_of_error(*execution.error);
+  }
+  outcome.modes = execution.evidence.modes;
+  return outcome;
+}
+
 }  // namespace
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.hurried});
   if (!execution) return outcome_of_error(execution.error());
-  Outcome outcome{Kind::kAgreed, execution->stage, execution->stopped_because};
-  outcome.violations = violations_of(execution->evidence, execution->error);
-  if (const std::vector<Charge> list = charges(*execution, test, outcome.violations); !list.empty()) {
-    const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
-    const Charge& chosen = certain != list.end() ? *certain : list.front();
-    std::tie(outcome.kind, outcome.detail, outcome.doubts, outcome.rule) =
-        std::tie(chosen.kind, chosen.detail, chosen.doubts, chosen.rule);
-    if (depth == Depth::kLocation) outcome.location = locate(target, test, *execution, outcome);
-  } else if (const std::optional<Error>& error = execution->error) {
-    outcome = outcome_of_error(*error);
-  }
+  Outcome outcome = conclude(target, test, *execution, depth);
   outcome.compiled = std::move(execution->compiled);
   for (const tosa::Tensor& output : execution->outputs) {
     outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
+  }
+  return outcome;
+}
+
+Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
+  const Result<Execution> execution = target.run({test.graph, test.inputs, Path::kVector, test.file});
+  if (!execution) return outcome_of_error(execution.error());
+  Outcome outcome = conclude(target, test, *execution, Depth::kVerdict);
+  if (outcome.kind != Kind::kAgreed || !execution->run_on) return outcome;
+
+  generators::SeededChoices choices(more.seed);
+  for (int i = 0; i < more.count; ++i) {
+    using enum generators::Values;
+    const generators::Values values = choices.one_of({kUniform, kEnds, kEnds, kSmall, kSameSign, kSparse});
+    std::optional<generators::GeneratedCase> made = with_other_inputs(test, values, choices.seed());
+    if (!made) continue;
+    TestCase other{std::move(*made), test.file};
+    if (Outcome next = conclude(target, other, execution->run_on(other.inputs), Depth::kVerdict); next.failed()) {
+      test = std::move(other);
+      return next;
+    }
   }
   return outcome;
 }

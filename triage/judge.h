@@ -22,7 +22,17 @@ enum class Depth : uint8_t { kVerdict, kLocation };
 /// input that was lost, a stream that cannot run, wrong values, a hazard.
 Outcome judge(const targets::Target& target, const TestCase& test, kernels::Path path, Depth depth = Depth::kVerdict);
 
-/// The same in a fresh worker, whose death is the target's crash.
+/// Further sets of inputs for one compiled graph.
+struct MoreInputs {
+  int count = 0;
+  uint64_t seed = 0;
+};
+
+/// The same on the vector paths and, for as long as the results agree, on further inputs without compiling again. If
+/// one of those fails, `test` is left holding it.
+Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more);
+
+/// judge() in a fresh worker, whose death is the target's crash.
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, kernels::Path path,
                         const targets::WorkerLimits& limits, Depth depth = Depth::kVerdict);
 

@@ -61,34 +61,67 @@ std::vector<Op> essential_operators(const Trigger& trigger) {
   return kept;
 }
 
-/// An operator that needs one of a few rare things is at fault itself, whichever neighbours bring that out.
-std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& ending) {
-  const auto needing = [&](std::string_view name) -> std::optional<std::string> {
-    for (size_t i = 0; i < trigger.parts.size(); ++i) {
-      const Trigger::Part& part = trigger.parts[i];
-      if (name == "fan-out" ? is_read(trigger, i, 2) : part.traits[trait_named(name)]) return class_of(part.op).second;
-    }
-    return std::nullopt;
-  };
-  if (ending == info(npu_sim::Rule::kBlockdep).name) {
-    if (const auto op = needing("strided")) return Key{{}, {*op}, {"strided"}, ending};
-    return std::nullopt;
+/// The first part that passes the test.
+template <class Test>
+const Trigger::Part* find_part(const Trigger& trigger, const Test& test) {
+  const auto found = std::ranges::find_if(trigger.parts, test);
+  return found != trigger.parts.end() ? &*found : nullptr;
+}
+
+const Trigger::Part* needing(const Trigger& trigger, std::string_view trait) {
+  return find_part(trigger, [&](const Trigger::Part& part) { return part.traits[trait_named(trait)]; });
+}
+
+const Trigger::Part* reader_of(const Trigger& trigger, const Trigger::Part& producer, std::optional<Op> op = {}) {
+  return find_part(trigger, [&](const Trigger::Part& part) {
+    return std::ranges::count(part.reads, &producer - trigger.parts.data()) > 0 && op.value_or(part.op) == part.op;
+  });
+}
+
+/// A block is read too early if the producer writes its blocks out of order, or the reader skips some.
+std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string& ending) {
+  for (const Op op : {Op::kTranspose, Op::kReverse}) {
+    if (std::ranges::count(trigger.parts, op, &Trigger::Part::op) > 0) return Key{{}, {word(name_of(op))}, {}, ending};
   }
+  if (needing(trigger, "strided") != nullptr) return Key{std::string(kBothFamilies), {}, {"strided"}, ending};
+  return std::nullopt;
+}
+
+/// An operator that needs one of a few rare things is at fault itself, whichever neighbours bring that out. For some of
+/// those, the neighbours also decide on which family it shows.
+std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& ending) {
+  if (ending == info(npu_sim::Rule::kBlockdep).name) return key_of_block_order(trigger, ending);
+  const std::string both(kBothFamilies);
+  const auto key = [&](const std::string& family, const Trigger::Part& part, const char* trait) {
+    return Key{family, {class_of(part.op).second}, {trait}, ending};
+  };
   for (const Trigger::Part& part : trigger.parts) {
     for (const size_t index : part.shares) {
       const Op other = trigger.parts[index].op;
       if (info(part.op).family != Family::kConvolution && info(other).family != Family::kConvolution) continue;
-      return Key{std::string(kBothFamilies), {"conv"}, {part.op == other ? "twins" : "shared-operand"}, ending};
+      return Key{both, {"conv"}, {part.op == other ? "twins" : "shared-operand"}, ending};
     }
   }
-  if (needing("bool-also-output")) return Key{{}, {}, {"bool-also-output"}, ending};
-  // Only the neighbours decide on which family these show.
-  if (const auto op = needing("unsigned")) return Key{std::string(kBothFamilies), {*op}, {"unsigned"}, ending};
-  if (needing("fan-out"))
-    return Key{std::string(kBothFamilies), {class_of(trigger.parts.front().op).second}, {"fan-out"}, ending};
-  for (const char* name : {"narrowing", "also-output"}) {
-    if (const auto op = needing(name)) return Key{{}, {*op}, {name}, ending};
+  if (needing(trigger, "bool-also-output") != nullptr) return Key{{}, {}, {"bool-also-output"}, ending};
+  if (const Trigger::Part* part = needing(trigger, "unsigned")) return key(both, *part, "unsigned");
+  for (size_t i = 0; i < trigger.parts.size(); ++i) {
+    const bool is_read_twice =
+        is_read(trigger, i, 2) || (i > 0 && trigger.parts[i].traits[trait_named("same-operand")]);
+    if (is_read_twice) return key(both, trigger.parts.front(), "fan-out");
   }
+  for (const char* trait : {"narrowing", "long-axis"}) {
+    if (const Trigger::Part* part = needing(trigger, trait)) return key({}, *part, trait);
+  }
+  if (const Trigger::Part* part = needing(trigger, "dynamic-weights")) return key({}, *part, "dynamic-weights");
+  // It is the reader that takes the output away.
+  if (const Trigger::Part* part = needing(trigger, "also-output")) {
+    const Trigger::Part* reader = reader_of(trigger, *part);
+    return key({}, reader != nullptr ? *reader : *part, "also-output");
+  }
+  const auto is_rescaled_again = [&](const Trigger::Part& part) {
+    return part.op == Op::kRescale && reader_of(trigger, part, Op::kRescale) != nullptr;
+  };
+  if (find_part(trigger, is_rescaled_again) != nullptr) return Key{both, {"rescale", "rescale"}, {}, ending};
   return std::nullopt;
 }
 

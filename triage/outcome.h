@@ -93,6 +93,8 @@ struct Outcome {
   /// right.
   std::string rule;
   Location location;
+  /// What the simulator ran. It does not come back from a worker.
+  npu_sim::ModeUse modes;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
 };

@@ -31,7 +31,7 @@ class Prober {
   bool spent() const { return left_ <= 0 || settings_.out_of_time(); }
 
  private:
-  static constexpr int kTrials = 5000;
+  static constexpr int kTrials = 2000;
   static constexpr int kTimeOutCost = kTrials / 40;
 
   Settings settings_;

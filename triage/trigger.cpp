@@ -3,17 +3,41 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <optional>
 
 namespace tosafuzz::triage {
 namespace {
 
 using tosa::Graph;
 using tosa::Node;
+using tosa::Op;
 
 /// Unconnected parts can be placed in very many ways.
 constexpr int kMostSteps = 20000;
 
 bool reads(const Node& node, const Node& earlier) { return std::ranges::count(node.inputs, earlier.output()) > 0; }
+
+/// Whether the result has the operand's values in their order, zero points aside. Compilers take such an operator away.
+bool hands_on(const Graph& graph, const Node& node) {
+  const Shape& shape = graph.type(node.inputs[0]).shape;
+  switch (node.op) {
+    case Op::kIdentity:
+    case Op::kReshape: return true;
+    case Op::kSlice:
+    case Op::kPad:
+    case Op::kTile:
+    case Op::kConcat: return shape == graph.type(node.output()).shape;
+    case Op::kReverse: return shape[node.attributes.axis] == 1;
+    case Op::kTranspose: {
+      tosa::IntList axes = node.attributes.perms;
+      std::erase_if(axes, [&](int64_t axis) { return shape[axis] == 1; });
+      return std::ranges::is_sorted(axes);
+    }
+    case Op::kCast: return info(graph.type(node.output()).dtype).bits > info(graph.type(node.inputs[0]).dtype).bits;
+    case Op::kRescale: return graph.constant(node.inputs[1])[0] == int64_t{1} << graph.constant(node.inputs[2])[0];
+    default: return false;
+  }
+}
 
 bool share_operand(const Graph& graph, const Node& a, const Node& b) {
   for (size_t k = 0; k < a.inputs.size(); ++k) {
@@ -24,7 +48,8 @@ bool share_operand(const Graph& graph, const Node& a, const Node& b) {
 
 class Matcher {
  public:
-  Matcher(const Trigger& trigger, const Graph& graph, size_t most) : trigger_(trigger), graph_(graph), most_(most) {}
+  Matcher(const Trigger& trigger, const Graph& graph, size_t most, Likeness likeness)
+      : trigger_(trigger), graph_(graph), most_(most), likeness_(likeness) {}
 
   std::vector<std::vector<bool>> run() && {
     extend();
@@ -32,9 +57,37 @@ class Matcher {
   }
 
  private:
+  /// The nodes that only hand the result of `earlier` on to `node`. Nothing if it does not get there.
+  std::optional<std::vector<size_t>> path(const Node& earlier, const Node& node) const {
+    if (reads(node, earlier)) return std::vector<size_t>();
+    for (tosa::ValueId id : node.inputs) {
+      std::vector<size_t> between;
+      for (size_t i = &node - graph_.nodes.data(); i-- > 0 && id != earlier.output();) {
+        if (graph_.nodes[i].output() != id) continue;
+        if (!hands_on(graph_, graph_.nodes[i])) break;
+        between.push_back(i);
+        id = graph_.nodes[i].inputs[0];
+      }
+      if (id == earlier.output()) return between;
+    }
+    return std::nullopt;
+  }
+
+  std::vector<bool> marks() const {
+    std::vector<bool> marks(graph_.nodes.size());
+    for (size_t k = 0; k < chosen_.size(); ++k) {
+      marks[chosen_[k]] = true;
+      for (const size_t i : trigger_.parts[k].reads) {
+        const auto between = path(graph_.nodes[chosen_[i]], graph_.nodes[chosen_[k]]);
+        for (const size_t index : between.value_or(std::vector<size_t>())) marks[index] = true;
+      }
+    }
+    return marks;
+  }
+
   bool fits(const Trigger::Part& part, const Node& node) const {
     const auto placed = [&](size_t index) -> const Node& { return graph_.nodes[chosen_[index]]; };
-    if (!std::ranges::all_of(part.reads, [&](size_t i) { return reads(node, placed(i)); }) ||
+    if (!std::ranges::all_of(part.reads, [&](size_t i) { return path(placed(i), node).has_value(); }) ||
         !std::ranges::all_of(part.shares, [&](size_t i) { return share_operand(graph_, node, placed(i)); })) {
       return false;
     }
@@ -46,14 +99,12 @@ class Matcher {
 
   void extend() {
     if (chosen_.size() == trigger_.parts.size()) {
-      std::vector<bool> marks(graph_.nodes.size());
-      for (const size_t index : chosen_) marks[index] = true;
-      if (std::ranges::count(found_, marks) == 0) found_.push_back(std::move(marks));
+      if (std::vector<bool> place = marks(); std::ranges::count(found_, place) == 0) found_.push_back(std::move(place));
       return;
     }
     const Trigger::Part& part = trigger_.parts[chosen_.size()];
     for (size_t i = 0; i < graph_.nodes.size() && found_.size() < most_; ++i) {
-      if (graph_.nodes[i].op != part.op || std::ranges::count(chosen_, i) > 0) continue;
+      if (!is_like(graph_.nodes[i].op, part.op, likeness_) || std::ranges::count(chosen_, i) > 0) continue;
       if (++steps_ > kMostSteps) return;
       if (!fits(part, graph_.nodes[i])) continue;
       chosen_.push_back(i);
@@ -65,6 +116,7 @@ class Matcher {
   const Trigger& trigger_;
   const Graph& graph_;
   size_t most_;
+  Likeness likeness_;
   std::vector<size_t> chosen_;
   std::vector<std::vector<bool>> found_;
   int steps_ = 0;
@@ -84,6 +136,14 @@ std::vector<size_t> canonical_order(const Graph& graph) {
 }
 
 }  // namespace
+
+bool is_like(Op a, Op b, Likeness likeness) {
+  const auto is_plain = [](Op op) {
+    const tosa::Family family = info(op).family;
+    return op != Op::kCast && op != Op::kSelect && family != tosa::Family::kConvolution;
+  };
+  return a == b || (likeness == Likeness::kFamily && info(a).family == info(b).family && is_plain(a) && is_plain(b));
+}
 
 bool shares(const Graph& graph, const Node& node, size_t k, const Node& other) {
   const tosa::Value& value = graph.values[node.inputs[k]];
@@ -108,8 +168,9 @@ Trigger trigger_of(const Graph& graph, const std::vector<Traits>& needed) {
   return trigger;
 }
 
-std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Graph& graph, size_t most) {
-  return Matcher(trigger, graph, most).run();
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Graph& graph, size_t most,
+                                            Likeness likeness) {
+  return Matcher(trigger, graph, most, likeness).run();
 }
 
 void to_json(nlohmann::json& json, const Trigger& trigger) {

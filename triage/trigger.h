@@ -31,8 +31,14 @@ bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const to
 /// `needed` has an entry for each node.
 Trigger trigger_of(const tosa::Graph& graph, const std::vector<Traits>& needed);
 
-/// Up to `most` places where the graph holds the trigger, each as a mark for every node.
-std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const tosa::Graph& graph, size_t most);
+/// What may take the place of a trigger's operator. A family is, say, the pools or the binary operators.
+enum class Likeness : uint8_t { kExact, kFamily };
+bool is_like(tosa::Op a, tosa::Op b, Likeness likeness);
+
+/// Up to `most` places where the graph holds the trigger, each as a mark for every node. Operators that only hand a
+/// value on may stand between its parts.
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const tosa::Graph& graph, size_t most,
+                                            Likeness likeness = Likeness::kExact);
 
 void to_json(nlohmann::json& json, const Trigger& trigger);
 /// Throws kBadInput, or the JSON library's exceptions.

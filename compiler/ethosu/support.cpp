@@ -122,6 +122,12 @@ bool takes(Op op, const tosa::TypeRow& row) {
   }
 }
 
+bool takes_node(const tosa::Graph& graph, const tosa::Node& node) {
+  tosa::Node fused = node;
+  fused.fused = true;
+  return node_reason(graph, fused, /*has_fused_user=*/true).empty();
+}
+
 Result<void> check_support(const tosa::Graph& graph) {
   constexpr int kMostListed = 8;
   Reason first;

@@ -11,6 +11,9 @@ inline constexpr int64_t kMaxPaddedAverageKernel = 8;
 /// Whether the compiler takes an operator with these types, for some shapes and attributes.
 bool takes(tosa::Op op, const tosa::TypeRow& row);
 
+/// Whether it takes this node, given that an int48 result goes into one RESCALE.
+bool takes_node(const tosa::Graph& graph, const tosa::Node& node);
+
 /// The error is kUnsupported. Its message names each operator that cannot be compiled, and why; its label is the first
 /// reason.
 Result<void> check_support(const tosa::Graph& graph);

@@ -37,7 +37,8 @@ void drop_the_first_operator(tosa::Graph& graph) { graph.nodes.erase(graph.nodes
 class Campaign : public ::testing::Test {
  protected:
   fuzz::Summary run(const targets::TargetPtr& target, int64_t cases, int jobs = 2) const {
-    return fuzz::run_campaign({.targets = {target}, .seed = 11, .cases = cases, .jobs = jobs, .out = folder_.path()});
+    return fuzz::run_campaign(
+        {.targets = {target}, .recipe = {.seed = 11}, .cases = cases, .jobs = jobs, .out = folder_.path()});
   }
 
   nlohmann::json stored_summary() const { return nlohmann::json::parse(read_text(folder_ / "summary.json")); }
@@ -81,12 +82,15 @@ TEST_F(Campaign, APassThatBreaksTheGraphIsNamed) {
 
 TEST_F(Campaign, ACrashCostsOnlyItsOwnCase) {
   const targets::TargetPtr target = with_pass<crash_on_tile>();
+  // Without feedback, the cases are known beforehand.
+  const fuzz::Recipe recipe{.seed = 11, .uniform = true};
   std::vector<uint64_t> with_tile;
   for (uint64_t number = 0; number < 200; ++number) {
-    if (print_graph(fuzz::make_trial(*target, 11, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
+    if (print_graph(make_trial(*target, recipe, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
   }
   ASSERT_THAT(with_tile, ::testing::Not(IsEmpty()));
-  const fuzz::Summary summary = run(target, 200);
+  const fuzz::Summary summary =
+      fuzz::run_campaign({.targets = {target}, .recipe = recipe, .cases = 200, .jobs = 2, .out = folder_.path()});
   ASSERT_EQ(summary.findings.size(), 1);
   EXPECT_EQ(summary.findings[0].name, "builtin-tile-crash");
   EXPECT_EQ(summary.findings[0].case_number, with_tile.front());
@@ -100,7 +104,11 @@ void two_faults(tosa::Graph& graph) {
 }
 
 TEST_F(Campaign, ManyFailuresBecomeOneFindingForEachCause) {
-  const fuzz::Summary summary = run(with_pass<two_faults>(), 400);
+  const fuzz::Summary summary = fuzz::run_campaign({.targets = {with_pass<two_faults>()},
+                                                    .recipe = {.uniform = true},
+                                                    .cases = 400,
+                                                    .jobs = 2,
+                                                    .out = folder_.path()});
   ASSERT_EQ(summary.findings.size(), 2) << to_text(summary);
   EXPECT_GT(summary.failures, 100);
   EXPECT_EQ(summary.findings[0].count + summary.findings[1].count, summary.failures);
@@ -113,8 +121,12 @@ TEST_F(Campaign, KnownFaultsAreCountedAvoidedAndReportedOnceFixed) {
   const int64_t first = run(with_pass<round_only_once>(), 300).failures;
   const TempFolder out;
   const auto again = [&](const targets::TargetPtr& target) {
-    return fuzz::run_campaign(
-        {.targets = {target}, .seed = 12, .cases = 600, .jobs = 2, .out = out.path(), .known = {folder_.path()}});
+    return fuzz::run_campaign({.targets = {target},
+                               .recipe = {.seed = 12},
+                               .cases = 600,
+                               .jobs = 2,
+                               .out = out.path(),
+                               .known = {folder_.path()}});
   };
   const fuzz::Summary same = again(with_pass<round_only_once>());
   EXPECT_THAT(same.findings, IsEmpty());
@@ -129,6 +141,54 @@ TEST_F(Campaign, KnownFaultsAreCountedAvoidedAndReportedOnceFixed) {
   EXPECT_THAT(to_text(other), HasSubstr("fixed: builtin-rescale-double-round"));
   EXPECT_EQ(other.findings.size(), 1);
   EXPECT_EQ(again(targets::make_target("oracle")).known[0].status, fuzz::KnownFault::Status::kNotChecked);
+}
+
+TEST_F(Campaign, SteersRoundAFaultOnceItIsCommon) {
+  const int64_t early = run(with_pass<round_only_once>(), 200).failures;
+  EXPECT_LT(run(with_pass<round_only_once>(), 1000).failures, 2 * early);
+}
+
+TEST_F(Campaign, ListsWhatWasNeverReached) {
+  const fuzz::Reaches reaches = run(targets::make_target("builtin"), 300).coverage.at("builtin u55");
+  // Our compiler has no use for these, and needs those.
+  EXPECT_THAT(reaches.at("npu_modes").never,
+              ::testing::IsSupersetOf({"ELEMENTWISE CLZ", "OFM_PRECISION NHCWB16", "BLOCKDEP 3"}));
+  for (const char* mode :
+       {"CONV", "POOL MAX", "ELEMENTWISE SUB", "ACTIVATION table0", "KERNEL_STRIDE y=3", "DMA_START"}) {
+    EXPECT_THAT(reaches.at("npu_modes").never, ::testing::Not(::testing::Contains(mode)));
+  }
+  EXPECT_THAT(reaches.at("type_rows").never, IsEmpty());
+  const nlohmann::json triples =
+      nlohmann::json::parse(read_text(folder_ / "coverage.json"))["coverage"]["builtin u55"]["triples"];
+  EXPECT_GT(triples["reached"], 500);
+  EXPECT_EQ(triples["reached"].get<size_t>() + triples["never"].size(), triples["possible"]);
+  EXPECT_EQ(stored_summary()["coverage"]["builtin u55"]["triples"]["reached"], triples["reached"]);
+}
+
+TEST(Coverage, RevisitsTheStyleThatReachedARareMode) {
+  fuzz::Coverage coverage;
+  const auto visit = [&](Op op, size_t mode) {
+    coverage.add({{.zero_points = 1}, {{.ops = {op}}}, {{0, npu_sim::ModeSet().set(mode)}}, true});
+  };
+  for (int i = 0; i < 100; ++i) visit(Op::kAdd, 1);
+  visit(Op::kClz, 2);
+  std::map<std::vector<Op>, int> revisits;
+  generators::SeededChoices choices(0);
+  for (int i = 0; i < 1000; ++i) {
+    if (const generators::Style style = coverage.draw_style(choices); style.zero_points == 1)
+      ++revisits[style.favoured];
+  }
+  EXPECT_GT(revisits[{Op::kClz}], 80);
+  EXPECT_LT(revisits[{Op::kAdd}], 8);
+}
+
+TEST(Modes, EachHasItsOwnNameAndTheyFitTheirSet) {
+  for (const npu_sim::Product product : {npu_sim::Product::kU55, npu_sim::Product::kU85}) {
+    std::set<std::string> names;
+    for (const npu_sim::Mode& mode : npu_sim::modes_of(product))
+      EXPECT_TRUE(names.insert(mode.name).second) << mode.name;
+    EXPECT_LE(names.size(), npu_sim::kMostModes);
+  }
 }
 
 TEST_F(Campaign, OneJobAndSeveralGiveTheSameResults) {

@@ -58,8 +58,8 @@ TEST(Properties, FastAndPlainGiveTheSameVerdictOnAnyInputs) {
   EXPECT_TRUE(holds_for_cases(300, {}, [&](const TestCase& test) -> std::string {
     std::vector<tosa::Tensor> inputs;
     for (const tosa::Tensor& input : test.inputs) {
-      generators::SeededChoices choices(inputs.size());
-      inputs.push_back(draw_tensor(choices, input.type(), generators::full_range(input.dtype())));
+      const auto values = inputs.size() % 2 == 0 ? generators::Values::kUniform : generators::Values::kEnds;
+      inputs.push_back(aimed_tensor(inputs.size(), input.type(), generators::full_range(input.dtype()), values));
     }
     const auto plain = oracle::run(test.graph, inputs, Path::kPlain);
     const auto vector = oracle::run(test.graph, inputs, Path::kVector);

@@ -61,6 +61,7 @@ enum class Rule : uint8_t {
   kU85Output,
   kU85RareRounding,
   kU85WideProduct,
+  kU85WideZeroPoint,
   kU85Tables,
   kU85Table8To16,
   kUnwrittenRead,

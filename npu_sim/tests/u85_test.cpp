@@ -168,6 +168,16 @@ TEST_F(U85, RecordsFollowTheAccumulatorsAndTakeTheGlobalRounding) {
   EXPECT_THAT(copy(), ElementsAre(0x400000001 / 2, 2 * (3 - 0x7FFF00000000)));
 }
 
+TEST_F(U85, AWideResultIsTakenToGetItsZeroPoint) {
+  ifm(1, {5});
+  ofm(4, 1);
+  set(Code::kOfmZeroPoint, 100);
+  EXPECT_THAT(copy(), ElementsAre(105));
+  EXPECT_TRUE(relied_on(Rule::kU85WideZeroPoint));
+  denied_ = Rule::kU85WideZeroPoint;
+  EXPECT_THAT(copy(), ElementsAre(5));
+}
+
 TEST_F(U85, ProductsAreExactBeyond64Bits) {
   ifm2(8, {(int64_t{1} << 46) + 5});
   accumulators(kWide | kFromIfm2);

@@ -32,9 +32,15 @@ std::vector<Channel> load_channels(Machine& machine, const Operation& op) {
   return channels;
 }
 
+int64_t zero_point_of(Machine& machine, const Operand& ofm) {
+  const bool is_plain =
+      ofm.bytes < 4 || ofm.zero_point == 0 || machine.registers.flag(Code::kActivation, field::kFunction);
+  return is_plain || machine.assume(Rule::kU85WideZeroPoint) ? ofm.zero_point : 0;
+}
+
 void scale_and_add_zero_point(Machine& machine, const Operation& op, std::span<int64_t> values) {
   const std::vector<Channel> channels = load_channels(machine, op);
-  const int64_t zero_point = op.ofm->zero_point;
+  const int64_t zero_point = zero_point_of(machine, *op.ofm);
   bool wide_product = false;
   for (auto value = values.begin(); value != values.end();) {
     for (const Channel& channel : channels) {

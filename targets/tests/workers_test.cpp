@@ -28,6 +28,21 @@ std::vector<Reply> run(uint64_t count, int jobs, const targets::WorkerLimits& li
   return replies;
 }
 
+TEST(Workers, ATaskSeesWhatWasMadeOfThoseThatItNeeds) {
+  uint64_t done = 0;
+  targets::run_in_workers(
+      {.wanted = [](uint64_t task) { return task < 60; },
+       .work = [&](uint64_t task) { return usleep(task % 7 == 0 ? 5000 : 0), std::to_string(done); },
+       .done =
+           [&](uint64_t task, const Reply& reply) {
+             EXPECT_GE(std::stoull(reply.text), task / 10 * 8) << task;
+             ++done;
+           },
+       .needs = [](uint64_t task) { return task / 10 * 8; }},
+      3, {});
+  EXPECT_EQ(done, 60);
+}
+
 TEST(Workers, RepliesComeWholeAndInOrder) {
   const auto work = [](uint64_t task) {
     if (task == 0) usleep(50000);

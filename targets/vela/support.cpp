@@ -15,6 +15,8 @@ using tosa::Op;
 
 /// Few, since each is all but sure to be refused.
 constexpr int kPercentOutside = 2;
+/// For the U55, Vela makes an operation of each channel of a RESCALE, and needs gigabytes for 65,536 of them.
+constexpr int64_t kMostScaledChannels = 1025;
 
 bool u55_has(const Form& form) {
   const DType in = form.row->in;
@@ -64,7 +66,27 @@ bool u55_has_resize(const tosa::Graph& graph, const tosa::Node& node) {
          input[1] * input[2] > 1;
 }
 
+/// Vela cuts a window with a large stride, or with weights that are not constant, into an operation for each position
+/// of its result and of its kernel. Thousands of those take it minutes, which would be reported as a hang.
+bool compiles_in_time(const tosa::Graph& graph, const tosa::Node& node) {
+  constexpr int64_t kMostParts = 1000;
+  const tosa::Family family = info(node.op).family;
+  if (family != tosa::Family::kConvolution && family != tosa::Family::kPool) return true;
+  const tosa::TensorType& result = graph.type(node.output());
+  const int64_t positions = result.size() / result.shape.back();
+  const bool has_large_stride = std::ranges::max(node.attributes.stride) > npu_sim::kMaxStride;
+  if (family == tosa::Family::kPool) return !has_large_stride || positions <= kMostParts;
+  if (graph.is_constant(node.inputs[1]) && graph.is_constant(node.inputs[2])) {
+    return !has_large_stride || positions <= kMostParts;
+  }
+  const tosa::TensorType& weights = graph.type(node.inputs[1]);
+  const int64_t parts =
+      node.op == Op::kDepthwiseConv2d ? weights.size() : weights.size() / weights.shape.back() / weights.shape[0];
+  return parts * result.shape[0] * (has_large_stride ? positions : 1) <= kMostParts;
+}
+
 bool u55_takes(const tosa::Graph& graph, const tosa::Node& node) {
+  if (!compiles_in_time(graph, node)) return false;
   const Shape& input = graph.type(node.inputs[0]).shape;
   const Shape& result = graph.type(node.output()).shape;
   const auto weights = [&] { return std::span(graph.type(node.inputs[1]).shape); };
@@ -74,6 +96,7 @@ bool u55_takes(const tosa::Graph& graph, const tosa::Node& node) {
   switch (node.op) {
     case Op::kArgmax: return along_depth && one_batch && input.back() <= 127;
     case Op::kReverse: return !along_depth || input.size() > 4 || !one_batch;
+    case Op::kRescale: return !attributes.per_channel || input.back() <= kMostScaledChannels;
     case Op::kResize: return u55_has_resize(graph, node);
     case Op::kTransposeConv2d: return attributes.stride[0] == attributes.stride[1] && attributes.stride[0] <= 2;
     case Op::kConv3d: return weights()[1] == 1 && u55_has_strides(node, weights().subspan(1), result);
@@ -99,7 +122,9 @@ Support u55_support() {
 
 const Support& support_on(npu_sim::Product product) {
   static const Support u55 = u55_support();
-  static const Support u85{.constant_weights = {Op::kConv3d, Op::kTransposeConv2d}, .percent_outside = kPercentOutside};
+  static const Support u85{.constant_weights = {Op::kConv3d, Op::kTransposeConv2d},
+                           .takes = compiles_in_time,
+                           .percent_outside = kPercentOutside};
   return product == npu_sim::Product::kU85 ? u85 : u55;
 }
 

@@ -37,7 +37,10 @@ class Grave:
         ones = [1] * len(shape)
         options = [f"NEGATE(%{name}, {dtype}[1]=0, {dtype}[1]=0)", f"IDENTITY(%{name})"]
         if dtype == "i32":
-            options += [f"ADD(%{name}, i32{ones}={self.random.randint(-9, 9)})", f"MAXIMUM(%{name}, i32{ones}=-2000000000)"]
+            options += [
+                f"ADD(%{name}, i32{ones}={self.random.randint(-9, 9)})",
+                f"MAXIMUM(%{name}, i32{ones}=-2000000000)",
+            ]
         else:
             options.append(f"CLAMP(%{name}) {{min_val={-LIMITS[dtype]}, max_val={LIMITS[dtype]}}}")
         if dtype == "i8":

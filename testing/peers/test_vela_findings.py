@@ -5,12 +5,11 @@ import shlex
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from burying import bury
 from peers import OLDER_VELA, PROGRAM, ROOT, VELA, data_folder, identical, in_parallel, reference_model, tosafuzz
 from test_vela_target import KINDS, TARGET, campaign, known_faults
-
-import numpy as np
 
 CORPUS = ROOT / "corpora"
 
@@ -99,7 +98,9 @@ def test_a_private_model_can_be_shared(tmp_path):
     target = next(fault["target"] for fault in known_faults() if fault["folder"] == case)
     (tmp_path / "private").write_text(graph_text(case).replace("%t", "%secret"))
     _, plain = tosafuzz("reduce", tmp_path / "private", "--target", target, "--out", tmp_path / "a", check=False)
-    _, hidden = tosafuzz("reduce", tmp_path / "private", "--target", target, "--out", tmp_path / "b", "--synthetic", check=False)
+    _, hidden = tosafuzz(
+        "reduce", tmp_path / "private", "--target", target, "--out", tmp_path / "b", "--synthetic", check=False
+    )
     assert hidden["name"] == plain["name"]
     assert b"secret" in (tmp_path / "a/compiled.tflite").read_bytes()
     assert not any(b"secret" in file.read_bytes() for file in (tmp_path / "b").iterdir())
@@ -118,7 +119,9 @@ def test_arms_model_agrees_with_every_case_of_the_corpus(tmp_path):
 @pytest.mark.parametrize(("program", "version"), [(VELA, "5.2.0"), (OLDER_VELA, "5.1.0")])
 def test_the_corpus_has_its_expected_outcomes(program, version):
     status, report = tosafuzz("replay", CORPUS, "--target", f"vela:path={program}", check=False)
-    expected = {file.parent.name: json.loads(file.read_text())["releases"][version] for file in CORPUS.rglob("finding.json")}
+    expected = {
+        file.parent.name: json.loads(file.read_text())["releases"][version] for file in CORPUS.rglob("finding.json")
+    }
     assert {result["case"].split("/")[-1]: result["outcome"] for result in report["results"]} == expected
     assert (status, report["failed"], report["fixed"]) == (0, 0, 0)
 
@@ -126,7 +129,9 @@ def test_the_corpus_has_its_expected_outcomes(program, version):
 def test_known_faults_do_not_fail_a_campaign(tmp_path):
     status, first = campaign(tmp_path / "first", f"{TARGET},npu=ethos-u55-128", 150, "--max-operators", 1)
     assert status == 1
-    status, second = campaign(tmp_path / "second", f"{TARGET},npu=ethos-u55-128", 150, "--max-operators", 1, "--known", tmp_path / "first")
+    status, second = campaign(
+        tmp_path / "second", f"{TARGET},npu=ethos-u55-128", 150, "--max-operators", 1, "--known", tmp_path / "first"
+    )
     assert (status, second["findings"]) == (0, [])
     assert {fault["status"] for fault in second["known"]} == {"fails"}
     assert sum(fault["count"] for fault in second["known"]) < sum(f["count"] for f in first["findings"]) / 3

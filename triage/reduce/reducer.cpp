@@ -17,6 +17,7 @@ using tosa::ValueId;
 /// A wrong result can hide behind unlucky values, so a simpler graph gets this many sets of data.
 constexpr int kDataTries = 4;
 constexpr int kSyntheticTries = 20;
+
 /// With fewer elements a compiler takes other paths, and a value is too easily right by chance.
 constexpr int64_t kFewestElements = 4;
 
@@ -76,6 +77,11 @@ int64_t element_total(const Graph& graph) {
   int64_t total = 0;
   for (const tosa::Value& value : graph.values) total += value.type.size();
   return total;
+}
+
+/// Going by sizes and not by the clock, so that results repeat.
+bool is_slow_to_try(const Specimen& specimen) {
+  return element_total(specimen.draft.graph) > 40000 || specimen.outcome.compiled.size() > 16000;
 }
 
 int64_t smallest_result(const Graph& graph) {
@@ -276,6 +282,9 @@ bool Reducer::remove_traits() {
 
 void Reducer::reduce() {
   keep_suspects();
+  while (remove_nodes()) continue;
+  // Sizes otherwise come last, since a case that is too small takes other paths.
+  while (is_slow_to_try(best_) && shrink_shapes()) continue;
   do {
     while (remove_nodes() || drop_outputs() || simplify_options() || bypass_nodes() || cut_operands()) continue;
   } while (remove_traits());

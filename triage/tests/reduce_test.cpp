@@ -53,7 +53,8 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
   std::map<Op, int> replaced;
   for (uint64_t seed = 0; seed < 500; ++seed) {
     generators::SeededChoices choices(seed);
-    const generators::GeneratedCase made = generate(choices, {}, 4);
+    const generators::GeneratedCase made = generate(
+        choices, {}, {.most_operators = 4, .style = seed % 3 == 0 ? std::nullopt : std::optional(generators::Style())});
     const Draft original = triage::draft_of(made.graph, made.inputs);
     const auto apply = [&](size_t index, const std::function<void(triage::Edit&)>& change) -> std::optional<Graph> {
       Draft draft = original;

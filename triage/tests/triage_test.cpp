@@ -97,6 +97,25 @@ TEST(Judge, ACertainFaultComesBeforeAProbableOneAndAnyBeforeASkip) {
   EXPECT_EQ(judge(execution).kind, Kind::kWrongResult);
 }
 
+TEST(Judge, FurtherInputsRunOnTheSameBuildAndAFailingOneIsKept) {
+  const tosa::Graph graph = tosa::parse_graph("input %x: i32[64] %y: i32[64] = ABS(%x) output(%y)");
+  Ints values(64, 7);
+  values[0] = -99;
+  const Tensor first = Tensor::of(graph.type(0), values);
+  values[0] = 99;
+  triage::TestCase test{{graph, {first}, {Tensor::of(graph.type(0), values)}}};
+  int builds = 0;
+  const FakeTarget target([&, right = test.expected](Path) {
+    ++builds;
+    return Execution{.outputs = right, .run_on = [](std::span<const Tensor> inputs) { return Execution{{inputs[0]}}; }};
+  });
+  EXPECT_EQ(judge_widely(target, test, {}).kind, Kind::kAgreed);
+  EXPECT_EQ(judge_widely(target, test, {.count = 3}).kind, Kind::kWrongResult);
+  EXPECT_EQ(builds, 2);
+  EXPECT_FALSE(test.inputs[0] == first);
+  for (int64_t i = 0; i < 64; ++i) EXPECT_EQ(test.expected[0][i], std::abs(test.inputs[0][i]));
+}
+
 TEST(Judge, ARefusalIsASkipWithItsReason) {
   const triage::Outcome outcome =
       triage::judge(FakeTarget([](Path) -> Execution { unsupported("ABS"); }), abs_of_minus_four(), Path::kVector);

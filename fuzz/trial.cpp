@@ -1,0 +1,76 @@
+#include "fuzz/trial.h"
+
+#include <algorithm>
+
+#include "fuzz/groups.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+using formats::derive_seed;
+using generators::SeededChoices;
+
+/// So many graphs in 100 ignore the faults found, since a trigger covers more than its fault.
+constexpr int kPercentUnsteered = 3;
+constexpr int kMoreInputs = 2;
+
+/// Avoiding a trigger that is seldom at fault would cost more ground than it saves time. The campaign's own must also
+/// have been seen often, so that their variants are found first.
+bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known) {
+  return is_known ? trigger.met / 25 <= trigger.guilty : trigger.guilty >= 20 && trigger.met / 4 <= trigger.guilty;
+}
+
+/// A known fault that has shown with many operators is avoided with the others of their families too.
+triage::Likeness likeness_for(const triage::Finding& group, const triage::Trigger& trigger, bool is_known) {
+  const bool is_wide = is_known && group.triggers.size() >= 10 && trigger.parts.size() > 1;
+  return is_wide ? triage::Likeness::kFamily : triage::Likeness::kExact;
+}
+
+generators::Veto steering_round(const Feedback& feedback, const targets::Target& target) {
+  std::vector<std::pair<const triage::Trigger*, triage::Likeness>> avoided;
+  for (size_t i = 0; i < feedback.groups.size(); ++i) {
+    const triage::Finding& group = feedback.groups[i];
+    const bool is_known = i < feedback.known_count;
+    if (!concerns(group, target)) continue;
+    for (const triage::Trigger& trigger : group.triggers) {
+      if (is_worth_avoiding(trigger, is_known)) avoided.emplace_back(&trigger, likeness_for(group, trigger, is_known));
+    }
+  }
+  if (avoided.empty()) return {};
+  return [avoided](const tosa::Graph& graph, const tosa::Node& node) {
+    return std::ranges::any_of(avoided, [&](const auto& each) {
+      const auto is_last = [&](const triage::Trigger::Part& part) { return is_like(part.op, node.op, each.second); };
+      return std::ranges::any_of(each.first->parts, is_last) &&
+             !find_trigger(*each.first, graph, 1, each.second).empty();
+    });
+  };
+}
+
+}  // namespace
+
+bool Feedback::would_store(size_t group, const triage::Finding& variant) const {
+  return group == groups.size() || (group >= known_count && has_room(groups[group], variant));
+}
+
+Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t number, const Feedback& feedback) {
+  // Options have a sequence of their own, so that fixing one by hand leaves the graphs as they were.
+  const uint64_t seed = derive_seed(recipe.seed, number);
+  SeededChoices option_choices(derive_seed(seed, 0));
+  SeededChoices choices(seed);
+  Trial trial{target.settle(option_choices)};
+
+  generators::Guidance guidance{recipe.most_operators};
+  if (!recipe.uniform) {
+    const auto found = feedback.coverage.find(Coverage::name_for(*trial.target));
+    const bool has_coverage = found != feedback.coverage.end();
+    trial.style = has_coverage ? found->second.draw_style(choices) : generators::draw_style(choices);
+    trial.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
+    if (has_coverage) guidance.seen = &found->second.tried();
+    if (!choices.percent(kPercentUnsteered)) guidance.veto = steering_round(feedback, *trial.target);
+  }
+  guidance.style = trial.style;
+  trial.test = {generate_for_target(choices, trial.target->support(), guidance)};
+  return trial;
+}
+
+}  // namespace tosafuzz::fuzz

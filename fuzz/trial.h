@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "fuzz/coverage.h"
+#include "triage/finding.h"
+#include "triage/judge.h"
+
+namespace tosafuzz::fuzz {
+
+/// One case of a campaign.
+struct Trial {
+  targets::TargetPtr target;  // With every option settled.
+  triage::TestCase test;
+  generators::Style style;
+  /// For further inputs to the same compiled graph.
+  triage::MoreInputs more_inputs;
+};
+
+/// What a campaign had learnt after some number of cases.
+struct Feedback {
+  /// The known faults, and then the campaign's own groups.
+  std::vector<triage::Finding> groups;
+  size_t known_count = 0;
+  /// By Coverage::name_for().
+  std::map<std::string, Coverage> coverage;
+
+  /// Whether a case of this group would be stored. Past the last group, it begins a new one.
+  bool would_store(size_t group, const triage::Finding& variant) const;
+};
+
+struct Recipe {
+  uint64_t seed = 0;
+  int most_operators = generators::kMaxOperators;
+  /// The baseline of the power benchmark: one style that favours nothing, one set of inputs, and no feedback.
+  bool uniform = false;
+};
+
+/// It depends on its arguments and on nothing else.
+Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t number, const Feedback& feedback = {});
+
+}  // namespace tosafuzz::fuzz
