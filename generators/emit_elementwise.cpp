@@ -43,7 +43,7 @@ ValueId partner(Builder& b, ValueId x, const Wanted& wanted) {
   };
 
   std::optional<ValueId> found;
-  if (choices.percent(75)) {
+  if (choices.percent(b.is_variable(x) ? 75 : 25)) {
     const bool itself = choices.percent(6);
     found = b.pick_value([&](ValueId id) {
       return (id != x || itself) && (fits(id) || (can_reshape && is_legal(id) && b.size(id) == b.size(x)));

@@ -62,7 +62,7 @@ TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
 
 TEST_F(Campaign, FindsAWrongRewriteAndSavesCasesThatRepeatIt) {
   for (const targets::TargetPtr& faulty : {with_pass<fold_any_pad>(), with_pass<round_only_once>()}) {
-    const fuzz::Summary summary = run(faulty, 200);
+    const fuzz::Summary summary = run(faulty, 1000);
     ASSERT_THAT(summary.findings, ::testing::Not(IsEmpty()));
     const triage::Finding& finding = summary.findings.front();
     EXPECT_EQ(finding.outcome.kind, Kind::kWrongResult);
@@ -106,7 +106,7 @@ void two_faults(tosa::Graph& graph) {
 TEST_F(Campaign, ManyFailuresBecomeOneFindingForEachCause) {
   const fuzz::Summary summary = fuzz::run_campaign({.targets = {with_pass<two_faults>()},
                                                     .recipe = {.uniform = true},
-                                                    .cases = 400,
+                                                    .cases = 700,
                                                     .jobs = 2,
                                                     .out = folder_.path()});
   ASSERT_EQ(summary.findings.size(), 2) << to_text(summary);
@@ -192,7 +192,7 @@ TEST(Modes, EachHasItsOwnNameAndTheyFitTheirSet) {
 }
 
 TEST_F(Campaign, OneJobAndSeveralGiveTheSameResults) {
-  const targets::TargetPtr target = with_pass<fold_any_pad>();
+  const targets::TargetPtr target = with_pass<round_only_once>();
   std::vector<nlohmann::json> summaries;
   for (const int jobs : {1, 2, 5}) {
     run(target, 300, jobs);

@@ -49,7 +49,7 @@ class Grave:
 
 
 def bury(text, seed):
-    """Puts 10 operators before the graph in `text` and 10 after it. It keeps its inputs and the names of its results."""
+    """Puts 10 operators before the graph in `text` and 10 after it. Its inputs and result names stay."""
     grave = Grave(seed)
     types = {m[1]: (m[2], [int(n) for n in m[3].split(",")]) for m in re.finditer(r"%(\S+): (\w+)\[([\d,]+)\]", text)}
     inputs = re.findall(r"^input %(\S+):", text, re.MULTILINE)

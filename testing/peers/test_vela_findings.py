@@ -66,7 +66,8 @@ def test_a_buried_fault_is_named_and_dug_out(tmp_path, reduced):
                 return results
         pytest.fail(f"{fault['case']} does not survive being buried")
 
-    named = sum(in_parallel(dig, [fault for fault in known_faults() if fault["outcome"] == "wrong"]), [])
+    wrong = [fault for fault in known_faults() if fault["outcome"] == "wrong"]
+    named = [result for results in in_parallel(dig, wrong) for result in results]
     assert len(named) == 20
     assert sum(named) >= 18
 

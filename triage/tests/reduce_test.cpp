@@ -51,10 +51,11 @@ constexpr std::string_view kNetwork = R"(input %image: i8[2,9,9,6] input %other:
 TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
   std::map<std::string_view, int> removed;
   std::map<Op, int> replaced;
-  for (uint64_t seed = 0; seed < 500; ++seed) {
+  const auto is_left = [&](const triage::Trait& trait) { return removed[trait.name] == 0; };
+  for (uint64_t seed = 0; seed < 300 || (seed < 3000 && std::ranges::any_of(triage::all_traits(), is_left)); ++seed) {
     generators::SeededChoices choices(seed);
     const generators::GeneratedCase made = generate(
-        choices, {}, {.most_operators = 4, .style = seed % 3 == 0 ? std::nullopt : std::optional(generators::Style())});
+        choices, {}, {.most_operators = 4, .style = seed % 2 == 0 ? std::nullopt : std::optional(generators::Style())});
     const Draft original = triage::draft_of(made.graph, made.inputs);
     const auto apply = [&](size_t index, const std::function<void(triage::Edit&)>& change) -> std::optional<Graph> {
       Draft draft = original;
