@@ -68,8 +68,8 @@ GeneratedCase generate(Choices& choices, const Support& support, const Guidance&
 }
 
 GeneratedCase generate_for_target(Choices& choices, const Support& support, const Guidance& guidance) {
-  static const Support everything;
-  return generate(choices, choices.percent(support.percent_outside) ? everything : support, guidance);
+  if (!choices.percent(support.percent_outside)) return generate(choices, support, guidance);
+  return generate(choices, {.can_afford = support.can_afford}, guidance);
 }
 
 std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values values, uint64_t seed) {

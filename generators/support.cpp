@@ -24,7 +24,7 @@ bool Support::allows(const tosa::Graph& graph, const tosa::Node& node) const {
   const auto is_int48 = [&](tosa::ValueId id) { return graph.type(id).dtype == tosa::DType::kInt48; };
   if (!stored_int48 && node.op != tosa::Op::kRescale && is_int48(node.inputs.front())) return false;
   return std::ranges::find(forms, Form{node.op, type_row_of(graph, node)}) != forms.end() &&
-         (takes == nullptr || takes(graph, node));
+         (takes == nullptr || takes(graph, node)) && (can_afford == nullptr || can_afford(graph, node));
 }
 
 std::optional<Form> Support::find(tosa::Op op, tosa::DType in, tosa::DType out) const {

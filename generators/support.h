@@ -34,11 +34,14 @@ struct Support {
 
   /// For operators that a target takes only in simple shapes. Null allows any. It sees a node that is valid.
   bool (*takes)(const tosa::Graph& graph, const tosa::Node& node) = nullptr;
-  /// How many graphs in 100 ignore all this: a target must refuse those in an orderly way, or get them right.
+  /// Likewise, for what would take the target so long that it looks like a hang.
+  bool (*can_afford)(const tosa::Graph& graph, const tosa::Node& node) = nullptr;
+  /// How many graphs in 100 ignore all but `can_afford`: a target must refuse those in an orderly way, or get them
+  /// right.
   int percent_outside = 22;
 
   bool has(tosa::Op op, tosa::DType in) const;
-  /// Whether it has the form of a valid node, and `takes` it.
+  /// Whether it has the form of a valid node, `takes` it and can afford it.
   bool allows(const tosa::Graph& graph, const tosa::Node& node) const;
   std::optional<Form> find(tosa::Op op, tosa::DType in, tosa::DType out) const;
   bool operator==(const Support&) const = default;

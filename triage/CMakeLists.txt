@@ -4,6 +4,6 @@ tosafuzz_library(triage
           reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/stand_ins.cpp reduce/traits.cpp
   USES targets)
 target_link_libraries(tosafuzz_triage PUBLIC nlohmann_json::nlohmann_json)
-set_source_files_properties(bug_report.cpp PROPERTIES COMPILE_DEFINITIONS TOSAFUZZ_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tosafuzz_triage PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
 tosafuzz_tests(triage SOURCES finding_test.cpp locate_test.cpp reduce_test.cpp triage_test.cpp)

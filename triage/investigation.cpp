@@ -113,6 +113,8 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   Prober prober(inquiry.probing);
   Specimen first{target, draft_of(test.graph, test.inputs)};
   first.outcome = prober.run(*target, first.draft, Depth::kLocation);
+  // A graph that is too slow for a trial may have a part that is not.
+  if (first.outcome.kind == Kind::kTimeout) first.outcome = confirmed;
   if (!fails_alike(first.outcome, confirmed)) return std::nullopt;
 
   Reducer reducer(prober, std::move(first));

@@ -81,9 +81,24 @@ const Trigger::Part* reader_of(const Trigger& trigger, const Trigger::Part& prod
 /// A block is read too early if the producer writes its blocks out of order, or the reader skips some.
 std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string& ending) {
   for (const Op op : {Op::kTranspose, Op::kReverse}) {
-    if (std::ranges::count(trigger.parts, op, &Trigger::Part::op) > 0) return Key{{}, {word(name_of(op))}, {}, ending};
+    if (std::ranges::count(trigger.parts, op, &Trigger::Part::op) > 0)
+      return Key{std::string(kBothFamilies), {word(name_of(op))}, {}, ending};
   }
   if (needing(trigger, "strided") != nullptr) return Key{std::string(kBothFamilies), {}, {"strided"}, ending};
+  return std::nullopt;
+}
+
+/// What one operator alone needs may lead to code that its whole class goes through.
+std::optional<Key> key_of_shared_path(const Trigger& trigger, const std::string& ending) {
+  if (trigger.parts.size() != 1) return std::nullopt;
+  const auto needs = [&](std::string_view trait) { return needing(trigger, trait) != nullptr; };
+  if (needs("large-stride") && !needs("dynamic-weights") && ending.empty())
+    return Key{{}, {"window"}, {"large-stride"}};
+  if (needs("broadcast") && needs("high-rank")) return Key{{}, {}, {"broadcast", "high-rank"}};
+  const Op op = trigger.parts.front().op;
+  const bool copies = op == Op::kConcat || op == Op::kReshape || op == Op::kIdentity || op == Op::kSlice ||
+                      op == Op::kPad || op == Op::kTile;
+  if (copies && needs("long-axis")) return Key{{}, {"copy"}, {"long-axis"}};
   return std::nullopt;
 }
 
@@ -109,6 +124,7 @@ std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& end
         is_read(trigger, i, 2) || (i > 0 && trigger.parts[i].traits[trait_named("same-operand")]);
     if (is_read_twice) return key(both, trigger.parts.front(), "fan-out");
   }
+  if (std::optional<Key> alone = key_of_shared_path(trigger, ending)) return alone;
   for (const char* trait : {"narrowing", "long-axis"}) {
     if (const Trigger::Part* part = needing(trigger, trait)) return key({}, *part, trait);
   }
@@ -160,7 +176,10 @@ Key whole_key(const Trigger& trigger, std::string ending) {
 }
 
 Key outline_key(const Trigger& trigger, std::string ending) {
-  if (is_about_scheduling(ending)) return {.ending = std::move(ending)};
+  if (is_about_scheduling(ending)) {
+    const bool is_shared = ending == info(npu_sim::Rule::kKernelWait).name;
+    return {.family = std::string(is_shared ? kBothFamilies : ""), .ending = std::move(ending)};
+  }
   if (std::optional<Key> key = key_of_culprit(trigger, ending)) return std::move(*key);
   Key key{{}, {}, trait_words(trigger, /*telling_only=*/true), std::move(ending)};
 

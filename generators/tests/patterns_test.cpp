@@ -26,7 +26,7 @@ using tosa::Op;
 
 const generators::Support kEverything;
 
-GeneratedCase make(uint64_t seed, const generators::Guidance& guidance) {
+GeneratedCase make_guided(uint64_t seed, const generators::Guidance& guidance) {
   generators::SeededChoices choices(seed);
   return generate(choices, kEverything, guidance);
 }
@@ -34,7 +34,7 @@ GeneratedCase make(uint64_t seed, const generators::Guidance& guidance) {
 /// Of 200 graphs.
 int count_graphs(const generators::Guidance& guidance, const std::function<bool(const Graph&)>& test) {
   int count = 0;
-  for (uint64_t seed = 0; seed < 200; ++seed) count += test(make(seed, guidance).graph) ? 1 : 0;
+  for (uint64_t seed = 0; seed < 200; ++seed) count += test(make_guided(seed, guidance).graph) ? 1 : 0;
   return count;
 }
 
@@ -94,7 +94,7 @@ TEST(Styles, ReachEveryRankAndTheSizesNextToPowersOfTwo) {
   std::set<int64_t> sizes;
   for (const Sizes regime : {Sizes::kRound, Sizes::kLowRank, Sizes::kHighRank, Sizes::kDeep, Sizes::kLong}) {
     for (uint64_t seed = 0; seed < 200; ++seed) {
-      const Graph graph = make(seed, {.most_operators = 1, .style = Style{.sizes = regime}}).graph;
+      const Graph graph = make_guided(seed, {.most_operators = 1, .style = Style{.sizes = regime}}).graph;
       ASSERT_TRUE(tosa::verify(graph)) << print_graph(graph, 8);
       ranks.insert(graph.type(graph.inputs[0]).rank());
       for (const int64_t size : graph.type(graph.inputs[0]).shape) sizes.insert(size);
@@ -156,7 +156,7 @@ TEST(AimedData, ScalesPutValuesOnTiesAndNextToThem) {
 TEST(AimedData, OtherInputsAreValidOrRefused) {
   int made = 0;
   for (uint64_t seed = 0; seed < 100; ++seed) {
-    const GeneratedCase first = make(seed, {});
+    const GeneratedCase first = make_guided(seed, {});
     const std::optional<GeneratedCase> other = with_other_inputs(first, Values::kEnds, seed);
     if (!other) continue;
     made += other->inputs != first.inputs ? 1 : 0;
@@ -186,7 +186,7 @@ TEST(Features, FeedbackReachesMorePairs) {
     generators::Tally seen;
     int pairs = 0;
     for (uint64_t seed = 0; seed < 400; ++seed) {
-      const Graph graph = make(seed, {.style = Style{}, .seen = steered ? &seen : nullptr}).graph;
+      const Graph graph = make_guided(seed, {.style = Style{}, .seen = steered ? &seen : nullptr}).graph;
       for (const Feature& feature : generators::features_of(graph)) {
         pairs += feature.length == 2 && seen.count(feature) == 0 ? 1 : 0;
         seen.add(feature);

@@ -569,6 +569,9 @@ TEST_F(U85, GatherInThreeDimensionsWithWideIndices) {
   set(Code::kDma0SrcRegion, 1 | field::kDmaExtraAxes.put(2));
   EXPECT_THAT(run(Code::kDmaStart), ElementsAre(10, 12, 0, 17, 19));
   EXPECT_TRUE(relied_on(Rule::kU85StridedDma));
+  // Vela writes this for 65,536.
+  set(Code::kDma0Size0, 0);
+  EXPECT_FAILS(kUnsupported, "a DMA of no rows", run(Code::kDmaStart));
 }
 
 TEST_F(U85, ScatterOfOneRowNeedsItsSize) {

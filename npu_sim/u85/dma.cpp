@@ -40,6 +40,7 @@ Transfer decode_transfer(Machine& machine) {
   Transfer t{.length = machine.address(Code::kDma0Len)};
   if (extra_axes > 0) t.rows = registers.parameter(Code::kDma0Size0);
   if (extra_axes > 1) t.planes = registers.parameter(Code::kDma0Size1);
+  if (t.rows == 0 || t.planes == 0) not_modelled("a DMA of no rows");
   t.source = decode_side(machine, t, Code::kDma0SrcRegion, Code::kDma0Src, Code::kDma0SrcStride0);
   t.destination = decode_side(machine, t, Code::kDma0DstRegion, Code::kDma0Dst, Code::kDma0DstStride0);
   if (extra_axes > 0 && !t.is_indexed()) machine.rely_on(Rule::kU85StridedDma);

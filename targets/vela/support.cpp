@@ -85,8 +85,12 @@ bool compiles_in_time(const tosa::Graph& graph, const tosa::Node& node) {
   return parts * result.shape[0] * (has_large_stride ? positions : 1) <= kMostParts;
 }
 
+bool u55_compiles_in_time(const tosa::Graph& graph, const tosa::Node& node) {
+  return compiles_in_time(graph, node) &&
+         (!node.attributes.per_channel || graph.type(node.output()).shape.back() <= kMostScaledChannels);
+}
+
 bool u55_takes(const tosa::Graph& graph, const tosa::Node& node) {
-  if (!compiles_in_time(graph, node)) return false;
   const Shape& input = graph.type(node.inputs[0]).shape;
   const Shape& result = graph.type(node.output()).shape;
   const auto weights = [&] { return std::span(graph.type(node.inputs[1]).shape); };
@@ -96,7 +100,7 @@ bool u55_takes(const tosa::Graph& graph, const tosa::Node& node) {
   switch (node.op) {
     case Op::kArgmax: return along_depth && one_batch && input.back() <= 127;
     case Op::kReverse: return !along_depth || input.size() > 4 || !one_batch;
-    case Op::kRescale: return !attributes.per_channel || input.back() <= kMostScaledChannels;
+
     case Op::kResize: return u55_has_resize(graph, node);
     case Op::kTransposeConv2d: return attributes.stride[0] == attributes.stride[1] && attributes.stride[0] <= 2;
     case Op::kConv3d: return weights()[1] == 1 && u55_has_strides(node, weights().subspan(1), result);
@@ -113,6 +117,7 @@ Support u55_support() {
                   .constant_weights = {Op::kConv2d, Op::kConv3d, Op::kDepthwiseConv2d, Op::kTransposeConv2d},
                   .stored_int48 = false,
                   .takes = u55_takes,
+                  .can_afford = u55_compiles_in_time,
                   .percent_outside = kPercentOutside};
   std::erase_if(support.forms, std::not_fn(u55_has));
   return support;
@@ -123,7 +128,7 @@ Support u55_support() {
 const Support& support_on(npu_sim::Product product) {
   static const Support u55 = u55_support();
   static const Support u85{.constant_weights = {Op::kConv3d, Op::kTransposeConv2d},
-                           .takes = compiles_in_time,
+                           .can_afford = compiles_in_time,
                            .percent_outside = kPercentOutside};
   return product == npu_sim::Product::kU85 ? u85 : u55;
 }

@@ -86,11 +86,15 @@ class VelaTarget final : public Target {
  private:
   TargetPtr with(const vela::Settings& settings) const { return std::make_shared<VelaTarget>(installation_, settings); }
 
-  /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry.
+  /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry. Large tensors can make it
+  /// slow without making it hang, since it may cut them into thousands of stripes.
   milliseconds patience(const Job& job, ByteView file) const {
     const int64_t seconds =
         installation_->timeout.value_or(20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000);
-    return std::chrono::seconds(job.hurried ? std::max(seconds / 10, std::min<int64_t>(seconds, 2)) : seconds);
+    if (job.hurried) return std::chrono::seconds(std::max(seconds / 10, std::min<int64_t>(seconds, 2)));
+    int64_t largest = 0;
+    for (const tosa::Value& value : job.graph.values) largest = std::max(largest, value.type.size());
+    return std::chrono::seconds(seconds + (installation_->timeout ? 0 : std::min<int64_t>(largest / 1000, 180)));
   }
 
   std::shared_ptr<Installation> installation_;

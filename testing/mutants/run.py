@@ -69,11 +69,13 @@ def is_caught(mutant: Mutant, entries: list[dict[str, str]]) -> bool:
         changed.write_text((ROOT / mutant.file).read_text().replace(mutant.old, mutant.new))
         objects: list[str] = []
         for entry in entries:
-            source = Path(entry["file"])
-            if source == ROOT / mutant.file or (changed.suffix == ".h" and includes(entry, mutant.file)):
+            batch = Path(entry["file"]).read_text()
+            if f'"{ROOT / mutant.file}"' in batch or (changed.suffix == ".h" and includes(entry, mutant.file)):
                 compiler, *flags = shlex.split(entry["command"].partition(" -o ")[0])
-                objects.append(f"{folder}/{len(objects)}.o")
-                what = ["-c", str(changed if changed.suffix == ".cpp" else source), "-o", objects[-1]]
+                source = folder / f"{len(objects)}.cpp"
+                source.write_text(batch.replace(str(ROOT / mutant.file), str(changed)))
+                objects.append(f"{source}.o")
+                what = ["-c", str(source), "-o", objects[-1]]
                 subprocess.run([compiler, f"-I{folder}", *flags, "-O0", "-w", *what], cwd=BUILD, check=True)
         tests = link("tests/npu_sim_tests", objects, folder)
         if subprocess.run([tests, "--gtest_fail_fast"], capture_output=True).returncode != 0:
@@ -86,7 +88,8 @@ def main(arguments: list[str]) -> int:
     mutants = read_mutants()
     problems = problems_of_list(mutants)
     if not problems and arguments != ["--check"]:
-        entries = [e for e in json.loads((BUILD / "compile_commands.json").read_text()) if "/tests/" not in e["file"]]
+        listed = json.loads((BUILD / "compile_commands.json").read_text())
+        entries = [entry for entry in listed if re.search(r"/tosafuzz_\w+\.dir/Unity/", entry["file"])]
         if is_caught(mutants[0]._replace(new=mutants[0].old), entries):
             sys.exit("the tests fail without any change")
         chosen = [mutant for mutant in mutants if not arguments or mutant.rule in arguments]
