@@ -48,7 +48,6 @@ class Moment {
 
   Command operation;
   Command last_kernel;
-  Command next_kernel;
   Registers registers;
   Registers last_registers;  // As the last kernel had them.
   Registers changed;
@@ -85,7 +84,7 @@ void mask(Do m) {
 
 // clang-format off
 constexpr auto kPerturbations = std::to_array<Perturbation>({
-    {"no-dma-wait-before-depthwise", [](If m) { return m.is(kDmaWait) && Code{m.next_kernel.code} == kDepthwise; }, drop},
+    {"no-dma-wait-after-depthwise", [](If m) { return m.is(kDmaWait) && follows(m, kDepthwise); }, drop},
     {"no-kernel-wait-between-two-tables",
      [](If m) { return m.is(kKernelWait) && m.get(kActivation, kFunction) != 0 && follows(m, kPool); }, drop},
     {"blockdep-ignores-kernel-height",
@@ -128,23 +127,20 @@ Bytes perturb(const Perturbation& perturbation, ByteView payload) {
   const std::vector<Command> commands = npu_sim::decode_commands(parsed.commands);
   Bytes stream;
   Moment moment;
-  for (auto command = commands.begin(); command != commands.end(); ++command) {
-    if (!command->is_operation()) {
-      moment.registers[Code{command->code}] = *command;
-      append_command(stream, *command);
+  for (const Command& command : commands) {
+    if (!command.is_operation()) {
+      moment.registers[Code{command.code}] = command;
+      append_command(stream, command);
       continue;
     }
-    const auto next =
-        std::find_if(command + 1, commands.end(), [](Command each) { return is_kernel(Code{each.code}); });
-    moment.operation = *command;
-    moment.next_kernel = next != commands.end() ? *next : Command{};
+    moment.operation = command;
     if (perturbation.applies(moment)) perturbation.apply(moment);
 
     for (const auto& [code, wrong] : moment.changed) append_command(stream, wrong);
-    if (!std::exchange(moment.dropped, false)) append_command(stream, *command);
+    if (!std::exchange(moment.dropped, false)) append_command(stream, command);
     for (const auto& [code, wrong] : std::exchange(moment.changed, {}))
       append_command(stream, moment.registers.at(code));
-    if (moment.is_kernel()) std::tie(moment.last_kernel, moment.last_registers) = std::tie(*command, moment.registers);
+    if (moment.is_kernel()) std::tie(moment.last_kernel, moment.last_registers) = std::tie(command, moment.registers);
   }
   return write_payload(*parsed.npu, stream);
 }

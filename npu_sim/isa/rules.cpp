@@ -103,6 +103,8 @@ constexpr auto kRules = std::to_array<RuleInfo>({
      "A value times its multiplier is exact beyond 64 bits"},
     {Rule::kU85WideZeroPoint, "u85-wide-zero-point", kArithmetic, kSource,
      "A result of 32 or 64 bits gets the zero point too, unlike on the U55"},
+    {Rule::kU85WideShift, "u85-wide-shift", kArithmetic, kSource,
+     "SHL and LSR do not wrap their result to the input's width if the OFM is wider"},
     {Rule::kU85Tables, "u85-tables", kArithmetic, kChecked,
      "Tables take 8 bits to 8 or 32, or 16 bits to 16 or 32 with interpolation; TANH and SIGMOID"},
     {Rule::kU85Table8To16, "u85-table-8-to-16", kArithmetic, kSource, "A table can take 8 bits to 16"},

@@ -62,6 +62,7 @@ enum class Rule : uint8_t {
   kU85RareRounding,
   kU85WideProduct,
   kU85WideZeroPoint,
+  kU85WideShift,
   kU85Tables,
   kU85Table8To16,
   kUnwrittenRead,

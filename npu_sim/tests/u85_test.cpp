@@ -422,6 +422,18 @@ TEST_F(U85, ComparisonsAndBitOperations) {
   EXPECT_THAT(run(Mode::kClz), ElementsAre(0, 29, 29));
 }
 
+TEST_F(U85, AShiftIntoAWiderResultRestsOnARule) {
+  ifm(1, {-7, 100});
+  ifm2(1, {0, 1});
+  ofm(2, 2);
+  EXPECT_THAT(run(Mode::kLsr), ElementsAre(249, 50));
+  EXPECT_THAT(run(Mode::kShl), ElementsAre(-7, 200));
+  EXPECT_TRUE(relied_on(Rule::kU85WideShift));
+  denied_ = Rule::kU85WideShift;
+  EXPECT_THAT(run(Mode::kLsr), ElementsAre(-7, 50));
+  EXPECT_THAT(run(Mode::kShl), ElementsAre(-7, -56));
+}
+
 TEST_F(U85, ShrObeysTheRoundingModeAndLsrDoesNot) {
   ifm(1, {-1, 3, 65});
   ifm2(1, {1, 1, 2});

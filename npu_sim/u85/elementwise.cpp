@@ -42,6 +42,12 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op, std::vec
     return std::move(first);
   };
 
+  const auto each_shifted = [&](const auto& compute) {
+    const int bits = op.ifm->bits();
+    const bool wraps = op.ofm && bits < std::min(op.ofm->bits(), 32) && !machine.assume(Rule::kU85WideShift);
+    return each([&](int64_t a, int64_t b) { return wraps ? sign_extend(compute(a, b), bits) : compute(a, b); });
+  };
+
   switch (op.elementwise) {
     case kMul: return each(std::multiplies());
     case kAdd: return each(std::plus());
@@ -59,9 +65,9 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op, std::vec
       return each([rounding = decode_scale(registers, Code::kOfmScale).rounding](int64_t a, int64_t b) {
         return static_cast<int64_t>(Scaler({.shift = shift_count(b), .rounding = rounding})(a));
       });
-    case kShl: return each([](int64_t a, int64_t b) { return sign_extend(a << shift_count(b), 32); });
+    case kShl: return each_shifted([](int64_t a, int64_t b) { return sign_extend(a << shift_count(b), 32); });
     case kLsr:
-      return each([bits = op.ifm->bits()](int64_t a, int64_t b) {
+      return each_shifted([bits = op.ifm->bits()](int64_t a, int64_t b) {
         return static_cast<int64_t>(low_bits(a, bits) >> shift_count(b));
       });
     case kDiv:

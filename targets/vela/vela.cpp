@@ -86,15 +86,17 @@ class VelaTarget final : public Target {
  private:
   TargetPtr with(const vela::Settings& settings) const { return std::make_shared<VelaTarget>(installation_, settings); }
 
-  /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry. Large tensors can make it
-  /// slow without making it hang, since it may cut them into thousands of stripes.
+  /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry. It can be slow without
+  /// hanging: it may cut a large tensor into thousands of stripes, or search long for a way to fit many into a small
+  /// arena.
   milliseconds patience(const Job& job, ByteView file) const {
     const int64_t seconds =
         installation_->timeout.value_or(20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000);
     if (job.hurried) return std::chrono::seconds(std::max(seconds / 10, std::min<int64_t>(seconds, 2)));
     int64_t largest = 0;
     for (const tosa::Value& value : job.graph.values) largest = std::max(largest, value.type.size());
-    return std::chrono::seconds(seconds + (installation_->timeout ? 0 : std::min<int64_t>(largest / 1000, 180)));
+    const int64_t more = std::min<int64_t>(largest / 1000 + 2 * std::ssize(job.graph.nodes), 180);
+    return std::chrono::seconds(seconds + (installation_->timeout ? 0 : more));
   }
 
   std::shared_ptr<Installation> installation_;
