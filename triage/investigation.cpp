@@ -118,6 +118,8 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   if (!fails_alike(first.outcome, confirmed)) return std::nullopt;
 
   Reducer reducer(prober, std::move(first));
+  // Also done at the end, but by then the case may be so small that only its own weights make it fail.
+  const bool is_synthetic = inquiry.synthetic && reducer.synthesise();
   Finding finding{.target = target->name()};
   // Every step that keeps a time-out has to wait for it, so those get the first stage alone.
   const bool is_slow = confirmed.kind == Kind::kTimeout;
@@ -147,7 +149,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   Specimen last = reducer.best();
   if (inquiry.synthetic) {
     Reducer hider(afterwards, last);
-    if (!hider.synthesise()) needs_original_data();
+    if (!hider.synthesise() && !is_synthetic) needs_original_data();
     last = hider.best();
     anonymise(last.draft);
   }
