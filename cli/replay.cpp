@@ -85,8 +85,9 @@ Report replay_command(const Arguments& arguments) {
   report.text += fmt::format("{} cases on {}: {} agreed, {} failed, {} skipped, {} unreadable", cases.size(),
                              printable(target->name()), tally.agreed, tally.failed,
                              std::ssize(cases) - compared - tally.unreadable, tally.unreadable);
-  if (tally.expected + tally.fixed > 0)
+  if (tally.expected + tally.fixed > 0) {
     report.text += fmt::format("; {} failed as expected, {} fixed", tally.expected, tally.fixed);
+  }
   report.text += "\n";
   report.json.update({{"target", target->name()},
                       {"cases", cases.size()},

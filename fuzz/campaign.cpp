@@ -214,8 +214,9 @@ class Runner {
     if (record.reduction_seconds > 0) summary_.timing.reductions.push_back(record.reduction_seconds);
     if (record.group >= 0) groups_.count(record.group, record.npu);
     summary_.timing.total += record.seconds;
-    if (record.group >= 0 && std::cmp_less(record.group, groups_.known_count()))
+    if (record.group >= 0 && std::cmp_less(record.group, groups_.known_count())) {
       summary_.timing.known += record.seconds;
+    }
     if (!record.visit.features.empty()) cover(*target_for(number), record);
     count(record);
   }

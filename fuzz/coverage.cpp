@@ -79,6 +79,7 @@ void Coverage::add(const Visit& visit) {
 generators::Style Coverage::draw_style(generators::Choices& choices) const {
   if (uses_.empty() || !choices.percent(kPercentRevisits)) return generators::draw_style(choices);
   std::vector<int> weights;
+  weights.reserve(uses_.size());
   for (const auto& [mode, use] : uses_) weights.push_back(1 + static_cast<int>((int64_t{1} << 16) / use.count));
   generators::Style style = std::next(uses_.begin(), static_cast<int64_t>(choices.weighted(weights)))->second.style;
   // With new neighbours, half of the time.

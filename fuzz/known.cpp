@@ -41,8 +41,9 @@ std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<co
   for (const fs::path& path : paths) {
     for (const fs::path& found : tosa::find_cases(path)) {
       const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
-      if (folder.parent_path().filename() == "variants" && !formats::path_exists(folder / triage::kFindingFile))
+      if (folder.parent_path().filename() == "variants" && !formats::path_exists(folder / triage::kFindingFile)) {
         continue;
+      }
       known.push_back({triage::load_finding(folder)});
       folders.push_back(folder);
     }
@@ -59,8 +60,9 @@ std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<co
            [&](uint64_t i, const targets::Reply& reply) {
              if (reply.status != targets::Reply::Status::kAnswered) return;
              const nlohmann::json answer = triage::decode(reply.text);
-             if (answer.is_string())
+             if (answer.is_string()) {
                fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, answer.get<std::string>());
+             }
              known[i].status = answer;
            }},
       jobs, limits);

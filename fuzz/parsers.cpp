@@ -78,8 +78,9 @@ bool feed_pipeline(ByteView bytes) {
   const targets::TargetPtr target = targets::make_target("builtin")->settle(choices);
   triage::TestCase test{generate_for_target(choices, target->support())};
   const triage::Outcome outcome = judge_widely(*target, test, {.count = 1, .seed = choices.seed()});
-  if (outcome.failed())
+  if (outcome.failed()) {
     insist(false, fmt::format("{}: {}\n{}", target->name(), outcome.detail, print_graph(test.graph, 16)));
+  }
   return outcome.stage == "simulator";
 }
 

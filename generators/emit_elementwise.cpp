@@ -179,8 +179,9 @@ ValueId emit_binary(Builder& b, Form form, ValueId x) {
 
 ValueId emit_mul(Builder& b, Form form, ValueId x) {
   const DType type = form.row->in;
-  if (b.choices.percent(b.style.idle))
+  if (b.choices.percent(b.style.idle)) {
     return b.add(form.op, {x, filled_like(b, x, 1), b.single(DType::kInt8, 0)}, form.row->out);
+  }
   if (type == DType::kInt32 && b.choices.percent(b.style.aimed / 2)) {
     // Few bits are shifted out, so many products are ties.
     const int64_t zeros = b.choices.between(0, 28);

@@ -118,9 +118,8 @@ ValueId maybe_requantise(Builder& b, ValueId x, DType usual) {
   if (!rescale || (!needed && b.choices.percent(20))) return x;
 
   // As converters write a fully connected layer.
-  if (!needed && b.support.has(Op::kReshape, b.dtype(x)) && b.choices.percent(6)) {
-    x = emit_reshape(b, *b.support.find(Op::kReshape, b.dtype(x), b.dtype(x)), x);
-  }
+  const std::optional<Form> flatten = b.support.find(Op::kReshape, b.dtype(x), b.dtype(x));
+  if (!needed && flatten && b.choices.percent(6)) x = emit_reshape(b, *flatten, x);
   const ValueId narrow = emit_rescale(b, *rescale, x);
   const std::optional<Form> clamp = b.support.find(Op::kClamp, out, out);
   return clamp && b.choices.percent(40) ? emit_clamp(b, *clamp, narrow) : narrow;

@@ -59,8 +59,9 @@ WindowAxis draw_convolution_axis(Builder& b, Op op, int64_t input, int64_t kerne
     return axis;
   }
   if (choices.percent(25)) axis.dilation = choices.one_of<int64_t>({2, 2, 2, 3, 4});
-  if (is_extreme(b) && kernel < 8)
+  if (is_extreme(b) && kernel < 8) {
     axis.dilation = choices.percent(30) ? std::min<int64_t>(input, 20) + 1 : choices.between(3, 7);
+  }
   draw_padding(choices, axis, axis.extent() + (is_extreme(b) ? 3 : choices.percent(8) ? 1 : -1));
   return axis;
 }

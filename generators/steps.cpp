@@ -110,8 +110,9 @@ ValueId undo_layout(Builder& b, const tosa::Node& node, ValueId x) {
     const int64_t first = b.tensor(node.inputs[1])[static_cast<int64_t>(axis)];
     padding.insert(padding.end(), {first, before[axis] - after[axis] - first});
   }
-  if (node.op == Op::kSlice)
+  if (node.op == Op::kSlice) {
     return b.add(Op::kPad, {x, b.shape_constant(padding), b.single(b.dtype(x), 0)}, b.dtype(x));
+  }
   return slice(b, x, start, before);
 }
 

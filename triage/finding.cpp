@@ -107,8 +107,9 @@ void to_json(nlohmann::json& json, const Finding& finding) {
           {"triggers", finding.triggers},
           {"releases", nlohmann::json::object()},
           {"repeat", finding.repeat}};
-  for (const auto& [name, kind] : finding.variants)
+  for (const auto& [name, kind] : finding.variants) {
     json["variants"].push_back({{"name", name}, {"kind", name_of(kind)}});
+  }
   for (const auto& [version, kind] : finding.releases) json["releases"][version] = name_of(kind);
   if (const std::optional<std::string> release = first_bad_release(finding)) json["first_bad"] = *release;
   add_evidence(json, finding.outcome);

@@ -64,8 +64,9 @@ std::string ending_for(const Outcome& outcome) {
 
 /// For Vela, the target's own family of NPUs; or "ethos" if most of the other family fail too.
 std::string family_for(const Finding& finding, const Target& target) {
-  if (const std::string_view program = targets::program_of(finding.target); program != "vela")
+  if (const std::string_view program = targets::program_of(finding.target); program != "vela") {
     return std::string(program);
+  }
   const auto is_u85 = [](const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85; };
   int majority = 0;
   for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
@@ -77,8 +78,9 @@ std::string family_for(const Finding& finding, const Target& target) {
 /// One operator alone says too little, so there the kind of failure counts.
 Key key_for(const Finding& finding, const Trigger& trigger, const Specimen& core) {
   Key key = outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(core.outcome) : ending_for(core.outcome));
-  if (key.family.empty() || targets::program_of(finding.target) != "vela")
+  if (key.family.empty() || targets::program_of(finding.target) != "vela") {
     key.family = family_for(finding, *core.target);
+  }
   return key;
 }
 

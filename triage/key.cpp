@@ -81,8 +81,9 @@ const Trigger::Part* reader_of(const Trigger& trigger, const Trigger::Part& prod
 /// A block is read too early if the producer writes its blocks out of order, or the reader skips some.
 std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string& ending) {
   for (const Op op : {Op::kTranspose, Op::kReverse}) {
-    if (std::ranges::count(trigger.parts, op, &Trigger::Part::op) > 0)
+    if (std::ranges::count(trigger.parts, op, &Trigger::Part::op) > 0) {
       return Key{std::string(kBothFamilies), {word(name_of(op))}, {}, ending};
+    }
   }
   if (needing(trigger, "strided") != nullptr) return Key{std::string(kBothFamilies), {}, {"strided"}, ending};
   return std::nullopt;
@@ -92,8 +93,9 @@ std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string&
 std::optional<Key> key_of_shared_path(const Trigger& trigger, const std::string& ending) {
   if (trigger.parts.size() != 1) return std::nullopt;
   const auto needs = [&](std::string_view trait) { return needing(trigger, trait) != nullptr; };
-  if (needs("large-stride") && !needs("dynamic-weights") && ending.empty())
+  if (needs("large-stride") && !needs("dynamic-weights") && ending.empty()) {
     return Key{{}, {"window"}, {"large-stride"}};
+  }
   if (needs("broadcast") && needs("high-rank")) return Key{{}, {}, {"broadcast", "high-rank"}};
   const Op op = trigger.parts.front().op;
   const bool copies = op == Op::kConcat || op == Op::kReshape || op == Op::kIdentity || op == Op::kSlice ||

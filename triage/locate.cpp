@@ -136,8 +136,9 @@ class Search {
         const ValueId id = graph().nodes[index].output();
         const tosa::TensorType& type = graph().type(id);
         if (!upstream[id] || (right_[id] && type.size() > kFewElements) ||
-            type.storage_bytes() != std::ssize(strange_[k]->data))
+            type.storage_bytes() != std::ssize(strange_[k]->data)) {
           continue;
+        }
         const Guess guess = follow(index, k);
         if (merit(guess) > merit(best)) {
           best = guess;
@@ -174,8 +175,9 @@ class Search {
     guess.explains_all = std::ranges::all_of(
         wrong_outputs_, [&](const auto& output) { return oracle_.values[output.first] == output.second; });
     // A fault that is masked on the way to the outputs is not the one that was seen.
-    if (std::ranges::none_of(wrong_outputs_, [&](const auto& output) { return changed[output.first]; }))
+    if (std::ranges::none_of(wrong_outputs_, [&](const auto& output) { return changed[output.first]; })) {
       guess.support = 0;
+    }
     oracle_.values = right;
     return guess;
   }

@@ -194,8 +194,9 @@ void from_json(const nlohmann::json& json, Trigger& trigger) {
     if (!op) fail(ErrorKind::kBadInput, "'{}' is not a TOSA 1.0 operator", name);
     Trigger::Part part{
         *op, {}, entry.value("reads", std::vector<size_t>()), entry.value("shares", std::vector<size_t>())};
-    for (const std::string& trait : entry.value("traits", std::vector<std::string>()))
+    for (const std::string& trait : entry.value("traits", std::vector<std::string>())) {
       part.traits.set(trait_named(trait));
+    }
     const auto is_earlier = [&](size_t index) { return index < trigger.parts.size(); };
     if (!std::ranges::all_of(part.reads, is_earlier) || !std::ranges::all_of(part.shares, is_earlier)) {
       fail(ErrorKind::kBadInput, "part {} of a trigger refers to one that does not come before it",

@@ -138,8 +138,9 @@ Bytes perturb(const Perturbation& perturbation, ByteView payload) {
 
     for (const auto& [code, wrong] : moment.changed) append_command(stream, wrong);
     if (!std::exchange(moment.dropped, false)) append_command(stream, command);
-    for (const auto& [code, wrong] : std::exchange(moment.changed, {}))
+    for (const auto& [code, wrong] : std::exchange(moment.changed, {})) {
       append_command(stream, moment.registers.at(code));
+    }
     if (moment.is_kernel()) std::tie(moment.last_kernel, moment.last_registers) = std::tie(command, moment.registers);
   }
   return write_payload(*parsed.npu, stream);

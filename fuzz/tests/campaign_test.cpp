@@ -175,8 +175,9 @@ TEST(Coverage, RevisitsTheStyleThatReachedARareMode) {
   std::map<std::vector<Op>, int> revisits;
   generators::SeededChoices choices(0);
   for (int i = 0; i < 1000; ++i) {
-    if (const generators::Style style = coverage.draw_style(choices); style.zero_points == 1)
+    if (const generators::Style style = coverage.draw_style(choices); style.zero_points == 1) {
       ++revisits[style.favoured];
+    }
   }
   EXPECT_GT(revisits[{Op::kClz}], 80);
   EXPECT_LT(revisits[{Op::kAdd}], 8);
@@ -185,8 +186,9 @@ TEST(Coverage, RevisitsTheStyleThatReachedARareMode) {
 TEST(Modes, EachHasItsOwnNameAndTheyFitTheirSet) {
   for (const npu_sim::Product product : {npu_sim::Product::kU55, npu_sim::Product::kU85}) {
     std::set<std::string> names;
-    for (const npu_sim::Mode& mode : npu_sim::modes_of(product))
+    for (const npu_sim::Mode& mode : npu_sim::modes_of(product)) {
       EXPECT_TRUE(names.insert(mode.name).second) << mode.name;
+    }
     EXPECT_LE(names.size(), npu_sim::kMostModes);
   }
 }

@@ -60,8 +60,9 @@ TEST(Parsers, FastWeights) { damage("fast_weights", fuzz::feed_fast_weights); }
 TEST(Pipeline, AnyChoicesGiveACaseThatPassesAndMostAreSimulated) {
   const std::vector<Bytes> seeds = seeds_of("pipeline");
   int unsimulated = 0;
-  for (const Bytes& seed : seeds)
+  for (const Bytes& seed : seeds) {
     unsimulated += (fuzz::feed_pipeline(seed) ? 0 : 1) + refusals(fuzz::feed_pipeline, seed, 19);
+  }
   EXPECT_LT(unsimulated, 10 * std::ssize(seeds));
 }
 

@@ -138,8 +138,9 @@ void anonymise(Draft& draft) {
 void synthesise(Draft& draft, uint64_t seed, bool keep_scales) {
   const std::vector<Role> roles = roles_in(draft.graph);
   for (ValueId id = 0; id < std::ssize(roles); ++id) {
-    if (!draft.is_source(id) || roles[id] == Role::kSetting || (roles[id] == Role::kMultiplier && keep_scales))
+    if (!draft.is_source(id) || roles[id] == Role::kSetting || (roles[id] == Role::kMultiplier && keep_scales)) {
       continue;
+    }
     draft.set(id, drawn(draft.values[id], roles[id], formats::derive_seed(seed, id), /*rounded=*/true));
   }
   retune(draft);

@@ -47,8 +47,9 @@ bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
 Traits notable_traits(const Graph& graph) {
   Traits traits;
   for (const Node& node : graph.nodes) traits |= traits_of(graph, node);
-  for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"})
+  for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"}) {
     traits.reset(trait_named(name));
+  }
   return traits;
 }
 
@@ -267,13 +268,15 @@ bool Reducer::remove_traits() {
       if (!trait.holds(graph(), graph().nodes[i])) continue;
       const std::optional<Draft> draft = edited(i, trait.remove);
       if (!draft ||
-          (draft->graph.nodes.size() == graph().nodes.size() && trait.holds(draft->graph, draft->graph.nodes[i])))
+          (draft->graph.nodes.size() == graph().nodes.size() && trait.holds(draft->graph, draft->graph.nodes[i]))) {
         continue;
+      }
       const bool plainer = trait_count(draft->graph) < trait_count(graph()) && !gains_traits(graph(), draft->graph);
       const Verdict verdict = test_with_new_data(*draft, plainer);
       // An edit that also parts two operators from their shared operand shows nothing about the trait.
-      if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph()))
+      if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph())) {
         needed_[graph().values[graph().nodes[i].output()].name].set(t);
+      }
       progress = progress || verdict == Verdict::kAccepted;
     }
   }

@@ -122,6 +122,7 @@ std::vector<std::function<void(Edit&)>> stand_ins(const Node& node) {
   if (op == Op::kNegate) return {};
   if (op == Op::kLogicalNot) return {with_type(Op::kNegate, DType::kInt8)};
   std::vector<std::function<void(Edit&)>> edits;
+  edits.reserve(data_operands(node) + 1);
   for (size_t k = 0; k < data_operands(node); ++k) edits.emplace_back([k](Edit& e) { negate(e, e.node().inputs[k]); });
   edits.emplace_back(negate_new_input);
 

@@ -152,8 +152,9 @@ TEST(Reduce, ATargetThatKillsItsProcessIsReducedToo) {
 
 void drop_biases(Graph& graph) {
   for (Node& node : graph.nodes) {
-    if (node.op == Op::kConv2d)
+    if (node.op == Op::kConv2d) {
       node.inputs[2] = graph.add_constant(tosa::Tensor::filled(graph.type(node.inputs[2]), 0));
+    }
   }
 }
 
