@@ -89,7 +89,7 @@ def main(arguments: list[str]) -> int:
     problems = problems_of_list(mutants)
     if not problems and arguments != ["--check"]:
         listed = json.loads((BUILD / "compile_commands.json").read_text())
-        entries = [entry for entry in listed if re.search(r"/tosafuzz_\w+\.dir/Unity/", entry["file"])]
+        entries = [entry for entry in listed if re.search(r"/tosafuzz_(npu_sim|isa)\.dir/", entry["file"])]
         if is_caught(mutants[0]._replace(new=mutants[0].old), entries):
             sys.exit("the tests fail without any change")
         chosen = [mutant for mutant in mutants if not arguments or mutant.rule in arguments]
