@@ -9,9 +9,9 @@ tosafuzz_library(npu_sim
           u85/output_stage.cpp u85/resize.cpp u85/restrictions.cpp u85/weights.cpp
   USES isa kernels)
 
-tosafuzz_tests(npu_sim SOURCES hazards_test.cpp published_test.cpp stream_test.cpp u55_test.cpp u85_test.cpp)
-# Each names its own family's modes `Mode`.
-set_source_files_properties(tests/u85_test.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+tosafuzz_tests(npu_sim
+  SOURCES hazards_test.cpp published_test.cpp stream_test.cpp u55_test.cpp u85_elementwise_test.cpp u85_limits_test.cpp
+          u85_movement_test.cpp u85_output_test.cpp u85_window_test.cpp)
 
 # clang-tidy looks for its settings beside the batch that it reads.
 configure_file(u85/.clang-tidy CMakeFiles/tosafuzz_npu_sim.dir/.clang-tidy COPYONLY)

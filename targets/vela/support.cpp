@@ -75,8 +75,7 @@ bool compiles_in_time(const tosa::Graph& graph, const tosa::Node& node) {
   const tosa::TensorType& result = graph.type(node.output());
   const int64_t positions = result.size() / result.shape.back();
   const bool has_large_stride = std::ranges::max(node.attributes.stride) > npu_sim::kMaxStride;
-  if (family == tosa::Family::kPool) return !has_large_stride || positions <= kMostParts;
-  if (graph.is_constant(node.inputs[1]) && graph.is_constant(node.inputs[2])) {
+  if (family == tosa::Family::kPool || (graph.is_constant(node.inputs[1]) && graph.is_constant(node.inputs[2]))) {
     return !has_large_stride || positions <= kMostParts;
   }
   const tosa::TensorType& weights = graph.type(node.inputs[1]);
@@ -100,7 +99,6 @@ bool u55_takes(const tosa::Graph& graph, const tosa::Node& node) {
   switch (node.op) {
     case Op::kArgmax: return along_depth && one_batch && input.back() <= 127;
     case Op::kReverse: return !along_depth || input.size() > 4 || !one_batch;
-
     case Op::kResize: return u55_has_resize(graph, node);
     case Op::kTransposeConv2d: return attributes.stride[0] == attributes.stride[1] && attributes.stride[0] <= 2;
     case Op::kConv3d: return weights()[1] == 1 && u55_has_strides(node, weights().subspan(1), result);
