@@ -9,6 +9,7 @@ namespace {
 
 constexpr int kU55 = 1;
 constexpr int kU85 = 2;
+constexpr int kMostDepth = 64;
 
 int family_of(const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85 ? kU85 : kU55; }
 
@@ -28,9 +29,15 @@ std::vector<int64_t> numbers_in(std::string_view version) {
   return numbers;
 }
 
+/// The JSON library copies and prints values by recursion.
+bool check_depth(int depth, nlohmann::json::parse_event_t /*event*/, const nlohmann::json& /*parsed*/) {
+  if (depth > kMostDepth) fail(ErrorKind::kBadInput, "not a finding: it nests more than {} levels deep", kMostDepth);
+  return true;
+}
+
 Finding finding_from(const nlohmann::json& json) {
-  if (const int64_t format = json.at("format"); format != kFindingFormat) {
-    fail(ErrorKind::kBadInput, "it has format {}, but this release reads only {}", format, kFindingFormat);
+  if (const nlohmann::json& format = json.at("format"); format != kFindingFormat) {
+    fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kFindingFormat);
   }
   Finding finding{.name = json.at("name"),
                   .key = json.at("key"),
@@ -117,7 +124,7 @@ void to_json(nlohmann::json& json, const Finding& finding) {
 
 Finding parse_finding(std::string_view text) {
   try {
-    return finding_from(nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true));
+    return finding_from(nlohmann::json::parse(text, check_depth, true, /*ignore_comments=*/true));
   } catch (const nlohmann::json::exception& error) {
     const std::string_view what = error.what();
     fail(ErrorKind::kBadInput, "not a finding: {}", what.substr(what.find(' ') + 1, 200));

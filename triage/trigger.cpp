@@ -135,6 +135,23 @@ std::vector<size_t> canonical_order(const Graph& graph) {
   return order;
 }
 
+/// The JSON library would cast any number, whether or not it fits. The limit leaves room to count on.
+int64_t count_from(const nlohmann::json& json, std::string_view field) {
+  if (!json.is_number_integer() || json < 0 || json > int64_t{1} << 62) {
+    fail(ErrorKind::kBadInput, R"(a trigger's "{}" must be a whole number from 0 to 2^62, not {:.40})", field,
+         json.dump());
+  }
+  return json;
+}
+
+std::vector<size_t> indices_in(const nlohmann::json& part, std::string_view field) {
+  std::vector<size_t> indices;
+  for (const nlohmann::json& index : part.value(field, nlohmann::json::array_t())) {
+    indices.push_back(count_from(index, field));
+  }
+  return indices;
+}
+
 }  // namespace
 
 bool is_like(Op a, Op b, Likeness likeness) {
@@ -187,13 +204,14 @@ void to_json(nlohmann::json& json, const Trigger& trigger) {
 }
 
 void from_json(const nlohmann::json& json, Trigger& trigger) {
-  trigger = {{}, json.value("met", int64_t{0}), json.value("guilty", int64_t{0})};
+  trigger = {{},
+             count_from(json.value("met", nlohmann::json(0)), "met"),
+             count_from(json.value("guilty", nlohmann::json(0)), "guilty")};
   for (const nlohmann::json& entry : json.at("parts")) {
     const std::string name = entry.at("operator");
     const std::optional<tosa::Op> op = tosa::op_named(name);
     if (!op) fail(ErrorKind::kBadInput, "'{}' is not a TOSA 1.0 operator", name);
-    Trigger::Part part{
-        *op, {}, entry.value("reads", std::vector<size_t>()), entry.value("shares", std::vector<size_t>())};
+    Trigger::Part part{*op, {}, indices_in(entry, "reads"), indices_in(entry, "shares")};
     for (const std::string& trait : entry.value("traits", std::vector<std::string>())) {
       part.traits.set(trait_named(trait));
     }

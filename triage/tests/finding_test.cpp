@@ -69,6 +69,16 @@ TEST(Finding, AFileThatIsWrongIsRefusedWithItsCause) {
                parse(R"({"triggers": [{"parts": [{"operator": "ABS", "traits": ["odd"]}]}]})"));
   EXPECT_FAILS(kBadInput, "does not come before",
                parse(R"({"triggers": [{"parts": [{"operator": "ABS", "reads": [0]}]}]})"));
+  for (const std::string number : {"1.8e117", "0.5", "-1", "9223372036854775807", "18446744073709551615", "true"}) {
+    SCOPED_TRACE(number);
+    EXPECT_FAILS(kBadInput, "it has format", parse(R"({"format": )" + number + "}"));
+    EXPECT_FAILS(kBadInput, "\"met\" must be", parse(R"({"triggers": [{"met": )" + number + "}]}"));
+    EXPECT_FAILS(kBadInput, "\"guilty\" must be", parse(R"({"triggers": [{"guilty": )" + number + "}]}"));
+    EXPECT_FAILS(kBadInput, "\"shares\" must be",
+                 parse(R"({"triggers": [{"parts": [{"operator": "ABS", "shares": [)" + number + "]}]}]}"));
+  }
+  EXPECT_FAILS(kBadInput, "levels deep",
+               triage::parse_finding(R"({"format": )" + std::string(200000, '[') + std::string(200000, ']') + "}"));
 }
 
 }  // namespace
