@@ -29,13 +29,15 @@ std::vector<int64_t> numbers_in(std::string_view version) {
   return numbers;
 }
 
-/// The JSON library copies and prints values by recursion.
-bool check_depth(int depth, nlohmann::json::parse_event_t /*event*/, const nlohmann::json& /*parsed*/) {
+/// The JSON library copies and prints values by recursion. Its parser could check this, but only in quadratic time.
+void check_depth(const nlohmann::json& json, int depth = 0) {
   if (depth > kMostDepth) fail(ErrorKind::kBadInput, "not a finding: it nests more than {} levels deep", kMostDepth);
-  return true;
+  if (!json.is_structured()) return;
+  for (const nlohmann::json& member : json) check_depth(member, depth + 1);
 }
 
 Finding finding_from(const nlohmann::json& json) {
+  check_depth(json);
   if (const nlohmann::json& format = json.at("format"); format != kFindingFormat) {
     fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kFindingFormat);
   }
@@ -124,7 +126,7 @@ void to_json(nlohmann::json& json, const Finding& finding) {
 
 Finding parse_finding(std::string_view text) {
   try {
-    return finding_from(nlohmann::json::parse(text, check_depth, true, /*ignore_comments=*/true));
+    return finding_from(nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true));
   } catch (const nlohmann::json::exception& error) {
     const std::string_view what = error.what();
     fail(ErrorKind::kBadInput, "not a finding: {}", what.substr(what.find(' ') + 1, 200));
