@@ -1,4 +1,6 @@
-tosafuzz_library(cli SOURCES arguments.cpp campaigns.cpp check.cpp graphs.cpp model.cpp replay.cpp report.cpp streams.cpp USES fuzz)
+tosafuzz_library(cli
+  SOURCES arguments.cpp campaigns.cpp check.cpp conform.cpp graphs.cpp model.cpp replay.cpp report.cpp scope.cpp streams.cpp
+  USES fuzz)
 
 add_executable(tosafuzz main.cpp)
 target_link_libraries(tosafuzz PRIVATE tosafuzz_cli)

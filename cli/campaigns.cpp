@@ -11,12 +11,13 @@
 #include "formats/file.h"
 #include "fuzz/campaign.h"
 #include "tosa/case.h"
+#include "cli/scope.h"
+#include "generators/invalid.h"
 
 namespace tosafuzz::cli {
 namespace {
 
 constexpr uint64_t kMaxCases = uint64_t{1} << 53;  // JSON readers count exactly up to here.
-constexpr uint64_t kMaxJobs = 512;
 
 constexpr int64_t kNever = -1;
 std::atomic<int64_t> interrupted_at = kNever;  // In milliseconds.
@@ -35,27 +36,10 @@ void catch_interrupts() {
   sigaction(SIGTERM, &action, nullptr);
 }
 
-void check_profile(const std::string& profile) {
-  if (profile == "fp") unsupported("the floating-point profile");
-  if (profile != "int") fail(ErrorKind::kBadInput, "--profile needs int or fp, not '{}'", profile);
-}
-
 int most_operators(const Arguments& arguments) {
   constexpr int kMost = generators::kMaxOperators;
   return arguments.max_operators ? static_cast<int>(parse_number("--max-operators", *arguments.max_operators, 1, kMost))
                                  : kMost;
-}
-
-generators::Support support_for(const std::vector<std::string>& names) {
-  if (names.empty()) return {};
-  std::vector<tosa::Op> ops;
-  for (std::string name : names) {
-    for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-    const std::optional<tosa::Op> op = tosa::op_named(name);
-    if (!op) fail(ErrorKind::kBadInput, "--ops: '{}' is not a TOSA 1.0 operator", name);
-    ops.push_back(*op);
-  }
-  return generators::only_operators(ops);
 }
 
 }  // namespace
@@ -67,11 +51,8 @@ std::string own_path() {
 }
 
 Report fuzz_command(const Arguments& arguments) {
-  check_profile(arguments.profile);
-  fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments)},
-                          .jobs = arguments.jobs
-                                      ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs))
-                                      : targets::available_processors(),
+  fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false, scope_of(arguments), arguments.invalid},
+ .jobs = jobs_of(arguments),
                           .out = arguments.out.value_or("tosafuzz-out"),
                           .known = {arguments.known.begin(), arguments.known.end()},
                           .program = own_path(),
@@ -108,16 +89,16 @@ Report fuzz_command(const Arguments& arguments) {
 }
 
 Report gen_command(const Arguments& arguments) {
-  check_profile(arguments.profile);
   const uint64_t seed = parse_number("--seed", arguments.seed);
   const uint64_t cases = parse_number("--cases", arguments.cases.value_or(""), 1, kMaxCases);
-  const generators::Support support = support_for(arguments.ops);
+  const generators::Support support = support_of(arguments, scope_of(arguments));
   const std::filesystem::path out = arguments.out.value_or("");
 
   ProgressLine progress;
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
-    const generators::GeneratedCase made = generate(choices, support, {most_operators(arguments)});
+    const generators::GeneratedCase made = arguments.invalid ? generate_invalid(choices, support, seed * cases + number, most_operators(arguments))
+ : generate(choices, support, {most_operators(arguments)});
     tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected);
     progress.update("{} of {} cases", number, cases);
   }

@@ -9,6 +9,7 @@
 #include "triage/bug_report.h"
 #include "triage/compare.h"
 #include "triage/investigation.h"
+#include "tosa/floats.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -28,19 +29,28 @@ targets::TargetPtr chosen_target(const Arguments& arguments) {
 void add_outputs(Report& report, const std::optional<std::string>& folder, const triage::TestCase& test,
                  const triage::Outcome& outcome) {
   nlohmann::json& list = report.json["outputs"] = nlohmann::json::array();
-  for (size_t i = 0; i < std::min(outcome.outputs.size(), test.expected.size()); ++i) {
+  std::vector<tosa::Tensor> outputs = test.expected;
+  const auto is_given = [&](size_t i) { return i < outcome.outputs.size() && outcome.outputs[i].size() == outputs[i].bytes().size(); };
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (is_given(i)) outputs[i] = tosa::Tensor::from_storage(outputs[i].type(), outcome.outputs[i]);
+  }
+  const auto flaws = attempt([&] { return triage::flaws(test.reference(), outputs); });
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (!is_given(i)) continue;
     const tosa::Tensor& expected = test.expected[i];
-    if (outcome.outputs[i].size() != expected.bytes().size()) continue;
-    const auto actual = tosa::Tensor::from_storage(expected.type(), outcome.outputs[i]);
+    const tosa::Tensor& actual = outputs[i];
     const std::string& name = test.graph.values[test.graph.outputs[i]].name;
     nlohmann::json entry{
         {"index", i}, {"name", name}, {"shape", expected.shape()}, {"elements", expected.size()}, {"differing", 0}};
-    const std::optional<triage::Mismatch> mismatch = triage::mismatch(expected, actual);
+    const std::optional<triage::Flaw> flaw = flaws ? (*flaws)[i] : std::nullopt;
     report.text += fmt::format("  output {} {} {}: {}\n", i, printable(name), to_string(expected.type()),
-                               mismatch ? describe(*mismatch) : "equal");
-    if (mismatch) {
-      entry["differing"] = mismatch->count;
-      entry["first"] = {{"at", mismatch->position}, {"expected", mismatch->expected}, {"actual", mismatch->actual}};
+                               flaw ? flaw->text : actual == expected ? "equal" : flaws ? "within its bounds" : "not judged");
+    if (flaw) {
+      const auto number = [&](int64_t element) {
+        return info(actual.dtype()).is_float ? nlohmann::json(to_number(actual.dtype(), element)) : nlohmann::json(element);
+      };
+      entry["differing"] = flaw->where.count;
+      entry["first"] = {{"at", flaw->where.position}, {"expected", number(flaw->where.expected)}, {"actual", number(flaw->where.actual)}};
     }
     if (folder) {
       const fs::path file = fs::path(*folder) / fmt::format("output{}.npy", i);
@@ -67,7 +77,7 @@ triage::TestCase load_test(const Arguments& arguments) {
   Model model = load_model(arguments);
   std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
   return {{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
-          tosa::binary_file_of(model.stored)};
+          tosa::binary_file_of(model.stored), false, model.stored.compliance};
 }
 
 /// A finding may replace an earlier one, but not the model, nor another case.

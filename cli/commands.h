@@ -18,10 +18,14 @@ struct Arguments {
   std::vector<std::string> regions;
   std::vector<std::string> targets;
   std::vector<std::string> ops;
+  std::vector<std::string> extensions;
   std::vector<std::string> known;
   std::string seed = "0";
-  std::string profile = "int";
+  std::string layout;
+  std::string level = "8k";
   std::string fail_on = "probable";
+  std::optional<std::string> profile;
+  std::optional<std::string> to;
   std::optional<std::string> out;
   std::optional<std::string> npu;
   std::optional<std::string> compiled;
@@ -32,6 +36,7 @@ struct Arguments {
   bool trace = false;
   bool brief = false;
   bool synthetic = false;
+  bool invalid = false;
 };
 
 /// Whether a failure with these doubts makes the exit status 1.
@@ -46,6 +51,9 @@ std::string own_path();
 Report fuzz_command(const Arguments& arguments);
 Report gen_command(const Arguments& arguments);
 
+// conform.cpp
+Report conform_command(const Arguments& arguments);
+
 // replay.cpp
 Report replay_command(const Arguments& arguments);
 
@@ -56,6 +64,7 @@ Report reduce_command(const Arguments& arguments);
 // graphs.cpp
 Report run_command(const Arguments& arguments);
 Report compile_command(const Arguments& arguments);
+Report convert_command(const Arguments& arguments);
 Report show_command(const Arguments& arguments);
 
 // streams.cpp

@@ -1,4 +1,4 @@
-// The commands that take one graph: run, compile and show.
+// The commands that take one graph: run, compile, convert and show.
 
 #include <algorithm>
 
@@ -13,6 +13,8 @@
 #include "tosa/text.h"
 #include "tosa/verifier.h"
 #include "triage/compare.h"
+#include "tosa/open_shapes.h"
+#include "oracle/bounds/acceptance.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -21,27 +23,28 @@ Report run_valid(const Arguments& arguments) {
   const auto [model, inputs, has_own_inputs] = load_model(arguments);
   const tosa::Graph& graph = model.graph;
   const int64_t compared = has_own_inputs ? model.expected_count() : 0;
-  const std::vector<tosa::Tensor> outputs = value_or_throw(oracle::run(graph, inputs));
+  const std::vector<tosa::Tensor> outputs = value_or_throw(oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments)));
 
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
   for (size_t i = 0; i < outputs.size(); ++i) {
     const ByteView bytes = outputs[i].bytes();
     add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
-               {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}});
+               {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}}, outputs[i].dtype());
   }
   if (compared == 0) {
-    if (model.expected_count() > 0) {
+    if (model.has_expected_files) {
       report.text += "the expected files were not compared: the inputs are not the case's own\n";
     }
     return report;
   }
-  if (const auto mismatch = triage::difference(model.expected, outputs)) {
+  const triage::Reference reference{graph, inputs, outputs, {model.compliance, level_of(arguments)}};
+  if (const auto mismatch = triage::flaw_in_files(reference, model.expected)) {
     report.status = ExitStatus::kFinding;
     report.json["mismatch"] = *mismatch;
     report.text += fmt::format("mismatch: {}\n", *mismatch);
   } else {
-    report.text += fmt::format("{} of {} outputs have an expected file, and equal it\n", compared, outputs.size());
+    report.text += fmt::format("{} of {} outputs have an expected file, and {}\n", compared, outputs.size(), oracle::has_latitude(graph) ? "it is within the bounds" : "equal it");
   }
   return report;
 }
@@ -52,8 +55,12 @@ int64_t kernel_operations(const npu_sim::CompiledModel& model) {
       [](const npu_sim::Command& command) { return npu_sim::is_kernel(npu_sim::Code{command.code}); });
 }
 
-Report show_graph(const tosa::Graph& graph, bool brief) {
+Report show_graph(tosa::Reading reading, bool brief) {
+  const std::string_view layout = reading.layout;
+  const bool is_upgraded = !layout.empty() && !reading.is_current();
+  const tosa::Graph graph = graph_of(std::move(reading));
   Report report{.text = print_graph(graph, brief ? 8 : INT64_MAX)};
+  if (is_upgraded) report.text += fmt::format("# upgraded from layout {}\n", layout);
   const auto ends = [&](const std::vector<tosa::ValueId>& ids) {
     nlohmann::json list = nlohmann::json::array();
     for (const tosa::ValueId id : ids) {
@@ -70,6 +77,7 @@ Report show_graph(const tosa::Graph& graph, bool brief) {
                  {"operators", operators},
                  {"outputs", ends(graph.outputs)},
                  {"text", report.text}};
+  if (!layout.empty()) report.json["layout"] = layout;
   return report;
 }
 
@@ -88,7 +96,7 @@ Report run_command(const Arguments& arguments) {
 
 Report compile_command(const Arguments& arguments) {
   const npu_sim::Npu& npu = npu_sim::npu_named(arguments.npu.value_or(std::string(targets::kDefaultNpu)));
-  tosa::Graph graph = tosa::load_graph(arguments.path);
+  tosa::Graph graph = with_closed_shapes(graph_of(tosa::load_graph(arguments.path, arguments.layout)));
   value_or_throw(tosa::verify(graph));
   const size_t operators = graph.nodes.size();
   const auto model = value_or_throw(compiler::compile(value_or_throw(compiler::optimise(std::move(graph))), npu));
@@ -109,12 +117,30 @@ Report compile_command(const Arguments& arguments) {
                    {"scratch_bytes", model.scratch_size}}};
 }
 
+Report convert_command(const Arguments& arguments) {
+  const std::filesystem::path file = arguments.out.value_or("");
+  if (file.extension() == ".tflite") unsupported("converting to TFLite");
+  std::string version = arguments.to.value_or(file.extension() == ".txt" ? "text" : "1.0");
+  for (const std::string_view ending : {"-draft", "draft", " ", ".0"}) {
+    if (version.ends_with(ending) && version != "1.0") version.resize(version.size() - ending.size());
+  }
+  const tosa::Graph graph = graph_of(tosa::load_graph(arguments.path, arguments.layout));
+  value_or_throw(tosa::verify(with_closed_shapes(graph), tosa::kNoLevel));
+  if (version == "text") {
+    formats::write_file(file, as_bytes(print_graph(graph)));
+  } else {
+    formats::write_file(file, tosa::serialize_as(graph, version));
+  }
+  return {.text = fmt::format("{}: written as {}{}\n", printable(file.string()), version == "text" ? "" : "TOSA ", version),
+          .json = {{"file", file.string()}, {"version", version}}};
+}
+
 Report show_command(const Arguments& arguments) {
-  if (tosa::is_case_path(arguments.path)) return show_graph(tosa::load_graph(arguments.path), arguments.brief);
+  if (tosa::is_case_path(arguments.path)) return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
   Bytes file = formats::read_file(arguments.path);
   return with_context(arguments.path, [&] {
     if (npu_sim::is_compiled_model(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
-    return show_graph(tosa::read_graph(std::move(file)), arguments.brief);
+    return show_graph(tosa::read_graph(std::move(file), {arguments.layout, std::filesystem::path(arguments.path).parent_path()}), arguments.brief);
   });
 }
 

@@ -11,7 +11,7 @@ using Command = Report (*)(const Arguments&);
 
 constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa file, or a graph as text";
 constexpr const char* kTargetHelp =
-    "builtin (the default), oracle or vela, with any :key=value,... such as vela:npu=ethos-u85-256";
+    "builtin (the default), oracle, refmodel or vela, with any :key=value,... such as vela:npu=ethos-u85-256";
 
 class CommandLine {
  public:
@@ -58,9 +58,26 @@ class CommandLine {
     return *sub.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
   }
 
-  void add_generator_options(CLI::App& sub) {
+  void add_scope_options(CLI::App& sub) {
     option(sub, "--seed", arguments_.seed, "S", "Decides every case (default 0)");
-    option(sub, "--profile", arguments_.profile, "P", "The TOSA profile: int");
+    option(sub, "--profile", arguments_.profile, "P", "The TOSA profile: int (the default) or fp");
+    option(sub, "--extensions", arguments_.extensions, "A,B", "In place of the profile's usual ones; or all, or none").delimiter(',');
+  }
+
+  void add_layout(CLI::App& sub) {
+    option(sub, "--layout", arguments_.layout, "NAME", "The layout of a .tosa file whose bytes do not decide it");
+  }
+
+  CLI::App& add_on_model(const std::string& name, const std::string& help, Command command) {
+    CLI::App& sub = add(name, help, command);
+    sub.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    add_layout(sub);
+    return sub;
+  }
+
+  void add_generator_options(CLI::App& sub) {
+    add_scope_options(sub);
+    sub.add_flag("--invalid", arguments_.invalid, "Negative tests: each graph breaks one rule");
     option(sub, "--max-operators", arguments_.max_operators, "N",
            "The most operators in a graph, 1 to 50 (the default)");
   }
@@ -101,17 +118,29 @@ class CommandLine {
     CLI::App& replay = add("replay", "Run every case under the paths on a target", replay_command);
     replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some")->required();
     option(replay, "--target", arguments_.targets, "T", kTargetHelp);
+    add_layout(replay);
     add_fail_on(replay);
+
+    CLI::App& conform = add("conform", "Try every operator and type row of a profile on a target", conform_command);
+    option(conform, "--target", arguments_.targets, "T", kTargetHelp);
+    option(conform, "--cases", arguments_.cases, "N", "For each row (default 8)");
+    option(conform, "--ops", arguments_.ops, "A,B", "Only these operators").delimiter(',');
+    option(conform, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
+    option(conform, "--out", arguments_.out, "DIR", "Where to store a failing case of each row");
+    add_scope_options(conform);
   }
 
   void add_model_commands() {
-    CLI::App& run = add("run", "Run a graph on the oracle and print the verdict", run_command);
-    run.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    CLI::App& run = add_on_model("run", "Run a graph on the oracle and print the verdict", run_command);
     add_input_options(run);
+    option(run, "--level", arguments_.level, "L", "The TOSA level: 8k (the default) or none").transform(CLI::IsMember({"8k", "none"}, CLI::ignore_case));
+
+    CLI::App& convert = add_on_model("convert", "Write a graph in another version of the file format", convert_command);
+    option(convert, "-o,--output", arguments_.out, "FILE", "The file to write").required();
+    option(convert, "--to", arguments_.to, "VERSION", "1.0 (the default), 1.1, 0.90, 0.80, or text (the default for .txt)");
 
     CLI::App& check =
-        add("check", "Run one graph on a target, and say where it differs from the oracle", check_command);
-    check.add_option("MODEL", arguments_.path, kModelHelp)->required();
+        add_on_model("check", "Run one graph on a target, and say where it differs from the oracle", check_command);
     CLI::Option& target = option(check, "--target", arguments_.targets, "T", kTargetHelp);
     option(check, "--compiled", arguments_.compiled, "FILE", "Simulate this .tflite or .npz build of MODEL instead")
         .excludes(&target);
@@ -119,8 +148,7 @@ class CommandLine {
     add_fail_on(check);
 
     CLI::App& reduce =
-        add("reduce", "Find the smallest case that fails in the same way, and write a bug report", reduce_command);
-    reduce.add_option("MODEL", arguments_.path, kModelHelp)->required();
+        add_on_model("reduce", "Find the smallest case that fails in the same way, and write a bug report", reduce_command);
     option(reduce, "--target", arguments_.targets, "T",
            std::string(kTargetHelp) + "; with several releases, the first bad one is named");
     add_input_options(reduce, "The folder of the finding").required();
@@ -128,8 +156,7 @@ class CommandLine {
                     "Replace all weights, inputs and names, so that a private model can be shared");
     add_fail_on(reduce);
 
-    CLI::App& compile = add("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
-    compile.add_option("MODEL", arguments_.path, kModelHelp)->required();
+    CLI::App& compile = add_on_model("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
     option(compile, "--npu", arguments_.npu, "NAME", "Such as ethos-u65-512 (default ethos-u55-128)");
     option(compile, "-o,--output", arguments_.out, "FILE", "The .tflite file to write").required();
 
@@ -145,6 +172,7 @@ class CommandLine {
     CLI::App& show = add("show", "Print a graph as text, or disassemble a stream", show_command);
     show.add_option("FILE", arguments_.path, "A MODEL or a STREAM")->required();
     option(show, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
+    add_layout(show);
     show.add_flag("--brief", arguments_.brief, "Cut long constants short; leave out register writes");
   }
 

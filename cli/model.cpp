@@ -2,24 +2,32 @@
 
 #include "cli/arguments.h"
 #include "generators/data.h"
-#include "tosa/tensor_file.h"
 #include "tosa/verifier.h"
+#include <cstdio>
 
 namespace tosafuzz::cli {
+namespace {
+
+void warn(const std::string& warning) {
+  if (!warning.empty()) fmt::print(stderr, "tosafuzz: warning: {}\n", warning);
+}
+
+}  // namespace
+
+tosa::Level level_of(const Arguments& arguments) { return arguments.level == "none" ? tosa::kNoLevel : tosa::kLevel8K; }
+
+tosa::Graph graph_of(tosa::Reading reading) {
+  warn(warning_about(reading));
+  return std::move(reading.graph);
+}
 
 Model load_model(const Arguments& arguments) {
   const uint64_t seed = parse_number("--seed", arguments.seed);
-  Model model{tosa::load_case(arguments.path)};
-  tosa::Case& stored = model.stored;
-  value_or_throw(tosa::verify(stored.graph));
-
-  model.has_own_inputs = stored.has_all_inputs();
-  check_input_count(arguments.inputs.size(), stored.inputs.size());
-  for (size_t i = 0; i < arguments.inputs.size(); ++i) {
-    tosa::Tensor given = tosa::read_tensor(arguments.inputs[i], stored.graph.type(stored.graph.inputs[i]));
-    if (stored.inputs[i] != given) model.has_own_inputs = false;
-    stored.inputs[i] = std::move(given);
-  }
+  Model model{tosa::load_case(arguments.path, {arguments.layout, level_of(arguments), arguments.inputs})};
+  const tosa::Case& stored = model.stored;
+  warn(stored.warning);
+  value_or_throw(tosa::verify(stored.graph, level_of(arguments)));
+  model.has_own_inputs = stored.has_all_inputs() && !stored.has_other_inputs;
   model.inputs = generators::complete_inputs(stored, seed);
   return model;
 }

@@ -15,4 +15,8 @@ struct Model {
 
 Model load_model(const Arguments& arguments);
 
+tosa::Level level_of(const Arguments& arguments);
+/// Passes a doubt about the file's layout on to the user.
+tosa::Graph graph_of(tosa::Reading reading);
+
 }  // namespace tosafuzz::cli

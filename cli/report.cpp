@@ -5,18 +5,19 @@
 #include "formats/file.h"
 #include "formats/npy.h"
 #include "triage/finding.h"
+#include "tosa/floats.h"
 
 namespace tosafuzz::cli {
 namespace {
 
-std::string first_values(const formats::Array& array) {
+std::string first_values(const formats::Array& array, tosa::DType dtype) {
   constexpr size_t kShown = 12;
   const size_t size = array.type.size;
   std::string text;
   for (size_t i = 0; i < std::min(array.data.size() / size, kShown); ++i) {
     const uint64_t bits = load_le(&array.data[i * size], array.type.size);
-    text +=
-        array.type.kind == 'i' ? fmt::format(" {}", sign_extend(bits, 8 * array.type.size)) : fmt::format(" {}", bits);
+    const bool is_signed = array.type.kind == 'i' || info(dtype).is_float;
+    text += " " + (is_signed ? format_element(dtype, sign_extend(bits, 8 * array.type.size)) : fmt::format("{}", bits));
   }
   return array.data.size() / size > kShown ? text + " ..." : text;
 }
@@ -67,11 +68,12 @@ Report report_of(const Error& error) {
 }
 
 void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
-                const formats::Array& array) {
+                const formats::Array& array, tosa::DType dtype) {
   nlohmann::json& outputs = report.json["outputs"];
-  nlohmann::json entry{{"name", name}, {"dtype", name_of(array.type)}, {"shape", array.shape}};
-  report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), name_of(array.type),
-                             format_list(array.shape), first_values(array));
+  const std::string type = info(dtype).is_float && array.type.kind != 'f' ? std::string(name_of(dtype)) : name_of(array.type);
+  nlohmann::json entry{{"name", name}, {"dtype", type}, {"shape", array.shape}};
+  report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), type,
+                             format_list(array.shape), first_values(array, dtype));
   if (folder) {
     const std::filesystem::path file = std::filesystem::path(*folder) / fmt::format("output{}.npy", outputs.size());
     formats::write_file(file, formats::write_npy(array.type, array.shape, array.data));

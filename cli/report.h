@@ -6,6 +6,7 @@
 
 #include "formats/array.h"
 #include "formats/error.h"
+#include "tosa/types.h"
 
 namespace tosafuzz::cli {
 
@@ -29,9 +30,10 @@ std::string describe(const Error& error);
 
 Report report_of(const Error& error);
 
-/// Lists a result tensor in the report and, if there is a folder, writes it there as outputK.npy.
+/// Lists a result tensor in the report and, if there is a folder, writes it there as outputK.npy. Floats
+/// need their `dtype` to be shown as numbers.
 void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
-                const formats::Array& array);
+                const formats::Array& array, tosa::DType dtype = tosa::DType::kNone);
 
 void print(const Report& report, bool as_json);
 

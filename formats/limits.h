@@ -16,6 +16,9 @@ inline constexpr int64_t kMaxFileBytes = (int64_t{1} << 31) - 2;
 inline constexpr int64_t kMaxTensorBytes = int64_t{1} << 30;
 /// The specification's level "none".
 inline constexpr int kMaxRank = 32;
+inline constexpr int kMaxNesting = 256;
+/// Operators that the loops of one graph may run, each counted once more for every 1,024 of its steps.
+inline constexpr int64_t kMaxLoopWork = int64_t{1} << 21;
 /// Elements of one feature map or one weight set in a simulated operation.
 inline constexpr int64_t kMaxNpuElements = int64_t{1} << 26;
 /// Multiply-adds, or window positions, in one operator or one simulated operation.

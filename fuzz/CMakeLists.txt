@@ -1,11 +1,11 @@
 find_library(TOSAFUZZ_XXHASH xxhash REQUIRED)
-tosafuzz_library(fuzz SOURCES campaign.cpp coverage.cpp groups.cpp known.cpp replay.cpp summary.cpp trial.cpp
+tosafuzz_library(fuzz SOURCES campaign.cpp conform.cpp coverage.cpp groups.cpp known.cpp replay.cpp summary.cpp trial.cpp
   USES triage PRIVATE ${TOSAFUZZ_XXHASH})
 
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)
   target_link_libraries(parser_entries PUBLIC tosafuzz_fuzz)
-  foreach(parser tosa text npy description finding tflite npz commands weights fast_weights pipeline)
+  foreach(parser tosa text npy tensor description finding tflite npz commands weights fast_weights pipeline)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)

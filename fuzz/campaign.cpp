@@ -70,7 +70,7 @@ class Runner {
     groups_.finish();
     summary_.findings = groups_.new_findings();
     summary_.known = groups_.known();
-    for (const auto& [name, target] : covered_) summary_.coverage[name] = coverage_[name].reaches(*target);
+    for (const auto& [name, target] : covered_) summary_.coverage[name] = coverage_[name].reaches(*target, campaign_.recipe.scope);
     write_summary();
     formats::write_file(campaign_.out / "coverage.json", as_bytes(triage::json_text(coverage_json(summary_))));
     formats::write_file(campaign_.out / "timing.json", as_bytes(triage::json_text(summary_.timing)));
@@ -128,19 +128,41 @@ class Runner {
     Record record{isolated ? triage::judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits)
                            : triage::judge_widely(*t.target, t.test, t.more_inputs),
                   std::ssize(t.test.graph.nodes)};
+    if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
+    if (t.test.broken_rule.empty()) {
+      place_valid(t, feedback, isolated, record);
+    } else if (record.outcome.failed()) {
+      keep(investigate_negative(*t.target, t.test, record.outcome, inquiry(feedback, {campaign_.limits})), record);
+    }
+    record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(t.target->name()));
+    record.hash = t.test.broken_rule.empty() ? record.hash : mix(record.hash, as_bytes(t.test.broken_rule));
+    for (const tosa::Tensor& output : t.test.expected) record.hash = mix(record.hash, output.bytes());
+    record.outcome = {record.outcome.kind, record.outcome.stage, record.outcome.reason};
+    record.seconds = seconds_since(start);
+    return record;
+  }
+
+  void place_valid(const Trial& t, const Feedback& feedback, bool isolated, Record& record) const {
     record.visit = {t.style, generators::features_of(t.test.graph), record.outcome.modes,
                     record.outcome.kind != Kind::kSkipped};
-    if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
     const std::vector<triage::TriggerIndex> guilty =
         record.outcome.failed() ? find_group(t, feedback, isolated, record) : std::vector<triage::TriggerIndex>();
     for (const triage::TriggerIndex at : triggers_in(feedback.groups, *t.target, t.test.graph)) {
       record.triggers.push_back({at.finding, at.trigger, static_cast<size_t>(std::ranges::count(guilty, at))});
     }
-    record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(t.target->name()));
-    for (const tosa::Tensor& output : t.test.expected) record.hash = mix(record.hash, output.bytes());
-    record.outcome = {record.outcome.kind, record.outcome.stage, record.outcome.reason};
-    record.seconds = seconds_since(start);
-    return record;
+  }
+
+  triage::Inquiry inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const {
+    return {probing, campaign_.targets,
+            [&feedback](const triage::Finding& each) { return feedback.would_store(group_of(each, feedback.groups), each); }};
+  }
+
+  static void keep(const triage::Investigation& investigation, Record& record) {
+    if (investigation.finding.outcome.failed()) {
+      record.investigation = investigation;
+    } else {
+      record.outcome = investigation.finding.outcome;
+    }
   }
 
   std::vector<triage::TriggerIndex> find_group(const Trial& t, const Feedback& feedback, bool isolated,
@@ -166,18 +188,10 @@ class Runner {
       record.new_triggers = quick.seen.triggers;
       return;
     }
-    const auto wanted = [&](const triage::Finding& each) {
-      return feedback.would_store(group_of(each, feedback.groups), each);
-    };
-    const triage::Inquiry inquiry{probing, campaign_.targets, wanted};
-    triage::Investigation investigation = investigate(quick.target, quick.test, inquiry);
+    triage::Investigation investigation = investigate(quick.target, quick.test, inquiry(feedback, probing));
     // The quick reduction may have leant on what the target's process had seen before.
-    if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, inquiry);
-    if (investigation.finding.outcome.failed()) {
-      record.investigation = investigation;
-    } else {
-      record.outcome = investigation.finding.outcome;
-    }
+    if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, inquiry(feedback, probing));
+    keep(investigation, record);
   }
 
   /// For a case that ended its worker.

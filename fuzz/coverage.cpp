@@ -87,10 +87,10 @@ generators::Style Coverage::draw_style(generators::Choices& choices) const {
   return style;
 }
 
-Reaches Coverage::reaches(const targets::Target& settled) const {
+Reaches Coverage::reaches(const targets::Target& settled, tosa::Parts scope) const {
   constexpr std::array kKinds{"type_rows", "pairs", "triples"};
   Reaches reaches;
-  for (const Feature& feature : possible_features(settled.support())) {
+  for (const Feature& feature : possible_features(in_scope(settled.support(), scope))) {
     Reach& reach = reaches[kKinds.at(feature.length - 1)];
     ++reach.possible;
     if (compared_.count(feature) == 0) reach.never.push_back(name_of(feature));

@@ -46,7 +46,7 @@ class Coverage {
   /// Mostly a new one; otherwise that of a graph that reached a rare mode, kept to its operators.
   generators::Style draw_style(generators::Choices& choices) const;
 
-  Reaches reaches(const targets::Target& settled) const;
+  Reaches reaches(const targets::Target& settled, tosa::Parts scope) const;
 
  private:
   /// An operation in one mode: how many cases ran it, and the style of the one with the fewest operators.

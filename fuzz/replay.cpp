@@ -26,32 +26,43 @@ Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
           verdict.message()};
 }
 
+Outcome run_on_target(const triage::TestCase& test, const targets::Target& target, const targets::WorkerLimits& limits,
+                      Scrutiny scrutiny) {
+  return scrutiny == Scrutiny::kConfirmed ? judge_and_confirm(target, test, limits)
+                                          : judge_in_worker(target, test, kernels::Path::kVector, limits);
+}
+
 Outcome replay_case(tosa::Case stored, const targets::Target& target, const targets::WorkerLimits& limits,
                     Scrutiny scrutiny) {
-  if (const Result<void> verdict = tosa::verify(stored.graph); !verdict) {
+  const Result<void> verdict = tosa::verify(stored.graph);
+  if (!verdict && !(stored.expected_failure && stored.has_all_inputs())) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
   }
-  std::vector<tosa::Tensor> inputs = generators::complete_inputs(stored, 0);
   const bool has_expected = stored.expected_count() > 0;
   if (has_expected && !stored.has_all_inputs()) {
     fail(ErrorKind::kBadInput, "the case has expected outputs, but not all of its inputs");
   }
+  triage::TestCase test{{stored.graph, generators::complete_inputs(stored, 0)}, tosa::binary_file_of(stored)};
+  test.compliance = stored.compliance;
 
-  Result<std::vector<tosa::Tensor>> outputs = oracle::run(stored.graph, inputs);
+  Result<std::vector<tosa::Tensor>> outputs = oracle::run(test.graph, test.inputs);
+  if (!outputs && stored.expected_failure && outputs.error().kind() == ErrorKind::kInvalid) {
+    test.broken_rule = outputs.error().label();
+    return run_on_target(test, target, limits, scrutiny);
+  }
   if (!outputs) {
     Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
     if (!has_expected || stored.expected_failure || outputs.error().kind() == ErrorKind::kUnsupported) return outcome;
     return oracle_disagrees("the case has expected outputs, but the oracle gives none: " + outcome.detail);
   }
   if (stored.expected_failure) return oracle_disagrees("the case expects a failure, but the oracle calls it valid");
-  if (const auto text = triage::difference(stored.expected, *outputs)) {
-    return oracle_disagrees("against the case's own files, the oracle's " + *text);
+  test.expected = std::move(*outputs);
+  const auto flaw = attempt([&] { return triage::flaw_in_files(test.reference(), stored.expected); });
+  if (!flaw) return outcome_of_verdict(flaw.error(), false);
+  if (const std::optional<std::string>& text = *flaw) {
+    return oracle_disagrees(text->starts_with("output") ? "against the case's own files, the oracle's " + *text : *text);
   }
-
-  Bytes file = tosa::binary_file_of(stored);
-  const triage::TestCase test{{std::move(stored.graph), std::move(inputs), std::move(*outputs)}, std::move(file)};
-  return scrutiny == Scrutiny::kConfirmed ? judge_and_confirm(target, test, limits)
-                                          : judge_in_worker(target, test, kernels::Path::kVector, limits);
+  return run_on_target(test, target, limits, scrutiny);
 }
 
 }  // namespace
@@ -71,10 +82,10 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
 }
 
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                       const targets::WorkerLimits& limits, Scrutiny scrutiny) {
+                       const targets::WorkerLimits& limits, Scrutiny scrutiny, const std::string& layout) {
   return attempt([&] {
-    Result<tosa::Case> stored = attempt([&] { return tosa::load_case(path); });
-    if (!stored) return outcome_of_verdict(stored.error(), false);
+    Result<tosa::Case> stored = attempt([&] { return tosa::load_case(path, {layout}); });
+    if (!stored) return outcome_of_verdict(stored.error(), stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
     return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
   });
 }

@@ -11,10 +11,12 @@ namespace tosafuzz::fuzz {
 enum class Scrutiny : uint8_t { kConfirmed, kOnce };
 
 /// Runs a stored case on a target. The oracle goes first, and must give the case's expected outputs where it has them.
-/// A case that expects failure agrees if the oracle calls it invalid or unpredictable; the target is not asked.
+/// A case that expects failure must be invalid, and the target must refuse it. If it is unpredictable instead, or too
+/// malformed to be read as a graph, the target is not asked.
 /// The error is for a case that cannot be read.
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                               const targets::WorkerLimits& limits = {}, Scrutiny scrutiny = Scrutiny::kConfirmed);
+                               const targets::WorkerLimits& limits = {}, Scrutiny scrutiny = Scrutiny::kConfirmed,
+ const std::string& layout = {});
 
 /// How to replay one case.
 struct ReplayPlan {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "fuzz/groups.h"
+#include "generators/invalid.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -59,6 +60,14 @@ Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t n
   SeededChoices choices(seed);
   Trial trial{target.settle(option_choices)};
 
+  if (recipe.invalid) {
+    generators::Support support = generators::support_for(recipe.scope);
+    support.can_afford = trial.target->support().can_afford;
+    // With several targets, each gets only some of the numbers.
+    trial.test = {generate_invalid(choices, support, derive_seed(seed, 2) >> 8, recipe.most_operators)};
+    return trial;
+  }
+
   generators::Guidance guidance{recipe.most_operators};
   if (!recipe.uniform) {
     const auto found = feedback.coverage.find(Coverage::name_for(*trial.target));
@@ -69,7 +78,7 @@ Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t n
     if (!choices.percent(kPercentUnsteered)) guidance.veto = steering_round(feedback, *trial.target);
   }
   guidance.style = trial.style;
-  trial.test = {generate_for_target(choices, trial.target->support(), guidance)};
+  trial.test = {generate_for_target(choices, in_scope(trial.target->support(), recipe.scope), guidance)};
   return trial;
 }
 

@@ -36,6 +36,9 @@ struct Recipe {
   int most_operators = generators::kMaxOperators;
   /// The baseline of the power benchmark: one style that favours nothing, one set of inputs, and no feedback.
   bool uniform = false;
+  tosa::Parts scope = generators::kIntegerScope;
+  /// Negative tests, in place of valid graphs.
+  bool invalid = false;
 };
 
 /// It depends on its arguments and on nothing else.

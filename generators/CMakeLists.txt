@@ -1,5 +1,6 @@
 tosafuzz_library(generators
-  SOURCES builder.cpp choices.cpp data.cpp emit_elementwise.cpp emit_layout.cpp emit_rescale.cpp emit_windows.cpp
+  SOURCES breaches.cpp builder.cpp emit_control.cpp emit_floats.cpp emit_shapes.cpp invalid.cpp
+          choices.cpp data.cpp emit_elementwise.cpp emit_layout.cpp emit_rescale.cpp emit_windows.cpp
           features.cpp generator.cpp networks.cpp patterns.cpp shapes.cpp steps.cpp style.cpp support.cpp
   USES oracle)
 

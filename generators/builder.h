@@ -7,6 +7,7 @@
 
 #include "generators/data.h"
 #include "generators/generator.h"
+#include "oracle/interpreter.h"
 
 namespace tosafuzz::generators {
 
@@ -20,8 +21,7 @@ struct Rejected : std::exception {};
 /// A graph under construction. The oracle runs as it grows, so the value of every tensor is known.
 class Builder {
  public:
-  Builder(Choices& source, const Support& limits, Style own = {}, Veto veto = {}, const Tally* earlier = nullptr)
-      : choices(source), support(limits), style(std::move(own)), seen(earlier), veto_(std::move(veto)) {}
+  Builder(Choices& source, const Support& limits, Style own = {}, Veto veto = {}, const Tally* earlier = nullptr);
 
   /// These return copies, since adding a value moves the others.
   Tensor tensor(ValueId id) const { return known_[id].tensor; }
@@ -46,7 +46,7 @@ class Builder {
   ValueId input(Tensor value);
   /// Mostly shares an equal constant, if there is one.
   ValueId constant(Tensor value);
-  ValueId single(DType type, int64_t value) { return constant(Tensor::filled({type, {1}}, value)); }
+  ValueId single(DType type, int64_t value) { return constant(filled_with({type, {1}}, value)); }
   ValueId zero_point(DType type) { return single(type, draw_zero_point(type)); }
   ValueId shape_constant(const Shape& values) {
     return constant(Tensor::of({DType::kShape, {std::ssize(values)}}, values));
@@ -58,6 +58,17 @@ class Builder {
   /// Adds an operator and computes its result. Throws Rejected.
   ValueId add(Op op, std::vector<ValueId> operands, DType result, Attributes attributes = {});
 
+  /// Whether a node must be within the support, and its results worth comparing.
+  enum class Check : uint8_t { kAll, kNone };
+  /// The same for any node, given the types of its results.
+  std::vector<ValueId> add_node(tosa::Node node, const std::vector<TensorType>& results, Check check = Check::kAll);
+  /// For an operator that another cannot do without, such as a loop's counter.
+  ValueId add_helper(Op op, std::vector<ValueId> operands, const TensorType& result) {
+    return add_node({op, std::move(operands)}, {result}, Check::kNone).front();
+  }
+  /// Returns the variable's name.
+  std::string declare(const TensorType& type, std::optional<Tensor> initial);
+
   /// Makes a result an output, even if something reads it.
   void expose(ValueId id) { known_[id].is_exposed = true; }
 
@@ -65,14 +76,22 @@ class Builder {
   /// One of the graph inputs and results that pass the filter, favouring those that nothing uses yet.
   std::optional<ValueId> pick_value(const Filter& filter);
   std::optional<ValueId> pick_constant(const Filter& filter);
+  /// One of the results of shape operators.
+  std::optional<ValueId> pick_shape(const Filter& filter);
   /// The latest result that depends on a graph input and may be used again.
   std::optional<ValueId> latest_result() const;
 
   /// Calls `body`. If that throws Rejected, or leaves more than `most_operators`, undoes all that it added.
   void try_to(int most_operators, const std::function<void()>& body);
 
-  /// Makes an output of every result that nothing uses, and of a few others.
+  /// Makes an output of every result that nothing uses, and of a few others: more of those with a latitude, which
+  /// only grows further on.
   GeneratedCase finish() &&;
+
+  /// Makes this a subgraph with the inputs that it has now. Any later one becomes a constant.
+  void seal(int depth) { depth_ = depth; }
+  int depth() const { return depth_; }
+  tosa::Graph finish_subgraph(std::vector<ValueId> outputs) &&;
 
   Choices& choices;
   const Support& support;
@@ -86,14 +105,20 @@ class Builder {
     bool is_variable = false;  // It depends on a graph input.
     bool is_exposed = false;
     int uses = 0;
+    oracle::LatitudePtr latitude;
   };
 
   ValueId add_value(char prefix, Tensor value, bool is_variable);
   bool is_reusable(ValueId id) const;
+  void vary(tosa::Node& node);
+  void compute(const tosa::Node& node, Check check);
+  void append(tosa::Node node, Check check);
 
   Veto veto_;
   tosa::Graph graph_;
   std::vector<Known> known_;
+  oracle::Interpreter interpreter_;
+  int depth_ = 0;
 };
 
 }  // namespace tosafuzz::generators

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include "tosa/floats.h"
+#include <cmath>
 
 namespace tosafuzz::generators {
 namespace {
@@ -22,9 +24,52 @@ int64_t uniform(formats::Noise& noise, ValueRange range) {
   return static_cast<int64_t>(range.min + noise.below(count));
 }
 
+/// Zeros, infinities, NaN and the ends of the format. A range without negative numbers is an operator's domain.
+double special_float(formats::Noise& noise, const tosa::FloatFormat& format, ValueRange range) {
+  const std::array<double, 9> sizes{0, 0, 1, format.normal_min, format.normal_min / 2, format.normal_max, 2, INFINITY, NAN};
+  if (range.min >= 0) return sizes.at(2 + noise.below(5));
+  const double size = sizes.at(noise.below(sizes.size()));
+  return noise.below(2) == 0 ? size : -size;
+}
+
+Tensor float_tensor(uint64_t seed, TensorType type, ValueRange range, Values values) {
+  formats::Noise noise(seed);
+  const DType dtype = type.dtype;
+  const tosa::FloatFormat& format = format_of(dtype);
+  if (values == Values::kSameSign && range.min < 0 && range.max > 0) (noise.below(2) == 0 ? range.min : range.max) = 0;
+  const double low = std::clamp(static_cast<double>(range.min), -format.normal_max, format.normal_max);
+  const double high = std::clamp(static_cast<double>(range.max), -format.normal_max, format.normal_max);
+  const uint64_t rarity = uint64_t{4} << noise.below(6);
+  return make_tensor(std::move(type), [&] {
+    double number = low + (high - low) * static_cast<double>(noise.next() >> 11) * 0x1p-53;
+    // Sums and products of halves are exact, and often equal.
+    if (values == Values::kSmall) number = std::clamp(std::round(2 * std::fmod(number, 4)) / 2, low, high);
+    if (values == Values::kSparse && range.min < 0 && noise.below(2) == 0) number = 0;
+    if (values == Values::kEnds && low < high && noise.below(rarity) == 0) number = special_float(noise, format, range);
+    return to_element(dtype, number);
+  });
+}
+
 }  // namespace
 
-ValueRange full_range(DType dtype) { return {info(dtype).min, info(dtype).max}; }
+ValueRange full_range(DType dtype) {
+  return info(dtype).is_float ? ValueRange{-4, 4} : ValueRange{info(dtype).min, info(dtype).max};
+}
+
+ValueRange value_range(const Tensor& tensor) {
+  if (!info(tensor.dtype()).is_float) return range_of(tensor);
+  std::vector<double> numbers = numbers_of(tensor);
+  std::erase_if(numbers, [](double number) { return !std::isfinite(number); });
+  if (numbers.empty()) return {};
+  const auto [least, most] = std::ranges::minmax(numbers);
+  const auto whole = [](double number) { return static_cast<int64_t>(std::clamp(number, -0x1p30, 0x1p30)); };
+  return {whole(std::floor(least)), whole(std::ceil(most))};
+}
+
+Tensor filled_with(TensorType type, int64_t number) {
+  const int64_t element = info(type.dtype).is_float ? to_element(type.dtype, static_cast<double>(number)) : number;
+  return Tensor::filled(std::move(type), element);
+}
 
 int64_t amplitude(ValueRange range) { return std::max({-range.min, range.max, int64_t{1}}); }
 
@@ -36,17 +81,23 @@ int bits_in(int64_t value) { return static_cast<int>(std::bit_width(static_cast<
 
 ValueRange draw_range(Choices& choices, DType dtype) {
   const int bits = info(dtype).bits;
+  if (info(dtype).is_float) {
+    const auto size = choices.one_of<int64_t>({1, 1, 2, 4, 4, 4, 4, 10, 10, 200, 200, 100000});
+    return {-size, size};
+  }
   if (bits <= 8 || choices.percent(bits == 16 ? 70 : 15)) return full_range(dtype);
   const int64_t limit = int64_t{1} << choices.between(5, bits - 2);
   return {-limit, limit - 1};
 }
 
 Tensor uniform_tensor(uint64_t seed, TensorType type, ValueRange range) {
+  if (info(type.dtype).is_float) return float_tensor(seed, std::move(type), range, Values::kUniform);
   formats::Noise noise(seed);
   return make_tensor(std::move(type), [&] { return uniform(noise, range); });
 }
 
 Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values values) {
+  if (info(type.dtype).is_float) return float_tensor(seed, std::move(type), range, values);
   formats::Noise noise(seed);
   const auto legal = [&](int64_t value) { return std::clamp(value, range.min, range.max); };
   switch (values) {
@@ -89,7 +140,7 @@ std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
   std::vector<Tensor> inputs;
   for (const std::optional<Tensor>& input : stored.inputs) {
     const TensorType& type = stored.graph.type(stored.graph.inputs[inputs.size()]);
-    const ValueRange range = full_range(info(type.dtype).bits > 16 ? DType::kInt16 : type.dtype);
+    const ValueRange range = full_range(info(type.dtype).bits > 16 && !info(type.dtype).is_float ? DType::kInt16 : type.dtype);
     inputs.push_back(input ? *input : uniform_tensor(formats::derive_seed(seed, inputs.size()), type, range));
   }
   return inputs;
@@ -98,6 +149,11 @@ std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
 bool is_dull(const Tensor& tensor, ValueRange range) {
   const int64_t size = tensor.size();
   if (size < 4) return false;
+  if (info(tensor.dtype()).is_float) {
+    const auto is_finite = [](double number) { return std::isfinite(number); };
+    if (2 * std::ranges::count_if(numbers_of(tensor), is_finite) < size) return true;
+    range = range_of(tensor);
+  }
   if (range.min == range.max) return true;
   if (size < 16) return false;
   const auto count = [&](int64_t value) {

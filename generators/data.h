@@ -11,7 +11,13 @@ using tosa::Tensor;
 using tosa::TensorType;
 using tosa::ValueRange;
 
+// For floats, a ValueRange is of the numbers and not of their bits.
+
+/// For a float, a range in which most operators are lively.
 ValueRange full_range(DType dtype);
+/// The least range that holds the finite values.
+ValueRange value_range(const Tensor& tensor);
+Tensor filled_with(TensorType type, int64_t number);
 /// The greatest magnitude in the range, and at least 1.
 int64_t amplitude(ValueRange range);
 /// `range` with each end clamped to `bounds`.
@@ -31,7 +37,7 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
 /// arithmetic on them is likely to stay predictable.
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed);
 
-/// Whether a tensor could hide faults before it, because it is constant, or nearly so, or mostly saturated.
+/// Whether a tensor could hide faults before it, because it is constant, or nearly so, or mostly saturated or not finite.
 bool is_dull(const Tensor& tensor, ValueRange range);
 
 }  // namespace tosafuzz::generators

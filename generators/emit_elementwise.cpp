@@ -12,7 +12,9 @@ struct Wanted {
   ValueRange lively;
 };
 
-Wanted like(const Builder& b, ValueId x) { return {b.dtype(x), full_range(b.dtype(x)), b.range(x)}; }
+ValueRange any_value(DType dtype) { return info(dtype).is_float ? full_range(DType::kInt32) : full_range(dtype); }
+
+Wanted like(const Builder& b, ValueId x) { return {b.dtype(x), any_value(b.dtype(x)), b.range(x)}; }
 
 bool broadcasts(const Shape& a, const Shape& b) {
   return std::ranges::equal(a, b, [](int64_t i, int64_t j) { return i == j || i == 1 || j == 1; });
@@ -90,14 +92,14 @@ ValueId divisors(Builder& b, ValueId x) {
 /// `x` with a bit flipped in half of the elements, since unrelated values are hardly ever equal or nearly so.
 ValueId near_copy(Builder& b, ValueId x) {
   const Tensor original = b.tensor(x);
-  const int64_t bits = b.choices.percent(50) ? 31 : 2;
-  std::vector<int64_t> values = uniform_tensor(b.choices.seed(), original.type(), {-bits, bits - 1}).values();
+  const int64_t bits = b.choices.percent(50) && !info(original.dtype()).is_float ? 31 : 2;
+  std::vector<int64_t> values = uniform_tensor(b.choices.seed(), {DType::kInt32, original.shape()}, {-bits, bits - 1}).values();
   for (int64_t i = 0; i < original.size(); ++i) values[i] = original[i] ^ (values[i] < 0 ? 0 : int64_t{1} << values[i]);
   return b.input_or_constant(Tensor::of(original.type(), values));
 }
 
 ValueId filled_like(Builder& b, ValueId x, int64_t value) {
-  return b.constant(Tensor::filled({b.dtype(x), Shape(b.rank(x), 1)}, value));
+  return b.constant(filled_with({b.dtype(x), Shape(b.rank(x), 1)}, value));
 }
 
 ValueId second_operand(Builder& b, Op op, ValueId x, bool swapped) {
@@ -106,7 +108,8 @@ ValueId second_operand(Builder& b, Op op, ValueId x, bool swapped) {
   if (compares && b.choices.percent(b.style.aimed / 3)) return near_copy(b, x);
   switch (op) {
     case Op::kAdd:
-    case Op::kSub: return partner(b, x, addend(b, op, x, swapped));
+    case Op::kSub: return partner(b, x, info(b.dtype(x)).is_float ? like(b, x) : addend(b, op, x, swapped));
+    case Op::kPow: return partner(b, x, {b.dtype(x), {-8, 8}, {b.choices.percent(40) ? -3 : 0, 3}});
     case Op::kIntdiv: return divisors(b, x);
     case Op::kArithmeticRightShift:
     case Op::kLogicalLeftShift:
@@ -132,9 +135,13 @@ ValueId emit_select(Builder& b, ValueId x) {
 
 }  // namespace
 
-ValueId emit_unary(Builder& b, Form form, ValueId x) { return b.add(form.op, {x}, form.row->out); }
+ValueId emit_unary(Builder& b, Form form, ValueId x) {
+  if ((form.op == Op::kLog || form.op == Op::kRsqrt) && b.choices.percent(85)) x = made_positive(b, x);
+  return b.add(form.op, {x}, form.row->out);
+}
 
 ValueId emit_clamp(Builder& b, Form form, ValueId x) {
+  if (info(form.row->in).is_float) return emit_float_clamp(b, form, x);
   const auto [min, max] = b.range(x);
   const int64_t reach = (max - min) * 2 / 5;
   const ValueRange type = full_range(form.row->in);
@@ -168,7 +175,8 @@ ValueId emit_table(Builder& b, Form form, ValueId x) {
 ValueId emit_binary(Builder& b, Form form, ValueId x) {
   const Op op = form.op;
   if (op == Op::kSelect) return emit_select(b, x);
-  const bool x_must_be_first = op == Op::kIntdiv || op == Op::kArithmeticRightShift || op == Op::kLogicalLeftShift ||
+  if (op == Op::kPow) x = made_positive(b, x);
+  const bool x_must_be_first = op == Op::kPow || op == Op::kIntdiv || op == Op::kArithmeticRightShift || op == Op::kLogicalLeftShift ||
                                op == Op::kLogicalRightShift;
   const bool swapped = !x_must_be_first && b.choices.percent(35);
   const ValueId y = second_operand(b, op, x, swapped);
@@ -188,7 +196,7 @@ ValueId emit_mul(Builder& b, Form form, ValueId x) {
     const ValueId y = filled_like(b, x, b.choices.one_of<int64_t>({1, 1, -1, 3, -5}) << zeros);
     return b.add(form.op, {x, y, b.single(DType::kInt8, zeros + b.choices.between(1, 6))}, form.row->out);
   }
-  const ValueId y = partner(b, x, {type, full_range(type), draw_range(b.choices, type)});
+  const ValueId y = partner(b, x, {type, any_value(type), draw_range(b.choices, type)});
   const int bits = bits_in(amplitude(b.range(x))) + bits_in(amplitude(b.range(y)));
   // With no shift the product wraps; with one it must fit.
   int64_t shift = 0;

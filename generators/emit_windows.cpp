@@ -162,7 +162,7 @@ ValueId emit_convolution(Builder& b, Form form, ValueId x) {
 ValueId emit_pool(Builder& b, Form form, ValueId x) {
   Choices& choices = b.choices;
   const Shape input = b.shape(x);
-  const bool global = choices.percent(5) && std::max(input[1], input[2]) <= tosa::level::kMaxKernel;
+  const bool global = choices.percent(5) && std::max(input[1], input[2]) <= tosa::kLevel8K.max_kernel;
   const bool idle = choices.percent(b.style.idle);
   Attributes attributes{.acc_type = form.row->acc};
   for (const int64_t size : {input[1], input[2]}) {
@@ -240,7 +240,7 @@ ValueId emit_resize(Builder& b, Form form, ValueId x) {
     border.push_back((outputs - 1) * d - (size - 1) * n + first);
     if (outputs >= 16384) throw Rejected();
   }
-  const bool bilinear = form.row->out != form.row->in;
+  const bool bilinear = info(form.row->in).is_float ? choices.percent(60) : form.row->out != form.row->in;
   const ValueId result =
       b.add(form.op, {x, b.shape_constant(scale), b.shape_constant(offset), b.shape_constant(border)}, form.row->out,
             {.mode = bilinear ? tosa::ResizeMode::kBilinear : tosa::ResizeMode::kNearest});

@@ -36,6 +36,19 @@ ValueId emit_scatter(Builder& b, Form form, ValueId x);
 ValueId reshape(Builder& b, ValueId x, const Shape& shape);
 ValueId slice(Builder& b, ValueId x, const Shape& start, const Shape& size);
 
+// emit_floats.cpp
+ValueId emit_float_clamp(Builder& b, Form form, ValueId x);
+ValueId emit_fft(Builder& b, Form form, ValueId x);
+/// `x`, or something like it without negative numbers.
+ValueId made_positive(Builder& b, ValueId x);
+/// A few operators as networks have them, such as a softmax.
+ValueId float_pattern(Builder& b, ValueId x);
+
+// emit_shapes.cpp, emit_control.cpp. Here `x` has any type, unless the row names one.
+ValueId emit_shape_operator(Builder& b, Form form, ValueId x);
+ValueId emit_control_flow(Builder& b, Form form, ValueId x);
+ValueId emit_variable(Builder& b, Form form, ValueId x);
+
 // emit_rescale.cpp
 ValueId emit_rescale(Builder& b, Form form, ValueId x);
 /// With these attributes, and scales that fit the values of `x`. An unset rounding mode is SINGLE_ROUND.

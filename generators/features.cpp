@@ -19,7 +19,8 @@ void sort_and_thin(std::vector<Feature>& features) {
 
 /// Whether the result of `first` can be the main operand of `second`.
 bool can_follow(Form first, Form second) {
-  if (first.row->out != second.row->in) return false;
+  if (first.row->out != second.row->in || takes_any_type(second) || info(first.op).results == 0) return false;
+  if (second.op == Op::kVariableRead) return false;
   const tosa::OperandInfo& given = main_operand(first.op);
   const tosa::OperandInfo& taken = main_operand(second.op);
   return given.min_rank <= taken.max_rank && taken.min_rank <= given.max_rank;
@@ -37,6 +38,7 @@ std::string name_of(const Feature& feature) {
   for (const DType type : {row.in, row.weight, row.out}) {
     if (type != DType::kNone) name += fmt::format(" {}", name_of(type));
   }
+  if (info(row.in).is_float && row.acc != DType::kNone) name += fmt::format(" acc {}", name_of(row.acc));
   return name;
 }
 

@@ -23,7 +23,7 @@ struct Feature {
   auto operator<=>(const Feature&) const = default;
 };
 
-/// "CONV2D i8 i4 i32", or "SLICE > CONV2D".
+/// "CONV2D i8 i4 i32", "CONV2D fp16 fp16 fp16 acc fp32", or "SLICE > CONV2D".
 std::string name_of(const Feature& feature);
 
 /// Sorted, and each once.
@@ -42,7 +42,7 @@ class Tally {
 
  private:
   /// No operator has the number 0, which leaves room for pairs and rows among the triples.
-  static constexpr size_t kSide = static_cast<size_t>(tosa::Op::kConstShape) + 1;
+  static constexpr size_t kSide = tosa::kOperatorCount + 1;
   static size_t index_of(const Feature& feature);
 
   std::vector<uint8_t> counts_ = std::vector<uint8_t>(kSide * kSide * kSide);

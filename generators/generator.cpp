@@ -7,6 +7,8 @@
 #include "generators/shapes.h"
 #include "generators/steps.h"
 #include "oracle/oracle.h"
+#include "generators/emitters.h"
+#include "oracle/bounds/acceptance.h"
 
 namespace tosafuzz::generators {
 namespace {
@@ -26,7 +28,9 @@ std::optional<ValueId> draw_source(Builder& b) {
 
 void add_operators(Builder& b) {
   const std::optional<ValueId> source = draw_source(b);
-  if (b.choices.percent(b.style.patterns)) {
+  if ((b.support.scope & tosa::part::kFloat) != 0 && b.choices.percent(b.style.patterns / 2)) {
+    float_pattern(b, source ? *source : new_input(b, DType::kFp32, draw_rank(b.choices, b.style.sizes)));
+  } else if ((b.support.scope & tosa::part::kFloat) == 0 && b.choices.percent(b.style.patterns)) {
     const DType type = b.choices.one_of({DType::kInt8, DType::kInt8, DType::kInt8, DType::kInt16, DType::kInt32});
     any_pattern(b, source ? *source : new_input(b, type, draw_rank(b.choices, b.style.sizes)));
   } else if (source) {
@@ -42,7 +46,7 @@ int draw_operator_count(Choices& choices) {
 }
 
 bool has_variable_result(const Builder& b) {
-  return std::ranges::any_of(b.nodes(), [&](const tosa::Node& node) { return b.is_variable(node.output()); });
+  return std::ranges::any_of(b.nodes(), [&](const tosa::Node& node) { return !node.outputs.empty() && b.is_variable(node.output()); });
 }
 
 }  // namespace
@@ -62,14 +66,28 @@ GeneratedCase generate(Choices& choices, const Support& support, const Guidance&
   Builder last_resort(more, support);
   for (int tries = 0; last_resort.operator_count() == 0; ++tries) {
     if (tries == 1000) fail(ErrorKind::kInternal, "no graph can be generated within the target's support");
-    last_resort.try_to(guidance.most_operators, [&] { begin_branch(last_resort); });
+    // Some operators cannot stand alone.
+    last_resort.try_to(tries < 500 ? guidance.most_operators : kMaxOperators, [&] { begin_branch(last_resort); });
   }
   return std::move(last_resort).finish();
 }
 
 GeneratedCase generate_for_target(Choices& choices, const Support& support, const Guidance& guidance) {
   if (!choices.percent(support.percent_outside)) return generate(choices, support, guidance);
-  return generate(choices, {.can_afford = support.can_afford}, guidance);
+  return generate(choices, {.scope = support.scope, .can_afford = support.can_afford}, guidance);
+}
+
+GeneratedCase generate_alone(Choices& choices, const Support& support) {
+  for (int tries = 0; tries < 1000; ++tries) {
+    using enum Values;
+    Builder b(choices, support,
+              {.sizes = choices.one_of({Sizes::kUsual, Sizes::kUsual, Sizes::kRound, Sizes::kLowRank}),
+               .values = choices.one_of({kUniform, kUniform, kEnds, kSmall}),
+               .constant_operands = 30});
+    b.try_to(kMaxOperators, [&] { add_form(b, support.forms.front()); });
+    if (b.operator_count() > 0) return std::move(b).finish();
+  }
+  fail(ErrorKind::kInternal, "no graph can be generated within the target's support");
 }
 
 std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values values, uint64_t seed) {
@@ -81,10 +99,13 @@ std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values
         return node.inputs.size() > 1 && node.inputs[1] == made.graph.inputs[i];
       };
       if (is_careful && std::ranges::any_of(made.graph.nodes, reads_second)) continue;
-      inputs[i] = aimed_tensor(formats::derive_seed(seed, i), inputs[i].type(), range_of(inputs[i]), values);
+      inputs[i] = aimed_tensor(formats::derive_seed(seed, i), inputs[i].type(), value_range(inputs[i]), values);
     }
     Result<std::vector<Tensor>> outputs = oracle::run(made.graph, inputs);
-    if (outputs) return GeneratedCase{made.graph, std::move(inputs), std::move(*outputs)};
+    const auto can_be_judged = [&] {
+      return !oracle::has_latitude(made.graph) || attempt([&] { oracle::deviations(made.graph, inputs, *outputs); });
+    };
+    if (outputs && can_be_judged()) return GeneratedCase{made.graph, std::move(inputs), std::move(*outputs)};
   }
   return std::nullopt;
 }

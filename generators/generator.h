@@ -16,6 +16,8 @@ struct GeneratedCase {
   tosa::Graph graph;
   std::vector<tosa::Tensor> inputs;
   std::vector<tosa::Tensor> expected;
+  /// Set for a negative test, whose graph is invalid and which has no outputs.
+  std::string broken_rule;
 };
 
 /// Sees the graph as each operator is added or its result made an output, and says whether to take that back.
@@ -36,6 +38,9 @@ GeneratedCase generate(Choices& choices, const Support& support, const Guidance&
 
 /// The same, except that some graphs ignore `support`.
 GeneratedCase generate_for_target(Choices& choices, const Support& support, const Guidance& guidance = {});
+
+/// A graph of the one form that `support` has, with no more than that needs.
+GeneratedCase generate_alone(Choices& choices, const Support& support);
 
 /// The graph with other inputs, aimed as `values` says. Nothing if the result would be unpredictable.
 std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values values, uint64_t seed);

@@ -40,6 +40,10 @@ constexpr auto kRecipes = std::to_array<Recipe>({
     {Family::kScatter, emit_scatter, 2},
     {Family::kResize, emit_resize, 3},
     {Family::kRescale, emit_rescale, 12},
+    {Family::kFft, emit_fft, 3},
+    {Family::kShape, emit_shape_operator, 1},
+    {Family::kControlFlow, emit_control_flow, 2},
+    {Family::kVariable, emit_variable, 1},
 });
 
 const Recipe& recipe_for(Op op) { return *std::ranges::find(kRecipes, info(op).family, &Recipe::family); }
@@ -52,7 +56,7 @@ int style_weight(const Style& style, Op op) {
 int chain_novelty(const Builder& b, std::optional<ValueId> x, Op op) {
   const tosa::Node* last = x && b.seen != nullptr ? b.producer(*x) : nullptr;
   if (last == nullptr) return 1;
-  const tosa::Node* first = b.producer(last->inputs.front());
+  const tosa::Node* first = last->inputs.empty() ? nullptr : b.producer(last->inputs.front());
   return b.seen->novelty(Feature::of(last->op, op), 8) *
          (first != nullptr ? b.seen->novelty(Feature::of(first->op, last->op, op), 3) : 1);
 }
@@ -150,9 +154,19 @@ ValueId begin_branch(Builder& b) {
   const std::optional<Form> form = draw_form(
       b, [&](Form each) { return can_be_input(b, each.row->in); }, [&](Op op) { return style_weight(b.style, op); });
   if (!form) throw Rejected();
-  const tosa::OperandInfo& operand = main_operand(form->op);
+  return add_form(b, *form);
+}
+
+ValueId add_form(Builder& b, Form form, std::optional<ValueId> x) {
+  if (x && (takes_any_type(form) || b.dtype(*x) == form.row->in)) return emit(b, form, *x);
+  DType type = form.row->in;
+  if (takes_any_type(form)) {
+    const bool has_floats = (b.support.scope & tosa::part::kFloat) != 0;
+    type = has_floats ? b.choices.one_of({DType::kFp16, DType::kFp32}) : b.choices.one_of({DType::kInt8, DType::kInt32});
+  }
+  const tosa::OperandInfo& operand = main_operand(form.op);
   const int rank = std::clamp(draw_rank(b.choices, b.style.sizes), operand.min_rank, operand.max_rank);
-  return emit(b, *form, new_input(b, form->row->in, rank));
+  return emit(b, form, new_input(b, type, rank));
 }
 
 ValueId any_operator(Builder& b, ValueId x) {
@@ -161,7 +175,7 @@ ValueId any_operator(Builder& b, ValueId x) {
       b,
       [&](Form each) {
         const tosa::OperandInfo& operand = main_operand(each.op);
-        return each.row->in == b.dtype(x) &&
+        return (each.row->in == b.dtype(x) || (takes_any_type(each) && b.dtype(x) != DType::kInt48)) &&
                (can_reshape || (b.rank(x) >= operand.min_rank && b.rank(x) <= operand.max_rank));
       },
       [&](Op op) {
@@ -181,7 +195,8 @@ ValueId apply(Builder& b, Op op, ValueId x, DType result) {
 
 ValueId as_type(Builder& b, ValueId x, DType dtype) {
   if (b.dtype(x) == dtype) return x;
-  const Op op = dtype == DType::kBool || b.dtype(x) == DType::kBool ? Op::kCast : Op::kRescale;
+  const auto is_scaled = [](DType type) { return type != DType::kBool && !info(type).is_float; };
+  const Op op = is_scaled(dtype) && is_scaled(b.dtype(x)) ? Op::kRescale : Op::kCast;
   const std::optional<Form> form = b.support.find(op, b.dtype(x), dtype);
   if (!form) throw Rejected();
   return emit(b, *form, x);
@@ -192,7 +207,7 @@ ValueId as_rank(Builder& b, ValueId x, int rank) {
 }
 
 ValueId kin_of(Builder& b, ValueId x) {
-  if (b.producer(x) == nullptr) return any_operator(b, x);
+  if (b.producer(x) == nullptr || b.producer(x)->outputs.size() > 1 || b.producer(x)->inputs.empty() || b.producer(x)->op == Op::kCondIf) return any_operator(b, x);
   const tosa::Node node = *b.producer(x);
   return b.choices.percent(50) ? undo(b, node, x) : apply(b, {node.op}, x);
 }

@@ -16,6 +16,9 @@ ValueId new_input(Builder& b, DType dtype, int rank);
 /// Any operator of the style, on a new input.
 ValueId begin_branch(Builder& b);
 
+/// This form, on `x` if it takes that and otherwise on a new input.
+ValueId add_form(Builder& b, Form form, std::optional<ValueId> x = {});
+
 /// Any operator of the style that takes `x`. It favours the pairs and triples that earlier graphs seldom held.
 ValueId any_operator(Builder& b, ValueId x);
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "generators/generator.h"
+#include <algorithm>
 
 namespace tosafuzz::generators {
 namespace {
@@ -12,12 +13,21 @@ void draw_operator_mix(Choices& choices, Style& style) {
   const int percent_favoured = choices.one_of({0, 4, 8});
   // One choice, so that a fuzzer's bytes are left for the graph.
   SeededChoices each(choices.seed());
-  for (const tosa::OpInfo& op : tosa::all_operators()) {
-    if (op.rows.empty() || op.family == tosa::Family::kConstant) continue;
+  // The integer operators come first, so that the others do not change an integer graph.
+  static const std::vector<tosa::Op> ops = [] {
+    std::vector<tosa::Op> list;
+    for (const tosa::Parts scope : {kIntegerScope, tosa::part::kProfiles | tosa::part::kExtensions}) {
+      for (const Form& form : all_forms(scope)) {
+        if (std::ranges::count(list, form.op) == 0) list.push_back(form.op);
+      }
+    }
+    return list;
+  }();
+  for (const tosa::Op op : ops) {
     if (each.percent(percent_favoured)) {
-      style.favoured.push_back(op.op);
-    } else if (each.percent(op.op == tosa::Op::kRescale ? percent_absent / 2 : percent_absent)) {
-      style.absent.push_back(op.op);
+      style.favoured.push_back(op);
+    } else if (each.percent(op == tosa::Op::kRescale ? percent_absent / 2 : percent_absent)) {
+      style.absent.push_back(op);
     }
   }
 }

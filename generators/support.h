@@ -16,15 +16,27 @@ struct Form {
   bool operator==(const Form&) const = default;
 };
 
-/// The operand whose type is the row's `in`. SELECT's first is its condition.
-inline const tosa::OperandInfo& main_operand(tosa::Op op) { return info(op).operands[op == tosa::Op::kSelect ? 1 : 0]; }
+/// The operand whose type is the row's `in`. SELECT's first is its condition. For an operator with no such operand, one
+/// of any rank.
+const tosa::OperandInfo& main_operand(tosa::Op op);
 
-/// Every operator and type row of the integer profile and its int16 and int4 extensions, constants aside.
-std::vector<Form> all_forms();
+/// Whether the form's emitter can start from a tensor of any type.
+inline bool takes_any_type(Form form) { return form.row->in == tosa::DType::kNone || form.row->in == tosa::DType::kShape; }
 
-/// What a target takes. As it stands, that is everything.
+/// What is generated for each profile, unless the user names the extensions.
+inline constexpr tosa::Parts kIntegerScope =
+    tosa::part::kInteger | tosa::part::kInt16 | tosa::part::kInt4 | tosa::part::kDoubleRound;
+inline constexpr tosa::Parts kFloatScope = tosa::part::kFloat | tosa::part::kBf16 | tosa::part::kFp8E4M3 |
+                                           tosa::part::kFp8E5M2 | tosa::part::kFft | tosa::part::kControlFlow |
+                                           tosa::part::kVariable | tosa::part::kDynamic;
+
+/// Every operator and type row within `scope`, but for declarations and CUSTOM.
+std::vector<Form> all_forms(tosa::Parts scope = kIntegerScope);
+
+/// What a target takes. As it stands, that is all of kIntegerScope.
 struct Support {
-  std::vector<Form> forms = all_forms();
+  tosa::Parts scope = kIntegerScope;
+  std::vector<Form> forms = all_forms(scope);
   int64_t max_stride = INT32_MAX;
   int64_t max_padded_average_kernel = INT32_MAX;
   /// The convolutions whose weights and biases must be constants.
@@ -47,7 +59,13 @@ struct Support {
   bool operator==(const Support&) const = default;
 };
 
-/// Everything that uses only these operators. Throws kUnsupported for one that cannot be generated.
-Support only_operators(std::span<const tosa::Op> ops);
+inline Support support_for(tosa::Parts scope) { return {scope}; }
+
+/// A target's limits, which are stated for kIntegerScope, in another scope. What they do not cover is allowed.
+Support in_scope(Support support, tosa::Parts scope);
+
+/// Everything that uses only these operators. One that `scope` lacks brings its profile or extension with it. Throws
+/// kUnsupported for one that cannot be generated.
+Support only_operators(std::span<const tosa::Op> ops, tosa::Parts scope = kIntegerScope);
 
 }  // namespace tosafuzz::generators

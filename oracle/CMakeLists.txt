@@ -1,6 +1,8 @@
 tosafuzz_library(oracle
-  SOURCES oracle.cpp strided.cpp
-          plain/elementwise.cpp plain/layout.cpp plain/reduction.cpp plain/scaling.cpp plain/windows.cpp
+  SOURCES dispatch.cpp interpreter.cpp oracle.cpp strided.cpp
+          plain/elementwise.cpp plain/floats.cpp plain/groups.cpp plain/layout.cpp plain/reduction.cpp plain/reference.cpp
+          plain/scaling.cpp plain/windows.cpp
+          bounds/acceptance.cpp bounds/dot_products.cpp bounds/floats.cpp bounds/integers.cpp bounds/span.cpp
           vector/elementwise.cpp vector/lane_loops.cpp vector/windows.cpp
   USES tosa kernels)
 set_source_files_properties(vector/lane_loops.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

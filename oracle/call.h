@@ -17,6 +17,7 @@ struct Call {
   const tosa::Attributes& attributes;
   std::span<const Tensor* const> operands;
   const tosa::TensorType& result;
+  size_t result_index = 0;  // The FFTs have two: real and imaginary.
 
   const Tensor& operator[](size_t operand) const { return *operands[operand]; }
   /// The value of an operand of shape [1].

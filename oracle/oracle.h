@@ -13,11 +13,12 @@ namespace tosafuzz::oracle {
 using kernels::Path;
 
 /// Verifies the graph and computes its outputs. An error is the verdict: kInvalid, kUnpredictable or kUnsupported; or
-/// kBadInput if the inputs do not fit the graph .
+/// kBadInput if the inputs do not fit the graph. A float is each operator's float64 result, rounded to nearest; see
+/// bounds/acceptance.h for what else is right.
 Result<std::vector<tosa::Tensor>> run(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
-                                      Path path = Path::kVector);
+                                      Path path = Path::kVector, const tosa::Level& level = tosa::kLevel8K);
 
-/// The result of one node that the verifier accepts, given the values of its operands.
+/// The result of one simple node that the verifier accepts, given the values of its operands.
 Result<tosa::Tensor> evaluate(const tosa::Node& node, std::span<const tosa::Tensor* const> operands,
                               const tosa::TensorType& result, Path path = Path::kVector);
 

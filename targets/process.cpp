@@ -37,7 +37,7 @@ using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
-Process::Process(const std::vector<std::string>& arguments) : parent_(getpid()) {
+Process::Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment) : parent_(getpid()) {
   std::vector<std::string> words = arguments;
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
@@ -47,7 +47,11 @@ Process::Process(const std::vector<std::string>& arguments) : parent_(getpid()) 
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) {
     pid_ = fork();
   }
-  if (pid_ == 0) become(pointers.data(), ends[1], log_, parent_);
+  if (pid_ == 0) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+    for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+    become(pointers.data(), ends[1], log_, parent_);
+  }
   const int problem = errno;
   close(ends[1]);
   socket_ = ends[0];

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "formats/bytes.h"
+#include <map>
 
 // Other programs, started without a shell.
 namespace tosafuzz::targets {
@@ -19,8 +20,8 @@ using Deadline = std::chrono::steady_clock::time_point;
 /// the bytes. It dies with this object, and with the process that started it.
 class Process {
  public:
-  /// The first argument is the program's path.
-  explicit Process(const std::vector<std::string>& arguments);
+  /// The first argument is the program's path. It has this process's environment, with these changes.
+  explicit Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

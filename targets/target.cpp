@@ -6,6 +6,7 @@
 #include "targets/builtin.h"
 #include "targets/oracle.h"
 #include "targets/vela/vela.h"
+#include "targets/refmodel.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -16,7 +17,7 @@ struct Maker {
 };
 
 constexpr auto kMakers =
-    std::to_array<Maker>({{"builtin", make_builtin}, {"oracle", make_oracle}, {"vela", make_vela}});
+    std::to_array<Maker>({{"builtin", make_builtin}, {"oracle", make_oracle}, {"refmodel", make_refmodel}, {"vela", make_vela}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {

@@ -18,7 +18,7 @@
 
 namespace tosafuzz::targets {
 
-/// A valid case for a target to run.
+/// A case for a target to run. Its graph is valid, except in a negative test.
 struct Job {
   const tosa::Graph& graph;
   std::span<const tosa::Tensor> inputs;

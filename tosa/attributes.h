@@ -8,6 +8,8 @@
 #include <vector>
 
 #include "tosa/types.h"
+#include <memory>
+#include <string>
 
 namespace tosafuzz::tosa {
 
@@ -28,6 +30,14 @@ using IntList = std::vector<int64_t>;
 struct Scalar {
   int64_t value = 0;
   bool operator==(const Scalar&) const = default;
+};
+
+struct Graph;
+
+/// A branch of COND_IF, or a part of WHILE_LOOP. It sees nothing of the outer graph but the variables.
+struct Subgraph {
+  std::shared_ptr<const Graph> graph;
+  bool operator==(const Subgraph& other) const;
 };
 
 /// The attributes of all operators. The operator table says which of them an operator has; the rest keep these values.
@@ -51,6 +61,12 @@ struct Attributes {
   bool per_channel = false;
   bool input_unsigned = false;
   bool output_unsigned = false;
+  bool allow_broadcast = false;
+  Subgraph first_graph;   // then_graph, or cond_graph.
+  Subgraph second_graph;  // else_graph, or body_graph.
+  std::string name;       // Of a variable, or of a custom operator.
+  std::string domain_name;
+  std::string implementation_attrs;
 
   bool operator==(const Attributes&) const = default;
 };
@@ -59,7 +75,7 @@ struct Attributes {
 struct AttributeField {
   std::string_view name;
   std::variant<IntList Attributes::*, Scalar Attributes::*, int32_t Attributes::*, DType Attributes::*,
-               NanMode Attributes::*, ResizeMode Attributes::*, Rounding Attributes::*, bool Attributes::*>
+               NanMode Attributes::*, ResizeMode Attributes::*, Rounding Attributes::*, bool Attributes::*, std::string Attributes::*, Subgraph Attributes::*>
       member;
   int length = 0;  // Of a list; 0 if the operands decide it.
 };

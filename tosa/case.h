@@ -6,6 +6,8 @@
 #include <vector>
 
 #include "tosa/graph.h"
+#include "tosa/description.h"
+#include "tosa/serializer/serializer.h"
 
 namespace tosafuzz::tosa {
 
@@ -15,40 +17,49 @@ struct Case {
   std::vector<std::optional<Tensor>> inputs;    // For each graph input, where one is stored.
   std::vector<std::optional<Tensor>> expected;  // For each graph output, likewise.
   bool expected_failure = false;
+  std::vector<Compliance> compliance;  // For each graph output, or none at all.
+  /// A file of a current layout that holds the graph as it is here, if there is one.
   std::filesystem::path graph_file;
+  /// Whether an input was replaced with another. The case's expected outputs and compliance data are then left out.
+  bool has_other_inputs = false;
+  bool has_expected_files = false;
+  /// A doubt about the file's layout, for the user.
+  std::string warning;
 
   bool has_all_inputs() const;
   int64_t expected_count() const;
 };
 
-/// What desc.json says. File names are relative to its folder.
-struct CaseDescription {
-  std::string tosa_file;
-  std::vector<std::string> input_names;
-  std::vector<std::string> input_files;
-  std::vector<std::string> output_names;
-  bool expected_failure = false;
+struct LoadOptions {
+  std::string layout;  // See ReadOptions.
+  Level level = kLevel8K;
+  /// Files for the first inputs, in place of the case's own.
+  std::vector<std::string> inputs;
 };
-
-CaseDescription parse_description(std::string_view json);
 
 /// Whether `path` names a case: a folder, or a .json file.
 bool is_case_path(const std::filesystem::path& path);
 
-/// Reads a .tosa file or the text form, whichever the bytes are.
-Graph read_graph(Bytes file);
+/// Reads a .tosa file, its JSON form or the text form, whichever the bytes are.
+Reading read_graph(Bytes file, const ReadOptions& options = {});
 
-/// Reads the graph of a case, a .tosa file or a text file. A case's outputs are put in the order of its desc.json.
-Graph load_graph(const std::filesystem::path& path);
+/// Reads the graph of a case, or a file of one of those kinds. A case's outputs are put in the order of its desc.json.
+Reading load_graph(const std::filesystem::path& path, const std::string& layout = {});
 
-/// Reads the same with its data. Data is read only if the graph passes the verifier, since otherwise its types cannot
-/// be trusted.
-Case load_case(const std::filesystem::path& path);
+/// What to tell the user of a file whose layout was not certain, or nothing.
+std::string warning_about(const Reading& reading);
 
-/// The bytes of the case's .tosa file, or none if its graph is text.
+/// Reads the graph with its data, which closes its open sizes. If the graph does not pass the verifier, its types cannot
+/// be trusted, so inputs that do not fit them are left out.
+Case load_case(const std::filesystem::path& path, const LoadOptions& options = {});
+
+/// Whether `path` is a case whose description expects a failure.
+bool expects_failure(const std::filesystem::path& path);
+
+/// The bytes of the case's .tosa file, or none if it has no such file of a current layout.
 Bytes binary_file_of(const Case& stored);
 
-/// Writes test.tosa, input_K.npy, expected_K.npy and, last, desc.json.
+/// Writes test.tosa, input_K.npy, expected_K.npy and, last, desc.json. An invalid graph has no expected outputs.
 void save_case(const std::filesystem::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
                const std::vector<Tensor>& expected);
 

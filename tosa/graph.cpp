@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "formats/error.h"
+#include "tosa/rules.h"
+#include <queue>
+#include <utility>
 
 namespace tosafuzz::tosa {
 
@@ -24,6 +26,65 @@ const Tensor& Graph::constant(ValueId id) const {
 
 bool Graph::is_output(ValueId id) const { return std::ranges::find(outputs, id) != outputs.end(); }
 
+bool Subgraph::operator==(const Subgraph& other) const {
+  return graph == other.graph || (graph && other.graph && same_graph(*graph, *other.graph));
+}
+
+bool is_simple(const Graph& graph, const Node& node) {
+  const OpInfo& op = info(node.op);
+  if (op.results != 1 || op.family == Family::kShape || op.family == Family::kVariable) return false;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    if (op.operand(i).is_constant && !graph.is_constant(node.inputs[i])) return false;
+  }
+  return true;
+}
+
+bool touches_variable(const Node& node) {
+  const auto holds_one = [](const Subgraph& inner) {
+    return inner.graph && std::ranges::any_of(inner.graph->nodes, touches_variable);
+  };
+  return info(node.op).family == Family::kVariable || holds_one(node.attributes.first_graph) ||
+         holds_one(node.attributes.second_graph);
+}
+
+bool is_live(const Node& node, const std::vector<bool>& live) {
+  const bool has_effect =
+      node.outputs.empty() || node.op == Op::kCustom || (node.op != Op::kVariableRead && touches_variable(node));
+  return has_effect || std::ranges::any_of(node.outputs, [&](ValueId id) { return live[id]; });
+}
+
+std::vector<bool> live_values(const Graph& graph) {
+  std::vector<bool> live(graph.values.size());
+  for (const ValueId id : graph.outputs) live[id] = true;
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    if (!is_live(*node, live)) continue;
+    for (const ValueId id : node->inputs) live[id] = true;
+    for (const ValueId id : node->outputs) live[id] = true;
+  }
+  return live;
+}
+
+std::vector<const Graph*> all_graphs(const Graph& graph) {
+  std::vector<const Graph*> graphs{&graph};
+  for (size_t i = 0; i < graphs.size(); ++i) {
+    for (const Node& node : graphs[i]->nodes) {
+      for (const Subgraph* inner : {&node.attributes.first_graph, &node.attributes.second_graph}) {
+        if (inner->graph) graphs.push_back(inner->graph.get());
+      }
+    }
+  }
+  return graphs;
+}
+
+void edit_subgraphs(Node& node, const std::function<void(Graph&)>& change) {
+  for (Subgraph* inner : {&node.attributes.first_graph, &node.attributes.second_graph}) {
+    if (!inner->graph) continue;
+    auto copy = std::make_shared<Graph>(*inner->graph);
+    change(*copy);
+    inner->graph = std::move(copy);
+  }
+}
+
 std::vector<int> use_counts(const Graph& graph) {
   std::vector<int> counts(graph.values.size());
   for (const Node& node : graph.nodes) {
@@ -41,6 +102,37 @@ std::vector<int> producers(const Graph& graph) {
   return result;
 }
 
+void sort_nodes(Graph& graph) {
+  const std::vector<int> producer = producers(graph);
+  std::vector<int> waiting_for(graph.nodes.size());
+  std::vector<std::vector<int>> users(graph.nodes.size());
+  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
+  int last_with_state = -1;
+  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
+    const auto wait_for = [&](int earlier) {
+      if (earlier < 0) return;
+      users[earlier].push_back(index);
+      ++waiting_for[index];
+    };
+    const Node& node = graph.nodes[index];
+    for (const ValueId id : node.inputs) wait_for(producer[id]);
+    if (touches_variable(node)) wait_for(std::exchange(last_with_state, index));
+    if (waiting_for[index] == 0) ready.push(index);
+  }
+  std::vector<Node> sorted;
+  sorted.reserve(graph.nodes.size());
+  while (!ready.empty()) {
+    const int index = ready.top();
+    ready.pop();
+    sorted.push_back(std::move(graph.nodes[index]));
+    for (const int user : users[index]) {
+      if (--waiting_for[user] == 0) ready.push(user);
+    }
+  }
+  if (sorted.size() != graph.nodes.size()) broken(Rule::kDataflow, "the operators form a cycle");
+  graph.nodes = std::move(sorted);
+}
+
 bool same_graph(const Graph& a, const Graph& b) {
   const auto same_values = [&](const std::vector<ValueId>& in_a, const std::vector<ValueId>& in_b) {
     return std::ranges::equal(in_a, in_b, [&](ValueId i, ValueId j) {
@@ -49,7 +141,7 @@ bool same_graph(const Graph& a, const Graph& b) {
       return x.name == y.name && x.type == y.type && x.constant == y.constant;
     });
   };
-  return same_values(a.inputs, b.inputs) && same_values(a.outputs, b.outputs) &&
+  return a.variables == b.variables && same_values(a.inputs, b.inputs) && same_values(a.outputs, b.outputs) &&
          std::ranges::equal(a.nodes, b.nodes, [&](const Node& x, const Node& y) {
            return x.op == y.op && x.attributes == y.attributes && x.fused == y.fused &&
                   same_values(x.inputs, y.inputs) && same_values(x.outputs, y.outputs);

@@ -7,6 +7,7 @@
 
 #include "tosa/operators.h"
 #include "tosa/tensor.h"
+#include <functional>
 
 namespace tosafuzz::tosa {
 
@@ -32,12 +33,21 @@ struct Node {
   ValueId output() const { return outputs.front(); }
 };
 
-/// A TOSA 1.0 graph, with its nodes in an order in which they can run.
+/// State that lasts from one run of a graph to the next. Nodes read and write it by name, in their order.
+struct Variable {
+  std::string name;
+  TensorType type;
+  std::optional<Tensor> initial;
+  bool operator==(const Variable&) const = default;
+};
+
+/// A graph of TOSA 1.0 and the shape operators, with its nodes in an order in which they can run.
 struct Graph {
   std::vector<Value> values;
   std::vector<Node> nodes;
   std::vector<ValueId> inputs;
   std::vector<ValueId> outputs;
+  std::vector<Variable> variables;  // Only the outermost graph has any.
 
   ValueId add_value(Value value);
   ValueId add_constant(Tensor tensor, std::string name = {});
@@ -49,11 +59,32 @@ struct Graph {
   bool is_output(ValueId id) const;
 };
 
+/// Whether the node computes one tensor from tensors and nothing else, and has a constant wherever the base profiles
+/// want one. Rewrites keep to such nodes.
+bool is_simple(const Graph& graph, const Node& node);
+
+/// Whether it reads or writes one, or has a subgraph that does.
+bool touches_variable(const Node& node);
+
+/// For each value, whether an output needs it, or a node that matters even if nothing uses its results.
+std::vector<bool> live_values(const Graph& graph);
+bool is_live(const Node& node, const std::vector<bool>& live);
+
+/// The graph, and then all that its nodes hold, at any depth.
+std::vector<const Graph*> all_graphs(const Graph& graph);
+
+/// Replaces each of the node's subgraphs with a changed copy.
+void edit_subgraphs(Node& node, const std::function<void(Graph&)>& change);
+
 /// For each value, how often it is an operand or a graph output.
 std::vector<int> use_counts(const Graph& graph);
 
 /// For each value, the index of the node that computes it, or -1.
 std::vector<int> producers(const Graph& graph);
+
+/// Puts each node after those that it depends on, and otherwise keeps their order. Nodes that may touch a variable keep
+/// theirs in any case. Throws kInvalid for a cycle.
+void sort_nodes(Graph& graph);
 
 /// Whether the graphs are the same in every name, type, constant, node and order. The numbering of values may differ,
 /// and values that nothing uses do not count.

@@ -8,11 +8,13 @@
 
 #include "formats/limits.h"
 #include "tosa/attributes.h"
+#include "tosa/profiles.h"
+#include <algorithm>
 
 // The operator table. It drives reading, writing, printing, checking, generation and coverage.
 namespace tosafuzz::tosa {
 
-/// Numbered as in a TOSA 1.0 file.
+/// Numbered as in a TOSA 1.0 file, as far as CONST_SHAPE.
 enum class Op : uint8_t {
   kArgmax = 1,
   kAvgPool2d,
@@ -89,38 +91,43 @@ enum class Op : uint8_t {
   kVariableWrite,
   kVariableRead,
   kConstShape,
+  kDim,
+  kConcatShape,
+  kAddShape,
+  kSubShape,
+  kMulShape,
+  kSliceShape,
+  kExp2Shape,
+  kLog2CeilShape,
+  kLog2FloorShape,
+  kMaxShape,
+  kMinShape,
+  kModShape,
+  kDivCeilShape,
+  kDivFloorShape,
+  kAssertEqualShape,
+  kDivShape,  // Of 0.90 alone. It takes negative numbers, and rounds towards zero.
 };
 
-/// The limits of level 8K.
-namespace level {
-inline constexpr int kMaxRank = 6;
-inline constexpr int64_t kMaxKernel = 8192;
-inline constexpr int64_t kMaxStride = 8192;
-inline constexpr int64_t kMaxScale = 256;
-inline constexpr int64_t kMaxBytes = INT32_MAX;
-inline constexpr size_t kMaxList = 64;
-}  // namespace level
+inline constexpr size_t kOperatorCount = static_cast<size_t>(Op::kDivShape);
 
-/// The part of the specification that a type row belongs to.
-enum class Profile : uint8_t { kInteger, kInt16Extension, kInt4Extension };
-
-/// One line of an operator's "Supported Data Types".
+/// One line of an operator's "Supported Data Types". kNone stands for any type, or for no operand.
 struct TypeRow {
   DType in = DType::kNone;
   DType out = DType::kNone;
-  Profile profile = Profile::kInteger;
+  Parts needs = 0;
   DType weight = DType::kNone;
   DType acc = DType::kNone;  // Set only where the operator has an acc_type attribute.
 };
 
 /// Where an operand's element type comes from: a column of the type row, or the operator itself.
-enum class TypeSlot : uint8_t { kIn, kOut, kWeight, kBool, kInt8, kInt32, kShape, kMultiplier };
+enum class TypeSlot : uint8_t { kIn, kOut, kWeight, kBool, kInt8, kInt32, kShape, kMultiplier, kAny };
 
 struct OperandInfo {
   std::string_view name;
   TypeSlot type = TypeSlot::kIn;
   int min_rank = 0;
-  int max_rank = formats::kMaxRank;
+  int max_rank = formats::kMaxRank;  // Level 8K's stands for that of the level in use.
   bool is_constant = false;  // A compile-time constant, unless the dynamic extension is in use.
   bool is_single = false;    // Its shape is [1].
 };
@@ -150,20 +157,27 @@ enum class Family : uint8_t {
   kResize,
   kRescale,
   kFft,
-  kConstant,         // In a Graph these are values, not nodes.
-  kNotRepresentable  // Custom operators, control flow and variables: readers refuse them by name.
+  kShape,
+  kControlFlow,
+  kVariable,  // Reading or writing one.
+  kCustom,
+  kDeclaration,  // Constants and variables, which are not nodes in a Graph.
 };
+
+inline constexpr int kAnyCount = -1;
 
 struct OpInfo {
   Op op;
   std::string_view name;
   Family family;
-  std::vector<OperandInfo> operands;       // CONCAT repeats its one operand.
-  std::vector<TypeRow> rows;               // Integer rows only, so none for an operator of the floating-point profile.
-  std::vector<AttributeField> attributes;  // In the order of the file's slots.
-  int results = 1;
+  std::vector<OperandInfo> operands;
+  std::vector<TypeRow> rows;
+  std::vector<AttributeField> attributes;  // In the order of a 1.0 file's slots.
+  int results = 1;                         // Or kAnyCount.
+  /// Set where the last operand is a list.
+  std::optional<size_t> least_inputs;
 
-  const OperandInfo& operand(size_t index) const { return operands[family == Family::kConcat ? 0 : index]; }
+  const OperandInfo& operand(size_t index) const { return operands[std::min(index, operands.size() - 1)]; }
 };
 
 std::span<const OpInfo> all_operators();

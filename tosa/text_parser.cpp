@@ -5,6 +5,8 @@
 #include "formats/error.h"
 #include "formats/limits.h"
 #include "tosa/text.h"
+#include "tosa/floats.h"
+#include <cmath>
 
 namespace tosafuzz::tosa {
 namespace {
@@ -64,15 +66,34 @@ class Scanner {
     return value;
   }
 
-  /// A float is written as its bits.
-  int64_t float_bits(int bits) {
-    return word("the bits of a float, such as 0x3c00", [&](std::string_view text) -> std::optional<int64_t> {
-      const std::optional<uint64_t> value =
-          text.starts_with("0x") ? number<uint64_t>(text.substr(2), 16) : std::nullopt;
-      if (!value || *value != low_bits(*value, bits)) return std::nullopt;
-      return sign_extend(*value, bits);
-    });
+  /// A decimal, inf, nan, or the bits in hexadecimal.
+  int64_t float_element(DType dtype) {
+    const int bits = info(dtype).bits;
+    if (peek_word().starts_with("0x")) {
+      return word("the bits of a float, such as 0x3c00", [&](std::string_view text) -> std::optional<int64_t> {
+        const std::optional<uint64_t> value = number<uint64_t>(text.substr(2), 16);
+        if (!value || *value != low_bits(*value, bits)) return std::nullopt;
+        return sign_extend(*value, bits);
+      });
+    }
+    double value = 0;
+    const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
+    if (error != std::errc() || (end != rest_.end() && is_name_character(*end))) unexpected("a number");
+    const int64_t element = to_element(dtype, value);
+    if (!std::isnan(value) && std::isfinite(value) != std::isfinite(to_number(dtype, element))) {
+      fail(ErrorKind::kBadInput, "{} does not fit {}", value, name_of(dtype));
+    }
+    rest_ = {end, rest_.end()};
+    return element;
   }
+
+  /// "any text", in which \xNN is a byte.
+  std::string text() {
+    expect('"');
+    return quoted();
+  }
+
+  bool at_operator() { return op_named(peek_word()).has_value(); }
 
   /// %name, or %"any name", in which \xNN is a byte.
   std::string name() {
@@ -137,18 +158,10 @@ class Scanner {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : in_(text) {}
+  /// `constant_bytes` is the total so far, over all subgraphs.
+  Parser(Scanner& in, int64_t& constant_bytes, int depth) : in_(in), constant_bytes_(constant_bytes), depth_(depth) {}
 
   Graph parse() {
-    with_context([&] { return fmt::format("line {}", in_.line()); }, [&] { statements(); });
-    return std::move(graph_);
-  }
-
- private:
-  void statements() {
-    if (in_.accept("tosa-text") && in_.integer(1, INT32_MAX) > kTextVersion) {
-      fail(ErrorKind::kBadInput, "this release reads the text form up to version {}", kTextVersion);
-    }
     while (!in_.accept("output")) {
       if (in_.accept("input")) {
         graph_.inputs.push_back(define(declaration()));
@@ -156,14 +169,35 @@ class Parser {
         Value value = declaration();
         value.constant = elements(value.type);
         define(std::move(value));
-      } else if (in_.at('%')) {
+      } else if (depth_ == 0 && in_.accept("variable")) {
+        graph_.variables.push_back(variable());
+      } else if (in_.at('%') || in_.at_operator()) {
         graph_.nodes.push_back(node());
       } else {
         in_.unexpected("a TOSA graph's 'input', 'const', '%name' or 'output'");
       }
     }
     graph_.outputs = operands();
-    if (!in_.at_end()) in_.unexpected("nothing after 'output'");
+    return std::move(graph_);
+  }
+
+ private:
+  Variable variable() {
+    Variable result{in_.text()};
+    in_.expect(':');
+    result.type = type();
+    if (in_.at('=')) result.initial = elements(result.type);
+    return result;
+  }
+
+  Subgraph subgraph() {
+    if (depth_ == formats::kMaxNesting) {
+      fail(ErrorKind::kBadInput, "subgraphs are nested deeper than the limit of {}", formats::kMaxNesting);
+    }
+    in_.expect('{');
+    Subgraph result{std::make_shared<Graph>(Parser(in_, constant_bytes_, depth_ + 1).parse())};
+    in_.expect('}');
+    return result;
   }
 
   /// Comma-separated items between brackets. The last may have a comma too.
@@ -211,7 +245,7 @@ class Parser {
 
   int64_t element(DType dtype) {
     const DTypeInfo& type = info(dtype);
-    if (type.is_float) return in_.float_bits(type.bits);
+    if (type.is_float) return in_.float_element(dtype);
     // A file can hold an int4 of -8, so the text must too. The verifier refuses it.
     return in_.integer(dtype == DType::kInt4 ? -8 : type.min, type.max);
   }
@@ -253,6 +287,10 @@ class Parser {
       if (in_.accept("true")) return true;
       if (!in_.accept("false")) in_.unexpected("true or false");
       return false;
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return in_.text();
+    } else if constexpr (std::is_same_v<T, Subgraph>) {
+      return subgraph();
     } else if constexpr (AttributeEnum<T>) {
       const auto names = enum_names(T{});
       for (size_t value = 0; value < names.size(); ++value) {
@@ -276,24 +314,28 @@ class Parser {
   }
 
   Node node() {
-    std::vector<Value> results{declaration()};
-    while (in_.accept(',')) results.push_back(declaration());
-    in_.expect('=');
+    std::vector<Value> results;
+    if (in_.at('%')) {
+      results.push_back(declaration());
+      while (in_.accept(',')) results.push_back(declaration());
+      in_.expect('=');
+    }
     Node node{.fused = in_.accept("fused")};
     node.op = in_.word("an operator", op_named);
-    const OpInfo& op = info(node.op);
-    if (op.family == Family::kConstant) fail(ErrorKind::kBadInput, "write a constant as 'const %name: type = values'");
-    if (op.family == Family::kNotRepresentable) unsupported(fmt::format("the operator {}", op.name));
+    if (info(node.op).family == Family::kDeclaration) {
+      fail(ErrorKind::kBadInput, R"(write 'const %name: type = values' or 'variable "name": type = values')");
+    }
     node.inputs = operands();
     if (in_.at('{')) list('{', '}', [&] { attribute(node); });
     for (Value& result : results) node.outputs.push_back(define(std::move(result)));
     return node;
   }
 
-  Scanner in_;
+  Scanner& in_;
+  int64_t& constant_bytes_;
+  int depth_;
   Graph graph_;
   std::unordered_map<std::string, ValueId> ids_;
-  int64_t constant_bytes_ = 0;
 };
 
 }  // namespace
@@ -302,7 +344,17 @@ Graph parse_graph(std::string_view text) {
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
     text.remove_prefix(kByteOrderMark.size());
   }
-  return Parser(text).parse();
+  Scanner in(text);
+  const auto whole = [&] {
+    if (in.accept("tosa-text") && in.integer(1, INT32_MAX) > kTextVersion) {
+      fail(ErrorKind::kBadInput, "this release reads the text form up to version {}", kTextVersion);
+    }
+    int64_t constant_bytes = 0;
+    Graph graph = Parser(in, constant_bytes, 0).parse();
+    if (!in.at_end()) in.unexpected("nothing after 'output'");
+    return graph;
+  };
+  return with_context([&] { return fmt::format("line {}", in.line()); }, whole);
 }
 
 }  // namespace tosafuzz::tosa

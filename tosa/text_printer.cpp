@@ -5,25 +5,36 @@
 #include <utility>
 
 #include "tosa/text.h"
+#include "tosa/floats.h"
+#include <cmath>
 
 namespace tosafuzz::tosa {
 namespace {
 
 class Printer {
  public:
-  Printer(const Graph& graph, int64_t most_elements)
-      : graph_(graph), most_elements_(most_elements), declared_(graph.values.size()) {}
+  Printer(const Graph& graph, int64_t most_elements, size_t indent = 0)
+      : graph_(graph), most_elements_(most_elements), indent_(indent, ' '), declared_(graph.values.size()) {}
 
   std::string print() {
-    put("tosa-text {}\n", kTextVersion);
+    for (const Variable& variable : graph_.variables) {
+      put("variable ");
+      quoted(variable.name);
+      put(": {}", to_string(variable.type));
+      if (variable.initial) {
+        put(" = ");
+        elements(*variable.initial);
+      }
+      put("\n");
+    }
     for (const ValueId id : graph_.inputs) {
-      put("input ");
+      put("{}input ", indent_);
       declaration(id);
       put("\n");
     }
     for (const Node& node : graph_.nodes) print_node(node);
     declare_constants(graph_.outputs);
-    put("output");
+    put("{}output", indent_);
     operands(graph_.outputs);
     put("\n");
     return std::move(text_);
@@ -38,10 +49,15 @@ class Printer {
   void name(ValueId id) {
     const std::string& text = graph_.values[id].name;
     if (std::ranges::all_of(text, is_name_character)) return put("%{}", text);
-    put("%\"");
+    put("%");
+    quoted(text);
+  }
+
+  void quoted(std::string_view text, bool is_binary = false) {
+    put("\"");
     for (const char c : text) {
       const auto code = static_cast<unsigned char>(c);
-      if (code < 0x20 || code == 0x7F || c == '"' || c == '\\') {
+      if (code < 0x20 || code == 0x7F || (is_binary && code > 0x7F) || c == '"' || c == '\\') {
         put("\\x{:02x}", code);
       } else {
         text_ += c;
@@ -56,8 +72,9 @@ class Printer {
   }
 
   void element(DType dtype, int64_t value) {
-    if (info(dtype).is_float) return put("{:#x}", low_bits(value, info(dtype).bits));
-    put("{}", value);
+    const bool is_odd_nan = std::isnan(to_number(dtype, value)) && value != to_element(dtype, NAN);
+    if (is_odd_nan) return put("{:#x}", low_bits(value, info(dtype).bits));
+    put("{}", format_element(dtype, value));
   }
 
   void elements(const Tensor& tensor) {
@@ -75,7 +92,7 @@ class Printer {
     for (const ValueId id : ids) {
       if (!graph_.is_constant(id) || graph_.values[id].name.empty() || declared_[id]) continue;
       declared_[id] = true;
-      put("const ");
+      put("{}const ", indent_);
       declaration(id);
       put(" = ");
       elements(graph_.constant(id));
@@ -105,6 +122,10 @@ class Printer {
       element(node.inputs.empty() ? DType::kInt64 : graph_.type(node.inputs[0]).dtype, value.value);
     } else if constexpr (std::is_same_v<T, DType>) {
       put("{}", name_of(value));
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      quoted(value, &value == &node.attributes.implementation_attrs);
+    } else if constexpr (std::is_same_v<T, Subgraph>) {
+      put("{{\n{}{}}}", Printer(*value.graph, most_elements_, indent_.size() + 2).print(), indent_);
     } else if constexpr (AttributeEnum<T>) {
       put("{}", enum_names(value)[static_cast<size_t>(value)]);
     } else {
@@ -118,7 +139,7 @@ class Printer {
     for (const AttributeField& field : info(node.op).attributes) {
       std::visit(
           [&]<class T>(T Attributes::* member) {
-            constexpr bool kHasDefault = std::is_same_v<T, bool> || std::is_same_v<T, NanMode>;
+            constexpr bool kHasDefault = std::is_same_v<T, bool> || std::is_same_v<T, NanMode> || std::is_same_v<T, Subgraph>;
             if (kHasDefault && node.attributes.*member == Attributes{}.*member) return;
             put("{}{}=", std::exchange(any, true) ? ", " : " {", field.name);
             attribute(node, node.attributes.*member);
@@ -130,11 +151,12 @@ class Printer {
 
   void print_node(const Node& node) {
     declare_constants(node.inputs);
+    put("{}", indent_);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
       if (i > 0) put(", ");
       declaration(node.outputs[i]);
     }
-    put(" = {}{}", node.fused ? "fused " : "", name_of(node.op));
+    put("{}{}{}", node.outputs.empty() ? "" : " = ", node.fused ? "fused " : "", name_of(node.op));
     operands(node.inputs);
     attributes(node);
     put("\n");
@@ -142,12 +164,15 @@ class Printer {
 
   const Graph& graph_;
   int64_t most_elements_;
+  std::string indent_;
   std::vector<bool> declared_;
   std::string text_;
 };
 
 }  // namespace
 
-std::string print_graph(const Graph& graph, int64_t most_elements) { return Printer(graph, most_elements).print(); }
+std::string print_graph(const Graph& graph, int64_t most_elements) {
+  return fmt::format("tosa-text {}\n{}", kTextVersion, Printer(graph, most_elements).print());
+}
 
 }  // namespace tosafuzz::tosa

@@ -5,6 +5,7 @@
 #include "tosa/rules.h"
 #include "tosa/shape_rules.h"
 #include "tosa/window.h"
+#include <map>
 
 namespace tosafuzz::tosa {
 namespace {
@@ -38,7 +39,7 @@ void check_fusion(const Graph& graph) {
   const std::vector<int> uses = use_counts(graph);
   const std::vector<int> producer = producers(graph);
   for (const Node& node : graph.nodes) {
-    if (node.fused && (producer[node.inputs[0]] < 0 || uses[node.inputs[0]] != 1)) {
+    if (node.fused && (node.inputs.empty() || producer[node.inputs[0]] < 0 || uses[node.inputs[0]] != 1)) {
       broken(Rule::kFusion, "{} is fused, but is not the only user of an operator's result", describe(graph, node));
     }
   }
@@ -46,31 +47,34 @@ void check_fusion(const Graph& graph) {
 
 void check_supported(const Graph& graph) {
   for (const Value& value : graph.values) {
-    if (info(value.type.dtype).is_float) unsupported("floating-point tensors");
-    if (value.type.dtype == DType::kInt64) unsupported("int64 tensors");
+    if (value.type.dtype == DType::kInt64) unsupported("the type INT64 of the TOSA 1.1 draft");
   }
   for (const ValueId id : graph.inputs) {
     if (std::ranges::count(graph.type(id).shape, -1) > 0) unsupported("inputs with an open dimension");
   }
 }
 
-void check_operands(const Graph& graph, const Node& node) {
+void check_operands(const Graph& graph, const Node& node, const Level& level) {
   const OpInfo& op = info(node.op);
-  const bool repeats = op.family == Family::kConcat && !node.inputs.empty();
-  if ((!repeats && node.inputs.size() != op.operands.size()) || std::ssize(node.outputs) != op.results) {
-    broken(Rule::kOperandCount, "has {} inputs and {} outputs, but {} and {} are expected", node.inputs.size(),
-           node.outputs.size(), op.operands.size(), op.results);
+  const size_t inputs = node.inputs.size();
+  if (op.least_inputs ? inputs < *op.least_inputs : inputs != op.operands.size()) {
+    broken(Rule::kOperandCount, "has {} inputs, but {}{} are expected", inputs, op.least_inputs ? "at least " : "",
+           op.least_inputs.value_or(op.operands.size()));
   }
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
+  if (op.results != kAnyCount && std::ssize(node.outputs) != op.results) {
+    broken(Rule::kOperandCount, "has {} outputs, but {} are expected", node.outputs.size(), op.results);
+  }
+  for (size_t i = 0; i < inputs; ++i) {
     const OperandInfo& operand = op.operand(i);
     const TensorType& type = graph.type(node.inputs[i]);
-    if (type.rank() < operand.min_rank || type.rank() > operand.max_rank) {
+    const int max_rank = operand.max_rank == kLevel8K.max_rank ? level.max_rank : operand.max_rank;
+    if (type.rank() < operand.min_rank || type.rank() > max_rank) {
       const bool low = type.rank() < operand.min_rank;
       broken(Rule::kOperandRank, "{} is {}, but its rank must be {}{}", operand.name, to_string(type),
-             operand.min_rank == operand.max_rank ? ""
-             : low                                ? "at least "
-                                                  : "at most ",
-             low ? operand.min_rank : operand.max_rank);
+             operand.min_rank == max_rank ? ""
+             : low                        ? "at least "
+                                          : "at most ",
+             low ? operand.min_rank : max_rank);
     }
     if (operand.is_single && type.shape[0] != 1) {
       broken(Rule::kOperandSize, "{} is {}, but its shape must be [1]", operand.name, to_string(type));
@@ -78,122 +82,136 @@ void check_operands(const Graph& graph, const Node& node) {
   }
 }
 
-void check_attributes(const Node& node) {
+void check_attributes(const Graph& graph, const Node& node) {
   for (const AttributeField& field : info(node.op).attributes) {
     std::visit(
         [&]<class T>(T Attributes::* member) {
           const T& value = node.attributes.*member;
+          bool is_set = true;
           if constexpr (std::is_same_v<T, IntList>) {
             if (field.length != 0 && std::ssize(value) != field.length) {
               broken(Rule::kAttribute, "{} has {} values, but {} are expected", field.name, value.size(), field.length);
             }
-          } else if constexpr (AttributeEnum<T> && !std::is_same_v<T, NanMode>) {  // Integers have no NaN to treat.
-            if (value == T::kUnset) broken(Rule::kAttribute, "{} is not set", field.name);
+          } else if constexpr (std::is_same_v<T, NanMode>) {  // Integers have no NaN to treat.
+            is_set = value != T::kUnset || !info(graph.type(node.inputs[0]).dtype).is_float;
+          } else if constexpr (AttributeEnum<T>) {
+            is_set = value != T::kUnset;
+          } else if constexpr (std::is_same_v<T, Subgraph>) {
+            is_set = value.graph != nullptr;
           }
+          if (!is_set) broken(Rule::kAttribute, "{} is not set", field.name);
         },
         field.member);
   }
 }
 
+std::string type_names(const Graph& graph, const std::vector<ValueId>& ids, bool with_shapes = false) {
+  std::string text;
+  for (const ValueId id : ids) {
+    if (!text.empty()) text += ", ";
+    text += with_shapes ? to_string(graph.type(id)) : std::string(name_of(graph.type(id).dtype));
+  }
+  return text;
+}
+
 void check_types(const Graph& graph, const Node& node) {
   if (type_row_of(graph, node) != nullptr) return;
-  std::string types;
-  for (const ValueId id : node.inputs) {
-    types += fmt::format("{}{}", types.empty() ? "" : ", ", name_of(graph.type(id).dtype));
-  }
   const DType acc = node.attributes.acc_type;
-  broken(Rule::kTypeRow, "the operator has no form ({}) -> {}{}{}", types, name_of(graph.type(node.output()).dtype),
-         acc == DType::kNone ? "" : " with acc_type ", acc == DType::kNone ? "" : name_of(acc));
+  broken(Rule::kTypeRow, "the operator has no form ({}) -> {}{}{}", type_names(graph, node.inputs),
+         type_names(graph, node.outputs), acc == DType::kNone ? "" : " with acc_type ",
+         acc == DType::kNone ? "" : name_of(acc));
 }
 
-/// The ERROR_IF conditions.
-void check_legal(const Graph& graph, const Node& node) {
-  check_operands(graph, node);
-  check_attributes(node);
-  check_types(graph, node);
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    if (const OperandInfo& operand = info(node.op).operand(i);
-        operand.is_constant && !graph.is_constant(node.inputs[i])) {
-      fail({ErrorKind::kUnsupported, "the dynamic extension"},
-           "not supported: the dynamic extension ({} is not a constant)", operand.name);
+void check_result_shapes(const Graph& graph, const Node& node, Operands known, std::optional<Rule> waived) {
+  const Shape expected = result_shape(graph, node, known, waived);
+  for (const ValueId id : node.outputs) {
+    if (const Shape& stated = graph.type(id).shape; stated != expected && waived != Rule::kOutputShape) {
+      broken(Rule::kOutputShape, "the result has shape {}, but the operands give {}", format_list(stated),
+             format_list(expected));
     }
   }
-  const Shape expected = result_shape(graph, node);
-  if (const Shape& stated = graph.type(node.output()).shape; stated != expected) {
-    broken(Rule::kOutputShape, "the result has shape {}, but the operands give {}", format_list(stated),
-           format_list(expected));
-  }
 }
 
-void check_size(const Value& value) {
+void check_size(const Value& value, const Level& level) {
   const TensorType& type = value.type;
   if (type.dtype == DType::kShape) return;
   if (type.size() == 0) broken(Rule::kEmptyDimension, "%{} is {}, which has no elements", value.name, to_string(type));
-  if (type.rank() > level::kMaxRank) {
-    broken(Rule::kLevelRank, "%{} has rank {}, above the level's {}", value.name, type.rank(), level::kMaxRank);
+  if (type.rank() > level.max_rank) {
+    broken(Rule::kLevelRank, "%{} has rank {}, above the level's {}", value.name, type.rank(), level.max_rank);
   }
-  if (type.size() * divide_up(info(type.dtype).bits, 8) > level::kMaxBytes) {
+  if (!fits_signed(type.size() * divide_up(info(type.dtype).bits, 8), level.max_log2_size + 1)) {
     broken(Rule::kLevelSize, "%{} is {}, larger than the level's {} bytes", value.name, to_string(type),
-           level::kMaxBytes);
+           low_bits(-1, level.max_log2_size));
   }
 }
 
-void check_window_level(const Graph& graph, const Node& node) {
+void check_kernel_level(int64_t size, const Level& level) {
+  if (size <= level.max_kernel) return;
+  broken(Rule::kLevelKernel, "a kernel, padding or transform of {} is above the level's {}", size, level.max_kernel);
+}
+
+void check_window_level(const Graph& graph, const Node& node, const Level& level) {
   const Shape& input = graph.type(node.inputs[0]).shape;
   const Shape& weight = info(node.op).family == Family::kPool ? input : graph.type(node.inputs[1]).shape;
   for (const WindowAxis& axis : window_of(node.op, node.attributes, input, weight)) {
-    if (const int64_t most = std::max({axis.kernel * axis.dilation, axis.pad_before, axis.pad_after});
-        most > level::kMaxKernel) {
-      broken(Rule::kLevelKernel, "a dilated kernel or padding of {} is above the level's {}", most, level::kMaxKernel);
-    }
-    if (axis.stride > level::kMaxStride) {
-      broken(Rule::kLevelStride, "stride {} is above the level's {}", axis.stride, level::kMaxStride);
+    check_kernel_level(std::max({axis.kernel * axis.dilation, axis.pad_before, axis.pad_after}), level);
+    if (axis.stride > level.max_stride) {
+      broken(Rule::kLevelStride, "stride {} is above the level's {}", axis.stride, level.max_stride);
     }
   }
 }
 
-/// The level limits, and the REQUIRE conditions on constant operands.
-void check_predictable(const Graph& graph, const Node& node) {
-  const auto constant = [&](size_t operand) -> const Tensor& { return graph.constant(node.inputs[operand]); };
-  const DType in = graph.type(node.inputs[0]).dtype;
+void check_list_level(const Graph& graph, const Node& node, const Level& level) {
+  const size_t inputs = node.inputs.size() - (node.op == Op::kCondIf ? 1 : 0);
+  if (const size_t count = std::max(inputs, node.outputs.size()); count > level.max_list) {
+    broken(Rule::kLevelList, "a list of {} is longer than the level's {}", count, level.max_list);
+  }
+  if (info(node.op).family != Family::kShape || node.op == Op::kDim) return;
+  const int64_t length = graph.type(node.op == Op::kConcatShape ? node.output() : node.inputs[0]).size();
+  if (length > level.max_shape_length) {
+    broken(Rule::kLevelList, "a shape of {} values is longer than the level's {}", length, level.max_shape_length);
+  }
+}
+
+void check_scales(const Tensor* multipliers, const Tensor* shifts) {
+  if (const int64_t least = multipliers != nullptr ? range_of(*multipliers).min : 0; least < 0) {
+    broken(Rule::kScaleMultiplier, "multiplier {} is negative", least);
+  }
+  if (shifts == nullptr) return;
+  if (const auto [least, most] = range_of(*shifts); least < 2 || most > 62) {
+    broken(Rule::kScaleShift, "shift {} is outside [2, 62]", least < 2 ? least : most);
+  }
+}
+
+/// The level limits, and the REQUIRE conditions on compile-time operands.
+void check_predictable(const Graph& graph, const Node& node, Operands known, const Level& level) {
+  const TensorType& in = graph.type(node.inputs[0]);
   switch (info(node.op).family) {
     case Family::kPool:
-    case Family::kConvolution: check_window_level(graph, node); break;
-    case Family::kConcat:
-      if (node.inputs.size() > level::kMaxList) {
-        broken(Rule::kLevelList, "{} inputs are more than the level's {}", node.inputs.size(), level::kMaxList);
-      }
-      break;
+    case Family::kConvolution: return check_window_level(graph, node, level);
+    case Family::kFft: return check_kernel_level(std::max(in.shape[1], in.shape[2]), level);
     case Family::kResize:
-      if (const Tensor& scale = constant(1); std::max(scale[0] / scale[1], scale[2] / scale[3]) > level::kMaxScale) {
-        broken(Rule::kLevelScale, "scale {} is above the level's {}", format_list(scale.values()), level::kMaxScale);
+      if (known[1] == nullptr) return;
+      if (const Shape scale = known[1]->values();
+          std::min(scale[1], scale[3]) > 0 && std::max(scale[0] / scale[1], scale[2] / scale[3]) > level.max_scale) {
+        broken(Rule::kLevelScale, "scale {} is above the level's {}", format_list(scale), level.max_scale);
       }
-      break;
+      return;
     case Family::kTable:
-      if (const int64_t size = in == DType::kInt8 ? 256 : 513; constant(1).size() != size) {
-        broken(Rule::kTableSize, "the table has {} entries, but {} are expected", constant(1).size(), size);
+      if (const int64_t size = graph.type(node.inputs[1]).size(), wanted = in.dtype == DType::kInt8 ? 256 : 513;
+          size != wanted) {
+        broken(Rule::kTableSize, "the table has {} entries, but {} are expected", size, wanted);
       }
-      break;
+      return;
     case Family::kMul:
-      if (const int64_t shift = constant(2)[0], most = in == DType::kInt32 ? 63 : 0; shift < 0 || shift > most) {
-        broken(Rule::kMulShift, "shift {} is outside [0, {}] for {}", shift, most, name_of(in));
+      if (const int64_t shift = known[2] != nullptr ? (*known[2])[0] : 0, most = in.dtype == DType::kInt32 ? 63 : 0;
+          shift < 0 || shift > most) {
+        broken(Rule::kMulShift, "shift {} is outside [0, {}] for {}", shift, most, name_of(in.dtype));
       }
-      break;
-    case Family::kRescale:
-      if (const int64_t least = range_of(constant(1)).min; least < 0) {
-        broken(Rule::kScaleMultiplier, "multiplier {} is negative", least);
-      }
-      if (const auto [least, most] = range_of(constant(2)); least < 2 || most > 62) {
-        broken(Rule::kScaleShift, "shift {} is outside [2, 62]", least < 2 ? least : most);
-      }
-      break;
-    default: break;
+      return;
+    case Family::kRescale: return check_scales(known[1], known[2]);
+    default: return;
   }
-}
-
-void check_node(const Graph& graph, const Node& node) {
-  check_legal(graph, node);
-  check_predictable(graph, node);
 }
 
 void check_int4_range(const Value& value) {
@@ -202,29 +220,29 @@ void check_int4_range(const Value& value) {
   }
 }
 
-}  // namespace
-
-const TypeRow* type_row_of(const Graph& graph, const Node& node) {
-  const OpInfo& op = info(node.op);
-  for (const TypeRow& row : op.rows) {
-    bool matches = graph.type(node.output()).dtype == row.out && node.attributes.acc_type == row.acc;
-    for (size_t i = 0; matches && i < node.inputs.size(); ++i) {
-      matches = graph.type(node.inputs[i]).dtype == slot_type(op.operand(i).type, row, node.attributes);
+class Verifier {
+ public:
+  Verifier(const Graph& outermost, const Level& level, std::optional<Rule> waived) : level_(level), waived_(waived) {
+    for (const Variable& variable : outermost.variables) {
+      if (!variables_.emplace(variable.name, variable.type).second) {
+        broken(Rule::kVariable, "the variable '{}' is declared twice", variable.name);
+      }
+      check_size({variable.name, variable.type}, level);
     }
-    if (matches) return &row;
   }
-  return nullptr;
-}
 
-Result<void> verify(const Graph& graph) {
-  return attempt([&] {
+  void check(const Graph& graph, int depth) const {
     check_dataflow(graph);
     check_supported(graph);
     // An operator stops at its first ERROR_IF, but the graph goes on, and a failed REQUIRE elsewhere overrides the
     // error.
     std::optional<Error> first_error;
+    StaticValues values(graph);
     for (const Node& node : graph.nodes) {
-      const Result<void> verdict = attempt([&] { check_node(graph, node); });
+      const Result<void> verdict = attempt([&] {
+        check_node(graph, node, values.operands_of(node), depth);
+        values.pass(node, level_);
+      });
       if (verdict) continue;
       const Error error = verdict.error().in(describe(graph, node));
       if (error.kind() != ErrorKind::kInvalid) throw Error(error);
@@ -233,8 +251,124 @@ Result<void> verify(const Graph& graph) {
     if (first_error) throw Error(*first_error);
     check_fusion(graph);
     std::ranges::for_each(graph.values, check_int4_range);
-    std::ranges::for_each(graph.values, check_size);
-  });
+    for (const Value& value : graph.values) check_size(value, level_);
+  }
+
+ private:
+  void check_node(const Graph& graph, const Node& node, Operands known, int depth) const {
+    check_signature(graph, node, level_);
+    switch (info(node.op).family) {
+      case Family::kControlFlow: check_control_flow(graph, node, depth); break;
+      case Family::kVariable: check_variable(graph, node); break;
+      case Family::kCustom: break;
+      default: check_result_shapes(graph, node, known, waived_); check_predictable(graph, node, known, level_);
+    }
+    check_list_level(graph, node, level_);
+  }
+
+  void check_variable(const Graph& graph, const Node& node) const {
+    const std::string& name = node.attributes.name;
+    const auto found = variables_.find(name);
+    if (found == variables_.end()) broken(Rule::kVariable, "the variable '{}' is not declared", name);
+    if (const TensorType& type = graph.type(node.inputs.empty() ? node.output() : node.inputs[0]);
+        type != found->second) {
+      broken(Rule::kVariable, "the variable '{}' is {}, not {}", name, to_string(found->second), to_string(type));
+    }
+  }
+
+  void check_control_flow(const Graph& graph, const Node& node, int depth) const {
+    if (depth >= level_.max_nesting && waived_ != Rule::kNesting) {
+      broken(Rule::kNesting, "control flow is nested deeper than the level's {}", level_.max_nesting);
+    }
+    const bool is_loop = node.op == Op::kWhileLoop;
+    const std::vector<ValueId> passed(node.inputs.begin() + (is_loop ? 0 : 1), node.inputs.end());
+    const auto expect_same = [&](Rule rule, std::string_view what, const Graph& owner, const std::vector<ValueId>& ids,
+                                 const std::vector<ValueId>& wanted) {
+      const std::string found = type_names(owner, ids, true);
+      const std::string expected = type_names(graph, wanted, true);
+      if (found != expected && rule != waived_) broken(rule, "{} are ({}), not ({})", what, found, expected);
+    };
+    const auto expect_condition = [&](const Graph& owner, const std::vector<ValueId>& ids) {
+      const bool fits = ids.size() == 1 && owner.type(ids[0]).dtype == DType::kBool && owner.type(ids[0]).size() == 1;
+      if (fits || waived_ == Rule::kCondition) return;
+      broken(Rule::kCondition, "the condition is ({}), not one bool", type_names(owner, ids, true));
+    };
+
+    if (is_loop) expect_same(Rule::kOutputShape, "the results", graph, node.outputs, passed);
+    if (!is_loop) expect_condition(graph, {node.inputs[0]});
+    for (const AttributeField& field : info(node.op).attributes) {
+      const auto member = std::get<Subgraph Attributes::*>(field.member);
+      const Graph& inner = *(node.attributes.*member).graph;
+      with_context(field.name, [&] {
+        check(inner, depth + 1);
+        expect_same(Rule::kSubgraphInputs, "its inputs", inner, inner.inputs, passed);
+        if (is_loop && member == &Attributes::first_graph) return expect_condition(inner, inner.outputs);
+        expect_same(Rule::kSubgraphOutputs, "its outputs", inner, inner.outputs, is_loop ? passed : node.outputs);
+      });
+    }
+  }
+
+  const Level& level_;
+  std::optional<Rule> waived_;
+  std::map<std::string_view, TensorType> variables_;
+};
+
+Parts parts_of(const Graph& graph, const Node& node) {
+  if (!attempt([&] { check_signature(graph, node, kNoLevel); })) return part::kProfiles;
+  Parts parts = type_row_of(graph, node)->needs;
+  if (node.attributes.rounding_mode == Rounding::kDouble) parts |= part::kDoubleRound;
+  if (node.attributes.rounding_mode == Rounding::kInexact) parts |= part::kInexactRound;
+  for (size_t i = 0; i < node.inputs.size(); ++i) {
+    const OperandInfo& operand = info(node.op).operand(i);
+    if (operand.is_constant && operand.type != TypeSlot::kShape && !graph.is_constant(node.inputs[i])) {
+      parts |= part::kDynamic;
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+const TypeRow* type_row_of(const Graph& graph, const Node& node) {
+  const OpInfo& op = info(node.op);
+  const auto has_type = [&](ValueId id, DType dtype) { return dtype == DType::kNone || graph.type(id).dtype == dtype; };
+  for (const TypeRow& row : op.rows) {
+    bool matches = node.attributes.acc_type == row.acc &&
+                   std::ranges::all_of(node.outputs, [&](ValueId id) { return has_type(id, row.out); });
+    for (size_t i = 0; matches && i < node.inputs.size(); ++i) {
+      matches = has_type(node.inputs[i], slot_type(op.operand(i).type, row, node.attributes));
+    }
+    if (matches) return &row;
+  }
+  return nullptr;
+}
+
+void check_signature(const Graph& graph, const Node& node, const Level& level) {
+  check_operands(graph, node, level);
+  check_attributes(graph, node);
+  check_types(graph, node);
+}
+
+void check_operand_values(const Graph& graph, const Node& node, Operands known, const Level& level) {
+  check_result_shapes(graph, node, known, std::nullopt);
+  check_predictable(graph, node, known, level);
+}
+
+Parts parts_needed(const Graph& graph) {
+  Parts profiles = part::kProfiles;
+  Parts extensions = 0;
+  for (const Graph* each : all_graphs(graph)) {
+    for (const Node& node : each->nodes) {
+      const Parts parts = parts_of(*each, node);
+      profiles &= parts;
+      extensions |= parts & part::kExtensions;
+    }
+  }
+  return profiles | extensions;
+}
+
+Result<void> verify(const Graph& graph, const Level& level, std::optional<Rule> waived) {
+  return attempt([&] { Verifier(graph, level, waived).check(graph, 0); });
 }
 
 }  // namespace tosafuzz::tosa

@@ -12,6 +12,7 @@
 #include "npu_sim/isa/payload.h"
 #include "tosa/case.h"
 #include "tosa/text.h"
+#include "tosa/floats.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -42,7 +43,7 @@ std::string block(std::string_view text) {
   return result + "\n";
 }
 
-std::string overview(const Finding& finding) {
+std::string overview(const Finding& finding, const TestCase& test) {
   const Outcome& outcome = finding.outcome;
   std::string facts = fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(outcome.detail),
                                   describe(outcome.doubts), describe(outcome.location, ""));
@@ -56,13 +57,16 @@ std::string overview(const Finding& finding) {
     if (version != finding.version) versions += fmt::format("release {}: {}\n", printable(version), name_of(kind));
   }
   if (const auto release = first_bad_release(finding)) versions += fmt::format("first bad: {}\n", printable(*release));
-  return fmt::format("# {}\n\nThe graph below is valid TOSA 1.0, and its inputs meet every REQUIRE.\n{}## Versions\n{}",
-                     finding.name, block(facts), block(versions + "found by:  tosafuzz " TOSAFUZZ_VERSION));
+  const std::string verdict = test.broken_rule.empty()
+                                  ? "valid TOSA, and its inputs meet every REQUIRE"
+                                  : fmt::format("invalid: it breaks the rule `{}` and no other, so it must be refused", test.broken_rule);
+  return fmt::format("# {}\n\nThe graph below is {}.\n{}## Versions\n{}", finding.name, verdict, block(facts),
+                     block(versions + "found by:  tosafuzz " TOSAFUZZ_VERSION));
 }
 
 std::string some_values(const Tensor& tensor, int64_t first) {
-  std::vector<int64_t> values;
-  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i) values.push_back(tensor[i]);
+  std::vector<std::string> values;
+  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i) values.push_back(format_element(tensor.dtype(), tensor[i]));
   return fmt::format("{}{}{}", first > 0 ? "... " : "", fmt::join(values, " "),
                      first + kMostValues < tensor.size() ? " ..." : "");
 }
@@ -171,14 +175,14 @@ void save_report(const fs::path& folder, Finding& finding, const TestCase& test,
   if (!test.file.empty()) formats::write_file(folder / "test.tosa", test.file);
 
   std::string text =
-      overview(finding) + "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
+      overview(finding, test) + "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
       block(print_graph(test.graph, kMostConstantElements)) + values(finding, test) + how_to_repeat(finding);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     formats::write_file(folder / "compiled.tflite", compiled);
     const npu_sim::CompiledModel model = npu_sim::read_compiled_model(compiled);
     // The finding may be that the stream cannot be decoded.
     text += attempt([&] { return commands(model, finding.outcome.location); }).value_or("");
-    text += for_a_board(folder, model, test);
+    if (test.broken_rule.empty()) text += for_a_board(folder, model, test);
   }
   text.pop_back();
   formats::write_file(folder / "README.md", as_bytes(text));

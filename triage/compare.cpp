@@ -2,7 +2,33 @@
 
 #include <fmt/core.h>
 
+#include "tosa/floats.h"
+
 namespace tosafuzz::triage {
+namespace {
+
+Shape position_in(const Shape& shape, int64_t index) {
+  Shape position = strides_of(shape);
+  for (size_t axis = 0; axis < position.size(); ++axis) position[axis] = index / position[axis] % shape[axis];
+  return position;
+}
+
+Flaw flaw_of(const oracle::Deviation& deviation, const tosa::Tensor& expected, const tosa::Tensor& actual) {
+  const int64_t first = deviation.first;
+  const Mismatch where{deviation.count, actual.size(), position_in(actual.shape(), first), expected[first], actual[first]};
+  if (deviation.count == 0) return {where, "is within its bounds, but " + deviation.expected};
+  return {where, fmt::format("is out of bounds in {} of {} elements; at {} it is {}, expected {}", where.count, where.elements,
+                             format_list(where.position), format_element(actual.dtype(), where.actual), deviation.expected)};
+}
+
+std::optional<std::string> first_of(const std::vector<std::optional<Flaw>>& found, std::string_view stem, std::string_view ending) {
+  for (size_t i = 0; i < found.size(); ++i) {
+    if (const std::optional<Flaw>& flaw = found[i]) return fmt::format("{}{}{} {}", stem, i, ending, flaw->text);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::optional<Mismatch> mismatch(const tosa::Tensor& expected, const tosa::Tensor& actual) {
   if (expected == actual) return std::nullopt;
@@ -11,11 +37,7 @@ std::optional<Mismatch> mismatch(const tosa::Tensor& expected, const tosa::Tenso
   for (int64_t i = 0; i < expected.size(); ++i) {
     if (expected[i] != actual[i] && count++ == 0) first = i;
   }
-  Shape position = strides_of(expected.shape());
-  for (size_t axis = 0; axis < position.size(); ++axis) {
-    position[axis] = first / position[axis] % expected.shape()[axis];
-  }
-  return Mismatch{count, expected.size(), position, expected[first], actual[first]};
+  return Mismatch{count, expected.size(), position_in(expected.shape(), first), expected[first], actual[first]};
 }
 
 std::string describe(const Mismatch& mismatch) {
@@ -38,12 +60,33 @@ std::optional<std::string> difference(std::span<const tosa::Tensor> expected, st
   return std::nullopt;
 }
 
-std::optional<std::string> difference(std::span<const std::optional<tosa::Tensor>> stored,
-                                      std::span<const tosa::Tensor> actual) {
-  std::vector<tosa::Tensor> expected;
-  expected.reserve(stored.size());
-  for (size_t i = 0; i < stored.size(); ++i) expected.push_back(stored[i].value_or(actual[i]));
-  return difference(expected, actual);
+std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<const tosa::Tensor> actual) {
+  std::vector<std::optional<Flaw>> found(actual.size());
+  if (std::ranges::equal(reference.outputs, actual)) return found;
+  if (!oracle::has_latitude(reference.graph)) {
+    for (size_t i = 0; i < actual.size(); ++i) {
+      if (const auto where = mismatch(reference.outputs[i], actual[i])) found[i] = {*where, describe(*where)};
+    }
+    return found;
+  }
+  const auto deviations = oracle::deviations(reference.graph, reference.inputs, actual, reference.standard);
+  for (size_t i = 0; i < actual.size(); ++i) {
+    if (const std::optional<oracle::Deviation>& each = deviations[i]) found[i] = flaw_of(*each, reference.outputs[i], actual[i]);
+  }
+  return found;
+}
+
+std::optional<std::string> first_flaw(const Reference& reference, std::span<const tosa::Tensor> actual) {
+  const bool has_right_types = std::ranges::equal(reference.outputs, actual, {}, &tosa::Tensor::type, &tosa::Tensor::type);
+  return has_right_types ? first_of(flaws(reference, actual), "output ", "") : difference(reference.outputs, actual);
+}
+
+std::optional<std::string> flaw_in_files(const Reference& reference, std::span<const std::optional<tosa::Tensor>> stored) {
+  std::vector<tosa::Tensor> files;
+  files.reserve(stored.size());
+  for (size_t i = 0; i < stored.size(); ++i) files.push_back(stored[i].value_or(reference.outputs[i]));
+  if (!oracle::has_latitude(reference.graph)) return difference(files, reference.outputs);
+  return first_of(flaws(reference, files), "expected_", ".npy");
 }
 
 }  // namespace tosafuzz::triage

@@ -4,11 +4,11 @@
 #include <span>
 #include <string>
 
-#include "tosa/tensor.h"
+#include "oracle/bounds/acceptance.h"
 
 namespace tosafuzz::triage {
 
-/// How many elements differ, and the first with both of its values.
+/// How many elements differ, and the first with both of its values. Those of floats are their bits.
 struct Mismatch {
   int64_t count = 0;
   int64_t elements = 0;
@@ -27,8 +27,26 @@ std::optional<std::string> difference(const tosa::Tensor& expected, const tosa::
 /// The same for the first output that differs, of as many on both sides.
 std::optional<std::string> difference(std::span<const tosa::Tensor> expected, std::span<const tosa::Tensor> actual);
 
-/// The same against a case's expected_K.npy files, where it has them.
-std::optional<std::string> difference(std::span<const std::optional<tosa::Tensor>> stored,
-                                      std::span<const tosa::Tensor> actual);
+/// A valid graph and its inputs, with the oracle's outputs.
+struct Reference {
+  const tosa::Graph& graph;
+  std::span<const tosa::Tensor> inputs;
+  std::span<const tosa::Tensor> outputs;
+  oracle::Standard standard;
+};
+
+struct Flaw {
+  Mismatch where;
+  std::string text;
+};
+
+// These allow what the specification allows. They throw kUnsupported where that cannot be worked out.
+
+/// For each output, which must have the right type.
+std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<const tosa::Tensor> actual);
+/// Of as many outputs as the graph has.
+std::optional<std::string> first_flaw(const Reference& reference, std::span<const tosa::Tensor> actual);
+/// Holds the oracle against a case's expected_K.npy files, where it has them.
+std::optional<std::string> flaw_in_files(const Reference& reference, std::span<const std::optional<tosa::Tensor>> stored);
 
 }  // namespace tosafuzz::triage

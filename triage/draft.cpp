@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "oracle/oracle.h"
+#include "oracle/interpreter.h"
 
 namespace tosafuzz::triage {
 
@@ -46,8 +47,29 @@ Draft draft_of(const tosa::Graph& graph, std::span<const Tensor> inputs) {
     if (graph.is_constant(id)) draft.values[id] = graph.constant(id);
   }
   for (size_t i = 0; i < inputs.size(); ++i) draft.values[graph.inputs[i]] = inputs[i];
-  for (const Node& node : graph.nodes) draft.values[node.output()] = value_or_throw(draft.evaluate(node));
+  recompute(draft);
   return draft;
+}
+
+void recompute(Draft& draft) {
+  oracle::Interpreter interpreter(draft.graph.variables, {});
+  std::vector<const Tensor*> operands;
+  for (const Node& node : draft.graph.nodes) {
+    operands.clear();
+    for (const ValueId id : node.inputs) operands.push_back(&draft.values[id]);
+    size_t next = 0;
+    for (oracle::Bounded& result : interpreter.step(draft.graph, node, operands)) {
+      draft.values[node.outputs[next++]] = std::move(result.value);
+    }
+  }
+}
+
+std::string_view result_name(const tosa::Graph& graph, const Node& node) {
+  return node.outputs.empty() ? std::string_view() : graph.values[node.output()].name;
+}
+
+bool is_all_simple(const tosa::Graph& graph) {
+  return std::ranges::all_of(graph.nodes, [&](const Node& node) { return is_simple(graph, node); });
 }
 
 TestCase case_of(const Draft& draft) {
@@ -59,12 +81,9 @@ TestCase case_of(const Draft& draft) {
 
 void prune(Draft& draft) {
   tosa::Graph& graph = draft.graph;
-  std::vector<bool> live(graph.values.size());
-  for (const ValueId id : graph.outputs) live[id] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    for (const ValueId id : node->inputs) live[id] = live[id] || live[node->output()];
-  }
-  std::erase_if(graph.nodes, [&](const Node& node) { return !live[node.output()]; });
+  const std::vector<bool> live = live_values(graph);
+  std::erase_if(graph.nodes, [&](const Node& node) { return !is_live(node, live); });
+  if (std::ranges::none_of(graph.nodes, tosa::touches_variable)) graph.variables.clear();
   std::erase_if(graph.inputs, [&](ValueId id) { return !live[id]; });
 
   std::vector<ValueId> renumbered(live.size());
@@ -98,16 +117,21 @@ Draft extract(Draft draft, const std::vector<bool>& keep, bool expose) {
       graph.nodes.push_back(std::move(nodes[i]));
       continue;
     }
-    graph.inputs.push_back(nodes[i].output());
-    std::erase(graph.outputs, nodes[i].output());
+    for (const ValueId id : nodes[i].outputs) {
+      std::erase(graph.outputs, id);
+      if (graph.type(id).dtype == tosa::DType::kShape) graph.values[id].constant = draft.values[id];
+      if (!graph.is_constant(id)) graph.inputs.push_back(id);
+    }
   }
   const std::vector<int> uses = use_counts(graph);
   for (Node& node : graph.nodes) {
-    const ValueId id = node.output();
     node.fused = false;
-    if (!graph.is_output(id) && (uses[id] == 0 || (expose && uses[id] < uses_before[id]))) graph.outputs.push_back(id);
+    for (const ValueId id : node.outputs) {
+      if (!graph.is_output(id) && (uses[id] == 0 || (expose && uses[id] < uses_before[id]))) graph.outputs.push_back(id);
+    }
   }
   prune(draft);
+  if (!graph.variables.empty()) recompute(draft);
   return draft;
 }
 

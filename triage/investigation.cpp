@@ -6,6 +6,7 @@
 #include "tosa/text.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/reducer.h"
+#include "generators/invalid.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -22,6 +23,7 @@ bool fails_alike(const Outcome& a, const Outcome& b) { return a.kind == b.kind &
 void take_in_wide_neighbours(const tosa::Graph& graph, std::vector<bool>& marks) {
   const std::vector<int> producer = producers(graph);
   for (size_t i = 0; i < marks.size(); ++i) {
+    if (graph.nodes[i].inputs.empty()) continue;
     const tosa::ValueId id = graph.nodes[i].inputs.front();
     if (graph.type(id).dtype == tosa::DType::kInt48 && producer[id] >= 0 && (marks[i] || marks[producer[id]])) {
       marks[i] = marks[producer[id]] = true;
@@ -35,9 +37,12 @@ bool take_out(const Finding& finding, const Trigger& trigger, const Target& targ
       trigger.parts, [](const Trigger::Part& part) { return part.traits[trait_named("also-output")]; });
   for (std::vector<bool>& place : find_trigger(trigger, rest.graph, kMostPlaces)) {
     if (!target.support().stored_int48) take_in_wide_neighbours(rest.graph, place);
-    if (!same_symptom(prober.run(target, extract(rest, place, exposes)), finding.outcome)) continue;
+    const Result<Draft> piece = attempt([&] { return extract(rest, place, exposes); });
+    if (!piece || !same_symptom(prober.run(target, *piece), finding.outcome)) continue;
     place.flip();
-    rest = extract(std::move(rest), place, /*expose=*/true);
+    Result<Draft> others = attempt([&] { return extract(rest, place, /*expose=*/true); });
+    if (!others) continue;
+    rest = std::move(*others);
     return true;
   }
   return false;
@@ -281,6 +286,28 @@ Investigation investigate(const TargetPtr& target, const TestCase& test, const I
   return std::move(*result);
 }
 
+Investigation investigate_negative(const Target& target, const TestCase& test, const Outcome& outcome,
+                                   const Inquiry& inquiry) {
+  Finding finding{.target = target.name(), .version = target.version(), .outcome = outcome};
+  if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
+  const std::string ending = fmt::format("{}-{}", outcome.kind == Kind::kAcceptedInvalid ? "accepts" : name_of(outcome.kind), test.broken_rule);
+  finding.key = {std::string(targets::program_of(finding.target)), {}, {}, ending};
+  finding.variant = name_for(whole_key({{{test.graph.nodes.back().op}}}, ending));
+  if (!inquiry.wanted(finding)) return {std::move(finding)};
+
+  targets::allow_more_time(targets::kAnyTime);
+  TestCase small{generators::last_operator_alone(test)};
+  finding.outcome = confirm(target, small, inquiry.probing.limits);
+  finding.reduced = finding.outcome.kind == outcome.kind;
+  if (!finding.reduced) finding.outcome = confirm(target, small = test, inquiry.probing.limits);
+  if (finding.outcome.kind != outcome.kind) return {{.outcome = not_repeated()}};
+  finding.name = name_for(finding.key);
+  finding.own_command = target.own_command();
+  finding.operators = std::ssize(small.graph.nodes);
+  if (!finding.version.empty()) finding.releases[finding.version] = outcome.kind;
+  return {std::move(finding), std::move(small)};
+}
+
 void to_json(nlohmann::json& json, const Investigation& investigation) {
   const auto& [f, test] = investigation;
   nlohmann::json inputs = nlohmann::json::array();
@@ -290,7 +317,7 @@ void to_json(nlohmann::json& json, const Investigation& investigation) {
   json = nlohmann::json::array({f.name, f.key, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases,
                                 f.operators, f.original_operators, f.reduced, f.own_command,
                                 test.graph.outputs.empty() ? "" : print_graph(test.graph), inputs,
-                                nlohmann::json::binary(test.file), f.variant});
+                                nlohmann::json::binary(test.file), f.variant, test.broken_rule});
 }
 
 void from_json(const nlohmann::json& json, Investigation& investigation) {
@@ -314,7 +341,8 @@ void from_json(const nlohmann::json& json, Investigation& investigation) {
   for (const nlohmann::json& bytes : json.at(13)) {
     inputs.push_back(tosa::Tensor::from_storage(graph.type(graph.inputs[inputs.size()]), bytes.get_binary()));
   }
-  investigation.test = case_of(draft_of(graph, inputs));
+  const std::string broken_rule = json.at(16);
+  investigation.test = broken_rule.empty() ? case_of(draft_of(graph, inputs)) : TestCase{{graph, inputs, {}, broken_rule}};
   investigation.test.file = json.at(14).get_binary();
 }
 

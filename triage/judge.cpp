@@ -7,6 +7,7 @@
 #include "oracle/oracle.h"
 #include "triage/compare.h"
 #include "triage/locate.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -33,7 +34,7 @@ Outcome outcome_of_error(const Error& error) {
 /// the input away, or a constant 0 multiply it.
 bool affects_outputs(const TestCase& test, size_t index) {
   const tosa::TensorType& type = test.inputs[index].type();
-  const tosa::ValueRange seen = range_of(test.inputs[index]);
+  const tosa::ValueRange seen = generators::value_range(test.inputs[index]);
   const tosa::ValueRange full = generators::full_range(type.dtype);
   const tosa::ValueRange wider{std::max(seen.min - 1, full.min), std::min(seen.max + 1, full.max)};
   std::vector<tosa::Tensor> inputs = test.inputs;
@@ -41,7 +42,7 @@ bool affects_outputs(const TestCase& test, size_t index) {
   for (const tosa::ValueRange range : {seen, seen, wider, full, {seen.min, seen.min}, {seen.max, seen.max}, {0, 0}}) {
     inputs[index] = generators::uniform_tensor(++seed, type, range);
     const auto outputs = oracle::run(test.graph, inputs, Path::kPlain);
-    if (outputs && difference(test.expected, *outputs)) return true;
+    if (outputs && first_flaw(test.reference(), *outputs)) return true;
   }
   return false;
 }
@@ -60,7 +61,7 @@ Charge wrong_values(const Execution& execution, const TestCase& test, std::strin
   for (const npu_sim::Rule rule : execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic)) {
     if (execution.evidence.deniable.has(rule)) {
       const Execution other = execution.run_denying(rule);
-      if (!other.error && difference(test.expected, other.outputs)) continue;
+      if (!other.error && first_flaw(test.reference(), other.outputs)) continue;
       if (!other.error) charge.rule = info(rule).name;
     }
     rules.push_back(rule);
@@ -85,7 +86,7 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test,
   } else if (execution.outputs.size() != test.expected.size()) {
     list.push_back({Kind::kLostIo,
                     fmt::format("there are {} outputs, expected {}", execution.outputs.size(), test.expected.size())});
-  } else if (const auto text = difference(test.expected, execution.outputs)) {
+  } else if (const auto text = first_flaw(test.reference(), execution.outputs)) {
     list.push_back(wrong_values(execution, test, *text));
   }
   std::ranges::for_each(violations, add);
@@ -99,6 +100,7 @@ Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLim
 }
 
 Outcome check_expected_values(const TestCase& test) {
+  if (!test.broken_rule.empty()) return {};
   const auto outputs = oracle::run(test.graph, test.inputs, Path::kPlain);
   const auto problem = outputs ? difference(test.expected, *outputs) : outputs.error().message();
   return problem ? Outcome{Kind::kInternalError, {}, {}, *problem} : Outcome{};
@@ -113,7 +115,9 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
 Outcome conclude(const targets::Target& target, const TestCase& test, const Execution& execution, Depth depth) {
   Outcome outcome{Kind::kAgreed, execution.stage, execution.stopped_because};
   outcome.violations = violations_of(execution.evidence, execution.error);
-  if (const std::vector<Charge> list = charges(execution, test, outcome.violations); !list.empty()) {
+  const Result<std::vector<Charge>> found = attempt([&] { return charges(execution, test, outcome.violations); });
+  if (!found) return outcome_of_error(found.error());
+  if (const std::vector<Charge>& list = *found; !list.empty()) {
     const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
     const Charge& chosen = certain != list.end() ? *certain : list.front();
     std::tie(outcome.kind, outcome.detail, outcome.doubts, outcome.rule) =
@@ -126,9 +130,26 @@ Outcome conclude(const targets::Target& target, const TestCase& test, const Exec
   return outcome;
 }
 
+Outcome judge_negative(const targets::Target& target, const TestCase& test, Path path) {
+  const Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.hurried});
+  const std::optional<Error> error = execution ? execution->error : execution.error();
+  if (error) {
+    const ErrorKind kind = error->kind();
+    if (kind == ErrorKind::kCrash || kind == ErrorKind::kTimeout) return outcome_of_error(*error);
+    // A compiler may have left the operator to the CPU.
+    if (execution && kind == ErrorKind::kUnsupported) return outcome_of_error(*error);
+    if (!execution && kind != ErrorKind::kLostIo) return {Kind::kAgreed, "refusal"};
+  }
+  const Result<void> verdict = tosa::verify(test.graph);
+  return {.kind = Kind::kAcceptedInvalid,
+          .detail = fmt::format("no error, although {} [{}]", verdict ? "an operand's value is illegal" : verdict.error().message(), test.broken_rule),
+          .compiled = execution ? execution->compiled : Bytes()};
+}
+
 }  // namespace
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
+  if (!test.broken_rule.empty()) return judge_negative(target, test, path);
   Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.hurried});
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome = conclude(target, test, *execution, depth);
@@ -140,6 +161,7 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path, De
 }
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
+  if (!test.broken_rule.empty()) return judge_negative(target, test, Path::kVector);
   const Result<Execution> execution = target.run({test.graph, test.inputs, Path::kVector, test.file});
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome = conclude(target, test, *execution, Depth::kVerdict);

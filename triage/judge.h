@@ -5,7 +5,7 @@
 #include "targets/workers.h"
 #include "triage/outcome.h"
 
-// From a valid case and a target to an outcome.
+// From a case and a target to an outcome.
 namespace tosafuzz::triage {
 
 struct TestCase : generators::GeneratedCase {
@@ -13,13 +13,18 @@ struct TestCase : generators::GeneratedCase {
   Bytes file;
   /// See targets::Job.
   bool hurried = false;
+  /// For a test of Arm's suite.
+  std::vector<tosa::Compliance> compliance;
+
+  Reference reference() const { return {graph, inputs, expected, {compliance}}; }
 };
 
 /// Whether to work out where a failure first shows, which takes another run of the simulator and some of the oracle.
 enum class Depth : uint8_t { kVerdict, kLocation };
 
 /// Runs the target in this process. Of several things that are wrong, it names the first certain one in this order: an
-/// input that was lost, a stream that cannot run, wrong values, a hazard.
+/// input that was lost, a stream that cannot run, wrong values, a hazard. A negative test is passed by any error that is
+/// no crash or time-out.
 Outcome judge(const targets::Target& target, const TestCase& test, kernels::Path path, Depth depth = Depth::kVerdict);
 
 /// Further sets of inputs for one compiled graph.

@@ -261,6 +261,8 @@ std::optional<uint32_t> offset_in(std::string_view message) {
 Location locate(const targets::Target& target, const TestCase& test, const targets::Execution& execution,
                 const Outcome& outcome) {
   Location location;
+  // The searches follow single results, bit for bit.
+  if (!is_all_simple(test.graph) || oracle::has_latitude(test.graph)) return location;
   if (outcome.kind == Kind::kWrongResult) {
     const std::vector<targets::Intermediate> steps = target.intermediates(test.graph);
     if (const std::optional<Location> found = in_steps(steps, test)) return *found;

@@ -21,6 +21,7 @@ enum class Kind : uint8_t {
   kCrash,
   kTimeout,
   kInternalError,
+  kAcceptedInvalid,
 };
 
 /// "wrong_result"

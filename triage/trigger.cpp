@@ -15,10 +15,11 @@ using tosa::Op;
 /// Unconnected parts can be placed in very many ways.
 constexpr int kMostSteps = 20000;
 
-bool reads(const Node& node, const Node& earlier) { return std::ranges::count(node.inputs, earlier.output()) > 0; }
+bool reads(const Node& node, const Node& earlier) { return std::ranges::find_first_of(node.inputs, earlier.outputs) != node.inputs.end(); }
 
 /// Whether the result has the operand's values in their order, zero points aside. Compilers take such an operator away.
 bool hands_on(const Graph& graph, const Node& node) {
+  if (!is_simple(graph, node)) return false;
   const Shape& shape = graph.type(node.inputs[0]).shape;
   switch (node.op) {
     case Op::kIdentity:
@@ -60,10 +61,11 @@ class Matcher {
   /// The nodes that only hand the result of `earlier` on to `node`. Nothing if it does not get there.
   std::optional<std::vector<size_t>> path(const Node& earlier, const Node& node) const {
     if (reads(node, earlier)) return std::vector<size_t>();
+    if (earlier.outputs.empty()) return std::nullopt;
     for (tosa::ValueId id : node.inputs) {
       std::vector<size_t> between;
       for (size_t i = &node - graph_.nodes.data(); i-- > 0 && id != earlier.output();) {
-        if (graph_.nodes[i].output() != id) continue;
+        if (std::ranges::count(graph_.nodes[i].outputs, id) == 0) continue;
         if (!hands_on(graph_, graph_.nodes[i])) break;
         between.push_back(i);
         id = graph_.nodes[i].inputs[0];
@@ -92,7 +94,7 @@ class Matcher {
       return false;
     }
     for (size_t i = 0; i < all_traits().size(); ++i) {
-      if (part.traits[i] && !all_traits()[i].holds(graph_, node)) return false;
+      if (part.traits[i] && !(is_simple(graph_, node) && all_traits()[i].holds(graph_, node))) return false;
     }
     return true;
   }
@@ -124,14 +126,17 @@ class Matcher {
 
 /// By distance from the inputs and then by operator, so that the order of parallel branches does not matter.
 std::vector<size_t> canonical_order(const Graph& graph) {
-  std::vector<int> depth(graph.values.size());
-  for (const Node& node : graph.nodes) {
-    for (const tosa::ValueId id : node.inputs) depth[node.output()] = std::max(depth[node.output()], depth[id] + 1);
+  const std::vector<int> producer = producers(graph);
+  std::vector<int> depth(graph.nodes.size());
+  for (size_t i = 0; i < depth.size(); ++i) {
+    for (const tosa::ValueId id : graph.nodes[i].inputs) {
+      if (producer[id] >= 0) depth[i] = std::max(depth[i], depth[producer[id]] + 1);
+    }
   }
   std::vector<size_t> order(graph.nodes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, {},
-                    [&](size_t i) { return std::tuple(depth[graph.nodes[i].output()], graph.nodes[i].op, i); });
+                    [&](size_t i) { return std::tuple(depth[i], graph.nodes[i].op, i); });
   return order;
 }
 

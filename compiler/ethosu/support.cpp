@@ -89,6 +89,7 @@ Reason node_reason(const tosa::Graph& graph, const tosa::Node& node, bool has_fu
         std::ranges::any_of(op.rows, [&](const tosa::TypeRow& row) { return takes(node.op, row); });
     return other_types ? "a type that the compiler does not take" : "an operator that the compiler does not take";
   }
+  if (!is_simple(graph, node)) return "a compile-time operand that is not a constant";
   switch (op.family) {
     case tosa::Family::kPool: return pool_reason(graph, node);
     case tosa::Family::kConvolution: return convolution_reason(graph, node, has_fused_user);
@@ -100,6 +101,7 @@ Reason node_reason(const tosa::Graph& graph, const tosa::Node& node, bool has_fu
 }  // namespace
 
 bool takes(Op op, const tosa::TypeRow& row) {
+  if (info(row.in).is_float) return false;
   switch (op) {
     case Op::kConv2d:
     case Op::kDepthwiseConv2d:
@@ -140,7 +142,7 @@ Result<void> check_support(const tosa::Graph& graph) {
 
   const std::vector<const tosa::Node*> fused_user = fused_users(graph);
   for (const tosa::Node& node : graph.nodes) {
-    const Reason reason = node_reason(graph, node, fused_user[node.output()] != nullptr);
+    const Reason reason = node_reason(graph, node, !node.outputs.empty() && fused_user[node.output()] != nullptr);
     if (!reason.empty()) refuse(describe(graph, node), reason);
   }
   for (const auto* ends : {&graph.inputs, &graph.outputs}) {

@@ -13,7 +13,10 @@ namespace {
 using tosa::Op;
 
 bool fold(const tosa::Graph& graph, const tosa::Node& pad, tosa::Node& convolution) {
-  if (pad.op != Op::kPad || graph.constant(pad.inputs[2]) != graph.constant(convolution.inputs[3])) return false;
+  if (pad.op != Op::kPad || !is_simple(graph, pad) || !is_simple(graph, convolution)) return false;
+  const tosa::Tensor& value = graph.constant(pad.inputs[2]);
+  // A float's padding, times an infinite weight, gives NaN. The convolution's own does not.
+  if (info(value.dtype()).is_float || value != graph.constant(convolution.inputs[3])) return false;
   const tosa::Tensor& padding = graph.constant(pad.inputs[1]);
   const int64_t last = padding.size() - 1;
   if (padding[0] != 0 || padding[1] != 0 || padding[last - 1] != 0 || padding[last] != 0) return false;
@@ -21,7 +24,7 @@ bool fold(const tosa::Graph& graph, const tosa::Node& pad, tosa::Node& convoluti
   tosa::IntList merged = convolution.attributes.pad;
   for (int64_t i = 0; i < std::ssize(merged); ++i) {
     merged[i] += padding[i + 2];
-    if (merged[i] > tosa::level::kMaxKernel) return false;
+    if (merged[i] > tosa::kLevel8K.max_kernel) return false;
   }
   convolution.attributes.pad = std::move(merged);
   convolution.inputs[0] = pad.inputs[0];

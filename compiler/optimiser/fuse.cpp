@@ -11,6 +11,7 @@ void fuse(tosa::Graph& graph) {
   const std::vector<int> uses = use_counts(graph);
   const std::vector<int> producer = producers(graph);
   for (tosa::Node& node : graph.nodes) {
+    if (!is_simple(graph, node)) continue;
     const tosa::ValueId input = node.inputs[0];
     if (producer[input] < 0 || uses[input] != 1) continue;
     const tosa::Node& before = graph.nodes[producer[input]];

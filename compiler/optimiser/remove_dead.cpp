@@ -8,13 +8,8 @@
 namespace tosafuzz::compiler {
 
 void remove_dead(tosa::Graph& graph) {
-  std::vector<bool> live(graph.values.size());
-  for (const tosa::ValueId id : graph.outputs) live[id] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    if (!live[node->output()]) continue;
-    for (const tosa::ValueId id : node->inputs) live[id] = true;
-  }
-  std::erase_if(graph.nodes, [&](const tosa::Node& node) { return !live[node.output()]; });
+  const std::vector<bool> live = live_values(graph);
+  std::erase_if(graph.nodes, [&](const tosa::Node& node) { return !is_live(node, live); });
 }
 
 }  // namespace tosafuzz::compiler

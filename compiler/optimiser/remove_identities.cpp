@@ -26,6 +26,8 @@ bool is_unit_rescale(const tosa::Graph& graph, const tosa::Node& node) {
 bool is_identity(const tosa::Graph& graph, const tosa::Node& node) {
   const tosa::TensorType& type = graph.type(node.output());
   if (type != graph.type(node.inputs[0])) return false;
+  // The sum of a lone -0 is +0, and the bits of a CLAMP's bounds are no integers.
+  if (info(type.dtype).is_float && (node.op == Op::kReduceSum || node.op == Op::kClamp)) return false;
   const tosa::Attributes& attributes = node.attributes;
   switch (node.op) {
     // These can keep the shape only by doing nothing.
@@ -58,6 +60,10 @@ void remove_identities(tosa::Graph& graph) {
   std::vector<tosa::Node> kept;
   for (tosa::Node& node : graph.nodes) {
     for (tosa::ValueId& id : node.inputs) id = replacement[id];
+    if (!is_simple(graph, node)) {
+      kept.push_back(std::move(node));
+      continue;
+    }
     const tosa::ValueId source = node.inputs[0];
     const tosa::ValueId result = node.output();
     if (!is_identity(graph, node) || (graph.is_output(result) && (producer[source] < 0 || graph.is_output(source)))) {

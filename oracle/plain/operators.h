@@ -17,6 +17,10 @@ Tensor binary(const Call& call);
 Tensor select(const Call& call);
 Tensor table(const Call& call);
 
+// floats.cpp
+/// Any operator that computes with floats: the float64 result, rounded to nearest.
+Tensor with_floats(const Call& call);
+
 // reduction.cpp
 Tensor argmax(const Call& call);
 Tensor reduce(const Call& call);

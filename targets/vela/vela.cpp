@@ -7,6 +7,7 @@
 #include "targets/vela/messages.h"
 #include "targets/vela/support.h"
 #include "tosa/serializer/serializer.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -47,8 +48,10 @@ class VelaTarget final : public Target {
 
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
-      const Bytes written = job.file.empty() ? tosa::serialize(job.graph) : Bytes();
-      const ByteView file = job.file.empty() ? written : job.file;
+      const Bytes written = reads_only_0_80()  ? old_file_of(job.graph)
+                            : job.file.empty() ? tosa::serialize(job.graph)
+                                               : Bytes();
+      const ByteView file = written.empty() ? job.file : written;
       Bytes compiled = installation_->driver.compile(file, settings_, patience(job, file));
       try {
         return simulate(std::move(compiled), job);
@@ -85,6 +88,16 @@ class VelaTarget final : public Target {
 
  private:
   TargetPtr with(const vela::Settings& settings) const { return std::make_shared<VelaTarget>(installation_, settings); }
+
+  bool reads_only_0_80() const {
+    const std::string release = version();
+    return release.starts_with("3.") || (release.starts_with("4.") && release < "4.4");
+  }
+
+  static Bytes old_file_of(const tosa::Graph& graph) {
+    if (!tosa::verify(graph)) unsupported("an invalid graph as TOSA 0.80");
+    return tosa::serialize_as(graph, "0.80");
+  }
 
   /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry. It can be slow without
   /// hanging: it may cut a large tensor into thousands of stripes, or search long for a way to fit many into a small

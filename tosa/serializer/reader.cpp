@@ -1,67 +1,21 @@
+#include "tosa/serializer/reader.h"
+
 #include <tosa_generated.h>
 
-#include <array>
-#include <queue>
 #include <unordered_map>
+#include <unordered_set>
 
-#include "formats/error.h"
-#include "formats/limits.h"
 #include "tosa/rules.h"
+#include "tosa/serializer/constants.h"
 #include "tosa/serializer/converters.h"
-#include "tosa/serializer/serializer.h"
+#include "tosa/serializer/upgrade.h"
 
 namespace tosafuzz::tosa {
 namespace {
 
 using flatbuffers::Offset;
 using flatbuffers::Vector;
-
-// What the 1.1 draft numbers after the last operator and the last type of 1.0, so that it can be refused by name.
-constexpr auto kDraftOperators = std::to_array<std::string_view>({"MATMUL_T_BLOCK_SCALED",
-                                                                  "CAST_FROM_BLOCK_SCALED",
-                                                                  "CAST_TO_BLOCK_SCALED",
-                                                                  "DIM",
-                                                                  "CONCAT_SHAPE",
-                                                                  "ADD_SHAPE",
-                                                                  "SUB_SHAPE",
-                                                                  "MUL_SHAPE",
-                                                                  "SLICE_SHAPE",
-                                                                  "EXP2_SHAPE",
-                                                                  "LOG2_CEIL_SHAPE",
-                                                                  "LOG2_FLOOR_SHAPE",
-                                                                  "MAX_SHAPE",
-                                                                  "MIN_SHAPE",
-                                                                  "MOD_SHAPE",
-                                                                  "DIV_CEIL_SHAPE",
-                                                                  "DIV_FLOOR_SHAPE",
-                                                                  "ASSERT_EQUAL_SHAPE",
-                                                                  "CONV2D_BLOCK_SCALED",
-                                                                  "MAX_POOL2D_ADAPTIVE",
-                                                                  "AVG_POOL2D_ADAPTIVE",
-                                                                  "RESHAPE_BLOCK_SCALED",
-                                                                  "ROW_GATHER_BLOCK_SCALED",
-                                                                  "ROW_GATHER",
-                                                                  "MATMUL_T",
-                                                                  "ARGMIN"});
-constexpr auto kDraftTypes =
-    std::to_array<std::string_view>({"FP6E2M3", "FP6E3M2", "FP4E2M1", "FP8UE8M0", "INT64", "MXINT8"});
-
-[[noreturn]] void damaged() { fail(ErrorKind::kBadInput, "the .tosa file is cut short or damaged"); }
-[[noreturn]] void old_layout() { unsupported("a draft layout from before TOSA 1.0"); }
-
-[[noreturn]] void refuse_number(std::string_view what, uint32_t number, uint32_t first_draft,
-                                std::span<const std::string_view> draft_names) {
-  if (number >= first_draft && number - first_draft < draft_names.size()) {
-    unsupported(fmt::format("the {} {} of the TOSA 1.1 draft", what, draft_names[number - first_draft]));
-  }
-  fail(ErrorKind::kBadInput, "unknown {} number {}", what, number);
-}
-
-DType read_dtype(uint32_t number) {
-  const std::optional<DType> dtype = dtype_numbered(number);
-  if (!dtype) refuse_number("type", number, static_cast<uint32_t>(DType::kFp8E5M2) + 1, kDraftTypes);
-  return *dtype;
-}
+using NameVector = Vector<Offset<flatbuffers::String>>;
 
 template <class T, class Body>
 void for_each(const Vector<T>* list, const Body& body) {
@@ -77,228 +31,359 @@ std::string_view view(const flatbuffers::String* text) {
   return text != nullptr ? std::string_view(text->c_str(), text->size()) : std::string_view();
 }
 
-IntList read_list(const Vector<int32_t>* list) {
+Shape read_shape(const Vector<int32_t>* list) {
   if (list == nullptr) return {};
   if (list->size() > formats::kMaxRank) {
-    fail(ErrorKind::kBadInput, "a shape or list has {} values, above the limit of {}", list->size(), formats::kMaxRank);
+    fail(ErrorKind::kBadInput, "a shape has {} values, above the limit of {}", list->size(), formats::kMaxRank);
   }
   return {list->begin(), list->end()};
 }
 
-/// Refuses other versions before the rest of the file is looked at, since their tables are laid out differently.
-void check_stamp(ByteView file) {
-  flatbuffers::Verifier verifier(file.data(), file.size());
-  if (!verifier.VerifyBuffer<wire::Stamp>(wire::FileIdentifier())) damaged();
-  const wire::Version& version = *flatbuffers::GetRoot<wire::Stamp>(file.data())->version();
-  if (version.major_number() < 0) unsupported("TOSA files from before 0.70 (this one has no version)");
-  if (version.major_number() != 1 || version.minor_number() < 0 || version.minor_number() > 1) {
-    unsupported(fmt::format("TOSA version {}.{}", version.major_number(), version.minor_number()));
-  }
-}
-
-/// The stamps "1.0.0 draft" and "1.1.0 draft" also cover layouts that number operators and types differently. These
-/// show in a tag that is not the operator's number, or in zero points that are not yet operands.
-bool has_old_layout(const wire::Operator& op) {
-  const auto tag = static_cast<uint32_t>(op.attribute_type());
-  const size_t inputs = flatbuffers::VectorLength(op.inputs());
-  const auto is = [&](Op other) { return op.op() == static_cast<uint32_t>(other); };
-  const bool has_three_inputs_in_old =
-      is(Op::kRescale) || is(Op::kConv2d) || is(Op::kConv3d) || is(Op::kDepthwiseConv2d) || is(Op::kTransposeConv2d);
-  return (tag != 0 && tag != op.op()) || (has_three_inputs_in_old && inputs == 3) ||
-         (is(Op::kAvgPool2d) && inputs == 1) || (inputs == 0 && !is(Op::kConst) && (is(Op::kResize) || op.op() == 76));
-}
-
-/// Whether the file is a draft in whose operators an old layout shows.
-bool is_old_draft(const wire::File& file, const wire::Block& block) {
-  if (!file.version()->is_draft() || file.writer_release() != nullptr) return false;
-  bool found = false;
-  for_each(block.operators(), [&](const wire::Operator& op) { found = found || has_old_layout(op); });
-  return found;
-}
-
-const wire::Block& main_block(const wire::File& file) {
+/// What the blocks of one file share.
+struct Source {
+  std::shared_ptr<const Bytes> file;
+  const Layout& layout;
+  const std::filesystem::path& folder;
+  bool is_big_endian = false;
   std::vector<const wire::Block*> blocks;
-  for_each(file.regions(), [&](const wire::Region& region) {
-    for_each(region.blocks(), [&](const wire::Block& block) { blocks.push_back(&block); });
-  });
-  if (blocks.empty()) fail(ErrorKind::kBadInput, "the .tosa file holds no graph");
-  const auto main = std::ranges::find(blocks, "main", [](const wire::Block* block) { return view(block->name()); });
-  return main != blocks.end() ? **main : *blocks.front();
-}
+  std::unordered_map<std::string_view, const wire::Block*> by_name;  // Its own, or its region's.
+  std::vector<Variable> variables;
+  std::unordered_map<std::string_view, size_t> variable_of_tensor;
+  /// Parts of a file can be shared, so a small one could otherwise unfold into any size.
+  int64_t budget = 64 * std::ssize(*file) + (1 << 20);
 
-/// Puts each node after those that it depends on, and otherwise keeps their order.
-void sort_nodes(Graph& graph) {
-  const std::vector<int> producer = producers(graph);
-  std::vector<int> waiting_for(graph.nodes.size());
-  std::vector<std::vector<int>> users(graph.nodes.size());
-  std::priority_queue<int, std::vector<int>, std::greater<>> ready;
-  for (int index = 0; index < std::ssize(graph.nodes); ++index) {
-    for (const ValueId id : graph.nodes[index].inputs) {
-      if (producer[id] < 0) continue;
-      users[producer[id]].push_back(index);
-      ++waiting_for[index];
-    }
-    if (waiting_for[index] == 0) ready.push(index);
+  void spend(size_t bytes) {
+    budget -= static_cast<int64_t>(bytes);
+    if (budget < 0) fail(ErrorKind::kBadInput, "the graph unfolds to more than 64 times the size of its file");
   }
-  std::vector<Node> sorted;
-  sorted.reserve(graph.nodes.size());
-  while (!ready.empty()) {
-    const int index = ready.top();
-    ready.pop();
-    sorted.push_back(std::move(graph.nodes[index]));
-    for (const int user : users[index]) {
-      if (--waiting_for[user] == 0) ready.push(user);
-    }
-  }
-  if (sorted.size() != graph.nodes.size()) broken(Rule::kDataflow, "the operators form a cycle");
-  graph.nodes = std::move(sorted);
-}
 
-class Reader {
- public:
-  explicit Reader(std::shared_ptr<const Bytes> file) : file_(std::move(file)) {}
-
-  Graph read(const wire::Block& block) {
-    for_each(block.tensors(), [&](const wire::Tensor& tensor) { declare_tensor(tensor); });
-    for_each(block.shapes(), [&](const wire::ShapeValue& shape) {
-      declare(view(shape.name()), {DType::kShape, {shape.length()}}, view(shape.data()));
+  void add_blocks(const Vector<Offset<wire::Block>>* list, std::string_view region = {}) {
+    for_each(list, [&](const wire::Block& block) {
+      blocks.push_back(&block);
+      by_name.emplace(view(block.name()), &block);
+      if (!region.empty()) by_name.emplace(region, &block);
     });
-    graph_.inputs = ids(block.inputs());
-    graph_.outputs = ids(block.outputs());
-    for_each(block.operators(), [&](const wire::Operator& op) { add_operator(op); });
-
-    // Some writers store a constant's data and no CONST operator for it.
-    std::vector<int> producer = producers(graph_);
-    for (const ValueId id : graph_.inputs) producer[id] = 0;
-    for (ValueId id = 0; id < std::ssize(data_); ++id) {
-      if (producer[id] < 0 && !graph_.is_constant(id) && !data_[id].empty()) make_constant(id);
-    }
-    sort_nodes(graph_);
-    return std::move(graph_);
   }
+};
+
+/// A value of the enclosing graph that a subgraph reads, and the input that stands for it.
+struct Capture {
+  ValueId outer;
+  ValueId inner;
+};
+
+class BlockReader {
+ public:
+  BlockReader(Source& source, BlockReader* outer)
+      : source_(source), layout_(source.layout), outer_(outer), depth_(outer != nullptr ? outer->depth_ + 1 : 0) {
+    if (depth_ > formats::kMaxNesting) {
+      fail(ErrorKind::kBadInput, "subgraphs are nested deeper than the limit of {}", formats::kMaxNesting);
+    }
+  }
+
+  void read(const wire::Block& block) {
+    declare_all(block);
+    graph_.inputs = ids(block.inputs());
+    read_constants(block);
+    for_each(block.operators(), [&](const wire::Operator& op) { add_operator(op); });
+    graph_.outputs = ids(block.outputs());
+    for (const Capture& capture : captures_) graph_.inputs.push_back(capture.inner);
+    sort_nodes(graph_);
+  }
+
+  Graph take() && { return std::move(graph_); }
 
  private:
-  void declare(std::string_view name, TensorType type, ByteView data) {
+  struct Stored {
+    ByteView data;
+    bool is_unsigned = false;
+  };
+
+  ValueId add_value(std::string name, TensorType type, Stored stored) {
+    source_.spend(name.size() + 64);
+    const ValueId id = graph_.add_value({std::move(name), std::move(type), std::nullopt});
+    stored_.resize(graph_.values.size());
+    stored_[id] = stored;
+    return id;
+  }
+
+  /// With a name that no other value has.
+  ValueId add_like(std::string_view stem, TensorType type) {
+    std::string name;
+    do {
+      name = fmt::format("{}.{}", stem, ++made_);
+    } while (knows(name));
+    return add_value(std::move(name), std::move(type), {});
+  }
+
+  bool knows(std::string_view name) const {
+    return ids_.contains(name) || source_.variable_of_tensor.contains(name) || (outer_ != nullptr && outer_->knows(name));
+  }
+
+  void declare(std::string_view name, TensorType type, Stored stored) {
     if (name.empty()) fail(ErrorKind::kBadInput, "a tensor has no name");
-    if (!ids_.emplace(name, graph_.values.size()).second) {
-      fail(ErrorKind::kBadInput, "two tensors are named '{}'", name);
+    // Some writers declare again what a subgraph takes from outside.
+    if (outer_ != nullptr && stored.data.empty() && !defined_.contains(name) && outer_->knows(name)) return;
+    if (!ids_.emplace(name, graph_.values.size()).second) fail(ErrorKind::kBadInput, "two tensors are named '{}'", name);
+    add_value(std::string(name), std::move(type), stored);
+  }
+
+  void declare_all(const wire::Block& block) {
+    if (outer_ != nullptr) {
+      const auto define = [&](const flatbuffers::String& name) { defined_.insert(view(&name)); };
+      for_each(block.inputs(), define);
+      for_each(block.operators(), [&](const wire::Operator& op) { for_each(op.outputs(), define); });
     }
-    graph_.add_value({std::string(name), std::move(type), std::nullopt});
-    data_.push_back(data);
+    for_each(block.tensors(), [&](const wire::Tensor& tensor) { declare_tensor(tensor); });
+    for_each(block.shapes(), [&](const wire::ShapeValue& shape) {
+      declare(view(shape.name()), {DType::kShape, {shape.length()}}, {view(shape.data())});
+    });
   }
 
   void declare_tensor(const wire::Tensor& tensor) {
-    if (tensor.is_variable()) unsupported("variable tensors");
+    const std::string_view name = view(tensor.name());
     if (tensor.is_unranked()) unsupported("unranked tensors");
-    TensorType type{read_dtype(tensor.type()), read_list(tensor.shape())};
-    if (type.dtype == DType::kNone) fail(ErrorKind::kBadInput, "tensor '{}' has no type", view(tensor.name()));
-    if (type.dtype == DType::kShape && type.shape.empty()) type.shape = {0};
-    ByteView data = view(tensor.data());
-    if (tensor.data_offset() > 1) {
-      if (tensor.data_offset() > file_->size() || tensor.data_size() > file_->size() - tensor.data_offset()) damaged();
-      data = ByteView(*file_).subspan(tensor.data_offset(), tensor.data_size());
+    if (tensor.scale_type() != 0) unsupported("the block-scaled tensors of the TOSA 1.1 draft");
+    const auto [dtype, is_unsigned] = type_numbered(layout_, tensor.type());
+    if (dtype == DType::kNone) fail(kWrongLayout, "tensor '{}' has no type", name);
+    TensorType type{dtype, read_shape(tensor.shape())};
+    Stored stored{view(tensor.data()), is_unsigned};
+    if (const ByteView file = *source_.file; tensor.data_offset() > 1) {
+      if (tensor.data_offset() > file.size() || tensor.data_size() > file.size() - tensor.data_offset()) damaged();
+      stored.data = file.subspan(tensor.data_offset(), tensor.data_size());
     }
-    declare(view(tensor.name()), std::move(type), data);
+    // In 0.80 a shape of one value had rank 0.
+    if (dtype == DType::kShape && type.rank() != 1) type.shape = {type.shape.empty() && !layout_.is_old() ? 0 : type.size()};
+    if (!tensor.is_variable()) return declare(name, std::move(type), stored);
+
+    if (!source_.variable_of_tensor.emplace(name, source_.variables.size()).second) return;
+    const std::string_view own = view(tensor.variable_name());
+    source_.spend(own.size() + name.size());
+    Variable& variable = source_.variables.emplace_back(Variable{std::string(own.empty() ? name : own), type});
+    if (!stored.data.empty()) variable.initial = constant(name, type, stored);
   }
 
-  std::vector<ValueId> ids(const Vector<Offset<flatbuffers::String>>* names) const {
-    std::vector<ValueId> result;
-    result.reserve(flatbuffers::VectorLength(names));
-    for_each(names, [&](const flatbuffers::String& name) {
-      const auto found = ids_.find(view(&name));
-      if (found == ids_.end()) broken(Rule::kDataflow, "the tensor '{}' is used but not declared", view(&name));
-      result.push_back(found->second);
+  Tensor constant(std::string_view name, const TensorType& type, const Stored& stored) const {
+    source_.spend(stored.data.size());
+    return with_context([&] { return fmt::format("constant '{}'", name); },
+                        [&] {
+                          if (!layout_.is_old()) return unpack(type, stored.data, source_.file);
+                          const OldConstant old{type, stored.is_unsigned, source_.is_big_endian, stored.data};
+                          return unpack_old(layout_, old, source_.folder);
+                        });
+  }
+
+  void read_constants(const wire::Block& block) {
+    enum class Role : uint8_t { kNone, kInput, kPlaceholder, kConstant, kResult };
+    std::vector<Role> roles(graph_.values.size());
+    for (const ValueId id : graph_.inputs) roles[id] = Role::kInput;
+    for_each(block.operators(), [&](const wire::Operator& op) {
+      const StoredForm& form = form_of(layout_, op);
+      const bool is_constant = form.op == Op::kConst || form.op == Op::kConstShape;
+      if (is_constant && (VectorLength(op.inputs()) != 0 || VectorLength(op.outputs()) != 1)) {
+        broken(Rule::kOperandCount, "a {} must have no input and one output", form.name);
+      }
+      for_each(op.outputs(), [&](const flatbuffers::String& name) {
+        const auto found = ids_.find(view(&name));
+        if (found == ids_.end()) return;
+        Role& role = roles[found->second];
+        if (form.name == "PLACEHOLDER" && role != Role::kInput) fail(kWrongLayout, "a PLACEHOLDER gives no input");
+        if (is_constant && role == Role::kConstant) broken(Rule::kDataflow, "%{} is defined twice", view(&name));
+        // Arm's generator can leave a constant empty and list it as an input.
+        if (is_constant && role == Role::kInput && stored_[found->second].data.empty() && !layout_.is_old()) return;
+        role = form.name == "PLACEHOLDER" ? Role::kPlaceholder : is_constant ? Role::kConstant : Role::kResult;
+      });
     });
+    for (ValueId id = 0; id < std::ssize(roles); ++id) {
+      if (roles[id] == Role::kInput && outer_ == nullptr && layout_.has(quirk::kPlaceholders)) {
+        fail(kWrongLayout, "an input has no PLACEHOLDER");
+      }
+      // Some writers store a constant's data and no CONST operator for it.
+      if (roles[id] == Role::kConstant || (roles[id] == Role::kNone && !stored_[id].data.empty())) {
+        Value& value = graph_.values[id];
+        value.constant = constant(value.name, value.type, stored_[id]);
+      }
+    }
+  }
+
+  const Variable* variable_named(std::string_view tensor) const {
+    const auto found = source_.variable_of_tensor.find(tensor);
+    return found == source_.variable_of_tensor.end() || ids_.contains(tensor) ? nullptr : &source_.variables[found->second];
+  }
+
+  /// A tensor of an enclosing block becomes a copy, if it is a constant, or else a further input.
+  ValueId id_of(std::string_view name) {
+    source_.spend(4);
+    if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+    if (const Variable* variable = variable_named(name)) {
+      const ValueId id = add_like(name, variable->type);
+      graph_.nodes.push_back({Op::kVariableRead, {}, {id}, {.name = variable->name}});
+      return id;
+    }
+    if (outer_ == nullptr) broken(Rule::kDataflow, "the tensor '{}' is used but not declared", name);
+    const ValueId outer = outer_->id_of(name);
+    const Value& value = outer_->graph_.values[outer];
+    const ValueId inner = ids_[name] = add_value(value.name, value.type, {{}, outer_->is_unsigned(outer)});
+    graph_.values[inner].constant = value.constant;
+    if (!value.constant) captures_.push_back({outer, inner});
+    return inner;
+  }
+
+  bool is_unsigned(ValueId id) const { return id < std::ssize(stored_) && stored_[id].is_unsigned; }
+
+  std::vector<ValueId> ids(const NameVector* names) {
+    std::vector<ValueId> result;
+    result.reserve(VectorLength(names));
+    for_each(names, [&](const flatbuffers::String& name) { result.push_back(id_of(view(&name))); });
     return result;
   }
 
-  void make_constant(ValueId id) {
-    Value& value = graph_.values[id];
-    value.constant = with_context([&] { return fmt::format("constant '{}'", value.name); },
-                                  [&] { return unpack(value.type, data_[id], file_); });
+  /// A file reads or writes a variable by naming it as an operand of any operator, mostly IDENTITY.
+  bool add_variable_copy(const wire::Operator& op) {
+    if (VectorLength(op.inputs()) != 1 || VectorLength(op.outputs()) != 1) return false;
+    const Variable* from = variable_named(view(op.inputs()->Get(0)));
+    const Variable* to = variable_named(view(op.outputs()->Get(0)));
+    if (to != nullptr) {
+      graph_.nodes.push_back({Op::kVariableWrite, ids(op.inputs()), {}, {.name = to->name}});
+    } else if (from != nullptr) {
+      graph_.nodes.push_back({Op::kVariableRead, {}, ids(op.outputs()), {.name = from->name}});
+    }
+    return from != nullptr || to != nullptr;
   }
 
-  void add_operator(const wire::Operator& stored) {
-    const auto last = static_cast<uint32_t>(all_operators().size());
-    if (stored.op() < 1 || stored.op() > last) refuse_number("operator", stored.op(), last + 1, kDraftOperators);
-    const OpInfo& op = info(static_cast<Op>(stored.op()));
-    if (op.family == Family::kNotRepresentable) unsupported(fmt::format("the operator {}", op.name));
-    const auto tag = static_cast<uint32_t>(stored.attribute_type());
-    if (tag != 0 && tag != stored.op()) fail(ErrorKind::kBadInput, "a {} has another operator's attributes", op.name);
-    if (const wire::Cast* cast = stored.attribute_as_CAST(); cast != nullptr && cast->draft_input_unsigned()) {
+  void add_operator(const wire::Operator& op) {
+    StoredOperator stored = read_operator(layout_, op, *source_.file);
+    Node& node = stored.node;
+    source_.spend(64 + node.attributes.name.size() + node.attributes.domain_name.size() +
+                  node.attributes.implementation_attrs.size());
+    for (const FieldValue& field : stored.fields) source_.spend(field.ints.size() + field.floats.size());
+    const Family family = stored.form.op ? info(node.op).family : Family::kCustom;
+    if (family == Family::kDeclaration) return;
+    if ((family == Family::kVariable || node.op == Op::kIdentity) && add_variable_copy(op)) return;
+
+    node.inputs = ids(op.inputs());
+    std::vector<Node> writes;
+    for_each(op.outputs(), [&](const flatbuffers::String& name) {
+      const Variable* variable = variable_named(view(&name));
+      node.outputs.push_back(variable != nullptr ? add_like(view(&name), variable->type) : id_of(view(&name)));
+      if (variable != nullptr) writes.push_back({Op::kVariableWrite, {node.outputs.back()}, {}, {.name = variable->name}});
+    });
+    if (family == Family::kControlFlow) read_subgraphs(stored);
+    if (layout_.is_old()) {
+      const auto add_result = [&](ValueId like, TensorType type) {
+        return add_like(graph_.values[like].name, std::move(type));
+      };
+      upgrade(std::move(stored), {graph_, layout_, add_result, [&](ValueId id) { return is_unsigned(id); }});
+    } else {
+      add_current(std::move(stored));
+    }
+    std::ranges::move(writes, std::back_inserter(graph_.nodes));
+  }
+
+  void add_current(StoredOperator stored) {
+    Node& node = stored.node;
+    if (node.op == Op::kCast && stored["input_unsigned"].ints == IntList{1}) {
       unsupported("the unsigned CAST of the TOSA 1.1 draft");
     }
-
-    Node node{.op = op.op, .inputs = ids(stored.inputs()), .outputs = ids(stored.outputs())};
-    if (op.family == Family::kConstant) {
-      if (!node.inputs.empty() || node.outputs.size() != 1) {
-        broken(Rule::kOperandCount, "{} must have no input and one output", describe(graph_, node));
-      }
-      if (graph_.is_constant(node.output())) broken(Rule::kDataflow, "{} is defined twice", describe(graph_, node));
-      make_constant(node.output());
-      return;
-    }
-    if (!op.attributes.empty()) {
-      if (tag == 0 || stored.attribute() == nullptr) {
-        broken(Rule::kAttribute, "{} has no attributes", describe(graph_, node));
-      }
+    if (node.op == Op::kClamp && !node.inputs.empty()) {
       with_context([&] { return describe(graph_, node); },
-                   [&] { read_attributes(*static_cast<const flatbuffers::Table*>(stored.attribute()), node); });
+                   [&] {
+                     const TensorType element{graph_.type(node.inputs[0]).dtype, {}};
+                     node.attributes.min_val.value = unpack(element, stored["min_val"].bytes)[0];
+                     node.attributes.max_val.value = unpack(element, stored["max_val"].bytes)[0];
+                   });
     }
     graph_.nodes.push_back(std::move(node));
   }
 
-  void read_attributes(const flatbuffers::Table& table, Node& node) const {
-    flatbuffers::voffset_t slot = 0;
-    for (const AttributeField& field : info(node.op).attributes) {
-      const flatbuffers::voffset_t at = flatbuffers::FieldIndexToOffset(slot++);
-      std::visit(
-          [&]<class T>(T Attributes::* member) {
-            T& value = node.attributes.*member;
-            if constexpr (std::is_same_v<T, IntList>) {
-              value = read_list(table.GetPointer<const Vector<int32_t>*>(at));
-            } else if constexpr (std::is_same_v<T, Scalar>) {
-              if (node.inputs.empty()) return;
-              const DType dtype = graph_.type(node.inputs[0]).dtype;
-              value.value = unpack({dtype, {}}, view(table.GetPointer<const Vector<uint8_t>*>(at)))[0];
-            } else if constexpr (std::is_same_v<T, bool>) {
-              value = table.GetField<uint8_t>(at, 0) != 0;
-            } else if constexpr (std::is_same_v<T, DType>) {
-              value = read_dtype(table.GetField<uint32_t>(at, 0));
-            } else if constexpr (AttributeEnum<T>) {
-              const auto number = table.GetField<uint32_t>(at, 0);
-              if (number >= enum_names(T{}).size()) broken(Rule::kAttribute, "unknown {} {}", field.name, number);
-              value = static_cast<T>(number);
-            } else {
-              value = table.GetField<T>(at, 0);
-            }
-          },
-          field.member);
+  void read_subgraphs(StoredOperator& stored) {
+    Node& node = stored.node;
+    std::array<BlockReader, 2> readers{{{source_, this}, {source_, this}}};
+    std::vector<ValueId> captured;
+    for (size_t i = 0; i < readers.size(); ++i) {
+      const std::string_view name = as_text(stored[info(node.op).attributes[i].name].bytes);
+      const auto found = source_.by_name.find(name);
+      if (found == source_.by_name.end()) {
+        broken(Rule::kAttribute, "{}: the file has no graph '{}'", describe(graph_, node), name);
+      }
+      readers.at(i).read(*found->second);
+      for (const Capture& capture : readers.at(i).captures_) captured.push_back(capture.outer);
+    }
+    std::ranges::sort(captured);
+    captured.erase(std::ranges::unique(captured).begin(), captured.end());
+
+    const bool is_loop = node.op == Op::kWhileLoop;
+    readers[0].take_as_inputs(captured, false);
+    readers[1].take_as_inputs(captured, is_loop);
+    for (const ValueId id : captured) {
+      node.inputs.push_back(id);
+      if (is_loop) node.outputs.push_back(add_like(graph_.values[id].name, graph_.type(id)));
+    }
+    node.attributes.first_graph.graph = std::make_shared<Graph>(std::move(readers[0]).take());
+    node.attributes.second_graph.graph = std::make_shared<Graph>(std::move(readers[1]).take());
+  }
+
+  /// Both subgraphs of an operator take all that either reads from outside. A loop's body must also hand them on.
+  void take_as_inputs(const std::vector<ValueId>& captured, bool hands_on) {
+    graph_.inputs.resize(graph_.inputs.size() - captures_.size());
+    std::unordered_map<ValueId, ValueId> own;
+    for (const Capture& capture : captures_) own.emplace(capture.outer, capture.inner);
+    for (const ValueId outer : captured) {
+      const Value& value = outer_->graph_.values[outer];
+      graph_.inputs.push_back(own.contains(outer) ? own[outer] : add_like(value.name, value.type));
+      if (!hands_on) continue;
+      graph_.outputs.push_back(add_like(value.name, value.type));
+      graph_.nodes.push_back({Op::kIdentity, {graph_.inputs.back()}, {graph_.outputs.back()}});
     }
   }
 
-  std::shared_ptr<const Bytes> file_;
+  Source& source_;
+  const Layout& layout_;
+  BlockReader* outer_;
+  int depth_;
   Graph graph_;
   std::unordered_map<std::string_view, ValueId> ids_;
-  std::vector<ByteView> data_;  // For each value.
+  std::unordered_set<std::string_view> defined_;  // In a subgraph: its inputs and results.
+  std::vector<Stored> stored_;                    // By value.
+  std::vector<Capture> captures_;
+  int64_t made_ = 0;
 };
+
+bool has_big_endian_floats(const Source& source) {
+  std::vector<ByteView> constants;
+  for (const wire::Block* block : source.blocks) {
+    for_each(block->tensors(), [&](const wire::Tensor& tensor) {
+      const DType dtype = type_numbered(source.layout, tensor.type()).dtype;
+      if (dtype == DType::kFp32 || dtype == DType::kBf16) constants.push_back(view(tensor.data()));
+    });
+  }
+  return look_big_endian(constants);
+}
 
 }  // namespace
 
-bool is_tosa_file(ByteView file) { return has_identifier(file, wire::FileIdentifier()); }
+Graph read_as(const std::shared_ptr<const Bytes>& file, const Layout& layout, std::optional<bool> is_big_endian,
+              const std::filesystem::path& folder) {
+  Source source{file, layout, folder};
+  flatbuffers::Verifier verifier(file->data(), file->size());
+  if (layout.has(quirk::kNoRegions)) {
+    if (!verifier.VerifyBuffer<wire::FileOfBlocks>(nullptr)) damaged();
+    source.add_blocks(flatbuffers::GetRoot<wire::FileOfBlocks>(file->data())->blocks());
+  } else {
+    if (!verifier.VerifyBuffer<wire::File>(nullptr)) damaged();
+    for_each(wire::GetFile(file->data())->regions(),
+             [&](const wire::Region& region) { source.add_blocks(region.blocks(), view(region.name())); });
+  }
+  if (source.blocks.empty()) fail(kWrongLayout, "the .tosa file holds no graph");
+  source.is_big_endian = layout.has(quirk::kBigEndianFloats) && is_big_endian.value_or(has_big_endian_floats(source));
 
-Graph deserialize(Bytes file) {
-  if (file.empty()) fail(ErrorKind::kBadInput, "the file is empty");
-  if (!is_tosa_file(file)) fail(ErrorKind::kBadInput, "not a TOSA 1.0 file: it lacks the identifier 'TOSA'");
-  check_stamp(file);
-  flatbuffers::Verifier verifier(file.data(), file.size());
-  if (!wire::VerifyFileBuffer(verifier)) damaged();
-
-  const auto shared = std::make_shared<const Bytes>(std::move(file));
-  const wire::File& root = *wire::GetFile(shared->data());
-  const wire::Block& block = main_block(root);
-  if (is_old_draft(root, block)) old_layout();
-  return Reader(shared).read(block);
+  const auto main = source.by_name.find("main");
+  BlockReader reader(source, nullptr);
+  reader.read(main != source.by_name.end() ? *main->second : *source.blocks.front());
+  Graph graph = std::move(reader).take();
+  if (graph.outputs.empty() && graph.nodes.empty() && layout.is_old()) fail(kWrongLayout, "the .tosa file holds no graph");
+  graph.variables = std::move(source.variables);
+  return graph;
 }
 
 }  // namespace tosafuzz::tosa

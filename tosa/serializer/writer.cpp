@@ -1,59 +1,94 @@
 #include <tosa_generated.h>
 
+#include <deque>
+#include <unordered_map>
 #include <unordered_set>
 
-#include "formats/error.h"
-#include "formats/limits.h"
 #include "tosa/serializer/converters.h"
+#include "tosa/serializer/downgrade.h"
 #include "tosa/serializer/serializer.h"
 
 namespace tosafuzz::tosa {
 namespace {
 
-using flatbuffers::Offset;
-using Name = Offset<flatbuffers::String>;
+using Name = flatbuffers::Offset<flatbuffers::String>;
+using NameList = flatbuffers::Offset<flatbuffers::Vector<Name>>;
+using Data = flatbuffers::Offset<flatbuffers::Vector<uint8_t>>;
 
 /// An upper bound on the file's size.
-int64_t size_bound(const Graph& graph) {
-  int64_t size = 256;
-  for (const Value& value : graph.values) {
-    size += 160 + std::ssize(value.name) + 4L * value.type.rank() + (value.constant ? packed_size(value.type) : 0);
+int64_t size_bound(const std::vector<const Graph*>& graphs) {
+  int64_t size = 0;
+  const auto add_tensor = [&](const std::string& name, const TensorType& type, bool has_data) {
+    size += 160 + 2 * std::ssize(name) + 4L * type.rank() + (has_data ? packed_size(type) : 0);
+  };
+  for (const Graph* graph : graphs) {
+    size += 256;
+    for (const Value& value : graph->values) add_tensor(value.name, value.type, value.constant.has_value());
+    for (const Variable& variable : graphs.front()->variables) add_tensor(variable.name, variable.type, true);
+    for (const Node& node : graph->nodes) {
+      const Attributes& a = node.attributes;
+      size += 256 + 4 * std::ssize(node.inputs) + std::ssize(a.name) + std::ssize(a.domain_name) +
+              std::ssize(a.implementation_attrs);
+    }
   }
-  for (const Node& node : graph.nodes) size += 256 + 4 * std::ssize(node.inputs);
   return size;
 }
 
-class Writer {
- public:
-  Writer(const Graph& graph, size_t capacity)
-      : graph_(graph), builder_(capacity), names_(stored_names(graph)), written_(graph.values.size()) {}
+/// What the blocks of one file share.
+struct Output {
+  const Layout& layout;
+  const std::vector<Variable>& variables;
+  flatbuffers::FlatBufferBuilder builder;
+  /// Before the number in the name of each variable's tensor. No other tensor's name begins so.
+  std::string variable_prefix = "Variable_";
+  /// Those that are named and not yet written, after the number that are.
+  std::deque<const Graph*> waiting;
+  size_t named = 0;
+};
 
-  Bytes write() {
+std::string block_name(size_t index) { return index == 0 ? "main" : fmt::format("subgraph{}", index); }
+
+class BlockWriter {
+ public:
+  BlockWriter(Output& output, const Graph& graph)
+      : output_(output),
+        layout_(output.layout),
+        builder_(output.builder),
+        graph_(graph),
+        names_(stored_names(graph)),
+        written_(graph.values.size()) {}
+
+  /// Arm's reference model wants a region for each block, and finds the first by the name "main".
+  flatbuffers::Offset<wire::Region> write(size_t index) {
+    if (index == 0) {
+      for (const Variable& each : output_.variables) variable(each.name);
+    }
     const auto inputs = name_list(graph_.inputs);
     for (const Node& node : graph_.nodes) add_node(node);
     const auto outputs = name_list(graph_.outputs);
 
-    // Arm's reference model finds the graph by these two names.
-    const Name main = builder_.CreateString("main");
+    const Name own = builder_.CreateString(block_name(index));
     const auto operators = builder_.CreateVector(operators_);
     const auto tensors = builder_.CreateVector(tensors_);
-    const auto block =
-        wire::CreateBlock(builder_, main, operators, tensors, inputs, outputs, builder_.CreateVector(shapes_));
-    const auto region = wire::CreateRegion(builder_, main, builder_.CreateVector(&block, 1));
-    const auto version = wire::CreateVersion(builder_, 1, 0, 0, false);
-    wire::FinishFileBuffer(builder_, wire::CreateFile(builder_, version, builder_.CreateVector(&region, 1)));
-    return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
+    const auto shapes = layout_.is_old() ? 0 : builder_.CreateVector(shapes_);
+    const auto block = wire::CreateBlock(builder_, own, operators, tensors, inputs, outputs, shapes);
+    return wire::CreateRegion(builder_, own, builder_.CreateVector(&block, 1));
   }
 
  private:
-  using NameList = Offset<flatbuffers::Vector<Name>>;
+  /// A field before its table is begun, which is when FlatBuffers wants vectors written.
+  struct Pending {
+    flatbuffers::Offset<void> vector;
+    int64_t number = 0;
+  };
 
-  Offset<flatbuffers::Vector<int32_t>> int32_list(const IntList& values) {
-    return builder_.CreateVectorScalarCast<int32_t>(values.data(), values.size());
+  template <class T = int32_t>
+  flatbuffers::Offset<flatbuffers::Vector<T>> list(const IntList& values) {
+    return builder_.CreateVectorScalarCast<T>(values.data(), values.size());
   }
 
   /// Padded with zeros to a multiple of 8 bytes, as by Arm's own writer.
-  Offset<flatbuffers::Vector<uint8_t>> packed(const Tensor& tensor) {
+  Data packed(const Tensor& tensor) {
     const int64_t size = packed_size(tensor.type());
     const int64_t padded = round_up(size, 8);
     uint8_t* data = nullptr;
@@ -70,15 +105,31 @@ class Writer {
     const Name stored = written_[id] = builder_.CreateString(names_[id]);
     const Value& value = graph_.values[id];
     const bool is_shape = value.type.dtype == DType::kShape;
-    const auto data = value.constant ? packed(*value.constant) : 0;
-    if (is_shape) {
+    const Data data = value.constant ? packed(*value.constant) : 0;
+    if (is_shape && !layout_.is_old()) {
       shapes_.push_back(wire::CreateShapeValue(builder_, stored, value.type.size(), data));
     } else {
-      tensors_.push_back(wire::CreateTensor(builder_, stored, int32_list(value.type.shape),
-                                            static_cast<uint32_t>(value.type.dtype), data));
+      tensors_.push_back(
+          wire::CreateTensor(builder_, stored, list(value.type.shape), number_of(layout_, value.type.dtype), data));
     }
-    if (value.constant) add_node({.op = is_shape ? Op::kConstShape : Op::kConst, .outputs = {id}});
+    if (value.constant) {
+      add_node({.op = is_shape && layout_.has(quirk::kShapesAreInputs) ? Op::kConstShape : Op::kConst, .outputs = {id}});
+    }
     return stored;
+  }
+
+  /// Each block that uses a variable declares it, under the same name.
+  NameList variable(const std::string& own) {
+    const auto [place, is_new] = variables_.try_emplace(own);
+    if (!is_new) return builder_.CreateVector(&place->second, 1);
+    const auto found = std::ranges::find(output_.variables, own, &Variable::name);
+    if (found == output_.variables.end()) fail(ErrorKind::kBadInput, "the variable '{}' is not declared", own);
+    place->second = builder_.CreateString(fmt::format("{}{}", output_.variable_prefix, found - output_.variables.begin()));
+    const auto shape = list(found->type.shape);
+    const Data data = found->initial ? packed(*found->initial) : 0;
+    tensors_.push_back(wire::CreateTensor(builder_, place->second, shape, number_of(layout_, found->type.dtype), data,
+                                          true, false, builder_.CreateString(own)));
+    return builder_.CreateVector(&place->second, 1);
   }
 
   NameList name_list(const std::vector<ValueId>& ids) {
@@ -88,52 +139,114 @@ class Writer {
     return builder_.CreateVector(names);
   }
 
-  Offset<void> attribute_table(const Node& node) {
-    const std::vector<AttributeField>& fields = info(node.op).attributes;
-    // FlatBuffers wants a table's vectors written before the table is begun.
-    std::vector<Offset<void>> vectors(fields.size());
-    for (size_t slot = 0; slot < fields.size(); ++slot) {
-      if (const auto* list = std::get_if<IntList Attributes::*>(&fields[slot].member)) {
-        vectors[slot] = int32_list(node.attributes.**list).Union();
-      } else if (const auto* scalar = std::get_if<Scalar Attributes::*>(&fields[slot].member);
-                 scalar != nullptr && !node.inputs.empty()) {
-        const DType dtype = graph_.type(node.inputs[0]).dtype;
-        vectors[slot] = packed(Tensor::filled({dtype, {}}, (node.attributes.**scalar).value)).Union();
-      }
+  template <class T>
+  Pending attribute(const Node& node, const T& value) {
+    if constexpr (std::is_same_v<T, IntList>) {
+      return {list(value).Union()};
+    } else if constexpr (std::is_same_v<T, Scalar>) {
+      const DType dtype = node.inputs.empty() ? DType::kInt64 : graph_.type(node.inputs[0]).dtype;
+      return {packed(Tensor::filled({dtype, {}}, value.value)).Union()};
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      return {builder_.CreateString(value).Union()};
+    } else if constexpr (std::is_same_v<T, Subgraph>) {
+      if (!value.graph) return {};
+      output_.waiting.push_back(value.graph.get());
+      return {builder_.CreateString(block_name(++output_.named)).Union()};
+    } else if constexpr (std::is_same_v<T, DType>) {
+      return {{}, number_of(layout_, value)};
+    } else {
+      return {{}, static_cast<int64_t>(value)};
     }
+  }
+
+  Pending field_value(const Node& node, const StoredField& field) {
+    if (field.attribute != nullptr) {
+      return std::visit([&](auto member) { return attribute(node, node.attributes.*member); }, field.attribute->member);
+    }
+    const std::optional<Tensor> value = layout_.is_old() ? old_field(graph_, node, layout_, field.name) : std::nullopt;
+    if (!value) return {};
+    switch (field.wire) {
+      case Wire::kInts: return {list(value->values()).Union()};
+      case Wire::kShorts: return {list<int16_t>(value->values()).Union()};
+      case Wire::kBytes: return {packed(*value).Union()};
+      default: return {{}, (*value)[0]};
+    }
+  }
+
+  flatbuffers::Offset<wire::Slots> attribute_table(const Node& node, const StoredForm& form) {
+    std::vector<Pending> values;
+    values.reserve(form.fields.size());
+    for (const StoredField& field : form.fields) values.push_back(field_value(node, field));
     const flatbuffers::uoffset_t start = builder_.StartTable();
-    for (size_t slot = 0; slot < fields.size(); ++slot) {
+    for (size_t slot = 0; slot < values.size(); ++slot) {
       const flatbuffers::voffset_t field = flatbuffers::FieldIndexToOffset(slot);
-      std::visit(
-          [&]<class T>(T Attributes::* member) {
-            if constexpr (std::is_class_v<T>) {
-              builder_.AddOffset(field, vectors[slot]);
-            } else {
-              using Stored = std::conditional_t<std::is_same_v<T, bool>, uint8_t, uint32_t>;
-              builder_.AddElement<Stored>(field, static_cast<Stored>(node.attributes.*member), 0);
-            }
-          },
-          fields[slot].member);
+      switch (form.fields[slot].wire) {
+        case Wire::kInt: builder_.AddElement<int32_t>(field, static_cast<int32_t>(values[slot].number), 0); break;
+        case Wire::kFlag: builder_.AddElement<uint8_t>(field, static_cast<uint8_t>(values[slot].number), 0); break;
+        default: builder_.AddOffset(field, values[slot].vector);
+      }
     }
     return builder_.EndTable(start);
   }
 
-  void add_node(const Node& node) {
-    const NameList inputs = name_list(node.inputs);
-    const NameList outputs = name_list(node.outputs);
-    const auto number = static_cast<uint8_t>(node.op);
-    operators_.push_back(
-        wire::CreateOperator(builder_, number, wire::Attribute{number}, attribute_table(node), inputs, outputs));
+  std::vector<ValueId> stored_inputs(const Node& node) const {
+    std::vector<ValueId> inputs = node.inputs;
+    while (!inputs.empty() && is_field(layout_, node.op, info(node.op).operand(inputs.size() - 1))) inputs.pop_back();
+    return inputs;
   }
 
+  /// Arm's tools read and write a variable with IDENTITY.
+  void add_node(const Node& node) {
+    const bool reads = node.op == Op::kVariableRead;
+    const bool writes = node.op == Op::kVariableWrite;
+    const NameList inputs = reads              ? variable(node.attributes.name)
+                            : layout_.is_old() ? name_list(stored_inputs(node))
+                                               : name_list(node.inputs);
+    const NameList outputs = writes ? variable(node.attributes.name) : name_list(node.outputs);
+    const uint32_t number = layout_.number_of(reads || writes ? Op::kIdentity : node.op);
+    const StoredForm& form = layout_.operators[number];
+    // In 0.90 these kept their tables, though all that those held had become inputs.
+    const bool is_emptied = layout_.is_old() && layout_.has(quirk::kShapesAreInputs) &&
+                            (node.op == Op::kReshape || node.op == Op::kSlice || node.op == Op::kTile);
+    const uint8_t tag = is_emptied ? 0 : form.tag;
+    operators_.push_back(
+        wire::CreateOperator(builder_, number, tag, tag != 0 ? attribute_table(node, form) : 0, inputs, outputs));
+  }
+
+  Output& output_;
+  const Layout& layout_;
+  flatbuffers::FlatBufferBuilder& builder_;
   const Graph& graph_;
-  flatbuffers::FlatBufferBuilder builder_;
   std::vector<std::string> names_;
   std::vector<Name> written_;
-  std::vector<Offset<wire::Operator>> operators_;
-  std::vector<Offset<wire::Tensor>> tensors_;
-  std::vector<Offset<wire::ShapeValue>> shapes_;
+  std::unordered_map<std::string, Name> variables_;
+  std::vector<flatbuffers::Offset<wire::Operator>> operators_;
+  std::vector<flatbuffers::Offset<wire::Tensor>> tensors_;
+  std::vector<flatbuffers::Offset<wire::ShapeValue>> shapes_;
 };
+
+Bytes write_as(const Graph& graph, const Layout& layout) {
+  const std::vector<const Graph*> graphs = all_graphs(graph);
+  // An old layout holds narrow operands as lists of int32.
+  const int64_t size = size_bound(graphs) * (layout.is_old() ? 4 : 1);
+  if (size > formats::kMaxFileBytes) unsupported("a .tosa file of 2 GiB or more");
+  Output output{layout, graph.variables, flatbuffers::FlatBufferBuilder(size)};
+  for (const Graph* each : graphs) {
+    for (const Value& value : each->values) {
+      while (!graph.variables.empty() && value.name.starts_with(output.variable_prefix)) output.variable_prefix += '_';
+    }
+  }
+
+  std::vector<flatbuffers::Offset<wire::Region>> regions;
+  for (output.waiting.push_back(&graph); !output.waiting.empty(); output.waiting.pop_front()) {
+    regions.push_back(BlockWriter(output, *output.waiting.front()).write(regions.size()));
+  }
+  flatbuffers::FlatBufferBuilder& builder = output.builder;
+  const Stamp stamp = layout.stamp.value_or(Stamp());
+  const auto version = wire::CreateVersion(builder, stamp.major, stamp.minor, 0, stamp.is_draft);
+  wire::FinishFileBuffer(builder, wire::CreateFile(builder, version, builder.CreateVector(regions)));
+  return {builder.GetBufferPointer(), builder.GetBufferPointer() + builder.GetSize()};
+}
 
 }  // namespace
 
@@ -154,9 +267,22 @@ std::vector<std::string> stored_names(const Graph& graph) {
 }
 
 Bytes serialize(const Graph& graph) {
-  const int64_t size = size_bound(graph);
-  if (size > formats::kMaxFileBytes) unsupported("a .tosa file of 2 GiB or more");
-  return Writer(graph, size).write();
+  const auto has_shape_operator = [](const Graph* each) {
+    return std::ranges::any_of(each->nodes, [](const Node& node) { return info(node.op).family == Family::kShape; });
+  };
+  if (std::ranges::any_of(all_graphs(graph), has_shape_operator)) return serialize_as(graph, "1.1");
+  return write_as(graph, current_layout());
+}
+
+Bytes serialize_as(Graph graph, std::string_view version) {
+  const auto layouts = all_layouts();
+  const auto layout = std::ranges::find(layouts, version, &Layout::name);
+  if (layout == layouts.end() || !layout->stamp) {
+    fail(ErrorKind::kBadInput, "cannot write version '{}'; the versions are 1.1, 1.0, 0.90 and 0.80", version);
+  }
+  fold_missing_shape_operators(graph, *layout);
+  if (layout->is_old()) check_has_old_form(graph, *layout);
+  return write_as(graph, *layout);
 }
 
 }  // namespace tosafuzz::tosa

@@ -43,6 +43,8 @@ enum class Role : uint8_t { kData, kWeights, kMultiplier, kDivisor, kBounded, kU
 
 Role role_of(const Node& node, size_t k) {
   const tosa::OperandInfo& operand = info(node.op).operand(k);
+  // A loop might not end.
+  if (node.op == Op::kWhileLoop) return Role::kSetting;
   switch (k == 1 ? node.op : Op::kConst) {
     case Op::kRescale: return Role::kMultiplier;
     case Op::kTable: return Role::kWeights;
@@ -70,7 +72,8 @@ std::vector<Role> roles_in(const tosa::Graph& graph) {
 
 /// Says little about the values but their size.
 ValueRange rounded_range(const Tensor& tensor) {
-  const ValueRange seen = range_of(tensor);
+  const ValueRange seen = generators::value_range(tensor);
+  if (info(tensor.dtype()).is_float) return {seen.min < 0 ? -4 : 0, 4};
   const ValueRange full = generators::full_range(tensor.dtype());
   const int bits = std::max(bits_in(std::max({-seen.min - 1, seen.max, int64_t{1}})), 3);
   const int64_t limit = int64_t{1} << bits;
@@ -78,7 +81,7 @@ ValueRange rounded_range(const Tensor& tensor) {
 }
 
 Tensor drawn(const Tensor& old, Role role, uint64_t seed, bool rounded) {
-  const ValueRange range = rounded && role != Role::kBounded ? rounded_range(old) : range_of(old);
+  const ValueRange range = rounded && role != Role::kBounded ? rounded_range(old) : generators::value_range(old);
   Shape values = generators::uniform_tensor(seed, old.type(), range).values();
   formats::Noise noise(seed);
   for (int64_t i = 0; i < old.size(); ++i) {
@@ -89,21 +92,18 @@ Tensor drawn(const Tensor& old, Role role, uint64_t seed, bool rounded) {
       values[i] = top + (top > 1 ? static_cast<int64_t>(noise.below(top)) : 0);
     }
     // The steps of an int16 table must fit 16 bits.
-    if (role == Role::kWeights && old.size() == 513) values[i] /= 2;
+    if (role == Role::kWeights && old.size() == 513 && old.dtype() == DType::kInt16) values[i] /= 2;
   }
   return Tensor::of(old.type(), values);
 }
 
 }  // namespace
 
-void recompute(Draft& draft) {
-  for (const Node& node : draft.graph.nodes) draft.values[node.output()] = value_or_throw(draft.evaluate(node));
-}
-
 void retune(Draft& draft) {
+  if (!is_all_simple(draft.graph)) return recompute(draft);
   for (Node& node : draft.graph.nodes) {
     Result<Tensor> result = draft.evaluate(node);
-    if ((node.op == Op::kRescale || node.op == Op::kClamp) &&
+    if ((node.op == Op::kRescale || node.op == Op::kClamp) && !info(draft.graph.type(node.output()).dtype).is_float &&
         (!result || generators::is_dull(*result, range_of(*result)))) {
       if (node.op == Op::kRescale) tune_rescale(draft, node);
       if (node.op == Op::kClamp) tune_clamp(draft, node);

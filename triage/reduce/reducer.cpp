@@ -5,6 +5,8 @@
 #include "triage/reduce/data.h"
 #include "triage/reduce/refit.h"
 #include "triage/reduce/stand_ins.h"
+#include "tosa/floats.h"
+#include <cmath>
 
 namespace tosafuzz::triage {
 namespace {
@@ -87,8 +89,25 @@ bool is_slow_to_try(const Specimen& specimen) {
 
 int64_t smallest_result(const Graph& graph) {
   int64_t least = kFewestElements;
-  for (const Node& node : graph.nodes) least = std::min(least, graph.type(node.output()).size());
+  for (const Node& node : graph.nodes) {
+    for (const ValueId id : node.outputs) least = std::min(least, graph.type(id).size());
+  }
   return least;
+}
+
+/// Whole numbers below `modulus`.
+Tensor simplified(const Tensor& tensor, int64_t modulus) {
+  Shape values = tensor.values();
+  const tosa::DType dtype = tensor.dtype();
+  for (int64_t& value : values) {
+    const double number = to_number(dtype, value);
+    if (!info(dtype).is_float) {
+      value %= modulus;
+    } else if (std::isfinite(number) || modulus < 1000) {
+      value = to_element(dtype, std::isfinite(number) ? std::trunc(std::fmod(number, modulus)) + 0.0 : 0);
+    }
+  }
+  return Tensor::of(tensor.type(), values);
 }
 
 bool any_progress(const Graph& /*graph*/) { return true; }
@@ -147,16 +166,17 @@ bool Reducer::try_edit(size_t index, const std::function<void(Edit&)>& change, c
 }
 
 bool Reducer::try_extract(const std::vector<bool>& keep) {
-  Draft plain = extract(best_.draft, keep);
+  Result<Draft> plain = attempt([&] { return extract(best_.draft, keep); });
+  if (!plain) return false;
   Draft exposed = extract(best_.draft, keep, /*expose=*/true);
-  const bool differ = plain.graph.outputs.size() != exposed.graph.outputs.size();
-  return test(std::move(plain)) == Verdict::kAccepted || (differ && test(std::move(exposed)) == Verdict::kAccepted);
+  const bool differ = plain->graph.outputs.size() != exposed.graph.outputs.size();
+  return test(std::move(*plain)) == Verdict::kAccepted || (differ && test(std::move(exposed)) == Verdict::kAccepted);
 }
 
 bool Reducer::keep_suspects() {
   std::vector<bool> keep;
   for (const Node& node : graph().nodes) {
-    keep.push_back(std::ranges::count(best_.outcome.location.suspects, graph().values[node.output()].name,
+    keep.push_back(std::ranges::count(best_.outcome.location.suspects, result_name(graph(), node),
                                       &OperatorName::result) > 0);
   }
   return std::ranges::count(keep, false) > 0 && try_extract(keep);
@@ -190,6 +210,7 @@ bool Reducer::drop_outputs() {
 bool Reducer::bypass_nodes() {
   for (size_t i = graph().nodes.size(); i-- > 0;) {
     const Node node = graph().nodes[i];
+    if (!is_simple(graph(), node)) continue;
     for (size_t k = 0; k < data_operands(node); ++k) {
       const auto bypass = [&](Edit& e) {
         for (Node& each : e.draft.graph.nodes) std::ranges::replace(each.inputs, node.output(), node.inputs[k]);
@@ -236,10 +257,12 @@ bool Reducer::cut_operands() {
         if (std::ranges::any_of(graph().nodes, has_twin) && try_edit(i, vary, is_apart)) return true;
         continue;
       }
-      if (uses[id] == 1 && best_.draft.is_source(id)) continue;
+      const bool is_dynamic = info(node.op).operand(k).is_constant;
+      if (!is_dynamic && uses[id] == 1 && best_.draft.is_source(id)) continue;
       Draft draft = best_.draft;
-      draft.graph.nodes[i].inputs[k] = draft.add_input(draft.values[id], id);
-      if (uses[id] == 1) draft.graph.outputs.push_back(id);
+      draft.graph.nodes[i].inputs[k] = is_dynamic ? draft.add_constant(draft.values[id]) : draft.add_input(draft.values[id], id);
+      if (is_dynamic) prune(draft);
+      if (!is_dynamic && uses[id] == 1) draft.graph.outputs.push_back(id);
       if (test(std::move(draft)) == Verdict::kAccepted) return true;
     }
   }
@@ -265,7 +288,7 @@ bool Reducer::remove_traits() {
   for (size_t t = 0; t < all_traits().size(); ++t) {
     const Trait& trait = all_traits()[t];
     for (size_t i = 0; i < graph().nodes.size(); ++i) {
-      if (!trait.holds(graph(), graph().nodes[i])) continue;
+      if (!is_simple(graph(), graph().nodes[i]) || !trait.holds(graph(), graph().nodes[i])) continue;
       const std::optional<Draft> draft = edited(i, trait.remove);
       if (!draft ||
           (draft->graph.nodes.size() == graph().nodes.size() && trait.holds(draft->graph, draft->graph.nodes[i]))) {
@@ -296,6 +319,7 @@ void Reducer::reduce() {
 void Reducer::substitute() {
   const auto replace_one = [&] {
     for (size_t i = 0; i < graph().nodes.size(); ++i) {
+      if (!is_simple(graph(), graph().nodes[i])) continue;
       for (const auto& change : stand_ins(graph().nodes[i])) {
         if (try_edit(i, change, any_progress)) return true;
       }
@@ -358,9 +382,7 @@ void Reducer::simplify_data() {
     if (!best_.draft.is_source(id) || graph().type(id).dtype == tosa::DType::kShape) continue;
     if (graph().is_constant(id) && graph().type(id).size() == 1) continue;
     for (const int64_t modulus : {1, 10, 1000}) {
-      Shape values = best_.draft.values[id].values();
-      for (int64_t& value : values) value %= modulus;
-      const Tensor simpler = Tensor::of(graph().type(id), values);
+      const Tensor simpler = simplified(best_.draft.values[id], modulus);
       if (simpler == best_.draft.values[id]) break;
       Draft draft = best_.draft;
       draft.set(id, simpler);
@@ -387,7 +409,7 @@ bool Reducer::synthesise() {
 Trigger Reducer::trigger() const {
   std::vector<Traits> needed;
   for (const Node& node : graph().nodes) {
-    const auto found = needed_.find(graph().values[node.output()].name);
+    const auto found = needed_.find(std::string(result_name(graph(), node)));
     needed.push_back(found != needed_.end() ? found->second & traits_of(graph(), node) : Traits());
   }
   return trigger_of(graph(), needed);

@@ -6,6 +6,8 @@
 #include "tosa/shape_rules.h"
 #include "tosa/verifier.h"
 #include "tosa/window.h"
+#include "tosa/floats.h"
+#include <cmath>
 
 namespace tosafuzz::triage {
 namespace {
@@ -92,8 +94,9 @@ class Fitter {
     const tosa::OpInfo& op = info(node_.op);
     const auto merit = [&](const tosa::TypeRow& row) {
       if (row.in != type(leader_).dtype) return 0;
-      if (op.family == Family::kResize) return (row.in == row.out) == (a_.mode == tosa::ResizeMode::kNearest) ? 1 : 0;
-      return 1 + (row.out == old_result ? 2 : 0) + (row.weight != DType::kNone && row.weight == type(1).dtype ? 1 : 0);
+      if (op.family == Family::kResize && !info(row.in).is_float) return (row.in == row.out) == (a_.mode == tosa::ResizeMode::kNearest) ? 1 : 0;
+      return 1 + (row.out == old_result ? 2 : 0) + (row.weight != DType::kNone && row.weight == type(1).dtype ? 1 : 0) +
+ (info(row.in).is_float && row.acc == a_.acc_type ? 1 : 0);
     };
     const tosa::TypeRow& row = *std::ranges::max_element(op.rows, {}, merit);
     if (merit(row) == 0) unfit();
@@ -167,6 +170,11 @@ class Fitter {
 
   void fit_clamp() {
     const tosa::DTypeInfo& element = info(type(0).dtype);
+    if (element.is_float && draft_.values[node_.output()].dtype() != element.dtype) {
+      for (int64_t* limit : {&a_.min_val.value, &a_.max_val.value}) {
+        *limit = to_element(element.dtype, to_number(draft_.values[node_.output()].dtype(), *limit));
+      }
+    }
     for (int64_t* limit : {&a_.min_val.value, &a_.max_val.value}) {
       if (*limit < element.min || *limit > element.max) *limit = *limit < 0 ? element.min / 2 : element.max / 2;
     }
@@ -265,6 +273,11 @@ Tensor resized(const Tensor& tensor, const TensorType& type) {
     for (int64_t rest = i, axis = type.rank(); axis-- > 0; rest /= type.shape[axis]) {
       source += rest % type.shape[axis] % from[axis] * strides[axis];
     }
+    if (type.dtype != tensor.dtype() && (info(type.dtype).is_float || info(tensor.dtype()).is_float)) {
+      const double number = to_number(tensor.dtype(), tensor[source]);
+      result.set(i, std::isnan(number) && !info(type.dtype).is_float ? 0 : to_element(type.dtype, number));
+      continue;
+    }
     const int64_t value = type.dtype == DType::kBool ? tensor[source] & 1 : sign_extend(tensor[source], bits);
     result.set(i, std::clamp(value, info(type.dtype).min, info(type.dtype).max));
   }
@@ -274,7 +287,7 @@ Tensor resized(const Tensor& tensor, const TensorType& type) {
 void refit(Draft& draft, std::vector<ValueId> changed) {
   for (tosa::Node& node : draft.graph.nodes) {
     node.fused = false;
-    Fitter(draft, node, changed).run();
+    if (is_simple(draft.graph, node)) Fitter(draft, node, changed).run();
   }
   prune(draft);
   value_or_throw(tosa::verify(draft.graph));

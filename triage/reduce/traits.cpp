@@ -24,8 +24,9 @@ bool is(const Node& node, Family family) { return info(node.op).family == family
 bool converts(const Node& node) { return node.op == Op::kRescale || node.op == Op::kCast; }
 bool has_window(const Node& node) { return is(node, Family::kPool) || is(node, Family::kConvolution); }
 ValueId main_operand(const Node& node) { return node.inputs[node.op == Op::kSelect ? 1 : 0]; }
-int input_bits(const Graph& graph, const Node& node) { return info(graph.type(main_operand(node)).dtype).bits; }
-int output_bits(const Graph& graph, const Node& node) { return info(graph.type(node.output()).dtype).bits; }
+int integer_bits(DType dtype) { return info(dtype).is_float ? 0 : info(dtype).bits; }
+int input_bits(const Graph& graph, const Node& node) { return integer_bits(graph.type(main_operand(node)).dtype); }
+int output_bits(const Graph& graph, const Node& node) { return integer_bits(graph.type(node.output()).dtype); }
 bool is_zero(const Tensor& tensor) { return range_of(tensor).min == 0 && range_of(tensor).max == 0; }
 
 template <class Test>
@@ -230,6 +231,13 @@ constexpr Trait flag_trait(std::string_view name) {
           [](Edit& e) { e.node().attributes.*Flag = !Value; }};
 }
 
+/// An operator on one of these floats is tried on FP32.
+template <DType... Types>
+constexpr Trait float_trait(std::string_view name) {
+  return {name, [](const Graph& graph, const Node& node) { return ((graph.type(main_operand(node)).dtype == Types) || ...); },
+          set_input_type<DType::kFp32>};
+}
+
 constexpr Trait telling(Trait trait) {
   trait.telling = true;
   return trait;
@@ -250,7 +258,7 @@ constexpr auto kTraits = std::to_array<Trait>({
     telling({"dynamic-weights", has_dynamic_weights, make_weights_constant}),
     telling({"same-operand", repeats_operand, separate_operands}),
     {"broadcast", broadcasts, stop_broadcasting},
-    telling({"narrowing", [](G g, N n) { return n.op == Op::kCast && output_bits(g, n) < input_bits(g, n); },
+    telling({"narrowing", [](G g, N n) { return n.op == Op::kCast && output_bits(g, n) > 0 && output_bits(g, n) < input_bits(g, n); },
              make_widening}),
     {"bool", [](G g, N n) { return g.type(main_operand(n)).dtype == DType::kBool; }, set_input_type<DType::kInt8>},
     {"to-bool", [](G g, N n) { return n.op == Op::kCast && g.type(n.output()).dtype == DType::kBool; }, make_widening},
@@ -287,6 +295,13 @@ constexpr auto kTraits = std::to_array<Trait>({
     shape_trait<at_most_rank_4>("high-rank"),
     shape_trait<single_batch>("batched"),
     telling(shape_trait<short_axes>("long-axis")),
+    float_trait<DType::kFp16>("fp16"),
+    float_trait<DType::kBf16>("bf16"),
+    float_trait<DType::kFp8E4M3, DType::kFp8E5M2>("fp8"),
+    telling({"ignore-nan", [](G g, N n) { return n.attributes.nan_mode == tosa::NanMode::kIgnore && input_bits(g, n) == 0; },
+             [](Edit& e) { e.node().attributes.nan_mode = tosa::NanMode::kPropagate; }}),
+    telling({"inexact-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kInexact; },
+             [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }}),
 });
 // clang-format on
 static_assert(kTraits.size() <= Traits().size());
@@ -305,7 +320,7 @@ void Edit::retype(ValueId id, DType dtype) {
   if (draft.is_source(id)) return draft.set(id, resized(draft.values[id], {dtype, old.shape}));
   draft.graph.values[id].type.dtype = dtype;
   const Node& producer = draft.graph.nodes[producers(draft.graph)[id]];
-  if (converts(producer)) return;
+  if (converts(producer) || !is_simple(draft.graph, producer)) return;
   for (size_t k = producer.op == Op::kSelect ? 1 : 0; k < data_operands(producer); ++k) {
     const DType in = draft.graph.type(producer.inputs[k]).dtype;
     if (in == old.dtype) retype(producer.inputs[k], dtype);
@@ -319,6 +334,7 @@ void Edit::reshape(ValueId id, Shape (*change)(Shape)) {
   changed.push_back(id);
   if (draft.is_source(id)) return draft.set(id, resized(draft.values[id], wanted));
   const Edit before{draft, static_cast<size_t>(producers(draft.graph)[id])};
+  if (!is_simple(draft.graph, before.node())) return;
   if (before.node().op == Op::kReshape) {
     const ValueId from = before.node().inputs[0];
     if (draft.is_source(from)) draft.set(from, resized(draft.values[from], {wanted.dtype, {wanted.size()}}));
@@ -331,6 +347,7 @@ std::span<const Trait> all_traits() { return kTraits; }
 
 Traits traits_of(const Graph& graph, const Node& node) {
   Traits traits;
+  if (!is_simple(graph, node)) return traits;
   for (size_t i = 0; i < kTraits.size(); ++i) traits[i] = kTraits[i].holds(graph, node);
   return traits;
 }

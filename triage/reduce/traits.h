@@ -40,6 +40,7 @@ struct Trait {
 std::span<const Trait> all_traits();
 
 using Traits = std::bitset<64>;
+/// Only a simple node has any.
 Traits traits_of(const tosa::Graph& graph, const tosa::Node& node);
 /// Throws kBadInput.
 size_t trait_named(std::string_view name);

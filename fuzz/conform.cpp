@@ -1,0 +1,72 @@
+#include "fuzz/conform.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tosa/case.h"
+#include "triage/judge.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+using triage::Kind;
+
+int64_t& counter_for(RowResult& row, const triage::Outcome& outcome) {
+  switch (outcome.kind) {
+    case Kind::kAgreed: return outcome.reason.empty() ? row.passed : row.refused;
+    case Kind::kSkipped: return row.refused;
+    case Kind::kCrash:
+    case Kind::kTimeout:
+    case Kind::kInternalError: return row.crashed;
+    default: return row.wrong;
+  }
+}
+
+RowResult sweep_row(const Sweep& settings, generators::Form form) {
+  std::string name = name_of(generators::Feature::of(form));
+  std::ranges::replace(name, ' ', '-');
+  // A row's cases do not depend on which other rows are swept.
+  const uint64_t seed = formats::derive_seed(formats::derive_seed(settings.seed, static_cast<uint64_t>(form.op)),
+                                             form.row - info(form.op).rows.data());
+  const generators::Support support{.scope = settings.rows.scope, .forms = {form}, .can_afford = settings.target->support().can_afford};
+  RowResult row{form};
+  for (int64_t number = 0; number < settings.cases_per_row; ++number) {
+    generators::SeededChoices choices(formats::derive_seed(seed, number));
+    const triage::TestCase test{generate_alone(choices, support)};
+    targets::allow_more_time(targets::kAnyTime);
+    const triage::Outcome outcome = judge_and_confirm(*settings.target, test, settings.limits);
+    const std::string_view before = number == 0 ? "" : row.status();
+    ++counter_for(row, outcome);
+    if (row.status() == before) continue;
+    row.detail = outcome.detail.empty() ? outcome.reason : outcome.detail;
+    if (outcome.failed() && settings.out) tosa::save_case(*settings.out / name, test.graph, test.inputs, test.expected);
+  }
+  return row;
+}
+
+}  // namespace
+
+std::vector<RowResult> sweep(const Sweep& settings) {
+  settings.target->prepare_variants();
+  const std::vector<generators::Form>& forms = settings.rows.forms;
+  std::vector<RowResult> rows;
+  run_in_workers({.wanted = [&](uint64_t i) { return i < forms.size(); },
+                  .work =
+                      [&](uint64_t i) {
+                        const RowResult row = sweep_row(settings, forms[i]);
+                        return triage::encode({row.passed, row.wrong, row.refused, row.crashed, row.detail});
+                      },
+                  .done =
+                      [&](uint64_t i, const targets::Reply& reply) {
+                        if (reply.status != targets::Reply::Status::kAnswered) {
+                          fail(ErrorKind::kBadInput, "cannot sweep {}: {}", name_of(generators::Feature::of(forms[i])), reply.text);
+                        }
+                        const nlohmann::json json = triage::decode(reply.text);
+                        rows.push_back({forms[i], json.at(0), json.at(1), json.at(2), json.at(3), json.at(4)});
+                        settings.progress(rows.size());
+                      }},
+                 settings.jobs, settings.limits);
+  return rows;
+}
+
+}  // namespace tosafuzz::fuzz

@@ -1,0 +1,107 @@
+#include <algorithm>
+
+#include "oracle/bounds/operators.h"
+#include "tosa/floats.h"
+
+namespace tosafuzz::oracle {
+namespace {
+
+using plain::Numbers;
+
+DType accumulator_of(const Call& call) {
+  if (call.attributes.acc_type != DType::kNone) return call.attributes.acc_type;
+  return call.result.dtype == DType::kBf16 ? DType::kFp32 : call.result.dtype;
+}
+
+/// ABS_BOUND. Arm's checker triples it for FP32, which lets an implementation add up BF16 products.
+double units_of_error(const Call& call) {
+  const int spare_bits = format_of(accumulator_of(call)).fraction_bits - format_of(call.result.dtype).fraction_bits;
+  const double ksb = std::ceil(static_cast<double>(plain::dot_product_length(call)) / std::exp2(spare_bits / 2.0)) +
+                     (tosa::info(call.op).family == tosa::Family::kConvolution ? 1 : 0);
+  return (call[0].dtype() == DType::kFp32 ? 6 : 2) * ksb;
+}
+
+/// The operands of a dot product, each as a middle and a greatest magnitude.
+struct Factors {
+  explicit Factors(const BoundedCall& call) {
+    std::vector<Spans> operands;
+    for (size_t k = 0; k < plain::factor_count(call.op); ++k) {
+      operands.push_back(call.factors(k));
+      are_points = are_points && std::ranges::all_of(operands.back(), &Span::is_point);
+    }
+    for (const Spans& spans : operands) {
+      Numbers& middle = middles.emplace_back();
+      Numbers& largest = magnitudes.emplace_back();
+      for (const Span& x : spans) {
+        const double size = x.nan ? NAN : x.magnitude();
+        largest.push_back(size);
+        // With anything uncertain, only a sure NaN is sure to give one; a sum with the others has no bound.
+        const bool is_unbounded = x.has_numbers() && !are_points && !std::isfinite(size);
+        middle.push_back(is_unbounded ? 0 : x.is_point() && !x.nan ? x.low : (x.low + x.high) / 2);
+      }
+    }
+  }
+
+  std::vector<Numbers> middles;
+  std::vector<Numbers> magnitudes;
+  bool are_points = true;
+};
+
+/// How far each sum can be from that of the middles.
+Numbers radii(const BoundedCall& call, const Factors& factors) {
+  std::vector<Numbers> sizes = factors.middles;
+  for (Numbers& each : sizes) std::ranges::transform(each, each.begin(), [](double x) { return std::fabs(x); });
+  Numbers result = plain::dot_products(call, factors.magnitudes, true);
+  const Numbers of_middles = plain::dot_products(call, sizes, true);
+  for (size_t i = 0; i < result.size(); ++i) result[i] = std::max(result[i] - of_middles[i], 0.0);
+  return result;
+}
+
+}  // namespace
+
+Numbers dot_product_bounds(const BoundedCall& call, std::vector<Numbers> magnitudes) {
+  const tosa::Family family = tosa::info(call.op).family;
+  const bool is_global = (family == tosa::Family::kConvolution || family == tosa::Family::kFft) && !call.attributes.local_bound;
+  const auto inputs = std::span(magnitudes).first(family == tosa::Family::kFft ? magnitudes.size() : 1);
+  const double least = format_of(call[0].dtype()).normal_min;
+  double largest = least;
+  for (Numbers& each : magnitudes) {
+    for (double& x : each) x = x < least ? least : x;
+  }
+  for (const Numbers& each : inputs) {
+    for (const double x : each) largest = std::isnan(x) || x > largest ? x : largest;
+  }
+  for (Numbers& each : inputs) {
+    if (is_global) std::ranges::fill(each, largest);
+  }
+  return plain::dot_products(call, magnitudes, true);
+}
+
+double dot_product_unit(DType dtype, double bound, double units) {
+  const tosa::FloatFormat& format = format_of(dtype);
+  const double rounding = std::ldexp(1.0, -1 - format.fraction_bits);
+  if (!std::isfinite(to_number(dtype, to_element(dtype, bound * (1 + units * rounding))))) return INFINITY;
+  return std::max(bound * rounding, format.normal_min);
+}
+
+Spans dot_product_spans(const BoundedCall& call) {
+  const Factors factors(call);
+  const Numbers middles = plain::dot_products(call, factors.middles);
+  const Numbers reach = factors.are_points ? Numbers(middles.size()) : radii(call, factors);
+  const Numbers bounds = dot_product_bounds(call, factors.magnitudes);
+  const double units = units_of_error(call);
+  const auto length = static_cast<double>(plain::dot_product_length(call));
+
+  Spans result(middles.size(), Span::anything());
+  for (size_t i = 0; i < result.size(); ++i) {
+    if (std::isnan(middles[i])) result[i] = Span::of(NAN);
+    if (!std::isfinite(middles[i] + reach[i])) continue;
+    // The pseudocode adds up before it divides, so its accumulator can overflow where the average would not.
+    if (call.op == Op::kAvgPool2d && std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length))) continue;
+    const double error = units * dot_product_unit(call.result.dtype, bounds[i], units);
+    result[i] = within_error(call.result.dtype, {middles[i] - reach[i], middles[i] + reach[i]}, error, error);
+  }
+  return result;
+}
+
+}  // namespace tosafuzz::oracle

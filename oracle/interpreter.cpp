@@ -1,0 +1,163 @@
+#include "oracle/interpreter.h"
+
+#include <algorithm>
+
+#include "oracle/bounds/operators.h"
+#include "oracle/dispatch.h"
+#include "tosa/floats.h"
+#include "tosa/verifier.h"
+
+namespace tosafuzz::oracle {
+namespace {
+
+/// Null if it allows nothing that the value itself does not.
+LatitudePtr unless_exact(Latitude latitude, const Tensor& value) {
+  const bool is_float = info(value.dtype()).is_float;
+  const auto is_exact = [&](const Span& span) {
+    return span.is_point() && (!is_float || span.nan || std::signbit(span.low) == std::signbit(span.high));
+  };
+  bool same = std::ranges::all_of(latitude.spans, is_exact);
+  for (int64_t i = 0; same && is_float && i < value.size(); ++i) {
+    const double number = to_number(value.dtype(), value[i]);
+    same = std::isnan(number) ? latitude.spans[i].nan : latitude.spans[i].holds(number);
+  }
+  return same ? nullptr : std::make_shared<Latitude>(std::move(latitude));
+}
+
+bool is_true(const Bounded& condition) {
+  if (condition.latitude) depends_on_rounding();
+  return condition.value[0] != 0;
+}
+
+}  // namespace
+
+Interpreter::Interpreter(std::span<const tosa::Variable> variables, Settings settings) : settings_(settings) {
+  for (const tosa::Variable& variable : variables) declare(variable);
+}
+
+void Interpreter::declare(const tosa::Variable& variable) {
+  variables_[variable.name] = variable.initial ? std::optional(Bounded{*variable.initial}) : std::nullopt;
+}
+
+void Interpreter::count_work(int64_t steps) {
+  if (open_loops_ == 0) return;
+  loop_work_ += 1 + steps / 1024;
+  if (loop_work_ > formats::kMaxLoopWork) {
+    fail(formats::kBeyondLimit, "loops run more than the limit of {} operators", formats::kMaxLoopWork);
+  }
+}
+
+Bounded Interpreter::on_tensors(const BoundedCall& call) {
+  if (open_loops_ > 0) count_work(std::max(steps_of(call), call[0].size()));
+  Bounded result{compute(call, settings_.path)};
+  if (!settings_.bounds) return result;
+  bool is_exact = call.attributes.rounding_mode != tosa::Rounding::kInexact;
+  for (size_t k = 0; k < call.operands.size(); ++k) {
+    if (call.is_exact(k)) continue;
+    if (tosa::info(call.op).operand(k).is_constant) depends_on_rounding();
+    is_exact = false;
+  }
+  if (computes_with_floats(call)) {
+    result.latitude = unless_exact({float_spans(call)}, result.value);
+  } else if (!is_exact) {
+    result.latitude = unless_exact(other_latitude(call), result.value);
+  }
+  return result;
+}
+
+std::vector<Bounded> Interpreter::control_flow(const tosa::Node& node, std::vector<Bounded> operands) {
+  const tosa::Graph& first = *node.attributes.first_graph.graph;
+  const tosa::Graph& second = *node.attributes.second_graph.graph;
+  if (node.op == Op::kCondIf) {
+    const bool condition = is_true(operands.front());
+    operands.erase(operands.begin());
+    return run_on(condition ? first : second, std::move(operands));
+  }
+  ++open_loops_;
+  while (is_true(run_on(first, operands).front())) {
+    count_work(0);
+    operands = run_on(second, std::move(operands));
+  }
+  --open_loops_;
+  return operands;
+}
+
+std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Node& node, tosa::Operands operands,
+                                       std::span<const LatitudePtr> latitudes) {
+  const auto operand = [&](size_t k) { return Bounded{*operands[k], latitudes.empty() ? nullptr : latitudes[k]}; };
+  std::vector<Bounded> results;
+  const tosa::Family family = tosa::info(node.op).family;
+  if (family == tosa::Family::kCustom) unsupported("evaluating a CUSTOM operator");
+  if (family == tosa::Family::kControlFlow) {
+    for (size_t k = 0; k < operands.size(); ++k) results.push_back(operand(k));
+    return control_flow(node, std::move(results));
+  }
+  if (family == tosa::Family::kVariable) {
+    count_work(0);
+    std::optional<Bounded>& variable = variables_[node.attributes.name];
+    if (node.op == Op::kVariableWrite) variable = operand(0);
+    if (!variable) broken(tosa::Rule::kVariableUnset, "the variable '{}' has no value yet", node.attributes.name);
+    results.resize(node.outputs.size(), *variable);
+    return results;
+  }
+  if (!is_simple(graph, node)) check_operand_values(graph, node, operands, settings_.level);
+  if (family == tosa::Family::kShape) {
+    count_work(0);
+    if (node.op == Op::kSliceShape && (operand(1).latitude || operand(2).latitude)) depends_on_rounding();
+    if (auto shape = evaluate_shape_operator(graph, node, operands, settings_.level)) results.push_back({std::move(*shape)});
+    return results;
+  }
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    const Call call{node.op, node.attributes, operands, graph.type(node.outputs[i]), i};
+    results.push_back(on_tensors({call, latitudes, settings_.suite}));
+  }
+  return results;
+}
+
+std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<Bounded> inputs) {
+  std::vector<Bounded> values(graph.values.size());
+  count_work(std::ssize(values));
+  for (size_t i = 0; i < inputs.size(); ++i) values[graph.inputs[i]] = std::move(inputs[i]);
+  const auto value = [&](tosa::ValueId id) { return graph.is_constant(id) ? &graph.constant(id) : &values[id].value; };
+
+  std::vector<int> uses_left = tosa::use_counts(graph);
+  std::vector<const Tensor*> operands;
+  std::vector<LatitudePtr> latitudes;
+  for (const tosa::Node& node : graph.nodes) {
+    operands.clear();
+    latitudes.clear();
+    for (const tosa::ValueId id : node.inputs) {
+      operands.push_back(value(id));
+      if (settings_.bounds) latitudes.push_back(values[id].latitude);
+    }
+    std::vector<Bounded> results =
+        with_context([&] { return describe(graph, node); }, [&] { return step(graph, node, operands, latitudes); });
+    for (size_t i = 0; i < results.size(); ++i) values[node.outputs[i]] = std::move(results[i]);
+    for (const tosa::ValueId id : node.inputs) {
+      if (--uses_left[id] == 0) values[id] = {};
+    }
+  }
+
+  std::vector<Bounded> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (const tosa::ValueId id : graph.outputs) outputs.push_back({*value(id), values[id].latitude});
+  return outputs;
+}
+
+std::vector<Bounded> Interpreter::run(const tosa::Graph& graph, std::span<const Tensor> inputs) {
+  if (inputs.size() != graph.inputs.size()) {
+    fail(ErrorKind::kBadInput, "the graph has {} inputs, but {} are given", graph.inputs.size(), inputs.size());
+  }
+  std::vector<Bounded> bound;
+  for (const Tensor& given : inputs) {
+    const tosa::Value& input = graph.values[graph.inputs[bound.size()]];
+    if (given.type() != input.type) {
+      fail(ErrorKind::kBadInput, "input %{} is {}, but {} is given", input.name, to_string(input.type),
+           to_string(given.type()));
+    }
+    bound.push_back({given});
+  }
+  return run_on(graph, std::move(bound));
+}
+
+}  // namespace tosafuzz::oracle

@@ -1,0 +1,105 @@
+#include "tosa/description.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "formats/error.h"
+#include "tosa/json.h"
+
+namespace tosafuzz::tosa {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Null where the way to it is missing.
+const Json& member(const Json& owner, const char* key) {
+  static const Json none;
+  const auto found = owner.find(key);
+  return found != owner.end() ? *found : none;
+}
+
+std::vector<std::string> string_list(const Json& description, const char* key) {
+  const Json& list = member(description, key);
+  if (!list.is_array() || !std::ranges::all_of(list, &Json::is_string)) {
+    fail(ErrorKind::kBadInput, "\"{}\" must be a list of strings", key);
+  }
+  return list.get<std::vector<std::string>>();
+}
+
+double figure(const Json& owner, const char* key, std::optional<double> otherwise = {}) {
+  const Json& value = member(owner, key);
+  if (value.is_null() && otherwise) return *otherwise;
+  if (!value.is_number() || value < 0) fail(ErrorKind::kBadInput, "\"{}\" must be a number, and not negative", key);
+  return value;
+}
+
+Compliance compliance_of(const Json& tensor) {
+  using enum Compliance::Mode;
+  const Json& mode = member(tensor, "mode");
+  if (mode == "ULP") {
+    const Json& info = member(tensor, "ulp_info");
+    return {kUlp, figure(info, "ulp"), figure(info, "ulp_lower", figure(info, "ulp"))};
+  }
+  if (mode == "DOT_PRODUCT") {
+    const Json& info = member(tensor, "dot_product_info");
+    const double ksb = figure(info, info.contains("ks") ? "ks" : "ksb");
+    return {.mode = kDotProduct,
+            .absolute = figure(info, "abs_bound", 2 * ksb),
+            .variance = figure(info, "variance_error_bound", 4 * 0.4 * ksb),
+            .checks_bias = figure(info, "s") >= 3 && figure(info, "s") <= 5};
+  }
+  if (mode == "MAX_RELATIVE" || mode == "RELATIVE") {
+    const Json& info = member(tensor, mode == "RELATIVE" ? "relative_info" : "max_relative_info");
+    const double ulp = figure(info, "ulp_bound", 0);
+    return {kMaxRelative, ulp, ulp, figure(info, "max") * figure(info, "scale")};
+  }
+  return {mode == "FP_SPECIAL" ? kSpecial : kByOperator};
+}
+
+}  // namespace
+
+CaseDescription parse_description(std::string_view json) {
+  const Json parsed = parse_json(json);
+  if (!member(parsed, "tosa_file").is_string()) {
+    fail(ErrorKind::kBadInput, "not a case description: it has no string \"tosa_file\"");
+  }
+  const Json& fails = member(parsed, "expected_failure");
+  if (!fails.is_null() && !fails.is_boolean()) fail(ErrorKind::kBadInput, "\"expected_failure\" must be true or false");
+  CaseDescription description{parsed["tosa_file"].get<std::string>(), string_list(parsed, "ifm_name"),
+                              string_list(parsed, "ifm_file"), {}, fails == true};
+  // A graph whose only results are its variables has none.
+  if (parsed.contains("ofm_name") || !parsed.contains("variable_name")) {
+    description.output_names = string_list(parsed, "ofm_name");
+  }
+  if (description.input_names.size() != description.input_files.size()) {
+    fail(ErrorKind::kBadInput, R"("ifm_name" has {} entries, but "ifm_file" has {})", description.input_names.size(),
+         description.input_files.size());
+  }
+  if (const Json& why = member(parsed, "expected_failure_desc"); why.is_string()) description.failure = why;
+  if (const Json& tensors = member(member(member(parsed, "meta"), "compliance"), "tensors"); tensors.is_object()) {
+    for (auto each = tensors.begin(); each != tensors.end(); ++each) {
+      description.compliance[each.key()] =
+          with_context(fmt::format("the compliance data of '{}'", each.key()), [&] { return compliance_of(*each); });
+    }
+  }
+  return description;
+}
+
+std::string print_description(const CaseDescription& description, Parts needs) {
+  Json json{{"tosa_file", description.tosa_file},     {"ifm_name", description.input_names},
+            {"ifm_file", description.input_files},    {"ofm_name", description.output_names},
+            {"ofm_file", Json::array()},              {"expected_failure", description.expected_failure}};
+  for (size_t i = 0; i < description.output_names.size(); ++i) json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
+  if (description.expected_failure) json["expected_failure_desc"] = description.failure;
+
+  // Arm's runner has no way to ask for both profiles.
+  if ((needs & part::kProfiles) == 0) needs |= part::kFloat;
+  Json& requirements = json["test_requirements"] = {{"extensions_required", Json::array()}};
+  for (const auto [each, name] : part_names()) {
+    if ((needs & each & part::kProfiles) != 0) requirements["profiles_supported"].push_back(fmt::format("tosa-pro-{}", name));
+    if ((needs & each & part::kExtensions) != 0) requirements["extensions_required"].push_back(fmt::format("tosa-ext-{}", name));
+  }
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace tosafuzz::tosa

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "formats/bytes.h"
+
+// Arm's conformance suite comes as JSON: graphs as flatc prints them, and tensors as nested lists.
+namespace tosafuzz::tosa {
+
+/// Whether it begins with a brace.
+bool is_json(std::string_view text);
+
+/// Comments are allowed. Throws kBadInput.
+nlohmann::json parse_json(std::string_view text);
+
+/// The .tosa file that has this JSON form, which must be of 1.0 or later.
+Bytes file_of_json(std::string_view text);
+
+}  // namespace tosafuzz::tosa
