@@ -182,9 +182,12 @@ Bytes parse_npy_bytes(ByteView file) {
   return {data.begin(), data.begin() + static_cast<int64_t>(size)};
 }
 
+/// Order means nothing for one byte, but Arm's checker takes raw bytes only with a '<'.
+static char byte_order_mark(NumberType type) { return type.size == 1 && type.kind != 'V' ? '|' : '<'; }
+
 Bytes write_npy(NumberType type, const Shape& shape, ByteView data) {
   std::string header =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", type.size == 1 ? '|' : '<',
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byte_order_mark(type),
                   type.kind, type.size, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   // The format wants the data to start on a multiple of 64 bytes, after a newline.
   constexpr int64_t kPrefixSize = 10;

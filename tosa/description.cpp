@@ -50,10 +50,12 @@ Compliance compliance_of(const Json& tensor) {
   }
   if (mode == "MAX_RELATIVE" || mode == "RELATIVE") {
     const Json& info = member(tensor, mode == "RELATIVE" ? "relative_info" : "max_relative_info");
-    const double ulp = figure(info, "ulp_bound", 0);
-    return {kMaxRelative, ulp, ulp, figure(info, "max") * figure(info, "scale")};
+    return {.mode = kMaxRelative,
+            .ulp = figure(info, "ulp_bound", 0),
+            .absolute = figure(info, "max") * figure(info, "scale"),
+            .largest_input = figure(info, "max")};
   }
-  return {mode == "FP_SPECIAL" ? kSpecial : kByOperator};
+  return {mode == "FP_SPECIAL" ? kSpecial : mode == "EXACT" ? kExact : kByOperator};
 }
 
 }  // namespace

@@ -12,12 +12,13 @@ namespace tosafuzz::tosa {
 /// How Arm's conformance suite judges one output.
 struct Compliance {
   /// The figures of the other modes only restate the specification, so those are judged by the operator's own rule.
-  enum class Mode : uint8_t { kByOperator, kUlp, kDotProduct, kMaxRelative, kSpecial };
+  enum class Mode : uint8_t { kByOperator, kExact, kUlp, kDotProduct, kMaxRelative, kSpecial };
   Mode mode = Mode::kByOperator;
-  double ulp = 0;  // Away from zero; and for kMaxRelative, on both sides.
+  double ulp = 0;  // Away from zero. For kMaxRelative, on both sides and at the size of `largest_input`.
   double ulp_lower = 0;
   double absolute = 0;  // kMaxRelative: the least error that is allowed. kDotProduct: ABS_BOUND.
   double variance = 0;
+  double largest_input = 0;
   bool checks_bias = false;  // The data is of a set whose errors should cancel.
 };
 

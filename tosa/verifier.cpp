@@ -45,12 +45,12 @@ void check_fusion(const Graph& graph) {
   }
 }
 
-void check_supported(const Graph& graph) {
+void check_supported(const Graph& graph, int depth) {
   for (const Value& value : graph.values) {
     if (value.type.dtype == DType::kInt64) unsupported("the type INT64 of the TOSA 1.1 draft");
   }
   for (const ValueId id : graph.inputs) {
-    if (std::ranges::count(graph.type(id).shape, -1) > 0) unsupported("inputs with an open dimension");
+    if (depth == 0 && std::ranges::count(graph.type(id).shape, -1) > 0) unsupported("inputs with an open dimension");
   }
 }
 
@@ -233,7 +233,7 @@ class Verifier {
 
   void check(const Graph& graph, int depth) const {
     check_dataflow(graph);
-    check_supported(graph);
+    check_supported(graph, depth);
     // An operator stops at its first ERROR_IF, but the graph goes on, and a failed REQUIRE elsewhere overrides the
     // error.
     std::optional<Error> first_error;
@@ -300,11 +300,15 @@ class Verifier {
       const auto member = std::get<Subgraph Attributes::*>(field.member);
       const Graph& inner = *(node.attributes.*member).graph;
       with_context(field.name, [&] {
-        check(inner, depth + 1);
+        check_dataflow(inner);
         expect_same(Rule::kSubgraphInputs, "its inputs", inner, inner.inputs, passed);
         if (is_loop && member == &Attributes::first_graph) return expect_condition(inner, inner.outputs);
         expect_same(Rule::kSubgraphOutputs, "its outputs", inner, inner.outputs, is_loop ? passed : node.outputs);
       });
+    }
+    for (const AttributeField& field : info(node.op).attributes) {
+      const Graph& inner = *(node.attributes.*std::get<Subgraph Attributes::*>(field.member)).graph;
+      with_context(field.name, [&] { check(inner, depth + 1); });
     }
   }
 

@@ -23,16 +23,6 @@ GeneratedCase make(uint64_t number, const Support& support = {}) {
   return generate(choices, support);
 }
 
-/// For each value, whether an output depends on it.
-std::vector<bool> live_values(const Graph& graph) {
-  std::vector<bool> live(graph.values.size());
-  for (const ValueId id : graph.outputs) live[id] = true;
-  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-    for (const ValueId id : node->inputs) live[id] = live[id] || live[node->output()];
-  }
-  return live;
-}
-
 /// Whether some operator has two different operands that stem from one result.
 bool has_diamond(const Graph& graph) {
   std::vector<uint64_t> ancestors(graph.values.size());
@@ -71,7 +61,9 @@ TEST(Generator, ReachesEveryOperatorAndTypeRow) {
   for (const auto& [op, row] : generators::all_forms()) {
     EXPECT_TRUE(rows.contains(row)) << name_of(op) << " " << name_of(row->in) << " to " << name_of(row->out);
   }
-  for (const tosa::TypeRow& row : info(Op::kConst).rows) EXPECT_TRUE(constants.contains(row.out)) << name_of(row.out);
+  for (const tosa::TypeRow& row : info(Op::kConst).rows) {
+    EXPECT_EQ(constants.contains(row.out), tosa::is_within(row.needs, generators::kIntegerScope)) << name_of(row.out);
+  }
   EXPECT_EQ(*sizes.begin(), 1);
   EXPECT_EQ(*sizes.rbegin(), 50);
 }
@@ -81,7 +73,7 @@ TEST(Generator, CasesAreValidLiveAndVaried) {
   int shared = 0;
   int several_outputs = 0;
   for (int number = 0; number < 500; ++number) {
-    const auto [graph, inputs, expected] = make(number);
+    const auto [graph, inputs, expected, broken_rule] = make(number);
     ASSERT_TRUE(value_or_throw(oracle::run(graph, inputs)) == expected) << number;
     const std::vector<bool> live = live_values(graph);
     ASSERT_FALSE(graph.inputs.empty());
@@ -97,7 +89,7 @@ TEST(Generator, CasesAreValidLiveAndVaried) {
 
 TEST(Generator, EachOperatorCanBeMadeAlone) {
   for (const tosa::OpInfo& op : tosa::all_operators()) {
-    if (op.rows.empty() || op.family == tosa::Family::kConstant) continue;
+    if (op.family == tosa::Family::kDeclaration || op.family == tosa::Family::kCustom) continue;
     const Support support = generators::only_operators(std::array{op.op});
     for (int number = 0; number < 10; ++number) {
       const GeneratedCase made = make(number, support);

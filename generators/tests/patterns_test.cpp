@@ -48,7 +48,7 @@ std::set<std::string> features_made_by(const generators::Pattern& pattern) {
     b.try_to(50, [&] { pattern.emit(b, new_input(b, type, choices.one_of({4, 4, 4, 3, 2, 1, 0, 5}))); });
     if (b.operator_count() == 0) continue;
     ++made;
-    const auto [graph, inputs, expected] = std::move(b).finish();
+    const auto [graph, inputs, expected, broken_rule] = std::move(b).finish();
     EXPECT_TRUE(value_or_throw(oracle::run(graph, inputs, kernels::Path::kPlain)) == expected) << print_graph(graph, 8);
     for (const Feature& feature : generators::features_of(graph)) names.insert(name_of(feature));
   }

@@ -124,6 +124,7 @@ std::vector<std::optional<Deviation>> deviations(const tosa::Graph& graph, std::
       continue;
     }
     if (right.empty()) right = Interpreter(graph.variables, settings).run(graph, inputs);
+    if (is_suite && standard.suite[i].mode == tosa::Compliance::Mode::kExact) right[i].latitude = nullptr;
     found.push_back(against_latitude(right[i], outputs[i], !is_suite));
   }
   return found;

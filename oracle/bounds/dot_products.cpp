@@ -57,6 +57,17 @@ Numbers radii(const BoundedCall& call, const Factors& factors) {
   return result;
 }
 
+/// The pseudocode of the FFTs works out angles of up to 4 pi in FP32, so a coefficient that should be 0 may be off by
+/// that much. With a local bound, the formula leaves no room for this. One entry for each image.
+Numbers angle_errors(const Call& call, const Factors& factors) {
+  constexpr double kOfCoefficient = 48 * 0x1p-24;
+  Numbers errors(call.result.shape[0]);
+  for (const Numbers& each : factors.magnitudes) {
+    for (size_t i = 0; i < each.size(); ++i) errors[i / (each.size() / errors.size())] += kOfCoefficient * each[i];
+  }
+  return errors;
+}
+
 }  // namespace
 
 Numbers dot_product_bounds(const BoundedCall& call, std::vector<Numbers> magnitudes) {
@@ -91,6 +102,8 @@ Spans dot_product_spans(const BoundedCall& call) {
   const Numbers bounds = dot_product_bounds(call, factors.magnitudes);
   const double units = units_of_error(call);
   const auto length = static_cast<double>(plain::dot_product_length(call));
+  const bool has_angles = tosa::info(call.op).family == tosa::Family::kFft && call.attributes.local_bound;
+  const Numbers extra = has_angles ? angle_errors(call, factors) : Numbers(1);
 
   Spans result(middles.size(), Span::anything());
   for (size_t i = 0; i < result.size(); ++i) {
@@ -98,7 +111,7 @@ Spans dot_product_spans(const BoundedCall& call) {
     if (!std::isfinite(middles[i] + reach[i])) continue;
     // The pseudocode adds up before it divides, so its accumulator can overflow where the average would not.
     if (call.op == Op::kAvgPool2d && std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length))) continue;
-    const double error = units * dot_product_unit(call.result.dtype, bounds[i], units);
+    const double error = units * dot_product_unit(call.result.dtype, bounds[i], units) + extra[i / (result.size() / extra.size())];
     result[i] = within_error(call.result.dtype, {middles[i] - reach[i], middles[i] + reach[i]}, error, error);
   }
   return result;

@@ -6,6 +6,7 @@
 
 #include "oracle/bounds/operators.h"
 #include "oracle/plain/groups.h"
+#include <array>
 
 namespace tosafuzz::oracle {
 namespace {
@@ -144,10 +145,11 @@ class FloatRules {
     }
     lows = plain::resize_reference(call_, lows);
     highs = plain::resize_reference(call_, highs);
+    if (call_.attributes.mode == tosa::ResizeMode::kNearest && call_.suite == nullptr) add_rounded_samples(input, lows, highs);
     Spans result(lows.size(), Span::anything());
     for (size_t i = 0; i < result.size(); ++i) {
       if (has(Compliance::Mode::kMaxRelative)) {
-        const double error = std::max(call_.suite->absolute, call_.suite->ulp * ulp_at(type_, lows[i]));
+        const double error = std::max(call_.suite->absolute, absolute(call_.suite->largest_input, call_.suite->ulp));
         result[i] = around(Span::of(lows[i]), error);
       } else if (std::isfinite(largest)) {
         result[i] = around({lows[i], highs[i]}, std::max(absolute(largest, 20), 0.006 * largest));
@@ -161,11 +163,33 @@ class FloatRules {
   double exp_base() const { return type_ == DType::kFp32 ? 3 : 1; }
   Span around(const Span& reference, double error) const { return within_error(type_, reference, error, error); }
 
+  /// The pseudocode works out the distance to a sample in the tensor's type, which can take it past a half.
+  void add_rounded_samples(const Spans& input, plain::Numbers& lows, plain::Numbers& highs) const {
+    const auto rounded = [&](double number) { return to_number(type_, to_element(type_, number)); };
+    const auto choices = [&](const plain::Sample& s) {
+      const auto fraction = static_cast<double>(s.fraction);
+      const auto unit = static_cast<double>(s.unit);
+      const auto pick = [&](double distance) { return rounded(distance) >= 0.5 ? s.high : s.low; };
+      return std::array{s.nearest(), pick(fraction / unit), pick(rounded(fraction) / rounded(unit))};
+    };
+    size_t i = 0;
+    plain::for_each_sample(call_, [&](int64_t base, const plain::Sample& y, const plain::Sample& x) {
+      const std::array columns = choices(x);
+      for (const int64_t row : choices(y)) {
+        for (const int64_t column : columns) {
+          lows[i] = std::min(lows[i], input[base + row + column].low);
+          highs[i] = std::max(highs[i], input[base + row + column].high);
+        }
+      }
+      ++i;
+    });
+  }
+
   /// calcAbsErrorBound.
-  double absolute(double magnitude, double factor, double lower_bound = 0, int divisor = 1) const {
+  double absolute(double magnitude, double factor, double lower_bound = 0, double divisor = 1) const {
     if (!std::isfinite(factor) && magnitude == 0) return 0;
-    const double bound = std::max({magnitude, format_.normal_min, lower_bound / factor});
-    return std::ldexp(bound, -format_.fraction_bits / divisor) * factor;
+    const double bound = std::max({magnitude, format_.normal_min, lower_bound > 0 ? lower_bound / factor : 0});
+    return std::exp2(-format_.fraction_bits / divisor) * bound * factor;
   }
 
   Span in_ulps(const Span& reference, double away_from_zero, double towards_zero) const {

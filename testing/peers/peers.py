@@ -13,8 +13,11 @@ import tosa_tools
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TOSAFUZZ_PROGRAM", ROOT / "build/bin/tosafuzz")
-# The program on the PATH is a slow wrapper around this one.
-REFERENCE_MODEL = Path(next(iter(tosa_tools.__path__))) / "bin/tosa_reference_model"
+# The programs on the PATH are slow wrappers around these.
+ARM_PROGRAMS = Path(next(iter(tosa_tools.__path__))) / "bin"
+REFERENCE_MODEL = ARM_PROGRAMS / "tosa_reference_model"
+# With a PATH, they would start a debugger on themselves when they abort.
+ARM_ENVIRONMENT = {"PATH": "", "OMP_NUM_THREADS": "1"}
 VELA = Path(sys.executable).parent / "vela"
 OLDER_VELA = Path(sys.prefix) / "older-vela/bin/vela"
 U55_AND_U65 = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
@@ -45,9 +48,7 @@ def vela(model, npu, folder, *options):
 
 def reference_model(case):
     """Returns Arm's exit status (0 valid, 1 unpredictable, 2 invalid) and, if valid, the outputs."""
-    # With a PATH it would start a debugger on itself when it aborts.
-    environment = {"PATH": "", "OMP_NUM_THREADS": "1"}
-    done = subprocess.run([REFERENCE_MODEL, "--test_desc", case / "desc.json"], capture_output=True, env=environment)
+    done = subprocess.run([REFERENCE_MODEL, "--test_desc", case / "desc.json"], capture_output=True, env=ARM_ENVIRONMENT)
     if done.returncode != 0:
         return done.returncode, []
     return 0, [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ofm_file"]]

@@ -170,7 +170,7 @@ constexpr std::string_view kRescaleFlags =
 void add_unstamped_layouts(History& h) {
   using namespace quirk;  // NOLINT(google-build-using-namespace)
   h.operators(first_operators())
-      .with(kNoRegions | kOldTypes | kPlaceholders | kNpyConstants | kQuantInfo | kLooseWindows | kCroppingOutPad)
+      .with(kNoRegions | kOldTypes | kShortTensors | kPlaceholders | kNpyConstants | kQuantInfo | kLooseWindows | kCroppingOutPad)
       .table(1, kPools, "pad:l kernel:l stride:l")
       .table(2, kConvolutions, "pad:l stride:l dilation:l")
       .table(3, "TRANSPOSE_CONV2D", "out_pad:l stride:l dilation:l output_shape:l")
@@ -223,7 +223,7 @@ void add_unstamped_layouts(History& h) {
 
 void add_stamped_layouts(History& h) {
   using namespace quirk;  // NOLINT(google-build-using-namespace)
-  h.with(kNoFp8)
+  h.without(kShortTensors)
       .more_operators("ERF DIM")
       .fields(kConvolutions, "pad:l stride:l dilation:l first_zp second_zp local_bound:b")
       .fields("TRANSPOSE_CONV2D", "out_pad:l stride:l output_shape:l first_zp second_zp local_bound:b")
@@ -237,7 +237,7 @@ void add_stamped_layouts(History& h) {
   h.with(kShapesAreInputs)
       .more_operators("CONST_SHAPE CONCAT_SHAPE ADD_SHAPE SUB_SHAPE MUL_SHAPE DIV_SHAPE")
       .is("0.90", Stamp{0, 90});
-  h.without(kNoFp8).more_operators("COS SIN").is("0.100");
+  h.more_operators("COS SIN").is("0.100");
   h.close_tags(6, 3).is("0.100-late");
   // For three weeks PAD and CLAMP also held their type.
   h.fields("PAD", "pad_const:x type")

@@ -40,7 +40,7 @@ inline constexpr unsigned kLooseWindows = 1 << 5;      // A window's steps need 
 inline constexpr unsigned kCroppingOutPad = 1 << 6;    // A positive out_pad removes elements.
 inline constexpr unsigned kBigEndianFloats = 1 << 7;   // As the Python writer stored FP32; the C++ one did not.
 inline constexpr unsigned kShapesAreInputs = 1 << 8;   // When writing, although the attribute fields remain.
-inline constexpr unsigned kNoFp8 = 1 << 9;
+inline constexpr unsigned kShortTensors = 1 << 9;  // Any field after the data is from before 0.21, and says nothing.
 }  // namespace quirk
 
 struct Stamp {

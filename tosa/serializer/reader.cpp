@@ -142,7 +142,8 @@ class BlockReader {
 
   void declare_tensor(const wire::Tensor& tensor) {
     const std::string_view name = view(tensor.name());
-    if (tensor.is_unranked()) unsupported("unranked tensors");
+    const bool has_flags = !layout_.has(quirk::kShortTensors);
+    if (has_flags && tensor.is_unranked()) unsupported("unranked tensors");
     if (tensor.scale_type() != 0) unsupported("the block-scaled tensors of the TOSA 1.1 draft");
     const auto [dtype, is_unsigned] = type_numbered(layout_, tensor.type());
     if (dtype == DType::kNone) fail(kWrongLayout, "tensor '{}' has no type", name);
@@ -154,7 +155,7 @@ class BlockReader {
     }
     // In 0.80 a shape of one value had rank 0.
     if (dtype == DType::kShape && type.rank() != 1) type.shape = {type.shape.empty() && !layout_.is_old() ? 0 : type.size()};
-    if (!tensor.is_variable()) return declare(name, std::move(type), stored);
+    if (!has_flags || !tensor.is_variable()) return declare(name, std::move(type), stored);
 
     if (!source_.variable_of_tensor.emplace(name, source_.variables.size()).second) return;
     const std::string_view own = view(tensor.variable_name());

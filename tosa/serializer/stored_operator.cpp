@@ -142,6 +142,10 @@ StoredOperator read_operator(const Layout& layout, const wire::Operator& op, Byt
   if (layout.is_old()) read_quant_info(layout, {&op, file}, stored);
 
   const uint8_t tag = op.attribute() != nullptr ? op.attribute_tag() : 0;
+  // Arm's writer marks the IDENTITY that reads or writes a variable with the tag of that operator.
+  if (form.op == Op::kIdentity && tag < layout.operators.size() && layout.operators[tag].name.starts_with("VARIABLE")) {
+    return stored;
+  }
   if (tag != 0 && tag != form.tag && tag != form.other_tag) {
     fail(kWrongLayout, "a {} has another operator's attributes", form.name);
   }

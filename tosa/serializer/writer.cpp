@@ -195,7 +195,7 @@ class BlockWriter {
     return inputs;
   }
 
-  /// Arm's tools read and write a variable with IDENTITY.
+  /// Arm's tools read and write a variable with an IDENTITY that has the tag of the real operator.
   void add_node(const Node& node) {
     const bool reads = node.op == Op::kVariableRead;
     const bool writes = node.op == Op::kVariableWrite;
@@ -208,7 +208,7 @@ class BlockWriter {
     // In 0.90 these kept their tables, though all that those held had become inputs.
     const bool is_emptied = layout_.is_old() && layout_.has(quirk::kShapesAreInputs) &&
                             (node.op == Op::kReshape || node.op == Op::kSlice || node.op == Op::kTile);
-    const uint8_t tag = is_emptied ? 0 : form.tag;
+    const uint8_t tag = is_emptied ? 0 : (reads || writes) && !layout_.is_old() ? layout_.number_of(node.op) : form.tag;
     operators_.push_back(
         wire::CreateOperator(builder_, number, tag, tag != 0 ? attribute_table(node, form) : 0, inputs, outputs));
   }

@@ -40,7 +40,7 @@ TEST(Locate, NamesTheOperatorCommandAndElement) {
 using LocateInModels = WithData;
 
 TEST_F(LocateInModels, EachLayerThatIsChangedIsNamed) {
-  const Graph graph = tosa::load_graph(data_folder() / "models/zoo_kws_micronet_m");
+  const Graph graph = tosa::load_graph(data_folder() / "models/zoo_kws_micronet_m").graph;
   const triage::TestCase test = case_from(graph);
   int named = 0;
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
