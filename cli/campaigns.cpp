@@ -8,11 +8,11 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "cli/scope.h"
 #include "formats/file.h"
 #include "fuzz/campaign.h"
-#include "tosa/case.h"
-#include "cli/scope.h"
 #include "generators/invalid.h"
+#include "tosa/case.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -51,8 +51,9 @@ std::string own_path() {
 }
 
 Report fuzz_command(const Arguments& arguments) {
-  fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false, scope_of(arguments), arguments.invalid},
- .jobs = jobs_of(arguments),
+  fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
+                                     scope_of(arguments), arguments.invalid},
+                          .jobs = jobs_of(arguments),
                           .out = arguments.out.value_or("tosafuzz-out"),
                           .known = {arguments.known.begin(), arguments.known.end()},
                           .program = own_path(),
@@ -97,8 +98,9 @@ Report gen_command(const Arguments& arguments) {
   ProgressLine progress;
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
-    const generators::GeneratedCase made = arguments.invalid ? generate_invalid(choices, support, seed * cases + number, most_operators(arguments))
- : generate(choices, support, {most_operators(arguments)});
+    const generators::GeneratedCase made =
+        arguments.invalid ? generate_invalid(choices, support, seed * cases + number, most_operators(arguments))
+                          : generate(choices, support, {most_operators(arguments)});
     tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected);
     progress.update("{} of {} cases", number, cases);
   }

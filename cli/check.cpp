@@ -5,11 +5,11 @@
 #include "formats/file.h"
 #include "oracle/oracle.h"
 #include "targets/compiled.h"
+#include "tosa/floats.h"
 #include "tosa/tensor_file.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
 #include "triage/investigation.h"
-#include "tosa/floats.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -30,7 +30,9 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
                  const triage::Outcome& outcome) {
   nlohmann::json& list = report.json["outputs"] = nlohmann::json::array();
   std::vector<tosa::Tensor> outputs = test.expected;
-  const auto is_given = [&](size_t i) { return i < outcome.outputs.size() && outcome.outputs[i].size() == outputs[i].bytes().size(); };
+  const auto is_given = [&](size_t i) {
+    return i < outcome.outputs.size() && outcome.outputs[i].size() == outputs[i].bytes().size();
+  };
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (is_given(i)) outputs[i] = tosa::Tensor::from_storage(outputs[i].type(), outcome.outputs[i]);
   }
@@ -44,13 +46,19 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
         {"index", i}, {"name", name}, {"shape", expected.shape()}, {"elements", expected.size()}, {"differing", 0}};
     const std::optional<triage::Flaw> flaw = flaws ? (*flaws)[i] : std::nullopt;
     report.text += fmt::format("  output {} {} {}: {}\n", i, printable(name), to_string(expected.type()),
-                               flaw ? flaw->text : actual == expected ? "equal" : flaws ? "within its bounds" : "not judged");
+                               flaw                 ? flaw->text
+                               : actual == expected ? "equal"
+                               : flaws              ? "within its bounds"
+                                                    : "not judged");
     if (flaw) {
       const auto number = [&](int64_t element) {
-        return info(actual.dtype()).is_float ? nlohmann::json(to_number(actual.dtype(), element)) : nlohmann::json(element);
+        return info(actual.dtype()).is_float ? nlohmann::json(to_number(actual.dtype(), element))
+                                             : nlohmann::json(element);
       };
       entry["differing"] = flaw->where.count;
-      entry["first"] = {{"at", flaw->where.position}, {"expected", number(flaw->where.expected)}, {"actual", number(flaw->where.actual)}};
+      entry["first"] = {{"at", flaw->where.position},
+                        {"expected", number(flaw->where.expected)},
+                        {"actual", number(flaw->where.actual)}};
     }
     if (folder) {
       const fs::path file = fs::path(*folder) / fmt::format("output{}.npy", i);
@@ -77,7 +85,9 @@ triage::TestCase load_test(const Arguments& arguments) {
   Model model = load_model(arguments);
   std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
   return {{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
-          tosa::binary_file_of(model.stored), false, model.stored.compliance};
+          tosa::binary_file_of(model.stored),
+          false,
+          model.stored.compliance};
 }
 
 /// A finding may replace an earlier one, but not the model, nor another case.

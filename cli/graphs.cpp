@@ -8,13 +8,13 @@
 #include "formats/file.h"
 #include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/payload.h"
+#include "oracle/bounds/acceptance.h"
 #include "oracle/oracle.h"
 #include "targets/builtin.h"
+#include "tosa/open_shapes.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
 #include "triage/compare.h"
-#include "tosa/open_shapes.h"
-#include "oracle/bounds/acceptance.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -23,14 +23,16 @@ Report run_valid(const Arguments& arguments) {
   const auto [model, inputs, has_own_inputs] = load_model(arguments);
   const tosa::Graph& graph = model.graph;
   const int64_t compared = has_own_inputs ? model.expected_count() : 0;
-  const std::vector<tosa::Tensor> outputs = value_or_throw(oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments)));
+  const std::vector<tosa::Tensor> outputs =
+      value_or_throw(oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments)));
 
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
   for (size_t i = 0; i < outputs.size(); ++i) {
     const ByteView bytes = outputs[i].bytes();
     add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
-               {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}}, outputs[i].dtype());
+               {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}},
+               outputs[i].dtype());
   }
   if (compared == 0) {
     if (model.has_expected_files) {
@@ -44,7 +46,8 @@ Report run_valid(const Arguments& arguments) {
     report.json["mismatch"] = *mismatch;
     report.text += fmt::format("mismatch: {}\n", *mismatch);
   } else {
-    report.text += fmt::format("{} of {} outputs have an expected file, and {}\n", compared, outputs.size(), oracle::has_latitude(graph) ? "it is within the bounds" : "equal it");
+    report.text += fmt::format("{} of {} outputs have an expected file, and {}\n", compared, outputs.size(),
+                               oracle::has_latitude(graph) ? "it is within the bounds" : "equal it");
   }
   return report;
 }
@@ -131,16 +134,20 @@ Report convert_command(const Arguments& arguments) {
   } else {
     formats::write_file(file, tosa::serialize_as(graph, version));
   }
-  return {.text = fmt::format("{}: written as {}{}\n", printable(file.string()), version == "text" ? "" : "TOSA ", version),
-          .json = {{"file", file.string()}, {"version", version}}};
+  return {
+      .text = fmt::format("{}: written as {}{}\n", printable(file.string()), version == "text" ? "" : "TOSA ", version),
+      .json = {{"file", file.string()}, {"version", version}}};
 }
 
 Report show_command(const Arguments& arguments) {
-  if (tosa::is_case_path(arguments.path)) return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
+  if (tosa::is_case_path(arguments.path))
+    return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
   Bytes file = formats::read_file(arguments.path);
   return with_context(arguments.path, [&] {
     if (npu_sim::is_compiled_model(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
-    return show_graph(tosa::read_graph(std::move(file), {arguments.layout, std::filesystem::path(arguments.path).parent_path()}), arguments.brief);
+    return show_graph(
+        tosa::read_graph(std::move(file), {arguments.layout, std::filesystem::path(arguments.path).parent_path()}),
+        arguments.brief);
   });
 }
 

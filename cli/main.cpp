@@ -61,7 +61,8 @@ class CommandLine {
   void add_scope_options(CLI::App& sub) {
     option(sub, "--seed", arguments_.seed, "S", "Decides every case (default 0)");
     option(sub, "--profile", arguments_.profile, "P", "The TOSA profile: int (the default) or fp");
-    option(sub, "--extensions", arguments_.extensions, "A,B", "In place of the profile's usual ones; or all, or none").delimiter(',');
+    option(sub, "--extensions", arguments_.extensions, "A,B", "In place of the profile's usual ones; or all, or none")
+        .delimiter(',');
   }
 
   void add_layout(CLI::App& sub) {
@@ -133,11 +134,13 @@ class CommandLine {
   void add_model_commands() {
     CLI::App& run = add_on_model("run", "Run a graph on the oracle and print the verdict", run_command);
     add_input_options(run);
-    option(run, "--level", arguments_.level, "L", "The TOSA level: 8k (the default) or none").transform(CLI::IsMember({"8k", "none"}, CLI::ignore_case));
+    option(run, "--level", arguments_.level, "L", "The TOSA level: 8k (the default) or none")
+        .transform(CLI::IsMember({"8k", "none"}, CLI::ignore_case));
 
     CLI::App& convert = add_on_model("convert", "Write a graph in another version of the file format", convert_command);
     option(convert, "-o,--output", arguments_.out, "FILE", "The file to write").required();
-    option(convert, "--to", arguments_.to, "VERSION", "1.0 (the default), 1.1, 0.90, 0.80, or text (the default for .txt)");
+    option(convert, "--to", arguments_.to, "VERSION",
+           "1.0 (the default), 1.1, 0.90, 0.80, or text (the default for .txt)");
 
     CLI::App& check =
         add_on_model("check", "Run one graph on a target, and say where it differs from the oracle", check_command);
@@ -147,8 +150,8 @@ class CommandLine {
     add_input_options(check);
     add_fail_on(check);
 
-    CLI::App& reduce =
-        add_on_model("reduce", "Find the smallest case that fails in the same way, and write a bug report", reduce_command);
+    CLI::App& reduce = add_on_model(
+        "reduce", "Find the smallest case that fails in the same way, and write a bug report", reduce_command);
     option(reduce, "--target", arguments_.targets, "T",
            std::string(kTargetHelp) + "; with several releases, the first bad one is named");
     add_input_options(reduce, "The folder of the finding").required();
@@ -156,7 +159,8 @@ class CommandLine {
                     "Replace all weights, inputs and names, so that a private model can be shared");
     add_fail_on(reduce);
 
-    CLI::App& compile = add_on_model("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
+    CLI::App& compile =
+        add_on_model("compile", "Optimise a graph and compile it for an Ethos-U55 or U65", compile_command);
     option(compile, "--npu", arguments_.npu, "NAME", "Such as ethos-u65-512 (default ethos-u55-128)");
     option(compile, "-o,--output", arguments_.out, "FILE", "The .tflite file to write").required();
 

@@ -1,9 +1,9 @@
 #include "cli/model.h"
 
+#include <cstdio>
 #include "cli/arguments.h"
 #include "generators/data.h"
 #include "tosa/verifier.h"
-#include <cstdio>
 
 namespace tosafuzz::cli {
 namespace {

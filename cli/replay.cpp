@@ -41,7 +41,8 @@ struct Tally {
 void replay_one(const Arguments& arguments, const fs::path& path, const targets::TargetPtr& target, Tally& tally,
                 Report& report) {
   const fuzz::ReplayPlan plan = fuzz::plan_replay(path, target);
-  const triage::Outcome outcome = value_or_throw(fuzz::replay(path, *plan.target, {}, fuzz::Scrutiny::kConfirmed, arguments.layout));
+  const triage::Outcome outcome =
+      value_or_throw(fuzz::replay(path, *plan.target, {}, fuzz::Scrutiny::kConfirmed, arguments.layout));
   const bool agreed = outcome.kind == triage::Kind::kAgreed;
   ++(agreed              ? tally.agreed
      : !outcome.failed() ? tally.skipped[outcome.reason]

@@ -4,8 +4,8 @@
 
 #include "formats/file.h"
 #include "formats/npy.h"
-#include "triage/finding.h"
 #include "tosa/floats.h"
+#include "triage/finding.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -70,10 +70,11 @@ Report report_of(const Error& error) {
 void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
                 const formats::Array& array, tosa::DType dtype) {
   nlohmann::json& outputs = report.json["outputs"];
-  const std::string type = info(dtype).is_float && array.type.kind != 'f' ? std::string(name_of(dtype)) : name_of(array.type);
+  const std::string type =
+      info(dtype).is_float && array.type.kind != 'f' ? std::string(name_of(dtype)) : name_of(array.type);
   nlohmann::json entry{{"name", name}, {"dtype", type}, {"shape", array.shape}};
-  report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), type,
-                             format_list(array.shape), first_values(array, dtype));
+  report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), type, format_list(array.shape),
+                             first_values(array, dtype));
   if (folder) {
     const std::filesystem::path file = std::filesystem::path(*folder) / fmt::format("output{}.npy", outputs.size());
     formats::write_file(file, formats::write_npy(array.type, array.shape, array.data));

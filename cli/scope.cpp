@@ -52,7 +52,8 @@ generators::Support support_of(const Arguments& arguments, tosa::Parts scope) {
 }
 
 int jobs_of(const Arguments& arguments) {
-  return arguments.jobs ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs)) : targets::available_processors();
+  return arguments.jobs ? static_cast<int>(parse_number("--jobs", *arguments.jobs, 1, kMaxJobs))
+                        : targets::available_processors();
 }
 
 }  // namespace tosafuzz::cli

@@ -187,8 +187,8 @@ static char byte_order_mark(NumberType type) { return type.size == 1 && type.kin
 
 Bytes write_npy(NumberType type, const Shape& shape, ByteView data) {
   std::string header =
-      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byte_order_mark(type),
-                  type.kind, type.size, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
+      fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byte_order_mark(type), type.kind,
+                  type.size, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   // The format wants the data to start on a multiple of 64 bytes, after a newline.
   constexpr int64_t kPrefixSize = 10;
   header.resize(round_up(kPrefixSize + std::ssize(header) + 1, 64) - kPrefixSize, ' ');

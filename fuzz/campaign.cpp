@@ -70,7 +70,8 @@ class Runner {
     groups_.finish();
     summary_.findings = groups_.new_findings();
     summary_.known = groups_.known();
-    for (const auto& [name, target] : covered_) summary_.coverage[name] = coverage_[name].reaches(*target, campaign_.recipe.scope);
+    for (const auto& [name, target] : covered_)
+      summary_.coverage[name] = coverage_[name].reaches(*target, campaign_.recipe.scope);
     write_summary();
     formats::write_file(campaign_.out / "coverage.json", as_bytes(triage::json_text(coverage_json(summary_))));
     formats::write_file(campaign_.out / "timing.json", as_bytes(triage::json_text(summary_.timing)));
@@ -153,8 +154,9 @@ class Runner {
   }
 
   triage::Inquiry inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const {
-    return {probing, campaign_.targets,
-            [&feedback](const triage::Finding& each) { return feedback.would_store(group_of(each, feedback.groups), each); }};
+    return {probing, campaign_.targets, [&feedback](const triage::Finding& each) {
+              return feedback.would_store(group_of(each, feedback.groups), each);
+            }};
   }
 
   static void keep(const triage::Investigation& investigation, Record& record) {

@@ -28,7 +28,8 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
   // A row's cases do not depend on which other rows are swept.
   const uint64_t seed = formats::derive_seed(formats::derive_seed(settings.seed, static_cast<uint64_t>(form.op)),
                                              form.row - info(form.op).rows.data());
-  const generators::Support support{.scope = settings.rows.scope, .forms = {form}, .can_afford = settings.target->support().can_afford};
+  const generators::Support support{
+      .scope = settings.rows.scope, .forms = {form}, .can_afford = settings.target->support().can_afford};
   RowResult row{form};
   for (int64_t number = 0; number < settings.cases_per_row; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
@@ -59,7 +60,8 @@ std::vector<RowResult> sweep(const Sweep& settings) {
                   .done =
                       [&](uint64_t i, const targets::Reply& reply) {
                         if (reply.status != targets::Reply::Status::kAnswered) {
-                          fail(ErrorKind::kBadInput, "cannot sweep {}: {}", name_of(generators::Feature::of(forms[i])), reply.text);
+                          fail(ErrorKind::kBadInput, "cannot sweep {}: {}", name_of(generators::Feature::of(forms[i])),
+                               reply.text);
                         }
                         const nlohmann::json json = triage::decode(reply.text);
                         rows.push_back({forms[i], json.at(0), json.at(1), json.at(2), json.at(3), json.at(4)});

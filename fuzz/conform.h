@@ -35,7 +35,9 @@ struct RowResult {
   std::string detail;
 
   /// The worst that happened, except that a row with some cases passed and the rest refused has passed.
-  std::string_view status() const { return crashed > 0 ? "crashed" : wrong > 0 ? "wrong" : passed > 0 ? "passed" : "refused"; }
+  std::string_view status() const {
+    return crashed > 0 ? "crashed" : wrong > 0 ? "wrong" : passed > 0 ? "passed" : "refused";
+  }
 };
 
 std::vector<RowResult> sweep(const Sweep& settings);

@@ -60,7 +60,8 @@ Outcome replay_case(tosa::Case stored, const targets::Target& target, const targ
   const auto flaw = attempt([&] { return triage::flaw_in_files(test.reference(), stored.expected); });
   if (!flaw) return outcome_of_verdict(flaw.error(), false);
   if (const std::optional<std::string>& text = *flaw) {
-    return oracle_disagrees(text->starts_with("output") ? "against the case's own files, the oracle's " + *text : *text);
+    return oracle_disagrees(text->starts_with("output") ? "against the case's own files, the oracle's " + *text
+                                                        : *text);
   }
   return run_on_target(test, target, limits, scrutiny);
 }
@@ -85,7 +86,9 @@ Result<Outcome> replay(const std::filesystem::path& path, const targets::Target&
                        const targets::WorkerLimits& limits, Scrutiny scrutiny, const std::string& layout) {
   return attempt([&] {
     Result<tosa::Case> stored = attempt([&] { return tosa::load_case(path, {layout}); });
-    if (!stored) return outcome_of_verdict(stored.error(), stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
+    if (!stored)
+      return outcome_of_verdict(stored.error(),
+                                stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
     return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
   });
 }

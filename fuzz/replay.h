@@ -16,7 +16,7 @@ enum class Scrutiny : uint8_t { kConfirmed, kOnce };
 /// The error is for a case that cannot be read.
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
                                const targets::WorkerLimits& limits = {}, Scrutiny scrutiny = Scrutiny::kConfirmed,
- const std::string& layout = {});
+                               const std::string& layout = {});
 
 /// How to replay one case.
 struct ReplayPlan {

@@ -76,7 +76,8 @@ void Builder::vary(tosa::Node& node) {
   Attributes& a = node.attributes;
   const tosa::OpInfo& op = info(node.op);
   const auto has = [&](tosa::Parts part) { return (support.scope & part) != 0; };
-  if (a.rounding_mode == tosa::Rounding::kDouble && !has(tosa::part::kDoubleRound)) a.rounding_mode = tosa::Rounding::kSingle;
+  if (a.rounding_mode == tosa::Rounding::kDouble && !has(tosa::part::kDoubleRound))
+    a.rounding_mode = tosa::Rounding::kSingle;
   if (node.op == Op::kRescale && has(tosa::part::kInexactRound) && choices.percent(20)) {
     a.rounding_mode = tosa::Rounding::kInexact;
   }
@@ -89,7 +90,8 @@ void Builder::vary(tosa::Node& node) {
   if (!has(tosa::part::kDynamic) || op.family == tosa::Family::kShape || !op.operands.back().is_constant) return;
   for (size_t k = 0; k < node.inputs.size(); ++k) {
     ValueId& id = node.inputs[k];
-    if (op.operand(k).is_constant && dtype(id) != DType::kShape && graph_.is_constant(id) && choices.percent(6)) id = input(tensor(id));
+    if (op.operand(k).is_constant && dtype(id) != DType::kShape && graph_.is_constant(id) && choices.percent(6))
+      id = input(tensor(id));
   }
 }
 
@@ -102,13 +104,15 @@ void Builder::compute(const tosa::Node& node, Check check) {
     latitudes.push_back(known_[operand].latitude);
     is_variable = is_variable || known_[operand].is_variable;
   }
-  Result<std::vector<oracle::Bounded>> results = attempt([&] { return interpreter_.step(graph_, node, values, latitudes); });
+  Result<std::vector<oracle::Bounded>> results =
+      attempt([&] { return interpreter_.step(graph_, node, values, latitudes); });
   if (!results) {
     const ErrorKind kind = results.error().kind();
     if (kind == ErrorKind::kUnpredictable || kind == ErrorKind::kUnsupported) throw Rejected();
     throw Error(results.error());
   }
-  const bool has_exact_operands = std::ranges::count(latitudes, nullptr) == std::ssize(latitudes) && !node.attributes.first_graph.graph;
+  const bool has_exact_operands =
+      std::ranges::count(latitudes, nullptr) == std::ssize(latitudes) && !node.attributes.first_graph.graph;
   bool is_poor = false;
   for (size_t i = 0; i < results->size(); ++i) {
     oracle::Bounded& result = (*results)[i];
@@ -228,7 +232,8 @@ GeneratedCase Builder::finish() && {
   for (const tosa::Node& node : graph_.nodes) {
     for (const ValueId id : node.outputs) {
       const Known& known = known_[id];
-      if (known.uses == 0 || (is_reusable(id) && (known.is_exposed || choices.percent(known.latitude ? 30 : style.inner_outputs)))) {
+      if (known.uses == 0 ||
+          (is_reusable(id) && (known.is_exposed || choices.percent(known.latitude ? 30 : style.inner_outputs)))) {
         graph_.outputs.push_back(id);
         if (known.uses > 0 && veto_ && veto_(graph_, node)) graph_.outputs.pop_back();
       }

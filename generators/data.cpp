@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include "tosa/floats.h"
 #include <cmath>
+#include "tosa/floats.h"
 
 namespace tosafuzz::generators {
 namespace {
@@ -26,7 +26,8 @@ int64_t uniform(formats::Noise& noise, ValueRange range) {
 
 /// Zeros, infinities, NaN and the ends of the format. A range without negative numbers is an operator's domain.
 double special_float(formats::Noise& noise, const tosa::FloatFormat& format, ValueRange range) {
-  const std::array<double, 9> sizes{0, 0, 1, format.normal_min, format.normal_min / 2, format.normal_max, 2, INFINITY, NAN};
+  const std::array<double, 9> sizes{0, 0,        1,  format.normal_min, format.normal_min / 2, format.normal_max,
+                                    2, INFINITY, NAN};
   if (range.min >= 0) return sizes.at(2 + noise.below(5));
   const double size = sizes.at(noise.below(sizes.size()));
   return noise.below(2) == 0 ? size : -size;
@@ -140,7 +141,8 @@ std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
   std::vector<Tensor> inputs;
   for (const std::optional<Tensor>& input : stored.inputs) {
     const TensorType& type = stored.graph.type(stored.graph.inputs[inputs.size()]);
-    const ValueRange range = full_range(info(type.dtype).bits > 16 && !info(type.dtype).is_float ? DType::kInt16 : type.dtype);
+    const ValueRange range =
+        full_range(info(type.dtype).bits > 16 && !info(type.dtype).is_float ? DType::kInt16 : type.dtype);
     inputs.push_back(input ? *input : uniform_tensor(formats::derive_seed(seed, inputs.size()), type, range));
   }
   return inputs;

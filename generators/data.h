@@ -37,7 +37,8 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
 /// arithmetic on them is likely to stay predictable.
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed);
 
-/// Whether a tensor could hide faults before it, because it is constant, or nearly so, or mostly saturated or not finite.
+/// Whether a tensor could hide faults before it, because it is constant, or nearly so, or mostly saturated or not
+/// finite.
 bool is_dull(const Tensor& tensor, ValueRange range);
 
 }  // namespace tosafuzz::generators

@@ -54,13 +54,17 @@ ValueId emit_branch(Builder& b, ValueId x) {
     for (const ValueId id : std::span(inputs).last(results)) outputs.push_back(transformed(inner, id));
     return outputs;
   };
-  std::optional<ValueId> condition = b.pick_value([&](ValueId id) { return b.dtype(id) == DType::kBool && b.size(id) == 1; });
+  std::optional<ValueId> condition =
+      b.pick_value([&](ValueId id) { return b.dtype(id) == DType::kBool && b.size(id) == 1; });
   if (!condition) {
     const Shape shape(b.choices.between(0, 2), 1);
     const Tensor value = Tensor::filled({DType::kBool, shape}, b.choices.between(0, 1));
     condition = b.choices.percent(20) ? b.constant(value) : b.input(value);
   }
-  tosa::Node node{Op::kCondIf, {*condition}, {}, {.first_graph = subgraph(b, passed, branch), .second_graph = subgraph(b, passed, branch)}};
+  tosa::Node node{Op::kCondIf,
+                  {*condition},
+                  {},
+                  {.first_graph = subgraph(b, passed, branch), .second_graph = subgraph(b, passed, branch)}};
   node.inputs.insert(node.inputs.end(), passed.begin(), passed.end());
   std::vector<TensorType> types;
   for (const ValueId id : std::span(passed).last(results)) types.push_back(b.tensor(id).type());
@@ -73,13 +77,17 @@ ValueId emit_loop(Builder& b, ValueId x) {
   const int64_t rounds = b.choices.one_of<int64_t>({0, 1, 2, 2, 3, 3, 5});
   const std::vector<ValueId> passed{b.constant(filled_with(counter, 0)), x};
   const auto condition = [&](Builder& inner, const std::vector<ValueId>& inputs) -> std::vector<ValueId> {
-    return {inner.add_helper(Op::kGreater, {inner.constant(filled_with(counter, rounds)), inputs[0]}, {DType::kBool, {}})};
+    return {
+        inner.add_helper(Op::kGreater, {inner.constant(filled_with(counter, rounds)), inputs[0]}, {DType::kBool, {}})};
   };
   const auto body = [&](Builder& inner, const std::vector<ValueId>& inputs) -> std::vector<ValueId> {
     return {inner.add_helper(Op::kAdd, {inputs[0], inner.constant(filled_with(counter, 1))}, counter),
             transformed(inner, inputs[1])};
   };
-  tosa::Node node{Op::kWhileLoop, passed, {}, {.first_graph = subgraph(b, passed, condition), .second_graph = subgraph(b, passed, body)}};
+  tosa::Node node{Op::kWhileLoop,
+                  passed,
+                  {},
+                  {.first_graph = subgraph(b, passed, condition), .second_graph = subgraph(b, passed, body)}};
   return b.add_node(std::move(node), {counter, b.tensor(x).type()}).back();
 }
 
@@ -94,8 +102,11 @@ ValueId emit_variable(Builder& b, Form form, ValueId x) {
   if (b.depth() > 0) throw Rejected();
   const TensorType type = b.tensor(x).type();
   const bool reads_first = form.op == Op::kVariableRead || b.choices.percent(50);
-  const Attributes variable{.name = b.declare(type, reads_first ? std::optional(b.draw(type, b.range(x))) : std::nullopt)};
-  const auto read = [&] { return b.add_node({Op::kVariableRead, {}, {}, variable}, {type}, Builder::Check::kNone).front(); };
+  const Attributes variable{.name =
+                                b.declare(type, reads_first ? std::optional(b.draw(type, b.range(x))) : std::nullopt)};
+  const auto read = [&] {
+    return b.add_node({Op::kVariableRead, {}, {}, variable}, {type}, Builder::Check::kNone).front();
+  };
   // The new value is made from the old, since Arm's model orders operators by their data alone.
   if (reads_first) {
     const ValueId old = read();

@@ -93,7 +93,8 @@ ValueId divisors(Builder& b, ValueId x) {
 ValueId near_copy(Builder& b, ValueId x) {
   const Tensor original = b.tensor(x);
   const int64_t bits = b.choices.percent(50) && !info(original.dtype()).is_float ? 31 : 2;
-  std::vector<int64_t> values = uniform_tensor(b.choices.seed(), {DType::kInt32, original.shape()}, {-bits, bits - 1}).values();
+  std::vector<int64_t> values =
+      uniform_tensor(b.choices.seed(), {DType::kInt32, original.shape()}, {-bits, bits - 1}).values();
   for (int64_t i = 0; i < original.size(); ++i) values[i] = original[i] ^ (values[i] < 0 ? 0 : int64_t{1} << values[i]);
   return b.input_or_constant(Tensor::of(original.type(), values));
 }
@@ -176,8 +177,8 @@ ValueId emit_binary(Builder& b, Form form, ValueId x) {
   const Op op = form.op;
   if (op == Op::kSelect) return emit_select(b, x);
   if (op == Op::kPow) x = made_positive(b, x);
-  const bool x_must_be_first = op == Op::kPow || op == Op::kIntdiv || op == Op::kArithmeticRightShift || op == Op::kLogicalLeftShift ||
-                               op == Op::kLogicalRightShift;
+  const bool x_must_be_first = op == Op::kPow || op == Op::kIntdiv || op == Op::kArithmeticRightShift ||
+                               op == Op::kLogicalLeftShift || op == Op::kLogicalRightShift;
   const bool swapped = !x_must_be_first && b.choices.percent(35);
   const ValueId y = second_operand(b, op, x, swapped);
   Attributes attributes{.round = op == Op::kArithmeticRightShift && b.choices.percent(50)};

@@ -11,7 +11,8 @@ namespace {
 /// Sums and differences with the maximum taken away first, as frameworks write them.
 ValueId softmax(Builder& b, ValueId x, int32_t axis) {
   const DType type = b.dtype(x);
-  const ValueId powers = b.add(Op::kExp, {b.add(Op::kSub, {x, b.add(Op::kReduceMax, {x}, type, {.axis = axis})}, type)}, type);
+  const ValueId powers =
+      b.add(Op::kExp, {b.add(Op::kSub, {x, b.add(Op::kReduceMax, {x}, type, {.axis = axis})}, type)}, type);
   const ValueId scale = b.add(Op::kReciprocal, {b.add(Op::kReduceSum, {powers}, type, {.axis = axis})}, type);
   return b.add(Op::kMul, {powers, scale, b.single(DType::kInt8, 0)}, type);
 }
@@ -54,7 +55,8 @@ ValueId emit_fft(Builder& b, Form form, ValueId x) {
   }
   tosa::Node node{.op = form.op, .inputs = {x}, .attributes = {.local_bound = b.choices.percent(50)}};
   if (form.op == Op::kFft2d) {
-    const std::optional<ValueId> other = b.pick_value([&](ValueId id) { return id != x && b.tensor(id).type() == type; });
+    const std::optional<ValueId> other =
+        b.pick_value([&](ValueId id) { return id != x && b.tensor(id).type() == type; });
     node.inputs.push_back(other ? *other : b.input_or_constant(b.draw(type, b.range(x))));
     node.attributes.inverse = b.choices.percent(50);
   }
@@ -70,7 +72,8 @@ ValueId float_pattern(Builder& b, ValueId x) {
   switch (b.choices.below(6)) {
     case 0: return softmax(b, x, axis);
     case 1: return normalise(b, x, axis);
-    case 2: return b.add(Op::kMul, {x, apply(b, {Op::kSigmoid, Op::kTanh, Op::kErf}, x), b.single(DType::kInt8, 0)}, type);
+    case 2:
+      return b.add(Op::kMul, {x, apply(b, {Op::kSigmoid, Op::kTanh, Op::kErf}, x), b.single(DType::kInt8, 0)}, type);
     // Compilers contract these, drop the pair, or fuse the activation.
     case 3: return apply(b, {Op::kAdd, Op::kSub}, apply(b, {Op::kMul}, x));
     case 4: return as_type(b, apply(b, {Op::kCast}, x), type);

@@ -6,9 +6,8 @@ namespace tosafuzz::generators {
 namespace {
 
 ValueId drawn_shape(Builder& b, int64_t length, ValueRange range) {
-  const std::optional<ValueId> earlier = b.pick_shape([&](ValueId id) {
-    return b.size(id) == length && b.range(id).min >= range.min && b.range(id).max <= range.max;
-  });
+  const std::optional<ValueId> earlier = b.pick_shape(
+      [&](ValueId id) { return b.size(id) == length && b.range(id).min >= range.min && b.range(id).max <= range.max; });
   if (earlier && b.choices.percent(60)) return *earlier;
   return b.constant(uniform_tensor(b.choices.seed(), {DType::kShape, {length}}, range));
 }
@@ -21,7 +20,8 @@ ValueId add_shape_operator(Builder& b, Op op, ValueId x, int64_t length) {
     return b.add(op, operands, DType::kShape);
   };
   switch (op) {
-    case Op::kDim: return b.add(op, {x}, DType::kShape, {.axis = static_cast<int32_t>(b.choices.between(0, b.rank(x) - 1))});
+    case Op::kDim:
+      return b.add(op, {x}, DType::kShape, {.axis = static_cast<int32_t>(b.choices.between(0, b.rank(x) - 1))});
     case Op::kConcatShape: {
       std::vector<ValueId> parts;
       for (int64_t left = length; left > 0; left -= b.size(parts.back())) {
@@ -60,7 +60,8 @@ ValueId emit_shape_operator(Builder& b, Form form, ValueId x) {
   if (form.op == Op::kAssertEqualShape) return emit_assertion(b, x);
   const int64_t rank = std::max(b.rank(x), 1);
   ValueId shape = add_shape_operator(b, form.op, x, rank);
-  if (b.rank(x) == 0 || !b.support.has(Op::kSlice, b.dtype(x)) || !b.support.has(Op::kAddShape, DType::kShape)) return x;
+  if (b.rank(x) == 0 || !b.support.has(Op::kSlice, b.dtype(x)) || !b.support.has(Op::kAddShape, DType::kShape))
+    return x;
 
   // It decides where a slice starts, so that a wrong value shows in the data.
   if (b.size(shape) < rank) shape = b.add(Op::kConcatShape, {shape, b.shape_constant(Shape(rank - 1))}, DType::kShape);

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "formats/error.h"
+#include "generators/emitters.h"
 #include "generators/patterns.h"
 #include "generators/shapes.h"
 #include "generators/steps.h"
-#include "oracle/oracle.h"
-#include "generators/emitters.h"
 #include "oracle/bounds/acceptance.h"
+#include "oracle/oracle.h"
 
 namespace tosafuzz::generators {
 namespace {
@@ -46,7 +46,8 @@ int draw_operator_count(Choices& choices) {
 }
 
 bool has_variable_result(const Builder& b) {
-  return std::ranges::any_of(b.nodes(), [&](const tosa::Node& node) { return !node.outputs.empty() && b.is_variable(node.output()); });
+  return std::ranges::any_of(
+      b.nodes(), [&](const tosa::Node& node) { return !node.outputs.empty() && b.is_variable(node.output()); });
 }
 
 }  // namespace

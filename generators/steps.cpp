@@ -162,7 +162,8 @@ ValueId add_form(Builder& b, Form form, std::optional<ValueId> x) {
   DType type = form.row->in;
   if (takes_any_type(form)) {
     const bool has_floats = (b.support.scope & tosa::part::kFloat) != 0;
-    type = has_floats ? b.choices.one_of({DType::kFp16, DType::kFp32}) : b.choices.one_of({DType::kInt8, DType::kInt32});
+    type =
+        has_floats ? b.choices.one_of({DType::kFp16, DType::kFp32}) : b.choices.one_of({DType::kInt8, DType::kInt32});
   }
   const tosa::OperandInfo& operand = main_operand(form.op);
   const int rank = std::clamp(draw_rank(b.choices, b.style.sizes), operand.min_rank, operand.max_rank);
@@ -207,7 +208,9 @@ ValueId as_rank(Builder& b, ValueId x, int rank) {
 }
 
 ValueId kin_of(Builder& b, ValueId x) {
-  if (b.producer(x) == nullptr || b.producer(x)->outputs.size() > 1 || b.producer(x)->inputs.empty() || b.producer(x)->op == Op::kCondIf) return any_operator(b, x);
+  if (b.producer(x) == nullptr || b.producer(x)->outputs.size() > 1 || b.producer(x)->inputs.empty() ||
+      b.producer(x)->op == Op::kCondIf)
+    return any_operator(b, x);
   const tosa::Node node = *b.producer(x);
   return b.choices.percent(50) ? undo(b, node, x) : apply(b, {node.op}, x);
 }

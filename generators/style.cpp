@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "generators/generator.h"
 #include <algorithm>
+#include "generators/generator.h"
 
 namespace tosafuzz::generators {
 namespace {

@@ -21,7 +21,9 @@ struct Form {
 const tosa::OperandInfo& main_operand(tosa::Op op);
 
 /// Whether the form's emitter can start from a tensor of any type.
-inline bool takes_any_type(Form form) { return form.row->in == tosa::DType::kNone || form.row->in == tosa::DType::kShape; }
+inline bool takes_any_type(Form form) {
+  return form.row->in == tosa::DType::kNone || form.row->in == tosa::DType::kShape;
+}
 
 /// What is generated for each profile, unless the user names the extensions.
 inline constexpr tosa::Parts kIntegerScope =

@@ -14,7 +14,8 @@ struct Bounded {
   LatitudePtr latitude;
 };
 
-/// Runs verified graphs, or their nodes one by one, and holds the variables in between. Its functions throw the verdict.
+/// Runs verified graphs, or their nodes one by one, and holds the variables in between. Its functions throw the
+/// verdict.
 class Interpreter {
  public:
   struct Settings {

@@ -37,7 +37,8 @@ using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
-Process::Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment) : parent_(getpid()) {
+Process::Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment)
+    : parent_(getpid()) {
   std::vector<std::string> words = arguments;
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });

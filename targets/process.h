@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/bytes.h"
 #include <map>
+#include "formats/bytes.h"
 
 // Other programs, started without a shell.
 namespace tosafuzz::targets {
@@ -21,7 +21,8 @@ using Deadline = std::chrono::steady_clock::time_point;
 class Process {
  public:
   /// The first argument is the program's path. It has this process's environment, with these changes.
-  explicit Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment = {});
+  explicit Process(const std::vector<std::string>& arguments,
+                   const std::map<std::string, std::string>& environment = {});
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();

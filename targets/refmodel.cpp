@@ -34,7 +34,8 @@ ModelProgram behind_wrapper(const fs::path& given) {
   for (const fs::path& packages : package_folders) {
     const std::optional<fs::path> real = find_program(packages / "tosa_tools/bin" / given.filename());
     if (!real) continue;
-    if (fs::equivalent(*real, given, error) || as_text(formats::read_file(given)).contains("from tosa_tools")) program.path = *real;
+    if (fs::equivalent(*real, given, error) || as_text(formats::read_file(given)).contains("from tosa_tools"))
+      program.path = *real;
     for (const fs::directory_entry& entry : fs::directory_iterator(packages, error)) {
       const std::string stem = entry.path().stem();
       if (program.path == *real && stem.starts_with("tosa_tools-")) program.version = stem.substr(stem.find('-') + 1);
@@ -48,7 +49,9 @@ std::string complaint_in(std::string_view printed) {
   std::string last;
   for (const auto each : std::views::split(printed, '\n')) {
     const std::string_view line(each);
-    if (line.contains("ASSERTION AT") || line.contains("FATAL ERROR AT") || line.contains("() fails AT") || line.empty()) continue;
+    if (line.contains("ASSERTION AT") || line.contains("FATAL ERROR AT") || line.contains("() fails AT") ||
+        line.empty())
+      continue;
     if (line.contains("WARNING AT") || line.contains("version")) continue;
     if (last.empty()) last = line.substr(0, 300);
   }
@@ -92,13 +95,18 @@ class ModelTarget final : public Target {
     // With a PATH, it starts a debugger on itself when it aborts.
     Process process({program_.path, "--test_desc", folder / "desc.json"}, {{"PATH", ""}, {"OMP_NUM_THREADS", "1"}});
     const std::optional<int> status = process.wait(std::chrono::steady_clock::now() + patience);
-    if (!status) fail({ErrorKind::kTimeout, kModelStage}, "the reference model did not finish in {} s", patience.count());
+    if (!status)
+      fail({ErrorKind::kTimeout, kModelStage}, "the reference model did not finish in {} s", patience.count());
     if (*status == 0) return;
     const std::string complaint = complaint_in(process.printed());
-    if (WIFSIGNALED(*status)) fail({ErrorKind::kCrash, kModelStage}, "the reference model {}: {}", describe_ending(*status), complaint);
+    if (WIFSIGNALED(*status))
+      fail({ErrorKind::kCrash, kModelStage}, "the reference model {}: {}", describe_ending(*status), complaint);
     const int code = WEXITSTATUS(*status);
     fail({ErrorKind::kInternal, kModelStage}, "the reference model {}: {}",
-         code == 1 ? "calls the result unpredictable" : code == 2 ? "calls the graph invalid" : describe_ending(*status), complaint);
+         code == 1   ? "calls the result unpredictable"
+         : code == 2 ? "calls the graph invalid"
+                     : describe_ending(*status),
+         complaint);
   }
 
   ModelProgram program_;
@@ -116,12 +124,14 @@ TargetPtr make_refmodel(TargetOptions& options) {
   const std::optional<fs::path> program = find_program(path.value_or("tosa_reference_model"));
   if (!program && path) fail(ErrorKind::kBadInput, "path: {} is not a program that can be run", *path);
   if (!program) {
-    fail(ErrorKind::kBadInput, "tosa_reference_model is not on the PATH; install it with 'pip install tosa-tools', or give path=");
+    fail(ErrorKind::kBadInput,
+         "tosa_reference_model is not on the PATH; install it with 'pip install tosa-tools', or give path=");
   }
   std::string pairs = path ? ",path=" + (program->string().contains(',') ? *path : program->string()) : "";
   if (timeout) pairs += fmt::format(",timeout={}", *timeout);
   if (!pairs.empty()) pairs.front() = ':';
-  return std::make_shared<ModelTarget>(behind_wrapper(*program), "refmodel" + pairs, std::chrono::seconds(timeout.value_or(60)));
+  return std::make_shared<ModelTarget>(behind_wrapper(*program), "refmodel" + pairs,
+                                       std::chrono::seconds(timeout.value_or(60)));
 }
 
 }  // namespace tosafuzz::targets

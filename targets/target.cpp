@@ -5,8 +5,8 @@
 
 #include "targets/builtin.h"
 #include "targets/oracle.h"
-#include "targets/vela/vela.h"
 #include "targets/refmodel.h"
+#include "targets/vela/vela.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -16,8 +16,8 @@ struct Maker {
   TargetPtr (*make)(TargetOptions& options);
 };
 
-constexpr auto kMakers =
-    std::to_array<Maker>({{"builtin", make_builtin}, {"oracle", make_oracle}, {"refmodel", make_refmodel}, {"vela", make_vela}});
+constexpr auto kMakers = std::to_array<Maker>(
+    {{"builtin", make_builtin}, {"oracle", make_oracle}, {"refmodel", make_refmodel}, {"vela", make_vela}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {

@@ -7,9 +7,9 @@
 #include <variant>
 #include <vector>
 
-#include "tosa/types.h"
 #include <memory>
 #include <string>
+#include "tosa/types.h"
 
 namespace tosafuzz::tosa {
 
@@ -75,7 +75,8 @@ struct Attributes {
 struct AttributeField {
   std::string_view name;
   std::variant<IntList Attributes::*, Scalar Attributes::*, int32_t Attributes::*, DType Attributes::*,
-               NanMode Attributes::*, ResizeMode Attributes::*, Rounding Attributes::*, bool Attributes::*, std::string Attributes::*, Subgraph Attributes::*>
+               NanMode Attributes::*, ResizeMode Attributes::*, Rounding Attributes::*, bool Attributes::*,
+               std::string Attributes::*, Subgraph Attributes::*>
       member;
   int length = 0;  // Of a list; 0 if the operands decide it.
 };

@@ -87,7 +87,8 @@ void read_inputs(const OpenCase& opened, const std::vector<std::string>& given, 
     result.inputs[position] = read_input(opened.file(description.input_files[i]), graph, position);
   }
   if (given.size() > graph.inputs.size()) {
-    fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", given.size(), graph.inputs.size());
+    fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", given.size(),
+         graph.inputs.size());
   }
   for (size_t i = 0; i < given.size(); ++i) {
     Tensor tensor = read_input(given[i], graph, i);

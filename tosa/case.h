@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tosa/graph.h"
 #include "tosa/description.h"
+#include "tosa/graph.h"
 #include "tosa/serializer/serializer.h"
 
 namespace tosafuzz::tosa {
@@ -49,8 +49,8 @@ Reading load_graph(const std::filesystem::path& path, const std::string& layout 
 /// What to tell the user of a file whose layout was not certain, or nothing.
 std::string warning_about(const Reading& reading);
 
-/// Reads the graph with its data, which closes its open sizes. If the graph does not pass the verifier, its types cannot
-/// be trusted, so inputs that do not fit them are left out.
+/// Reads the graph with its data, which closes its open sizes. If the graph does not pass the verifier, its types
+/// cannot be trusted, so inputs that do not fit them are left out.
 Case load_case(const std::filesystem::path& path, const LoadOptions& options = {});
 
 /// Whether `path` is a case whose description expects a failure.

@@ -67,8 +67,11 @@ CaseDescription parse_description(std::string_view json) {
   }
   const Json& fails = member(parsed, "expected_failure");
   if (!fails.is_null() && !fails.is_boolean()) fail(ErrorKind::kBadInput, "\"expected_failure\" must be true or false");
-  CaseDescription description{parsed["tosa_file"].get<std::string>(), string_list(parsed, "ifm_name"),
-                              string_list(parsed, "ifm_file"), {}, fails == true};
+  CaseDescription description{parsed["tosa_file"].get<std::string>(),
+                              string_list(parsed, "ifm_name"),
+                              string_list(parsed, "ifm_file"),
+                              {},
+                              fails == true};
   // A graph whose only results are its variables has none.
   if (parsed.contains("ofm_name") || !parsed.contains("variable_name")) {
     description.output_names = string_list(parsed, "ofm_name");
@@ -88,18 +91,21 @@ CaseDescription parse_description(std::string_view json) {
 }
 
 std::string print_description(const CaseDescription& description, Parts needs) {
-  Json json{{"tosa_file", description.tosa_file},     {"ifm_name", description.input_names},
-            {"ifm_file", description.input_files},    {"ofm_name", description.output_names},
-            {"ofm_file", Json::array()},              {"expected_failure", description.expected_failure}};
-  for (size_t i = 0; i < description.output_names.size(); ++i) json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
+  Json json{{"tosa_file", description.tosa_file},  {"ifm_name", description.input_names},
+            {"ifm_file", description.input_files}, {"ofm_name", description.output_names},
+            {"ofm_file", Json::array()},           {"expected_failure", description.expected_failure}};
+  for (size_t i = 0; i < description.output_names.size(); ++i)
+    json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
   if (description.expected_failure) json["expected_failure_desc"] = description.failure;
 
   // Arm's runner has no way to ask for both profiles.
   if ((needs & part::kProfiles) == 0) needs |= part::kFloat;
   Json& requirements = json["test_requirements"] = {{"extensions_required", Json::array()}};
   for (const auto [each, name] : part_names()) {
-    if ((needs & each & part::kProfiles) != 0) requirements["profiles_supported"].push_back(fmt::format("tosa-pro-{}", name));
-    if ((needs & each & part::kExtensions) != 0) requirements["extensions_required"].push_back(fmt::format("tosa-ext-{}", name));
+    if ((needs & each & part::kProfiles) != 0)
+      requirements["profiles_supported"].push_back(fmt::format("tosa-pro-{}", name));
+    if ((needs & each & part::kExtensions) != 0)
+      requirements["extensions_required"].push_back(fmt::format("tosa-ext-{}", name));
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

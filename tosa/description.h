@@ -29,7 +29,7 @@ struct CaseDescription {
   std::vector<std::string> input_files;
   std::vector<std::string> output_names;
   bool expected_failure = false;
-  std::string failure;                            // Why, if it says.
+  std::string failure;                           // Why, if it says.
   std::map<std::string, Compliance> compliance;  // By output name.
 };
 

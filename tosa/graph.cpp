@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "tosa/rules.h"
 #include <queue>
 #include <utility>
+#include "tosa/rules.h"
 
 namespace tosafuzz::tosa {
 

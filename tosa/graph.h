@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "tosa/operators.h"
 #include "tosa/tensor.h"
-#include <functional>
 
 namespace tosafuzz::tosa {
 

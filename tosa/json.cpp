@@ -35,7 +35,8 @@ class Transcriber {
 
   template <class T>
   static T whole(const Json& number) {
-    if (!number.is_number_integer() || number < std::numeric_limits<T>::min() || number > std::numeric_limits<T>::max()) {
+    if (!number.is_number_integer() || number < std::numeric_limits<T>::min() ||
+        number > std::numeric_limits<T>::max()) {
       fail(ErrorKind::kBadInput, "a value is not a whole number that fits its field");
     }
     return number.get<T>();
@@ -91,8 +92,8 @@ class Transcriber {
       const StoredField& field = form.fields[slot];
       if (field.wire == Wire::kInts) vectors[slot] = numbers<int32_t>(given, field.name).Union();
       if (field.wire != Wire::kBytes || !given.contains(field.name)) continue;
-      vectors[slot] =
-          given.at(field.name).is_string() ? text(given, field.name).Union() : numbers<uint8_t>(given, field.name).Union();
+      vectors[slot] = given.at(field.name).is_string() ? text(given, field.name).Union()
+                                                       : numbers<uint8_t>(given, field.name).Union();
     }
     std::vector<int32_t> scalars;
     for (const StoredField& field : form.fields) {
@@ -136,7 +137,8 @@ class Transcriber {
     const auto outputs = names(given, "outputs");
     const auto shapes = tables(given, "shapes", [&](const Json& each) {
       const auto own = text(each, "name");
-      return wire::CreateShapeValue(out_, own, whole<uint32_t>(each.value("rank", Json(0))), numbers<uint8_t>(each, "data"));
+      return wire::CreateShapeValue(out_, own, whole<uint32_t>(each.value("rank", Json(0))),
+                                    numbers<uint8_t>(each, "data"));
     });
     return wire::CreateBlock(out_, name, operators, tensors, inputs, outputs, shapes);
   }

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include <algorithm>
 #include "formats/limits.h"
 #include "tosa/attributes.h"
 #include "tosa/profiles.h"
-#include <algorithm>
 
 // The operator table. It drives reading, writing, printing, checking, generation and coverage.
 namespace tosafuzz::tosa {
@@ -128,8 +128,8 @@ struct OperandInfo {
   TypeSlot type = TypeSlot::kIn;
   int min_rank = 0;
   int max_rank = formats::kMaxRank;  // Level 8K's stands for that of the level in use.
-  bool is_constant = false;  // A compile-time constant, unless the dynamic extension is in use.
-  bool is_single = false;    // Its shape is [1].
+  bool is_constant = false;          // A compile-time constant, unless the dynamic extension is in use.
+  bool is_single = false;            // Its shape is [1].
 };
 
 /// Operators of one family have their shapes checked by one rule.

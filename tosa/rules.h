@@ -45,12 +45,12 @@ namespace tosafuzz::tosa {
   X(kRescaleInt48, "rescale-int48", kInvalid)             \
   X(kRescaleRounding, "rescale-rounding", kInvalid)       \
   X(kRescalePerChannel, "rescale-per-channel", kInvalid)  \
-  X(kFftSize, "fft-size", kInvalid) \
-  X(kCondition, "condition", kInvalid) \
-  X(kSubgraphInputs, "subgraph-inputs", kInvalid) \
-  X(kSubgraphOutputs, "subgraph-outputs", kInvalid) \
-  X(kNesting, "nesting", kInvalid) \
-  X(kShapeAssertion, "shape-assertion", kInvalid) \
+  X(kFftSize, "fft-size", kInvalid)                       \
+  X(kCondition, "condition", kInvalid)                    \
+  X(kSubgraphInputs, "subgraph-inputs", kInvalid)         \
+  X(kSubgraphOutputs, "subgraph-outputs", kInvalid)       \
+  X(kNesting, "nesting", kInvalid)                        \
+  X(kShapeAssertion, "shape-assertion", kInvalid)         \
   X(kLevelRank, "level-rank", kUnpredictable)             \
   X(kLevelSize, "level-size", kUnpredictable)             \
   X(kLevelKernel, "level-kernel", kUnpredictable)         \
@@ -68,11 +68,11 @@ namespace tosafuzz::tosa {
   X(kDivideByZero, "divide-by-zero", kUnpredictable)      \
   X(kTableSlope, "table-slope", kUnpredictable)           \
   X(kIndexRange, "index-range", kUnpredictable)           \
-  X(kPowDomain, "pow-domain", kUnpredictable) \
-  X(kCastNan, "cast-nan", kUnpredictable) \
-  X(kShapeDomain, "shape-domain", kUnpredictable) \
-  X(kVariable, "variable", kUnpredictable) \
-  X(kVariableUnset, "variable-unset", kUnpredictable) \
+  X(kPowDomain, "pow-domain", kUnpredictable)             \
+  X(kCastNan, "cast-nan", kUnpredictable)                 \
+  X(kShapeDomain, "shape-domain", kUnpredictable)         \
+  X(kVariable, "variable", kUnpredictable)                \
+  X(kVariableUnset, "variable-unset", kUnpredictable)     \
   X(kScatterDuplicate, "scatter-duplicate", kUnpredictable)
 
 enum class Rule : uint8_t {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <numeric>
 
+#include <bit>
+#include "tosa/floats.h"
 #include "tosa/rules.h"
 #include "tosa/window.h"
-#include "tosa/floats.h"
-#include <bit>
 
 namespace tosafuzz::tosa {
 namespace {
@@ -142,9 +142,9 @@ Shape broadcast(const Site& site, size_t operands) {
     const Shape& shape = site.shape(operand);
     if (!std::ranges::equal(result, shape, [](int64_t a, int64_t b) { return a == b || a == 1 || b == 1; })) {
       site.breaks(Rule::kBroadcast, "{} {} does not broadcast with {}", site.name(operand), format_list(shape),
-             format_list(result));
+                  format_list(result));
     }
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
+    for (size_t axis = 0; axis < std::min(shape.size(), result.size()); ++axis) {
       if (result[axis] == 1) result[axis] = shape[axis];
     }
   }
@@ -221,8 +221,8 @@ Shape slice(const Site& site) {
   const Shape& size = *given;
   for (size_t axis = 0; axis < input.size(); ++axis) {
     if (start[axis] < 0 || size[axis] <= 0 || start[axis] + size[axis] > input[axis]) {
-      site.breaks(Rule::kSliceBounds, "start {} and size {} do not give a part of {}", format_list(start), format_list(size),
-             format_list(input));
+      site.breaks(Rule::kSliceBounds, "start {} and size {} do not give a part of {}", format_list(start),
+                  format_list(size), format_list(input));
     }
   }
   return size;
@@ -309,13 +309,15 @@ Shape rescale(const Site& site) {
   check_rescale_zero_point(site, 3, a.input_unsigned);
   check_rescale_zero_point(site, 4, a.output_unsigned);
   if (a.scale32 && in == DType::kInt48) site.breaks(Rule::kRescaleInt48, "scale32 must be false for an i48 input");
-  if (!a.scale32 && a.rounding_mode == Rounding::kDouble) site.breaks(Rule::kRescaleRounding, "DOUBLE_ROUND needs scale32");
+  if (!a.scale32 && a.rounding_mode == Rounding::kDouble)
+    site.breaks(Rule::kRescaleRounding, "DOUBLE_ROUND needs scale32");
   if (a.input_unsigned && a.output_unsigned) site.breaks(Rule::kRescaleUnsigned, "only one side may be unsigned");
   if ((a.input_unsigned || a.output_unsigned) && std::max(info(in).bits, info(out).bits) > 16) {
     site.breaks(Rule::kRescaleUnsigned, "unsigned data needs i8 or i16 on both sides, not {} to {}", name_of(in),
-           name_of(out));
+                name_of(out));
   }
-  if (a.per_channel && site.shape(0).empty()) site.breaks(Rule::kRescalePerChannel, "an input of rank 0 has no channels");
+  if (a.per_channel && site.shape(0).empty())
+    site.breaks(Rule::kRescalePerChannel, "an input of rank 0 has no channels");
   const int64_t channels = a.per_channel && !site.shape(0).empty() ? site.shape(0).back() : 1;
   site.expect_length(1, channels);
   site.expect_length(2, channels);

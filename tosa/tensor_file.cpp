@@ -21,7 +21,8 @@ Shape closed_shape(Shape shape, int64_t count, const Shape& own = {}) {
     for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = shape[axis] == kOpen ? own[axis] : shape[axis];
     return shape;
   }
-  if (open > 1) fail(ErrorKind::kBadInput, "{} has several open sizes, so it needs a .npy file of that rank", format_list(shape));
+  if (open > 1)
+    fail(ErrorKind::kBadInput, "{} has several open sizes, so it needs a .npy file of that rank", format_list(shape));
   Shape rest = shape;
   std::erase(rest, kOpen);
   std::ranges::replace(shape, kOpen, std::max<int64_t>(count / std::max<int64_t>(element_count(rest), 1), 1));
@@ -72,8 +73,8 @@ formats::Array array_of_json(std::string_view text, DType dtype) {
 formats::Array array_in(Bytes file, const std::filesystem::path& extension, const TensorType& type) {
   const formats::NumberType storage = info(type.dtype).storage;
   if (formats::is_npy(file) || extension == ".npy") return formats::parse_npy(file);
-  formats::Array array = extension == ".json" ? array_of_json(as_text(file), type.dtype)
-                                              : formats::Array{storage, {}, std::move(file)};
+  formats::Array array =
+      extension == ".json" ? array_of_json(as_text(file), type.dtype) : formats::Array{storage, {}, std::move(file)};
   array.shape = closed_shape(type.shape, std::ssize(array.data) / storage.size);
   if (const int64_t expected = element_count(array.shape) * storage.size; std::ssize(array.data) != expected) {
     fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", array.data.size(), name_of(storage),
@@ -88,7 +89,8 @@ Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const Te
   const DTypeInfo& element = info(type.dtype);
   formats::Array array = array_in(std::move(file), extension, type);
   const Shape shape = closed_shape(type.shape, element_count(array.shape), array.shape);
-  if (element.is_float && element.bits < 32 && array.type == formats::NumberType{'f', 4}) array = narrowed(array, type.dtype);
+  if (element.is_float && element.bits < 32 && array.type == formats::NumberType{'f', 4})
+    array = narrowed(array, type.dtype);
   // NumPy has no names for these, so their bits come under several.
   const bool is_nameless = element.is_float && element.storage.kind != 'f';
   if (is_nameless && array.type.size == element.storage.size && (array.type.kind == 'V' || array.type.kind == 'u')) {
@@ -111,7 +113,8 @@ Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const Te
 
 Tensor read_tensor(const std::filesystem::path& path, const TensorType& type, bool is_unsigned) {
   Bytes file = formats::read_file(path);
-  return with_context(path.string(), [&] { return parse_tensor(std::move(file), path.extension(), type, is_unsigned); });
+  return with_context(path.string(),
+                      [&] { return parse_tensor(std::move(file), path.extension(), type, is_unsigned); });
 }
 
 void write_tensor(const std::filesystem::path& path, const Tensor& tensor) {

@@ -2,11 +2,11 @@
 #include <charconv>
 #include <unordered_map>
 
+#include <cmath>
 #include "formats/error.h"
 #include "formats/limits.h"
-#include "tosa/text.h"
 #include "tosa/floats.h"
-#include <cmath>
+#include "tosa/text.h"
 
 namespace tosafuzz::tosa {
 namespace {

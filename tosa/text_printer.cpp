@@ -4,9 +4,9 @@
 #include <iterator>
 #include <utility>
 
-#include "tosa/text.h"
-#include "tosa/floats.h"
 #include <cmath>
+#include "tosa/floats.h"
+#include "tosa/text.h"
 
 namespace tosafuzz::tosa {
 namespace {
@@ -139,7 +139,8 @@ class Printer {
     for (const AttributeField& field : info(node.op).attributes) {
       std::visit(
           [&]<class T>(T Attributes::* member) {
-            constexpr bool kHasDefault = std::is_same_v<T, bool> || std::is_same_v<T, NanMode> || std::is_same_v<T, Subgraph>;
+            constexpr bool kHasDefault =
+                std::is_same_v<T, bool> || std::is_same_v<T, NanMode> || std::is_same_v<T, Subgraph>;
             if (kHasDefault && node.attributes.*member == Attributes{}.*member) return;
             put("{}{}=", std::exchange(any, true) ? ", " : " {", field.name);
             attribute(node, node.attributes.*member);

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include <map>
 #include "tosa/rules.h"
 #include "tosa/shape_rules.h"
 #include "tosa/window.h"
-#include <map>
 
 namespace tosafuzz::tosa {
 namespace {

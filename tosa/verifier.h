@@ -17,8 +17,8 @@ void check_operand_values(const Graph& graph, const Node& node, Operands known, 
 /// Throws unless the node's counts, ranks, types and attributes match the operator table.
 void check_signature(const Graph& graph, const Node& node, const Level& level);
 
-/// The profiles that a graph's operators all lie in, and the extensions that they use. One that matches no type row does
-/// not count.
+/// The profiles that a graph's operators all lie in, and the extensions that they use. One that matches no type row
+/// does not count.
 Parts parts_needed(const Graph& graph);
 
 /// The row of the operator table that the node's types match, or null. Its operand and result counts must be right.

@@ -11,8 +11,8 @@
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
 #include "tosa/case.h"
-#include "tosa/text.h"
 #include "tosa/floats.h"
+#include "tosa/text.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -57,16 +57,18 @@ std::string overview(const Finding& finding, const TestCase& test) {
     if (version != finding.version) versions += fmt::format("release {}: {}\n", printable(version), name_of(kind));
   }
   if (const auto release = first_bad_release(finding)) versions += fmt::format("first bad: {}\n", printable(*release));
-  const std::string verdict = test.broken_rule.empty()
-                                  ? "valid TOSA, and its inputs meet every REQUIRE"
-                                  : fmt::format("invalid: it breaks the rule `{}` and no other, so it must be refused", test.broken_rule);
+  const std::string verdict =
+      test.broken_rule.empty()
+          ? "valid TOSA, and its inputs meet every REQUIRE"
+          : fmt::format("invalid: it breaks the rule `{}` and no other, so it must be refused", test.broken_rule);
   return fmt::format("# {}\n\nThe graph below is {}.\n{}## Versions\n{}", finding.name, verdict, block(facts),
                      block(versions + "found by:  tosafuzz " TOSAFUZZ_VERSION));
 }
 
 std::string some_values(const Tensor& tensor, int64_t first) {
   std::vector<std::string> values;
-  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i) values.push_back(format_element(tensor.dtype(), tensor[i]));
+  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i)
+    values.push_back(format_element(tensor.dtype(), tensor[i]));
   return fmt::format("{}{}{}", first > 0 ? "... " : "", fmt::join(values, " "),
                      first + kMostValues < tensor.size() ? " ..." : "");
 }
@@ -174,9 +176,10 @@ void save_report(const fs::path& folder, Finding& finding, const TestCase& test,
   tosa::save_case(folder, test.graph, test.inputs, test.expected);
   if (!test.file.empty()) formats::write_file(folder / "test.tosa", test.file);
 
-  std::string text =
-      overview(finding, test) + "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
-      block(print_graph(test.graph, kMostConstantElements)) + values(finding, test) + how_to_repeat(finding);
+  std::string text = overview(finding, test) +
+                     "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
+                     block(print_graph(test.graph, kMostConstantElements)) + values(finding, test) +
+                     how_to_repeat(finding);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     formats::write_file(folder / "compiled.tflite", compiled);
     const npu_sim::CompiledModel model = npu_sim::read_compiled_model(compiled);

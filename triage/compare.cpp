@@ -15,13 +15,16 @@ Shape position_in(const Shape& shape, int64_t index) {
 
 Flaw flaw_of(const oracle::Deviation& deviation, const tosa::Tensor& expected, const tosa::Tensor& actual) {
   const int64_t first = deviation.first;
-  const Mismatch where{deviation.count, actual.size(), position_in(actual.shape(), first), expected[first], actual[first]};
+  const Mismatch where{deviation.count, actual.size(), position_in(actual.shape(), first), expected[first],
+                       actual[first]};
   if (deviation.count == 0) return {where, "is within its bounds, but " + deviation.expected};
-  return {where, fmt::format("is out of bounds in {} of {} elements; at {} it is {}, expected {}", where.count, where.elements,
-                             format_list(where.position), format_element(actual.dtype(), where.actual), deviation.expected)};
+  return {where,
+          fmt::format("is out of bounds in {} of {} elements; at {} it is {}, expected {}", where.count, where.elements,
+                      format_list(where.position), format_element(actual.dtype(), where.actual), deviation.expected)};
 }
 
-std::optional<std::string> first_of(const std::vector<std::optional<Flaw>>& found, std::string_view stem, std::string_view ending) {
+std::optional<std::string> first_of(const std::vector<std::optional<Flaw>>& found, std::string_view stem,
+                                    std::string_view ending) {
   for (size_t i = 0; i < found.size(); ++i) {
     if (const std::optional<Flaw>& flaw = found[i]) return fmt::format("{}{}{} {}", stem, i, ending, flaw->text);
   }
@@ -71,17 +74,20 @@ std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<con
   }
   const auto deviations = oracle::deviations(reference.graph, reference.inputs, actual, reference.standard);
   for (size_t i = 0; i < actual.size(); ++i) {
-    if (const std::optional<oracle::Deviation>& each = deviations[i]) found[i] = flaw_of(*each, reference.outputs[i], actual[i]);
+    if (const std::optional<oracle::Deviation>& each = deviations[i])
+      found[i] = flaw_of(*each, reference.outputs[i], actual[i]);
   }
   return found;
 }
 
 std::optional<std::string> first_flaw(const Reference& reference, std::span<const tosa::Tensor> actual) {
-  const bool has_right_types = std::ranges::equal(reference.outputs, actual, {}, &tosa::Tensor::type, &tosa::Tensor::type);
+  const bool has_right_types =
+      std::ranges::equal(reference.outputs, actual, {}, &tosa::Tensor::type, &tosa::Tensor::type);
   return has_right_types ? first_of(flaws(reference, actual), "output ", "") : difference(reference.outputs, actual);
 }
 
-std::optional<std::string> flaw_in_files(const Reference& reference, std::span<const std::optional<tosa::Tensor>> stored) {
+std::optional<std::string> flaw_in_files(const Reference& reference,
+                                         std::span<const std::optional<tosa::Tensor>> stored) {
   std::vector<tosa::Tensor> files;
   files.reserve(stored.size());
   for (size_t i = 0; i < stored.size(); ++i) files.push_back(stored[i].value_or(reference.outputs[i]));

@@ -47,6 +47,7 @@ std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<con
 /// Of as many outputs as the graph has.
 std::optional<std::string> first_flaw(const Reference& reference, std::span<const tosa::Tensor> actual);
 /// Holds the oracle against a case's expected_K.npy files, where it has them.
-std::optional<std::string> flaw_in_files(const Reference& reference, std::span<const std::optional<tosa::Tensor>> stored);
+std::optional<std::string> flaw_in_files(const Reference& reference,
+                                         std::span<const std::optional<tosa::Tensor>> stored);
 
 }  // namespace tosafuzz::triage

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "oracle/oracle.h"
 #include "oracle/interpreter.h"
+#include "oracle/oracle.h"
 
 namespace tosafuzz::triage {
 
@@ -127,7 +127,8 @@ Draft extract(Draft draft, const std::vector<bool>& keep, bool expose) {
   for (Node& node : graph.nodes) {
     node.fused = false;
     for (const ValueId id : node.outputs) {
-      if (!graph.is_output(id) && (uses[id] == 0 || (expose && uses[id] < uses_before[id]))) graph.outputs.push_back(id);
+      if (!graph.is_output(id) && (uses[id] == 0 || (expose && uses[id] < uses_before[id])))
+        graph.outputs.push_back(id);
     }
   }
   prune(draft);

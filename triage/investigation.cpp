@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "generators/invalid.h"
 #include "tosa/text.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/reducer.h"
-#include "generators/invalid.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -290,7 +290,8 @@ Investigation investigate_negative(const Target& target, const TestCase& test, c
                                    const Inquiry& inquiry) {
   Finding finding{.target = target.name(), .version = target.version(), .outcome = outcome};
   if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
-  const std::string ending = fmt::format("{}-{}", outcome.kind == Kind::kAcceptedInvalid ? "accepts" : name_of(outcome.kind), test.broken_rule);
+  const std::string ending = fmt::format(
+      "{}-{}", outcome.kind == Kind::kAcceptedInvalid ? "accepts" : name_of(outcome.kind), test.broken_rule);
   finding.key = {std::string(targets::program_of(finding.target)), {}, {}, ending};
   finding.variant = name_for(whole_key({{{test.graph.nodes.back().op}}}, ending));
   if (!inquiry.wanted(finding)) return {std::move(finding)};
@@ -342,7 +343,8 @@ void from_json(const nlohmann::json& json, Investigation& investigation) {
     inputs.push_back(tosa::Tensor::from_storage(graph.type(graph.inputs[inputs.size()]), bytes.get_binary()));
   }
   const std::string broken_rule = json.at(16);
-  investigation.test = broken_rule.empty() ? case_of(draft_of(graph, inputs)) : TestCase{{graph, inputs, {}, broken_rule}};
+  investigation.test =
+      broken_rule.empty() ? case_of(draft_of(graph, inputs)) : TestCase{{graph, inputs, {}, broken_rule}};
   investigation.test.file = json.at(14).get_binary();
 }
 

@@ -63,8 +63,8 @@ struct Investigation {
 /// the failure needs the original.
 Investigation investigate(const targets::TargetPtr& target, const TestCase& test, const Inquiry& inquiry);
 
-/// The same for a negative test that has failed with `outcome`. It is cut down to the operator that breaks the rule, and
-/// grouped by that rule.
+/// The same for a negative test that has failed with `outcome`. It is cut down to the operator that breaks the rule,
+/// and grouped by that rule.
 Investigation investigate_negative(const targets::Target& target, const TestCase& test, const Outcome& outcome,
                                    const Inquiry& inquiry);
 

@@ -5,9 +5,9 @@
 
 #include "generators/data.h"
 #include "oracle/oracle.h"
+#include "tosa/verifier.h"
 #include "triage/compare.h"
 #include "triage/locate.h"
-#include "tosa/verifier.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -141,9 +141,11 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, Path
     if (!execution && kind != ErrorKind::kLostIo) return {Kind::kAgreed, "refusal"};
   }
   const Result<void> verdict = tosa::verify(test.graph);
-  return {.kind = Kind::kAcceptedInvalid,
-          .detail = fmt::format("no error, although {} [{}]", verdict ? "an operand's value is illegal" : verdict.error().message(), test.broken_rule),
-          .compiled = execution ? execution->compiled : Bytes()};
+  return {
+      .kind = Kind::kAcceptedInvalid,
+      .detail = fmt::format("no error, although {} [{}]",
+                            verdict ? "an operand's value is illegal" : verdict.error().message(), test.broken_rule),
+      .compiled = execution ? execution->compiled : Bytes()};
 }
 
 }  // namespace

@@ -23,8 +23,8 @@ struct TestCase : generators::GeneratedCase {
 enum class Depth : uint8_t { kVerdict, kLocation };
 
 /// Runs the target in this process. Of several things that are wrong, it names the first certain one in this order: an
-/// input that was lost, a stream that cannot run, wrong values, a hazard. A negative test is passed by any error that is
-/// no crash or time-out.
+/// input that was lost, a stream that cannot run, wrong values, a hazard. A negative test is passed by any error that
+/// is no crash or time-out.
 Outcome judge(const targets::Target& target, const TestCase& test, kernels::Path path, Depth depth = Depth::kVerdict);
 
 /// Further sets of inputs for one compiled graph.

@@ -8,8 +8,9 @@ namespace tosafuzz::triage {
 
 namespace {
 
-constexpr auto kNames = std::to_array<std::string_view>(
-    {"agreed", "skipped", "wrong_result", "hazard", "bad_stream", "lost_io", "crash", "timeout", "internal_error", "accepted_invalid"});
+constexpr auto kNames =
+    std::to_array<std::string_view>({"agreed", "skipped", "wrong_result", "hazard", "bad_stream", "lost_io", "crash",
+                                     "timeout", "internal_error", "accepted_invalid"});
 
 nlohmann::json location_json(const Location& location) {
   nlohmann::json json = nlohmann::json::object();

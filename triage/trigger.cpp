@@ -15,7 +15,9 @@ using tosa::Op;
 /// Unconnected parts can be placed in very many ways.
 constexpr int kMostSteps = 20000;
 
-bool reads(const Node& node, const Node& earlier) { return std::ranges::find_first_of(node.inputs, earlier.outputs) != node.inputs.end(); }
+bool reads(const Node& node, const Node& earlier) {
+  return std::ranges::find_first_of(node.inputs, earlier.outputs) != node.inputs.end();
+}
 
 /// Whether the result has the operand's values in their order, zero points aside. Compilers take such an operator away.
 bool hands_on(const Graph& graph, const Node& node) {
@@ -135,8 +137,7 @@ std::vector<size_t> canonical_order(const Graph& graph) {
   }
   std::vector<size_t> order(graph.nodes.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {},
-                    [&](size_t i) { return std::tuple(depth[i], graph.nodes[i].op, i); });
+  std::ranges::sort(order, {}, [&](size_t i) { return std::tuple(depth[i], graph.nodes[i].op, i); });
   return order;
 }
 

@@ -31,7 +31,8 @@ std::optional<Deviation> against_latitude(const Bounded& right, const Tensor& ac
       return actual[i] == right.value[i] ? std::nullopt : std::optional(format_element(dtype, right.value[i]));
     }
     const Span span = right.latitude ? right.latitude->spans[i] : Span::of(to_number(dtype, right.value[i]));
-    const double value = is_unsigned ? static_cast<double>(low_bits(actual[i], info(dtype).bits)) : to_number(dtype, actual[i]);
+    const double value =
+        is_unsigned ? static_cast<double>(low_bits(actual[i], info(dtype).bits)) : to_number(dtype, actual[i]);
     if (admits(dtype, span, value, minds_sign_of_zero)) return std::nullopt;
     return needs_text ? describe(dtype, span) + (is_unsigned ? " as unsigned" : "") : "";
   });
@@ -55,7 +56,8 @@ std::optional<Deviation> against_statistics(const tosa::Compliance& rule, const 
   });
   if (found) return found;
   const double most = rule.variance * static_cast<double>(actual.size());
-  if (squares > most) return Deviation{0, 0, fmt::format("the squared errors add up to {:.4g}, above {:.4g}", squares, most)};
+  if (squares > most)
+    return Deviation{0, 0, fmt::format("the squared errors add up to {:.4g}, above {:.4g}", squares, most)};
   if (rule.checks_bias && std::fabs(sum) > std::sqrt(10 * most)) {
     return Deviation{0, 0, fmt::format("the errors add up to {:.4g}, beyond {:.4g}", sum, std::sqrt(10 * most))};
   }
@@ -63,14 +65,15 @@ std::optional<Deviation> against_statistics(const tosa::Compliance& rule, const 
 }
 
 /// With its special values, only the kind of each result and its sign are judged.
-std::optional<Deviation> against_kinds(const plain::Numbers& reference, const plain::Numbers& bounds, const Tensor& actual) {
+std::optional<Deviation> against_kinds(const plain::Numbers& reference, const plain::Numbers& bounds,
+                                       const Tensor& actual) {
   return first_wrong(actual.size(), [&](int64_t i, bool) -> std::optional<std::string> {
     const double value = to_number(actual.dtype(), actual[i]);
     const double right = reference[i];
-    const bool is_alike = std::isnan(value)
-                              ? std::isnan(right) || std::isnan(bounds[i])
-                              : (value == 0 && right == 0) || (!std::isnan(right) && std::isinf(value) == std::isinf(right) &&
-                                                               std::signbit(value) == std::signbit(right));
+    const bool is_alike = std::isnan(value) ? std::isnan(right) || std::isnan(bounds[i])
+                                            : (value == 0 && right == 0) ||
+                                                  (!std::isnan(right) && std::isinf(value) == std::isinf(right) &&
+                                                   std::signbit(value) == std::signbit(right));
     return is_alike ? std::nullopt : std::optional(fmt::format("a value like {:.9g}", right));
   });
 }
@@ -81,12 +84,15 @@ std::optional<Deviation> against_suite(const tosa::Graph& graph, std::span<const
   std::vector<const Tensor*> operands;
   std::vector<plain::Numbers> factors;
   for (const tosa::ValueId id : node.inputs) {
-    operands.push_back(graph.is_constant(id) ? &graph.constant(id) : &inputs[std::ranges::find(graph.inputs, id) - graph.inputs.begin()]);
+    operands.push_back(graph.is_constant(id) ? &graph.constant(id)
+                                             : &inputs[std::ranges::find(graph.inputs, id) - graph.inputs.begin()]);
     if (factors.size() < plain::factor_count(node.op)) factors.push_back(numbers_of(*operands.back()));
   }
-  const BoundedCall call{{node.op, node.attributes, operands, actual.type(), graph.outputs[output] == node.output() ? 0U : 1U}, {}, &rule};
+  const BoundedCall call{
+      {node.op, node.attributes, operands, actual.type(), graph.outputs[output] == node.output() ? 0U : 1U}, {}, &rule};
   const plain::Numbers reference = plain::dot_products(call, factors);
-  for (plain::Numbers& each : factors) std::ranges::transform(each, each.begin(), [](double x) { return std::fabs(x); });
+  for (plain::Numbers& each : factors)
+    std::ranges::transform(each, each.begin(), [](double x) { return std::fabs(x); });
   const plain::Numbers bounds = dot_product_bounds(call, std::move(factors));
   return rule.mode == tosa::Compliance::Mode::kSpecial ? against_kinds(reference, bounds, actual)
                                                        : against_statistics(rule, reference, bounds, actual);
@@ -104,7 +110,8 @@ bool is_suite_dot_product(const tosa::Graph& graph, size_t output, const tosa::C
 
 bool has_latitude(const tosa::Graph& graph) {
   return std::ranges::any_of(all_graphs(graph), [](const tosa::Graph* each) {
-    return std::ranges::any_of(each->values, [](const tosa::Value& value) { return info(value.type.dtype).is_float; }) ||
+    return std::ranges::any_of(each->values,
+                               [](const tosa::Value& value) { return info(value.type.dtype).is_float; }) ||
            std::ranges::any_of(each->nodes, [](const tosa::Node& node) {
              return node.attributes.rounding_mode == tosa::Rounding::kInexact;
            });
@@ -115,7 +122,8 @@ std::vector<std::optional<Deviation>> deviations(const tosa::Graph& graph, std::
                                                  std::span<const Tensor> outputs, const Standard& standard) {
   // The suite's figures are for its graphs of one operator.
   const bool is_suite = !standard.suite.empty() && graph.nodes.size() == 1;
-  const Interpreter::Settings settings{kernels::Path::kVector, standard.level, true, is_suite ? standard.suite.data() : nullptr};
+  const Interpreter::Settings settings{kernels::Path::kVector, standard.level, true,
+                                       is_suite ? standard.suite.data() : nullptr};
   std::vector<Bounded> right;
   std::vector<std::optional<Deviation>> found;
   for (size_t i = 0; i < outputs.size(); ++i) {

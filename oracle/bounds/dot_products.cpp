@@ -29,14 +29,16 @@ struct Factors {
       operands.push_back(call.factors(k));
       are_points = are_points && std::ranges::all_of(operands.back(), &Span::is_point);
     }
+    // With anything uncertain, only a sure NaN is sure to give one, and a sum with an infinity has no bound. The same
+    // holds for a transform, which may or may not multiply an infinity by a coefficient of 0.
+    const bool has_sure_infinities = are_points && tosa::info(call.op).family != tosa::Family::kFft;
     for (const Spans& spans : operands) {
       Numbers& middle = middles.emplace_back();
       Numbers& largest = magnitudes.emplace_back();
       for (const Span& x : spans) {
         const double size = x.nan ? NAN : x.magnitude();
         largest.push_back(size);
-        // With anything uncertain, only a sure NaN is sure to give one; a sum with the others has no bound.
-        const bool is_unbounded = x.has_numbers() && !are_points && !std::isfinite(size);
+        const bool is_unbounded = x.has_numbers() && !has_sure_infinities && !std::isfinite(size);
         middle.push_back(is_unbounded ? 0 : x.is_point() && !x.nan ? x.low : (x.low + x.high) / 2);
       }
     }
@@ -72,7 +74,8 @@ Numbers angle_errors(const Call& call, const Factors& factors) {
 
 Numbers dot_product_bounds(const BoundedCall& call, std::vector<Numbers> magnitudes) {
   const tosa::Family family = tosa::info(call.op).family;
-  const bool is_global = (family == tosa::Family::kConvolution || family == tosa::Family::kFft) && !call.attributes.local_bound;
+  const bool is_global =
+      (family == tosa::Family::kConvolution || family == tosa::Family::kFft) && !call.attributes.local_bound;
   const auto inputs = std::span(magnitudes).first(family == tosa::Family::kFft ? magnitudes.size() : 1);
   const double least = format_of(call[0].dtype()).normal_min;
   double largest = least;
@@ -110,8 +113,10 @@ Spans dot_product_spans(const BoundedCall& call) {
     if (std::isnan(middles[i])) result[i] = Span::of(NAN);
     if (!std::isfinite(middles[i] + reach[i])) continue;
     // The pseudocode adds up before it divides, so its accumulator can overflow where the average would not.
-    if (call.op == Op::kAvgPool2d && std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length))) continue;
-    const double error = units * dot_product_unit(call.result.dtype, bounds[i], units) + extra[i / (result.size() / extra.size())];
+    if (call.op == Op::kAvgPool2d && std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length)))
+      continue;
+    const double error =
+        units * dot_product_unit(call.result.dtype, bounds[i], units) + extra[i / (result.size() / extra.size())];
     result[i] = within_error(call.result.dtype, {middles[i] - reach[i], middles[i] + reach[i]}, error, error);
   }
   return result;

@@ -4,9 +4,9 @@
 #include <cfloat>
 #include <numbers>
 
+#include <array>
 #include "oracle/bounds/operators.h"
 #include "oracle/plain/groups.h"
-#include <array>
 
 namespace tosafuzz::oracle {
 namespace {
@@ -39,7 +39,8 @@ Span unary_image(Op op, const Span& x) {
 
 Span binary_image(Op op, const Span& a, const Span& b) {
   Span image{.nan = a.nan || b.nan};
-  for_each_turn(a, [&](double x) { for_each_turn(b, [&](double y) { image.add(plain::binary_reference(op, x, y)); }); });
+  for_each_turn(a,
+                [&](double x) { for_each_turn(b, [&](double y) { image.add(plain::binary_reference(op, x, y)); }); });
   return image;
 }
 
@@ -52,7 +53,9 @@ Span greater_of(const Span& a, const Span& b, NanMode mode) {
   return result.either_zero();
 }
 
-Span lesser_of(const Span& a, const Span& b, NanMode mode) { return greater_of(a.negated(), b.negated(), mode).negated(); }
+Span lesser_of(const Span& a, const Span& b, NanMode mode) {
+  return greater_of(a.negated(), b.negated(), mode).negated();
+}
 
 Span compared(Op op, const Span& a, const Span& b) {
   bool can_hold = a.has_numbers() && b.has_numbers();
@@ -67,8 +70,8 @@ Span compared(Op op, const Span& a, const Span& b) {
   return {must_hold ? 1.0 : 0.0, can_hold ? 1.0 : 0.0};
 }
 
-/// The "Precision Requirements" of the operators that are no dot products. Where Arm's checker allows more than the text
-/// of 1.0.2, so does this.
+/// The "Precision Requirements" of the operators that are no dot products. Where Arm's checker allows more than the
+/// text of 1.0.2, so does this.
 class FloatRules {
  public:
   explicit FloatRules(const BoundedCall& call)
@@ -145,7 +148,8 @@ class FloatRules {
     }
     lows = plain::resize_reference(call_, lows);
     highs = plain::resize_reference(call_, highs);
-    if (call_.attributes.mode == tosa::ResizeMode::kNearest && call_.suite == nullptr) add_rounded_samples(input, lows, highs);
+    if (call_.attributes.mode == tosa::ResizeMode::kNearest && call_.suite == nullptr)
+      add_rounded_samples(input, lows, highs);
     Spans result(lows.size(), Span::anything());
     for (size_t i = 0; i < result.size(); ++i) {
       if (has(Compliance::Mode::kMaxRelative)) {
@@ -193,13 +197,15 @@ class FloatRules {
   }
 
   Span in_ulps(const Span& reference, double away_from_zero, double towards_zero) const {
-    if (has(Compliance::Mode::kUlp)) std::tie(away_from_zero, towards_zero) = std::tie(call_.suite->ulp, call_.suite->ulp_lower);
+    if (has(Compliance::Mode::kUlp))
+      std::tie(away_from_zero, towards_zero) = std::tie(call_.suite->ulp, call_.suite->ulp_lower);
     // Near an end, only the next larger ulp can reach past it.
     const auto error = [&](double end, bool is_outer) {
       const double size = std::min(reference.magnitude(), 2 * std::fabs(end));
       return (is_outer ? away_from_zero : towards_zero) * ulp_at(type_, size);
     };
-    return within_error(type_, reference, error(reference.low, reference.low < 0), error(reference.high, reference.high > 0));
+    return within_error(type_, reference, error(reference.low, reference.low < 0),
+                        error(reference.high, reference.high > 0));
   }
 
   Span power(const Span& x, const Span& y) const {
@@ -212,8 +218,8 @@ class FloatRules {
     const double logarithm = std::max(std::fabs(std::log(std::max(x.low, DBL_TRUE_MIN))), std::fabs(std::log(x.high)));
     const double exponent = y.magnitude() * logarithm;
     const double product_error = absolute(exponent, 5.5, 0.55 * y.magnitude());
-    const double reach = x.is_point() && y.is_point() ? std::fabs(y.low * std::log(x.low) + product_error)
-                                                      : exponent + product_error;
+    const double reach =
+        x.is_point() && y.is_point() ? std::fabs(y.low * std::log(x.low) + product_error) : exponent + product_error;
     const double size = image.magnitude();
     return around(image, (size == 0 ? 0 : size * std::expm1(product_error)) + absolute(size, exp_base() + 2 * reach));
   }
@@ -222,7 +228,8 @@ class FloatRules {
     // NaN is ordered beyond the infinities.
     const auto rank = [&](int64_t i) {
       const Span& x = input[i];
-      Span place = x.has_numbers() ? Span{std::clamp(x.low, -DBL_MAX, DBL_MAX), std::clamp(x.high, -DBL_MAX, DBL_MAX)} : Span();
+      Span place =
+          x.has_numbers() ? Span{std::clamp(x.low, -DBL_MAX, DBL_MAX), std::clamp(x.high, -DBL_MAX, DBL_MAX)} : Span();
       if (x.nan) place.add(mode_ == NanMode::kPropagate ? INFINITY : -INFINITY);
       return place;
     };
@@ -250,9 +257,11 @@ class FloatRules {
       largest_part *= std::max(x.magnitude(), 1.0);
       smallest_part *= std::min(x.magnitude(), 1.0);
     }
-    const double growth = std::pow(1 + std::ldexp(1.0, -format_.fraction_bits - 1), static_cast<double>(indices.size()));
+    const double growth =
+        std::pow(1 + std::ldexp(1.0, -format_.fraction_bits - 1), static_cast<double>(indices.size()));
     // The formula does not allow for a partial product that overflows or underflows, as the pseudocode's may.
-    const bool may_leave_range = largest_part * growth > format_.normal_max || smallest_part < format_.normal_min * growth;
+    const bool may_leave_range =
+        largest_part * growth > format_.normal_max || smallest_part < format_.normal_min * growth;
     if (call_.suite == nullptr && image.has_numbers() && may_leave_range) return Span::anything();
     return around(image, std::max(image.magnitude(), format_.normal_min) * (growth - 1));
   }

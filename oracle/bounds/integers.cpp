@@ -47,7 +47,8 @@ Spans selected_spans(const BoundedCall& call) {
 /// Whether the result only rises, or only falls, as the data operands rise.
 bool is_monotonic(const Call& call) {
   switch (call.op) {
-    case Op::kCast: return call.result.dtype != DType::kBool && info(call.result.dtype).bits >= info(call[0].dtype()).bits;
+    case Op::kCast:
+      return call.result.dtype != DType::kBool && info(call.result.dtype).bits >= info(call[0].dtype()).bits;
     case Op::kRescale: return !call.attributes.input_unsigned && !call.attributes.output_unsigned;
     case Op::kAdd:
     case Op::kAvgPool2d:

@@ -14,8 +14,8 @@ struct Hit {
   int64_t tap;    // Row-major over the kernel.
 };
 
-/// Visits each pixel of a convolution's or a pool's result. Hits are in the specification's order, which decides whether
-/// a partial sum overflows.
+/// Visits each pixel of a convolution's or a pool's result. Hits are in the specification's order, which decides
+/// whether a partial sum overflows.
 void for_each_pixel(const Call& call, const Geometry& g, const std::function<void(const std::vector<Hit>&)>& visit);
 
 /// Calls term(input index, weight index) for each product in one element of a convolution's result.
@@ -45,6 +45,7 @@ struct Sample {
 
 /// Visits each element of RESIZE's result. `base` is the input's index at row 0 and column 0; the samples hold what to
 /// add to it.
-void for_each_sample(const Call& call, const std::function<void(int64_t base, const Sample& y, const Sample& x)>& visit);
+void for_each_sample(const Call& call,
+                     const std::function<void(int64_t base, const Sample& y, const Sample& x)>& visit);
 
 }  // namespace tosafuzz::oracle::plain

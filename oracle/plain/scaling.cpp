@@ -1,6 +1,6 @@
 #include "oracle/arithmetic.h"
-#include "oracle/plain/operators.h"
 #include "oracle/plain/groups.h"
+#include "oracle/plain/operators.h"
 
 namespace tosafuzz::oracle::plain {
 

@@ -46,7 +46,9 @@ class Output:
             inside, outside = outside, 4 * outside
         while outside - inside > 1:
             middle = (inside + outside) // 2
-            inside, outside = (middle, outside) if arm_accepts(self.case, self.write(middle * direction)) else (inside, middle)
+            inside, outside = (
+                (middle, outside) if arm_accepts(self.case, self.write(middle * direction)) else (inside, middle)
+            )
         return inside
 
     def we_accept(self, steps):
@@ -69,6 +71,8 @@ def disagreements(case):
         edges += edge is not None
         for steps, verdict in verdicts.items():
             if output.we_accept(steps * direction) != verdict:
-                problems.append(f"{case.name}: Arm says {verdict} at {steps} steps of element {np.argmax(direction != 0)}")
+                problems.append(
+                    f"{case.name}: Arm says {verdict} at {steps} steps of element {np.argmax(direction != 0)}"
+                )
     (case / "expected_0.npy").unlink()
     return edges, problems

@@ -48,7 +48,9 @@ def vela(model, npu, folder, *options):
 
 def reference_model(case):
     """Returns Arm's exit status (0 valid, 1 unpredictable, 2 invalid) and, if valid, the outputs."""
-    done = subprocess.run([REFERENCE_MODEL, "--test_desc", case / "desc.json"], capture_output=True, env=ARM_ENVIRONMENT)
+    done = subprocess.run(
+        [REFERENCE_MODEL, "--test_desc", case / "desc.json"], capture_output=True, env=ARM_ENVIRONMENT
+    )
     if done.returncode != 0:
         return done.returncode, []
     return 0, [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ofm_file"]]

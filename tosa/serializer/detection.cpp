@@ -34,7 +34,8 @@ LayoutNames candidates_for(ByteView file) {
   const wire::Version* version = is_readable ? flatbuffers::GetRoot<wire::Stamp>(file.data())->version() : nullptr;
   if (!has_identifier) {
     if (version == nullptr || version->major_number() > 0 || version->minor_number() > 25) {
-      fail(ErrorKind::kBadInput, "not a .tosa file: it lacks the identifier 'TOSA', and is not from before 0.25 either");
+      fail(ErrorKind::kBadInput,
+           "not a .tosa file: it lacks the identifier 'TOSA', and is not from before 0.25 either");
     }
     return {"0.23", "0.24", "0.22", "0.21"};
   }
@@ -65,7 +66,8 @@ int64_t rare_values(const Graph& graph) {
   });
 }
 
-Reading choose(const std::shared_ptr<const Bytes>& file, const LayoutNames& names, const std::filesystem::path& folder) {
+Reading choose(const std::shared_ptr<const Bytes>& file, const LayoutNames& names,
+               const std::filesystem::path& folder) {
   std::optional<Reading> best;
   std::optional<Result<Reading>> fallback;  // The first that the file fits at all.
   for (const std::string_view name : names) {
@@ -108,7 +110,8 @@ Reading read_tosa(Bytes file, const ReadOptions& options) {
     fail(ErrorKind::kBadInput, "no writer of layout {} stored floats big-endian", name);
   }
   if (shared->size() < 8) damaged();
-  return {with_context(fmt::format("as layout {}", name), [&] { return read_as(shared, layout, is_big_endian, options.folder); }),
+  return {with_context(fmt::format("as layout {}", name),
+                       [&] { return read_as(shared, layout, is_big_endian, options.folder); }),
           layout.name};
 }
 

@@ -77,7 +77,8 @@ void fold_missing_shape_operators(Graph& graph, const Layout& layout) {
       check_operand_values(graph, node, operands, kNoLevel);
       values.pass(node, kNoLevel);
     }));
-    if (has_extension ? node.op != Op::kDivShape : layout.has(quirk::kShapesAreInputs) && layout.is_old() && layout.number_of(node.op) != 0) {
+    if (has_extension ? node.op != Op::kDivShape
+                      : layout.has(quirk::kShapesAreInputs) && layout.is_old() && layout.number_of(node.op) != 0) {
       kept.push_back(std::move(node));
     } else if (node.outputs.empty() ? !is_known : values.find(node.output()) == nullptr) {
       no_exact_form(graph, node, layout, "the operator is missing there, and its operands are not known");

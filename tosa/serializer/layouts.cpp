@@ -170,7 +170,8 @@ constexpr std::string_view kRescaleFlags =
 void add_unstamped_layouts(History& h) {
   using namespace quirk;  // NOLINT(google-build-using-namespace)
   h.operators(first_operators())
-      .with(kNoRegions | kOldTypes | kShortTensors | kPlaceholders | kNpyConstants | kQuantInfo | kLooseWindows | kCroppingOutPad)
+      .with(kNoRegions | kOldTypes | kShortTensors | kPlaceholders | kNpyConstants | kQuantInfo | kLooseWindows |
+            kCroppingOutPad)
       .table(1, kPools, "pad:l kernel:l stride:l")
       .table(2, kConvolutions, "pad:l stride:l dilation:l")
       .table(3, "TRANSPOSE_CONV2D", "out_pad:l stride:l dilation:l output_shape:l")

@@ -32,15 +32,15 @@ struct StoredForm {
 
 namespace quirk {
 inline constexpr unsigned kNoRegions = 1 << 0;
-inline constexpr unsigned kOldTypes = 1 << 1;          // Numbered as before 1.0, with unsigned ones.
-inline constexpr unsigned kPlaceholders = 1 << 2;      // An operator gives each input.
-inline constexpr unsigned kNpyConstants = 1 << 3;      // A constant may be the name of a file.
-inline constexpr unsigned kQuantInfo = 1 << 4;         // Zero points are a second union of the operator.
-inline constexpr unsigned kLooseWindows = 1 << 5;      // A window's steps need not cover its input exactly.
-inline constexpr unsigned kCroppingOutPad = 1 << 6;    // A positive out_pad removes elements.
-inline constexpr unsigned kBigEndianFloats = 1 << 7;   // As the Python writer stored FP32; the C++ one did not.
-inline constexpr unsigned kShapesAreInputs = 1 << 8;   // When writing, although the attribute fields remain.
-inline constexpr unsigned kShortTensors = 1 << 9;  // Any field after the data is from before 0.21, and says nothing.
+inline constexpr unsigned kOldTypes = 1 << 1;         // Numbered as before 1.0, with unsigned ones.
+inline constexpr unsigned kPlaceholders = 1 << 2;     // An operator gives each input.
+inline constexpr unsigned kNpyConstants = 1 << 3;     // A constant may be the name of a file.
+inline constexpr unsigned kQuantInfo = 1 << 4;        // Zero points are a second union of the operator.
+inline constexpr unsigned kLooseWindows = 1 << 5;     // A window's steps need not cover its input exactly.
+inline constexpr unsigned kCroppingOutPad = 1 << 6;   // A positive out_pad removes elements.
+inline constexpr unsigned kBigEndianFloats = 1 << 7;  // As the Python writer stored FP32; the C++ one did not.
+inline constexpr unsigned kShapesAreInputs = 1 << 8;  // When writing, although the attribute fields remain.
+inline constexpr unsigned kShortTensors = 1 << 9;     // Any field after the data is from before 0.21, and says nothing.
 }  // namespace quirk
 
 struct Stamp {

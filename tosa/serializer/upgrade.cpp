@@ -77,8 +77,9 @@ class Upgrader {
   /// Keeps the start of each axis.
   void crop_input(const Shape& size) {
     if (size == type(0).shape) return;
-    node_.inputs[0] = add(Op::kSlice, {node_.inputs[0], list(DType::kShape, Shape(size.size())), list(DType::kShape, size)},
-                          {type(0).dtype, size});
+    node_.inputs[0] =
+        add(Op::kSlice, {node_.inputs[0], list(DType::kShape, Shape(size.size())), list(DType::kShape, size)},
+            {type(0).dtype, size});
   }
 
   void identities() const {
@@ -88,7 +89,8 @@ class Upgrader {
     }
   }
 
-  /// One element of the input's type, from whichever fields hold it. Writers stored a narrow float as it is, or as FP32.
+  /// One element of the input's type, from whichever fields hold it. Writers stored a narrow float as it is, or as
+  /// FP32.
   int64_t scalar(const std::string& name) const {
     const DType dtype = type(0).dtype;
     const FieldValue& own = stored_.find(name) != nullptr ? stored_[name] : stored_[name + ".float"];
@@ -159,8 +161,9 @@ class Upgrader {
     IntList offset;
     IntList border;
     for (size_t i = 0; i < 2; ++i) {
-      const Sampling s = is_float ? sampling_of_floats(stored_["step.float"].floats[i], stored_["start.float"].floats[i])
-                                  : Sampling{int64_t{1} << bits, stored_["step"].ints[i], stored_["start"].ints[i]};
+      const Sampling s = is_float
+                             ? sampling_of_floats(stored_["step.float"].floats[i], stored_["start.float"].floats[i])
+                             : Sampling{int64_t{1} << bits, stored_["step"].ints[i], stored_["start"].ints[i]};
       const int64_t last = (size[i] - 1) * s.step + s.start;
       // The border may not leave 16 rows unread.
       if (last - (input[i + 1] - 1) * s.unit < -16 * s.unit) input[i + 1] = std::max<int64_t>(last, 0) / s.unit + 2;
@@ -180,7 +183,8 @@ class Upgrader {
   }
 
   ValueId zero_point(DType dtype, int64_t value) const {
-    if (value != 0 && (info(dtype).is_float || value < info(dtype).min || value - info(dtype).max > info(dtype).max + 1)) {
+    if (value != 0 &&
+        (info(dtype).is_float || value < info(dtype).min || value - info(dtype).max > info(dtype).max + 1)) {
       broken(Rule::kZeroPoint, "{}: {} is no zero point for {}", describe(graph_, node_), value, name_of(dtype));
     }
     return list(dtype, {value});

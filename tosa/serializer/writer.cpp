@@ -113,7 +113,8 @@ class BlockWriter {
           wire::CreateTensor(builder_, stored, list(value.type.shape), number_of(layout_, value.type.dtype), data));
     }
     if (value.constant) {
-      add_node({.op = is_shape && layout_.has(quirk::kShapesAreInputs) ? Op::kConstShape : Op::kConst, .outputs = {id}});
+      add_node(
+          {.op = is_shape && layout_.has(quirk::kShapesAreInputs) ? Op::kConstShape : Op::kConst, .outputs = {id}});
     }
     return stored;
   }
@@ -124,7 +125,8 @@ class BlockWriter {
     if (!is_new) return builder_.CreateVector(&place->second, 1);
     const auto found = std::ranges::find(output_.variables, own, &Variable::name);
     if (found == output_.variables.end()) fail(ErrorKind::kBadInput, "the variable '{}' is not declared", own);
-    place->second = builder_.CreateString(fmt::format("{}{}", output_.variable_prefix, found - output_.variables.begin()));
+    place->second =
+        builder_.CreateString(fmt::format("{}{}", output_.variable_prefix, found - output_.variables.begin()));
     const auto shape = list(found->type.shape);
     const Data data = found->initial ? packed(*found->initial) : 0;
     tensors_.push_back(wire::CreateTensor(builder_, place->second, shape, number_of(layout_, found->type.dtype), data,

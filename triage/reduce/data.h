@@ -5,7 +5,6 @@
 // The values of a draft that refit() has accepted. Each function throws Error if the result is unpredictable.
 namespace tosafuzz::triage {
 
-
 /// Gives the inputs and the data among the constants new values, over the ranges that they had. A RESCALE or CLAMP
 /// whose result would then hide faults is tuned to its operand.
 void redraw(Draft& draft, uint64_t seed);

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include "tosa/floats.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/refit.h"
 #include "triage/reduce/stand_ins.h"
-#include "tosa/floats.h"
-#include <cmath>
 
 namespace tosafuzz::triage {
 namespace {
@@ -176,8 +176,8 @@ bool Reducer::try_extract(const std::vector<bool>& keep) {
 bool Reducer::keep_suspects() {
   std::vector<bool> keep;
   for (const Node& node : graph().nodes) {
-    keep.push_back(std::ranges::count(best_.outcome.location.suspects, result_name(graph(), node),
-                                      &OperatorName::result) > 0);
+    keep.push_back(
+        std::ranges::count(best_.outcome.location.suspects, result_name(graph(), node), &OperatorName::result) > 0);
   }
   return std::ranges::count(keep, false) > 0 && try_extract(keep);
 }
@@ -260,7 +260,8 @@ bool Reducer::cut_operands() {
       const bool is_dynamic = info(node.op).operand(k).is_constant;
       if (!is_dynamic && uses[id] == 1 && best_.draft.is_source(id)) continue;
       Draft draft = best_.draft;
-      draft.graph.nodes[i].inputs[k] = is_dynamic ? draft.add_constant(draft.values[id]) : draft.add_input(draft.values[id], id);
+      draft.graph.nodes[i].inputs[k] =
+          is_dynamic ? draft.add_constant(draft.values[id]) : draft.add_input(draft.values[id], id);
       if (is_dynamic) prune(draft);
       if (!is_dynamic && uses[id] == 1) draft.graph.outputs.push_back(id);
       if (test(std::move(draft)) == Verdict::kAccepted) return true;

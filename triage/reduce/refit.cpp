@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <cmath>
+#include "tosa/floats.h"
 #include "tosa/shape_rules.h"
 #include "tosa/verifier.h"
 #include "tosa/window.h"
-#include "tosa/floats.h"
-#include <cmath>
 
 namespace tosafuzz::triage {
 namespace {
@@ -94,9 +94,10 @@ class Fitter {
     const tosa::OpInfo& op = info(node_.op);
     const auto merit = [&](const tosa::TypeRow& row) {
       if (row.in != type(leader_).dtype) return 0;
-      if (op.family == Family::kResize && !info(row.in).is_float) return (row.in == row.out) == (a_.mode == tosa::ResizeMode::kNearest) ? 1 : 0;
+      if (op.family == Family::kResize && !info(row.in).is_float)
+        return (row.in == row.out) == (a_.mode == tosa::ResizeMode::kNearest) ? 1 : 0;
       return 1 + (row.out == old_result ? 2 : 0) + (row.weight != DType::kNone && row.weight == type(1).dtype ? 1 : 0) +
- (info(row.in).is_float && row.acc == a_.acc_type ? 1 : 0);
+             (info(row.in).is_float && row.acc == a_.acc_type ? 1 : 0);
     };
     const tosa::TypeRow& row = *std::ranges::max_element(op.rows, {}, merit);
     if (merit(row) == 0) unfit();

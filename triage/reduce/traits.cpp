@@ -234,7 +234,8 @@ constexpr Trait flag_trait(std::string_view name) {
 /// An operator on one of these floats is tried on FP32.
 template <DType... Types>
 constexpr Trait float_trait(std::string_view name) {
-  return {name, [](const Graph& graph, const Node& node) { return ((graph.type(main_operand(node)).dtype == Types) || ...); },
+  return {name,
+          [](const Graph& graph, const Node& node) { return ((graph.type(main_operand(node)).dtype == Types) || ...); },
           set_input_type<DType::kFp32>};
 }
 
