@@ -13,6 +13,7 @@
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
 #include "tosa/serializer/serializer.h"
+#include "tosa/tensor_file.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
 #include "triage/finding.h"
@@ -30,20 +31,27 @@ void insist(bool condition, std::string_view what) {
   std::abort();
 }
 
-bool is_small(const tosa::Graph& graph) {
-  return std::ranges::all_of(graph.values,
-                             [](const tosa::Value& value) { return value.type.size() <= kMaxElements; }) &&
-         std::ranges::all_of(graph.nodes,
-                             [](const tosa::Node& node) { return element_count(node.attributes.kernel) <= 1024; });
+bool is_small(const tosa::Graph* graph) {
+  const auto is_few = [](const auto& held) { return held.type.size() <= kMaxElements; };
+  return std::ranges::all_of(graph->values, is_few) && std::ranges::all_of(graph->variables, is_few);
+}
+
+/// For a valid graph.
+bool is_quick(const tosa::Graph* graph) {
+  return std::ranges::none_of(graph->nodes, [&](const tosa::Node& node) {
+    return node.op == tosa::Op::kWhileLoop || element_count(node.attributes.kernel) > 1024 ||
+           (info(node.op).family == tosa::Family::kFft && graph->type(node.output()).size() > 256);
+  });
 }
 
 bool feed_graph(const Result<tosa::Graph>& graph) {
   if (!graph) return false;
   const bool valid = tosa::verify(*graph).has_value();
-  if (!is_small(*graph)) return true;
+  if (!std::ranges::all_of(all_graphs(*graph), is_small)) return true;
   const std::string text = print_graph(*graph);
   if (!valid) return true;
   insist(same_graph(*graph, tosa::parse_graph(text)), "printing and parsing changed the graph");
+  if (!std::ranges::all_of(all_graphs(*graph), is_quick)) return true;
 
   tosa::Case model{*graph};
   model.inputs.resize(graph->inputs.size());
@@ -89,7 +97,7 @@ bool feed_tosa(ByteView bytes) {
 }
 
 bool feed_text(ByteView bytes) {
-  return feed_graph(attempt([&] { return tosa::parse_graph(as_text(bytes)); }));
+  return feed_graph(attempt([&] { return tosa::read_graph({bytes.begin(), bytes.end()}).graph; }));
 }
 
 bool feed_npy(ByteView bytes) {
@@ -99,6 +107,18 @@ bool feed_npy(ByteView bytes) {
   const auto wider = attempt([&] { return convert(*array, {'i', 8}, array->shape); });
   insist(!wider || std::ssize(wider->data) == 8 * element_count(array->shape), "conversion changed the size");
   return true;
+}
+
+bool feed_tensor(ByteView bytes) {
+  bool accepted = false;
+  for (const tosa::DType dtype : {tosa::DType::kBool, tosa::DType::kInt4, tosa::DType::kInt48, tosa::DType::kBf16,
+                                  tosa::DType::kFp8E4M3, tosa::DType::kFp32}) {
+    const auto tensor =
+        attempt([&] { return tosa::parse_tensor({bytes.begin(), bytes.end()}, ".json", {dtype, {-1}}); });
+    insist(!tensor || tensor->size() <= std::ssize(bytes), "the tensor has more elements than its file has bytes");
+    accepted = accepted || tensor;
+  }
+  return accepted;
 }
 
 bool feed_description(ByteView bytes) {

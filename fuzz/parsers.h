@@ -8,8 +8,11 @@
 namespace tosafuzz::fuzz {
 
 bool feed_tosa(ByteView bytes);
+/// The text form, or a graph as JSON.
 bool feed_text(ByteView bytes);
 bool feed_npy(ByteView bytes);
+/// A .json or .npy file, as a tensor of several types.
+bool feed_tensor(ByteView bytes);
 bool feed_description(ByteView bytes);
 /// A finding.json, whose triggers are then looked for in a graph.
 bool feed_finding(ByteView bytes);

@@ -7,4 +7,5 @@ tosafuzz_library(oracle
   USES tosa kernels)
 set_source_files_properties(vector/lane_loops.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-tosafuzz_tests(oracle SOURCES models_test.cpp operators_test.cpp rules_test.cpp)
+tosafuzz_tests(oracle SOURCES bounds_test.cpp examples_test.cpp extensions_test.cpp models_test.cpp operators_test.cpp
+                              rules_test.cpp)

@@ -80,7 +80,7 @@ class Scanner {
     const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), value);
     if (error != std::errc() || (end != rest_.end() && is_name_character(*end))) unexpected("a number");
     const int64_t element = to_element(dtype, value);
-    if (!std::isnan(value) && std::isfinite(value) != std::isfinite(to_number(dtype, element))) {
+    if (const double held = to_number(dtype, element); !std::isnan(value) && !std::isfinite(held) && held != value) {
       fail(ErrorKind::kBadInput, "{} does not fit {}", value, name_of(dtype));
     }
     rest_ = {end, rest_.end()};

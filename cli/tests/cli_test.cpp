@@ -62,6 +62,41 @@ TEST_F(Cli, ReduceWritesNothingWithoutAFailureAndNeverOverACase) {
   expect_one_line("fuzz --known cases", 2, "finding.json");
 }
 
+TEST_F(Cli, ConvertWritesEachVersionOrSaysWhyNot) {
+  for (const std::string version : {"0.80", "0.90", "1.0", "1.1"}) {
+    ASSERT_EQ(run("convert add.txt -o a.tosa --to " + version).status, 0);
+    EXPECT_EQ(run("show a.tosa --json").json()["layout"], version);
+    EXPECT_EQ(run("run a.tosa --input x.bin").out, "valid\noutput 0 y: int32[2] 6 5\n");
+  }
+  folder_.write("sin.txt", "input %x: fp32[2] %y: fp32[2] = SIN(%x) output(%y)");
+  expect_one_line("convert sin.txt -o b.tosa --to 0.80", 5, "SIN %y has no exact form");
+  EXPECT_FALSE(formats::path_exists(folder_ / "b.tosa"));
+  expect_one_line("run a.tosa --layout 0.1", 2, "unknown layout '0.1'");
+}
+
+TEST_F(Cli, AnOpenBatchSizeComesFromTheInput) {
+  folder_.write("open.txt", "input %x: i32[-1,1] %y: i32[-1,2] = ADD(%x, i32[1,2]=[1,-2]) output(%y)");
+  ASSERT_EQ(run("convert open.txt -o open.tosa").status, 0);
+  EXPECT_EQ(run("run open.tosa --input x.bin").out, "valid\noutput 0 y: int32[2,2] 6 3 8 5\n");
+  EXPECT_THAT(run("run open.tosa").out, HasSubstr("int32[1,2]"));
+}
+
+TEST_F(Cli, NegativeTestsAreInvalidAndReplayAsExpected) {
+  ASSERT_EQ(run("gen --invalid --cases 70 --out bad").status, 0);
+  for (const auto& folder : folders_in(folder_ / "bad")) EXPECT_EQ(run("run " + folder.string()).status, 3) << folder;
+  EXPECT_EQ(run("replay bad").status, 0);
+  EXPECT_EQ(run("fuzz --invalid --cases 70 --json").json()["compared"], 70);
+}
+
+TEST_F(Cli, ConformCountsEachRow) {
+  const nlohmann::json matrix = run("conform --ops add,intdiv --cases 3 --json").json();
+  ASSERT_EQ(matrix["rows"].size(), 2);
+  EXPECT_EQ(matrix["rows"][0]["operator"], "ADD");
+  EXPECT_EQ(matrix["rows"][0]["passed"], 3);
+  EXPECT_EQ(matrix["rows"][1]["refused"], 3);
+  EXPECT_EQ(run("conform --profile fp --target oracle --cases 1 --json").json()["passed"], 253);
+}
+
 TEST_F(Cli, RunCompileAndSimGiveTheSameFile) {
   const Finished ran = run("run --input x.bin add.txt --out a");
   EXPECT_EQ(ran.status, 0);
@@ -124,14 +159,14 @@ TEST_F(Cli, AbsentInputsComeFromTheSeed) {
 TEST_F(Cli, EachVerdictHasItsExitStatus) {
   folder_.write("invalid.txt", "%y: i32[2] = ABS(i32[1]=0) output(%y)");
   folder_.write("unpredictable.txt", "%y: i32[] = INTDIV(i32[]=1, i32[]=0) output(%y)");
-  folder_.write("float.txt", "%y: fp32[] = EXP(fp32[]=0x0) output(%y)");
+  folder_.write("custom.txt", "%y: i8[] = CUSTOM() output(%y)");
   const Finished invalid = run("run invalid.txt");
   EXPECT_EQ(invalid.status, 3);
   EXPECT_EQ(invalid.out, "invalid: ABS %y: the result has shape [2], but the operands give [1] [output-shape]\n");
   const Finished unpredictable = run("run unpredictable.txt --json");
   EXPECT_EQ(unpredictable.status, 4);
   EXPECT_EQ(unpredictable.json()["verdict"], "unpredictable");
-  expect_one_line("run float.txt", 5, "floating-point");
+  expect_one_line("run custom.txt", 5, "CUSTOM");
   expect_one_line("check invalid.txt", 3, "[output-shape]");
   expect_one_line("check unpredictable.txt", 4, "INTDIV");
   expect_one_line("compile invalid.txt -o m.tflite", 3, "[output-shape]");
@@ -265,10 +300,11 @@ TEST_F(CliData, SimRunsARawPayloadOnItsRegions) {
 TEST_F(CliData, ReplayCountsSkipsAndFailsIfItComparedNothing) {
   const TempFolder folder;
   std::filesystem::create_directory_symlink(data_folder() / "reported", folder / "reported");
-  const Finished all = run_in(folder, "replay reported --json");
+  folder.write("custom.txt", "%y: i8[] = CUSTOM() output(%y)");
+  const Finished all = run_in(folder, "replay reported custom.txt --json");
   EXPECT_EQ(all.status, 0);
-  EXPECT_EQ(all.json()["skipped"]["floating-point tensors"], 3);
-  EXPECT_EQ(run_in(folder, "replay reported/clamp_float_infinities").status, 2);
+  EXPECT_EQ(all.json()["skipped"]["evaluating a CUSTOM operator"], 1);
+  EXPECT_EQ(run_in(folder, "replay custom.txt").status, 2);
 }
 
 }  // namespace

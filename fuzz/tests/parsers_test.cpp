@@ -49,6 +49,7 @@ void damage(const std::string& name, bool (*feed)(ByteView)) {
 TEST(Parsers, Tosa) { damage("tosa", fuzz::feed_tosa); }
 TEST(Parsers, Text) { damage("text", fuzz::feed_text); }
 TEST(Parsers, Npy) { damage("npy", fuzz::feed_npy); }
+TEST(Parsers, Tensor) { damage("tensor", fuzz::feed_tensor); }
 TEST(Parsers, Description) { damage("description", fuzz::feed_description); }
 TEST(Parsers, Finding) { damage("finding", fuzz::feed_finding); }
 TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite); }

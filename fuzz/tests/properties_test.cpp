@@ -40,6 +40,36 @@ TEST(Properties, WriteThenReadIsTheIdentity) {
   }));
 }
 
+const generators::Support& everything() {
+  static const generators::Support support = generators::support_for(tosa::part::kProfiles | tosa::part::kExtensions);
+  return support;
+}
+
+TEST(Properties, EachVersionThatHoldsAGraphGivesTheSameOutputs) {
+  for (const std::string_view version : {"1.1", "1.0", "0.90", "0.80"}) {
+    int written = 0;
+    const auto problem = [&](const TestCase& test) -> std::string {
+      const Result<Bytes> file = attempt([&] { return serialize_as(test.graph, version); });
+      if (!file) return file.error().kind() == ErrorKind::kUnsupported ? "" : file.error().message();
+      ++written;
+      const tosa::Graph graph = tosa::deserialize(*file);
+      return difference_from(test, tosa::parse_graph(print_graph(graph)), Path::kVector);
+    };
+    EXPECT_TRUE(holds_for_cases(100, {}, problem)) << version;
+    EXPECT_EQ(written, 100) << version;
+    EXPECT_TRUE(holds_for_cases(200, everything(), problem)) << version;
+    EXPECT_GT(written, version.starts_with('1') ? 290 : 130) << version;
+  }
+}
+
+TEST(Properties, TheOraclesOwnFloatsAreWithinTheBoundsAlsoWhenOptimised) {
+  EXPECT_TRUE(holds_for_cases(300, everything(), [](const TestCase& test) {
+    const tosa::Graph optimised = value_or_throw(compiler::optimise(test.graph));
+    const auto outputs = value_or_throw(oracle::run(optimised, test.inputs, Path::kPlain));
+    return triage::first_flaw({test.graph, test.inputs, test.expected}, outputs).value_or("");
+  }));
+}
+
 TEST(Properties, FastEqualsPlainOnEveryInstructionSet) {
   const std::vector<int64_t> targets = hwy::SupportedAndGeneratedTargets();
   EXPECT_TRUE(holds_for_cases(300, {}, [&](const TestCase& test) {

@@ -68,6 +68,19 @@ TEST(Generator, ReachesEveryOperatorAndTypeRow) {
   EXPECT_EQ(*sizes.rbegin(), 50);
 }
 
+TEST(Generator, ReachesEveryRowOfTheFloatProfileAndTheExtensions) {
+  const Support support = generators::support_for(generators::kFloatScope | tosa::part::kShape);
+  std::set<const tosa::TypeRow*> rows;
+  for (int number = 0; number < 2500; ++number) {
+    const Graph graph = make(number, support).graph;
+    ASSERT_TRUE(tosa::is_within(parts_needed(graph), support.scope)) << number;
+    for (const tosa::Node& node : graph.nodes) rows.insert(type_row_of(graph, node));
+  }
+  for (const auto& [op, row] : support.forms) {
+    EXPECT_TRUE(rows.contains(row)) << name_of(op) << " " << name_of(row->in) << " to " << name_of(row->out);
+  }
+}
+
 TEST(Generator, CasesAreValidLiveAndVaried) {
   int diamonds = 0;
   int shared = 0;
@@ -94,7 +107,10 @@ TEST(Generator, EachOperatorCanBeMadeAlone) {
     for (int number = 0; number < 10; ++number) {
       const GeneratedCase made = make(number, support);
       EXPECT_TRUE(value_or_throw(oracle::run(made.graph, made.inputs)) == made.expected) << op.name;
-      for (const tosa::Node& node : made.graph.nodes) EXPECT_EQ(node.op, op.op);
+      const auto count = std::ranges::count(made.graph.nodes, op.op, &tosa::Node::op);
+      // Variables and assertions need others around them to show in an output.
+      const bool needs_others = op.family == tosa::Family::kVariable || op.results == 0;
+      EXPECT_GE(count, needs_others ? 1 : std::ssize(made.graph.nodes)) << op.name;
     }
   }
 }

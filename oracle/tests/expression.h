@@ -6,10 +6,14 @@
 
 namespace tosafuzz::test {
 
-/// Runs "TYPE = OPERATOR(constants) {attributes}", or a whole graph without inputs, and gives the first output.
+/// "TYPE = OPERATOR(constants) {attributes}", or a whole graph.
+inline tosa::Graph graph_of(std::string_view text) {
+  return tosa::parse_graph(text.contains("output(") ? std::string(text) : fmt::format("%y: {} output(%y)", text));
+}
+
+/// Runs such a graph, which has no inputs, and gives the first output.
 inline Result<Ints> evaluate(std::string_view text, oracle::Path path) {
-  const std::string graph = text.contains("output(") ? std::string(text) : fmt::format("%y: {} output(%y)", text);
-  return attempt([&] { return value_or_throw(oracle::run(tosa::parse_graph(graph), {}, path)).front().values(); });
+  return attempt([&] { return value_or_throw(oracle::run(graph_of(text), {}, path)).front().values(); });
 }
 
 }  // namespace tosafuzz::test

@@ -20,8 +20,42 @@ std::string repeated(std::string_view text, int times) {
   return result;
 }
 
+/// So many COND_IFs, each in a branch of the one before.
+std::string nested(int depth) {
+  std::string graph = "output(i8[]=1)";
+  for (int i = 0; i < depth; ++i) {
+    graph = "%y: i8[] = COND_IF(bool[]=1) {then_graph={" + graph + "}, else_graph={output(i8[]=0)}} output(%y)";
+  }
+  return graph;
+}
+
+std::string loop(std::string_view condition, std::string_view body) {
+  return fmt::format("%y: i8[] = WHILE_LOOP(i8[]=0) {{cond_graph={{{}}}, body_graph={{{}}}}} output(%y)", condition,
+                     body);
+}
+
 std::vector<Example> examples() {
   return {
+      {"fft-size", "%r: fp32[1,3,2], %i: fp32[1,3,2] = RFFT2D(fp32[1,3,2]=0) output(%r)"},
+      {"condition",
+       "%y: i8[] = COND_IF(bool[2]=1) {then_graph={output(i8[]=0)}, else_graph={output(i8[]=0)}} output(%y)"},
+      {"condition", loop("input %x: i8[] output(%x)", "input %x: i8[] output(%x)")},
+      {"subgraph-inputs", loop("input %x: i8[1] output(bool[]=0)", "input %x: i8[] output(%x)")},
+      {"subgraph-outputs", loop("input %x: i8[] output(bool[]=0)", "input %x: i8[] output(i16[]=0)")},
+      {"nesting", nested(7)},
+      {"shape-assertion", "ASSERT_EQUAL_SHAPE(shape[1]=1, shape[1]=2) output(i8[]=0)"},
+      {"clamp-bounds", "fp32[] = CLAMP(fp32[]=0) {min_val=nan, max_val=0, nan_mode=IGNORE}"},
+      {"attribute", "fp32[] = MAXIMUM(fp32[]=0, fp32[]=0) {nan_mode=UNKNOWN}"},
+      {"zero-point", "fp32[] = NEGATE(fp32[]=0, fp32[1]=0.5, fp32[1]=0)"},
+      {"pow-domain", "fp32[] = POW(fp32[]=-1, fp32[]=2)"},
+      {"pow-domain", "fp32[] = POW(fp32[]=0, fp32[]=0)"},
+      {"cast-nan", "i8[] = CAST(fp16[]=nan)"},
+      {"shape-domain", "shape[1] = MOD_SHAPE(shape[1]=-1, shape[1]=2)"},
+      {"variable", R"(variable "v": i8[] = 0 %y: i8[1] = VARIABLE_READ() {name="v"} output(%y))"},
+      {"variable-unset", R"(variable "v": i8[] %y: i8[] = VARIABLE_READ() {name="v"} output(%y))"},
+      // The dynamic extension puts these off until the operator runs.
+      {"mul-shift", "%s: i8[1] = IDENTITY(i8[1]=64) %y: i32[] = MUL(i32[]=0, i32[]=0, %s) output(%y)"},
+      {"zero-point", "%z: i16[1] = IDENTITY(i16[1]=1) %y: i16[] = NEGATE(i16[]=0, %z, i16[1]=0) output(%y)"},
       {"level-list", "i8[65] = CONCAT(" + repeated("i8[1]=0,", 65) + ") {axis=0}"},
       {"fusion", "%a: i32[] = ABS(i32[]=0) %b: i32[] = fused ABS(%a) output(%a, %b)"},
       {"operand-count", "i32[] = ADD(i32[]=0)"},
@@ -222,13 +256,19 @@ TEST(Rules, AnUnpredictableOperatorOverridesAnInvalidOne) {
 
 TEST(Rules, WhatIsLegalElsewhereIsUnsupportedAndNotInvalid) {
   const auto run = [](std::string_view text) { return value_or_throw(evaluate(text, oracle::Path::kPlain)); };
-  EXPECT_FAILS(kUnsupported, "floating-point", run("fp32[] = EXP(fp32[]=0x0)"));
-  EXPECT_FAILS(kUnsupported, "inexact rounding",
-               run("i8[1] = RESCALE(i8[1]=0, i32[1]=1, i8[1]=30, i8[1]=0, i8[1]=0) {scale32=true, "
-                   "rounding_mode=INEXACT_ROUND}"));
-  EXPECT_FAILS(kUnsupported, "dynamic extension (shift",
-               run("input %s: i8[1] %y: i32[] = MUL(i32[]=0, i32[]=0, %s) output(%y)"));
+  EXPECT_FAILS(kUnsupported, "CUSTOM", run(R"(i8[] = CUSTOM(i8[]=0) {operator_name="mine"})"));
+  EXPECT_FAILS(kUnsupported, "INT64", run("i64[] = IDENTITY(i64[]=0)"));
   EXPECT_FAILS(kUnsupported, "open dimension", run("input %x: i32[-1] %y: i32[-1] = ABS(%x) output(%y)"));
+  EXPECT_FAILS(kUnsupported, "loops run more than the limit",
+               run(loop("input %x: i8[] output(bool[]=1)", "input %x: i8[] output(%x)")));
+}
+
+TEST(Rules, TheLimitsAreThoseOfTheLevel) {
+  EXPECT_THAT(value_or_throw(evaluate(nested(6), oracle::Path::kPlain)), ElementsAre(1));
+  for (const Example& example : examples()) {
+    if (example.label != "nesting" && example.label != "level-rank" && example.label != "level-stride") continue;
+    EXPECT_TRUE(oracle::run(graph_of(example.graph), {}, oracle::Path::kPlain, tosa::kNoLevel)) << example.label;
+  }
 }
 
 }  // namespace

@@ -1,69 +1,130 @@
-"""Tests from Arm's generator on our oracle: the same outputs, and the same verdict on those that break a rule."""
+"""Tests from Arm's generators on our oracle: results that Arm's checker passes, and its verdicts on others.
 
+TOSAFUZZ_ARM_SEED draws another sample.
+"""
+
+import os
 import shutil
 import subprocess
-import sys
-from pathlib import Path
+from collections import defaultdict
 
-import numpy as np
 import pytest
-from peers import identical, in_parallel, reference_model, tosafuzz
+from arm_tests import arm_accepts, build_tests, cases_in, compliance_of, description_of, make_references, operators
+from nudging import disagreements
+from peers import VELA, in_parallel, tosafuzz
 
-OPERATORS = """
-    abs add argmax arithmetic_right_shift avg_pool2d bitwise_and bitwise_not bitwise_or bitwise_xor cast clamp clz
-    concat const conv2d.* conv3d.* depthwise_conv2d.* equal gather greater greater_equal identity intdiv
-    logical_and logical_left_shift logical_not logical_or logical_right_shift logical_xor matmul max_pool2d maximum
-    minimum mul negate pad reduce_all reduce_any reduce_max reduce_min reduce_sum rescale reshape resize reverse scatter
-    select slice sub table tile transpose transpose_conv2d.*
-"""
-OUR_STATUS = {0: 0, 1: 4, 2: 3}  # For each of Arm's.
-MOST_OF_ONE_KIND = 25
+SEED = ("--seed", os.environ.get("TOSAFUZZ_ARM_SEED", "42"))
+# Their sizes must be powers of two, or of rank 3.
+SHAPED = ["fft2d", "rfft2d", "matmul", "gather", "scatter"]
+# The generator fails part of the way through their negative tests.
+FRAGILE = ["concat", "reshape", "slice", "transpose"]
+# These have thousands of negative tests, which differ in their types and ranks.
+PROLIFIC = ["avg_pool2d", "max_pool2d", "pad", "rescale", "tile"]
 
 
-def build_tests(folder, kind, operators):
-    subprocess.run(
-        [
-            Path(sys.executable).parent / "tosa_verif_build_tests",
-            *("--tosa-version", "1.0.2", "--profile", "tosa-pro-int", "--test-type", kind),
-            *("--extension", "tosa-ext-int16", "tosa-ext-int4", "tosa-ext-doubleround"),
-            *("--filter", f"^({'|'.join(operators)})$", "--tensor-dim-range", "1,8", "-o", folder),
-            *("--conv-kernel", "2,3", "--conv-kernel", "1,2,1"),
-            *("--max-pooling-kernel", "2", "--max-pooling-stride", "2", "--max-resize-output-dim", "40"),
-        ],
-        check=True,
-        capture_output=True,
+def generate(folder, kind, jobs):
+    profiles = ("--profile", "tosa-pro-int", "tosa-pro-fp")
+    finished = in_parallel(lambda job: build_tests(folder, kind, job[0], *profiles, *SEED, *job[1:]), jobs)
+    assert all(done or job[0][0] in FRAGILE for job, done in zip(jobs, finished, strict=True))
+    return cases_in(folder)
+
+
+def grouped(cases, key):
+    groups = defaultdict(list)
+    for case in cases:
+        groups[key(case)].append(case)
+    return groups
+
+
+def spread(groups, most):
+    return [case for cases in groups.values() for case in cases[:: (len(cases) - 1) // most + 1]]
+
+
+def row_of(case):
+    """The last operator, and the types of its operands and results."""
+    last = (tosafuzz("show", case, "--brief")[1]["operators"] or [{"op": "CONST", "inputs": [], "outputs": []}])[-1]
+    return last["op"], *(end["type"] for end in last["inputs"] + last["outputs"])
+
+
+def problem_with(case):
+    status, result = tosafuzz("run", case, "--out", case / "ours", check=False)
+    if status != 0:
+        return f"{case.name}: {result['error']}"
+    make_references(case)
+    passed = [arm_accepts(case, output["file"], index) for index, output in enumerate(result["outputs"])]
+    return None if all(passed) else f"{case.name}: Arm's checker fails it"
+
+
+@pytest.fixture(scope="module")
+def positive(tmp_path_factory):
+    """A sample, with what is wrong with each. Our outputs and Arm's references are in the folders."""
+    folder = tmp_path_factory.mktemp("positive")
+    names = operators()
+    jobs = [(names[::2],), (names[1::2],), (SHAPED, "--target-shape", "1,4,8", "2,8,2", "1,1,16")]
+    cases = generate(folder, "positive", jobs)
+    rows = dict(zip(cases, in_parallel(row_of, cases), strict=True))
+    sample = spread(grouped(cases, rows.get), 6)
+    yield set(rows.values()), dict(zip(sample, in_parallel(problem_with, sample), strict=True))
+    shutil.rmtree(folder)
+
+
+def test_positive_tests_pass_arms_checker(positive):
+    _, problems = positive
+    assert len(problems) >= 1500
+    assert [problem for problem in problems.values() if problem] == []
+
+
+def test_they_hold_every_row_that_arm_has_tests_for(positive):
+    rows, _ = positive
+    missing = []
+    for profile in ("int", "fp"):
+        for row in tosafuzz("conform", "--target", "oracle", "--profile", profile, "--cases", 1)[1]["rows"]:
+            types = row["types"].split()
+            wanted = set(types[:-1] if row["operator"] == "AVG_POOL2D" or "CONV" in row["operator"] else types) - {
+                "any"
+            }
+            if not any(op == row["operator"] and wanted <= set(own) for op, *own in rows):
+                missing.append(f"{row['operator']} {row['types']}")
+    assert [row for row in missing if not row.startswith("VARIABLE")] == []
+
+
+def test_our_verdict_changes_where_arms_does(positive):
+    _, problems = positive
+    inexact = [case for case in problems if (compliance_of(case) or {"mode": "EXACT"})["mode"] != "EXACT"]
+    kinds = grouped(
+        inexact, lambda case: (case.parent.name, compliance_of(case)["mode"], compliance_of(case)["data_type"])
     )
+    assert {mode for _, mode, _ in kinds} >= {
+        "ULP",
+        "DOT_PRODUCT",
+        "ABS_ERROR",
+        "REDUCE_PRODUCT",
+        "MAX_RELATIVE",
+        "RESCALE_INEXACT",
+    }
+    results = in_parallel(disagreements, spread(kinds, 1))
+    assert sum(edges for edges, _ in results) > 2 * len(kinds)
+    assert [problem for _, found in results for problem in found] == []
 
 
-def sample(folder):
-    """Spread evenly over each operator's tests, and over each rule of its negative ones."""
-    kinds = {}
-    for description in sorted(folder.rglob("desc.json")):
-        case = description.parent
-        rule = case.name.partition("ERRORIF_")[2].partition("_")[0]
-        kinds.setdefault((case.parent.name, rule), []).append(case)
-    return [case for cases in kinds.values() for case in cases[:: len(cases) // MOST_OF_ONE_KIND + 1]]
-
-
-def disagreement(case):
-    theirs, outputs = reference_model(case)
-    ours, result = tosafuzz("run", case, "--out", case / "ours", check=False)
-    if ours != OUR_STATUS.get(theirs):
-        return f"{case.name}: {result.get('error', 'valid')}, but Arm's status is {theirs}"
-    if not identical([np.load(output["file"]) for output in result.get("outputs", [])], outputs):
-        return f"{case.name}: the outputs differ"
-    return None
-
-
-@pytest.mark.parametrize("kind", ["positive", "negative"])
-def test_we_agree_with_the_reference_model(tmp_path, kind):
-    # The generator itself fails on its negative tests of CONCAT.
-    operators = [name for name in OPERATORS.split() if (kind, name) != ("negative", "concat")]
-    build_tests(tmp_path, kind, operators)
-    # The generator also makes bool GATHER and SCATTER, which only the 1.1 draft allows.
-    cases = [
-        case for case in sample(tmp_path) if not (case.parent.name in ("gather", "scatter") and "_b_" in case.name)
-    ]
-    assert len({case.parent.name for case in cases}) >= len(operators) - (2 if kind == "negative" else 0)
-    assert [problem for problem in in_parallel(disagreement, cases) if problem] == []
+def test_negative_tests_are_invalid(tmp_path):
+    names = [name for name in operators() if name not in FRAGILE + PROLIFIC]
+    few = ("--target-dtype", "int8", "int48", "fp16", "--target-rank", "0", "1", "4", "--max-pooling-padding", "0")
+    jobs = [(names[::2],), (names[1::2],), (PROLIFIC, *few), *(([name],) for name in FRAGILE)]
+    cases = generate(tmp_path, "negative", jobs)
+    kinds = grouped(cases, lambda case: (case.parent.name, description_of(case)["test_details"]["ERRORIF"]))
+    sample = spread(kinds, 4)
+    assert len({rule for _, rule in kinds}) >= 80
+    assert len(sample) >= 1000
+    statuses = in_parallel(lambda case: tosafuzz("run", case, check=False)[0], sample)
+    assert [case.name for case, status in zip(sample, statuses, strict=True) if status != 3] == []
     shutil.rmtree(tmp_path)
+
+
+def test_replay_takes_the_conformance_suite(tmp_path):
+    command = [VELA.parent / "tosa_verif_conformance_generator", "--tosa-version", "1.0.2", "--operators", "rfft2d"]
+    command += ["--profile", "tosa-pro-fp", "--extension", "tosa-ext-fft", "--test-type", "both", "-j", "1"]
+    command += ["--output-directory", tmp_path / "suite", "--build-directory", tmp_path / "work"]
+    subprocess.run(command, check=True, capture_output=True)
+    _, result = tosafuzz("replay", tmp_path / "suite", "--target", "oracle")
+    assert [case["outcome"] for case in result["results"]] == ["agreed"] * len(cases_in(tmp_path / "suite"))

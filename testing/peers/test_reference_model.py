@@ -1,13 +1,16 @@
 """Our generated cases on Arm's reference model."""
 
 import shutil
+import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from peers import identical, in_parallel, reference_model, tosafuzz
+from peers import REFERENCE_MODEL, VELA, identical, in_parallel, reference_model, tosafuzz
 
 # The generator's own tests check that these cases hold every operator and type row.
 CASES, SEED = 5000, 1
+TARGET = f"refmodel:path={REFERENCE_MODEL}"
 
 
 @pytest.fixture(scope="module")
@@ -46,3 +49,39 @@ def test_outputs_are_neither_constant_nor_mostly_saturated(cases):
     print(f"{np.mean(lively):.1%} of {len(lively)} outputs are lively")
     assert len(lively) > CASES
     assert np.mean(lively) >= 0.9
+
+
+def test_float_graphs_raise_no_alarm(tmp_path):
+    _, summary = tosafuzz("fuzz", "--target", TARGET, "--profile", "fp", "--cases", 3000, "--out", tmp_path)
+    assert summary["compared"] == 3000
+
+
+@pytest.mark.parametrize("profile", ["int", "fp"])
+def test_every_row_conforms(profile):
+    _, matrix = tosafuzz("conform", "--target", TARGET, "--profile", profile, "--extensions", "all", "--cases", 2)
+    assert matrix["passed"] == len(matrix["rows"]) > 150
+
+
+def test_it_refuses_nearly_all_negative_tests_and_we_report_the_rest(tmp_path):
+    status, summary = tosafuzz("fuzz", "--invalid", "--target", TARGET, "--cases", 200, "--out", tmp_path, check=False)
+    assert status == 1
+    assert "nesting" in " ".join(finding["name"] for finding in summary["findings"])
+    assert sum(summary["failed"].values()) < 10
+
+
+@pytest.mark.parametrize("options", [(), ("--profile", "fp"), ("--invalid", "--ops", "conv2d,rescale,add")])
+def test_arms_runner_takes_our_folders(tmp_path, options):
+    tosafuzz("gen", "--cases", 8, "--out", tmp_path / "cases", *options)
+    runner = [
+        VELA.parent / "tosa_verif_run_tests",
+        "-r",
+        "-t",
+        tmp_path / "cases",
+        "--xunit-file",
+        tmp_path / "all.xml",
+    ]
+    subprocess.run(runner, check=True, capture_output=True)
+    # Its exit status says nothing.
+    results = list(ElementTree.parse(tmp_path / "all.xml").iter("testcase"))
+    assert len(results) == 8
+    assert [part.attrib for result in results for part in result if part.tag in ("failure", "skipped")] == []

@@ -41,7 +41,8 @@ bool look_big_endian(std::span<const ByteView> constants) {
 Tensor unpack_old(const Layout& layout, const OldConstant& constant, const std::filesystem::path& folder) {
   const TensorType& type = constant.type;
   if (const std::string_view text = as_text(constant.data);
-      layout.has(quirk::kNpyConstants) && text.ends_with(".npy")) {
+      layout.has(quirk::kShortTensors) && text.ends_with(".npy") && !text.contains('\0')) {
+    if (!layout.has(quirk::kNpyConstants)) fail(kWrongLayout, "its data is the name of a file");
     const std::filesystem::path name(text);
     if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
       fail(ErrorKind::kBadInput, "its file '{}' is outside the graph's folder", text);

@@ -42,7 +42,10 @@ LayoutNames candidates_for(ByteView file) {
   if (version == nullptr) damaged();
   const int major = version->major_number();
   const int minor = version->minor_number();
-  if (major <= 0 && minor < 70) return {"0.60", "0.51", "0.50", "0.31", "0.30", "0.25-late", "0.25"};
+  if (major <= 0 && minor < 70) {
+    // Arm's writers set no identifier before 0.25, but flatc did.
+    return {"0.60", "0.51", "0.50", "0.31", "0.30", "0.25-late", "0.25", "0.23", "0.24", "0.22", "0.21"};
+  }
   if (major <= 0 && minor < 90) return {"0.80", "0.90"};
   if (major <= 0 && minor < 100) return {"0.90", "0.100"};
   if (major <= 0 && minor == 100) return {"0.100", "0.100-late", "1.0-early", "1.0-rc0", "1.0"};
@@ -50,7 +53,7 @@ LayoutNames candidates_for(ByteView file) {
   const std::string_view current = minor == 0 ? "1.0" : "1.1";
   if (!version->is_draft() || has_late_fields(file)) return {current};
   if (minor == 0) return {current, "1.0-rc0", "1.0-rc0-late", "1.0-early"};
-  return {current, "1.1-early", "1.0-rc0", "1.0-rc0-late"};
+  return {current, "1.0-rc0", "1.0-rc0-late", "1.1-early"};
 }
 
 bool is_plausible(const Graph& graph) {
@@ -58,9 +61,20 @@ bool is_plausible(const Graph& graph) {
   return verdict.has_value();
 }
 
-/// Where only the numbering of types is in doubt, the commoner types are the likelier.
+/// Whether every second entry is the sign of the one before, as when a table of int32 is read as int16.
+bool holds_halves(const Tensor& table) {
+  for (int64_t i = 1; i < table.size(); i += 2) {
+    if (table[i] != (table[i - 1] < 0 ? -1 : 0)) return false;
+  }
+  return true;
+}
+
+/// Where several layouts give a valid graph, that with the commoner types and tables is the likelier.
 int64_t rare_values(const Graph& graph) {
   return std::ranges::count_if(graph.values, [](const Value& value) {
+    if (value.constant && (value.type.size() == 256 || value.type.size() == 513) && holds_halves(*value.constant)) {
+      return true;
+    }
     const DType dtype = value.type.dtype;
     return dtype != DType::kFp32 && dtype != DType::kInt8 && dtype != DType::kInt32 && dtype != DType::kBool;
   });

@@ -97,6 +97,7 @@ class Upgrader {
     if (!info(dtype).is_float) {
       if (stored_.find(name + ".int") != nullptr || own.bytes.empty()) return number(name + ".int");
     } else if (own.bytes.empty()) {
+      if (own.floats.empty() && number(name + ".int") != 0) fail(kWrongLayout, "{} is no float", name);
       return to_element(dtype, own.floats.empty() ? 0 : own.floats[0]);
     } else if (own.bytes.size() >= 4 && load<uint16_t>(&own.bytes[2]) != 0) {
       return to_element(dtype, load<float>(own.bytes.data()));
@@ -217,6 +218,9 @@ class Upgrader {
       if (k < node_.inputs.size()) {
         if (!operand.is_constant || !graph_.is_constant(node_.inputs[k]) || info(type(k).dtype).is_float) continue;
         const IntList values = graph_.constant(node_.inputs[k]).values();
+        if (const IntList& stated = stored_[field].ints; field == "padding" && !stated.empty() && stated != values) {
+          fail(kWrongLayout, "a PAD has two paddings");
+        }
         const bool is_right = type(k).dtype == operand_type(operand) && type(k).rank() == 1;
         if (!is_right || std::ranges::count(values, -1) > 0) node_.inputs[k] = parameter(operand, values);
       } else if (k > node_.inputs.size()) {

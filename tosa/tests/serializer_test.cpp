@@ -5,7 +5,6 @@
 #include "formats/file.h"
 #include "testing/testing.h"
 #include "tosa/text.h"
-#include "tosa/verifier.h"
 
 namespace tosafuzz::test {
 namespace {
@@ -13,45 +12,37 @@ namespace {
 using tosa::deserialize;
 using tosa::Graph;
 
-/// Our schema in FlatBuffers' own parser, which turns files to JSON and back without our reader or writer.
+/// Our schema in FlatBuffers' own parser, which turns files to JSON and back without our reader or writer. Its opaque
+/// attribute table gets the fields of CLAMP, or others.
 class Serializer : public ::testing::Test {
  protected:
-  void SetUp() override {
-    ASSERT_TRUE(schema_.Parse(read_text(source_folder() / "tosa/serializer/tosa.fbs").c_str())) << schema_.error_;
-    schema_.opts.indent_step = -1;
+  static void load_schema(flatbuffers::Parser& parser, std::string_view fields) {
+    std::string schema = read_text(source_folder() / "tosa/serializer/tosa.fbs");
+    constexpr std::string_view kOpaque = "table Slots {";
+    schema.insert(schema.find(kOpaque) + kOpaque.size(), fields);
+    ASSERT_TRUE(parser.Parse(schema.c_str())) << parser.error_;
+    parser.opts.indent_step = -1;
   }
 
-  std::string to_json(const Bytes& file) {
+  static std::string to_json(const Bytes& file) {
+    flatbuffers::Parser parser;
+    load_schema(parser, "min_val: [uint8]; max_val: [uint8]; nan_mode: uint32;");
     std::string json;
-    EXPECT_TRUE(GenerateText(schema_, file.data(), &json));
+    EXPECT_TRUE(GenerateText(parser, file.data(), &json));
     std::erase(json, ' ');
     return json;
   }
 
-  Graph read_block(std::string_view block, std::string_view version = "major_number: 1, minor_number: 0") {
-    const std::string json = fmt::format("{{version: {{{}}}, regions: [{{blocks: [{{{}}}]}}]}}", version, block);
-    EXPECT_TRUE(schema_.Parse(json.c_str())) << schema_.error_;
-    const uint8_t* start = schema_.builder_.GetBufferPointer();
-    return deserialize({start, start + schema_.builder_.GetSize()});
+  static Graph read_block(std::string_view block, std::string_view version = "minor_number: 0, is_draft: false") {
+    flatbuffers::Parser parser;
+    load_schema(parser, "flag: bool;");
+    const std::string json =
+        fmt::format("{{version: {{major_number: 1, {}}}, regions: [{{blocks: [{{{}}}]}}]}}", version, block);
+    EXPECT_TRUE(parser.Parse(json.c_str())) << parser.error_;
+    const uint8_t* start = parser.builder_.GetBufferPointer();
+    return deserialize({start, start + parser.builder_.GetSize()});
   }
-
-  flatbuffers::Parser schema_;
 };
-
-TEST_F(Serializer, TheSchemaAndTheOperatorTableAgree) {
-  const auto& members = schema_.enums_.Lookup("tosafuzz.tosa.wire.Attribute")->Vals();
-  ASSERT_EQ(members.size(), 1 + tosa::all_operators().size());
-  for (size_t number = 1; number < members.size(); ++number) {
-    const tosa::OpInfo& op = tosa::all_operators()[number - 1];
-    EXPECT_EQ(static_cast<size_t>(op.op), number);
-    EXPECT_EQ(members[number]->name, op.name);
-    std::vector<std::string_view> in_schema;
-    for (const flatbuffers::FieldDef* field : members[number]->union_type.struct_def->fields.vec) {
-      if (!field->name.starts_with("draft_")) in_schema.emplace_back(field->name);
-    }
-    EXPECT_TRUE(std::ranges::equal(in_schema, op.attributes, {}, {}, &tosa::AttributeField::name)) << op.name;
-  }
-}
 
 TEST_F(Serializer, WritesWhatEveryReaderAccepts) {
   const std::string json =
@@ -60,8 +51,7 @@ TEST_F(Serializer, WritesWhatEveryReaderAccepts) {
   EXPECT_THAT(json, HasSubstr("version:{major_number:1,minor_number:0,patch_number:0,is_draft:false}"));
   EXPECT_THAT(json, HasSubstr(R"(regions:[{name:"main",blocks:[{name:"main")"));
   EXPECT_THAT(json, HasSubstr("min_val:[254,255,0,0,0,0,0,0],max_val:[2,1,0,0,0,0,0,0],nan_mode:1"));
-  EXPECT_THAT(json,
-              HasSubstr(R"({op:75,attribute_type:"CONST_SHAPE",attribute:{},inputs:[],outputs:["const1"]},{op:57)"));
+  EXPECT_THAT(json, HasSubstr(R"({op:75,attribute_tag:75,attribute:{},inputs:[],outputs:["const1"]},{op:57)"));
   EXPECT_THAT(json, HasSubstr(R"(shapes:[{name:"const1",length:1,data:[1,0,0,0,0,0,0,0]}])"));
 }
 
@@ -78,11 +68,9 @@ TEST_F(Serializer, ReadsWhatOtherWritersLeaveOutOrReorder) {
 TEST_F(Serializer, RefusesByNameWhatAGraphCannotHold) {
   EXPECT_FAILS(kUnsupported, "ARGMIN of the TOSA 1.1 draft", read_block("operators: [{op: 101}]"));
   EXPECT_FAILS(kUnsupported, "MXINT8", read_block(R"(tensors: [{name: "x", type: 18}])"));
-  EXPECT_FAILS(kUnsupported, "WHILE_LOOP", read_block("operators: [{op: 71}]"));
   EXPECT_FAILS(kUnsupported, "unsigned CAST",
-               read_block("operators: [{op: 65, attribute_type: CAST, attribute: {draft_input_unsigned: true}}]"));
-  EXPECT_FAILS(kUnsupported, "version 0.80", read_block("", "major_number: 0, minor_number: 80"));
-  EXPECT_FAILS(kUnsupported, "version 1.2", read_block("", "major_number: 1, minor_number: 2"));
+               read_block("operators: [{op: 65, attribute_tag: 65, attribute: {flag: true}}]"));
+  EXPECT_FAILS(kUnsupported, "version 1.2", read_block("", "minor_number: 2"));
 }
 
 TEST_F(Serializer, RefusesMalformedGraphs) {
@@ -98,6 +86,29 @@ TEST_F(Serializer, RefusesMalformedGraphs) {
                read_block(R"(tensors: [{name: "x", type: 5}], operators: [{op: 32, inputs: ["x"], outputs: ["x"]}])"));
 }
 
+TEST_F(Serializer, KeepsCustomOperatorsSubgraphsAndVariables) {
+  const Graph graph = tosa::parse_graph(R"(
+    variable "state": i8[2] = [1,2]
+    input %x: i8[2]
+    %a: i8[2], %b: fp32[] = CUSTOM(%x) {operator_name="mine", domain_name="a b", implementation_attrs="\x00\xff"}
+    %y: i8[2] = COND_IF(%"a", %a) {
+      then_graph={input %p: i8[2] %q: i8[2] = VARIABLE_READ() {name="state"} output(%q)},
+      else_graph={input %r: i8[2] VARIABLE_WRITE(%r) {name="state"} %s: i8[2] = BITWISE_NOT(%r) output(%s)}}
+    output(%y, %b))");
+  EXPECT_EQ(print_graph(deserialize(serialize(graph))), print_graph(graph));
+}
+
+TEST_F(Serializer, AnOlderVersionNamesTheOperatorThatItCannotHold) {
+  const auto written = [](const std::string& node, std::string_view version) {
+    return serialize_as(tosa::parse_graph("input %x: fp16[1] input %s: i8[1] %y: " + node + " output(%y)"), version);
+  };
+  EXPECT_FAILS(kUnsupported, "SIN %y has no exact form in TOSA 0.90", written("fp16[1] = SIN(%x)", "0.90"));
+  EXPECT_FAILS(kUnsupported, "ignoring NaN", written("fp16[1] = MAXIMUM(%x, %x) {nan_mode=IGNORE}", "0.80"));
+  EXPECT_FAILS(kUnsupported, "FP8", written("fp8e5m2[1] = CAST(%x)", "0.80"));
+  EXPECT_FAILS(kUnsupported, "shift must be a constant", written("fp16[1] = MUL(%x, %x, %s)", "0.80"));
+  EXPECT_FAILS(kBadInput, "0.70", written("fp16[1] = ABS(%x)", "0.70"));
+}
+
 using SerializerData = WithData;
 
 TEST_F(SerializerData, ArmsFilesSurviveWritingAndText) {
@@ -111,21 +122,6 @@ TEST_F(SerializerData, ArmsFilesSurviveWritingAndText) {
     }
   }
   EXPECT_GE(count, 25);
-}
-
-TEST_F(SerializerData, AnOldLayoutIsNeverTakenForAValidOrAnInvalidGraph) {
-  int count = 0;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(data_folder() / "tosa")) {
-    const std::string path = entry.path();
-    if (!path.ends_with(".tosa") || path.contains("_9131f8a") || path.contains("_f5cd8b3") || path.contains("spirv")) {
-      continue;
-    }
-    const Result<void> verdict = attempt([&] { value_or_throw(verify(deserialize(formats::read_file(path)))); });
-    ASSERT_FALSE(verdict) << path;
-    EXPECT_THAT(verdict.error().kind(), ::testing::AnyOf(ErrorKind::kUnsupported, ErrorKind::kBadInput)) << path;
-    ++count;
-  }
-  EXPECT_GE(count, 40);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ const %w: i8[1,1,2,1] = [-3,4]
 %r: i8[1,2,2,1] = fused RESCALE(%c, i32[1]=7, i8[1]=9, i32[1]=0, i8[1]=2) {scale32=true, rounding_mode=DOUBLE_ROUND}
 %y: i8[1,2,2,1] = CLAMP(%r) {min_val=-5, max_val=6, nan_mode=IGNORE}
 %s: i8[] = RESHAPE(i8[1]=3, shape[0]=[])
-const %half: fp16[2] = [0x3c00,0xfc00]
+const %half: fp16[2] = [1,-inf]
 output(%y, %half, %s)
 )";
 
@@ -35,6 +35,21 @@ TEST(Text, ReadsFilesAsEditorsSaveThem) {
   const tosa::Graph clean = parse_graph("input %x: i32[2] %y: i32[2] = ADD(%x, i32[2]=[1,2]) output(%y)");
   EXPECT_TRUE(same_graph(clean, parse_graph("\xEF\xBB\xBF# é\r\n\r\ninput\t%x : i32[ 2 ] # note\r%y: i32[2] =\r\n"
                                             "  ADD( %x, i32[2] = [1, 2,] )  \r\noutput( %y )")));
+}
+
+TEST(Text, FloatsAreDecimalsOrBits) {
+  const auto bits = [](const std::string& constant) {
+    const tosa::Graph graph = parse_graph("output(" + constant + ")");
+    EXPECT_TRUE(same_graph(graph, parse_graph(print_graph(graph)))) << constant;
+    return graph.constant(graph.outputs[0]).values();
+  };
+  EXPECT_THAT(bits("fp16[4]=[1.5, 65504, 6e-8, 0x7e01]"), ElementsAre(0x3e00, 0x7bff, 1, 0x7e01));
+  EXPECT_THAT(bits("bf16[2]=[1, -0]"), ElementsAre(0x3f80, INT16_MIN));
+  EXPECT_THAT(bits("fp32[]=0.1"), ElementsAre(0x3dcccccd));
+  EXPECT_THAT(bits("fp8e4m3[]=448"), ElementsAre(0x7e));
+  EXPECT_THAT(bits("fp8e5m2[]=inf"), ElementsAre(0x7c));
+  EXPECT_FAILS(kBadInput, "70000 does not fit fp16", bits("fp16[]=70000"));
+  EXPECT_FAILS(kBadInput, "inf does not fit fp8e4m3", bits("fp8e4m3[]=inf"));
 }
 
 TEST(Text, BriefPrintingCutsConstants) {

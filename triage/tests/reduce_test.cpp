@@ -51,11 +51,13 @@ constexpr std::string_view kNetwork = R"(input %image: i8[2,9,9,6] input %other:
 TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
   std::map<std::string_view, int> removed;
   std::map<Op, int> replaced;
+  const generators::Support everything = generators::support_for(tosa::part::kProfiles | tosa::part::kExtensions);
   const auto is_left = [&](const triage::Trait& trait) { return removed[trait.name] == 0; };
-  for (uint64_t seed = 0; seed < 300 || (seed < 3000 && std::ranges::any_of(triage::all_traits(), is_left)); ++seed) {
+  for (uint64_t seed = 0; seed < 450 || (seed < 3000 && std::ranges::any_of(triage::all_traits(), is_left)); ++seed) {
     generators::SeededChoices choices(seed);
-    const generators::GeneratedCase made = generate(
-        choices, {}, {.most_operators = 4, .style = seed % 2 == 0 ? std::nullopt : std::optional(generators::Style())});
+    const generators::GeneratedCase made =
+        generate(choices, seed % 3 == 0 ? everything : generators::Support(),
+                 {.most_operators = 4, .style = seed % 2 == 0 ? std::nullopt : std::optional(generators::Style())});
     const Draft original = triage::draft_of(made.graph, made.inputs);
     const auto apply = [&](size_t index, const std::function<void(triage::Edit&)>& change) -> std::optional<Graph> {
       Draft draft = original;
@@ -70,6 +72,7 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
     refit(untouched);
     ASSERT_TRUE(same_graph(untouched.graph, original.graph)) << print_graph(original.graph, 4);
     for (size_t i = 0; i < made.graph.nodes.size(); ++i) {
+      if (!is_simple(made.graph, made.graph.nodes[i])) continue;
       for (const triage::Trait& trait : triage::all_traits()) {
         if (!trait.holds(made.graph, made.graph.nodes[i])) continue;
         const std::optional<Graph> graph = apply(i, trait.remove);
