@@ -75,6 +75,16 @@ Tensor read_input(const fs::path& file, const Graph& graph, size_t index) {
   return read_tensor(file, graph.type(id), is_unsigned);
 }
 
+/// Arm's suite comes with JSON in place of the .npy files that it names, or with only the recipes for them.
+fs::path stored_input(const OpenCase& opened, size_t index) {
+  const fs::path named = opened.file(opened.description.input_files[index]);
+  if (formats::path_exists(named)) return named;
+  if (fs::path json = fs::path(named).replace_extension(".json"); formats::path_exists(json)) return json;
+  if (!opened.description.has_recipes) return named;
+  fail(ErrorKind::kBadInput, "{}: no such file; Arm's 'python -m tosa_tools.generator.datagenerator' writes it",
+       named.string());
+}
+
 void read_inputs(const OpenCase& opened, const std::vector<std::string>& given, Case& result) {
   const Graph& graph = result.graph;
   const CaseDescription& description = opened.description;
@@ -84,7 +94,7 @@ void read_inputs(const OpenCase& opened, const std::vector<std::string>& given, 
       if (result.inputs[found]) fail(ErrorKind::kBadInput, "\"ifm_name\" lists '{}' twice", description.input_names[i]);
       return found;
     });
-    result.inputs[position] = read_input(opened.file(description.input_files[i]), graph, position);
+    result.inputs[position] = read_input(stored_input(opened, i), graph, position);
   }
   if (given.size() > graph.inputs.size()) {
     fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", given.size(),

@@ -81,6 +81,7 @@ CaseDescription parse_description(std::string_view json) {
          description.input_files.size());
   }
   if (const Json& why = member(parsed, "expected_failure_desc"); why.is_string()) description.failure = why;
+  description.has_recipes = !member(member(parsed, "meta"), "data_gen").is_null();
   if (const Json& tensors = member(member(member(parsed, "meta"), "compliance"), "tensors"); tensors.is_object()) {
     for (auto each = tensors.begin(); each != tensors.end(); ++each) {
       description.compliance[each.key()] =

@@ -31,6 +31,8 @@ struct CaseDescription {
   bool expected_failure = false;
   std::string failure;                           // Why, if it says.
   std::map<std::string, Compliance> compliance;  // By output name.
+  /// Whether it says how Arm's generator makes the inputs.
+  bool has_recipes = false;
 };
 
 CaseDescription parse_description(std::string_view json);

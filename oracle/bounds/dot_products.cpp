@@ -82,11 +82,12 @@ Numbers dot_product_bounds(const BoundedCall& call, std::vector<Numbers> magnitu
   for (Numbers& each : magnitudes) {
     for (double& x : each) x = x < least ? least : x;
   }
-  for (const Numbers& each : inputs) {
-    for (const double x : each) largest = std::isnan(x) || x > largest ? x : largest;
-  }
-  for (Numbers& each : inputs) {
-    if (is_global) std::ranges::fill(each, largest);
+  for (Numbers& each : is_global ? inputs : std::span<Numbers>()) {
+    // Arm's checker takes the two inputs of FFT2D apart, where the specification has one.
+    for (const Numbers& source : call.suite != nullptr ? std::span(&each, 1) : inputs) {
+      for (const double x : source) largest = std::isnan(x) || x > largest ? x : largest;
+    }
+    std::ranges::fill(each, std::exchange(largest, least));
   }
   return plain::dot_products(call, magnitudes, true);
 }

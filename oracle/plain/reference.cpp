@@ -82,19 +82,21 @@ struct Coefficients {
 Numbers fft_sums(const Call& call, std::span<const Numbers> operands, bool of_magnitudes) {
   const int64_t height = call[0].shape()[1];
   const int64_t width = call[0].shape()[2];
-  const int64_t steps = std::max(height, width);
+  const int64_t y_steps = std::max(height, width) / height;
+  const int64_t x_steps = std::max(height, width) / width;
   const Coefficients coefficients(call, height, width, of_magnitudes);
   const bool skips_zeros = call.op == Op::kRfft2d && call.result_index == 1;
-  const auto is_half_turns = [](int64_t fraction, int64_t size) { return 2 * fraction % size == 0; };
+  const auto is_half_turns = [](int64_t fraction, int64_t size) { return (2 * fraction & (size - 1)) == 0; };
 
   const int64_t columns = call.result.shape[2];
   Numbers sums(call.result.size());
   for (int64_t out = 0; out < std::ssize(sums); ++out) {
     int64_t in = out / columns / height * height * width;
-    for (int64_t iy = 0; iy < height; ++iy) {
-      const int64_t ay = iy * (out / columns % height) % height;
-      for (int64_t ix = 0, ax = 0; ix < width; ++ix, ++in, ax = (ax + out % columns) & (width - 1)) {
-        const int64_t k = ay * (steps / height) + ax * (steps / width);
+    const int64_t oy = out / columns % height;
+    const int64_t ox = out % columns;
+    for (int64_t iy = 0, ay = 0; iy < height; ++iy, ay = (ay + oy) & (height - 1)) {
+      for (int64_t ix = 0, ax = 0; ix < width; ++ix, ++in, ax = (ax + ox) & (width - 1)) {
+        const int64_t k = ay * y_steps + ax * x_steps;
         if (skips_zeros && is_half_turns(ay, height) && is_half_turns(ax, width)) {
           sums[out] += of_magnitudes ? 0 * operands[0][in] : 0;
         } else if (call.op == Op::kRfft2d) {

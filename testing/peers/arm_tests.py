@@ -8,7 +8,19 @@ from pathlib import Path
 import numpy as np
 from peers import ARM_ENVIRONMENT, ARM_PROGRAMS, REFERENCE_MODEL
 
-EXTENSIONS = "int16 int4 doubleround inexactround bf16 fp8e4m3 fp8e5m2 fft controlflow dynamic shape".split()
+EXTENSIONS = [
+    "int16",
+    "int4",
+    "doubleround",
+    "inexactround",
+    "bf16",
+    "fp8e4m3",
+    "fp8e5m2",
+    "fft",
+    "controlflow",
+    "dynamic",
+    "shape",
+]
 OF_THE_DRAFT = ("adaptive", "matmul_t", "row_gather", "block_scaled", "argmin")
 
 

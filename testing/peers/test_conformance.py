@@ -4,6 +4,7 @@ TOSAFUZZ_ARM_SEED draws another sample.
 """
 
 import os
+import re
 import shutil
 import subprocess
 from collections import defaultdict
@@ -14,8 +15,24 @@ from nudging import disagreements
 from peers import VELA, in_parallel, tosafuzz
 
 SEED = ("--seed", os.environ.get("TOSAFUZZ_ARM_SEED", "42"))
-# Their sizes must be powers of two, or of rank 3.
-SHAPED = ["fft2d", "rfft2d", "matmul", "gather", "scatter"]
+# A float dot product is only tested with 1,000 results or more.
+WINDOWS = (
+    "--max-conv-padding",
+    "0",
+    "--max-conv-stride",
+    "1",
+    "--max-conv-dilation",
+    "1",
+    "--max-pooling-padding",
+    "0",
+)
+LARGER = [
+    (["conv2d", "depthwise_conv2d", "transpose_conv2d", "avg_pool2d"], "--target-shape", "1,18,20,6", *WINDOWS),
+    (["conv3d"], "--target-shape", "1,8,9,10,3", *WINDOWS),
+    (["matmul", "fft2d", "rfft2d", "reduce_sum"], "--target-shape", "64,32,4", "4,32,64"),
+]
+# It makes no tests of these rows. test_reference_model.py has them.
+UNTESTED = ("VARIABLE", "CONV2D fp8e4m3", "TRANSPOSE_CONV2D fp8e4m3", "TRANSPOSE_CONV2D fp16", "TRANSPOSE_CONV2D bf16")
 # The generator fails part of the way through their negative tests.
 FRAGILE = ["concat", "reshape", "slice", "transpose"]
 # These have thousands of negative tests, which differ in their types and ranks.
@@ -41,9 +58,11 @@ def spread(groups, most):
 
 
 def row_of(case):
-    """The last operator, and the types of its operands and results."""
-    last = (tosafuzz("show", case, "--brief")[1]["operators"] or [{"op": "CONST", "inputs": [], "outputs": []}])[-1]
-    return last["op"], *(end["type"] for end in last["inputs"] + last["outputs"])
+    """The last operator, and the types of its operands, results and accumulator."""
+    graph = tosafuzz("show", case, "--brief")[1]
+    last = (graph["operators"] or [{"op": "CONST", "inputs": [], "outputs": graph["outputs"]}])[-1]
+    accumulator = re.findall(r"acc_type=(\w+)", graph["text"])
+    return last["op"], *(end["type"] for end in last["inputs"] + last["outputs"]), *accumulator
 
 
 def problem_with(case):
@@ -60,7 +79,7 @@ def positive(tmp_path_factory):
     """A sample, with what is wrong with each. Our outputs and Arm's references are in the folders."""
     folder = tmp_path_factory.mktemp("positive")
     names = operators()
-    jobs = [(names[::2],), (names[1::2],), (SHAPED, "--target-shape", "1,4,8", "2,8,2", "1,1,16")]
+    jobs = [(names[::2],), (names[1::2],), *LARGER]
     cases = generate(folder, "positive", jobs)
     rows = dict(zip(cases, in_parallel(row_of, cases), strict=True))
     sample = spread(grouped(cases, rows.get), 6)
@@ -79,13 +98,11 @@ def test_they_hold_every_row_that_arm_has_tests_for(positive):
     missing = []
     for profile in ("int", "fp"):
         for row in tosafuzz("conform", "--target", "oracle", "--profile", profile, "--cases", 1)[1]["rows"]:
-            types = row["types"].split()
-            wanted = set(types[:-1] if row["operator"] == "AVG_POOL2D" or "CONV" in row["operator"] else types) - {
-                "any"
-            }
-            if not any(op == row["operator"] and wanted <= set(own) for op, *own in rows):
+            types = row["types"].replace("any", "").replace("acc", "").split()
+            held = [own for op, *own in rows if op == row["operator"]]
+            if not any(set(types) <= set(own) and ("acc" not in row["types"] or types[-1] == own[-1]) for own in held):
                 missing.append(f"{row['operator']} {row['types']}")
-    assert [row for row in missing if not row.startswith("VARIABLE")] == []
+    assert [row for row in missing if not row.startswith(UNTESTED)] == []
 
 
 def test_our_verdict_changes_where_arms_does(positive):
@@ -122,8 +139,15 @@ def test_negative_tests_are_invalid(tmp_path):
 
 
 def test_replay_takes_the_conformance_suite(tmp_path):
-    command = [VELA.parent / "tosa_verif_conformance_generator", "--tosa-version", "1.0.2", "--operators", "rfft2d"]
-    command += ["--profile", "tosa-pro-fp", "--extension", "tosa-ext-fft", "--test-type", "both", "-j", "1"]
+    command = [
+        VELA.parent / "tosa_verif_conformance_generator",
+        "--tosa-version",
+        "1.0.2",
+        "--operators",
+        "clz",
+        "floor",
+    ]
+    command += ["--profile", "tosa-pro-int", "tosa-pro-fp", "--extension", "none", "--test-type", "both", "-j", "1"]
     command += ["--output-directory", tmp_path / "suite", "--build-directory", tmp_path / "work"]
     subprocess.run(command, check=True, capture_output=True)
     _, result = tosafuzz("replay", tmp_path / "suite", "--target", "oracle")

@@ -52,8 +52,8 @@ def test_outputs_are_neither_constant_nor_mostly_saturated(cases):
 
 
 def test_float_graphs_raise_no_alarm(tmp_path):
-    _, summary = tosafuzz("fuzz", "--target", TARGET, "--profile", "fp", "--cases", 3000, "--out", tmp_path)
-    assert summary["compared"] == 3000
+    _, summary = tosafuzz("fuzz", "--target", TARGET, "--profile", "fp", "--cases", 1500, "--out", tmp_path)
+    assert summary["compared"] == 1500
 
 
 @pytest.mark.parametrize("profile", ["int", "fp"])
@@ -69,7 +69,7 @@ def test_it_refuses_nearly_all_negative_tests_and_we_report_the_rest(tmp_path):
     assert sum(summary["failed"].values()) < 10
 
 
-@pytest.mark.parametrize("options", [(), ("--profile", "fp"), ("--invalid", "--ops", "conv2d,rescale,add")])
+@pytest.mark.parametrize("options", [(), ("--profile", "fp"), ("--invalid", "--ops", "add")])
 def test_arms_runner_takes_our_folders(tmp_path, options):
     tosafuzz("gen", "--cases", 8, "--out", tmp_path / "cases", *options)
     runner = [

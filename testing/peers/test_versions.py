@@ -9,8 +9,8 @@ from peers import OLDEST_VELA, data_folder, in_parallel, reference_model, tosafu
 
 LAYER = """
     input %x: i8[1,8,8,2]
-    %c: i32[1,4,8,2] = CONV2D(%x, i8[2,2,2,2]=[9,-7,5,3,-8,6,4,-2,1,7,-9,2,8,-3,-5,6], i32[2]=[300,-200], i8[1]=3, i8[1]=0)
-        {pad=[0,0,1,0], stride=[2,1], dilation=[1,1], acc_type=i32}
+    %c: i32[1,4,8,2] = CONV2D(%x, i8[2,2,2,2]=[9,-7,5,3,-8,6,4,-2,1,7,-9,2,8,-3,-5,6],
+        i32[2]=[300,-200], i8[1]=3, i8[1]=0) {pad=[0,0,1,0], stride=[2,1], dilation=[1,1], acc_type=i32}
     %r: i8[1,4,8,2] = RESCALE(%c, i32[2]=[1500000000,1100000000], i8[2]=[35,34], i32[1]=0, i8[1]=-5)
         {scale32=true, rounding_mode=DOUBLE_ROUND, per_channel=true}
     %y: i8[1,4,8,2] = CLAMP(%r) {min_val=-100, max_val=90}
