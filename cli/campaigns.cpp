@@ -7,11 +7,13 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/model.h"
 #include "cli/progress.h"
 #include "cli/scope.h"
 #include "formats/file.h"
 #include "fuzz/campaign.h"
 #include "generators/invalid.h"
+#include "generators/layers/generator.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::cli {
@@ -42,6 +44,16 @@ int most_operators(const Arguments& arguments) {
                                  : kMost;
 }
 
+bool is_from_tflite(const Arguments& arguments) {
+  if (arguments.from != "tflite") return false;
+  if (arguments.invalid || !arguments.extensions.empty() || !arguments.ops.empty() ||
+      arguments.profile.value_or("int") != "int") {
+    fail(ErrorKind::kBadInput,
+         "--from tflite makes valid quantised networks, and takes no --invalid, --extensions, --ops or --profile fp");
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string own_path() {
@@ -52,7 +64,7 @@ std::string own_path() {
 
 Report fuzz_command(const Arguments& arguments) {
   fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
-                                     scope_of(arguments), arguments.invalid},
+                                     scope_of(arguments), arguments.invalid, is_from_tflite(arguments)},
                           .jobs = jobs_of(arguments),
                           .out = arguments.out.value_or("tosafuzz-out"),
                           .known = {arguments.known.begin(), arguments.known.end()},
@@ -98,10 +110,16 @@ Report gen_command(const Arguments& arguments) {
   ProgressLine progress;
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
-    const generators::GeneratedCase made =
-        arguments.invalid ? generate_invalid(choices, support, seed * cases + number, most_operators(arguments))
-                          : generate(choices, support, {most_operators(arguments)});
-    tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected);
+    triage::TestCase made;
+    if (is_from_tflite(arguments)) {
+      generators::GeneratedNetwork network = generate_network(choices, most_operators(arguments));
+      made = triage::case_of(network.network, std::move(network.inputs), rounding_of(arguments));
+    } else {
+      made = {arguments.invalid ? generate_invalid(choices, support, seed * cases + number, most_operators(arguments))
+                                : generate(choices, support, {most_operators(arguments)})};
+    }
+    tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected,
+                    made.file);
     progress.update("{} of {} cases", number, cases);
   }
   return {.text = fmt::format("{} cases written to {}\n", cases, printable(out.string())),

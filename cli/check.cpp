@@ -3,10 +3,10 @@
 #include "cli/commands.h"
 #include "cli/model.h"
 #include "formats/file.h"
+#include "formats/npy.h"
 #include "oracle/oracle.h"
 #include "targets/compiled.h"
 #include "tosa/floats.h"
-#include "tosa/tensor_file.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
 #include "triage/investigation.h"
@@ -27,7 +27,7 @@ targets::TargetPtr chosen_target(const Arguments& arguments) {
 }
 
 void add_outputs(Report& report, const std::optional<std::string>& folder, const triage::TestCase& test,
-                 const triage::Outcome& outcome) {
+                 const triage::Outcome& outcome, std::span<const formats::NumberType> types) {
   nlohmann::json& list = report.json["outputs"] = nlohmann::json::array();
   std::vector<tosa::Tensor> outputs = test.expected;
   const auto is_given = [&](size_t i) {
@@ -36,7 +36,7 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (is_given(i)) outputs[i] = tosa::Tensor::from_storage(outputs[i].type(), outcome.outputs[i]);
   }
-  const auto flaws = attempt([&] { return triage::flaws(test.reference(), outputs); });
+  const auto flaws = attempt([&] { return triage::flaws(test.reference(outcome.stage), outputs); });
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (!is_given(i)) continue;
     const tosa::Tensor& expected = test.expected[i];
@@ -62,8 +62,10 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
     }
     if (folder) {
       const fs::path file = fs::path(*folder) / fmt::format("output{}.npy", i);
-      tosa::write_tensor(file, actual);
-      tosa::write_tensor(fs::path(*folder) / fmt::format("oracle{}.npy", i), expected);
+      const formats::NumberType type = types.empty() ? info(actual.dtype()).storage : types[i];
+      formats::write_file(file, write_npy(type, actual.shape(), frontends::to_bytes(type, actual)));
+      formats::write_file(fs::path(*folder) / fmt::format("oracle{}.npy", i),
+                          write_npy(type, actual.shape(), frontends::to_bytes(type, expected)));
       entry["file"] = file.string();
     }
     list.push_back(std::move(entry));
@@ -81,13 +83,13 @@ std::string headline(const triage::Outcome& outcome) {
   return fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
 }
 
-triage::TestCase load_test(const Arguments& arguments) {
-  Model model = load_model(arguments);
+triage::TestCase test_of(Model model, const Arguments& arguments) {
   std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
   return {{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
-          tosa::binary_file_of(model.stored),
+          std::move(model.stored.file),
           false,
-          model.stored.compliance};
+          model.stored.compliance,
+          rounding_of(arguments)};
 }
 
 /// A finding may replace an earlier one, but not the model, nor another case.
@@ -97,7 +99,7 @@ void check_replaceable(const fs::path& folder, const fs::path& model) {
   const bool holds_model =
       fs::equivalent(folder, formats::is_folder(model) ? model : fs::absolute(model).parent_path(), error);
   for (const char* name : {"desc.json", "test.tosa", "README.md", "input_0.npy", "input_0.bin", "expected_0.npy",
-                           "expected_0.bin", "compiled.tflite"}) {
+                           "expected_0.bin", "compiled.tflite", "model.tflite"}) {
     if (formats::path_exists(folder / name) && (holds_model || !is_finding)) {
       fail(ErrorKind::kBadInput, "--out: {} would be overwritten; name another folder", (folder / name).string());
     }
@@ -110,7 +112,7 @@ Report reduce_command(const Arguments& arguments) {
   triage::Inquiry inquiry{.probing = {kLimits}, .synthetic = arguments.synthetic};
   for (const std::string& target : arguments.targets) inquiry.releases.push_back(targets::make_target(target));
   if (inquiry.releases.empty()) inquiry.releases.push_back(targets::make_target("builtin"));
-  const triage::TestCase test = load_test(arguments);
+  const triage::TestCase test = test_of(load_model(arguments), arguments);
   const fs::path folder = arguments.out.value_or("");
   check_replaceable(folder, arguments.path);
 
@@ -127,9 +129,10 @@ Report reduce_command(const Arguments& arguments) {
         save_finding(folder, finding);
         const std::optional<std::string> release = first_bad_release(finding);
         return {fails_run(arguments, outcome.doubts) ? ExitStatus::kFinding : ExitStatus::kWell,
-                fmt::format("{}: {} of {} operators are left\n{}\n  {}\n{}{}report: {}\n", finding.name,
-                            finding.operators, finding.original_operators, printable(headline(outcome)),
-                            triage::describe(outcome.doubts), describe(outcome.location, "  "),
+                fmt::format("{}: {} of {} {} are left\n{}\n  {}\n{}{}report: {}\n", finding.name, finding.operators,
+                            finding.original_operators, test.is_network() ? "layers" : "operators",
+                            printable(headline(outcome)), triage::describe(outcome.doubts),
+                            describe(outcome.location, "  "),
                             release ? fmt::format("first bad release: {}\n", printable(*release)) : "",
                             printable((folder / "README.md").string())),
                 finding};
@@ -145,7 +148,9 @@ Report reduce_command(const Arguments& arguments) {
 
 Report check_command(const Arguments& arguments) {
   const targets::TargetPtr target = chosen_target(arguments);
-  const triage::TestCase test = load_test(arguments);
+  Model model = load_model(arguments);
+  const std::vector<formats::NumberType> types = model.stored.output_types;
+  const triage::TestCase test = test_of(std::move(model), arguments);
   const triage::Outcome outcome = judge_and_confirm(*target, test, kLimits);
 
   const std::string version = target->version();
@@ -162,10 +167,12 @@ Report check_command(const Arguments& arguments) {
     add_evidence(report.json, outcome);
     report.text += fmt::format("  {}\n{}", triage::describe(outcome.doubts), describe(outcome.location, "  "));
   }
-  add_outputs(report, arguments.out, test, outcome);
+  add_outputs(report, arguments.out, test, outcome, types);
   for (const triage::Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) report.text += fmt::format("  also {}\n", describe(violation));
   }
+  if (test.is_network() && !outcome.compiled.empty() && !outcome.outputs.empty())
+    add_layer_table(report, test, outcome);
   if (arguments.out && !outcome.compiled.empty() && !arguments.compiled) {
     formats::write_file(fs::path(*arguments.out) / "compiled.tflite", outcome.compiled);
   }

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/report.h"
-#include "triage/outcome.h"
+#include "triage/judge.h"
 
 namespace tosafuzz::cli {
 
@@ -23,6 +23,8 @@ struct Arguments {
   std::string seed = "0";
   std::string layout;
   std::string level = "8k";
+  std::string rounding = "vela";
+  std::string from = "tosa";
   std::string fail_on = "probable";
   std::optional<std::string> profile;
   std::optional<std::string> to;
@@ -60,6 +62,10 @@ Report replay_command(const Arguments& arguments);
 // check.cpp
 Report check_command(const Arguments& arguments);
 Report reduce_command(const Arguments& arguments);
+
+// layers.cpp
+/// For `check` on a network: the table of its layers.
+void add_layer_table(Report& report, const triage::TestCase& test, const triage::Outcome& outcome);
 
 // graphs.cpp
 Report run_command(const Arguments& arguments);

@@ -1,11 +1,13 @@
 // The commands that take one graph: run, compile, convert and show.
 
 #include <algorithm>
+#include <ranges>
 
 #include "cli/commands.h"
 #include "cli/model.h"
 #include "compiler/ethosu/compiler.h"
 #include "formats/file.h"
+#include "frontends/tflite.h"
 #include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/payload.h"
 #include "oracle/bounds/acceptance.h"
@@ -29,10 +31,10 @@ Report run_valid(const Arguments& arguments) {
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const ByteView bytes = outputs[i].bytes();
+    const formats::NumberType type =
+        model.output_types.empty() ? info(outputs[i].dtype()).storage : model.output_types[i];
     add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
-               {info(outputs[i].dtype()).storage, outputs[i].shape(), {bytes.begin(), bytes.end()}},
-               outputs[i].dtype());
+               {type, outputs[i].shape(), frontends::to_bytes(type, outputs[i])}, outputs[i].dtype());
   }
   if (compared == 0) {
     if (model.has_expected_files) {
@@ -84,6 +86,20 @@ Report show_graph(tosa::Reading reading, bool brief) {
   return report;
 }
 
+/// The layers as comments, and then their import, if they have one.
+Report show_network(const frontends::Network& network, const Arguments& arguments) {
+  const std::string layers = describe(network);
+  const Result<frontends::Lowered> lowered = attempt([&] { return lower(network, rounding_of(arguments)); });
+  Report report = lowered ? show_graph({lowered->graph}, arguments.brief) : report_of(lowered.error());
+  std::string comments;
+  for (const auto line : std::views::split(layers, '\n')) {
+    if (!line.empty()) comments += fmt::format("# {}\n", std::string_view(line));
+  }
+  report.text.insert(0, comments);
+  report.json["layers"] = layers;
+  return report;
+}
+
 }  // namespace
 
 Report run_command(const Arguments& arguments) {
@@ -99,7 +115,8 @@ Report run_command(const Arguments& arguments) {
 
 Report compile_command(const Arguments& arguments) {
   const npu_sim::Npu& npu = npu_sim::npu_named(arguments.npu.value_or(std::string(targets::kDefaultNpu)));
-  tosa::Graph graph = with_closed_shapes(graph_of(tosa::load_graph(arguments.path, arguments.layout)));
+  tosa::Graph graph =
+      with_closed_shapes(graph_of(frontends::load_graph(arguments.path, arguments.layout, rounding_of(arguments))));
   value_or_throw(tosa::verify(graph));
   const size_t operators = graph.nodes.size();
   const auto model = value_or_throw(compiler::compile(value_or_throw(compiler::optimise(std::move(graph))), npu));
@@ -127,7 +144,7 @@ Report convert_command(const Arguments& arguments) {
   for (const std::string_view ending : {"-draft", "draft", " ", ".0"}) {
     if (version.ends_with(ending) && version != "1.0") version.resize(version.size() - ending.size());
   }
-  const tosa::Graph graph = graph_of(tosa::load_graph(arguments.path, arguments.layout));
+  const tosa::Graph graph = graph_of(frontends::load_graph(arguments.path, arguments.layout, rounding_of(arguments)));
   value_or_throw(tosa::verify(with_closed_shapes(graph), tosa::kNoLevel));
   if (version == "text") {
     formats::write_file(file, as_bytes(print_graph(graph)));
@@ -144,6 +161,9 @@ Report show_command(const Arguments& arguments) {
     return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
   Bytes file = formats::read_file(arguments.path);
   return with_context(arguments.path, [&] {
+    if (formats::tflite::is_tflite(file) && !npu_sim::was_compiled(formats::tflite::parse(file))) {
+      return show_network(frontends::read_tflite(file), arguments);
+    }
     if (npu_sim::is_compiled_model(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
     return show_graph(
         tosa::read_graph(std::move(file), {arguments.layout, std::filesystem::path(arguments.path).parent_path()}),

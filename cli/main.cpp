@@ -9,7 +9,7 @@ namespace {
 
 using Command = Report (*)(const Arguments&);
 
-constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa file, or a graph as text";
+constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa or .tflite file, or a graph as text";
 constexpr const char* kTargetHelp =
     "builtin (the default), oracle, refmodel or vela, with any :key=value,... such as vela:npu=ethos-u85-256";
 
@@ -69,15 +69,24 @@ class CommandLine {
     option(sub, "--layout", arguments_.layout, "NAME", "The layout of a .tosa file whose bytes do not decide it");
   }
 
+  void add_rounding(CLI::App& sub) {
+    option(sub, "--rounding", arguments_.rounding, "R",
+           "Whose arithmetic a .tflite model has: vela (the default) or litert")
+        .check(CLI::IsMember({"vela", "litert"}));
+  }
+
   CLI::App& add_on_model(const std::string& name, const std::string& help, Command command) {
     CLI::App& sub = add(name, help, command);
     sub.add_option("MODEL", arguments_.path, kModelHelp)->required();
     add_layout(sub);
+    add_rounding(sub);
     return sub;
   }
 
   void add_generator_options(CLI::App& sub) {
     add_scope_options(sub);
+    option(sub, "--from", arguments_.from, "FORMAT", "tosa (the default), or tflite for networks of layers")
+        .check(CLI::IsMember({"tosa", "tflite"}));
     sub.add_flag("--invalid", arguments_.invalid, "Negative tests: each graph breaks one rule");
     option(sub, "--max-operators", arguments_.max_operators, "N",
            "The most operators in a graph, 1 to 50 (the default)");
@@ -115,6 +124,7 @@ class CommandLine {
     option(gen, "--out", arguments_.out, "DIR", "Each case is a folder in here").required();
     option(gen, "--ops", arguments_.ops, "A,B", "Use only these operators").delimiter(',');
     add_generator_options(gen);
+    add_rounding(gen);
 
     CLI::App& replay = add("replay", "Run every case under the paths on a target", replay_command);
     replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some")->required();
@@ -171,12 +181,14 @@ class CommandLine {
     option(sim, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
     option(sim, "--region", arguments_.regions, "K=FILE", "A payload's region K; --out gets it back as regionK.bin");
     add_fail_on(sim);
+    add_rounding(sim);
     sim.add_flag("--trace", arguments_.trace, "Print each operation with its operands");
 
     CLI::App& show = add("show", "Print a graph as text, or disassemble a stream", show_command);
     show.add_option("FILE", arguments_.path, "A MODEL or a STREAM")->required();
     option(show, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
     add_layout(show);
+    add_rounding(show);
     show.add_flag("--brief", arguments_.brief, "Cut long constants short; leave out register writes");
   }
 

@@ -16,6 +16,10 @@ void warn(const std::string& warning) {
 
 tosa::Level level_of(const Arguments& arguments) { return arguments.level == "none" ? tosa::kNoLevel : tosa::kLevel8K; }
 
+frontends::Rounding rounding_of(const Arguments& arguments) {
+  return arguments.rounding == "litert" ? frontends::Rounding::kLitert : frontends::Rounding::kVela;
+}
+
 tosa::Graph graph_of(tosa::Reading reading) {
   warn(warning_about(reading));
   return std::move(reading.graph);
@@ -23,7 +27,8 @@ tosa::Graph graph_of(tosa::Reading reading) {
 
 Model load_model(const Arguments& arguments) {
   const uint64_t seed = parse_number("--seed", arguments.seed);
-  Model model{tosa::load_case(arguments.path, {arguments.layout, level_of(arguments), arguments.inputs})};
+  Model model{frontends::load_model(arguments.path, {arguments.layout, level_of(arguments), arguments.inputs},
+                                    rounding_of(arguments))};
   const tosa::Case& stored = model.stored;
   warn(stored.warning);
   value_or_throw(tosa::verify(stored.graph, level_of(arguments)));

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "tosa/case.h"
+#include "frontends/model.h"
 
 namespace tosafuzz::cli {
 
 /// A verified MODEL, with a value for every input: from --input, from the case, or from --seed.
 struct Model {
-  tosa::Case stored;
+  frontends::Model stored;
   std::vector<tosa::Tensor> inputs;
   /// Whether these are the inputs that the case's expected outputs belong to.
   bool has_own_inputs = false;
@@ -15,6 +15,7 @@ struct Model {
 
 Model load_model(const Arguments& arguments);
 
+frontends::Rounding rounding_of(const Arguments& arguments);
 tosa::Level level_of(const Arguments& arguments);
 /// Passes a doubt about the file's layout on to the user.
 tosa::Graph graph_of(tosa::Reading reading);

@@ -2,11 +2,12 @@
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/model.h"
 #include "formats/file.h"
 #include "formats/noise.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
-#include "npu_sim/simulator.h"
+#include "targets/program.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -21,7 +22,8 @@ npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim:
   if (!arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
   }
-  const npu_sim::CompiledModel model = with_context(arguments.path, [&] { return npu_sim::read_compiled_model(file); });
+  const targets::Program model =
+      with_context(arguments.path, [&] { return targets::Program(file, rounding_of(arguments)); });
   check_input_count(arguments.inputs.size(), model.inputs.size());
   std::vector<Bytes> inputs;
   for (const npu_sim::ArenaTensor& input : model.inputs) {
@@ -34,7 +36,7 @@ npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim:
     }
   }
   const std::vector<ByteView> views(inputs.begin(), inputs.end());
-  npu_sim::Run run = run_model(model, views, options, chosen_npu(arguments));
+  npu_sim::Run run = model.run(views, options, chosen_npu(arguments));
   if (run.error) return run;
   report.json["outputs"] = nlohmann::json::array();
   for (size_t i = 0; i < run.outputs.size(); ++i) {
@@ -99,7 +101,8 @@ void add_evidence(const Arguments& arguments, const npu_sim::Run& run, Report& r
 }
 
 void list_tensors(Report& report, const char* role, const std::vector<npu_sim::ArenaTensor>& tensors) {
-  nlohmann::json& list = report.json[fmt::format("{}s", role)] = nlohmann::json::array();
+  nlohmann::json& list = report.json[fmt::format("{}s", role)];
+  if (list.is_null()) list = nlohmann::json::array();
   for (const npu_sim::ArenaTensor& tensor : tensors) {
     report.text += fmt::format("# {} {} {}: {}{} at {}:{:#x}\n", role, list.size(), printable(tensor.name),
                                name_of(tensor.type), format_list(tensor.shape), tensor.region, tensor.offset);
@@ -108,6 +111,30 @@ void list_tensors(Report& report, const char* role, const std::vector<npu_sim::A
                     {"shape", tensor.shape},
                     {"region", tensor.region},
                     {"offset", tensor.offset}});
+  }
+}
+
+void list_commands(const Arguments& arguments, ByteView file, Report& report) {
+  const npu_sim::Payload payload = npu_sim::parse_payload(file);
+  // A payload that names no NPU is shown with the commands of the U55 and U65.
+  npu_sim::Product product = npu_sim::Product::kU55;
+  if (const Npu* chosen = chosen_npu(arguments); chosen != nullptr || payload.npu != nullptr) {
+    const Npu& npu = npu_of(payload, chosen);
+    product = npu.product;
+    if (!report.json.contains("npu")) report.text.insert(0, fmt::format("# {}\n", npu.name));
+    report.json["npu"] = npu.name;
+  }
+  nlohmann::json& commands = report.json["commands"];
+  if (commands.is_null()) commands = nlohmann::json::array();
+  for (const npu_sim::Command& command : npu_sim::decode_commands(payload.commands)) {
+    if (arguments.brief && !command.is_operation()) continue;
+    const std::string text = disassemble(command, product);
+    report.text += fmt::format("{:#06x} {}{}\n", command.offset, command.is_operation() ? "" : "  ", text);
+    commands.push_back({{"offset", command.offset},
+                        {"code", command.code},
+                        {"parameter", command.parameter},
+                        {"data", command.data},
+                        {"text", text}});
   }
 }
 
@@ -139,35 +166,21 @@ Report sim_command(const Arguments& arguments) {
 
 Report show_stream(const Arguments& arguments, ByteView file) {
   Report report;
-  npu_sim::CompiledModel model;
-  if (!npu_sim::is_payload(file)) {
-    model = npu_sim::read_compiled_model(file);
-    report.text = fmt::format("# {} bytes of constants, {} of scratch, {} of fast scratch\n", model.constants.size(),
-                              model.scratch_size, model.fast_scratch_size);
+  if (npu_sim::is_payload(file)) {
+    list_commands(arguments, file, report);
+    return report;
+  }
+  const targets::Program program(file);
+  for (const std::string& name : program.cpu_operators()) {
+    report.text += fmt::format("# on the CPU: {}\n", printable(name));
+    report.json["cpu_operators"].push_back(name);
+  }
+  for (const npu_sim::CompiledModel& model : program.npu_parts()) {
+    report.text += fmt::format("# {} bytes of constants, {} of scratch, {} of fast scratch\n", model.constants.size(),
+                               model.scratch_size, model.fast_scratch_size);
     list_tensors(report, "input", model.inputs);
     list_tensors(report, "output", model.outputs);
-    if (model.payload.empty()) return report;
-    file = model.payload;
-  }
-  const npu_sim::Payload payload = npu_sim::parse_payload(file);
-  // A payload that names no NPU is shown with the commands of the U55 and U65.
-  npu_sim::Product product = npu_sim::Product::kU55;
-  if (const Npu* chosen = chosen_npu(arguments); chosen != nullptr || payload.npu != nullptr) {
-    const Npu& npu = npu_of(payload, chosen);
-    product = npu.product;
-    report.text.insert(0, fmt::format("# {}\n", npu.name));
-    report.json["npu"] = npu.name;
-  }
-  nlohmann::json& commands = report.json["commands"] = nlohmann::json::array();
-  for (const npu_sim::Command& command : npu_sim::decode_commands(payload.commands)) {
-    if (arguments.brief && !command.is_operation()) continue;
-    const std::string text = disassemble(command, product);
-    report.text += fmt::format("{:#06x} {}{}\n", command.offset, command.is_operation() ? "" : "  ", text);
-    commands.push_back({{"offset", command.offset},
-                        {"code", command.code},
-                        {"parameter", command.parameter},
-                        {"data", command.data},
-                        {"text", text}});
+    if (!model.payload.empty()) list_commands(arguments, model.payload, report);
   }
   return report;
 }

@@ -41,8 +41,22 @@ ByteView view(const flatbuffers::Vector<uint8_t>* data) {
   return data != nullptr ? ByteView(data->data(), data->size()) : ByteView();
 }
 
-ByteView buffer(const wire::Model& model, uint32_t index) {
-  return index == 0 ? ByteView() : view(element(model.buffers(), index, "buffer").data());
+[[noreturn]] void damaged() { fail(ErrorKind::kBadInput, "the TFLite file is cut short or damaged"); }
+
+/// The verifier does not check that a vector's elements are aligned.
+template <class T>
+std::vector<T> copy_of(const flatbuffers::Vector<T>* list) {
+  std::vector<T> values(flatbuffers::VectorLength(list));
+  if (!values.empty()) std::memcpy(values.data(), list->Data(), values.size() * sizeof(T));
+  return values;
+}
+
+ByteView buffer(ByteView file, uint32_t index) {
+  if (index == 0) return {};
+  const wire::Buffer& stored = element(wire::GetModel(file.data())->buffers(), index, "buffer");
+  if (stored.offset() <= 1) return view(stored.data());
+  if (stored.offset() > file.size() || stored.size() > file.size() - stored.offset()) damaged();
+  return file.subspan(stored.offset(), stored.size());
 }
 
 std::vector<int32_t> tensor_indices(const flatbuffers::Vector<int32_t>* list, int32_t lowest, const Model& model) {
@@ -55,32 +69,47 @@ std::vector<int32_t> tensor_indices(const flatbuffers::Vector<int32_t>* list, in
   return {list->begin(), list->end()};
 }
 
-Tensor read_tensor(const wire::Model& model, const wire::Tensor& stored) {
+Tensor read_tensor(ByteView file, const wire::Tensor& stored) {
   Tensor tensor{.name = flatbuffers::GetString(stored.name()),
-                .data = buffer(model, stored.buffer()),
-                .is_variable = stored.is_variable()};
+                .data = buffer(file, stored.buffer()),
+                .is_variable = stored.is_variable(),
+                .has_open_batch = VectorLength(stored.signature()) > 0 && stored.signature()->Get(0) == -1};
   const auto* type = std::ranges::find(kTypeCodes, stored.type(), &TypeCode::code);
-  if (type == kTypeCodes.end()) unsupported(fmt::format("TFLite tensor type {}", stored.type()));
-  tensor.type = type->type;
+  tensor.type = type == kTypeCodes.end() || stored.sparsity() != nullptr ? kOtherType : type->type;
   if (flatbuffers::VectorLength(stored.shape()) > kMaxRank) {
     fail(ErrorKind::kBadInput, "tensor '{}' has more than {} dimensions", tensor.name, kMaxRank);
   }
   if (stored.shape() != nullptr) tensor.shape.assign(stored.shape()->begin(), stored.shape()->end());
-  if (const wire::Quantization* quantization = stored.quantization();
-      quantization != nullptr && flatbuffers::VectorLength(quantization->zero_points()) > 0) {
-    // The verifier does not check that a vector's elements are aligned.
-    tensor.zero_point = load<int64_t>(quantization->zero_points()->Data());
+  if (const wire::Quantization* own = stored.quantization()) {
+    tensor.quantization = {copy_of(own->scales()), copy_of(own->zero_points()), own->dimension()};
   }
   return tensor;
 }
 
-Operator read_operator(const wire::Model& stored_model, const wire::Operator& stored, const Model& model) {
-  const wire::OperatorCode& code = element(stored_model.operator_codes(), stored.code_index(), "operator code");
+/// The verifier has checked the table's list of slots, but not where they lead.
+std::vector<ByteView> slots_of(ByteView file, const wire::Slots* options) {
+  constexpr flatbuffers::voffset_t kMostSlots = 8;
+  std::vector<ByteView> slots(options != nullptr ? kMostSlots : 0);
+  for (size_t slot = 0; slot < slots.size(); ++slot) {
+    const size_t offset = reinterpret_cast<const flatbuffers::Table*>(options)->GetOptionalFieldOffset(
+        flatbuffers::FieldIndexToOffset(slot));
+    const size_t place = reinterpret_cast<const uint8_t*>(options) - file.data() + offset;
+    if (place >= file.size()) damaged();
+    if (offset != 0) slots[slot] = file.subspan(place);
+  }
+  return slots;
+}
+
+Operator read_operator(ByteView file, const wire::Operator& stored, const Model& model) {
+  const wire::OperatorCode& code =
+      element(wire::GetModel(file.data())->operator_codes(), stored.code_index(), "operator code");
   return {.code = std::max<int32_t>(code.short_code(), code.code()),
           .custom_name = flatbuffers::GetString(code.custom_name()),
           .inputs = tensor_indices(stored.inputs(), -1, model),
           .outputs = tensor_indices(stored.outputs(), 0, model),
-          .custom_options = view(stored.custom_options())};
+          .custom_options = view(stored.custom_options()),
+          .options_tag = stored.options_tag(),
+          .options = slots_of(file, stored.options())};
 }
 
 class Writer {
@@ -95,7 +124,8 @@ class Writer {
     std::vector<Offset<wire::Operator>> operators;
     for (const Operator& op : model.operators) {
       const Bytes options(op.custom_options.begin(), op.custom_options.end());
-      operators.push_back(wire::CreateOperatorDirect(builder_, codes.size(), &op.inputs, &op.outputs, &options));
+      operators.push_back(wire::CreateOperatorDirect(builder_, codes.size(), &op.inputs, &op.outputs, op.options_tag,
+                                                     add_options(op), op.code == kCustomOperator ? &options : nullptr));
       const char* name = op.code == kCustomOperator ? op.custom_name.c_str() : nullptr;
       codes.push_back(
           wire::CreateOperatorCodeDirect(builder_, static_cast<int8_t>(std::min(op.code, 127)), name, 1, op.code));
@@ -122,12 +152,26 @@ class Writer {
     return buffers_.size() - 1;
   }
 
+  Offset<wire::Slots> add_options(const Operator& op) {
+    if (op.options_tag == 0) return 0;
+    const auto list = op.list_to_write.empty() ? 0 : builder_.CreateVector(op.list_to_write);
+    const flatbuffers::uoffset_t start = builder_.StartTable();
+    builder_.AddOffset(flatbuffers::FieldIndexToOffset(0), list);
+    for (size_t slot = 0; slot < op.options.size(); ++slot) {
+      const ByteView bytes = op.options[slot];
+      if (bytes.size() == 1) builder_.AddElement(flatbuffers::FieldIndexToOffset(slot), bytes[0]);
+      if (bytes.size() == 4) builder_.AddElement(flatbuffers::FieldIndexToOffset(slot), load<uint32_t>(bytes.data()));
+    }
+    return builder_.EndTable(start);
+  }
+
   Offset<wire::Tensor> add_tensor(const Tensor& tensor) {
-    const auto* type = std::ranges::find(kTypeCodes, tensor.type, &TypeCode::type);
-    if (type == kTypeCodes.end()) unsupported(fmt::format("{} in a TFLite file", name_of(tensor.type)));
     const std::vector<int32_t> shape(tensor.shape.begin(), tensor.shape.end());
-    return wire::CreateTensorDirect(builder_, &shape, type->code, add_buffer(tensor.data), tensor.name.c_str(), 0,
-                                    tensor.is_variable);
+    const auto& [scales, zero_points, dimension] = tensor.quantization;
+    const auto quantization =
+        scales.empty() ? 0 : wire::CreateQuantizationDirect(builder_, &scales, &zero_points, dimension);
+    return wire::CreateTensorDirect(builder_, &shape, static_cast<int8_t>(code_of(tensor.type)),
+                                    add_buffer(tensor.data), tensor.name.c_str(), quantization, tensor.is_variable);
   }
 
   flatbuffers::FlatBufferBuilder builder_;
@@ -136,27 +180,58 @@ class Writer {
 
 }  // namespace
 
+ByteView Operator::option(size_t slot, size_t size) const {
+  if (slot >= options.size() || options[slot].empty()) return {};
+  if (options[slot].size() < size) damaged();
+  return options[slot].first(size);
+}
+
+std::vector<int32_t> Operator::option_list(size_t slot) const {
+  if (option(slot, 4).empty()) return {};
+  const size_t start = load<uint32_t>(options[slot].data());
+  const size_t count = load<uint32_t>(&option(slot, start + 4)[start]);
+  if (count > kMaxRank) fail(ErrorKind::kBadInput, "an operator's list has more than {} values", kMaxRank);
+  const ByteView bytes = option(slot, start + 4 + 4 * count).subspan(start + 4);
+  std::vector<int32_t> values(count);
+  for (size_t i = 0; i < count; ++i) values[i] = load<int32_t>(&bytes[4 * i]);
+  return values;
+}
+
+uint8_t code_of(NumberType type) {
+  const auto* found = std::ranges::find(kTypeCodes, type, &TypeCode::type);
+  if (found == kTypeCodes.end()) unsupported(fmt::format("{} in a TFLite file", name_of(type)));
+  return found->code;
+}
+
 bool is_tflite(ByteView file) { return has_identifier(file, wire::ModelIdentifier()); }
 
 Model parse(ByteView file) {
   if (!is_tflite(file)) fail(ErrorKind::kBadInput, "not a TFLite file");
   flatbuffers::Verifier verifier(file.data(), file.size());
-  if (!wire::VerifyModelBuffer(verifier)) fail(ErrorKind::kBadInput, "the TFLite file is cut short or damaged");
+  if (!wire::VerifyModelBuffer(verifier)) damaged();
   const wire::Model& stored = *wire::GetModel(file.data());
   const wire::Subgraph& subgraph = element(stored.subgraphs(), 0, "subgraph");
 
   Model model{.description = flatbuffers::GetString(stored.description())};
+  // Tables can share their parts, so a small file could otherwise unfold into any size.
+  int64_t budget = 64 * std::ssize(file);
+  const auto spend = [&](size_t count) {
+    budget -= static_cast<int64_t>(count);
+    if (budget < 0) fail(ErrorKind::kBadInput, "the model unfolds to more than 64 times the size of its file");
+  };
   for (uint32_t i = 0; i < flatbuffers::VectorLength(subgraph.tensors()); ++i) {
-    model.tensors.push_back(read_tensor(stored, *subgraph.tensors()->Get(i)));
+    const Tensor& tensor = model.tensors.emplace_back(read_tensor(file, *subgraph.tensors()->Get(i)));
+    spend(tensor.name.size() + 4 * tensor.quantization.scales.size() + 8 * tensor.quantization.zero_points.size());
   }
   for (uint32_t i = 0; i < flatbuffers::VectorLength(subgraph.operators()); ++i) {
-    model.operators.push_back(read_operator(stored, *subgraph.operators()->Get(i), model));
+    const Operator& op = model.operators.emplace_back(read_operator(file, *subgraph.operators()->Get(i), model));
+    spend(op.custom_name.size() + 4 * (op.inputs.size() + op.outputs.size()));
   }
   model.inputs = tensor_indices(subgraph.inputs(), 0, model);
   model.outputs = tensor_indices(subgraph.outputs(), 0, model);
   for (uint32_t i = 0; i < flatbuffers::VectorLength(stored.metadata()); ++i) {
     const wire::Metadata& entry = *stored.metadata()->Get(i);
-    model.metadata[flatbuffers::GetString(entry.name())] = buffer(stored, entry.buffer());
+    model.metadata[flatbuffers::GetString(entry.name())] = buffer(file, entry.buffer());
   }
   return model;
 }

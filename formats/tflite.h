@@ -13,13 +13,27 @@ namespace tosafuzz::formats::tflite {
 
 inline constexpr int32_t kCustomOperator = 32;
 
+/// The custom operator that holds an Ethos-U's commands.
+inline constexpr std::string_view kNpuOperator = "ethos-u";
+/// Of a tensor that is sparse, packed or no numbers.
+inline constexpr NumberType kOtherType{'V', 1};
+
+/// A stored value v stands for scale * (v - zero point). With several, each is for one position along `dimension`.
+struct Quantization {
+  std::vector<float> scales;
+  std::vector<int64_t> zero_points;
+  int32_t dimension = 0;
+  bool operator==(const Quantization&) const = default;
+};
+
 struct Tensor {
   std::string name;
   NumberType type{};
   Shape shape;
   ByteView data;  // Empty unless the tensor is constant.
-  int64_t zero_point = 0;
+  Quantization quantization;
   bool is_variable = false;
+  bool has_open_batch = false;
 };
 
 struct Operator {
@@ -28,6 +42,16 @@ struct Operator {
   std::vector<int32_t> inputs;  // -1 is an optional input that is absent.
   std::vector<int32_t> outputs;
   ByteView custom_options;
+  uint8_t options_tag = 0;
+  /// By slot. To write one, give its 1 or 4 bytes. A file does not say how long one is, so after reading, each runs on
+  /// to the file's end.
+  std::vector<ByteView> options;
+  /// For slot 0.
+  std::vector<int32_t> list_to_write;
+
+  /// Empty if it is absent.
+  ByteView option(size_t slot, size_t size) const;
+  std::vector<int32_t> option_list(size_t slot) const;
 };
 
 struct Model {
@@ -41,7 +65,9 @@ struct Model {
 
 bool is_tflite(ByteView file);
 Model parse(ByteView file);
-/// Quantisation parameters are not written.
 Bytes write(const Model& model);
+
+/// Throws kUnsupported.
+uint8_t code_of(NumberType type);
 
 }  // namespace tosafuzz::formats::tflite

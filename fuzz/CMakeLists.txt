@@ -5,7 +5,7 @@ tosafuzz_library(fuzz SOURCES campaign.cpp conform.cpp coverage.cpp groups.cpp k
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)
   target_link_libraries(parser_entries PUBLIC tosafuzz_fuzz)
-  foreach(parser tosa text npy tensor description finding tflite npz commands weights fast_weights pipeline)
+  foreach(parser tosa text npy tensor description finding tflite network npz commands weights fast_weights pipeline)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)

@@ -128,9 +128,11 @@ class Runner {
     if (isolated) targets::allow_more_time(targets::kAnyTime);
     Record record{isolated ? triage::judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits)
                            : triage::judge_widely(*t.target, t.test, t.more_inputs),
-                  std::ssize(t.test.graph.nodes)};
+                  t.test.operator_count()};
     if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
-    if (t.test.broken_rule.empty()) {
+    if (t.test.is_network()) {
+      if (record.outcome.failed()) find_group(t, feedback, isolated, record);
+    } else if (t.test.broken_rule.empty()) {
       place_valid(t, feedback, isolated, record);
     } else if (record.outcome.failed()) {
       keep(investigate_negative(*t.target, t.test, record.outcome, inquiry(feedback, {campaign_.limits})), record);

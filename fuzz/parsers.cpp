@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "formats/npy.h"
+#include "frontends/tflite.h"
 #include "generators/data.h"
 #include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/disassembler.h"
@@ -12,6 +13,7 @@
 #include "npu_sim/isa/weight_codec.h"
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
+#include "targets/program.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
@@ -138,10 +140,39 @@ bool feed_finding(ByteView bytes) {
 
 bool feed_tflite(ByteView bytes) {
   return attempt([&] {
-           const npu_sim::CompiledModel model = npu_sim::read_compiled_tflite(bytes);
-           disassembled(npu_sim::parse_payload(model.payload));
+           const targets::Program program(bytes);
+           for (const npu_sim::CompiledModel& part : program.npu_parts())
+             disassembled(npu_sim::parse_payload(part.payload));
          })
       .has_value();
+}
+
+bool feed_network(ByteView bytes) {
+  const auto lowered = attempt([&] {
+    frontends::Network network = frontends::read_tflite(bytes);
+    // Sizes also come from constants, and lists of positions are made as it is imported.
+    for (const frontends::TensorInfo& tensor : network.tensors) {
+      const bool is_list =
+          tensor.data && tensor.type.size >= 4 && tensor.type.kind == 'i' && tensor.quantization.scales.empty();
+      if (element_count(tensor.shape) > kMaxElements ||
+          (is_list && std::ranges::any_of(tensor.values(), [](int64_t value) { return value > 256; }))) {
+        unsupported("a large model");
+      }
+    }
+    describe(network);
+    return lower(std::move(network));
+  });
+  if (!lowered) return false;
+  const Result<void> verdict = tosa::verify(lowered->graph);
+  insist(verdict || verdict.error().kind() != ErrorKind::kInvalid, "the imported graph is invalid");
+  if (!verdict || !is_quick(&lowered->graph) ||
+      std::ranges::any_of(lowered->graph.values,
+                          [](const tosa::Value& value) { return value.type.size() > 8 * kMaxElements; }))
+    return true;
+  tosa::Case model{lowered->graph};
+  model.inputs.resize(model.graph.inputs.size());
+  static_cast<void>(oracle::run(model.graph, generators::complete_inputs(model, 0)));
+  return true;
 }
 
 bool feed_npz(ByteView bytes) {

@@ -18,6 +18,8 @@ bool feed_description(ByteView bytes);
 bool feed_finding(ByteView bytes);
 /// A compiled .tflite file, as far as its disassembly.
 bool feed_tflite(ByteView bytes);
+/// Any .tflite file, which is imported and run.
+bool feed_network(ByteView bytes);
 /// Vela's raw output, likewise.
 bool feed_npz(ByteView bytes);
 /// A driver payload, which is then simulated on small regions of noise.

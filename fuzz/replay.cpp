@@ -1,6 +1,7 @@
 #include "fuzz/replay.h"
 
 #include "formats/file.h"
+#include "frontends/model.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "tosa/verifier.h"
@@ -32,7 +33,7 @@ Outcome run_on_target(const triage::TestCase& test, const targets::Target& targe
                                           : judge_in_worker(target, test, kernels::Path::kVector, limits);
 }
 
-Outcome replay_case(tosa::Case stored, const targets::Target& target, const targets::WorkerLimits& limits,
+Outcome replay_case(frontends::Model stored, const targets::Target& target, const targets::WorkerLimits& limits,
                     Scrutiny scrutiny) {
   const Result<void> verdict = tosa::verify(stored.graph);
   if (!verdict && !(stored.expected_failure && stored.has_all_inputs())) {
@@ -42,7 +43,7 @@ Outcome replay_case(tosa::Case stored, const targets::Target& target, const targ
   if (has_expected && !stored.has_all_inputs()) {
     fail(ErrorKind::kBadInput, "the case has expected outputs, but not all of its inputs");
   }
-  triage::TestCase test{{stored.graph, generators::complete_inputs(stored, 0)}, tosa::binary_file_of(stored)};
+  triage::TestCase test{{stored.graph, generators::complete_inputs(stored, 0)}, std::move(stored.file)};
   test.compliance = stored.compliance;
 
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(test.graph, test.inputs);
@@ -85,7 +86,7 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
                        const targets::WorkerLimits& limits, Scrutiny scrutiny, const std::string& layout) {
   return attempt([&] {
-    Result<tosa::Case> stored = attempt([&] { return tosa::load_case(path, {layout}); });
+    Result<frontends::Model> stored = attempt([&] { return frontends::load_model(path, {layout}); });
     if (!stored)
       return outcome_of_verdict(stored.error(),
                                 stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));

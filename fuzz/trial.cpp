@@ -4,6 +4,7 @@
 
 #include "fuzz/groups.h"
 #include "generators/invalid.h"
+#include "generators/layers/generator.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -60,6 +61,12 @@ Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t n
   SeededChoices choices(seed);
   Trial trial{target.settle(option_choices)};
 
+  if (recipe.from_tflite) {
+    generators::GeneratedNetwork made = generators::generate_network(choices, recipe.most_operators);
+    trial.test = triage::case_of(made.network, std::move(made.inputs));
+    trial.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
+    return trial;
+  }
   if (recipe.invalid) {
     generators::Support support = generators::support_for(recipe.scope);
     support.can_afford = trial.target->support().can_afford;

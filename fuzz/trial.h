@@ -39,6 +39,8 @@ struct Recipe {
   tosa::Parts scope = generators::kIntegerScope;
   /// Negative tests, in place of valid graphs.
   bool invalid = false;
+  /// Networks of layers, which a compiler gets as .tflite files.
+  bool from_tflite = false;
 };
 
 /// It depends on its arguments and on nothing else.

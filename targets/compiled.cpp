@@ -4,7 +4,7 @@
 
 #include "formats/file.h"
 #include "formats/zip.h"
-#include "npu_sim/simulator.h"
+#include "targets/program.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -28,7 +28,9 @@ std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::Value
     if (by_order) indices[i] = i;
     if (indices[i] == kMissing) continue;
     const ArenaTensor& tensor = tensors[indices[i]];
-    if (tensor.bytes() != graph.type(ends[i]).storage_bytes()) {
+    const bool is_narrowed =
+        role == "output" && tensor.type == frontends::kInt64 && graph.type(ends[i]).dtype == tosa::DType::kInt32;
+    if (tensor.bytes() != graph.type(ends[i]).storage_bytes() * (is_narrowed ? 2 : 1)) {
       fail(kLost, "{} {} is {} in the graph, but {}{} in the compiled model", role, i, to_string(graph.type(ends[i])),
            name_of(tensor.type), format_list(tensor.shape));
     }
@@ -39,7 +41,7 @@ std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::Value
 /// A compiled model, with the graph's inputs and outputs bound to its own.
 class Binding {
  public:
-  Binding(ByteView compiled, const Job& job) : model_(npu_sim::read_compiled_model(compiled)), path_(job.path) {
+  Binding(ByteView compiled, const Job& job) : model_(compiled), path_(job.path) {
     const tosa::Graph& graph = job.graph;
     if (formats::is_zip(compiled)) {
       if (model_.inputs.size() < job.inputs.size()) {
@@ -68,14 +70,21 @@ class Binding {
                 npu_sim::Watcher* watcher = nullptr) const {
     std::vector<ByteView> inputs(sources_.size());
     std::ranges::transform(sources_, inputs.begin(), [&](int64_t index) { return given[index].bytes(); });
-    npu_sim::Run run = run_model(model_, inputs, {.path = path_, .denied = denied, .watcher = watcher});
-    Execution execution{.stage = std::string(kSimulatorStage),
+    Program::Run run = model_.run(inputs, {.path = path_, .denied = denied, .watcher = watcher});
+    const bool is_all_cpu = model_.npu_parts().empty();
+    Execution execution{.stage = std::string(is_all_cpu ? kCpuStage : kSimulatorStage),
+                        .stopped_because = is_all_cpu ? "no operator was put on the NPU" : "",
                         .dropped_inputs = dropped_,
                         .error = std::move(run.error),
-                        .evidence = std::move(run.evidence)};
+                        .evidence = std::move(run.evidence),
+                        .crossings = std::move(run.crossings)};
     if (execution.error) return execution;
     for (const auto& [index, type] : outputs_) {
-      execution.outputs.push_back(Tensor::from_storage(type, run.outputs[index]));
+      const ByteView bytes = run.outputs[index];
+      execution.outputs.push_back(
+          std::ssize(bytes) == type.storage_bytes()
+              ? Tensor::from_storage(type, bytes)
+              : Tensor::of(type, Tensor::from_storage({tosa::DType::kInt64, type.shape}, bytes).values()));
     }
     return execution;
   }
@@ -93,16 +102,17 @@ class Binding {
     }
   }
 
-  npu_sim::CompiledModel model_;
+  Program model_;
   kernels::Path path_;
   std::vector<int64_t> sources_;  // For each of the model's inputs, the graph's.
   std::vector<size_t> dropped_;
   std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
 };
 
-Execution run_bound(const std::shared_ptr<const Binding>& binding, std::span<const Tensor> given) {
+Execution run_bound(const std::shared_ptr<const Binding>& binding, std::span<const Tensor> given,
+                    npu_sim::Watcher* first_watcher = nullptr) {
   const std::vector<Tensor> inputs(given.begin(), given.end());
-  Execution execution = binding->run(inputs);
+  Execution execution = binding->run(inputs, std::nullopt, first_watcher);
   execution.run_denying = [binding, inputs](npu_sim::Rule rule) { return binding->run(inputs, rule); };
   execution.run_on = [binding](std::span<const Tensor> others) { return run_bound(binding, others); };
   execution.watch = [binding, inputs](npu_sim::Watcher& watcher) { binding->run(inputs, std::nullopt, &watcher); };
@@ -112,7 +122,7 @@ Execution run_bound(const std::shared_ptr<const Binding>& binding, std::span<con
 class PrecompiledTarget final : public Target {
  public:
   explicit PrecompiledTarget(const std::filesystem::path& file) : name_(file), file_(formats::read_file(file)) {
-    with_context(name_, [&] { npu_sim::read_compiled_model(file_); });
+    with_context(name_, [&] { return Program(file_); });
   }
 
   std::string name() const override { return name_; }
@@ -130,8 +140,8 @@ class PrecompiledTarget final : public Target {
 
 }  // namespace
 
-Execution simulate(Bytes compiled, const Job& job) {
-  Execution execution = run_bound(std::make_shared<const Binding>(compiled, job), job.inputs);
+Execution simulate(Bytes compiled, const Job& job, npu_sim::Watcher* watcher) {
+  Execution execution = run_bound(std::make_shared<const Binding>(compiled, job), job.inputs, watcher);
   execution.compiled = std::move(compiled);
   return execution;
 }

@@ -71,8 +71,7 @@ class ModelTarget final : public Target {
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
       const formats::TemporaryFolder folder;
-      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {});
-      if (!job.file.empty()) formats::write_file(folder.path() / "test.tosa", job.file);
+      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.file);
       execute(folder.path(), job.hurried ? std::max(timeout_ / 10, std::chrono::seconds(1)) : timeout_);
 
       Execution execution{.stage = std::string(kModelStage)};

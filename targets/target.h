@@ -24,10 +24,17 @@ struct Job {
   std::span<const tosa::Tensor> inputs;
   /// For the parts of tosafuzz that take part.
   kernels::Path path = kernels::Path::kVector;
-  /// The .tosa file that the graph came from, if any. Another program is given this, and not a file of our writing.
+  /// The .tosa or .tflite file that the graph came from, if any. Another program is given this, and not a file of our
+  /// writing.
   ByteView file;
   /// One of a reducer's many trials, which cannot each wait long for a compiler that hangs.
   bool hurried = false;
+};
+
+/// A tensor of a compiled model that the CPU sees.
+struct Crossing {
+  Bytes data;
+  bool is_from_cpu = false;
 };
 
 struct Execution {
@@ -50,6 +57,8 @@ struct Execution {
   std::function<Execution(std::span<const tosa::Tensor>)> run_on;
   /// Runs it again for a watcher.
   std::function<void(npu_sim::Watcher&)> watch;
+  /// If it keeps operators on the CPU: what they read and write, by name.
+  std::map<std::string, Crossing> crossings;
 };
 
 /// The graph as one step of a compiler left it.

@@ -162,6 +162,11 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
 
   const bool is_open = has_open_shapes(result.graph);
   if (opened.reading.is_current() && !is_open) result.graph_file = opened.graph_file;
+  if (const std::string& model = opened.description.tflite_file; !model.empty()) {
+    result.graph_file = opened.file(model);
+    if (!formats::path_exists(result.graph_file))
+      fail(ErrorKind::kBadInput, "{}: no such file", result.graph_file.string());
+  }
   const Result<void> inputs_read = attempt([&] { read_inputs(opened, options.inputs, result); });
   if (is_open) {
     value_or_throw(inputs_read);
@@ -179,17 +184,19 @@ Bytes binary_file_of(const Case& stored) {
   // A pipe cannot be read twice.
   std::error_code error;
   Bytes file = fs::is_regular_file(stored.graph_file, error) ? formats::read_file(stored.graph_file) : Bytes();
-  return is_tosa_file(file) ? file : Bytes();
+  return is_tosa_file(file) || formats::tflite::is_tflite(file) ? file : Bytes();
 }
 
 void save_case(const fs::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
-               const std::vector<Tensor>& expected) {
+               const std::vector<Tensor>& expected, ByteView file) {
   const std::vector<std::string> names = stored_names(graph);
   const Result<void> verdict = verify(graph);
   CaseDescription description{.tosa_file = "test.tosa", .expected_failure = !verdict};
   if (!verdict) description.failure = fmt::format("{}: {}", verdict.error().label(), verdict.error().message());
 
-  formats::write_file(folder / description.tosa_file, serialize(graph));
+  if (formats::tflite::is_tflite(file)) formats::write_file(folder / (description.tflite_file = "model.tflite"), file);
+  formats::write_file(folder / description.tosa_file,
+                      is_tosa_file(file) ? Bytes(file.begin(), file.end()) : serialize(graph));
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     description.input_names.push_back(names[graph.inputs[i]]);
     description.input_files.push_back(fmt::format("input_{}.npy", i));

@@ -18,7 +18,7 @@ struct Case {
   std::vector<std::optional<Tensor>> expected;  // For each graph output, likewise.
   bool expected_failure = false;
   std::vector<Compliance> compliance;  // For each graph output, or none at all.
-  /// A file of a current layout that holds the graph as it is here, if there is one.
+  /// A file of a current layout that holds the graph as it is here, or the TFLite model that it stands for.
   std::filesystem::path graph_file;
   /// Whether an input was replaced with another. The case's expected outputs and compliance data are then left out.
   bool has_other_inputs = false;
@@ -56,12 +56,13 @@ Case load_case(const std::filesystem::path& path, const LoadOptions& options = {
 /// Whether `path` is a case whose description expects a failure.
 bool expects_failure(const std::filesystem::path& path);
 
-/// The bytes of the case's .tosa file, or none if it has no such file of a current layout.
+/// The bytes of `graph_file`, or none if there is no such binary file.
 Bytes binary_file_of(const Case& stored);
 
 /// Writes test.tosa, input_K.npy, expected_K.npy and, last, desc.json. An invalid graph has no expected outputs.
+/// `file` is what the graph was read from, if anything: it becomes test.tosa or model.tflite.
 void save_case(const std::filesystem::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
-               const std::vector<Tensor>& expected);
+               const std::vector<Tensor>& expected, ByteView file = {});
 
 /// The folders at or below `path` that hold a desc.json, in order of name; or `path` itself if it is a file.
 std::vector<std::filesystem::path> find_cases(const std::filesystem::path& path);

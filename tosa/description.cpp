@@ -81,6 +81,7 @@ CaseDescription parse_description(std::string_view json) {
          description.input_files.size());
   }
   if (const Json& why = member(parsed, "expected_failure_desc"); why.is_string()) description.failure = why;
+  if (const Json& model = member(parsed, "tflite_file"); model.is_string()) description.tflite_file = model;
   description.has_recipes = !member(member(parsed, "meta"), "data_gen").is_null();
   if (const Json& tensors = member(member(member(parsed, "meta"), "compliance"), "tensors"); tensors.is_object()) {
     for (auto each = tensors.begin(); each != tensors.end(); ++each) {
@@ -97,6 +98,7 @@ std::string print_description(const CaseDescription& description, Parts needs) {
             {"ofm_file", Json::array()},           {"expected_failure", description.expected_failure}};
   for (size_t i = 0; i < description.output_names.size(); ++i)
     json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
+  if (!description.tflite_file.empty()) json["tflite_file"] = description.tflite_file;
   if (description.expected_failure) json["expected_failure_desc"] = description.failure;
 
   // Arm's runner has no way to ask for both profiles.

@@ -33,6 +33,8 @@ struct CaseDescription {
   std::map<std::string, Compliance> compliance;  // By output name.
   /// Whether it says how Arm's generator makes the inputs.
   bool has_recipes = false;
+  /// The TFLite model that the graph was imported from, if any.
+  std::string tflite_file;
 };
 
 CaseDescription parse_description(std::string_view json);

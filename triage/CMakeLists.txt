@@ -1,9 +1,10 @@
 tosafuzz_library(triage
   SOURCES bug_report.cpp compare.cpp draft.cpp finding.cpp investigation.cpp judge.cpp key.cpp locate.cpp outcome.cpp
-          prober.cpp trigger.cpp
+          prober.cpp spread.cpp trigger.cpp
+          layers/comparison.cpp layers/inquiry.cpp layers/reducer.cpp
           reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/stand_ins.cpp reduce/traits.cpp
   USES targets)
 target_link_libraries(tosafuzz_triage PUBLIC nlohmann_json::nlohmann_json)
 target_compile_definitions(tosafuzz_triage PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
-tosafuzz_tests(triage SOURCES finding_test.cpp locate_test.cpp reduce_test.cpp triage_test.cpp)
+tosafuzz_tests(triage SOURCES finding_test.cpp layers_test.cpp locate_test.cpp reduce_test.cpp triage_test.cpp)

@@ -7,9 +7,11 @@
 #include <ranges>
 
 #include "formats/file.h"
+#include "frontends/tflite.h"
 #include "npu_sim/isa/compiled_model.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
+#include "targets/program.h"
 #include "tosa/case.h"
 #include "tosa/floats.h"
 #include "tosa/text.h"
@@ -58,7 +60,8 @@ std::string overview(const Finding& finding, const TestCase& test) {
   }
   if (const auto release = first_bad_release(finding)) versions += fmt::format("first bad: {}\n", printable(*release));
   const std::string verdict =
-      test.broken_rule.empty()
+      test.is_network() ? "a TensorFlow Lite model"
+      : test.broken_rule.empty()
           ? "valid TOSA, and its inputs meet every REQUIRE"
           : fmt::format("invalid: it breaks the rule `{}` and no other, so it must be refused", test.broken_rule);
   return fmt::format("# {}\n\nThe graph below is {}.\n{}## Versions\n{}", finding.name, verdict, block(facts),
@@ -99,7 +102,11 @@ std::string values(const Finding& finding, const TestCase& test) {
         fmt::format("{}\n  expected: {}\n  actual:   {}\n", first > 0 ? fmt::format(", from element {}", first) : "",
                     some_values(expected, first), some_values(actual, first));
   }
-  return "## Values\n\nIn row-major order. The expected ones are the specification's.\n" + block(text);
+  if (!test.broken_rule.empty()) return "## Inputs\n\nIn row-major order.\n" + block(text);
+  return fmt::format("## Values\n\nIn row-major order. The expected ones are {}.\n{}",
+                     test.is_network() ? "those of TensorFlow Lite's reference kernels, with uint8 shown as int8"
+                                       : "the specification's",
+                     block(text));
 }
 
 /// Up to the command at fault, or the last operation if none is.
@@ -127,7 +134,7 @@ std::string commands(const npu_sim::CompiledModel& model, const Location& locati
 }
 
 /// Writes the raw files, in the compiled model's own order of inputs and outputs.
-std::string for_a_board(const fs::path& folder, const npu_sim::CompiledModel& model, const TestCase& test) {
+std::string for_a_board(const fs::path& folder, const targets::Program& model, const TestCase& test) {
   std::string text;
   const auto write = [&](std::string_view stem, std::span<const npu_sim::ArenaTensor> tensors,
                          std::span<const tosa::ValueId> ids, std::span<const Tensor> data) {
@@ -137,8 +144,10 @@ std::string for_a_board(const fs::path& folder, const npu_sim::CompiledModel& mo
       if (k == ids.size() && tensors.size() == ids.size()) k = i;
       if (k == ids.size()) continue;
       const std::string file = fmt::format("{}_{}.bin", stem, i);
-      formats::write_file(folder / file, data[k].bytes());
-      text += fmt::format("{}  {}, {} bytes\n", file, printable(tensors[i].name), data[k].bytes().size());
+      const Bytes bytes =
+          frontends::to_bytes(tensors[i].type.size == 8 ? tensors[i].type : info(data[k].dtype()).storage, data[k]);
+      formats::write_file(folder / file, bytes);
+      text += fmt::format("{}  {}, {} bytes\n", file, printable(tensors[i].name), bytes.size());
     }
   };
   write("input", model.inputs, test.graph.inputs, test.inputs);
@@ -151,6 +160,15 @@ std::string for_a_board(const fs::path& folder, const npu_sim::CompiledModel& mo
          block(text);
 }
 
+std::string the_graph(const TestCase& test) {
+  if (test.is_network()) {
+    return "## The graph\n\n`model.tflite` holds it, and `test.tosa` its import into TOSA.\n" +
+           block(describe(frontends::read_tflite(test.file)));
+  }
+  return "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
+         block(print_graph(test.graph, kMostConstantElements));
+}
+
 std::string how_to_repeat(const Finding& finding) {
   std::string text = "## How to repeat it\n" + block(finding.repeat);
   if (finding.own_command.empty()) return text;
@@ -160,7 +178,7 @@ std::string how_to_repeat(const Finding& finding) {
 
 void remove_earlier_files(const fs::path& folder) {
   std::error_code ignored;
-  fs::remove(folder / "compiled.tflite", ignored);
+  for (const char* name : {"compiled.tflite", "model.tflite"}) fs::remove(folder / name, ignored);
   for (const auto& [stem, extension] : {std::pair("input", "npy"), {"input", "bin"}, {"expected", "bin"}}) {
     for (int i = 0; fs::remove(folder / fmt::format("{}_{}.{}", stem, i, extension), ignored);) ++i;
   }
@@ -173,18 +191,17 @@ void save_report(const fs::path& folder, Finding& finding, const TestCase& test,
       fmt::format("{} replay {} --target {}", shell_word(program),
                   shell_word(fs::absolute(folder).lexically_normal().string()), shell_word(finding.target));
   remove_earlier_files(folder);
-  tosa::save_case(folder, test.graph, test.inputs, test.expected);
-  if (!test.file.empty()) formats::write_file(folder / "test.tosa", test.file);
+  tosa::save_case(folder, test.graph, test.inputs, test.expected, test.file);
+  if (test.is_network()) std::ranges::replace(finding.own_command, "test.tosa", "model.tflite");
 
-  std::string text = overview(finding, test) +
-                     "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
-                     block(print_graph(test.graph, kMostConstantElements)) + values(finding, test) +
-                     how_to_repeat(finding);
+  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     formats::write_file(folder / "compiled.tflite", compiled);
-    const npu_sim::CompiledModel model = npu_sim::read_compiled_model(compiled);
+    const targets::Program model(compiled);
     // The finding may be that the stream cannot be decoded.
-    text += attempt([&] { return commands(model, finding.outcome.location); }).value_or("");
+    if (model.npu_parts().size() == 1) {
+      text += attempt([&] { return commands(model.npu_parts().front(), finding.outcome.location); }).value_or("");
+    }
     if (test.broken_rule.empty()) text += for_a_board(folder, model, test);
   }
   text.pop_back();

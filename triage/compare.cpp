@@ -66,7 +66,7 @@ std::optional<std::string> difference(std::span<const tosa::Tensor> expected, st
 std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<const tosa::Tensor> actual) {
   std::vector<std::optional<Flaw>> found(actual.size());
   if (std::ranges::equal(reference.outputs, actual)) return found;
-  if (!oracle::has_latitude(reference.graph)) {
+  if (reference.is_exact || !oracle::has_latitude(reference.graph)) {
     for (size_t i = 0; i < actual.size(); ++i) {
       if (const auto where = mismatch(reference.outputs[i], actual[i])) found[i] = {*where, describe(*where)};
     }

@@ -33,6 +33,8 @@ struct Reference {
   std::span<const tosa::Tensor> inputs;
   std::span<const tosa::Tensor> outputs;
   oracle::Standard standard;
+  /// The other side's floats are the oracle's own, so nothing else is right.
+  bool is_exact = false;
 };
 
 struct Flaw {

@@ -5,8 +5,10 @@
 
 #include "generators/invalid.h"
 #include "tosa/text.h"
+#include "triage/layers/inquiry.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/reducer.h"
+#include "triage/spread.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -16,8 +18,6 @@ using targets::TargetPtr;
 
 /// Of one trigger in one graph.
 constexpr size_t kMostPlaces = 6;
-
-bool fails_alike(const Outcome& a, const Outcome& b) { return a.kind == b.kind && a.rule == b.rule; }
 
 /// A piece must not end in a type that the target cannot store, nor leave the rest to begin with one.
 void take_in_wide_neighbours(const tosa::Graph& graph, std::vector<bool>& marks) {
@@ -62,24 +62,6 @@ std::optional<size_t> finding_with(std::span<const Finding> findings, const Redu
   return std::nullopt;
 }
 
-std::string ending_for(const Outcome& outcome) {
-  return std::string(!outcome.rule.empty() || outcome.kind == Kind::kWrongResult ? outcome.rule
-                                                                                 : name_of(outcome.kind));
-}
-
-/// For Vela, the target's own family of NPUs; or "ethos" if most of the other family fail too.
-std::string family_for(const Finding& finding, const Target& target) {
-  if (const std::string_view program = targets::program_of(finding.target); program != "vela") {
-    return std::string(program);
-  }
-  const auto is_u85 = [](const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85; };
-  int majority = 0;
-  for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
-    if (is_u85(npu) != is_u85(*target.npu())) majority += finding.npus.contains(std::string(npu.name)) ? 1 : -1;
-  }
-  return majority > 0 ? std::string(kBothFamilies) : is_u85(*target.npu()) ? "u85" : "u55";
-}
-
 /// One operator alone says too little, so there the kind of failure counts.
 Key key_for(const Finding& finding, const Trigger& trigger, const Specimen& core) {
   Key key = outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(core.outcome) : ending_for(core.outcome));
@@ -89,17 +71,6 @@ Key key_for(const Finding& finding, const Trigger& trigger, const Specimen& core
   return key;
 }
 
-std::set<std::string> failing_npus(Prober& prober, const Specimen& specimen) {
-  const npu_sim::Npu* own = specimen.target->npu();
-  if (own == nullptr) return {};
-  std::set<std::string> names{std::string(own->name)};
-  for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
-    const TargetPtr other = &npu != own ? specimen.target->on(npu) : nullptr;
-    if (other && same_symptom(prober.run(*other, specimen.draft), specimen.outcome)) names.emplace(npu.name);
-  }
-  return names;
-}
-
 /// The case as it is, in a group with all others that could not be reduced and fail alike.
 Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   Finding finding{.target = target.name(), .outcome = std::move(outcome)};
@@ -107,11 +78,6 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   finding.key = {family_for(finding, target), {"unreduced"}, {}, ending_for(finding.outcome)};
   finding.name = name_for(finding.key);
   return {std::move(finding), std::move(test)};
-}
-
-[[noreturn]] void needs_original_data() {
-  fail({ErrorKind::kUnsupported, "a failure that needs the original data"},
-       "the failure does not survive synthetic data, so nothing was written");
 }
 
 /// Gives nothing if the failure is too fickle to reduce.
@@ -146,7 +112,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   finding.reduced = !prober.spent();
   if (!finding.reduced) finding.triggers.clear();
   Prober afterwards({inquiry.probing.limits, inquiry.probing.isolated});
-  finding.npus = failing_npus(afterwards, core.best());
+  finding.npus = failing_npus(afterwards, *core.best().target, case_of(core.best().draft), core.best().outcome);
   finding.key = key_for(finding, core.trigger(), core.best());
   if (!inquiry.wanted(finding)) return Investigation{std::move(finding)};
 
@@ -176,7 +142,8 @@ std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const Tes
     inquiry.probing.isolated = isolated;
     const targets::Reply reply = run_in_fresh_worker(
         [&] {
-          const auto result = attempt([&] { return reduce(target, test, confirmed, inquiry); });
+          const auto result =
+              attempt([&] { return (test.is_network() ? reduce_network : reduce)(target, test, confirmed, inquiry); });
           return encode(result && *result ? nlohmann::json(**result) : nlohmann::json());
         },
         inquiry.probing.limits);
@@ -204,6 +171,7 @@ std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const T
 Explanation explain(std::span<const Finding> findings, const Target& target, const TestCase& test,
                     const Outcome& outcome, const Prober::Settings& probing) {
   Explanation explanation{.rest = test};
+  if (test.is_network()) return explanation;
   std::vector<TriggerIndex> candidates = triggers_in(findings, target, test.graph);
   if (candidates.empty()) return explanation;
   const auto trigger = [&](TriggerIndex at) -> const Trigger& { return findings[at.finding].triggers[at.trigger]; };
@@ -229,6 +197,7 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
 
 Recognition recognise(std::span<const Finding> findings, const TargetPtr& target, const TestCase& test,
                       const Prober::Settings& probing) {
+  if (test.is_network()) return recognise_network(findings, target, test, probing);
   Prober prober(probing);
   Specimen first{target, draft_of(test.graph, test.inputs)};
   first.outcome = prober.run(*target, first.draft, Depth::kLocation);
@@ -257,6 +226,11 @@ Recognition recognise(std::span<const Finding> findings, const TargetPtr& target
   return result;
 }
 
+void needs_original_data() {
+  fail({ErrorKind::kUnsupported, "a failure that needs the original data"},
+       "the failure does not survive synthetic data, so nothing was written");
+}
+
 Investigation investigate(const TargetPtr& target, const TestCase& test, const Inquiry& inquiry) {
   targets::allow_more_time(targets::kAnyTime);
   Outcome confirmed = confirm(*target, test, inquiry.probing.limits);
@@ -271,8 +245,8 @@ Investigation investigate(const TargetPtr& target, const TestCase& test, const I
   Finding& finding = result->finding;
   if (finding.name.empty()) return std::move(*result);
   finding.version = target->version();
-  finding.operators = std::ssize(result->test.graph.nodes);
-  finding.original_operators = std::ssize(test.graph.nodes);
+  finding.operators = result->test.operator_count();
+  finding.original_operators = test.operator_count();
   if (!finding.version.empty()) finding.releases[finding.version] = finding.outcome.kind;
   for (const TargetPtr& other : inquiry.releases) {
     const std::string version = other->version();

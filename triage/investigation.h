@@ -68,6 +68,8 @@ Investigation investigate(const targets::TargetPtr& target, const TestCase& test
 Investigation investigate_negative(const targets::Target& target, const TestCase& test, const Outcome& outcome,
                                    const Inquiry& inquiry);
 
+[[noreturn]] void needs_original_data();
+
 // For the way back from a worker.
 void to_json(nlohmann::json& json, const Investigation& investigation);
 void from_json(const nlohmann::json& json, Investigation& investigation);

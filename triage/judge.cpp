@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "frontends/tflite.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
+#include "targets/compiled.h"
 #include "tosa/verifier.h"
 #include "triage/compare.h"
 #include "triage/locate.h"
@@ -61,7 +63,7 @@ Charge wrong_values(const Execution& execution, const TestCase& test, std::strin
   for (const npu_sim::Rule rule : execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic)) {
     if (execution.evidence.deniable.has(rule)) {
       const Execution other = execution.run_denying(rule);
-      if (!other.error && first_flaw(test.reference(), other.outputs)) continue;
+      if (!other.error && first_flaw(test.reference(other.stage), other.outputs)) continue;
       if (!other.error) charge.rule = info(rule).name;
     }
     rules.push_back(rule);
@@ -86,7 +88,7 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test,
   } else if (execution.outputs.size() != test.expected.size()) {
     list.push_back({Kind::kLostIo,
                     fmt::format("there are {} outputs, expected {}", execution.outputs.size(), test.expected.size())});
-  } else if (const auto text = first_flaw(test.reference(), execution.outputs)) {
+  } else if (const auto text = first_flaw(test.reference(execution.stage), execution.outputs)) {
     list.push_back(wrong_values(execution, test, *text));
   }
   std::ranges::for_each(violations, add);
@@ -149,6 +151,26 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, Path
 }
 
 }  // namespace
+
+int64_t TestCase::operator_count() const {
+  return is_network() ? std::ssize(formats::tflite::parse(file).operators) : std::ssize(graph.nodes);
+}
+
+Reference TestCase::reference(std::string_view stage) const {
+  // An NPU has no floats, and the oracle stands in for the CPU.
+  const bool is_exact = is_network() && (stage == targets::kSimulatorStage || stage == targets::kCpuStage);
+  return {graph, inputs, expected, {compliance}, is_exact};
+}
+
+TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs, frontends::Rounding rounding) {
+  frontends::Lowered lowered = lower(network, rounding);
+  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(lowered.graph, inputs));
+  return {{std::move(lowered.graph), std::move(inputs), std::move(expected)},
+          write_tflite(lowered.network),
+          false,
+          {},
+          rounding};
+}
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, path);

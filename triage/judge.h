@@ -1,5 +1,6 @@
 #pragma once
 
+#include "frontends/lowering.h"
 #include "generators/generator.h"
 #include "targets/target.h"
 #include "targets/workers.h"
@@ -9,15 +10,25 @@
 namespace tosafuzz::triage {
 
 struct TestCase : generators::GeneratedCase {
-  /// The .tosa file that the graph was read from, if any.
+  /// The .tosa file that the graph was read from, or the .tflite file that it was imported from, if any.
   Bytes file;
   /// See targets::Job.
   bool hurried = false;
   /// For a test of Arm's suite.
   std::vector<tosa::Compliance> compliance;
+  /// For a .tflite file.
+  frontends::Rounding rounding = frontends::Rounding::kVela;
 
-  Reference reference() const { return {graph, inputs, expected, {compliance}}; }
+  bool is_network() const { return formats::tflite::is_tflite(file); }
+  /// Those of the graph; or for a network, its layers.
+  int64_t operator_count() const;
+  /// For outputs from this stage.
+  Reference reference(std::string_view stage = {}) const;
 };
+
+/// Throws the verdict, unless the network is valid and predictable on these inputs.
+TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs,
+                 frontends::Rounding rounding = frontends::Rounding::kVela);
 
 /// Whether to work out where a failure first shows, which takes another run of the simulator and some of the oracle.
 enum class Depth : uint8_t { kVerdict, kLocation };

@@ -13,12 +13,6 @@ using tosa::Op;
 
 constexpr size_t kMostNamedOperators = 6;
 
-std::string word(std::string_view name) {
-  std::string text(name);
-  for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(c));
-  return text;
-}
-
 /// A word for operators that compilers treat alike, and its place in a name: as they mostly follow each other.
 std::pair<int, std::string> class_of(Op op) {
   const std::string own = word(name_of(op));
@@ -167,6 +161,12 @@ std::vector<std::string> trait_words(const Trigger& trigger, bool telling_only) 
 }
 
 }  // namespace
+
+std::string word(std::string_view name) {
+  std::string text(name);
+  for (char& c : text) c = c == '_' ? '-' : static_cast<char>(std::tolower(c));
+  return text;
+}
 
 Key whole_key(const Trigger& trigger, std::string ending) {
   Key key{{}, {}, trait_words(trigger, /*telling_only=*/false), std::move(ending)};

@@ -20,6 +20,9 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
+/// From "CONV_2D" to "conv-2d".
+std::string word(std::string_view name);
+
 /// Every operator and trait, in the graph's order: depthwise-conv2d, rescale; int48, per-channel, strided.
 Key whole_key(const Trigger& trigger, std::string ending);
 /// Only what seldom differs between the failures of one cause, in a fixed order: conv, rescale; per-channel.

@@ -8,6 +8,7 @@
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/watcher.h"
 #include "triage/draft.h"
+#include "triage/layers/comparison.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -260,6 +261,10 @@ std::optional<uint32_t> offset_in(std::string_view message) {
 
 Location locate(const targets::Target& target, const TestCase& test, const targets::Execution& execution,
                 const Outcome& outcome) {
+  if (test.is_network()) {
+    const bool can_look = outcome.kind == Kind::kWrongResult && !execution.compiled.empty();
+    return can_look ? compare_layers(test, execution.compiled).location : Location();
+  }
   Location location;
   // The searches follow single results, bit for bit.
   if (!is_all_simple(test.graph) || oracle::has_latitude(test.graph)) return location;

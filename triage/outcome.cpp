@@ -104,6 +104,11 @@ std::string symptom_of(const Outcome& failure) {
   return failure.kind == Kind::kTimeout ? "timeout" : failure.rule;
 }
 
+std::string ending_for(const Outcome& outcome) {
+  return std::string(!outcome.rule.empty() || outcome.kind == Kind::kWrongResult ? outcome.rule
+                                                                                 : name_of(outcome.kind));
+}
+
 std::string describe(const Violation& violation) {
   return fmt::format("{}: {} [{}, {}]", name_of(violation.kind), violation.message, violation.rule,
                      certainty_of(violation.doubts));

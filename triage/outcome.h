@@ -108,6 +108,10 @@ inline bool same_symptom(const Outcome& a, const Outcome& b) {
   return a.failed() && b.failed() && symptom_of(a) == symptom_of(b);
 }
 
+inline bool fails_alike(const Outcome& a, const Outcome& b) { return a.kind == b.kind && a.rule == b.rule; }
+/// For a name: the rule, or the kind unless that is a wrong result.
+std::string ending_for(const Outcome& outcome);
+
 /// As users see it in findings and with --json.
 void to_json(nlohmann::json& json, const Violation& violation);
 /// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object.

@@ -27,7 +27,10 @@ class Prober {
   explicit Prober(Settings settings) : settings_(std::move(settings)) {}
 
   /// Once the budget is spent, every trial is skipped.
-  Outcome run(const targets::Target& target, const Draft& draft, Depth depth = Depth::kVerdict);
+  Outcome run(const targets::Target& target, const Draft& draft, Depth depth = Depth::kVerdict) {
+    return run(target, case_of(draft), depth);
+  }
+  Outcome run(const targets::Target& target, TestCase test, Depth depth = Depth::kVerdict);
   bool spent() const { return left_ <= 0 || settings_.out_of_time(); }
 
  private:

@@ -18,7 +18,7 @@ TEST_F(TfliteData, ReadsAPublishedModel) {
   EXPECT_THAT(model.operators[0].inputs, ElementsAre(2, 3, 4, 5, 1));
   EXPECT_EQ(model.tensors[1].name, "input");
   EXPECT_THAT(model.tensors[1].shape, ElementsAre(1, 490));
-  EXPECT_EQ(model.tensors[1].zero_point, 102);
+  EXPECT_THAT(model.tensors[1].quantization.zero_points, ElementsAre(102));
   EXPECT_EQ(model.tensors[3].data.size(), 71904);
 }
 

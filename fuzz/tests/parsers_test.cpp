@@ -53,6 +53,7 @@ TEST(Parsers, Tensor) { damage("tensor", fuzz::feed_tensor); }
 TEST(Parsers, Description) { damage("description", fuzz::feed_description); }
 TEST(Parsers, Finding) { damage("finding", fuzz::feed_finding); }
 TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite); }
+TEST(Parsers, Network) { damage("network", fuzz::feed_network); }
 TEST(Parsers, Npz) { damage("npz", fuzz::feed_npz); }
 TEST(Parsers, Commands) { damage("commands", fuzz::feed_commands); }
 TEST(Parsers, Weights) { damage("weights", fuzz::feed_weights); }

@@ -14,16 +14,11 @@ namespace {
 
 namespace tflite = formats::tflite;
 
-constexpr std::string_view kOperatorName = "ethos-u";
 /// The operator's inputs begin with the payload and the three regions.
 constexpr int kLeadingInputs = 4;
 /// Three int32 (version, subgraphs, count), then each tensor's offset in the arena, or -1.
 constexpr const char* kOffsetsName = "OfflineMemoryAllocation";
 constexpr size_t kOffsetsHeaderWords = 3;
-
-bool is_npu_operator(const tflite::Operator& op) {
-  return op.code == tflite::kCustomOperator && op.custom_name == kOperatorName;
-}
 
 int64_t size_in_bytes(const tflite::Tensor& tensor) {
   const int64_t size = element_count(tensor.shape) * tensor.type.size;
@@ -42,7 +37,13 @@ ArenaTensor in_arena(const tflite::Model& model, int32_t index, int region) {
   if (offsets == model.metadata.end() || at + 4 > offsets->second.size()) {
     fail(ErrorKind::kBadInput, "the model's {} does not place tensor {}", kOffsetsName, index);
   }
-  return {tensor.name, tensor.type, tensor.shape, load<int32_t>(&offsets->second[at]), tensor.zero_point, region};
+  const std::vector<int64_t>& zero_points = tensor.quantization.zero_points;
+  return {tensor.name,
+          tensor.type,
+          tensor.shape,
+          load<int32_t>(&offsets->second[at]),
+          zero_points.empty() ? 0 : zero_points[0],
+          region};
 }
 
 ArenaTensor output_tensor(const tflite::Model& model, int32_t index, int region) {
@@ -53,12 +54,11 @@ ArenaTensor output_tensor(const tflite::Model& model, int32_t index, int region)
 }
 
 /// The payload and the three regions.
-CompiledModel read_leading_inputs(const tflite::Model& model) {
-  if (model.operators.empty()) return {};
-  const std::vector<int32_t>& operands = model.operators.front().inputs;
+CompiledModel read_leading_inputs(const tflite::Model& model, const tflite::Operator& op) {
+  const std::vector<int32_t>& operands = op.inputs;
   if (operands.size() < kLeadingInputs || std::ranges::count(operands, -1) > 0 ||
       model.tensors[operands.front()].data.empty()) {
-    fail(ErrorKind::kBadInput, "the '{}' operator lacks its payload or a region", kOperatorName);
+    fail(ErrorKind::kBadInput, "the '{}' operator lacks its payload or a region", tflite::kNpuOperator);
   }
   const auto leading = [&](int index) -> const tflite::Tensor& { return model.tensors[operands[index]]; };
   return {.payload = {leading(0).data.begin(), leading(0).data.end()},
@@ -67,9 +67,35 @@ CompiledModel read_leading_inputs(const tflite::Model& model) {
           .fast_scratch_size = size_in_bytes(leading(3))};
 }
 
+/// `op` is null if nothing is left to compute.
+CompiledModel with_ends(const tflite::Model& model, const tflite::Operator* op, std::span<const int32_t> inputs,
+                        std::span<const int32_t> outputs) {
+  CompiledModel compiled = op != nullptr ? read_leading_inputs(model, *op) : CompiledModel();
+  const bool separate = op != nullptr && parse_payload(compiled.payload).separate_io_regions;
+  const auto region_of = [&](int32_t index) {
+    if (!separate) return kScratchRegion;
+    if (std::ranges::count(op->outputs, index) > 0) return kOutputRegion;
+    return std::ranges::count(op->inputs, index) > 0 ? kInputRegion : kScratchRegion;
+  };
+  for (const int32_t index : inputs) compiled.inputs.push_back(in_arena(model, index, region_of(index)));
+  for (const int32_t index : outputs) compiled.outputs.push_back(output_tensor(model, index, region_of(index)));
+  for (int32_t index = 0; index < std::ssize(model.tensors); ++index) {
+    if (model.tensors[index].is_variable) compiled.variables.push_back(in_arena(model, index, region_of(index)));
+  }
+  return compiled;
+}
+
 }  // namespace
 
 bool is_compiled_model(ByteView file) { return tflite::is_tflite(file) || formats::is_zip(file); }
+
+bool is_npu_operator(const tflite::Operator& op) {
+  return op.code == tflite::kCustomOperator && op.custom_name == tflite::kNpuOperator;
+}
+
+bool was_compiled(const tflite::Model& model) {
+  return model.metadata.contains(kOffsetsName) || std::ranges::any_of(model.operators, is_npu_operator);
+}
 
 CompiledModel read_compiled_model(ByteView file) {
   return formats::is_zip(file) ? read_raw_model(file) : read_compiled_tflite(file);
@@ -78,24 +104,19 @@ CompiledModel read_compiled_model(ByteView file) {
 CompiledModel read_compiled_tflite(ByteView file) {
   const tflite::Model model = tflite::parse(file);
   if (!model.operators.empty() && std::ranges::none_of(model.operators, is_npu_operator)) {
-    fail(ErrorKind::kBadInput, "the model has no '{}' operator: it was not compiled for an Ethos-U", kOperatorName);
+    fail(ErrorKind::kBadInput, "the model has no '{}' operator: it was not compiled for an Ethos-U",
+         tflite::kNpuOperator);
   }
   if (model.operators.size() > 1) unsupported("compiled models that keep operators on the CPU");
-  CompiledModel compiled = read_leading_inputs(model);
+  return with_ends(model, model.operators.empty() ? nullptr : model.operators.data(), model.inputs, model.outputs);
+}
 
-  const bool separate = !compiled.payload.empty() && parse_payload(compiled.payload).separate_io_regions;
-  const auto region_of = [&](int32_t index) {
-    if (!separate) return kScratchRegion;
-    const tflite::Operator& op = model.operators.front();
-    if (std::ranges::count(op.outputs, index) > 0) return kOutputRegion;
-    return std::ranges::count(op.inputs, index) > 0 ? kInputRegion : kScratchRegion;
-  };
-  for (const int32_t index : model.inputs) compiled.inputs.push_back(in_arena(model, index, region_of(index)));
-  for (const int32_t index : model.outputs) compiled.outputs.push_back(output_tensor(model, index, region_of(index)));
-  for (int32_t index = 0; index < std::ssize(model.tensors); ++index) {
-    if (model.tensors[index].is_variable) compiled.variables.push_back(in_arena(model, index, region_of(index)));
-  }
-  return compiled;
+std::span<const int32_t> npu_operands(const tflite::Operator& op) {
+  return std::span(op.inputs).subspan(std::min<size_t>(kLeadingInputs, op.inputs.size()));
+}
+
+CompiledModel read_npu_operator(const tflite::Model& model, const tflite::Operator& op) {
+  return with_ends(model, &op, npu_operands(op), op.outputs);
 }
 
 Bytes write_compiled_tflite(const CompiledModel& compiled) {
@@ -103,7 +124,7 @@ Bytes write_compiled_tflite(const CompiledModel& compiled) {
   static constexpr std::array<uint8_t, 3> kOptions{1, 4, 1};
   tflite::Model model{.description = "tosafuzz"};
   tflite::Operator op{
-      .code = tflite::kCustomOperator, .custom_name = std::string(kOperatorName), .custom_options = kOptions};
+      .code = tflite::kCustomOperator, .custom_name = std::string(tflite::kNpuOperator), .custom_options = kOptions};
 
   Bytes offsets;
   const size_t tensors = kLeadingInputs + compiled.inputs.size() + compiled.outputs.size();

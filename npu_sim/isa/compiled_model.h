@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/array.h"
+#include "formats/tflite.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -47,7 +47,17 @@ CompiledModel read_compiled_model(ByteView file);
 /// Reads a TFLite file that has no operator but the custom operator "ethos-u".
 CompiledModel read_compiled_tflite(ByteView file);
 
-/// Writes one, laid out as Vela does.
+// For a TFLite file that keeps operators on the CPU.
+
+bool is_npu_operator(const formats::tflite::Operator& op);
+/// Whether Vela wrote it, even if it put nothing on the NPU.
+bool was_compiled(const formats::tflite::Model& model);
+/// The tensors that an NPU operator reads, besides its payload and regions.
+std::span<const int32_t> npu_operands(const formats::tflite::Operator& op);
+/// That operator, as a model of its own.
+CompiledModel read_npu_operator(const formats::tflite::Model& model, const formats::tflite::Operator& op);
+
+/// Writes a TFLite file, laid out as Vela does.
 Bytes write_compiled_tflite(const CompiledModel& model);
 
 /// Reads Vela's raw output, NAME_vela.npz. Its tensors have no names or types, and are taken as signed integers.

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "formats/file.h"
+#include "formats/tflite.h"
 #include "scripts.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
@@ -119,13 +120,16 @@ Driver::Words Driver::call_for(const Settings& settings) const {
   return call;
 }
 
-Bytes Driver::compile(ByteView tosa, const Settings& settings, milliseconds patience) {
+Bytes Driver::compile(ByteView model, const Settings& settings, milliseconds patience) {
   allow_more_time(patience);
-  const Words call = call_for(settings);
-  return call.empty() ? run_command(tosa, settings, patience) : ask_server(tosa, call, patience);
+  // Before 5.0, the command may give a TFLite model to its old Python core.
+  const bool is_probed =
+      !formats::tflite::is_tflite(model) || !(version_.starts_with("3.") || version_.starts_with("4."));
+  const Words call = is_probed ? call_for(settings) : Words();
+  return call.empty() ? run_command(model, settings, patience) : ask_server(model, call, patience);
 }
 
-Bytes Driver::ask_server(ByteView tosa, const Words& call, milliseconds patience) {
+Bytes Driver::ask_server(ByteView model, const Words& call, milliseconds patience) {
   if (!server_ || !server_->is_ours() || served_ >= kCallsPerServer) {
     server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_});
     served_ = 0;
@@ -133,21 +137,22 @@ Bytes Driver::ask_server(ByteView tosa, const Words& call, milliseconds patience
   ++served_;
   const Deadline deadline = Clock::now() + patience;
   std::optional<Bytes> answer = server_->ask(
-      as_bytes(fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', call[0], call[1], call[2], as_text(tosa))), deadline);
+      as_bytes(fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', call[0], call[1], call[2], as_text(model))), deadline);
   if (answer && as_text(*answer).starts_with('+')) return {answer->begin() + 1, answer->end()};
   if (answer && !answer->empty()) throw_for_exception(as_text(*answer).substr(1));
   const std::unique_ptr<Process> dead = std::move(server_);
   blame(dead->wait(deadline), *dead, patience);
 }
 
-Bytes Driver::run_command(ByteView tosa, const Settings& settings, milliseconds patience) const {
+Bytes Driver::run_command(ByteView model, const Settings& settings, milliseconds patience) const {
   const formats::TemporaryFolder temporary;
   const fs::path& folder = temporary.path();
   const fs::path result = folder / "test_vela.tflite";
-  formats::write_file(folder / "test.tosa", tosa);
+  const fs::path network = folder / (formats::tflite::is_tflite(model) ? "test.tflite" : "test.tosa");
+  formats::write_file(network, model);
   Words words = command_line(settings);
   words.insert(words.begin(), program_);
-  words.insert(words.end(), {"--output-dir", folder, folder / "test.tosa"});
+  words.insert(words.end(), {"--output-dir", folder, network});
 
   Process process(words);
   const std::optional<int> status = process.wait(Clock::now() + patience);

@@ -25,8 +25,9 @@ class Driver {
   /// The release, or nothing if the program is not Vela's own command.
   const std::string& version() const { return version_; }
 
-  /// Returns the .tflite file. Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
-  Bytes compile(ByteView tosa, const Settings& settings, std::chrono::milliseconds patience);
+  /// From a .tosa or .tflite file to a compiled one.
+  /// Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
+  Bytes compile(ByteView model, const Settings& settings, std::chrono::milliseconds patience);
 
  private:
   using Words = std::vector<std::string>;
@@ -34,8 +35,8 @@ class Driver {
   void probe(const std::vector<Words>& command_lines);
   /// The accelerator, system and options for regor.compile, or nothing if they are not known.
   Words call_for(const Settings& settings) const;
-  Bytes ask_server(ByteView tosa, const Words& call, std::chrono::milliseconds patience);
-  Bytes run_command(ByteView tosa, const Settings& settings, std::chrono::milliseconds patience) const;
+  Bytes ask_server(ByteView model, const Words& call, std::chrono::milliseconds patience);
+  Bytes run_command(ByteView model, const Settings& settings, std::chrono::milliseconds patience) const;
 
   std::filesystem::path program_;
   bool command_only_;

@@ -1,6 +1,6 @@
 """Calls regor.compile for each message (see targets/process.h). It imports little, so as to start fast.
 
-A request is the accelerator, the system's configuration, the options and the .tosa file, with zero bytes between them.
+A request is the accelerator, the system's configuration, the options and the model, with zero bytes between them.
 An answer is "+" and the compiled model, or "-" and the exception as a traceback would end.
 """
 
@@ -13,9 +13,10 @@ def main() -> None:
     with open(0, "rb") as requests, open(0, "wb", closefd=False) as answers:
         while size := int.from_bytes(requests.read(8), "little"):
             accelerator, system, options, network = requests.read(size).split(b"\0", 3)
+            kind = "TFLITE" if network[4:8] == b"TFL3" else "TOSA"
             try:
                 compiled = regor.compile(
-                    accelerator.decode(), network, "TOSA", system.decode(), options=options.decode()
+                    accelerator.decode(), network, kind, system.decode(), options=options.decode()
                 )
                 answer = b"+" + bytes(compiled.model)
             except Exception as error:

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/tflite.h"
 #include "targets/compiled.h"
 #include "targets/vela/driver.h"
 #include "targets/vela/messages.h"
@@ -48,9 +49,9 @@ class VelaTarget final : public Target {
 
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
-      const Bytes written = reads_only_0_80()  ? old_file_of(job.graph)
-                            : job.file.empty() ? tosa::serialize(job.graph)
-                                               : Bytes();
+      const Bytes written = reads_only_0_80() && !formats::tflite::is_tflite(job.file) ? old_file_of(job.graph)
+                            : job.file.empty()                                         ? tosa::serialize(job.graph)
+                                                                                       : Bytes();
       const ByteView file = written.empty() ? job.file : written;
       Bytes compiled = installation_->driver.compile(file, settings_, patience(job, file));
       try {

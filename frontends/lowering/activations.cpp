@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <cmath>
+
+#include "formats/tflite_sigmoid.h"
+#include "frontends/lowering/site.h"
+
+namespace tosafuzz::frontends {
+namespace {
+
+ValueId by_sign(Emitter& e, ValueId x, ValueId otherwise, ValueId negative) {
+  const ValueId is_negative = e.binary(Op::kGreater, e.like(x, 0), x);
+  const int rank = e.rank(negative);
+  return e.add(Op::kSelect, {e.with_rank(is_negative, rank), negative, e.with_rank(otherwise, rank)},
+               e.dtype(negative));
+}
+
+/// Saturates far beyond any result's range.
+int64_t nearest(double number) { return std::llround(std::clamp(number, -1e9, 1e9)); }
+
+template <class Real>
+int64_t sigmoid_of_8_bits(const Site& s, int64_t stored) {
+  const Real x = Real{s.in(0).scale()} * static_cast<Real>(stored - s.in(0).zero_point());
+  const Real y = s.layer.kind == LayerKind::kTanh ? std::tanh(x) : 1 / (1 + std::exp(-x));
+  const Real scale = s.out().scale();
+  if constexpr (std::is_same_v<Real, float>) return nearest(y == 0 ? 0 : y * (1 / scale)) + s.out().zero_point();
+  return nearest(static_cast<Real>(s.out().zero_point()) + y / scale);
+}
+
+/// The input is brought to units of 1 / (3 * 4096), and the result has 15 fraction bits whatever its scale says.
+ValueId sigmoid_of_16_bits(const Site& s) {
+  const bool is_tanh = s.layer.kind == LayerKind::kTanh;
+  double factor = double{s.in(0).scale()} * 3 * 4096;
+  int shift = 0;
+  const double doublings = std::log2(factor / 3);
+  if (std::fabs(doublings) < 1e-3 || (is_tanh && std::fabs(doublings - 1) < 1e-3)) {
+    factor = doublings < 0.5 ? 3 : 6;
+  } else {
+    for (; factor <= 32767.0 / 2 && shift <= 30; ++shift) factor *= 2;
+  }
+  const auto multiplier = static_cast<int64_t>(std::min(factor, 1e9));
+  const int bits = is_tanh ? 8 : 9;
+  return s.mapped(0, [&](int64_t stored) {
+    const int64_t x = shift == 0 ? stored * multiplier : high_product(stored, multiplier, shift);
+    const int64_t index = std::abs(x) >> bits;
+    const auto& table = formats::tflite::kSigmoid;
+    // The sigmoid of |x|, or of twice that, with 16 + `bits` fraction bits.
+    const int64_t upper = index >= 255 ? (is_tanh ? 0xFFFF << 8 : 0x7FFF << 10)
+                                       : (int64_t{table.at(index)} << bits) +
+                                             (std::abs(x) - (index << bits)) * (table.at(index + 1) - table.at(index));
+    const int64_t whole = x >= 0 ? upper : (int64_t{1} << (16 + bits)) - upper - 1;
+    return is_tanh ? high_product(whole - (1 << 23), 1, 8) : high_product(whole, 1, 10);
+  });
+}
+
+/// x * relu6(x + 3) / 6, in 16-bit arithmetic.
+ValueId hard_swish_of_8_bits(const Site& s) {
+  const float fine = s.in(0).scale() / 128;
+  const auto short_multiplier = [](float real) {
+    const Multiplier full = multiplier_of(real);
+    return Multiplier{std::min<int64_t>(rounded_shift(full.value, 16), INT16_MAX), full.exponent};
+  };
+  const Multiplier to_result = short_multiplier(fine / s.out().scale());
+  const Multiplier to_ramp = short_multiplier(fine / (3.F / 32768));
+  if (to_result.exponent > 0 || to_ramp.exponent > 30) s.refuse("with scales that TensorFlow Lite refuses");
+  const auto doubled = [](int64_t value, int times) {
+    return std::clamp<int64_t>(value * (1 << times), INT16_MIN, INT16_MAX);
+  };
+  return s.mapped(0, [&](int64_t stored) {
+    const int64_t x = (stored - s.in(0).zero_point()) * 128;
+    const int64_t ramp = to_ramp.exponent > 0
+                             ? doubled(high_product(doubled(x, to_ramp.exponent - 1), to_ramp.value, 15), 1)
+                             : rounded_shift(high_product(x, to_ramp.value, 15), -to_ramp.exponent);
+    const int64_t product = (ramp + 32768) / 2 * high_product(x, to_result.value, 15) / 32768;
+    return rounded_shift(product, -to_result.exponent) + s.out().zero_point();
+  });
+}
+
+}  // namespace
+
+Results lower_relu(const Site& s) {
+  const LayerKind kind = s.layer.kind;
+  ValueId value = s.x(0);
+  if (!s.is_float() && s.in(0).quantization != s.out().quantization) {
+    value = s.stored(s.centred(0), {s.factor(s.in(0).scale(), 1)});
+  }
+  return {s.activated(value, kind == LayerKind::kRelu    ? Activation::kRelu
+                             : kind == LayerKind::kRelu6 ? Activation::kRelu6
+                                                         : Activation::kReluN1To1)};
+}
+
+Results lower_leaky_relu(const Site& s) {
+  Emitter& e = s.e;
+  const float alpha = s.o.factor;
+  if (s.is_float()) return {by_sign(e, s.x(0), s.x(0), e.with_number(Op::kMul, s.x(0), alpha))};
+  const ValueId x = s.centred(0);
+  const ValueId positive = s.scaled(x, s.factor(s.in(0).scale(), 1));
+  const ValueId negative =
+      s.scaled(alpha < 0 ? e.with_number(Op::kMul, x, -1) : x, s.factor(s.in(0).scale(), std::fabs(alpha)));
+  return {s.stored(by_sign(e, x, positive, negative))};
+}
+
+Results lower_prelu(const Site& s) {
+  Emitter& e = s.e;
+  const ValueId x = s.is_float() ? s.x(0) : s.centred(0);
+  if (s.is_float() || s.in(1).type != kInt8) s.expect_like_result(1);
+  const ValueId product = e.binary(Op::kMul, x, s.is_float() ? s.x(1) : s.centred(1));
+  if (s.is_float()) return {by_sign(e, x, x, product)};
+  const ValueId positive = s.scaled(x, s.factor(s.in(0).scale(), 1));
+  return {s.stored(by_sign(e, x, positive, s.scaled(product, s.factor(s.in(0).scale(), s.in(1).scale()))))};
+}
+
+Results lower_sigmoid(const Site& s) {
+  if (s.is_float()) return {s.e.unary(s.layer.kind == LayerKind::kTanh ? Op::kTanh : Op::kSigmoid, s.x(0))};
+  if (s.out().type == kInt16) return {sigmoid_of_16_bits(s)};
+  return {s.mapped(0, [&](int64_t stored) {
+    return s.rules.has_double_tables ? sigmoid_of_8_bits<double>(s, stored) : sigmoid_of_8_bits<float>(s, stored);
+  })};
+}
+
+Results lower_hard_swish(const Site& s) {
+  Emitter& e = s.e;
+  if (!s.is_float()) return {hard_swish_of_8_bits(s)};
+  const ValueId x = s.x(0);
+  return {e.with_number(Op::kMul, e.binary(Op::kMul, x, e.clamp(e.with_number(Op::kAdd, x, 3), 0, 6)), 1.0 / 6)};
+}
+
+}  // namespace tosafuzz::frontends

@@ -1,0 +1,123 @@
+#include "frontends/lowering/emitter.h"
+
+#include <algorithm>
+
+#include "formats/limits.h"
+#include "tosa/floats.h"
+#include "tosa/shape_rules.h"
+#include "tosa/verifier.h"
+
+namespace tosafuzz::frontends {
+
+void check_length(int64_t count) {
+  constexpr int64_t kMost = int64_t{1} << 24;
+  if (count > kMost) fail(formats::kBeyondLimit, "a list of {} values is above the limit of {}", count, kMost);
+}
+
+std::string Emitter::claim(const std::string& wanted) {
+  std::string name = wanted;
+  while (name.empty() || !names_.insert(name).second) name = fmt::format("{}.{}", wanted, ++made_);
+  return name;
+}
+
+ValueId Emitter::add(Op op, std::vector<ValueId> operands, DType result, tosa::Attributes attributes) {
+  const ValueId id = graph.add_value({claim(fmt::format("{:.100}.{}", stem, ++made_)), {result, {}}, std::nullopt});
+  tosa::Node node{op, std::move(operands), {id}, std::move(attributes)};
+  check_signature(graph, node, tosa::kNoLevel);
+  graph.values[id].type.shape = result_shape(graph, node);
+  if (size(id) == 0) unsupported("tensors without elements");
+  if (graph.type(id).storage_bytes() > formats::kMaxTensorBytes) {
+    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", to_string(graph.type(id)),
+         formats::kMaxTensorBytes);
+  }
+  graph.nodes.push_back(std::move(node));
+  return id;
+}
+
+ValueId Emitter::binary(Op op, ValueId a, ValueId b, tosa::Attributes attributes) {
+  const int most = std::max(rank(a), rank(b));
+  std::vector operands{with_rank(a, most), with_rank(b, most)};
+  if (op == Op::kMul) operands.push_back(list(DType::kInt8, {0}));
+  const bool compares = op == Op::kGreater || op == Op::kGreaterEqual;
+  return add(op, std::move(operands), compares ? DType::kBool : dtype(a), std::move(attributes));
+}
+
+ValueId Emitter::high_product(ValueId a, ValueId b) {
+  return add(Op::kMul, {a, b, list(DType::kInt8, {31})}, DType::kInt32);
+}
+
+ValueId Emitter::list(DType type, const Shape& values) {
+  return graph.add_constant(Tensor::of({type, {std::ssize(values)}}, values));
+}
+
+ValueId Emitter::like(ValueId x, double number) {
+  return graph.add_constant(Tensor::filled({dtype(x), Shape(rank(x), 1)}, to_element(dtype(x), number)));
+}
+
+ValueId Emitter::clamp(ValueId x, double min, double max) {
+  const DType type = dtype(x);
+  const int64_t low = to_element(type, min);
+  const int64_t high = to_element(type, max);
+  if (!info(type).is_float && low == info(type).min && high == info(type).max) return x;
+  if (type == DType::kInt32) return with_number(Op::kMinimum, with_number(Op::kMaximum, x, min), max);
+  return unary(Op::kClamp, x, {.min_val = {low}, .max_val = {high}});
+}
+
+ValueId Emitter::reshape(ValueId x, const Shape& to) {
+  if (shape(x) == to) return x;
+  if (graph.is_constant(x) && element_count(to) == size(x)) return graph.add_constant(graph.constant(x).reshaped(to));
+  return add(Op::kReshape, {x, list(DType::kShape, to)}, dtype(x));
+}
+
+ValueId Emitter::with_rank(ValueId x, int wanted) {
+  Shape to = shape(x);
+  to.insert(to.begin(), std::max(wanted - rank(x), 0), 1);
+  return reshape(x, to);
+}
+
+ValueId Emitter::transpose(ValueId x, const Shape& permutation) {
+  return permutation.empty() && rank(x) == 0 ? x : unary(Op::kTranspose, x, {.perms = permutation});
+}
+
+ValueId Emitter::slice(ValueId x, const Shape& start, const Shape& extent) {
+  if (extent == shape(x) && start == Shape(extent.size())) return x;
+  return add(Op::kSlice, {x, list(DType::kShape, start), list(DType::kShape, extent)}, dtype(x));
+}
+
+ValueId Emitter::slice_axis(ValueId x, int axis, int64_t start, int64_t extent) {
+  Shape starts(rank(x));
+  Shape extents = shape(x);
+  starts[axis] = start;
+  extents[axis] = extent;
+  return slice(x, starts, extents);
+}
+
+ValueId Emitter::concat(const std::vector<ValueId>& parts, int axis) {
+  if (parts.size() == 1) return parts.front();
+  if (parts.size() <= tosa::kLevel8K.max_list) return add(Op::kConcat, parts, dtype(parts.front()), {.axis = axis});
+  const auto middle = parts.begin() + std::ssize(parts) / 2;
+  return concat({concat({parts.begin(), middle}, axis), concat({middle, parts.end()}, axis)}, axis);
+}
+
+ValueId Emitter::take(ValueId x, int axis, const Shape& positions) {
+  if (positions.empty()) unsupported("tensors without elements");
+  if (std::ranges::adjacent_find(positions, [](int64_t a, int64_t b) { return b != a + 1; }) == positions.end()) {
+    return slice_axis(x, axis, positions.front(), std::ssize(positions));
+  }
+  Shape result = shape(x);
+  const int64_t outer = element_count(std::span(result).first(axis));
+  const ValueId rows = reshape(x, {outer, result[axis], size(x) / outer / result[axis]});
+  result[axis] = std::ssize(positions);
+  check_length(outer * result[axis]);
+  tosa::TensorBuffer indices({DType::kInt32, {outer, result[axis]}});
+  for (int64_t i = 0; i < indices.size(); ++i) indices.set(i, positions[i % result[axis]]);
+  return reshape(add(Op::kGather, {rows, graph.add_constant(std::move(indices).finish())}, dtype(x)), result);
+}
+
+ValueId Emitter::look_up(const Tensor& table, ValueId indices) {
+  const ValueId entries = graph.add_constant(table.reshaped({1, table.size(), 1}));
+  const ValueId found = add(Op::kGather, {entries, reshape(indices, {1, size(indices)})}, table.dtype());
+  return reshape(found, shape(indices));
+}
+
+}  // namespace tosafuzz::frontends

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <string>
+#include <unordered_set>
+
+#include "tosa/graph.h"
+
+namespace tosafuzz::frontends {
+
+using tosa::DType;
+using tosa::Op;
+using tosa::Tensor;
+using tosa::ValueId;
+
+/// Appends checked operators to a graph, and names their results. What would change nothing is left out.
+class Emitter {
+ public:
+  tosa::Graph graph;
+  /// New results are named after this.
+  std::string stem;
+
+  /// `wanted`, or if that is taken, something like it.
+  std::string claim(const std::string& wanted);
+
+  DType dtype(ValueId x) const { return graph.type(x).dtype; }
+  Shape shape(ValueId x) const { return graph.type(x).shape; }
+  int rank(ValueId x) const { return graph.type(x).rank(); }
+  int64_t size(ValueId x) const { return graph.type(x).size(); }
+
+  /// Throws the verifier's verdict.
+  ValueId add(Op op, std::vector<ValueId> operands, DType result, tosa::Attributes attributes = {});
+  ValueId unary(Op op, ValueId x, tosa::Attributes attributes = {}) {
+    return add(op, {x}, dtype(x), std::move(attributes));
+  }
+  /// It broadcasts as NumPy does.
+  ValueId binary(Op op, ValueId a, ValueId b, tosa::Attributes attributes = {});
+  ValueId with_number(Op op, ValueId x, double number) { return binary(op, x, like(x, number)); }
+  ValueId select(ValueId condition, ValueId a, ValueId b) { return add(Op::kSelect, {condition, a, b}, dtype(a)); }
+  /// a * b / 2^31, rounded.
+  ValueId high_product(ValueId a, ValueId b);
+  /// Rounds halves up.
+  ValueId shift_right(ValueId x, ValueId bits) { return binary(Op::kArithmeticRightShift, x, bits, {.round = true}); }
+
+  ValueId list(DType type, const Shape& values);
+  /// A constant of the type and rank of `x`.
+  ValueId like(ValueId x, double number);
+
+  ValueId cast(ValueId x, DType type) { return dtype(x) == type ? x : add(Op::kCast, {x}, type); }
+  ValueId clamp(ValueId x, double min, double max);
+  ValueId reshape(ValueId x, const Shape& to);
+  /// With leading axes of size 1.
+  ValueId with_rank(ValueId x, int wanted);
+  ValueId transpose(ValueId x, const Shape& permutation);
+  ValueId slice(ValueId x, const Shape& start, const Shape& extent);
+  ValueId slice_axis(ValueId x, int axis, int64_t start, int64_t extent);
+  ValueId concat(const std::vector<ValueId>& parts, int axis);
+  /// These positions along one axis.
+  ValueId take(ValueId x, int axis, const Shape& positions);
+  /// The entries of a flat table at int32 indices.
+  ValueId look_up(const Tensor& table, ValueId indices);
+
+ private:
+  std::unordered_set<std::string> names_;
+  int64_t made_ = 0;
+};
+
+/// Throws kBeyondLimit unless a list of so many positions is reasonable.
+void check_length(int64_t count);
+
+}  // namespace tosafuzz::frontends

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <functional>
+
+#include "formats/error.h"
+#include "frontends/lowering/emitter.h"
+#include "frontends/lowering/fixed_point.h"
+#include "frontends/network.h"
+
+// What the lowerings of all layers share. Inside a graph, uint8 values are held as int8, less 128.
+namespace tosafuzz::frontends {
+
+/// Where builds of TensorFlow Lite differ.
+struct Rules {
+  /// FULLY_CONNECTED rounds once, with its factor in double precision. Otherwise it scales as a convolution does.
+  bool rounds_dense_once;
+  /// The factors of MUL and the rectifiers are worked out in double precision.
+  bool has_double_factors;
+  /// The 8-bit tables of LOGISTIC and TANH are.
+  bool has_double_tables;
+  /// Options::may_add_by_shifts is heeded.
+  bool adds_by_shifts;
+};
+
+enum class Scaling : uint8_t {
+  kTwice,    // To 31 bits, and then to the result.
+  kOnce,     // Halves go away from zero.
+  kReduced,  // Once, with 15 bits of the multiplier; for int48.
+};
+
+/// A layer while it is being lowered.
+struct Site {
+  Emitter& e;
+  const Network& network;
+  const Layer& layer;
+  const Rules& rules;
+  std::function<ValueId(TensorId)> value_of;
+  const Options& o = layer.options;
+
+  bool has(size_t operand) const { return operand < layer.inputs.size() && layer.inputs[operand] != kAbsent; }
+  /// Throws kBadInput if it is absent.
+  const TensorInfo& in(size_t operand) const;
+  const TensorInfo& out() const { return network.tensors[layer.outputs.front()]; }
+  bool is_float() const { return out().type == kFloat32; }
+  ValueId x(size_t operand) const;
+  /// The values of an operand that must be a constant, and of so many if that is not -1.
+  Shape list(size_t operand, int64_t count = -1) const;
+  /// Counted from the end if it is negative.
+  static int axis(int64_t given, int64_t rank);
+  /// Throws kUnsupported unless the operand has the result's type.
+  void expect_like_result(size_t operand) const;
+  [[noreturn]] void refuse(std::string_view what) const;
+
+  /// An operand as NHWC, and a result back.
+  ValueId image(size_t operand) const;
+  ValueId from_image(ValueId result) const;
+
+  /// The operand less its zero point, times 2^shift, as int32.
+  ValueId centred(size_t operand, int shift = 0) const;
+  /// a * b over the result's scale, in the precision of the rules.
+  Multiplier factor(float a, float b) const;
+  /// From int32 to int32.
+  ValueId scaled(ValueId value, Multiplier multiplier) const;
+  /// From int32 or int48 to the result's type and zero point. Several multipliers go along the last axis.
+  ValueId stored(ValueId value, const std::vector<Multiplier>& multipliers = {Multiplier()},
+                 Scaling scaling = Scaling::kTwice) const;
+  ValueId activated(ValueId result, Activation activation) const;
+  ValueId activated(ValueId result) const { return activated(result, o.activation); }
+  /// Applies a function of 8-bit or 16-bit values, which it sees and gives as the network has them.
+  ValueId mapped(size_t operand, const std::function<int64_t(int64_t)>& function) const;
+};
+
+/// As the graph holds it.
+inline int64_t held_zero_point(const TensorInfo& tensor) {
+  return tensor.zero_point() - (tensor.type == kUint8 ? 128 : 0);
+}
+
+using Results = std::vector<ValueId>;
+
+// windows.cpp
+Results lower_convolution(const Site& s);
+Results lower_transpose_conv(const Site& s);
+Results lower_fully_connected(const Site& s);
+Results lower_batch_matmul(const Site& s);
+Results lower_pool(const Site& s);
+
+// elementwise.cpp
+Results lower_addition(const Site& s);
+Results lower_mul(const Site& s);
+Results lower_extreme(const Site& s);
+Results lower_quantize(const Site& s);
+Results lower_dequantize(const Site& s);
+Results lower_reduction(const Site& s);
+Results lower_arg_max(const Site& s);
+
+// activations.cpp
+Results lower_relu(const Site& s);
+Results lower_leaky_relu(const Site& s);
+Results lower_prelu(const Site& s);
+Results lower_sigmoid(const Site& s);
+Results lower_hard_swish(const Site& s);
+
+// softmax.cpp
+Results lower_softmax(const Site& s);
+
+// resize.cpp
+Results lower_resize_nearest(const Site& s);
+Results lower_resize_bilinear(const Site& s);
+
+// movement.cpp
+Results lower_reshape(const Site& s);
+Results lower_squeeze(const Site& s);
+Results lower_expand_dims(const Site& s);
+Results lower_shape(const Site& s);
+Results lower_transpose(const Site& s);
+Results lower_pad(const Site& s);
+Results lower_concatenation(const Site& s);
+Results lower_pack(const Site& s);
+Results lower_unpack(const Site& s);
+Results lower_split(const Site& s);
+Results lower_slice(const Site& s);
+Results lower_strided_slice(const Site& s);
+
+}  // namespace tosafuzz::frontends

@@ -1,0 +1,221 @@
+#include "triage/layers/comparison.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "frontends/tflite.h"
+#include "generators/layers/evaluation.h"
+#include "npu_sim/watcher.h"
+#include "targets/compiled.h"
+#include "tosa/floats.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+using frontends::TensorId;
+using frontends::TensorInfo;
+using tosa::Tensor;
+
+/// Compilers merge no more layers than this into one operation.
+constexpr int kLookAhead = 4;
+constexpr size_t kMostCandidates = 4;
+
+double number_at(const TensorInfo& info, const Tensor& value, int64_t index) {
+  if (info.type.kind == 'f') return to_number(value.dtype(), value[index]);
+  return static_cast<double>(info.type == frontends::kUint8 ? value[index] & 0xFF : value[index]);
+}
+
+Distance distance_between(const TensorInfo& info, const Tensor& a, const Tensor& b) {
+  Distance distance;
+  if (a == b) return distance;
+  for (int64_t i = 0; i < a.size(); ++i) {
+    if (a[i] == b[i]) continue;
+    ++distance.differing;
+    distance.largest = std::max(distance.largest, std::fabs(number_at(info, a, i) - number_at(info, b, i)));
+  }
+  return distance;
+}
+
+double saturated_share(const TensorInfo& info, const Tensor& value) {
+  if (info.type.size > 2 || info.type.kind == 'f') return 0;
+  const int64_t least = info.type == frontends::kUint8 ? 0 : tosa::info(value.dtype()).min;
+  const int64_t most = info.type == frontends::kUint8 ? -1 : tosa::info(value.dtype()).max;
+  int64_t count = 0;
+  for (int64_t i = 0; i < value.size(); ++i) count += value[i] == least || value[i] == most ? 1 : 0;
+  return static_cast<double>(count) / static_cast<double>(value.size());
+}
+
+/// How far apart they are, as a share of what unrelated data of their kind would be.
+double unlikeness(const TensorInfo& info, const Tensor& a, const Tensor& b) {
+  double own = 0;
+  double chance = 1e-9;
+  for (int64_t i = 0; i < a.size(); ++i) {
+    own += std::fabs(number_at(info, a, i) - number_at(info, b, i));
+    chance += std::fabs(number_at(info, a, i) - number_at(info, b, (i * 7919 + a.size() / 2) % a.size()));
+  }
+  return own / chance;
+}
+
+/// A stream does not name its tensors. So this goes through the layers with the values that the stream seems to have
+/// had, and looks for each result among all that the stream computed.
+class LayerMatcher {
+ public:
+  LayerMatcher(const TestCase& test, const Bytes& compiled)
+      : network_(lower(frontends::read_tflite(test.file), test.rounding).network),
+        rounding_(test.rounding),
+        right_(generators::evaluate_layers(network_, test.inputs, rounding_)),
+        actual_(right_) {
+    std::set<npu_sim::Sought> sought;
+    for (const frontends::Layer& layer : network_.layers) {
+      for (const TensorId id : layer.outputs) {
+        const tosa::TensorType& type = right_[id].type();
+        sought.insert({storage_size(type.dtype), type.size(), type.shape.empty() ? 1 : type.shape.back()});
+      }
+    }
+    npu_sim::Watcher watcher(std::move(sought));
+    execution_ = targets::simulate(compiled, {test.graph, test.inputs}, &watcher);
+    for (const npu_sim::Sighting& sighting : watcher.sightings()) sightings_.push_back(sighting.data);
+  }
+
+  LayerComparison compare() {
+    LayerComparison result;
+    for (size_t index = 0; index < network_.layers.size(); ++index) {
+      const frontends::Layer& layer = network_.layers[index];
+      const std::vector<Tensor> due = results_of(index, actual_, rounding_);
+      for (size_t i = 0; i < due.size(); ++i) {
+        const TensorId id = layer.outputs[i];
+        const TensorInfo& info = network_.tensors[id];
+        const std::optional<Tensor> seen = find(index, id, due[i]);
+        actual_[id] = seen.value_or(due[i]);
+        const auto crossing = execution_.crossings.find(info.name);
+        const LayerRow& row = result.rows.emplace_back(LayerRow{
+            index, name_of(layer), info.name, crossing != execution_.crossings.end() && crossing->second.is_from_cpu,
+            seen.has_value(), due[i].size(), saturated_share(info, actual_[id]),
+            seen ? distance_between(info, right_[id], *seen) : Distance(),
+            distance_between(info, due[i], actual_[id])});
+        if (result.first || row.own.differing == 0) continue;
+        result.first = result.rows.size() - 1;
+        result.location = {suspects(result.rows), info.name, mismatch(due[i], actual_[id])};
+        using enum frontends::Rounding;
+        result.fits_other_rounding = results_of(index, actual_, rounding_ == kVela ? kLitert : kVela)[i] == actual_[id];
+      }
+    }
+    return result;
+  }
+
+ private:
+  std::vector<Tensor> results_of(size_t index, const std::vector<Tensor>& values, frontends::Rounding rounding) const {
+    const frontends::Layer& layer = network_.layers[index];
+    const auto is_right = [&](TensorId id) { return id == frontends::kAbsent || values[id] == right_[id]; };
+    if (rounding != rounding_ || !std::ranges::all_of(layer.inputs, is_right)) {
+      auto results = attempt([&] {
+        return generators::evaluate_layer(network_, index, [&](TensorId id) { return values[id]; }, rounding);
+      });
+      if (results) return std::move(*results);
+    }
+    std::vector<Tensor> results(layer.outputs.size());
+    std::ranges::transform(layer.outputs, results.begin(), [&](TensorId id) { return right_[id]; });
+    return results;
+  }
+
+  /// For the ends of the model, and of its NPU operators.
+  std::optional<Tensor> by_name(TensorId id) const {
+    const size_t output = std::ranges::find(network_.outputs, id) - network_.outputs.begin();
+    if (output < execution_.outputs.size()) return execution_.outputs[output];
+    const TensorInfo& info = network_.tensors[id];
+    const auto found = execution_.crossings.find(info.name);
+    if (found == execution_.crossings.end() || std::ranges::count(network_.tensors, info.name, &TensorInfo::name) > 1)
+      return std::nullopt;
+    const Result<Tensor> value = attempt([&] { return from_bytes(info, found->second.data); });
+    return value ? std::optional(*value) : std::nullopt;
+  }
+
+  bool was_computed(const Tensor& value) const {
+    return std::ranges::any_of(sightings_, [&](const Bytes& data) { return std::ranges::equal(data, value.bytes()); });
+  }
+
+  /// What the next few layers would make of this value of a result of layer `index`.
+  std::vector<std::pair<TensorId, Tensor>> consequences(size_t index, TensorId id, const Tensor& value) const {
+    std::vector<Tensor> values = actual_;
+    values[id] = value;
+    std::vector<std::pair<TensorId, Tensor>> found;
+    std::set<TensorId> reached{id};
+    for (size_t next = index + 1; next < network_.layers.size() && std::ssize(found) < kLookAhead; ++next) {
+      const frontends::Layer& layer = network_.layers[next];
+      if (std::ranges::none_of(layer.inputs, [&](TensorId operand) { return reached.contains(operand); })) continue;
+      const std::vector<Tensor> results = results_of(next, values, rounding_);
+      for (size_t i = 0; i < results.size(); ++i) {
+        reached.insert(layer.outputs[i]);
+        found.emplace_back(layer.outputs[i], values[layer.outputs[i]] = results[i]);
+      }
+    }
+    return found;
+  }
+
+  /// Whether the stream went on from this value. A copy of it is no sign of that.
+  bool leads_on(size_t index, TensorId id, const Tensor& value) const {
+    return std::ranges::any_of(consequences(index, id, value), [&](const auto& next) {
+      const std::optional<Tensor> known = by_name(next.first);
+      return known ? *known == next.second
+                   : !std::ranges::equal(next.second.bytes(), value.bytes()) && was_computed(next.second);
+    });
+  }
+
+  std::optional<Tensor> find(size_t index, TensorId id, const Tensor& due) const {
+    if (std::optional<Tensor> known = by_name(id)) return known;
+    if (was_computed(due)) return due;
+    if (leads_on(index, id, due)) return std::nullopt;
+
+    const TensorInfo& info = network_.tensors[id];
+    std::vector<std::pair<double, Tensor>> candidates;
+    for (const Bytes& data : sightings_) {
+      const auto is_it = [&](const Tensor& other) { return std::ranges::equal(data, other.bytes()); };
+      if (data.size() != due.bytes().size() || std::ranges::any_of(actual_, is_it)) continue;
+      const Tensor value = Tensor::from_storage(due.type(), data);
+      candidates.emplace_back(unlikeness(info, due, value), value);
+    }
+    std::ranges::stable_sort(candidates, {}, &std::pair<double, Tensor>::first);
+    candidates.resize(std::min(candidates.size(), kMostCandidates));
+    const std::vector<std::pair<TensorId, Tensor>> later = consequences(index, id, due);
+    // It may be the wrong result of a layer that was computed with this one.
+    std::erase_if(candidates, [&](const auto& candidate) {
+      return std::ranges::any_of(later, [&](const auto& next) {
+        return next.second.type() == due.type() && unlikeness(info, next.second, candidate.second) < candidate.first;
+      });
+    });
+    for (const auto& [score, value] : candidates) {
+      if (leads_on(index, id, value)) return value;
+    }
+    return !candidates.empty() && candidates.front().first < 0.25 ? std::optional(candidates.front().second)
+                                                                  : std::nullopt;
+  }
+
+  /// The last row's layer, and those before it that were not seen on their own.
+  std::vector<OperatorName> suspects(const std::vector<LayerRow>& rows) const {
+    std::vector<OperatorName> names;
+    std::set<TensorId> open;
+    for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+      const frontends::Layer& layer = network_.layers[row->layer];
+      const bool leads_there = std::ranges::any_of(layer.outputs, [&](TensorId id) { return open.contains(id); });
+      if (row != rows.rbegin() && (row->is_seen || !leads_there)) continue;
+      names.push_back({row->kind, row->tensor});
+      open.insert(layer.inputs.begin(), layer.inputs.end());
+    }
+    return names;
+  }
+
+  frontends::Network network_;
+  frontends::Rounding rounding_;
+  std::vector<Tensor> right_;
+  std::vector<Tensor> actual_;  // Up to the present layer.
+  targets::Execution execution_;
+  std::vector<Bytes> sightings_;
+};
+
+}  // namespace
+
+LayerComparison compare_layers(const TestCase& test, const Bytes& compiled) {
+  return LayerMatcher(test, compiled).compare();
+}
+
+}  // namespace tosafuzz::triage

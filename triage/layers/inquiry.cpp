@@ -1,0 +1,83 @@
+#include "triage/layers/inquiry.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "triage/layers/reducer.h"
+#include "triage/spread.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+/// Whether no output is more than one step from the oracle's.
+bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
+  if (outcome.kind != Kind::kWrongResult || outcome.outputs.size() != test.expected.size()) return false;
+  for (size_t k = 0; k < test.expected.size(); ++k) {
+    const tosa::Tensor& expected = test.expected[k];
+    const tosa::Tensor actual = tosa::Tensor::from_storage(expected.type(), outcome.outputs[k]);
+    for (int64_t i = 0; i < actual.size(); ++i) {
+      if (std::abs(sign_extend(actual[i] - expected[i], info(actual.dtype()).bits)) > 1) return false;
+    }
+  }
+  return true;
+}
+
+/// As far as its name.
+Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probing) {
+  Finding finding{.target = reducer.target()->name(), .outcome = reducer.outcome()};
+  const TestCase test = reducer.test();
+  Prober prober({probing.limits, probing.isolated});
+  finding.npus = failing_npus(prober, *reducer.target(), test, finding.outcome);
+
+  const frontends::Network& network = reducer.network();
+  Key own{{}, {}, reducer.traits(), is_off_by_one(test, finding.outcome) ? "rounding" : ending_for(finding.outcome)};
+  for (const frontends::Layer& layer : network.layers) own.operators.push_back(word(name_of(layer)));
+  finding.key = {family_for(finding, *reducer.target()) + "-tflite", own.operators, {}, own.ending};
+  std::vector<std::string>& kinds = finding.key.operators;
+  std::ranges::sort(kinds);
+  if (kinds.size() > 2) kinds.erase(std::ranges::unique(kinds).begin(), kinds.end());
+
+  if (!network.inputs.empty())
+    own.traits.insert(own.traits.begin(), name_of(network.tensors[network.inputs.front()].type));
+  finding.variant = name_for(own);
+  return finding;
+}
+
+}  // namespace
+
+Recognition recognise_network(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
+                              const Prober::Settings& probing) {
+  Prober prober(probing);
+  const Outcome first = prober.run(*target, test, Depth::kLocation);
+  if (!first.failed() || first.kind == Kind::kTimeout) return {.target = target, .test = test};
+  NetworkReducer reducer(prober, target, test, first);
+  reducer.reduce();
+  Recognition result{.seen = finding_of(reducer, probing), .target = reducer.target(), .test = reducer.test()};
+  const auto found = std::ranges::find_if(findings, [&](const Finding& other) {
+    return other.key == result.seen.key || covers(other.key, result.seen.key);
+  });
+  if (found != findings.end() && !prober.spent()) result.finding = found - findings.begin();
+  return result;
+}
+
+std::optional<Investigation> reduce_network(const targets::TargetPtr& target, const TestCase& test,
+                                            const Outcome& confirmed, const Inquiry& inquiry) {
+  Prober prober(inquiry.probing);
+  NetworkReducer reducer(prober, target, test, confirmed);
+  reducer.reduce();
+  if (inquiry.synthetic && !reducer.synthesise()) needs_original_data();
+  Finding finding = finding_of(reducer, inquiry.probing);
+  finding.reduced = !prober.spent();
+  if (!inquiry.wanted(finding)) return Investigation{std::move(finding)};
+
+  finding.name = name_for(finding.key);
+  reducer.shrink();
+  TestCase small = reducer.test();
+  targets::allow_more_time(targets::kAnyTime);
+  finding.own_command = reducer.target()->own_command();
+  finding.outcome = confirm(*reducer.target(), small, inquiry.probing.limits);
+  if (!fails_alike(finding.outcome, confirmed)) return std::nullopt;
+  return Investigation{std::move(finding), std::move(small)};
+}
+
+}  // namespace tosafuzz::triage

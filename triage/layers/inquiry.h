@@ -1,0 +1,15 @@
+#pragma once
+
+#include "triage/investigation.h"
+
+// The steps of investigation.h, for a network. Its findings have no triggers, and are told apart by their names.
+namespace tosafuzz::triage {
+
+Recognition recognise_network(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
+                              const Prober::Settings& probing);
+
+/// Gives nothing if the failure is too fickle to reduce.
+std::optional<Investigation> reduce_network(const targets::TargetPtr& target, const TestCase& test,
+                                            const Outcome& confirmed, const Inquiry& inquiry);
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "triage/prober.h"
+
+namespace tosafuzz::triage {
+
+/// Makes a failing network smaller and plainer, for as long as it fails alike.
+class NetworkReducer {
+ public:
+  NetworkReducer(Prober& prober, targets::TargetPtr target, const TestCase& test, Outcome outcome);
+
+  /// Takes layers away, and then what is special about those that are left.
+  void reduce();
+  /// Makes the inputs smaller.
+  void shrink();
+  /// Replaces all weights, inputs and names. Returns whether it still fails; if not, nothing has changed.
+  bool synthesise();
+
+  const frontends::Network& network() const { return network_; }
+  const targets::TargetPtr& target() const { return target_; }
+  const Outcome& outcome() const { return outcome_; }
+  TestCase test() const { return case_of(network_, inputs_, rounding_); }
+  /// What is special about the layers as they are now, such as "strided".
+  std::vector<std::string> traits() const;
+
+ private:
+  bool adopt(const frontends::Network& network, const std::vector<tosa::Tensor>& inputs,
+             const targets::TargetPtr& target);
+  bool keep_only(const std::vector<size_t>& layers);
+  void remove_layers();
+  bool crop_inputs(size_t from_last, int64_t size, int64_t kept);
+
+  Prober& prober_;
+  targets::TargetPtr target_;
+  frontends::Rounding rounding_;
+  frontends::Network network_;
+  std::vector<tosa::Tensor> inputs_;
+  std::vector<tosa::Tensor> values_;  // By tensor, or none if they are not worked out yet.
+  Outcome outcome_;
+};
+
+}  // namespace tosafuzz::triage
