@@ -171,8 +171,9 @@ Report check_command(const Arguments& arguments) {
   for (const triage::Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) report.text += fmt::format("  also {}\n", describe(violation));
   }
-  if (test.is_network() && !outcome.compiled.empty() && !outcome.outputs.empty())
+  if (test.is_network() && !outcome.compiled.empty() && !outcome.outputs.empty()) {
     add_layer_table(report, test, outcome);
+  }
   if (arguments.out && !outcome.compiled.empty() && !arguments.compiled) {
     formats::write_file(fs::path(*arguments.out) / "compiled.tflite", outcome.compiled);
   }

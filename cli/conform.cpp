@@ -32,8 +32,9 @@ Report conform_command(const Arguments& arguments) {
       .seed = parse_number("--seed", arguments.seed),
       .jobs = jobs_of(arguments),
       .out = arguments.out};
-  if (arguments.cases)
+  if (arguments.cases) {
     settings.cases_per_row = static_cast<int64_t>(parse_number("--cases", *arguments.cases, 1, 100000));
+  }
   if (arguments.out) formats::make_folder(*arguments.out);
   ProgressLine progress;
   settings.progress = [&](size_t done) { progress.update("{} of {} rows", done, settings.rows.forms.size()); };

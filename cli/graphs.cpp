@@ -157,8 +157,9 @@ Report convert_command(const Arguments& arguments) {
 }
 
 Report show_command(const Arguments& arguments) {
-  if (tosa::is_case_path(arguments.path))
+  if (tosa::is_case_path(arguments.path)) {
     return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
+  }
   Bytes file = formats::read_file(arguments.path);
   return with_context(arguments.path, [&] {
     if (formats::tflite::is_tflite(file) && !npu_sim::was_compiled(formats::tflite::parse(file))) {

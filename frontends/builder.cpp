@@ -53,8 +53,9 @@ std::vector<TensorId> LayerBuilder::add(LayerKind kind, std::vector<TensorId> op
     Layer& layer = network_.layers.emplace_back(Layer{kind, std::move(operands), {}, options});
     for (TensorInfo& result : results) layer.outputs.push_back(declare(std::move(result)));
     const Network alone = lower(part_of(network_, {&index, 1}).network).network;
-    for (size_t i = 0; i < layer.outputs.size(); ++i)
+    for (size_t i = 0; i < layer.outputs.size(); ++i) {
       network_.tensors[layer.outputs[i]].shape = alone.tensors[alone.outputs[i]].shape;
+    }
     return layer.outputs;
   } catch (const Error&) {
     network_.tensors.resize(tensors);
@@ -85,8 +86,9 @@ TensorId LayerBuilder::transpose_conv2d(TensorId image, TensorId weights, Tensor
                                         Naming result) {
   Shape shape = tensor(image).shape;
   const Shape kernel = tensor(weights).shape;
-  if (shape.size() != 4 || kernel.size() != 4)
+  if (shape.size() != 4 || kernel.size() != 4) {
     fail(ErrorKind::kBadInput, "a transposed convolution's image and weights need rank 4");
+  }
   shape[options.channels_first ? 1 : 3] = kernel[0];
   for (const size_t i : {0, 1}) {
     const size_t axis = i + (options.channels_first ? 2 : 1);

@@ -108,8 +108,9 @@ class Lowerer {
   static void check_extent(const TensorInfo& tensor) {
     const int64_t bytes = tosa_type_of(tensor).storage_bytes();
     if (bytes == 0) unsupported("tensors without elements");
-    if (bytes > formats::kMaxTensorBytes)
+    if (bytes > formats::kMaxTensorBytes) {
       fail(formats::kBeyondLimit, "'{}' is larger than the limit of {} bytes", tensor.name, formats::kMaxTensorBytes);
+    }
   }
 
   /// Between the bits of uint8 and how the graph holds it.
@@ -126,8 +127,9 @@ class Lowerer {
   }
 
   void define(TensorId id, ValueId value) {
-    if (values_[id] >= 0 || network_.tensors[id].data)
+    if (values_[id] >= 0 || network_.tensors[id].data) {
       fail(ErrorKind::kBadInput, "'{}' is given a value twice", network_.tensors[id].name);
+    }
     values_[id] = value;
   }
 
@@ -216,8 +218,9 @@ class Lowerer {
   if (counts.empty() || first.label() == formats::kBeyondLimit.label) throw Error(first);
   std::vector<std::string> words;
   words.reserve(counts.size());
-  for (const auto& [what, count] : counts)
+  for (const auto& [what, count] : counts) {
     words.push_back(count == 1 ? what : fmt::format("{} ({} times)", what, count));
+  }
   fail({ErrorKind::kUnsupported, "TFLite operators that are not imported"}, "not supported: {}",
        fmt::format("{}", fmt::join(words, "; ")));
 }
@@ -225,8 +228,9 @@ class Lowerer {
 void check_ids(const Network& network) {
   const auto check = [&](const std::vector<TensorId>& ids, TensorId least) {
     for (const TensorId id : ids) {
-      if (id < least || id >= std::ssize(network.tensors))
+      if (id < least || id >= std::ssize(network.tensors)) {
         fail(ErrorKind::kBadInput, "the network lacks tensor {}", id);
+      }
     }
   };
   check(network.inputs, 0);

@@ -108,8 +108,9 @@ int64_t TensorInfo::zero_point() const {
 }
 
 std::vector<int64_t> TensorInfo::values() const {
-  if (!data || (type.kind != 'i' && type.kind != 'u'))
+  if (!data || (type.kind != 'i' && type.kind != 'u')) {
     fail(ErrorKind::kBadInput, "'{}' is no constant of integers", name);
+  }
   return integers_in(*this, *data);
 }
 

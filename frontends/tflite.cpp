@@ -139,8 +139,9 @@ Network network_of(const tflite::Model& model) {
     auto& data = buffers[{tensor.data.data(), tensor.data.size()}];
     if (!data && !tensor.data.empty()) {
       total += std::ssize(tensor.data);
-      if (total > formats::kMaxFileBytes)
+      if (total > formats::kMaxFileBytes) {
         fail(ErrorKind::kBadInput, "the constants are larger than the limit of {} bytes", formats::kMaxFileBytes);
+      }
       data = std::make_shared<Bytes>(tensor.data.begin(), tensor.data.end());
     }
     network.tensors.push_back(

@@ -70,8 +70,9 @@ class Runner {
     groups_.finish();
     summary_.findings = groups_.new_findings();
     summary_.known = groups_.known();
-    for (const auto& [name, target] : covered_)
+    for (const auto& [name, target] : covered_) {
       summary_.coverage[name] = coverage_[name].reaches(*target, campaign_.recipe.scope);
+    }
     write_summary();
     formats::write_file(campaign_.out / "coverage.json", as_bytes(triage::json_text(coverage_json(summary_))));
     formats::write_file(campaign_.out / "timing.json", as_bytes(triage::json_text(summary_.timing)));

@@ -141,8 +141,9 @@ bool feed_finding(ByteView bytes) {
 bool feed_tflite(ByteView bytes) {
   return attempt([&] {
            const targets::Program program(bytes);
-           for (const npu_sim::CompiledModel& part : program.npu_parts())
+           for (const npu_sim::CompiledModel& part : program.npu_parts()) {
              disassembled(npu_sim::parse_payload(part.payload));
+           }
          })
       .has_value();
 }
@@ -167,11 +168,12 @@ bool feed_network(ByteView bytes) {
   insist(verdict || verdict.error().kind() != ErrorKind::kInvalid, "the imported graph is invalid");
   if (!verdict || !is_quick(&lowered->graph) ||
       std::ranges::any_of(lowered->graph.values,
-                          [](const tosa::Value& value) { return value.type.size() > 8 * kMaxElements; }))
+                          [](const tosa::Value& value) { return value.type.size() > 8 * kMaxElements; })) {
     return true;
+  }
   tosa::Case model{lowered->graph};
   model.inputs.resize(model.graph.inputs.size());
-  static_cast<void>(oracle::run(model.graph, generators::complete_inputs(model, 0)));
+  std::ignore = oracle::run(model.graph, generators::complete_inputs(model, 0));
   return true;
 }
 

@@ -87,9 +87,10 @@ Result<Outcome> replay(const std::filesystem::path& path, const targets::Target&
                        const targets::WorkerLimits& limits, Scrutiny scrutiny, const std::string& layout) {
   return attempt([&] {
     Result<frontends::Model> stored = attempt([&] { return frontends::load_model(path, {layout}); });
-    if (!stored)
+    if (!stored) {
       return outcome_of_verdict(stored.error(),
                                 stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
+    }
     return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
   });
 }

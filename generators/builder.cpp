@@ -76,8 +76,9 @@ void Builder::vary(tosa::Node& node) {
   Attributes& a = node.attributes;
   const tosa::OpInfo& op = info(node.op);
   const auto has = [&](tosa::Parts part) { return (support.scope & part) != 0; };
-  if (a.rounding_mode == tosa::Rounding::kDouble && !has(tosa::part::kDoubleRound))
+  if (a.rounding_mode == tosa::Rounding::kDouble && !has(tosa::part::kDoubleRound)) {
     a.rounding_mode = tosa::Rounding::kSingle;
+  }
   if (node.op == Op::kRescale && has(tosa::part::kInexactRound) && choices.percent(20)) {
     a.rounding_mode = tosa::Rounding::kInexact;
   }
@@ -90,8 +91,9 @@ void Builder::vary(tosa::Node& node) {
   if (!has(tosa::part::kDynamic) || op.family == tosa::Family::kShape || !op.operands.back().is_constant) return;
   for (size_t k = 0; k < node.inputs.size(); ++k) {
     ValueId& id = node.inputs[k];
-    if (op.operand(k).is_constant && dtype(id) != DType::kShape && graph_.is_constant(id) && choices.percent(6))
+    if (op.operand(k).is_constant && dtype(id) != DType::kShape && graph_.is_constant(id) && choices.percent(6)) {
       id = input(tensor(id));
+    }
   }
 }
 

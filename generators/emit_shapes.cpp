@@ -60,8 +60,9 @@ ValueId emit_shape_operator(Builder& b, Form form, ValueId x) {
   if (form.op == Op::kAssertEqualShape) return emit_assertion(b, x);
   const int64_t rank = std::max(b.rank(x), 1);
   ValueId shape = add_shape_operator(b, form.op, x, rank);
-  if (b.rank(x) == 0 || !b.support.has(Op::kSlice, b.dtype(x)) || !b.support.has(Op::kAddShape, DType::kShape))
+  if (b.rank(x) == 0 || !b.support.has(Op::kSlice, b.dtype(x)) || !b.support.has(Op::kAddShape, DType::kShape)) {
     return x;
+  }
 
   // It decides where a slice starts, so that a wrong value shows in the data.
   if (b.size(shape) < rank) shape = b.add(Op::kConcatShape, {shape, b.shape_constant(Shape(rank - 1))}, DType::kShape);

@@ -49,8 +49,9 @@ void refit_results(tosa::Graph& graph, tosa::Rule rule) {
   const tosa::Node& node = graph.nodes.back();
   if (rule == tosa::Rule::kOutputShape || info(node.op).family == tosa::Family::kControlFlow) return;
   tosa::StaticValues values(graph);
-  for (const tosa::Node& earlier : std::span(graph.nodes).first(graph.nodes.size() - 1))
+  for (const tosa::Node& earlier : std::span(graph.nodes).first(graph.nodes.size() - 1)) {
     values.pass(earlier, tosa::kLevel8K);
+  }
   const Result<Shape> shape = attempt([&] {
     check_signature(graph, node, tosa::kLevel8K);
     return result_shape(graph, node, values.operands_of(node), rule);

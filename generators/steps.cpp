@@ -209,8 +209,9 @@ ValueId as_rank(Builder& b, ValueId x, int rank) {
 
 ValueId kin_of(Builder& b, ValueId x) {
   if (b.producer(x) == nullptr || b.producer(x)->outputs.size() > 1 || b.producer(x)->inputs.empty() ||
-      b.producer(x)->op == Op::kCondIf)
+      b.producer(x)->op == Op::kCondIf) {
     return any_operator(b, x);
+  }
   const tosa::Node node = *b.producer(x);
   return b.choices.percent(50) ? undo(b, node, x) : apply(b, {node.op}, x);
 }

@@ -104,8 +104,9 @@ std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Nod
   if (family == tosa::Family::kShape) {
     count_work(0);
     if (node.op == Op::kSliceShape && (operand(1).latitude || operand(2).latitude)) depends_on_rounding();
-    if (auto shape = evaluate_shape_operator(graph, node, operands, settings_.level))
+    if (auto shape = evaluate_shape_operator(graph, node, operands, settings_.level)) {
       results.push_back({std::move(*shape)});
+    }
     return results;
   }
   for (size_t i = 0; i < node.outputs.size(); ++i) {

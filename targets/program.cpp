@@ -70,8 +70,9 @@ Program::Run Program::run(std::span<const ByteView> given, const npu_sim::Option
                           const npu_sim::Npu* npu) const {
   if (network_.layers.empty()) return {run_model(parts_.front(), given, options, npu)};
   Run result;
-  if (const Result<void> ended = attempt([&] { run_mixed(given, options, npu, result); }); !ended)
+  if (const Result<void> ended = attempt([&] { run_mixed(given, options, npu, result); }); !ended) {
     result.error = ended.error();
+  }
   return result;
 }
 
@@ -81,8 +82,9 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
   for (size_t i = 0; i < given.size(); ++i) values[network_.inputs[i]].assign(given[i].begin(), given[i].end());
   const auto value_of = [&](TensorId id) -> ByteView {
     const frontends::TensorInfo& tensor = network_.tensors[id];
-    if (values[id].empty() && !tensor.data)
+    if (values[id].empty() && !tensor.data) {
       fail({ErrorKind::kLostIo, "compiler"}, "nothing in the compiled model computes '{}'", tensor.name);
+    }
     return values[id].empty() ? *tensor.data : values[id];
   };
   auto part = parts_.begin();
@@ -98,10 +100,15 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
       results = std::move(own.outputs);
     } else {
       const auto operand = [&](TensorId id) { return from_bytes(network_.tensors[id], value_of(id)); };
-      for (const tosa::Tensor& result : generators::evaluate_layer(network_, index, operand, rounding_, options.path)) {
+      const auto evaluate = [&] {
+        return generators::evaluate_layer(network_, index, operand, rounding_, options.path);
+      };
+      for (const tosa::Tensor& result :
+           with_context("an operator that the compiled model leaves to the CPU", evaluate)) {
         const frontends::TensorInfo& stated = network_.tensors[layer.outputs[results.size()]];
-        if (result.size() != element_count(stated.shape))
+        if (result.size() != element_count(stated.shape)) {
           unsupported("a compiled model whose shapes change at run time");
+        }
         results.push_back(frontends::to_bytes(stated.type, result));
       }
     }

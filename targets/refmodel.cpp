@@ -34,8 +34,9 @@ ModelProgram behind_wrapper(const fs::path& given) {
   for (const fs::path& packages : package_folders) {
     const std::optional<fs::path> real = find_program(packages / "tosa_tools/bin" / given.filename());
     if (!real) continue;
-    if (fs::equivalent(*real, given, error) || as_text(formats::read_file(given)).contains("from tosa_tools"))
+    if (fs::equivalent(*real, given, error) || as_text(formats::read_file(given)).contains("from tosa_tools")) {
       program.path = *real;
+    }
     for (const fs::directory_entry& entry : fs::directory_iterator(packages, error)) {
       const std::string stem = entry.path().stem();
       if (program.path == *real && stem.starts_with("tosa_tools-")) program.version = stem.substr(stem.find('-') + 1);
@@ -50,8 +51,9 @@ std::string complaint_in(std::string_view printed) {
   for (const auto each : std::views::split(printed, '\n')) {
     const std::string_view line(each);
     if (line.contains("ASSERTION AT") || line.contains("FATAL ERROR AT") || line.contains("() fails AT") ||
-        line.empty())
+        line.empty()) {
       continue;
+    }
     if (line.contains("WARNING AT") || line.contains("version")) continue;
     if (last.empty()) last = line.substr(0, 300);
   }
@@ -94,12 +96,14 @@ class ModelTarget final : public Target {
     // With a PATH, it starts a debugger on itself when it aborts.
     Process process({program_.path, "--test_desc", folder / "desc.json"}, {{"PATH", ""}, {"OMP_NUM_THREADS", "1"}});
     const std::optional<int> status = process.wait(std::chrono::steady_clock::now() + patience);
-    if (!status)
+    if (!status) {
       fail({ErrorKind::kTimeout, kModelStage}, "the reference model did not finish in {} s", patience.count());
+    }
     if (*status == 0) return;
     const std::string complaint = complaint_in(process.printed());
-    if (WIFSIGNALED(*status))
+    if (WIFSIGNALED(*status)) {
       fail({ErrorKind::kCrash, kModelStage}, "the reference model {}: {}", describe_ending(*status), complaint);
+    }
     const int code = WEXITSTATUS(*status);
     fail({ErrorKind::kInternal, kModelStage}, "the reference model {}: {}",
          code == 1   ? "calls the result unpredictable"

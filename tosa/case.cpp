@@ -77,7 +77,7 @@ Tensor read_input(const fs::path& file, const Graph& graph, size_t index) {
 
 /// Arm's suite comes with JSON in place of the .npy files that it names, or with only the recipes for them.
 fs::path stored_input(const OpenCase& opened, size_t index) {
-  const fs::path named = opened.file(opened.description.input_files[index]);
+  fs::path named = opened.file(opened.description.input_files[index]);
   if (formats::path_exists(named)) return named;
   if (fs::path json = fs::path(named).replace_extension(".json"); formats::path_exists(json)) return json;
   if (!opened.description.has_recipes) return named;
@@ -164,8 +164,9 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
   if (opened.reading.is_current() && !is_open) result.graph_file = opened.graph_file;
   if (const std::string& model = opened.description.tflite_file; !model.empty()) {
     result.graph_file = opened.file(model);
-    if (!formats::path_exists(result.graph_file))
+    if (!formats::path_exists(result.graph_file)) {
       fail(ErrorKind::kBadInput, "{}: no such file", result.graph_file.string());
+    }
   }
   const Result<void> inputs_read = attempt([&] { read_inputs(opened, options.inputs, result); });
   if (is_open) {

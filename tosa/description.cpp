@@ -96,8 +96,9 @@ std::string print_description(const CaseDescription& description, Parts needs) {
   Json json{{"tosa_file", description.tosa_file},  {"ifm_name", description.input_names},
             {"ifm_file", description.input_files}, {"ofm_name", description.output_names},
             {"ofm_file", Json::array()},           {"expected_failure", description.expected_failure}};
-  for (size_t i = 0; i < description.output_names.size(); ++i)
+  for (size_t i = 0; i < description.output_names.size(); ++i) {
     json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
+  }
   if (!description.tflite_file.empty()) json["tflite_file"] = description.tflite_file;
   if (description.expected_failure) json["expected_failure_desc"] = description.failure;
 
@@ -105,10 +106,12 @@ std::string print_description(const CaseDescription& description, Parts needs) {
   if ((needs & part::kProfiles) == 0) needs |= part::kFloat;
   Json& requirements = json["test_requirements"] = {{"extensions_required", Json::array()}};
   for (const auto [each, name] : part_names()) {
-    if ((needs & each & part::kProfiles) != 0)
+    if ((needs & each & part::kProfiles) != 0) {
       requirements["profiles_supported"].push_back(fmt::format("tosa-pro-{}", name));
-    if ((needs & each & part::kExtensions) != 0)
+    }
+    if ((needs & each & part::kExtensions) != 0) {
       requirements["extensions_required"].push_back(fmt::format("tosa-ext-{}", name));
+    }
   }
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }

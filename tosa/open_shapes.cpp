@@ -27,8 +27,9 @@ void close_operand(Graph& graph, Node& node, StaticValues& values) {
     others.erase(std::ranges::find(others, kOpen));
     rest.assign(sizes.size(), element_count(rest) / std::max<int64_t>(element_count(others), 1));
   } else if (const Tensor* start = values.find(node.inputs[1]); start != nullptr && start->size() == std::ssize(rest)) {
-    for (int64_t axis = 0; axis < start->size(); ++axis)
+    for (int64_t axis = 0; axis < start->size(); ++axis) {
       rest[axis] -= std::clamp<int64_t>((*start)[axis], 0, INT32_MAX);
+    }
   }
   fill_open(sizes, rest);
   node.inputs.back() = graph.add_constant(Tensor::of(given->type(), sizes));

@@ -309,15 +309,17 @@ Shape rescale(const Site& site) {
   check_rescale_zero_point(site, 3, a.input_unsigned);
   check_rescale_zero_point(site, 4, a.output_unsigned);
   if (a.scale32 && in == DType::kInt48) site.breaks(Rule::kRescaleInt48, "scale32 must be false for an i48 input");
-  if (!a.scale32 && a.rounding_mode == Rounding::kDouble)
+  if (!a.scale32 && a.rounding_mode == Rounding::kDouble) {
     site.breaks(Rule::kRescaleRounding, "DOUBLE_ROUND needs scale32");
+  }
   if (a.input_unsigned && a.output_unsigned) site.breaks(Rule::kRescaleUnsigned, "only one side may be unsigned");
   if ((a.input_unsigned || a.output_unsigned) && std::max(info(in).bits, info(out).bits) > 16) {
     site.breaks(Rule::kRescaleUnsigned, "unsigned data needs i8 or i16 on both sides, not {} to {}", name_of(in),
                 name_of(out));
   }
-  if (a.per_channel && site.shape(0).empty())
+  if (a.per_channel && site.shape(0).empty()) {
     site.breaks(Rule::kRescalePerChannel, "an input of rank 0 has no channels");
+  }
   const int64_t channels = a.per_channel && !site.shape(0).empty() ? site.shape(0).back() : 1;
   site.expect_length(1, channels);
   site.expect_length(2, channels);

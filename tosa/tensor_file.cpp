@@ -21,8 +21,9 @@ Shape closed_shape(Shape shape, int64_t count, const Shape& own = {}) {
     for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = shape[axis] == kOpen ? own[axis] : shape[axis];
     return shape;
   }
-  if (open > 1)
+  if (open > 1) {
     fail(ErrorKind::kBadInput, "{} has several open sizes, so it needs a .npy file of that rank", format_list(shape));
+  }
   Shape rest = shape;
   std::erase(rest, kOpen);
   std::ranges::replace(shape, kOpen, std::max<int64_t>(count / std::max<int64_t>(element_count(rest), 1), 1));
@@ -89,8 +90,9 @@ Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const Te
   const DTypeInfo& element = info(type.dtype);
   formats::Array array = array_in(std::move(file), extension, type);
   const Shape shape = closed_shape(type.shape, element_count(array.shape), array.shape);
-  if (element.is_float && element.bits < 32 && array.type == formats::NumberType{'f', 4})
+  if (element.is_float && element.bits < 32 && array.type == formats::NumberType{'f', 4}) {
     array = narrowed(array, type.dtype);
+  }
   // NumPy has no names for these, so their bits come under several.
   const bool is_nameless = element.is_float && element.storage.kind != 'f';
   if (is_nameless && array.type.size == element.storage.size && (array.type.kind == 'V' || array.type.kind == 'u')) {

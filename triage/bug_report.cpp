@@ -70,8 +70,9 @@ std::string overview(const Finding& finding, const TestCase& test) {
 
 std::string some_values(const Tensor& tensor, int64_t first) {
   std::vector<std::string> values;
-  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i)
+  for (int64_t i = first; i < std::min(first + kMostValues, tensor.size()); ++i) {
     values.push_back(format_element(tensor.dtype(), tensor[i]));
+  }
   return fmt::format("{}{}{}", first > 0 ? "... " : "", fmt::join(values, " "),
                      first + kMostValues < tensor.size() ? " ..." : "");
 }

@@ -74,8 +74,9 @@ std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<con
   }
   const auto deviations = oracle::deviations(reference.graph, reference.inputs, actual, reference.standard);
   for (size_t i = 0; i < actual.size(); ++i) {
-    if (const std::optional<oracle::Deviation>& each = deviations[i])
+    if (const std::optional<oracle::Deviation>& each = deviations[i]) {
       found[i] = flaw_of(*each, reference.outputs[i], actual[i]);
+    }
   }
   return found;
 }

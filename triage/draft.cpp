@@ -127,8 +127,9 @@ Draft extract(Draft draft, const std::vector<bool>& keep, bool expose) {
   for (Node& node : graph.nodes) {
     node.fused = false;
     for (const ValueId id : node.outputs) {
-      if (!graph.is_output(id) && (uses[id] == 0 || (expose && uses[id] < uses_before[id])))
+      if (!graph.is_output(id) && (uses[id] == 0 || (expose && uses[id] < uses_before[id]))) {
         graph.outputs.push_back(id);
+      }
     }
   }
   prune(draft);

@@ -14,8 +14,9 @@ constexpr int64_t kMaxGrowth = 1 << 16;
 
 bool fold(tosa::Graph& graph, const tosa::Node& node) {
   if (!is_simple(graph, node) ||
-      !std::ranges::all_of(node.inputs, [&](tosa::ValueId id) { return graph.is_constant(id); }))
+      !std::ranges::all_of(node.inputs, [&](tosa::ValueId id) { return graph.is_constant(id); })) {
     return false;
+  }
   tosa::Value& result = graph.values[node.output()];
   std::vector<const tosa::Tensor*> operands;
   int64_t growth = result.type.size();

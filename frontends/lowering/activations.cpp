@@ -8,10 +8,8 @@ namespace tosafuzz::frontends {
 namespace {
 
 ValueId by_sign(Emitter& e, ValueId x, ValueId otherwise, ValueId negative) {
-  const ValueId is_negative = e.binary(Op::kGreater, e.like(x, 0), x);
-  const int rank = e.rank(negative);
-  return e.add(Op::kSelect, {e.with_rank(is_negative, rank), negative, e.with_rank(otherwise, rank)},
-               e.dtype(negative));
+  if (e.shape(negative) != e.shape(x)) fail(ErrorKind::kBadInput, "its slopes do not broadcast to its input");
+  return e.select(e.binary(Op::kGreater, e.like(x, 0), x), negative, otherwise);
 }
 
 /// Saturates far beyond any result's range.

@@ -75,8 +75,9 @@ Results lower_addition(const Site& s) {
   std::array<ValueId, 2> terms{s.x(0), s.x(1)};
   if (is_plain(s)) return {s.activated(s.e.binary(op, terms[0], terms[1]))};
   if (const auto shifts = addition_shifts(s)) {
-    for (const size_t k : {0, 1})
+    for (const size_t k : {0, 1}) {
       terms.at(k) = s.scaled(s.centred(k, 1), multiplier_of(std::ldexp(0.5, -shifts->at(k))));
+    }
     return {s.activated(s.stored(s.e.binary(op, terms[0], terms[1])))};
   }
   const int shift = s.out().type == kInt16 ? 15 : 20;
@@ -106,8 +107,9 @@ Results lower_extreme(const Site& s) {
 Results lower_quantize(const Site& s) {
   const NumberType from = s.in(0).type;
   const NumberType to = s.out().type;
-  if (to != kInt8 && to != kUint8 && to != kInt16 && (to != kInt32 || from.size > 2))
+  if (to != kInt8 && to != kUint8 && to != kInt16 && (to != kInt32 || from.size > 2)) {
     s.refuse(fmt::format("from {} to {}", name_of(from), name_of(to)));
+  }
   if (from == kFloat32) return {quantize_floats(s)};
   const Multiplier multiplier = multiplier_of(double{s.in(0).scale()} / s.out().scale());
   ValueId value = s.centred(0);

@@ -131,8 +131,9 @@ Results lower_pack(const Site& s) {
 Results lower_unpack(const Site& s) {
   Shape shape = s.e.shape(s.x(0));
   const int axis = Site::axis(s.o.axis, std::ssize(shape));
-  if (shape[axis] != std::ssize(s.layer.outputs))
+  if (shape[axis] != std::ssize(s.layer.outputs)) {
     fail(ErrorKind::kBadInput, "it has {} results for an axis of {}", s.layer.outputs.size(), shape[axis]);
+  }
   shape.erase(shape.begin() + axis);
   Results parts(s.layer.outputs.size());
   for (int64_t i = 0; i < std::ssize(parts); ++i) parts[i] = s.e.reshape(s.e.slice_axis(s.x(0), axis, i, 1), shape);
@@ -147,8 +148,9 @@ Results lower_split(const Site& s) {
   const int64_t count = std::ssize(s.layer.outputs);
   Shape sizes = is_even ? Shape(count, whole / count) : s.list(1, count);
   fill_in(sizes, 0, [&] { return whole - std::reduce(sizes.begin(), sizes.end()); });
-  if (std::reduce(sizes.begin(), sizes.end()) != whole)
+  if (std::reduce(sizes.begin(), sizes.end()) != whole) {
     fail(ErrorKind::kBadInput, "its parts do not add up to {}", whole);
+  }
   Results parts;
   for (int64_t start = 0; const int64_t size : sizes) {
     if (size == 0) unsupported("tensors without elements");
@@ -162,8 +164,9 @@ Results lower_slice(const Site& s) {
   const Shape input = s.e.shape(s.x(0));
   const Shape start = s.list(1, std::ssize(input));
   Shape size = s.list(2, std::ssize(input));
-  for (size_t axis = 0; axis < size.size(); ++axis)
+  for (size_t axis = 0; axis < size.size(); ++axis) {
     size[axis] = size[axis] == -1 ? input[axis] - start[axis] : size[axis];
+  }
   return {s.e.slice(s.x(0), start, size)};
 }
 

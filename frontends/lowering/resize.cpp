@@ -66,8 +66,9 @@ ValueId bilinear_in_floats(const Site& s, ValueId image, const std::array<Axis, 
   const Neighbours columns = neighbours_of(s, axes[1]);
   if (!s.is_float()) image = e.with_number(Op::kAdd, e.cast(image, DType::kFp32), 128);
   std::array<ValueId, 2> lines{};
-  for (const size_t y : {0, 1})
+  for (const size_t y : {0, 1}) {
     lines.at(y) = e.binary(Op::kMul, e.take(image, 1, rows.positions.at(y)), rows.weights.at(y));
+  }
   ValueId sum = -1;
   for (const size_t x : {0, 1}) {
     for (const ValueId line : lines) {

@@ -41,8 +41,9 @@ ValueId Site::x(size_t operand) const {
 }
 
 Shape Site::list(size_t operand, int64_t count) const {
-  if (!in(operand).data && element_count(in(operand).shape) > 0)
+  if (!in(operand).data && element_count(in(operand).shape) > 0) {
     refuse(fmt::format("whose operand {} is no constant", operand));
+  }
   Shape values = in(operand).data ? in(operand).values() : Shape();
   if (count >= 0 && std::ssize(values) != count) {
     fail(ErrorKind::kBadInput, "operand {} has {} values, but {} are expected", operand, values.size(), count);
@@ -59,16 +60,18 @@ int Site::axis(int64_t given, int64_t rank) {
 }
 
 void Site::expect_like_result(size_t operand) const {
-  if (in(operand).type != out().type)
+  if (in(operand).type != out().type) {
     refuse(fmt::format("from {} to {}", name_of(in(operand).type), name_of(out().type)));
+  }
 }
 
 void Site::refuse(std::string_view what) const { unsupported(fmt::format("{} {}", name_of(layer), what)); }
 
 ValueId Site::image(size_t operand) const {
   const ValueId value = x(operand);
-  if (e.rank(value) != 4)
+  if (e.rank(value) != 4) {
     fail(ErrorKind::kBadInput, "operand {} is {}, but must have rank 4", operand, format_list(e.shape(value)));
+  }
   return o.channels_first ? e.transpose(value, {0, 2, 3, 1}) : value;
 }
 
@@ -127,8 +130,9 @@ ValueId Site::mapped(size_t operand, const std::function<int64_t(int64_t)>& func
   const tosa::DTypeInfo& type = info(e.dtype(value));
   const int64_t offset = out().type == kUint8 ? 128 : 0;
   tosa::TensorBuffer buffer({type.dtype, {type.max - type.min + 1}});
-  for (int64_t i = 0; i < buffer.size(); ++i)
+  for (int64_t i = 0; i < buffer.size(); ++i) {
     buffer.set(i, std::clamp(function(type.min + i + offset) - offset, type.min, type.max));
+  }
   const Tensor table = std::move(buffer).finish();
   if (type.dtype == DType::kInt8) return e.add(Op::kTable, {value, e.graph.add_constant(table)}, DType::kInt8);
   return e.look_up(table, e.with_number(Op::kSub, e.cast(value, DType::kInt32), INT16_MIN));

@@ -32,8 +32,9 @@ ValueId fit_window(Emitter& e, ValueId image, const Options& o, const Shape& ext
   for (size_t axis = 0; axis < 2; ++axis) {
     const auto [before, after] = padding_of(o, axis, kept[axis + 1], extents[axis]);
     const int64_t distance = kept[axis + 1] + before + after - extents[axis];
-    if (distance < 0 || before < 0 || after < 0)
+    if (distance < 0 || before < 0 || after < 0) {
       fail(ErrorKind::kBadInput, "its window does not fit {}", format_list(e.shape(image)));
+    }
     const int64_t excess = distance % a.stride[axis];
     if (excess - after >= kept[axis + 1]) unsupported("a window that sees only padding");
     a.pad.insert(a.pad.end(), {before, std::max<int64_t>(after - excess, 0)});
@@ -55,8 +56,9 @@ struct Weighted {
     }
     if (s.is_float()) return;
     const std::vector<int64_t>& zero_points = s.in(1).quantization.zero_points;
-    if (std::ranges::adjacent_find(zero_points, std::not_equal_to()) != zero_points.end())
+    if (std::ranges::adjacent_find(zero_points, std::not_equal_to()) != zero_points.end()) {
       s.refuse("with a zero point for each channel");
+    }
     if (s.out().type == kInt16 && s.in(input).zero_point() != 0) s.refuse("on int16 with a zero point");
   }
 
@@ -66,8 +68,9 @@ struct Weighted {
     if (type.dtype != DType::kInt48) return s.e.reshape(s.x(bias), {s.e.size(s.x(bias))});
     if (!s.in(bias).data) s.refuse("on int16 with biases that are no constant");
     const Shape values = s.in(bias).values();
-    if (!std::ranges::all_of(values, [](int64_t value) { return fits_signed(value, 48); }))
+    if (!std::ranges::all_of(values, [](int64_t value) { return fits_signed(value, 48); })) {
       s.refuse("with a bias beyond 48 bits");
+    }
     return s.e.list(type.dtype, values);
   }
 
@@ -179,8 +182,9 @@ Results lower_fully_connected(const Site& s) {
   layer.check_types();
   if (s.o.has_shuffled_weights) s.refuse("with shuffled weights");
   const Shape kernel = e.shape(s.x(1));
-  if (kernel.size() != 2 || e.rank(s.x(0)) == 0)
+  if (kernel.size() != 2 || e.rank(s.x(0)) == 0) {
     fail(ErrorKind::kBadInput, "its weights need rank 2, and its input an axis");
+  }
   const int64_t rows = e.size(s.x(0)) / kernel[1];
   const ValueId image = e.reshape(s.x(0), {1, rows, 1, kernel[1]});
   const ValueId weights = e.reshape(s.x(1), {kernel[0], 1, 1, kernel[1]});

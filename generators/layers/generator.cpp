@@ -169,10 +169,11 @@ TensorId add_resize_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   const Options o{.aligns_corners = mode == 1, .has_half_pixel_centres = mode == 2};
   const int64_t factor = m.choices().one_of({0, 2, 2, 2, 3, 4, 8});
   Shape size{m.shape(x)[1], m.shape(x)[2]};
-  for (int64_t& each : size)
+  for (int64_t& each : size) {
     each = factor == 0                    ? m.choices().between(1, 20)
            : o.aligns_corners && each > 1 ? (each - 1) * factor + 1
                                           : each * factor;
+  }
   return m.add_with(m.like(x), kind, {x, m.builder.list(size)}, o);
 }
 
@@ -236,8 +237,9 @@ TensorId add_joining_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   std::vector operands{x};
   for (int64_t more = m.choices().between(1, 2); more > 0; --more) {
     Shape shape = m.shape(x);
-    if (kind != LayerKind::kPack && m.choices().percent(50))
+    if (kind != LayerKind::kPack && m.choices().percent(50)) {
       shape[o.axis < 0 ? o.axis + m.rank(x) : o.axis] = m.choices().between(1, 9);
+    }
     const TensorId other = partner_for(m, x, shape, true);
     operands.insert(m.choices().percent(50) ? operands.begin() : operands.end(), other);
   }
@@ -251,8 +253,9 @@ TensorId add_moving_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   if (kind == LayerKind::kTranspose) {
     values = m.choices().permutation(m.rank(x));
   } else if (kind == LayerKind::kPad) {
-    for (int64_t i = 0; i < 2 * m.rank(x); ++i)
+    for (int64_t i = 0; i < 2 * m.rank(x); ++i) {
       values.push_back((i >= 2 || m.rank(x) < 4) && m.choices().percent(50) ? m.choices().between(1, 3) : 0);
+    }
     shape = {m.rank(x), 2};
   } else {
     int64_t left = element_count(m.shape(x));

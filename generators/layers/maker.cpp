@@ -116,8 +116,9 @@ TensorId NetworkMaker::add_fitted(LayerKind kind, const std::vector<TensorId>& o
     extent = extent_of(trial.builder.tensor(id), trial.values[id]);
   }
   // Converters never meet the extremes, and some of the values should saturate.
-  if (std::max(-extent.first, extent.second) > 1e4F || extent.second - extent.first < 1e-2F)
+  if (std::max(-extent.first, extent.second) > 1e4F || extent.second - extent.first < 1e-2F) {
     unsupported("so odd a range");
+  }
   const float share = static_cast<float>(choices().between(6000, 13000)) / 10000;
   Quantization quantization = covering(extent.first * share, extent.second * share);
   if (choices().percent(8)) quantization.scales[0] = std::ldexp(2.F, std::ilogb(quantization.scales[0]));

@@ -56,8 +56,9 @@ std::optional<Deviation> against_statistics(const tosa::Compliance& rule, const 
   });
   if (found) return found;
   const double most = rule.variance * static_cast<double>(actual.size());
-  if (squares > most)
+  if (squares > most) {
     return Deviation{0, 0, fmt::format("the squared errors add up to {:.4g}, above {:.4g}", squares, most)};
+  }
   if (rule.checks_bias && std::fabs(sum) > std::sqrt(10 * most)) {
     return Deviation{0, 0, fmt::format("the errors add up to {:.4g}, beyond {:.4g}", sum, std::sqrt(10 * most))};
   }
@@ -91,8 +92,9 @@ std::optional<Deviation> against_suite(const tosa::Graph& graph, std::span<const
   const BoundedCall call{
       {node.op, node.attributes, operands, actual.type(), graph.outputs[output] == node.output() ? 0U : 1U}, {}, &rule};
   const plain::Numbers reference = plain::dot_products(call, factors);
-  for (plain::Numbers& each : factors)
+  for (plain::Numbers& each : factors) {
     std::ranges::transform(each, each.begin(), [](double x) { return std::fabs(x); });
+  }
   const plain::Numbers bounds = dot_product_bounds(call, std::move(factors));
   return rule.mode == tosa::Compliance::Mode::kSpecial ? against_kinds(reference, bounds, actual)
                                                        : against_statistics(rule, reference, bounds, actual);

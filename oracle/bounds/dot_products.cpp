@@ -114,8 +114,10 @@ Spans dot_product_spans(const BoundedCall& call) {
     if (std::isnan(middles[i])) result[i] = Span::of(NAN);
     if (!std::isfinite(middles[i] + reach[i])) continue;
     // The pseudocode adds up before it divides, so its accumulator can overflow where the average would not.
-    if (call.op == Op::kAvgPool2d && std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length)))
+    if (call.op == Op::kAvgPool2d &&
+        std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length))) {
       continue;
+    }
     const double error =
         units * dot_product_unit(call.result.dtype, bounds[i], units) + extra[i / (result.size() / extra.size())];
     result[i] = within_error(call.result.dtype, {middles[i] - reach[i], middles[i] + reach[i]}, error, error);

@@ -148,8 +148,9 @@ class FloatRules {
     }
     lows = plain::resize_reference(call_, lows);
     highs = plain::resize_reference(call_, highs);
-    if (call_.attributes.mode == tosa::ResizeMode::kNearest && call_.suite == nullptr)
+    if (call_.attributes.mode == tosa::ResizeMode::kNearest && call_.suite == nullptr) {
       add_rounded_samples(input, lows, highs);
+    }
     Spans result(lows.size(), Span::anything());
     for (size_t i = 0; i < result.size(); ++i) {
       if (has(Compliance::Mode::kMaxRelative)) {
@@ -197,8 +198,9 @@ class FloatRules {
   }
 
   Span in_ulps(const Span& reference, double away_from_zero, double towards_zero) const {
-    if (has(Compliance::Mode::kUlp))
+    if (has(Compliance::Mode::kUlp)) {
       std::tie(away_from_zero, towards_zero) = std::tie(call_.suite->ulp, call_.suite->ulp_lower);
+    }
     // Near an end, only the next larger ulp can reach past it.
     const auto error = [&](double end, bool is_outer) {
       const double size = std::min(reference.magnitude(), 2 * std::fabs(end));

@@ -24,8 +24,9 @@ double float_unary(const Call& call, double x) {
     const double raised = extreme(true, x, to_number(call.result.dtype, a.min_val.value), a.nan_mode);
     return extreme(false, raised, to_number(call.result.dtype, a.max_val.value), a.nan_mode);
   }
-  if (std::isnan(x) && !info(call.result.dtype).is_float)
+  if (std::isnan(x) && !info(call.result.dtype).is_float) {
     tosa::broken(tosa::Rule::kCastNan, "NaN is cast to an integer");
+  }
   return unary_reference(call.op, x);
 }
 
@@ -62,8 +63,8 @@ double float_group(const Call& call, const Numbers& input, std::span<const int64
 Numbers float_result(const Call& call) {
   using tosa::Family;
   if (is_dot_product(call.op)) {
-    std::vector<Numbers> operands;
-    for (size_t k = 0; k < factor_count(call.op); ++k) operands.push_back(numbers_of(call[k]));
+    std::vector<Numbers> operands(factor_count(call.op));
+    for (size_t k = 0; k < operands.size(); ++k) operands[k] = numbers_of(call[k]);
     return dot_products(call, operands);
   }
   const Family family = tosa::info(call.op).family;

@@ -174,8 +174,9 @@ Numbers dot_products(const Call& call, std::span<const Numbers> operands, bool o
 Numbers resize_reference(const Call& call, const Numbers& input) {
   Numbers output;
   for_each_sample(call, [&](int64_t base, const Sample& y, const Sample& x) {
-    if (call.attributes.mode == tosa::ResizeMode::kNearest)
+    if (call.attributes.mode == tosa::ResizeMode::kNearest) {
       return output.push_back(input[base + y.nearest() + x.nearest()]);
+    }
     const double dy = static_cast<double>(y.fraction) / static_cast<double>(y.unit);
     const double dx = static_cast<double>(x.fraction) / static_cast<double>(x.unit);
     output.push_back(input[base + y.low + x.low] * (1 - dy) * (1 - dx) + input[base + y.low + x.high] * (1 - dy) * dx +

@@ -15,9 +15,7 @@ def main() -> None:
             accelerator, system, options, network = requests.read(size).split(b"\0", 3)
             kind = "TFLITE" if network[4:8] == b"TFL3" else "TOSA"
             try:
-                compiled = regor.compile(
-                    accelerator.decode(), network, kind, system.decode(), options=options.decode()
-                )
+                compiled = regor.compile(accelerator.decode(), network, kind, system.decode(), options=options.decode())
                 answer = b"+" + bytes(compiled.model)
             except Exception as error:
                 answer = f"-{type(error).__name__}: {error}".encode(errors="replace")

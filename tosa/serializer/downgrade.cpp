@@ -72,11 +72,11 @@ void fold_missing_shape_operators(Graph& graph, const Layout& layout) {
       node.op = Op::kDivFloorShape;
     }
     // A graph of negative tests is written too.
-    static_cast<void>(attempt([&] {
+    std::ignore = attempt([&] {
       check_signature(graph, node, kNoLevel);
       check_operand_values(graph, node, operands, kNoLevel);
       values.pass(node, kNoLevel);
-    }));
+    });
     if (has_extension ? node.op != Op::kDivShape
                       : layout.has(quirk::kShapesAreInputs) && layout.is_old() && layout.number_of(node.op) != 0) {
       kept.push_back(std::move(node));

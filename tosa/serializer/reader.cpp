@@ -125,8 +125,9 @@ class BlockReader {
     if (name.empty()) fail(ErrorKind::kBadInput, "a tensor has no name");
     // Some writers declare again what a subgraph takes from outside.
     if (outer_ != nullptr && stored.data.empty() && !defined_.contains(name) && outer_->knows(name)) return;
-    if (!ids_.emplace(name, graph_.values.size()).second)
+    if (!ids_.emplace(name, graph_.values.size()).second) {
       fail(ErrorKind::kBadInput, "two tensors are named '{}'", name);
+    }
     add_value(std::string(name), std::move(type), stored);
   }
 
@@ -156,8 +157,9 @@ class BlockReader {
       stored.data = file.subspan(tensor.data_offset(), tensor.data_size());
     }
     // In 0.80 a shape of one value had rank 0.
-    if (dtype == DType::kShape && type.rank() != 1)
+    if (dtype == DType::kShape && type.rank() != 1) {
       type.shape = {type.shape.empty() && !layout_.is_old() ? 0 : type.size()};
+    }
     if (!has_flags || !tensor.is_variable()) return declare(name, std::move(type), stored);
 
     if (!source_.variable_of_tensor.emplace(name, source_.variables.size()).second) return;
@@ -271,8 +273,9 @@ class BlockReader {
     for_each(op.outputs(), [&](const flatbuffers::String& name) {
       const Variable* variable = variable_named(view(&name));
       node.outputs.push_back(variable != nullptr ? add_like(view(&name), variable->type) : id_of(view(&name)));
-      if (variable != nullptr)
+      if (variable != nullptr) {
         writes.push_back({Op::kVariableWrite, {node.outputs.back()}, {}, {.name = variable->name}});
+      }
     });
     if (family == Family::kControlFlow) read_subgraphs(stored);
     if (layout_.is_old()) {
@@ -387,8 +390,9 @@ Graph read_as(const std::shared_ptr<const Bytes>& file, const Layout& layout, st
   BlockReader reader(source, nullptr);
   reader.read(main != source.by_name.end() ? *main->second : *source.blocks.front());
   Graph graph = std::move(reader).take();
-  if (graph.outputs.empty() && graph.nodes.empty() && layout.is_old())
+  if (graph.outputs.empty() && graph.nodes.empty() && layout.is_old()) {
     fail(kWrongLayout, "the .tosa file holds no graph");
+  }
   graph.variables = std::move(source.variables);
   return graph;
 }

@@ -128,7 +128,8 @@ class BlockWriter {
     place->second =
         builder_.CreateString(fmt::format("{}{}", output_.variable_prefix, found - output_.variables.begin()));
     const auto shape = list(found->type.shape);
-    const Data data = found->initial ? packed(*found->initial) : 0;
+    const std::optional<Tensor>& initial = found->initial;
+    const Data data = initial ? packed(*initial) : 0;
     tensors_.push_back(wire::CreateTensor(builder_, place->second, shape, number_of(layout_, found->type.dtype), data,
                                           true, false, builder_.CreateString(own)));
     return builder_.CreateVector(&place->second, 1);

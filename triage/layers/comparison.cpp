@@ -124,8 +124,9 @@ class LayerMatcher {
     if (output < execution_.outputs.size()) return execution_.outputs[output];
     const TensorInfo& info = network_.tensors[id];
     const auto found = execution_.crossings.find(info.name);
-    if (found == execution_.crossings.end() || std::ranges::count(network_.tensors, info.name, &TensorInfo::name) > 1)
+    if (found == execution_.crossings.end() || std::ranges::count(network_.tensors, info.name, &TensorInfo::name) > 1) {
       return std::nullopt;
+    }
     const Result<Tensor> value = attempt([&] { return from_bytes(info, found->second.data); });
     return value ? std::optional(*value) : std::nullopt;
   }

@@ -22,6 +22,13 @@ bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
   return true;
 }
 
+/// Compilers make the same of all the layers that take a part of a tensor.
+std::string class_of_layer(const frontends::Layer& layer) {
+  using enum frontends::LayerKind;
+  const std::array parts{kSlice, kStridedSlice, kSplit, kSplitV, kUnpack};
+  return std::ranges::count(parts, layer.kind) > 0 ? "slice" : word(name_of(layer));
+}
+
 /// As far as its name.
 Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probing) {
   Finding finding{.target = reducer.target()->name(), .outcome = reducer.outcome()};
@@ -34,11 +41,13 @@ Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probin
   for (const frontends::Layer& layer : network.layers) own.operators.push_back(word(name_of(layer)));
   finding.key = {family_for(finding, *reducer.target()) + "-tflite", own.operators, {}, own.ending};
   std::vector<std::string>& kinds = finding.key.operators;
+  if (kinds.size() > 1) std::ranges::transform(network.layers, kinds.begin(), class_of_layer);
   std::ranges::sort(kinds);
   if (kinds.size() > 2) kinds.erase(std::ranges::unique(kinds).begin(), kinds.end());
 
-  if (!network.inputs.empty())
+  if (!network.inputs.empty()) {
     own.traits.insert(own.traits.begin(), name_of(network.tensors[network.inputs.front()].type));
+  }
   finding.variant = name_for(own);
   return finding;
 }

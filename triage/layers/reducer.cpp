@@ -52,8 +52,9 @@ tosa::Tensor cropped(const tosa::Tensor& value, size_t axis, int64_t kept) {
   const int64_t inner = strides_of(shape)[axis];
   const int64_t size = std::exchange(shape[axis], kept);
   tosa::TensorBuffer result({value.dtype(), shape});
-  for (int64_t i = 0; i < result.size(); ++i)
+  for (int64_t i = 0; i < result.size(); ++i) {
     result.set(i, value[i / (kept * inner) * size * inner + i % (kept * inner)]);
+  }
   return std::move(result).finish();
 }
 
@@ -202,8 +203,9 @@ bool NetworkReducer::synthesise() {
 std::vector<std::string> NetworkReducer::traits() const {
   std::vector<std::string> names;
   for (const LayerTrait& trait : kLayerTraits) {
-    if (std::ranges::any_of(network_.layers, [&](const frontends::Layer& layer) { return holds(trait, layer); }))
+    if (std::ranges::any_of(network_.layers, [&](const frontends::Layer& layer) { return holds(trait, layer); })) {
       names.emplace_back(trait.name);
+    }
   }
   return names;
 }

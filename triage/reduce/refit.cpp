@@ -94,8 +94,9 @@ class Fitter {
     const tosa::OpInfo& op = info(node_.op);
     const auto merit = [&](const tosa::TypeRow& row) {
       if (row.in != type(leader_).dtype) return 0;
-      if (op.family == Family::kResize && !info(row.in).is_float)
+      if (op.family == Family::kResize && !info(row.in).is_float) {
         return (row.in == row.out) == (a_.mode == tosa::ResizeMode::kNearest) ? 1 : 0;
+      }
       return 1 + (row.out == old_result ? 2 : 0) + (row.weight != DType::kNone && row.weight == type(1).dtype ? 1 : 0) +
              (info(row.in).is_float && row.acc == a_.acc_type ? 1 : 0);
     };
