@@ -7,6 +7,8 @@ namespace {
 
 /// A byte takes five with its writer. Past this, only the outputs are kept.
 constexpr int64_t kMostBytes = 100 << 20;
+/// Ranges to compare before the unread writes are forgotten. A large RESIZE can have thousands.
+constexpr int64_t kMostWork = 1 << 22;
 constexpr size_t kMostStripes = 1024;
 /// A DMA may copy a tensor's padding too.
 constexpr int64_t kSlack = 15;
@@ -50,15 +52,20 @@ void Watcher::note_result(const Command& command, const FeatureMap& map, std::sp
 }
 
 void Watcher::note_accesses(Machine& machine) {
-  const auto meets = [](const ByteSet& bytes) {
-    return [&bytes](const Pending& write) { return !intersection(write.bytes, bytes).empty(); };
-  };
-  const auto is_read = meets(machine.accesses.reads);
-  for (const Pending& origin : pending_) {
-    if (total_bytes_ > kMostBytes || !is_read(origin)) continue;
+  const ByteSet& reads = machine.accesses.reads;
+  for (Pending& origin : pending_) {
+    const auto is_near = [&](const ByteRange& read) {
+      return read.region == origin.span.region && read.begin < origin.span.end && origin.span.begin < read.end;
+    };
+    work_ += std::ssize(reads.ranges());
+    if (std::ranges::none_of(reads.ranges(), is_near)) continue;
+    work_ += std::ssize(origin.bytes.ranges());
+    origin.is_read = !intersection(origin.bytes, reads).empty();
+    if (total_bytes_ > kMostBytes || !origin.is_read) continue;
     for (const Sought& tensor : sought_) look_at(origin, tensor);
   }
-  std::erase_if(pending_, is_read);
+  std::erase_if(pending_, [&](const Pending& write) { return write.is_read || work_ > kMostWork; });
+  if (pending_.empty()) work_ = 0;
 
   Pending write{.bricks = std::exchange(bricks_, std::nullopt)};
   for (const ByteRange& range : machine.accesses.writes.ranges()) {
@@ -104,8 +111,10 @@ void Watcher::look_at(const Pending& origin, const Sought& tensor) {
   }
   const FeatureMap& map = *origin.bricks;
   const int64_t brick = kBrickDepth * tensor.bytes;
-  const int64_t width = map.stride_c / brick;
-  if (map.bytes != tensor.bytes || width < 1 || tensor.size % (width * tensor.channels) != 0 ||
+  const int64_t width = map.stride_y / (round_up(tensor.channels, kBrickDepth) * tensor.bytes);
+  // An operation on one brick's channels has no stride between bricks.
+  const bool fits_bricks = map.extent.depth <= kBrickDepth ? width == map.extent.width : map.stride_c == width * brick;
+  if (map.bytes != tensor.bytes || width < 1 || !fits_bricks || tensor.size % (width * tensor.channels) != 0 ||
       map.stride_y != width * round_up(tensor.channels, kBrickDepth) * tensor.bytes) {
     return;
   }
@@ -113,7 +122,7 @@ void Watcher::look_at(const Pending& origin, const Sought& tensor) {
   if (!is_mostly_pending({region, begin, begin + pixels / width * map.stride_y})) return;
   for (int64_t pixel = 0; pixel < pixels; ++pixel) {
     int64_t address = begin + pixel / width * map.stride_y + pixel % width * brick;
-    for (int64_t c = 0; c < tensor.channels; c += kBrickDepth, address += map.stride_c) {
+    for (int64_t c = 0; c < tensor.channels; c += kBrickDepth, address += width * brick) {
       append(sighting, region, address, std::min<int64_t>(kBrickDepth, tensor.channels - c) * tensor.bytes);
     }
   }

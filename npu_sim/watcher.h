@@ -48,6 +48,7 @@ class Watcher {
     ByteRange span;
     int64_t size = 0;
     std::optional<FeatureMap> bricks;
+    bool is_read = false;
   };
 
   void add(Sighting sighting);
@@ -58,6 +59,7 @@ class Watcher {
   std::set<Sought> sought_;
   std::vector<Sighting> sightings_;
   int64_t total_bytes_ = 0;
+  int64_t work_ = 0;                           // Since no write was last pending.
   std::array<Sighting, kRegionCount> memory_;  // As it was before the current command.
   std::vector<Pending> pending_;
   std::optional<FeatureMap> bricks_;  // The current command's OFM, if it has that format.

@@ -252,7 +252,7 @@ TEST_F(Cli, ATruncatedEmptyOrForeignFileGivesOneLineAndStatusTwo) {
   with_damage(one + "expected_0.npy", {"run " + one});
   with_damage("m.tflite", {"sim m.tflite", "show m.tflite", "check add.txt --compiled m.tflite"});
   with_damage("add.txt", {"run add.txt"});
-  expect_one_line("run m.tflite", 2, "not a TOSA graph");
+  expect_one_line("run m.tflite", 2, "already compiled");
   expect_one_line("sim " + one + "test.tosa", 2, "neither a compiled model (.tflite or .npz) nor a driver payload");
 }
 

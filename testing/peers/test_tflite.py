@@ -55,7 +55,7 @@ def test_every_model_that_both_load_gives_literts_bits(tmp_path):
         for model in sorted(data_folder().glob("tflite/*/model.tflite"))
         if model.parent.name not in ("tflm_mnist_lstm", "tflm_person_detect")
     ]
-    assert len(models) == 84
+    assert len(models) == 85
     wrong = in_parallel(lambda model: differs_from_litert(model, tmp_path / model.parent.name, 20), models)
     assert [model.parent.name for model, differs in zip(models, wrong, strict=True) if differs] == []
 
@@ -103,7 +103,9 @@ def test_velas_builds_of_real_models_agree_in_every_layer(npu):
     ):
         assert (result["kind"], result["stage"]) == ("agreed", "simulator")
         assert "first_difference" not in result
-        assert np.mean([row["differing"] == 0 for row in result["layers"]]) > 0.7
+        seen = [row["differing"] for row in result["layers"] if row["differing"] is not None]
+        assert set(seen) == {0}
+        assert 2 * len(seen) > len(result["layers"])
 
 
 @pytest.mark.parametrize("name", ["coral_deeplabv3_dm05", "seanet_transpose_conv0"])
