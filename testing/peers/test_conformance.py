@@ -149,6 +149,7 @@ def test_replay_takes_the_conformance_suite(tmp_path):
     ]
     command += ["--profile", "tosa-pro-int", "tosa-pro-fp", "--extension", "none", "--test-type", "both", "-j", "1"]
     command += ["--output-directory", tmp_path / "suite", "--build-directory", tmp_path / "work"]
-    subprocess.run(command, check=True, capture_output=True)
+    # It starts Arm's other programs by name.
+    subprocess.run(command, check=True, capture_output=True, env=os.environ | {"PATH": f"{VELA.parent}:{os.defpath}"})
     _, result = tosafuzz("replay", tmp_path / "suite", "--target", "oracle")
     assert [case["outcome"] for case in result["results"]] == ["agreed"] * len(cases_in(tmp_path / "suite"))
