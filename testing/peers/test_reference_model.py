@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from peers import REFERENCE_MODEL, VELA, identical, in_parallel, reference_model, tosafuzz
+from peers import REFERENCE_MODEL, THOROUGH, VELA, identical, in_parallel, reference_model, tosafuzz
 
 # The generator's own tests check that these cases hold every operator and type row.
 CASES, SEED = 5000, 1
@@ -52,8 +52,9 @@ def test_outputs_are_neither_constant_nor_mostly_saturated(cases):
 
 
 def test_float_graphs_raise_no_alarm(tmp_path):
-    _, summary = tosafuzz("fuzz", "--target", TARGET, "--profile", "fp", "--cases", 1500, "--out", tmp_path)
-    assert summary["compared"] == 1500
+    count = 10000 if THOROUGH else 500
+    _, summary = tosafuzz("fuzz", "--target", TARGET, "--profile", "fp", "--cases", count, "--out", tmp_path)
+    assert summary["compared"] == count
 
 
 @pytest.mark.parametrize("profile", ["int", "fp"])

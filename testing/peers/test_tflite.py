@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from litert import Reference
-from peers import REFERENCE_MODEL, VELA, data_folder, identical, in_parallel, tosafuzz, vela
+from peers import REFERENCE_MODEL, THOROUGH, VELA, data_folder, identical, in_parallel, tosafuzz, vela
 
 TARGET = f"vela:path={VELA}"
 TINY = [f"mlperf_{name}" for name in ("anomaly", "kws", "resnet", "streaming_wakeword", "vww")]
@@ -56,7 +56,9 @@ def test_every_model_that_both_load_gives_literts_bits(tmp_path):
         if model.parent.name not in ("tflm_mnist_lstm", "tflm_person_detect")
     ]
     assert len(models) == 85
-    wrong = in_parallel(lambda model: differs_from_litert(model, tmp_path / model.parent.name, 20), models)
+    wrong = in_parallel(
+        lambda model: differs_from_litert(model, tmp_path / model.parent.name, 20 if THOROUGH else 2), models
+    )
     assert [model.parent.name for model, differs in zip(models, wrong, strict=True) if differs] == []
 
 

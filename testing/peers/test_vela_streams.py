@@ -24,25 +24,15 @@ def published_outcome(model, npu, folder, *options):
     return "equal" if outputs == [path.read_bytes() for path in sorted(model.glob("expected*.bin"))] else "differs"
 
 
-@pytest.mark.parametrize(
-    ("npus", "exceptions", "why"),
-    [
-        (
-            U55_AND_U65,
-            ["quantize0", "quantize1", *(f"transpose_conv{k}" for k in "0124")],
-            "it was not compiled for an Ethos-U",
-        ),
-        (U85, ["quantize0"], "Vela fails"),
-    ],
-)
-def test_builds_of_published_models_give_the_published_outputs(tmp_path, npus, exceptions, why):
+@pytest.mark.parametrize(("npus", "exceptions"), [(U55_AND_U65, {}), (U85, {"seanet_quantize0": "Vela fails"})])
+def test_builds_of_published_models_give_the_published_outputs(tmp_path, npus, exceptions):
     """These reach what Arm's own streams do not: int16, operand scaling, LRELU, upscaling and 16-bit tables."""
     models = [path.parent for path in sorted((data_folder() / "tflite").glob("*/expected0.bin"))]
     outcomes = in_parallel(
         lambda k: published_outcome(models[k], npus[k % len(npus)], tmp_path / str(k)), range(len(models))
     )
     others = {model.name: text for model, text in zip(models, outcomes, strict=True) if text != "equal"}
-    assert others == {f"seanet_{name}": why for name in exceptions}
+    assert others == exceptions
     assert len(models) == 74
 
 
