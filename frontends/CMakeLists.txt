@@ -3,8 +3,6 @@ tosafuzz_library(frontends
           lowering/activations.cpp lowering/elementwise.cpp lowering/emitter.cpp lowering/fixed_point.cpp
           lowering/movement.cpp lowering/resize.cpp lowering/site.cpp lowering/softmax.cpp lowering/windows.cpp
   USES tosa)
-# Tables and multipliers must round after each operation, on every machine.
-target_compile_options(tosafuzz_frontends PRIVATE -ffp-contract=off)
 
 # The tests run the graphs that are made.
 tosafuzz_tests(frontends SOURCES builder_test.cpp tflite_test.cpp PRIVATE tosafuzz_oracle)
