@@ -43,8 +43,8 @@ TEST_F(Examples, GiveThePublishedResultsAlsoOnceConverted) {
     const std::string name = folder.filename();
     if (!name.starts_with("flatbuffer-")) continue;
     const tosa::Case example = tosa::load_case(folder);
-    std::vector<tosa::Tensor> inputs;
-    for (const auto& input : example.inputs) inputs.push_back(input.value_or(tosa::Tensor()));
+    std::vector<tosa::Tensor> inputs(example.inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = example.inputs[i].value_or(tosa::Tensor());
     for (const tosa::Graph& graph : {example.graph, tosa::deserialize(serialize_as(example.graph, "1.0"))}) {
       const tosa::Tensor ours = value_or_throw(oracle::run(graph, inputs)).at(0);
       const auto file = folder.parent_path() / (name.substr(name.find('-') + 1) + "_result.npy");

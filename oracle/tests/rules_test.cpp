@@ -24,7 +24,8 @@ std::string repeated(std::string_view text, int times) {
 std::string nested(int depth) {
   std::string graph = "output(i8[]=1)";
   for (int i = 0; i < depth; ++i) {
-    graph = "%y: i8[] = COND_IF(bool[]=1) {then_graph={" + graph + "}, else_graph={output(i8[]=0)}} output(%y)";
+    graph.insert(0, "%y: i8[] = COND_IF(bool[]=1) {then_graph={");
+    graph += "}, else_graph={output(i8[]=0)}} output(%y)";
   }
   return graph;
 }
