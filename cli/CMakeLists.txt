@@ -1,6 +1,6 @@
 tosafuzz_library(cli
-  SOURCES arguments.cpp campaigns.cpp check.cpp conform.cpp graphs.cpp layers.cpp model.cpp replay.cpp
-          report.cpp scope.cpp streams.cpp
+  SOURCES arguments.cpp campaigns.cpp check.cpp conform.cpp gate.cpp graphs.cpp layers.cpp merge.cpp model.cpp
+          pages.cpp replay.cpp report.cpp scope.cpp streams.cpp
   USES fuzz)
 
 add_executable(tosafuzz main.cpp)

@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/model.h"
+#include "cli/pages.h"
 #include "cli/progress.h"
 #include "cli/scope.h"
 #include "formats/file.h"
@@ -54,6 +55,33 @@ bool is_from_tflite(const Arguments& arguments) {
   return true;
 }
 
+fuzz::Shard shard_of(const Arguments& arguments) {
+  if (!arguments.shard) return {};
+  const std::string_view text = *arguments.shard;
+  const size_t slash = text.find('/');
+  if (slash == std::string_view::npos) fail(ErrorKind::kBadInput, "--shard needs I/N, such as 2/4, not '{}'", text);
+  const uint64_t count = parse_number("the N of --shard", text.substr(slash + 1), 1, reports::kMostShards);
+  return {parse_number("the I of --shard", text.substr(0, slash), 0, count), count};
+}
+
+void check_scope(const fuzz::Campaign& campaign) {
+  for (const targets::TargetPtr& target : campaign.targets) {
+    if (!in_scope(target->support(), campaign.recipe.scope).forms.empty()) continue;
+    fail(ErrorKind::kBadInput, "{} supports nothing in this --profile", target->name());
+  }
+}
+
+/// So that `--resume` needs no other option, from any working directory.
+std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& campaign) {
+  for (const char* key : {"out", "resume", "config", "json", "jobs", "target"}) settings.erase(key);
+  for (const targets::TargetPtr& target : campaign.targets) settings["target"].push_back(target->name());
+  for (const char* key : {"known", "junit", "markdown"}) {
+    if (!settings.contains(key)) continue;
+    for (std::string& path : settings[key]) path = std::filesystem::absolute(path);
+  }
+  return fuzz::print_settings(settings);
+}
+
 }  // namespace
 
 std::string own_path() {
@@ -65,8 +93,10 @@ std::string own_path() {
 Report fuzz_command(const Arguments& arguments) {
   fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
                                      scope_of(arguments), arguments.invalid, is_from_tflite(arguments)},
+                          .shard = shard_of(arguments),
                           .jobs = jobs_of(arguments),
-                          .out = arguments.out.value_or("tosafuzz-out"),
+                          .out = arguments.out.value_or(std::string(kDefaultOut)),
+                          .resume = arguments.resume,
                           .known = {arguments.known.begin(), arguments.known.end()},
                           .program = own_path(),
                           .interrupted = [] { return interrupted_at != kNever; }};
@@ -74,6 +104,9 @@ Report fuzz_command(const Arguments& arguments) {
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
+  if (arguments.max_disk) campaign.most_disk = parse_size("--max-disk", *arguments.max_disk);
+  check_scope(campaign);
+  campaign.settings = settings_to_resume(arguments.settings, campaign);
 
   ProgressLine progress;
   campaign.progress = [&](const fuzz::Summary& so_far) {
@@ -94,6 +127,8 @@ Report fuzz_command(const Arguments& arguments) {
           fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);
     }
   }
+  write_campaign_pages(arguments, report.json, campaign.out);
+  if (summary.out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
   if (summary.compared == 0) report.status = ExitStatus::kBadInput;
   for (const triage::Finding& finding : summary.findings) {
     if (fails_run(arguments, finding.outcome.doubts)) report.status = ExitStatus::kFinding;

@@ -125,8 +125,8 @@ Report reduce_command(const Arguments& arguments) {
       auto [finding, small] = investigate(target, test, inquiry);
       outcome = finding.outcome;
       if (outcome.failed()) {
-        save_report(folder, finding, small, own_path());
-        save_finding(folder, finding);
+        finding.repeat = triage::repeat_command(own_path(), folder, finding.target);
+        save_report(folder, finding, small);
         const std::optional<std::string> release = first_bad_release(finding);
         return {fails_run(arguments, outcome.doubts) ? ExitStatus::kFinding : ExitStatus::kWell,
                 fmt::format("{}: {} of {} {} are left\n{}\n  {}\n{}{}report: {}\n", finding.name, finding.operators,

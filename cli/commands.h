@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/report.h"
+#include "fuzz/settings.h"
 #include "triage/judge.h"
 
 namespace tosafuzz::cli {
@@ -35,11 +36,22 @@ struct Arguments {
   std::optional<std::string> time;
   std::optional<std::string> jobs;
   std::optional<std::string> max_operators;
+  std::optional<std::string> shard;
+  std::optional<std::string> max_disk;
+  std::optional<std::string> config;
+  std::optional<std::string> against;
+  std::optional<std::string> junit;
+  std::optional<std::string> markdown;
+  /// The options of `fuzz` that were given, on the command line or in a file.
+  fuzz::Settings settings;
+  bool resume = false;
   bool trace = false;
   bool brief = false;
   bool synthetic = false;
   bool invalid = false;
 };
+
+inline constexpr std::string_view kDefaultOut = "tosafuzz-out";
 
 /// Whether a failure with these doubts makes the exit status 1.
 inline bool fails_run(const Arguments& arguments, const triage::Doubts& doubts) {
@@ -52,6 +64,9 @@ std::string own_path();
 // campaigns.cpp
 Report fuzz_command(const Arguments& arguments);
 Report gen_command(const Arguments& arguments);
+
+// merge.cpp
+Report report_command(const Arguments& arguments);
 
 // conform.cpp
 Report conform_command(const Arguments& arguments);

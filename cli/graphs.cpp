@@ -13,6 +13,7 @@
 #include "oracle/bounds/acceptance.h"
 #include "oracle/oracle.h"
 #include "targets/builtin.h"
+#include "tosa/mlir_text.h"
 #include "tosa/open_shapes.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
@@ -140,20 +141,22 @@ Report compile_command(const Arguments& arguments) {
 Report convert_command(const Arguments& arguments) {
   const std::filesystem::path file = arguments.out.value_or("");
   if (file.extension() == ".tflite") unsupported("converting to TFLite");
-  std::string version = arguments.to.value_or(file.extension() == ".txt" ? "text" : "1.0");
+  std::string version = arguments.to.value_or(file.extension() == ".txt"    ? "text"
+                                              : file.extension() == ".mlir" ? "mlir"
+                                                                            : "1.0");
   for (const std::string_view ending : {"-draft", "draft", " ", ".0"}) {
     if (version.ends_with(ending) && version != "1.0") version.resize(version.size() - ending.size());
   }
   const tosa::Graph graph = graph_of(frontends::load_graph(arguments.path, arguments.layout, rounding_of(arguments)));
   value_or_throw(tosa::verify(with_closed_shapes(graph), tosa::kNoLevel));
-  if (version == "text") {
-    formats::write_file(file, as_bytes(print_graph(graph)));
+  const bool is_text = version == "text" || version == "mlir";
+  if (is_text) {
+    formats::write_file(file, as_bytes(version == "text" ? print_graph(graph) : print_mlir(graph)));
   } else {
     formats::write_file(file, tosa::serialize_as(graph, version));
   }
-  return {
-      .text = fmt::format("{}: written as {}{}\n", printable(file.string()), version == "text" ? "" : "TOSA ", version),
-      .json = {{"file", file.string()}, {"version", version}}};
+  return {.text = fmt::format("{}: written as {}{}\n", printable(file.string()), is_text ? "" : "TOSA ", version),
+          .json = {{"file", file.string()}, {"version", version}}};
 }
 
 Report show_command(const Arguments& arguments) {

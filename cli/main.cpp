@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "formats/file.h"
+#include "fuzz/campaign.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -11,7 +13,34 @@ using Command = Report (*)(const Arguments&);
 
 constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa or .tflite file, or a graph as text";
 constexpr const char* kTargetHelp =
-    "builtin (the default), oracle, refmodel or vela, with any :key=value,... such as vela:npu=ethos-u85-256";
+    "builtin (the default), oracle, vela, refmodel, mlir, iree or command, with any :key=value,... such as "
+    "vela:npu=ethos-u85-256";
+
+fuzz::Settings settings_of(const CLI::App& command) {
+  fuzz::Settings settings;
+  for (const CLI::Option* option : command.get_options()) {
+    if (!option->empty()) settings[option->get_single_name()] = option->results();
+  }
+  return settings;
+}
+
+void fill_in(CLI::App& command, const fuzz::Settings& settings) {
+  if (settings.contains("cases") && settings.contains("time"))
+    fail(ErrorKind::kBadInput, "give cases or time, not both");
+  const bool has_length = command.count("--cases") + command.count("--time") > 0;
+  for (const auto& [name, values] : settings) {
+    CLI::Option* option = command.get_option_no_throw("--" + name);
+    if (option == nullptr || name == "config" || name == "help") {
+      fail(ErrorKind::kBadInput, "'{}' is not a setting; the keys are the options of 'tosafuzz fuzz --help'", name);
+    }
+    if (!option->empty() || values.empty() || (has_length && (name == "cases" || name == "time"))) continue;
+    try {
+      option->add_result(values)->run_callback();
+    } catch (const CLI::Error& error) {
+      fail(ErrorKind::kBadInput, "{}", error.what());
+    }
+  }
+}
 
 class CommandLine {
  public:
@@ -26,24 +55,41 @@ class CommandLine {
   }
 
   Report run(int argc, char** argv) {
+    const std::vector<std::string> words(argv + 1, argv + argc);
     try {
-      app_.parse(argc, argv);
+      parse(words);
     } catch (const CLI::Success& request) {
       arguments_.json = false;
       std::ostringstream help;
       app_.exit(request, help);
       return {.text = help.str()};
     } catch (const CLI::ParseError& error) {
-      arguments_.json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+      arguments_.json = std::ranges::count(words, "--json") > 0;
       fail(ErrorKind::kBadInput, "{} (see --help)", error.what());
     }
     if (chosen_ == nullptr) fail(ErrorKind::kBadInput, "a command is needed (see --help)");
+    if (chosen_ == fuzz_command) {
+      if (arguments_.config) fill_in_from(*arguments_.config);
+      const auto stored = fuzz::settings_file_in(arguments_.out.value_or(std::string(kDefaultOut)));
+      if (arguments_.resume && formats::path_exists(stored)) fill_in_from(stored);
+      arguments_.settings = settings_of(*app_.get_subcommand("fuzz"));
+    }
     return chosen_(arguments_);
   }
 
   bool wants_json() const { return arguments_.json; }
 
  private:
+  void parse(const std::vector<std::string>& words) {
+    app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  }
+
+  /// Sets the options of `fuzz` that are not set yet.
+  void fill_in_from(const std::filesystem::path& file) {
+    const Bytes text = formats::read_file(file);
+    with_context(file.string(), [&] { fill_in(*app_.get_subcommand("fuzz"), fuzz::parse_settings(as_text(text))); });
+  }
+
   CLI::App& add(const std::string& name, const std::string& help, Command command) {
     CLI::App& sub = *app_.add_subcommand(name, help);
     sub.add_flag("--json", arguments_.json, "Print the result as JSON");
@@ -98,6 +144,15 @@ class CommandLine {
         .check(CLI::IsMember({"certain", "probable"}));
   }
 
+  void add_pages(CLI::App& sub) {
+    option(sub, "--junit", arguments_.junit, "FILE", "Write the results as JUnit XML");
+    option(sub, "--markdown", arguments_.markdown, "FILE", "Write a short summary for a CI job's page");
+  }
+
+  void add_jobs(CLI::App& sub) {
+    option(sub, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
+  }
+
   CLI::Option& add_input_options(CLI::App& sub,
                                  const std::string& out = "Where to write output0.npy, output1.npy, ...") {
     option(sub, "--input", arguments_.inputs, "FILE",
@@ -112,12 +167,18 @@ class CommandLine {
            std::string(kTargetHelp) + "; with several, cases go to them in turn");
     CLI::Option& cases = option(fuzz, "--cases", arguments_.cases, "N", "Stop after this many cases");
     option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
-    option(fuzz, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
+    add_jobs(fuzz);
     option(fuzz, "--out", arguments_.out, "DIR", "For summary.json and findings/ (default tosafuzz-out)");
     option(fuzz, "--known", arguments_.known, "DIR",
            "Earlier findings: count them, steer round them, do not fail on them");
     add_generator_options(fuzz);
     add_fail_on(fuzz);
+    option(fuzz, "--shard", arguments_.shard, "I/N", "Run one of N shares of the cases; count them from 0 or from 1");
+    option(fuzz, "--config", arguments_.config, "FILE",
+           "A JSON object of these options; the command line overrides it");
+    option(fuzz, "--max-disk", arguments_.max_disk, "SIZE", "Stop once the findings take this much (default 2G)");
+    fuzz.add_flag("--resume", arguments_.resume, "Carry on with the campaign in --out, if there is one");
+    add_pages(fuzz);
 
     CLI::App& gen = add("gen", "Write random cases with their expected outputs", gen_command);
     option(gen, "--cases", arguments_.cases, "N", "How many").required();
@@ -129,14 +190,25 @@ class CommandLine {
     CLI::App& replay = add("replay", "Run every case under the paths on a target", replay_command);
     replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some")->required();
     option(replay, "--target", arguments_.targets, "T", kTargetHelp);
+    option(replay, "--against", arguments_.against, "T2",
+           "List what changes from --target to this one, such as a newer release");
     add_layout(replay);
+    add_rounding(replay);
     add_fail_on(replay);
+    add_jobs(replay);
+    add_pages(replay);
+
+    CLI::App& report = add("report", "Merge the results of shards and campaigns", report_command);
+    report.add_option("DIR", arguments_.paths, "Results of fuzz, or folders that hold some")->required();
+    option(report, "--out", arguments_.out, "DIR", "For the merged summary.json and findings/").required();
+    add_fail_on(report);
+    add_pages(report);
 
     CLI::App& conform = add("conform", "Try every operator and type row of a profile on a target", conform_command);
     option(conform, "--target", arguments_.targets, "T", kTargetHelp);
     option(conform, "--cases", arguments_.cases, "N", "For each row (default 8)");
     option(conform, "--ops", arguments_.ops, "A,B", "Only these operators").delimiter(',');
-    option(conform, "--jobs", arguments_.jobs, "J", "Worker processes (default: one for each processor)");
+    add_jobs(conform);
     option(conform, "--out", arguments_.out, "DIR", "Where to store a failing case of each row");
     add_scope_options(conform);
   }
@@ -150,7 +222,7 @@ class CommandLine {
     CLI::App& convert = add_on_model("convert", "Write a graph in another version of the file format", convert_command);
     option(convert, "-o,--output", arguments_.out, "FILE", "The file to write").required();
     option(convert, "--to", arguments_.to, "VERSION",
-           "1.0 (the default), 1.1, 0.90, 0.80, or text (the default for .txt)");
+           "1.0 (the default), 1.1, 0.90, 0.80, text (the default for .txt) or mlir (for .mlir)");
 
     CLI::App& check =
         add_on_model("check", "Run one graph on a target, and say where it differs from the oracle", check_command);

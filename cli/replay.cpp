@@ -1,9 +1,11 @@
 // The replay command: stored cases on a target.
 
-#include "fuzz/replay.h"
+#include "cli/replay.h"
 
-#include "cli/commands.h"
+#include "cli/model.h"
+#include "cli/pages.h"
 #include "cli/progress.h"
+#include "cli/scope.h"
 #include "fuzz/summary.h"
 #include "tosa/case.h"
 
@@ -11,13 +13,6 @@ namespace tosafuzz::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string outcome_line(const triage::Outcome& outcome) {
-  if (outcome.kind == triage::Kind::kAgreed) return fmt::format("agreed after the {}", outcome.stage);
-  return fmt::format("{}: {}{}", name_of(outcome.kind),
-                     printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
-                     outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
-}
 
 std::vector<fs::path> cases_under(const std::vector<std::string>& paths) {
   std::vector<fs::path> cases;
@@ -38,71 +33,110 @@ struct Tally {
   fuzz::Counts skipped;
 };
 
-void replay_one(const Arguments& arguments, const fs::path& path, const targets::TargetPtr& target, Tally& tally,
-                Report& report) {
-  const fuzz::ReplayPlan plan = fuzz::plan_replay(path, target);
-  const triage::Outcome outcome =
-      value_or_throw(fuzz::replay(path, *plan.target, {}, fuzz::Scrutiny::kConfirmed, arguments.layout));
+reports::Check tally_one(const Arguments& arguments, const fuzz::Replayed& result, Tally& tally, Report& report) {
+  using Status = reports::Check::Status;
+  const std::string name = result.path.string();
+  report.json["results"].push_back(result_json(result));
+  if (result.unreadable) {
+    ++tally.unreadable;
+    report.text += fmt::format("unreadable: {}\n", printable(*result.unreadable));
+    return {Status::kBroken, "replay", name, "unreadable", *result.unreadable};
+  }
+  const triage::Outcome& outcome = result.outcome;
   const bool agreed = outcome.kind == triage::Kind::kAgreed;
-  ++(agreed              ? tally.agreed
-     : !outcome.failed() ? tally.skipped[outcome.reason]
-     : plan.fails        ? tally.expected
-                         : tally.failed);
-  if (agreed && plan.fails) ++tally.fixed;
-  const char* remark = !plan.fails ? "" : agreed ? "fixed: " : outcome.failed() ? "as expected: " : "";
-  report.text += fmt::format("{}: {}{}\n", printable(path.string()), remark, outcome_line(outcome));
-  nlohmann::json result{
-      {"case", path.string()},         {"target", plan.target->name()}, {"outcome", name_of(outcome.kind)},
-      {"stage", outcome.stage},        {"reason", outcome.reason},      {"detail", outcome.detail},
-      {"expected_to_fail", plan.fails}};
-  if (outcome.failed()) add_evidence(result, outcome);
-  report.json["results"].push_back(std::move(result));
-  if (outcome.failed() && !plan.fails && fails_run(arguments, outcome.doubts)) report.status = ExitStatus::kFinding;
+  ++(agreed                    ? tally.agreed
+     : !outcome.failed()       ? tally.skipped[outcome.reason]
+     : result.expected_to_fail ? tally.expected
+                               : tally.failed);
+  const bool is_fixed = agreed && result.expected_to_fail;
+  if (is_fixed) ++tally.fixed;
+  const char* remark = is_fixed ? "fixed: " : result.expected_to_fail && outcome.failed() ? "as expected: " : "";
+  report.text += fmt::format("{}: {}{}\n", printable(name), remark, outcome_line(outcome));
+  const bool fails = outcome.failed() && !result.expected_to_fail && fails_run(arguments, outcome.doubts);
+  if (fails) report.status = ExitStatus::kFinding;
+  return {fails    ? Status::kFailed
+          : agreed ? Status::kPassed
+                   : Status::kSkipped,
+          "replay",
+          name,
+          fmt::format("{}{}", remark, name_of(outcome.kind)),
+          outcome.detail.empty() ? outcome.reason : outcome.detail,
+          is_fixed || (outcome.failed() && !result.expected_to_fail)};
 }
 
 }  // namespace
 
+std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targets::TargetPtr& target) {
+  const std::vector<fs::path> cases = cases_under(arguments.paths);
+  ProgressLine progress;
+  std::vector<fuzz::Replayed> results =
+      fuzz::replay_all(cases, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments)},
+                       [&](size_t done) { progress.update("{} of {} cases", done, cases.size()); });
+  if (const std::optional<std::string>& problem = results.front().unreadable; problem && results.size() == 1) {
+    fail(ErrorKind::kBadInput, "{}", *problem);
+  }
+  return results;
+}
+
+std::string outcome_line(const triage::Outcome& outcome) {
+  if (outcome.kind == triage::Kind::kAgreed) return fmt::format("agreed after the {}", outcome.stage);
+  return fmt::format("{}: {}{}", name_of(outcome.kind),
+                     printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
+                     outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
+}
+
+nlohmann::json result_json(const fuzz::Replayed& result) {
+  if (result.unreadable)
+    return {{"case", result.path.string()}, {"outcome", "unreadable"}, {"detail", *result.unreadable}};
+  const triage::Outcome& outcome = result.outcome;
+  nlohmann::json json{{"case", result.path.string()},     {"target", result.target},
+                      {"outcome", name_of(outcome.kind)}, {"stage", outcome.stage},
+                      {"reason", outcome.reason},         {"detail", outcome.detail},
+                      {"costs", outcome.costs},           {"expected_to_fail", result.expected_to_fail}};
+  if (outcome.failed()) add_evidence(json, outcome);
+  return json;
+}
+
+void complain_of_gaps(Report& report, int64_t compared, int64_t unreadable) {
+  if (compared > 0 && unreadable == 0) return;
+  if (report.status == ExitStatus::kWell) report.status = ExitStatus::kBadInput;
+  report.complaint = unreadable > 0 ? fmt::format("{} cases could not be read", unreadable) : "nothing was compared";
+}
+
 Report replay_command(const Arguments& arguments) {
-  if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "replay takes one --target");
+  if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "replay takes one --target; --against names a second");
   const targets::TargetPtr target =
       targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
-  const std::vector<fs::path> cases = cases_under(arguments.paths);
+  if (arguments.against) return gate_command(arguments, target, targets::make_target(*arguments.against));
 
+  const auto start = std::chrono::steady_clock::now();
+  const std::vector<fuzz::Replayed> results = replay_paths(arguments, target);
   Report report;
   Tally tally;
-  ProgressLine progress;
-  for (const fs::path& path : cases) {
-    progress.update("{} of {} cases, {} failed", &path - cases.data(), cases.size(), tally.failed);
-    const Result<void> done = attempt([&] { replay_one(arguments, path, target, tally, report); });
-    if (done) continue;
-    if (cases.size() == 1) throw Error(done.error());
-    ++tally.unreadable;
-    report.text += fmt::format("unreadable: {}\n", describe(done.error()));
-    report.json["results"].push_back(
-        {{"case", path.string()}, {"outcome", "unreadable"}, {"detail", done.error().message()}});
-  }
+  reports::CheckList checks{.title = "tosafuzz replay on " + target->name(),
+                            .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+  for (const fuzz::Replayed& result : results) checks.checks.push_back(tally_one(arguments, result, tally, report));
 
   const int64_t compared = tally.agreed + tally.failed + tally.expected;
-  report.text += fmt::format("{} cases on {}: {} agreed, {} failed, {} skipped, {} unreadable", cases.size(),
-                             printable(target->name()), tally.agreed, tally.failed,
-                             std::ssize(cases) - compared - tally.unreadable, tally.unreadable);
+  std::string totals = fmt::format("{} agreed, {} failed, {} skipped, {} unreadable", tally.agreed, tally.failed,
+                                   std::ssize(results) - compared - tally.unreadable, tally.unreadable);
   if (tally.expected + tally.fixed > 0) {
-    report.text += fmt::format("; {} failed as expected, {} fixed", tally.expected, tally.fixed);
+    totals += fmt::format("; {} failed as expected, {} fixed", tally.expected, tally.fixed);
   }
-  report.text += "\n";
+  report.text += fmt::format("{} cases on {}: {}\n", results.size(), printable(target->name()), totals);
   report.json.update({{"target", target->name()},
-                      {"cases", cases.size()},
+                      {"cases", results.size()},
                       {"compared", compared},
                       {"failed", tally.failed},
                       {"failed_as_expected", tally.expected},
                       {"fixed", tally.fixed},
                       {"skipped", tally.skipped},
                       {"unreadable", tally.unreadable}});
-  if (compared == 0 || tally.unreadable > 0) {
-    if (report.status == ExitStatus::kWell) report.status = ExitStatus::kBadInput;
-    report.complaint =
-        tally.unreadable > 0 ? fmt::format("{} cases could not be read", tally.unreadable) : "nothing was compared";
-  }
+  complain_of_gaps(report, compared, tally.unreadable);
+  checks.headline = fmt::format("{} cases: {}", results.size(), totals);
+  if (compared == 0)
+    checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
+  write_pages(arguments, checks);
   return report;
 }
 

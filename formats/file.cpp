@@ -1,5 +1,6 @@
 #include "formats/file.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -25,14 +26,26 @@ using File = std::unique_ptr<std::FILE, Closer>;
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
 [[noreturn]] void cannot(std::string_view action, const fs::path& path, std::error_code why) {
-  fail(ErrorKind::kBadInput, "{}: cannot {}: {}", path.string(), action, why.message());
+  fail(action == "read" ? Cause(ErrorKind::kBadInput) : kCannotWrite, "{}: cannot {}: {}", path.string(), action,
+       why.message());
 }
 
-std::error_code write_in_place(const fs::path& path, ByteView bytes) {
+std::error_code write_in_place(const fs::path& path, ByteView bytes, Durability durability) {
   const File file(std::fopen(path.c_str(), "wb"));
   if (!file) return last_error();
   if (!bytes.empty() && std::fwrite(bytes.data(), bytes.size(), 1, file.get()) != 1) return last_error();
-  return std::fflush(file.get()) == 0 ? std::error_code() : last_error();
+  if (std::fflush(file.get()) != 0) return last_error();
+  return durability == Durability::kCached || fsync(fileno(file.get())) == 0 ? std::error_code() : last_error();
+}
+
+/// Empty, unless they are confined. A worker of a worker has one within the other.
+std::vector<fs::path>& temporary_roots() {
+  static std::vector<fs::path> roots;
+  return roots;
+}
+
+fs::path temporary_place(std::error_code& error) {
+  return temporary_roots().empty() ? fs::absolute(fs::temp_directory_path(error), error) : temporary_roots().back();
 }
 
 }  // namespace
@@ -58,20 +71,24 @@ Bytes read_file(const fs::path& path) {
   return bytes;
 }
 
-void write_file(const fs::path& path, ByteView bytes) {
+void write_file(const fs::path& path, ByteView bytes, Durability durability) {
   if (path.has_parent_path()) make_folder(path.parent_path());
   std::error_code error;
   const fs::file_status status = fs::symlink_status(path, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     // Renaming would replace the device, pipe or link itself.
-    error = write_in_place(path, bytes);
+    error = write_in_place(path, bytes, Durability::kCached);
   } else {
     const fs::path temporary = path.parent_path() / fmt::format(".tosafuzz-{}.tmp", getpid());
-    error = write_in_place(temporary, bytes);
+    error = write_in_place(temporary, bytes, durability);
     if (!error) fs::rename(temporary, path, error);
     if (error) unlink(temporary.c_str());
   }
   if (error) cannot("write", path, error);
+}
+
+bool is_unfinished(const fs::path& file) {
+  return file.filename().string().starts_with(".tosafuzz-") && file.extension() == ".tmp";
 }
 
 void make_folder(const fs::path& path) {
@@ -80,9 +97,36 @@ void make_folder(const fs::path& path) {
   if (error) cannot("make the folder", path, error);
 }
 
-TemporaryFolder::TemporaryFolder() {
+void replace_folder(const fs::path& from, const fs::path& to) {
+  make_folder(to.parent_path());
   std::error_code error;
-  std::string name = fs::absolute(fs::temp_directory_path(error), error) / "tosafuzz-XXXXXX";
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_EXCHANGE) == 0) {
+    fs::remove_all(from, error);
+    return;
+  }
+  fs::remove_all(to, error);
+  if (!error) fs::rename(from, to, error);
+  if (error) cannot("write", to, error);
+}
+
+fs::path unused_temporary_path() {
+  std::error_code error;
+  const fs::path place = temporary_place(error);
+  uint64_t number = 0;
+  if (error || getentropy(&number, sizeof number) != 0) return {};
+  return place / fmt::format("tosafuzz-{:016x}", number);
+}
+
+void confine_temporary_folders(fs::path root) {
+  if (!root.empty()) temporary_roots().push_back(std::move(root));
+}
+
+TemporaryFolder::TemporaryFolder() {
+  for (const fs::path& root : temporary_roots()) {
+    if (mkdir(root.c_str(), S_IRWXU) != 0 && errno != EEXIST) cannot("make the folder", root, last_error());
+  }
+  std::error_code error;
+  std::string name = temporary_place(error) / "tosafuzz-XXXXXX";
   if (error) cannot("use it for temporary files", "$TMPDIR", error);
   if (mkdtemp(name.data()) == nullptr) cannot("make the folder", name, last_error());
   path_ = name;

@@ -1,6 +1,10 @@
 find_library(TOSAFUZZ_XXHASH xxhash REQUIRED)
-tosafuzz_library(fuzz SOURCES campaign.cpp conform.cpp coverage.cpp groups.cpp known.cpp replay.cpp summary.cpp trial.cpp
-  USES triage PRIVATE ${TOSAFUZZ_XXHASH})
+tosafuzz_library(fuzz
+  SOURCES campaign.cpp checkpoint.cpp conform.cpp coverage.cpp examiner.cpp gate.cpp groups.cpp known.cpp ledger.cpp
+          replay.cpp settings.cpp summary.cpp trial.cpp
+  USES reports
+  PRIVATE ${TOSAFUZZ_XXHASH})
+target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)

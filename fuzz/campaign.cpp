@@ -1,289 +1,138 @@
 #include "fuzz/campaign.h"
 
-#include <xxhash.h>
-
-#include <bit>
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
-#include "fuzz/groups.h"
+#include "formats/workplace.h"
+#include "fuzz/checkpoint.h"
+#include "fuzz/examiner.h"
+#include "fuzz/ledger.h"
 
 namespace tosafuzz::fuzz {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using targets::Reply;
-using triage::Kind;
-using triage::Outcome;
-
-uint64_t mix(uint64_t hash, ByteView bytes) { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash); }
-
-/// The last count of cases up to `count` at which the feedback is brought up to date. Early steps are short, since that
-/// is when most groups are new.
-uint64_t last_update(uint64_t count) {
-  const uint64_t step = std::clamp<uint64_t>(std::bit_floor(count) / 8, 8, 4096);
-  return count / step * step;
-}
-
-/// How many cases a case's feedback comes from. That is fixed, so that results do not depend on the number of jobs; and
-/// it lags, so that the other workers go on while one is in a long reduction.
-uint64_t cases_behind(uint64_t number) { return last_update(number - std::min<uint64_t>(number / 4, 16384)); }
 
 /// How long reductions may go on past a campaign's time.
 constexpr std::chrono::seconds kGrace{10};
-
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
-
-/// What a worker has to say of a case.
-struct Record {
-  Outcome outcome;
-  int64_t operators = 0;
-  uint64_t hash = 0;
-  std::string npu;
-  std::vector<std::array<size_t, 3>> triggers;  // Of those that the graph holds: the group, the trigger, 1 if guilty.
-  int64_t group = -1;
-  std::vector<triage::Trigger> new_triggers;  // For that group.
-  nlohmann::json investigation;
-  Visit visit;
-  double seconds = 0;
-  double reduction_seconds = 0;
-};
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, outcome, operators, hash, npu, triggers, group, new_triggers, investigation,
-                                   visit, seconds, reduction_seconds)
+/// Checkpoints are at least this far apart, and take at most one part in this many of the time.
+constexpr std::chrono::seconds kCheckpointGap{2};
+constexpr int kCheckpointShare = 100;
 
 class Runner {
  public:
-  Runner(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start)
-      : campaign_(campaign), start_(start), groups_(std::move(known), campaign.out / "findings", campaign.program) {
-    summary_.seed = campaign.recipe.seed;
-    for (const targets::TargetPtr& target : campaign.targets) summary_.targets.push_back(target->name());
-  }
+  Runner(const Campaign& campaign, Ledger& ledger, const Checkpoints& checkpoints, Clock::time_point start)
+      : campaign_(campaign),
+        ledger_(ledger),
+        checkpoints_(checkpoints),
+        start_(start),
+        examiner_(
+            campaign, [&ledger](uint64_t position) -> const Feedback& { return ledger.feedback_for(position); },
+            [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }) {}
 
-  Summary run(double checking_seconds) && {
-    summary_.timing = {checking_seconds, checking_seconds};
-    // Written now as well, so that a folder that cannot be written is found before the night and not after it, and so
-    // that a campaign that is killed does not leave an earlier one's summary.
-    summary_.interrupted = true;
-    write_summary();
-    summary_.interrupted = false;
+  Summary run() && {
+    // Now as well, so that a folder that cannot be written is found before the night and not after it, and so that a
+    // campaign that is killed does not leave an earlier one's summary.
+    checkpoint();
     run_cases();
-    groups_.finish();
-    summary_.findings = groups_.new_findings();
-    summary_.known = groups_.known();
-    for (const auto& [name, target] : covered_) {
-      summary_.coverage[name] = coverage_[name].reaches(*target, campaign_.recipe.scope);
-    }
-    write_summary();
-    formats::write_file(campaign_.out / "coverage.json", as_bytes(triage::json_text(coverage_json(summary_))));
-    formats::write_file(campaign_.out / "timing.json", as_bytes(triage::json_text(summary_.timing)));
-    return std::move(summary_);
+    // What follows changes the groups in a way that no further case could be added to.
+    checkpoint();
+    Summary summary = ledger_.finish();
+    summary.interrupted = is_cut_short_;
+    summary.out_of_room = is_cut_short_ && is_out_of_room();
+    write("coverage.json", coverage_json(summary));
+    write("timing.json", summary.timing);
+    write("summary.json", summary);
+    return summary;
   }
 
  private:
   std::chrono::duration<double> elapsed() const { return Clock::now() - start_; }
+  bool is_out_of_room() const { return ledger_.groups().stored_bytes() > campaign_.most_disk; }
 
-  void write_summary() const {
-    formats::write_file(campaign_.out / "summary.json", as_bytes(triage::json_text(summary_)));
+  void write(std::string_view name, const nlohmann::json& json) const {
+    formats::write_file(campaign_.out / name, as_bytes(triage::json_text(json)));
+  }
+
+  /// The checkpoint comes first: the files that users see can be made again from it, and are never ahead of it.
+  void checkpoint() {
+    const Clock::time_point start = Clock::now();
+    checkpoints_.save(ledger_.pack());
+    next_checkpoint_ =
+        Clock::now() + std::max<Clock::duration>(kCheckpointGap, (Clock::now() - start) * kCheckpointShare);
+    ledger_.groups().publish();
+    write("summary.json", ledger_.summary_so_far());
+  }
+
+  bool wanted(uint64_t position) {
+    if (campaign_.cases ? std::cmp_greater_equal(campaign_.shard.number_at(position), *campaign_.cases)
+                        : elapsed() >= campaign_.time) {
+      return false;
+    }
+    is_cut_short_ = campaign_.interrupted() || is_out_of_room();
+    return !is_cut_short_;
+  }
+
+  void settle(uint64_t position, const targets::Reply& reply) {
+    ledger_.settle(examiner_.record_of(position, reply), elapsed().count());
+    if (ledger_.groups().has_news() || Clock::now() >= next_checkpoint_) checkpoint();
+    campaign_.progress(ledger_.counts());
   }
 
   void run_cases() {
-    update_feedback();
-    run_in_workers({.wanted = [&](uint64_t number) { return wanted(number); },
-                    .work = [&](uint64_t number) { return triage::encode(examine(number, /*isolated=*/false)); },
-                    .done =
-                        [&](uint64_t number, const Reply& reply) {
-                          settle(number, reply);
-                          if (last_update(number + 1) == number + 1) update_feedback();
-                        },
-                    .needs = cases_behind},
+    const uint64_t first = ledger_.counts().cases;
+    run_in_workers({.wanted = [&](uint64_t task) { return wanted(first + task); },
+                    .work = [&](uint64_t task) { return examiner_.examine(first + task); },
+                    .done = [&](uint64_t task, const targets::Reply& reply) { settle(first + task, reply); },
+                    .needs = [&](uint64_t task) { return std::max(cases_behind(first + task), first) - first; },
+                    .foresee =
+                        [&](std::span<const uint64_t> tasks) {
+                          std::vector<uint64_t> positions(tasks.begin(), tasks.end());
+                          for (uint64_t& position : positions) position += first;
+                          examiner_.foresee(positions);
+                        }},
                    campaign_.jobs, campaign_.limits);
   }
 
-  void update_feedback() {
-    feedback_[summary_.cases] = {groups_.all(), groups_.known_count(), coverage_};
-    feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(summary_.cases)));
-    groups_.flush();
-  }
-
-  const Feedback& feedback_for(uint64_t number) const { return feedback_.at(cases_behind(number)); }
-
-  const targets::TargetPtr& target_for(uint64_t number) const {
-    return campaign_.targets[number % campaign_.targets.size()];
-  }
-
-  Trial trial(uint64_t number) const {
-    return make_trial(*target_for(number), campaign_.recipe, number, feedback_for(number));
-  }
-
-  bool wanted(uint64_t number) {
-    if (campaign_.cases ? std::cmp_greater_equal(number, *campaign_.cases) : elapsed() >= campaign_.time) return false;
-    summary_.interrupted = campaign_.interrupted();
-    return !summary_.interrupted;
-  }
-
-  /// Runs in a worker.
-  Record examine(uint64_t number, bool isolated) const {
-    const Clock::time_point start = Clock::now();
-    const Feedback& feedback = feedback_for(number);
-    Trial t = trial(number);
-    if (isolated) targets::allow_more_time(targets::kAnyTime);
-    Record record{isolated ? triage::judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits)
-                           : triage::judge_widely(*t.target, t.test, t.more_inputs),
-                  t.test.operator_count()};
-    if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
-    if (t.test.is_network()) {
-      if (record.outcome.failed()) find_group(t, feedback, isolated, record);
-    } else if (t.test.broken_rule.empty()) {
-      place_valid(t, feedback, isolated, record);
-    } else if (record.outcome.failed()) {
-      keep(investigate_negative(*t.target, t.test, record.outcome, inquiry(feedback, {campaign_.limits})), record);
-    }
-    record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(t.target->name()));
-    record.hash = t.test.broken_rule.empty() ? record.hash : mix(record.hash, as_bytes(t.test.broken_rule));
-    for (const tosa::Tensor& output : t.test.expected) record.hash = mix(record.hash, output.bytes());
-    record.outcome = {record.outcome.kind, record.outcome.stage, record.outcome.reason};
-    record.seconds = seconds_since(start);
-    return record;
-  }
-
-  void place_valid(const Trial& t, const Feedback& feedback, bool isolated, Record& record) const {
-    record.visit = {t.style, generators::features_of(t.test.graph), record.outcome.modes,
-                    record.outcome.kind != Kind::kSkipped};
-    const std::vector<triage::TriggerIndex> guilty =
-        record.outcome.failed() ? find_group(t, feedback, isolated, record) : std::vector<triage::TriggerIndex>();
-    for (const triage::TriggerIndex at : triggers_in(feedback.groups, *t.target, t.test.graph)) {
-      record.triggers.push_back({at.finding, at.trigger, static_cast<size_t>(std::ranges::count(guilty, at))});
-    }
-  }
-
-  triage::Inquiry inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const {
-    return {probing, campaign_.targets, [&feedback](const triage::Finding& each) {
-              return feedback.would_store(group_of(each, feedback.groups), each);
-            }};
-  }
-
-  static void keep(const triage::Investigation& investigation, Record& record) {
-    if (investigation.finding.outcome.failed()) {
-      record.investigation = investigation;
-    } else {
-      record.outcome = investigation.finding.outcome;
-    }
-  }
-
-  std::vector<triage::TriggerIndex> find_group(const Trial& t, const Feedback& feedback, bool isolated,
-                                               Record& record) const {
-    const triage::Prober::Settings probing{campaign_.limits, isolated,
-                                           [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }};
-    triage::Explanation explanation = explain(feedback.groups, *t.target, t.test, record.outcome, probing);
-    if (explanation.finding) {
-      record.group = static_cast<int64_t>(*explanation.finding);
-      return std::move(explanation.guilty);
-    }
-    const Clock::time_point start = Clock::now();
-    reduce(t.target, explanation.rest, feedback, probing, record);
-    record.reduction_seconds = seconds_since(start);
-    return std::move(explanation.guilty);
-  }
-
-  void reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
-              const triage::Prober::Settings& probing, Record& record) const {
-    const triage::Recognition quick = recognise(feedback.groups, target, test, probing);
-    if (quick.finding && !feedback.would_store(*quick.finding, quick.seen)) {
-      record.group = static_cast<int64_t>(*quick.finding);
-      record.new_triggers = quick.seen.triggers;
-      return;
-    }
-    triage::Investigation investigation = investigate(quick.target, quick.test, inquiry(feedback, probing));
-    // The quick reduction may have leant on what the target's process had seen before.
-    if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, inquiry(feedback, probing));
-    keep(investigation, record);
-  }
-
-  /// For a case that ended its worker.
-  Record examine_again(uint64_t number) const {
-    // The worker also made the case. Do not blame the target for that, nor risk this process on it.
-    const Reply made = run_in_fresh_worker([&] { return trial(number).target->name(); }, campaign_.limits);
-    if (made.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's generator failed"}};
-    const Reply reply =
-        run_in_fresh_worker([&] { return triage::encode(examine(number, /*isolated=*/true)); }, campaign_.limits);
-    if (reply.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's triage failed"}};
-    Record record = triage::decode(reply.text);
-    if (record.outcome.kind == Kind::kAgreed) record.outcome = triage::not_repeated();
-    return record;
-  }
-
-  void settle(uint64_t number, const Reply& reply) {
-    Record record =
-        reply.status == Reply::Status::kAnswered ? triage::decode(reply.text).get<Record>() : examine_again(number);
-    for (const auto& [finding, index, guilty] : record.triggers) {
-      triage::Trigger& trigger = groups_.trigger({finding, index});
-      ++trigger.met;
-      trigger.guilty += static_cast<int64_t>(guilty);
-    }
-    if (!record.investigation.is_null()) {
-      triage::Investigation investigation = record.investigation;
-      investigation.finding.seed = summary_.seed;
-      investigation.finding.case_number = number;
-      investigation.finding.original_operators = record.operators;
-      const size_t before = groups_.all().size();
-      record.group = static_cast<int64_t>(groups_.place(std::move(investigation)));
-      if (groups_.all().size() > before) summary_.timing.first_seen[groups_.all().back().name] = summary_.timing.total;
-    }
-    for (const triage::Trigger& trigger : record.new_triggers) groups_.learn(record.group, trigger);
-    if (record.reduction_seconds > 0) summary_.timing.reductions.push_back(record.reduction_seconds);
-    if (record.group >= 0) groups_.count(record.group, record.npu);
-    summary_.timing.total += record.seconds;
-    if (record.group >= 0 && std::cmp_less(record.group, groups_.known_count())) {
-      summary_.timing.known += record.seconds;
-    }
-    if (!record.visit.features.empty()) cover(*target_for(number), record);
-    count(record);
-  }
-
-  void cover(const targets::Target& target, const Record& record) {
-    const targets::TargetPtr settled =
-        record.npu.empty() ? target.shared_from_this() : target.on(npu_sim::npu_named(record.npu));
-    const std::string name = Coverage::name_for(*settled);
-    covered_.emplace(name, settled);
-    coverage_[name].add(record.visit);
-  }
-
-  void count(const Record& record) {
-    const Outcome& outcome = record.outcome;
-    ++summary_.cases;
-    summary_.digest = formats::derive_seed(summary_.digest, record.hash);
-    summary_.seconds = elapsed().count();
-    ++(outcome.kind == Kind::kSkipped ? summary_.skipped[outcome.reason] : summary_.compared);
-    if (outcome.failed()) {
-      ++summary_.failures;
-      ++summary_.failed[std::string(name_of(outcome.kind))];
-    }
-    if (outcome.kind == Kind::kAgreed || outcome.kind == Kind::kWrongResult || outcome.kind == Kind::kHazard) {
-      StageCounts& stage = summary_.stages[outcome.stage];
-      ++stage.cases;
-      ++stage.by_operators[record.operators];
-      if (!outcome.reason.empty()) ++stage.stopped_because[outcome.reason];
-    }
-    campaign_.progress(summary_);
-  }
-
   const Campaign& campaign_;
+  Ledger& ledger_;
+  const Checkpoints& checkpoints_;
   Clock::time_point start_;
-  Groups groups_;
-  std::map<std::string, Coverage> coverage_;
-  std::map<std::string, targets::TargetPtr> covered_;  // One target for each of those.
-  std::map<uint64_t, Feedback> feedback_;              // By the count of cases that it comes from.
-  Summary summary_;
+  Examiner examiner_;
+  Clock::time_point next_checkpoint_;
+  bool is_cut_short_ = false;
 };
+
+Ledger begin(const Campaign& campaign, Clock::time_point start) {
+  std::vector<KnownFault> known = load_known(campaign.known, campaign.targets, campaign.jobs, campaign.limits);
+  const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
+                          static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
+  return {campaign, std::move(known), checking};
+}
 
 }  // namespace
 
+std::filesystem::path settings_file_in(const std::filesystem::path& out) {
+  return formats::private_folder_in(out) / "settings.json";
+}
+
 Summary run_campaign(const Campaign& campaign) {
+  const formats::Workplace workplace(campaign.out);
+  const Checkpoints checkpoints(campaign);
+  const std::optional<nlohmann::json> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
   for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();
-  const Clock::time_point start = Clock::now();
-  std::vector<KnownFault> known = load_known(campaign.known, campaign.targets, campaign.jobs, campaign.limits);
-  const double checking = seconds_since(start) * static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
-  return Runner(campaign, std::move(known), start).run(checking);
+
+  Clock::time_point start = Clock::now();
+  Ledger ledger = earlier ? Ledger(campaign, *earlier) : begin(campaign, start);
+  start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(ledger.counts().seconds));
+  if (!earlier) checkpoints.discard();
+  try {
+    formats::write_file(settings_file_in(campaign.out), as_bytes(campaign.settings));
+    return Runner(campaign, ledger, checkpoints, start).run();
+  } catch (const Error& error) {
+    if (error.label() != formats::kCannotWrite.label) throw;
+    fail(formats::kCannotWrite, "{}; once that is mended, --resume carries on", error.message());
+  }
 }
 
 }  // namespace tosafuzz::fuzz

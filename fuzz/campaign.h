@@ -16,12 +16,19 @@ struct Campaign {
   /// Cases go to these in turn.
   std::vector<targets::TargetPtr> targets;
   Recipe recipe;
-  /// It ends after this many cases or, if there is no such number, once `time` has passed.
+  /// It ends after this many cases, over all shards, or, if there is no such number, once `time` has passed.
   std::optional<int64_t> cases;
   std::chrono::duration<double> time{30};
+  Shard shard;
 
   int jobs = 1;
   std::filesystem::path out;
+  /// Go on from the checkpoint in `out`, if there is one. `cases` and `time` include what was done before.
+  bool resume = false;
+  /// It ends early once its findings take more bytes than this.
+  int64_t most_disk = int64_t{2} << 30;
+  /// The text of a settings file that repeats it, which is kept with the checkpoint.
+  std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
   std::vector<std::filesystem::path> known;
   /// For the commands that repeat a finding.
@@ -31,9 +38,16 @@ struct Campaign {
   std::function<void(const Summary&)> progress = [](const Summary&) {};
   /// Once this is true, the cases under way are finished and no more are begun.
   std::function<bool()> interrupted = [] { return false; };
+
+  /// For the shard's case at this position.
+  size_t target_index(uint64_t position) const { return position % targets.size(); }
 };
 
-/// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings.
+/// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings. Throws kBadInput if
+/// another campaign is using `out`, or if the one to resume had other settings.
 Summary run_campaign(const Campaign& campaign);
+
+/// Where a campaign with this `out` keeps its settings.
+std::filesystem::path settings_file_in(const std::filesystem::path& out);
 
 }  // namespace tosafuzz::fuzz

@@ -53,6 +53,19 @@ void from_json(const nlohmann::json& json, Visit& visit) {
   }
 }
 
+void to_json(nlohmann::json& json, const Coverage& coverage) {
+  nlohmann::json uses = nlohmann::json::array();
+  for (const auto& [mode, use] : coverage.uses_) uses.push_back({mode, use.count, use.style});
+  json = {nlohmann::json::binary(coverage.tried_.pack()), nlohmann::json::binary(coverage.compared_.pack()),
+          std::move(uses)};
+}
+
+void from_json(const nlohmann::json& json, Coverage& coverage) {
+  coverage.tried_ = generators::Tally::unpack(json.at(0).get_binary());
+  coverage.compared_ = generators::Tally::unpack(json.at(1).get_binary());
+  for (const nlohmann::json& use : json.at(2)) coverage.uses_[use.at(0)] = {use.at(1), use.at(2)};
+}
+
 std::string Coverage::name_for(const targets::Target& settled) {
   const npu_sim::Npu* npu = settled.npu();
   return fmt::format("{}{}", targets::program_of(settled.name()),

@@ -48,6 +48,10 @@ class Coverage {
 
   Reaches reaches(const targets::Target& settled, tosa::Parts scope) const;
 
+  // For checkpoints.
+  friend void to_json(nlohmann::json& json, const Coverage& coverage);
+  friend void from_json(const nlohmann::json& json, Coverage& coverage);
+
  private:
   /// An operation in one mode: how many cases ran it, and the style of the one with the fewest operators.
   struct Use {

@@ -1,38 +1,34 @@
 #include "fuzz/groups.h"
 
 #include <algorithm>
+#include <ranges>
 
+#include "formats/file.h"
+#include "formats/workplace.h"
+#include "fuzz/checkpoint.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::fuzz {
 namespace {
 
+namespace fs = std::filesystem;
 using triage::Finding;
-
-constexpr std::string_view kVariants = "variants";
-/// Past this, only a new kind of failure is kept.
-constexpr size_t kMostVariants = 10;
 
 constexpr int64_t kMerged = -1;
 
+int64_t bytes_below(const fs::path& folder) {
+  int64_t total = 0;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder, error)) {
+    if (const uintmax_t size = entry.file_size(error); !error) total += static_cast<int64_t>(size);
+  }
+  return total;
+}
+
 }  // namespace
 
-bool has_room(const Finding& group, const Finding& variant) {
-  return !has_variant(group, variant.variant) &&
-         (group.variants.size() < kMostVariants || !has_variant(group, variant.outcome.kind));
-}
-
-size_t group_of(const Finding& finding, std::span<const Finding> groups) {
-  const std::string name = name_for(finding.key);
-  auto group = std::ranges::find_if(groups, [&](const Finding& other) { return name_for(other.key) == name; });
-  if (group == groups.end()) {
-    group = std::ranges::find_if(groups, [&](const Finding& other) { return covers(other.key, finding.key); });
-  }
-  return group - groups.begin();
-}
-
-Groups::Groups(std::vector<KnownFault> known, std::filesystem::path folder, std::string program)
-    : known_(std::move(known)), folder_(std::move(folder)), program_(std::move(program)) {
+Groups::Groups(std::vector<KnownFault> known, fs::path out, std::string program)
+    : known_(std::move(known)), out_(std::move(out)), program_(std::move(program)) {
   for (size_t i = 0; i < known_.size(); ++i) {
     if (known_[i].status == KnownFault::Status::kFixed) continue;
     known_index_.push_back(i);
@@ -40,56 +36,111 @@ Groups::Groups(std::vector<KnownFault> known, std::filesystem::path folder, std:
   }
 }
 
+nlohmann::json Groups::pack() const {
+  nlohmann::json json{
+      {"all", triage::pack_findings(all_)}, {"known", nlohmann::json::array()}, {"variants", nlohmann::json::array()}};
+  for (const KnownFault& fault : known_) json["known"].push_back({triage::pack_finding(fault.finding), fault.status});
+  for (const auto& [index, variants] : variants_) json["variants"].push_back({index, triage::pack_findings(variants)});
+  return json;
+}
+
+Groups Groups::unpack(const nlohmann::json& packed, fs::path out, std::string program) {
+  std::vector<KnownFault> known;
+  for (const nlohmann::json& each : packed.at("known"))
+    known.push_back({triage::unpack_finding(each.at(0)), each.at(1)});
+  Groups groups(std::move(known), std::move(out), std::move(program));
+  groups.all_ = triage::unpack_findings(packed.at("all"));
+  for (const nlohmann::json& each : packed.at("variants")) {
+    const size_t index = each.at(0);
+    groups.variants_[index] = triage::unpack_findings(each.at(1));
+    groups.changed_.insert(index);
+  }
+  return groups;
+}
+
 void Groups::count(size_t index, const std::string& npu) {
   ++all_[index].count;
   if (!npu.empty()) all_[index].npus.insert(npu);
 }
 
-size_t Groups::place(triage::Investigation investigation) {
-  const Finding& finding = investigation.finding;
+fs::path Groups::file_of(const Finding& variant) const {
+  return case_store_in(out_) / std::to_string(variant.case_number);
+}
+
+bool Groups::takes(size_t index, const Finding& variant) const {
+  return index >= known_count() && !variant.name.empty() && has_room(all_[index], variant);
+}
+
+size_t Groups::place(const triage::Investigation& investigation) {
+  Finding finding = investigation.finding;
+  finding.outcome.outputs = {};
+  finding.outcome.compiled = Bytes();
   const size_t index = group_of(finding, all_);
-  if (index == all_.size()) {
-    if (index - known_count() == kMostNew) return index - 1;
-    all_.emplace_back(finding).count = 0;
-    cases_[index].push_back(std::move(investigation));
-    save(index);
-    return index;
-  }
+  const bool is_new = index == all_.size();
+  if (is_new && index - known_count() == kMostNew) return index - 1;
+  if (is_new) all_.emplace_back(finding).count = 0;
   for (const triage::Trigger& trigger : finding.triggers) add_trigger(all_[index], trigger);
-  if (!finding.name.empty()) add_variant(index, std::move(investigation));
+  if (is_new || takes(index, finding)) {
+    write_sealed(file_of(finding), investigation);
+    add_variant(index, std::move(finding));
+  }
   return index;
 }
 
-void Groups::add_variant(size_t index, triage::Investigation variant) {
-  if (index < known_count() || !has_room(all_[index], variant.finding)) return;
-  all_[index].variants.push_back({variant.finding.variant, variant.finding.outcome.kind});
-  cases_[index].push_back(std::move(variant));
-  save(index);
-}
-
 /// The most convincing variant stands for the group.
-void Groups::save(size_t index) {
-  std::vector<triage::Investigation>& cases = cases_[index];
-  std::ranges::stable_sort(cases, {}, [](const triage::Investigation& each) {
-    return std::tuple(!each.finding.reduced, !each.finding.outcome.doubts.empty(), each.finding.operators);
-  });
+void Groups::add_variant(size_t index, Finding variant) {
+  std::vector<Finding>& variants = variants_[index];
+  variants.push_back(std::move(variant));
+  std::ranges::stable_sort(variants, {}, triage::weakness_of);
   Finding& group = all_[index];
-  Finding next = cases.front().finding;
+  Finding next = variants.front();
   std::tie(next.name, next.key, next.triggers, next.count) =
       std::tie(group.name, group.key, group.triggers, group.count);
   next.npus.insert(group.npus.begin(), group.npus.end());
+  for (const Finding& other : variants | std::views::drop(1))
+    next.variants.push_back({other.variant, other.outcome.kind});
   group = std::move(next);
+  changed_.insert(index);
+}
 
-  const std::filesystem::path folder = folder_ / group.name;
-  std::error_code ignored;
-  std::filesystem::remove_all(folder / kVariants, ignored);
-  save_report(folder, group, cases.front().test, program_);
-  for (auto& [finding, test] : std::span(cases).subspan(1)) {
+void Groups::write_folder(size_t index) {
+  Finding& group = all_[index];
+  const fs::path staging = formats::fresh_staging_folder(out_);
+  int64_t kept = 0;
+  for (const Finding& variant : variants_[index]) {
+    auto [finding, test] = read_sealed(file_of(variant)).get<triage::Investigation>();
+    const bool stands_for_group = &variant == variants_[index].data();
+    const fs::path below = stands_for_group ? fs::path() : fs::path(triage::kVariantsFolder) / finding.variant;
     finding.name = group.name;
-    save_report(folder / kVariants / finding.variant, finding, test, program_);
-    group.variants.push_back({finding.variant, finding.outcome.kind});
+    if (stands_for_group) finding.npus = group.npus;
+    finding.repeat = triage::repeat_command(program_, stands_for_group ? folder_of(group) : folder_of(group) / below,
+                                            finding.target);
+    if (stands_for_group) group.repeat = finding.repeat;
+    save_report(staging / below, finding, test);
+    std::error_code ignored;
+    kept += static_cast<int64_t>(fs::file_size(file_of(variant), ignored));
   }
-  save_finding(folder, group);
+  save_finding(staging, group);
+  bytes_[index] = kept + bytes_below(staging);
+  formats::replace_folder(staging, folder_of(group));
+}
+
+void Groups::publish() {
+  for (size_t index = known_count(); index < all_.size(); ++index) {
+    const Finding& group = all_[index];
+    if (group.count == kMerged) continue;
+    if (changed_.contains(index)) write_folder(index);
+    const size_t hash = std::hash<std::string>()(triage::encode(group));
+    if (std::exchange(published_[index], hash) != hash && !changed_.contains(index))
+      save_finding(folder_of(group), group);
+  }
+  changed_.clear();
+}
+
+int64_t Groups::stored_bytes() const {
+  int64_t total = 0;
+  for (const auto& [index, bytes] : bytes_) total += bytes;
+  return total;
 }
 
 void Groups::finish() {
@@ -101,16 +152,20 @@ void Groups::finish() {
     all_[cover].count += std::exchange(all_[index].count, kMerged);
     all_[cover].npus.insert(covered.npus.begin(), covered.npus.end());
     for (const triage::Trigger& trigger : covered.triggers) add_trigger(all_[cover], trigger);
-    for (triage::Investigation& variant : cases_[index]) add_variant(cover, std::move(variant));
+    for (const Finding& variant : variants_[index]) {
+      if (takes(cover, variant)) add_variant(cover, variant);
+    }
+  }
+  // A report names the NPUs that fail, and so must not depend on when it was last written.
+  for (const auto& [index, variants] : variants_) {
+    if (all_[index].npus != variants.front().npus) changed_.insert(index);
+  }
+  publish();
+  for (const Finding& group : all_) {
     std::error_code ignored;
-    std::filesystem::remove_all(folder_ / covered.name, ignored);
+    if (group.count == kMerged) fs::remove_all(folder_of(group), ignored);
   }
   std::erase_if(all_, [](const Finding& group) { return group.count == kMerged; });
-  flush();
-}
-
-void Groups::flush() const {
-  for (const Finding& finding : std::span(all_).subspan(known_count())) save_finding(folder_ / finding.name, finding);
 }
 
 std::vector<Finding> Groups::new_findings() const {

@@ -1,26 +1,26 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 
 #include "fuzz/known.h"
 #include "triage/investigation.h"
 
 namespace tosafuzz::fuzz {
 
-/// The group of the same name, or else the first that covers it. The count of groups if there is none.
-size_t group_of(const triage::Finding& finding, std::span<const triage::Finding> groups);
-
-/// Whether the variant is new to the group, and the group would keep it.
-bool has_room(const triage::Finding& group, const triage::Finding& variant);
-
-/// A campaign's groups of failures: the known ones that are not fixed, and then its own, each with a folder.
+/// A campaign's groups of failures: the known ones that are not fixed, and then its own, each with a folder. Their
+/// cases are kept on disk, so that memory does not grow with them.
 class Groups {
  public:
   /// So that a broken target cannot fill the disk, further ones count for the last.
   static constexpr size_t kMostNew = 2000;
 
-  /// `program` is how the commands that repeat a finding call tosafuzz.
-  Groups(std::vector<KnownFault> known, std::filesystem::path folder, std::string program);
+  /// `out` is the campaign's folder. `program` is how the commands that repeat a finding call tosafuzz.
+  Groups(std::vector<KnownFault> known, std::filesystem::path out, std::string program);
+
+  nlohmann::json pack() const;
+  /// The next publish() writes every folder again.
+  static Groups unpack(const nlohmann::json& packed, std::filesystem::path out, std::string program);
 
   /// It only ever grows at the end, and so does each one's list of triggers.
   const std::vector<triage::Finding>& all() const { return all_; }
@@ -30,26 +30,36 @@ class Groups {
   void learn(size_t index, const triage::Trigger& trigger) { add_trigger(all_[index], trigger); }
   /// Counts a failure of this group on this NPU, which may be empty.
   void count(size_t index, const std::string& npu);
-  /// Finds the investigation's group, or makes and saves it.
-  size_t place(triage::Investigation investigation);
+  /// Finds the investigation's group, or makes one.
+  size_t place(const triage::Investigation& investigation);
 
-  /// Brings the stored counts up to date.
-  void flush() const;
-  /// Merges each group into a later one that covers it, and flushes. No failure can be added afterwards.
+  /// Whether a group has a case that its folder lacks.
+  bool has_news() const { return !changed_.empty(); }
+  /// Brings the folders up to date.
+  void publish();
+  /// Of the folders, and of the cases kept for them.
+  int64_t stored_bytes() const;
+  /// Merges each group into another that covers it, and publishes. No failure can be added afterwards.
   void finish();
   /// The commonest first.
   std::vector<triage::Finding> new_findings() const;
   std::vector<KnownFault> known() const;
 
  private:
-  void add_variant(size_t index, triage::Investigation variant);
-  void save(size_t index);
+  bool takes(size_t index, const triage::Finding& variant) const;
+  void add_variant(size_t index, triage::Finding variant);
+  std::filesystem::path folder_of(const triage::Finding& group) const { return out_ / "findings" / group.name; }
+  std::filesystem::path file_of(const triage::Finding& variant) const;
+  void write_folder(size_t index);
 
   std::vector<KnownFault> known_;
   std::vector<size_t> known_index_;  // From all_ to known_.
   std::vector<triage::Finding> all_;
-  std::map<size_t, std::vector<triage::Investigation>> cases_;  // The variants of the new ones.
-  std::filesystem::path folder_;
+  std::map<size_t, std::vector<triage::Finding>> variants_;  // Of the new ones, the most convincing first.
+  std::set<size_t> changed_;
+  std::map<size_t, int64_t> bytes_;
+  std::map<size_t, size_t> published_;  // A hash of each finding.json.
+  std::filesystem::path out_;
   std::string program_;
 };
 

@@ -41,7 +41,8 @@ std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<co
   for (const fs::path& path : paths) {
     for (const fs::path& found : tosa::find_cases(path)) {
       const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
-      if (folder.parent_path().filename() == "variants" && !formats::path_exists(folder / triage::kFindingFile)) {
+      if (folder.parent_path().filename() == triage::kVariantsFolder &&
+          !formats::path_exists(folder / triage::kFindingFile)) {
         continue;
       }
       known.push_back({triage::load_finding(folder)});

@@ -1,5 +1,7 @@
 #include "fuzz/replay.h"
 
+#include <nlohmann/json.hpp>
+
 #include "formats/file.h"
 #include "frontends/model.h"
 #include "generators/data.h"
@@ -34,7 +36,7 @@ Outcome run_on_target(const triage::TestCase& test, const targets::Target& targe
 }
 
 Outcome replay_case(frontends::Model stored, const targets::Target& target, const targets::WorkerLimits& limits,
-                    Scrutiny scrutiny) {
+                    Scrutiny scrutiny, frontends::Rounding rounding) {
   const Result<void> verdict = tosa::verify(stored.graph);
   if (!verdict && !(stored.expected_failure && stored.has_all_inputs())) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
@@ -45,6 +47,7 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
   }
   triage::TestCase test{{stored.graph, generators::complete_inputs(stored, 0)}, std::move(stored.file)};
   test.compliance = stored.compliance;
+  test.rounding = rounding;
 
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(test.graph, test.inputs);
   if (!outputs && stored.expected_failure && outputs.error().kind() == ErrorKind::kInvalid) {
@@ -67,7 +70,10 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
   return run_on_target(test, target, limits, scrutiny);
 }
 
-}  // namespace
+struct ReplayPlan {
+  targets::TargetPtr target;
+  bool fails = false;
+};
 
 ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetPtr& target) {
   const std::filesystem::path folder = formats::is_folder(path) ? path : path.parent_path();
@@ -83,16 +89,56 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
   return {own, finding.expected && release != finding.releases.end() && Outcome{release->second}.failed()};
 }
 
+}  // namespace
+
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                       const targets::WorkerLimits& limits, Scrutiny scrutiny, const std::string& layout) {
+                       const targets::WorkerLimits& limits, Scrutiny scrutiny, const ReadingOptions& options) {
   return attempt([&] {
-    Result<frontends::Model> stored = attempt([&] { return frontends::load_model(path, {layout}); });
+    Result<frontends::Model> stored =
+        attempt([&] { return frontends::load_model(path, {options.layout}, options.rounding); });
     if (!stored) {
       return outcome_of_verdict(stored.error(),
                                 stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
     }
-    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
+    return with_context(path.string(),
+                        [&] { return replay_case(std::move(*stored), target, limits, scrutiny, options.rounding); });
   });
+}
+
+std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,
+                                 int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress) {
+  std::vector<Replayed> results;
+  std::vector<targets::TargetPtr> settled;
+  for (const std::filesystem::path& path : cases) {
+    const Result<ReplayPlan> plan = attempt([&] { return plan_replay(path, target); });
+    results.push_back(plan ? Replayed{path, plan->target->name(), plan->fails}
+                           : Replayed{.path = path, .unreadable = plan.error().message()});
+    settled.push_back(plan ? plan->target : nullptr);
+  }
+  const targets::WorkerLimits limits;
+  const auto work = [&](uint64_t i) {
+    if (!settled[i]) return std::string();
+    targets::allow_more_time(targets::kAnyTime);
+    Result<Outcome> outcome = replay(cases[i], *settled[i], limits, Scrutiny::kConfirmed, options);
+    if (!outcome) return triage::encode(outcome.error().message());
+    outcome->outputs.clear();
+    outcome->compiled.clear();
+    return triage::encode(*outcome);
+  };
+  const auto done = [&](uint64_t i, const targets::Reply& reply) {
+    progress(i + 1);
+    if (!settled[i]) return;
+    const nlohmann::json answer = reply.status == targets::Reply::Status::kAnswered
+                                      ? triage::decode(reply.text)
+                                      : nlohmann::json(fmt::format("{}: {}", cases[i].string(), reply.text));
+    if (answer.is_string()) {
+      results[i].unreadable = answer.get<std::string>();
+    } else {
+      results[i].outcome = answer;
+    }
+  };
+  run_in_workers({[&](uint64_t i) { return i < cases.size(); }, work, done}, jobs, limits);
+  return results;
 }
 
 }  // namespace tosafuzz::fuzz

@@ -11,6 +11,8 @@ namespace tosafuzz::fuzz {
 
 namespace {
 
+using reports::kSummaryFormat;
+
 std::string known_faults(const Summary& summary) {
   if (summary.known.empty()) return {};
   int64_t failures = 0;
@@ -75,22 +77,15 @@ void to_json(nlohmann::json& json, const Timing& timing) {
           {"median_reduction_seconds", timing.median_reduction()}};
 }
 
-int64_t StageCounts::median_operators() const {
-  int64_t seen = 0;
-  for (const auto& [operators, count] : by_operators) {
-    seen += count;
-    if (2 * seen >= cases) return operators;
-  }
-  return 0;
-}
-
 void to_json(nlohmann::json& json, const Summary& summary) {
-  nlohmann::json stages = nlohmann::json::object();
-  for (const auto& [name, stage] : summary.stages) {
-    stages[name] = {{"cases", stage.cases},
-                    {"median_operators", stage.median_operators()},
-                    {"stopped_because", stage.stopped_because}};
-  }
+  const std::string digest = fmt::format("{:016x}", summary.digest);
+  const reports::ShardResult shard{summary.campaign,
+                                   summary.seed,
+                                   static_cast<int64_t>(summary.shard.index),
+                                   static_cast<int64_t>(summary.shard.count),
+                                   summary.cases,
+                                   digest,
+                                   summary.interrupted};
   json = {{"format", kSummaryFormat},
           {"seed", summary.seed},
           {"targets", summary.targets},
@@ -100,8 +95,9 @@ void to_json(nlohmann::json& json, const Summary& summary) {
           {"interrupted", summary.interrupted},
           {"skipped", summary.skipped},
           {"failed", summary.failed},
-          {"stages", stages},
-          {"digest", fmt::format("{:016x}", summary.digest)},
+          {"stages", reports::stages_json(summary.stages)},
+          {"digest", digest},
+          {"shards", std::vector{shard}},
           {"findings", summary.findings},
           {"coverage", reach_counts(summary)},
           {"known", nlohmann::json::array()}};
@@ -112,8 +108,10 @@ void to_json(nlohmann::json& json, const Summary& summary) {
 
 std::string to_text(const Summary& summary) {
   constexpr size_t kMostShown = 25;
-  std::string text = fmt::format("{} cases in {:.1f} s, seed {}{}\n", summary.cases, summary.seconds, summary.seed,
-                                 summary.interrupted ? " (interrupted)" : "");
+  std::string text =
+      fmt::format("{} cases in {:.1f} s, seed {}{}{}\n", summary.cases, summary.seconds, summary.seed,
+                  summary.shard.count > 1 ? fmt::format(", shard {}/{}", summary.shard.index, summary.shard.count) : "",
+                  summary.interrupted ? " (interrupted)" : "");
   for (const auto& [name, stage] : summary.stages) {
     text += fmt::format("  {} ({:.1f}%) compared after the {}, with a median of {} operators\n", stage.cases,
                         100.0 * static_cast<double>(stage.cases) / static_cast<double>(summary.cases), name,

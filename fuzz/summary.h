@@ -8,21 +8,19 @@
 
 #include "fuzz/coverage.h"
 #include "fuzz/known.h"
+#include "reports/results.h"
 
 namespace tosafuzz::fuzz {
 
-inline constexpr int kSummaryFormat = 1;
+using reports::Counts;
+using reports::StageCounts;
 
-using Counts = std::map<std::string, int64_t>;
+/// Shard I of N has the cases whose numbers leave the same remainder as I. So shards may be numbered from 0 or from 1.
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
 
-/// The cases whose results were compared after one stage.
-struct StageCounts {
-  int64_t cases = 0;
-  std::map<int64_t, int64_t> by_operators;  // Operators besides constants, to cases.
-  Counts stopped_because;
-
-  /// The lower median.
-  int64_t median_operators() const;
+  uint64_t number_at(uint64_t position) const { return position * count + index % count; }
 };
 
 /// Where the workers' time went, in seconds.
@@ -42,6 +40,9 @@ void to_json(nlohmann::json& json, const Timing& timing);
 /// What a campaign did. All but `seconds` and `timing` is the same for any number of jobs.
 struct Summary {
   uint64_t seed = 0;
+  Shard shard;
+  /// The same for all shards of one campaign.
+  std::string campaign;
   std::vector<std::string> targets;
   int64_t cases = 0;
   /// Those that agreed or failed: every case that was not skipped.
@@ -49,6 +50,8 @@ struct Summary {
   int64_t failures = 0;
   double seconds = 0;
   bool interrupted = false;
+  /// It was interrupted because its findings took too much of the disk.
+  bool out_of_room = false;
   Counts skipped;
   Counts failed;  // By kind.
   std::map<std::string, StageCounts> stages;

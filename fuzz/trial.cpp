@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "fuzz/groups.h"
 #include "generators/invalid.h"
 #include "generators/layers/generator.h"
 

@@ -93,6 +93,21 @@ size_t Tally::index_of(const Feature& feature) {
   return index + feature.row;
 }
 
+Bytes Tally::pack() const {
+  static_assert(kSide * kSide * kSide < 1 << 24);
+  Bytes packed;
+  for (size_t i = 0; i < counts_.size(); ++i) {
+    if (counts_[i] != 0) append_le(packed, i << 8 | counts_[i], 4);
+  }
+  return packed;
+}
+
+Tally Tally::unpack(ByteView packed) {
+  Tally tally;
+  for (size_t at = 0; at + 4 <= packed.size(); at += 4) tally.counts_.at(load<uint32_t>(&packed[at]) >> 8) = packed[at];
+  return tally;
+}
+
 void Tally::add(const Feature& feature) {
   uint8_t& count = counts_[index_of(feature)];
   if (count < UINT8_MAX) ++count;

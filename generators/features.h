@@ -40,6 +40,10 @@ class Tally {
   /// How much to favour a feature: from 1 for a common one up to 1 + `most` for one that no graph has held.
   int novelty(const Feature& feature, int most) const { return 1 + most / (1 + count(feature)); }
 
+  /// The counts that are not zero, as bytes that unpack() takes.
+  Bytes pack() const;
+  static Tally unpack(ByteView packed);
+
  private:
   /// No operator has the number 0, which leaves room for pairs and rows among the triples.
   static constexpr size_t kSide = tosa::kOperatorCount + 1;

@@ -53,6 +53,8 @@ struct Support {
   /// How many graphs in 100 ignore all but `can_afford`: a target must refuse those in an orderly way, or get them
   /// right.
   int percent_outside = 22;
+  /// Profiles and extensions that are never generated for it, whatever the scope.
+  tosa::Parts lacks = 0;
 
   bool has(tosa::Op op, tosa::DType in) const;
   /// Whether it has the form of a valid node, `takes` it and can afford it.
@@ -63,7 +65,7 @@ struct Support {
 
 inline Support support_for(tosa::Parts scope) { return {scope}; }
 
-/// A target's limits, which are stated for kIntegerScope, in another scope. What they do not cover is allowed.
+/// A target's limits, which are stated for its own scope, in another. What they do not cover is allowed.
 Support in_scope(Support support, tosa::Parts scope);
 
 /// Everything that uses only these operators. One that `scope` lacks brings its profile or extension with it. Throws

@@ -1,5 +1,7 @@
 tosafuzz_library(targets
-  SOURCES builtin.cpp compiled.cpp oracle.cpp process.cpp program.cpp refmodel.cpp target.cpp workers.cpp
+  SOURCES builtin.cpp compiled.cpp oracle.cpp peer.cpp process.cpp program.cpp refmodel.cpp target.cpp workers.cpp
+          command/command.cpp command/declaration.cpp
+          mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
           vela/driver.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp vela/vela.cpp
   USES compiler generators npu_sim
   PRIVATE nlohmann_json::nlohmann_json)

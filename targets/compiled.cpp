@@ -65,6 +65,18 @@ class Binding {
     }
   }
 
+  Costs costs() const {
+    Costs costs{{"stream_bytes", 0}, {"constant_bytes", 0}, {"memory_bytes", 0}};
+    // The parts of one model share their constants and their arena.
+    for (const npu_sim::CompiledModel& part : model_.npu_parts()) {
+      costs["stream_bytes"] += std::ssize(part.payload);
+      costs["constant_bytes"] = std::max(costs["constant_bytes"], std::ssize(part.constants));
+      costs["memory_bytes"] = std::max(costs["memory_bytes"], part.scratch_size);
+      costs["fast_memory_bytes"] = std::max(costs["fast_memory_bytes"], part.fast_scratch_size);
+    }
+    return costs;
+  }
+
   /// `given` are the graph's inputs.
   Execution run(std::span<const Tensor> given, std::optional<npu_sim::Rule> denied = {},
                 npu_sim::Watcher* watcher = nullptr) const {
@@ -141,7 +153,9 @@ class PrecompiledTarget final : public Target {
 }  // namespace
 
 Execution simulate(Bytes compiled, const Job& job, npu_sim::Watcher* watcher) {
-  Execution execution = run_bound(std::make_shared<const Binding>(compiled, job), job.inputs, watcher);
+  const auto binding = std::make_shared<const Binding>(compiled, job);
+  Execution execution = run_bound(binding, job.inputs, watcher);
+  execution.costs = binding->costs();
   execution.compiled = std::move(compiled);
   return execution;
 }

@@ -15,6 +15,7 @@
 #include <ranges>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "formats/error.h"
 #include "formats/limits.h"
@@ -24,11 +25,14 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-[[noreturn]] void become(char* const* arguments, int socket, int log, pid_t parent) {
+/// Of a line, and of each end of the log.
+constexpr off_t kKeptBytes = 4096;
+
+[[noreturn]] void become(char* const* arguments, int socket, int output, int log, pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(0);
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_DFL));
-  if (dup2(socket, STDIN_FILENO) >= 0 && dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0) {
+  if (dup2(socket, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0) {
     execv(arguments[0], arguments);
   }
   std::perror(arguments[0]);
@@ -37,7 +41,8 @@ using Clock = std::chrono::steady_clock;
 
 }  // namespace
 
-Process::Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment)
+Process::Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment,
+                 Output output)
     : parent_(getpid()) {
   std::vector<std::string> words = arguments;
   std::vector<char*> pointers(words.size() + 1);
@@ -51,7 +56,7 @@ Process::Process(const std::vector<std::string>& arguments, const std::map<std::
   if (pid_ == 0) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
     for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-    become(pointers.data(), ends[1], log_, parent_);
+    become(pointers.data(), ends[1], output == Output::kToSocket ? ends[1] : log_, log_, parent_);
   }
   const int problem = errno;
   close(ends[1]);
@@ -88,8 +93,25 @@ bool Process::transfer(uint8_t* data, size_t size, bool sending, Deadline deadli
   return true;
 }
 
+/// What it printed as it started is kept, since that may say why it never answers.
+bool Process::clear_log() { return !std::exchange(was_asked_, true) || ftruncate(log_, 0) == 0; }
+
+bool Process::send_line(std::string line, Deadline deadline) {
+  line += '\n';
+  return clear_log() && transfer(reinterpret_cast<uint8_t*>(line.data()), line.size(), true, deadline);
+}
+
+std::optional<std::string> Process::receive_line(Deadline deadline) {
+  std::string line;
+  for (uint8_t next = 0; Clock::now() < deadline && transfer(&next, 1, false, deadline);) {
+    if (next == '\n') return line;
+    if (line.size() < kKeptBytes) line += static_cast<char>(next);
+  }
+  return std::nullopt;
+}
+
 std::optional<Bytes> Process::ask(ByteView message, Deadline deadline) {
-  if (ftruncate(log_, 0) != 0) return std::nullopt;
+  if (!clear_log()) return std::nullopt;
   Bytes bytes;
   append_le(bytes, message.size(), 8);
   bytes.insert(bytes.end(), message.begin(), message.end());
@@ -103,12 +125,14 @@ std::optional<Bytes> Process::ask(ByteView message, Deadline deadline) {
 std::optional<int> Process::wait(Deadline deadline) {
   shutdown(socket_, SHUT_WR);
   int status = 0;
+  std::chrono::microseconds pause(200);
   while (waitpid(pid_, &status, WNOHANG) != pid_) {
     if (Clock::now() >= deadline) {
       kill();
       return std::nullopt;
     }
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    std::this_thread::sleep_for(pause);
+    pause = std::min(pause + pause / 8, std::chrono::microseconds(2000));
   }
   pid_ = -1;
   return status;
@@ -123,11 +147,13 @@ void Process::kill() {
 }
 
 std::string Process::printed() const {
-  std::string text(4096, '\0');
-  const off_t size = lseek(log_, 0, SEEK_END);
-  const ssize_t got = pread(log_, text.data(), text.size(), std::max<off_t>(size - std::ssize(text), 0));
-  text.resize(std::max<ssize_t>(got, 0));
-  return text;
+  const auto read = [&](off_t start, off_t length) {
+    std::string text(length, '\0');
+    text.resize(std::max<ssize_t>(pread(log_, text.data(), text.size(), start), 0));
+    return text;
+  };
+  const off_t size = std::max<off_t>(lseek(log_, 0, SEEK_END), 0);
+  return size <= 2 * kKeptBytes ? read(0, size) : read(0, kKeptBytes) + "\n" + read(size - kKeptBytes, kKeptBytes);
 }
 
 std::string describe_ending(int status) {

@@ -4,11 +4,11 @@
 
 #include <chrono>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <map>
 #include "formats/bytes.h"
 
 // Other programs, started without a shell.
@@ -20,9 +20,12 @@ using Deadline = std::chrono::steady_clock::time_point;
 /// the bytes. It dies with this object, and with the process that started it.
 class Process {
  public:
+  /// Where its standard output goes. Standard error always goes to the log.
+  enum class Output : uint8_t { kToLog, kToSocket };
+
   /// The first argument is the program's path. It has this process's environment, with these changes.
   explicit Process(const std::vector<std::string>& arguments,
-                   const std::map<std::string, std::string>& environment = {});
+                   const std::map<std::string, std::string>& environment = {}, Output output = Output::kToLog);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -32,19 +35,24 @@ class Process {
 
   /// Sends a message and waits for one. Gives nothing if the program ends or the deadline passes first.
   std::optional<Bytes> ask(ByteView message, Deadline deadline);
+  /// For a program that takes lines, and prints its answers to the socket. They fail as ask() does.
+  bool send_line(std::string line, Deadline deadline);
+  std::optional<std::string> receive_line(Deadline deadline);
   /// The status as waitpid() gives it. At the deadline it kills the program and gives nothing.
   std::optional<int> wait(Deadline deadline);
-  /// The end of what it has printed since the last message was sent.
+  /// What it has printed since the last message was sent; if that is long, its first and last lines.
   std::string printed() const;
 
  private:
   bool transfer(uint8_t* data, size_t size, bool sending, Deadline deadline) const;
+  bool clear_log();
   void kill();
 
   pid_t parent_;
   pid_t pid_ = -1;
   int socket_ = -1;
   int log_ = -1;
+  bool was_asked_ = false;
 };
 
 /// "died of SIGSEGV", "exited with status 3"

@@ -4,6 +4,9 @@
 #include <charconv>
 
 #include "targets/builtin.h"
+#include "targets/command/command.h"
+#include "targets/mlir/iree.h"
+#include "targets/mlir/mlir.h"
 #include "targets/oracle.h"
 #include "targets/refmodel.h"
 #include "targets/vela/vela.h"
@@ -16,8 +19,13 @@ struct Maker {
   TargetPtr (*make)(TargetOptions& options);
 };
 
-constexpr auto kMakers = std::to_array<Maker>(
-    {{"builtin", make_builtin}, {"oracle", make_oracle}, {"refmodel", make_refmodel}, {"vela", make_vela}});
+constexpr auto kMakers = std::to_array<Maker>({{"builtin", make_builtin},
+                                               {"oracle", make_oracle},
+                                               {"refmodel", make_refmodel},
+                                               {"vela", make_vela},
+                                               {"mlir", make_mlir},
+                                               {"iree", make_iree},
+                                               {"command", make_command}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {

@@ -37,6 +37,9 @@ struct Crossing {
   bool is_from_cpu = false;
 };
 
+/// Figures of a compiled model, such as "stream_bytes". Less is better.
+using Costs = std::map<std::string, int64_t>;
+
 struct Execution {
   std::vector<tosa::Tensor> outputs;
   /// The last stage that the graph went through, such as "simulator".
@@ -46,6 +49,7 @@ struct Execution {
 
   // The rest is for a compiled model on the simulator.
   Bytes compiled;
+  Costs costs;
   /// The graph's inputs that the model does not read.
   std::vector<size_t> dropped_inputs;
   /// Why the simulator stopped early, in which case there are no outputs.
@@ -89,6 +93,16 @@ class Target : public std::enable_shared_from_this<Target> {
   /// An orderly refusal is kUnsupported; any other error accuses the target.
   virtual Result<Execution> run(const Job& job) const = 0;
 
+  /// Whether its start-up costs so much that a campaign should use run_batch().
+  virtual bool runs_batches() const { return false; }
+  struct Member {
+    const Target& target;  // A settled form of this one.
+    Job job;
+  };
+  /// Runs the jobs in one go, and gives nothing for one that it could not. Jobs may disturb each other, so no result
+  /// of this is evidence of a fault.
+  virtual std::vector<std::optional<Execution>> run_batch(std::span<const Member> /*members*/) const { return {}; }
+
   // The rest serves reduction and reports.
 
   /// Makes the targets that the next functions give as quick as this one. Call it before starting workers.
@@ -102,7 +116,7 @@ class Target : public std::enable_shared_from_this<Target> {
   /// This installation with the compiler's options from a target string. Keys that choose a program are ignored, since
   /// the string may come from a file. Throws kBadInput.
   virtual TargetPtr with_options_of(std::string_view /*target*/) const { return shared_from_this(); }
-  /// How to compile test.tosa without tosafuzz, if it is another program.
+  /// How to compile test.tosa, or the same graph as test.mlir, without tosafuzz, if it is another program.
   virtual std::vector<std::string> own_command() const { return {}; }
   /// The graph after each step that the target can show, in order.
   virtual std::vector<Intermediate> intermediates(const tosa::Graph& /*graph*/) const { return {}; }

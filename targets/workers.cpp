@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <deque>
@@ -21,6 +23,7 @@
 
 #include "formats/bytes.h"
 #include "formats/error.h"
+#include "formats/file.h"
 #include "targets/process.h"
 
 namespace tosafuzz::targets {
@@ -65,6 +68,18 @@ struct WorkerSide {
 };
 WorkerSide this_worker;
 
+/// In memory that is shared with the workers, and with theirs.
+struct Trouble {
+  std::atomic<bool> is_claimed;
+  std::array<char, 1024> message;
+};
+Trouble* shared_trouble = nullptr;
+
+void check_for_trouble() {
+  if (this_worker.socket >= 0 || !shared_trouble->is_claimed) return;
+  fail(formats::kCannotWrite, "{}", shared_trouble->message.data());
+}
+
 void end_own_group(int /*signal*/) { kill(0, SIGKILL); }
 
 void lower_limit(int resource, rlim_t value) {
@@ -86,13 +101,23 @@ void lower_limit(int resource, rlim_t value) {
   // Some tools send these to every process of a job, and it is for the caller to decide what happens next.
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_IGN));
   lower_limit(RLIMIT_CORE, 0);
+  lower_limit(RLIMIT_FSIZE, limits.memory);  // A program's log is held in memory.
 #ifndef TOSAFUZZ_SANITIZE
   lower_limit(RLIMIT_AS, limits.memory);
 #endif
-  for (uint64_t task = 0; recv(socket, &task, sizeof task, MSG_WAITALL) == sizeof task;) {
-    const std::string answer = tasks.work(task);
-    this_worker.send(this_worker.retiring ? Message::kLastAnswer : Message::kAnswer, answer.size(), answer);
-    if (this_worker.retiring) break;
+  // Each number is sent whole, so none arrives in parts.
+  std::array<uint64_t, kQueueDepth> numbers{};
+  while (!this_worker.retiring) {
+    const ssize_t size = recv(socket, numbers.data(), sizeof numbers, 0);
+    if (size < 0 && errno == EINTR) continue;
+    if (size <= 0) break;
+    const std::span<const uint64_t> waiting(numbers.data(), size / sizeof(uint64_t));
+    tasks.foresee(waiting);
+    for (const uint64_t task : waiting) {
+      const std::string answer = tasks.work(task);
+      this_worker.send(this_worker.retiring ? Message::kLastAnswer : Message::kAnswer, answer.size(), answer);
+      if (this_worker.retiring) break;
+    }
   }
   end_own_group(0);
   _exit(0);
@@ -109,6 +134,7 @@ class Worker {
     pid_ = fork();
     if (pid_ == 0) {
       close(ends[0]);
+      formats::confine_temporary_folders(temporary_);
       serve(ends[1], parent, tasks, limits);
     }
     close(ends[1]);
@@ -124,6 +150,8 @@ class Worker {
   ~Worker() {
     end();
     close(socket_);
+    std::error_code ignored;
+    if (!temporary_.empty()) std::filesystem::remove_all(temporary_, ignored);
   }
 
   int socket() const { return socket_; }
@@ -192,6 +220,7 @@ class Worker {
   }
 
   const WorkerLimits& limits_;
+  std::filesystem::path temporary_ = formats::unused_temporary_path();
   pid_t pid_ = -1;
   int socket_ = -1;
   std::deque<uint64_t> queue_;  // The first is the one that it is working on.
@@ -208,6 +237,7 @@ class Pool {
   void run() {
     for (hand_out(); next_done_ < next_new_; hand_out()) {
       wait();
+      check_for_trouble();
       for (auto first = replies_.begin(); first != replies_.end() && first->first == next_done_;
            first = replies_.erase(first)) {
         tasks_.done(next_done_++, first->second);
@@ -299,6 +329,12 @@ class Pool {
 
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (shared_trouble == nullptr) {
+    void* memory = mmap(nullptr, sizeof(Trouble), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) system_failure("share memory with the workers");
+    shared_trouble = new (memory) Trouble{};
+  }
+  if (this_worker.socket < 0) shared_trouble->is_claimed = false;
   Pool(tasks, jobs, limits).run();
 }
 
@@ -313,6 +349,13 @@ Reply run_in_fresh_worker(const std::function<std::string()>& work, const Worker
 
 void allow_more_time(std::chrono::milliseconds extra) {
   if (this_worker.socket >= 0) this_worker.send(Message::kMoreTime, extra.count());
+}
+
+void report_machine_trouble(std::string_view message) {
+  if (shared_trouble == nullptr || shared_trouble->is_claimed) return;
+  auto& text = shared_trouble->message;
+  text.at(message.copy(text.data(), text.size() - 1)) = '\0';
+  shared_trouble->is_claimed = true;
 }
 
 void retire_worker() { this_worker.retiring = true; }

@@ -3,10 +3,11 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 
 // Work in forked processes, under caps on time and memory, so that a crash or a hang costs one task. Whatever a worker
-// starts ends with it. The caller must have no other threads.
+// starts ends with it, and its temporary folders go too. The caller must have no other threads.
 namespace tosafuzz::targets {
 
 struct WorkerLimits {
@@ -32,6 +33,8 @@ struct Tasks {
   std::function<void(uint64_t task, const Reply& reply)> done;
   /// How many tasks must be done before this one starts. Its worker sees what `done` made of them.
   std::function<uint64_t(uint64_t task)> needs = [](uint64_t) { return 0; };
+  /// Runs in a worker, with the tasks that it will do next, so that it can do some of their work together.
+  std::function<void(std::span<const uint64_t> tasks)> foresee = [](std::span<const uint64_t>) {};
 };
 
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits);
@@ -46,6 +49,10 @@ void allow_more_time(std::chrono::milliseconds extra);
 inline constexpr std::chrono::hours kAnyTime{24 * 365};
 /// Has the worker replaced after this task.
 void retire_worker();
+
+/// Says that this machine, and no target, has failed. In the process that started the first worker, run_in_workers()
+/// then throws kBadInput with this message, before it hands over any reply that the trouble could have spoilt.
+void report_machine_trouble(std::string_view message);
 
 /// The number of processors that this process may use.
 int available_processors();

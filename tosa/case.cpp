@@ -5,6 +5,7 @@
 #include "formats/error.h"
 #include "formats/file.h"
 #include "formats/tflite.h"
+#include "formats/workplace.h"
 #include "tosa/json.h"
 #include "tosa/open_shapes.h"
 #include "tosa/tensor_file.h"
@@ -217,7 +218,10 @@ std::vector<fs::path> find_cases(const fs::path& path) {
   if (!formats::is_folder(path)) return {path};
   std::vector<fs::path> cases;
   try {
-    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(path)) {
+    for (fs::recursive_directory_iterator next(path), end; next != end; ++next) {
+      const fs::directory_entry& entry = *next;
+      // A killed campaign may have left half a finding there.
+      if (entry.path().filename() == formats::kPrivateFolder) next.disable_recursion_pending();
       // Links are not followed further down, where they could form a loop, but a link to a case counts.
       if (entry.is_directory() && formats::path_exists(entry.path() / kDescriptionFile)) cases.push_back(entry.path());
     }

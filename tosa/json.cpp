@@ -146,11 +146,6 @@ class Transcriber {
   flatbuffers::FlatBufferBuilder out_;
 };
 
-std::string_view without_code(const Json::exception& error) {
-  const std::string_view text = error.what();
-  return text.substr(text.find(' ') + 1, 200);
-}
-
 /// The library copies and compares values by recursion.
 void check_depth(std::string_view text) {
   constexpr int kMostDepth = 64;
@@ -168,6 +163,11 @@ void check_depth(std::string_view text) {
 }
 
 }  // namespace
+
+std::string_view without_code(const std::exception& error) {
+  const std::string_view text = error.what();
+  return text.substr(text.find(' ') + 1, 200);
+}
 
 bool is_json(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <nlohmann/json_fwd.hpp>
 
 #include "formats/bytes.h"
@@ -12,6 +13,9 @@ bool is_json(std::string_view text);
 
 /// Comments are allowed. Throws kBadInput.
 nlohmann::json parse_json(std::string_view text);
+
+/// The message of one of the JSON library's exceptions, as a user should see it.
+std::string_view without_code(const std::exception& error);
 
 /// The .tosa file that has this JSON form, which must be of 1.0 or later.
 Bytes file_of_json(std::string_view text);

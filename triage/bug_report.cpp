@@ -14,6 +14,7 @@
 #include "targets/program.h"
 #include "tosa/case.h"
 #include "tosa/floats.h"
+#include "tosa/mlir_text.h"
 #include "tosa/text.h"
 
 namespace tosafuzz::triage {
@@ -29,7 +30,7 @@ constexpr int kEarlierOperations = 2;
 
 /// One word for a POSIX shell.
 std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) { return tosa::is_name_character(c) || std::string_view("/:=,").contains(c); };
+  const auto is_plain = [](char c) { return tosa::is_name_character(c) || std::string_view("/:=,+").contains(c); };
   if (std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string word = "'";
   for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
@@ -170,16 +171,20 @@ std::string the_graph(const TestCase& test) {
          block(print_graph(test.graph, kMostConstantElements));
 }
 
-std::string how_to_repeat(const Finding& finding) {
+std::string how_to_repeat(const Finding& finding, const TestCase& test) {
   std::string text = "## How to repeat it\n" + block(finding.repeat);
   if (finding.own_command.empty()) return text;
-  return text + "With the compiler alone, in this folder:\n" +
-         block(fmt::format("{}", fmt::join(finding.own_command, " ")));
+  std::string command;
+  for (const std::string& word : finding.own_command) {
+    command +=
+        (command.empty() ? "" : " ") + shell_word(test.is_network() && word == "test.tosa" ? "model.tflite" : word);
+  }
+  return text + "With the compiler alone, in this folder:\n" + block(command);
 }
 
 void remove_earlier_files(const fs::path& folder) {
   std::error_code ignored;
-  for (const char* name : {"compiled.tflite", "model.tflite"}) fs::remove(folder / name, ignored);
+  for (const char* name : {"compiled.tflite", "model.tflite", "test.mlir"}) fs::remove(folder / name, ignored);
   for (const auto& [stem, extension] : {std::pair("input", "npy"), {"input", "bin"}, {"expected", "bin"}}) {
     for (int i = 0; fs::remove(folder / fmt::format("{}_{}.{}", stem, i, extension), ignored);) ++i;
   }
@@ -187,15 +192,19 @@ void remove_earlier_files(const fs::path& folder) {
 
 }  // namespace
 
-void save_report(const fs::path& folder, Finding& finding, const TestCase& test, std::string_view program) {
-  finding.repeat =
-      fmt::format("{} replay {} --target {}", shell_word(program),
-                  shell_word(fs::absolute(folder).lexically_normal().string()), shell_word(finding.target));
+std::string repeat_command(std::string_view program, const fs::path& folder, std::string_view target) {
+  return fmt::format("{} replay {} --target {}", shell_word(program),
+                     shell_word(fs::absolute(folder).lexically_normal().string()), shell_word(target));
+}
+
+void save_report(const fs::path& folder, const Finding& finding, const TestCase& test) {
   remove_earlier_files(folder);
   tosa::save_case(folder, test.graph, test.inputs, test.expected, test.file);
-  if (test.is_network()) std::ranges::replace(finding.own_command, "test.tosa", "model.tflite");
+  if (std::ranges::count(finding.own_command, "test.mlir") > 0) {
+    formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
+  }
 
-  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding);
+  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding, test);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     formats::write_file(folder / "compiled.tflite", compiled);
     const targets::Program model(compiled);
@@ -207,6 +216,7 @@ void save_report(const fs::path& folder, Finding& finding, const TestCase& test,
   }
   text.pop_back();
   formats::write_file(folder / "README.md", as_bytes(text));
+  save_finding(folder, finding);
 }
 
 void save_finding(const fs::path& folder, const Finding& finding) {

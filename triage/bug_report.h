@@ -8,9 +8,13 @@
 namespace tosafuzz::triage {
 
 inline constexpr std::string_view kFindingFile = "finding.json";
+inline constexpr std::string_view kVariantsFolder = "variants";
 
-/// Writes all but finding.json, over any earlier report there. Fills in `repeat`, which calls tosafuzz as `program`.
-void save_report(const std::filesystem::path& folder, Finding& finding, const TestCase& test, std::string_view program);
+/// The shell command that runs the case in `folder` again. It calls tosafuzz as `program`.
+std::string repeat_command(std::string_view program, const std::filesystem::path& folder, std::string_view target);
+
+/// Writes the whole folder, over any earlier report there.
+void save_report(const std::filesystem::path& folder, const Finding& finding, const TestCase& test);
 
 /// Writes finding.json.
 void save_finding(const std::filesystem::path& folder, const Finding& finding);

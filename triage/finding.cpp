@@ -4,12 +4,16 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "tosa/json.h"
+
 namespace tosafuzz::triage {
 namespace {
 
 constexpr int kU55 = 1;
 constexpr int kU85 = 2;
 constexpr int kMostDepth = 64;
+/// Past this, only a new kind of failure is kept.
+constexpr size_t kMostVariants = 10;
 
 int family_of(const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85 ? kU85 : kU55; }
 
@@ -89,6 +93,24 @@ bool has_variant(const Finding& finding, Kind kind) {
   return finding.outcome.kind == kind || std::ranges::count(finding.variants, kind, &Variant::kind) > 0;
 }
 
+bool has_room(const Finding& group, const Finding& variant) {
+  return !has_variant(group, variant.variant) &&
+         (group.variants.size() < kMostVariants || !has_variant(group, variant.outcome.kind));
+}
+
+std::tuple<bool, bool, int64_t> weakness_of(const Finding& variant) {
+  return {!variant.reduced, !variant.outcome.doubts.empty(), variant.operators};
+}
+
+size_t group_of(const Finding& finding, std::span<const Finding> groups) {
+  const std::string name = name_for(finding.key);
+  auto group = std::ranges::find_if(groups, [&](const Finding& other) { return name_for(other.key) == name; });
+  if (group == groups.end()) {
+    group = std::ranges::find_if(groups, [&](const Finding& other) { return covers(other.key, finding.key); });
+  }
+  return group - groups.begin();
+}
+
 void add_trigger(Finding& finding, Trigger trigger) {
   if (trigger.parts.empty() || std::ranges::count(finding.triggers, trigger.parts, &Trigger::parts) > 0) return;
   finding.triggers.push_back(std::move(trigger));
@@ -128,9 +150,39 @@ Finding parse_finding(std::string_view text) {
   try {
     return finding_from(nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true));
   } catch (const nlohmann::json::exception& error) {
-    const std::string_view what = error.what();
-    fail(ErrorKind::kBadInput, "not a finding: {}", what.substr(what.find(' ') + 1, 200));
+    fail(ErrorKind::kBadInput, "not a finding: {}", tosa::without_code(error));
   }
+}
+
+nlohmann::json pack_finding(const Finding& finding) {
+  const Finding& f = finding;
+  nlohmann::json variants = nlohmann::json::array();
+  for (const auto& [name, kind] : f.variants) variants.push_back({name, kind});
+  return nlohmann::json::array({variants, f.name, f.key, f.variant, f.target, f.version, f.outcome, f.npus, f.triggers,
+                                f.releases, f.expected, f.seed, f.case_number, f.operators, f.original_operators,
+                                f.reduced, f.count, f.own_command});
+}
+
+Finding unpack_finding(const nlohmann::json& packed) {
+  Finding f;
+  for (const nlohmann::json& variant : packed.at(0)) f.variants.push_back({variant.at(0), variant.at(1)});
+  size_t next = 1;
+  const auto read = [&](auto&... members) { (packed.at(next++).get_to(members), ...); };
+  read(f.name, f.key, f.variant, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases, f.expected, f.seed,
+       f.case_number, f.operators, f.original_operators, f.reduced, f.count, f.own_command);
+  return f;
+}
+
+nlohmann::json pack_findings(std::span<const Finding> findings) {
+  nlohmann::json packed = nlohmann::json::array();
+  for (const Finding& finding : findings) packed.push_back(pack_finding(finding));
+  return packed;
+}
+
+std::vector<Finding> unpack_findings(const nlohmann::json& packed) {
+  std::vector<Finding> findings;
+  for (const nlohmann::json& each : packed) findings.push_back(unpack_finding(each));
+  return findings;
 }
 
 std::string json_text(const nlohmann::json& json) {

@@ -53,12 +53,24 @@ bool concerns(const Finding& finding, const targets::Target& target);
 /// Whether its case or one of the other variants has this name, or this kind.
 bool has_variant(const Finding& finding, std::string_view name);
 bool has_variant(const Finding& finding, Kind kind);
+/// Whether the variant is new to the group, and the group would keep it.
+bool has_room(const Finding& group, const Finding& variant);
+/// The variant with the least stands for its group.
+std::tuple<bool, bool, int64_t> weakness_of(const Finding& variant);
+/// The group of the same name, or else the first that covers it. The count of groups if there is none.
+size_t group_of(const Finding& finding, std::span<const Finding> groups);
 /// Unless it has an equal one, or the trigger has no parts.
 void add_trigger(Finding& finding, Trigger trigger);
 
 void to_json(nlohmann::json& json, const Finding& finding);
 /// Reads a finding.json, less the outcome's details. Throws kBadInput.
 Finding parse_finding(std::string_view text);
+
+// All but `repeat`, for the way back from a worker and for checkpoints.
+nlohmann::json pack_finding(const Finding& finding);
+Finding unpack_finding(const nlohmann::json& packed);
+nlohmann::json pack_findings(std::span<const Finding> findings);
+std::vector<Finding> unpack_findings(const nlohmann::json& packed);
 
 /// JSON as people read it. Bytes that are not UTF-8 become U+FFFD.
 std::string json_text(const nlohmann::json& json);

@@ -284,42 +284,28 @@ Investigation investigate_negative(const Target& target, const TestCase& test, c
 }
 
 void to_json(nlohmann::json& json, const Investigation& investigation) {
-  const auto& [f, test] = investigation;
+  const auto& [finding, test] = investigation;
   nlohmann::json inputs = nlohmann::json::array();
   for (const tosa::Tensor& input : test.inputs) {
     inputs.push_back(nlohmann::json::binary({input.bytes().begin(), input.bytes().end()}));
   }
-  json = nlohmann::json::array({f.name, f.key, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases,
-                                f.operators, f.original_operators, f.reduced, f.own_command,
-                                test.graph.outputs.empty() ? "" : print_graph(test.graph), inputs,
-                                nlohmann::json::binary(test.file), f.variant, test.broken_rule});
+  json = nlohmann::json::array({pack_finding(finding), test.graph.outputs.empty() ? "" : print_graph(test.graph),
+                                inputs, nlohmann::json::binary(test.file), test.broken_rule});
 }
 
 void from_json(const nlohmann::json& json, Investigation& investigation) {
-  investigation = {{.name = json.at(0),
-                    .key = json.at(1),
-                    .variant = json.at(15),
-                    .target = json.at(2),
-                    .version = json.at(3),
-                    .outcome = json.at(4),
-                    .npus = json.at(5),
-                    .triggers = json.at(6),
-                    .releases = json.at(7),
-                    .operators = json.at(8),
-                    .original_operators = json.at(9),
-                    .reduced = json.at(10),
-                    .own_command = json.at(11)}};
-  const std::string text = json.at(12);
+  investigation = {unpack_finding(json.at(0))};
+  const std::string text = json.at(1);
   if (text.empty()) return;
   const tosa::Graph graph = tosa::parse_graph(text);
   std::vector<tosa::Tensor> inputs;
-  for (const nlohmann::json& bytes : json.at(13)) {
+  for (const nlohmann::json& bytes : json.at(2)) {
     inputs.push_back(tosa::Tensor::from_storage(graph.type(graph.inputs[inputs.size()]), bytes.get_binary()));
   }
-  const std::string broken_rule = json.at(16);
+  const std::string broken_rule = json.at(4);
   investigation.test =
       broken_rule.empty() ? case_of(draft_of(graph, inputs)) : TestCase{{graph, inputs, {}, broken_rule}};
-  investigation.test.file = json.at(14).get_binary();
+  investigation.test.file = json.at(3).get_binary();
 }
 
 }  // namespace tosafuzz::triage

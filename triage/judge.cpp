@@ -178,6 +178,7 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path, De
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome = conclude(target, test, *execution, depth);
   outcome.compiled = std::move(execution->compiled);
+  outcome.costs = std::move(execution->costs);
   for (const tosa::Tensor& output : execution->outputs) {
     outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
   }
@@ -187,9 +188,12 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path, De
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, Path::kVector);
   const Result<Execution> execution = target.run({test.graph, test.inputs, Path::kVector, test.file});
-  if (!execution) return outcome_of_error(execution.error());
-  Outcome outcome = conclude(target, test, *execution, Depth::kVerdict);
-  if (outcome.kind != Kind::kAgreed || !execution->run_on) return outcome;
+  return execution ? judge_widely(target, test, *execution, more) : outcome_of_error(execution.error());
+}
+
+Outcome judge_widely(const targets::Target& target, TestCase& test, const Execution& execution, MoreInputs more) {
+  Outcome outcome = conclude(target, test, execution, Depth::kVerdict);
+  if (outcome.kind != Kind::kAgreed || !execution.run_on) return outcome;
 
   generators::SeededChoices choices(more.seed);
   for (int i = 0; i < more.count; ++i) {
@@ -198,7 +202,7 @@ Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs m
     std::optional<generators::GeneratedCase> made = with_other_inputs(test, values, choices.seed());
     if (!made) continue;
     TestCase other{std::move(*made), test.file};
-    if (Outcome next = conclude(target, other, execution->run_on(other.inputs), Depth::kVerdict); next.failed()) {
+    if (Outcome next = conclude(target, other, execution.run_on(other.inputs), Depth::kVerdict); next.failed()) {
       test = std::move(other);
       return next;
     }

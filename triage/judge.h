@@ -48,6 +48,10 @@ struct MoreInputs {
 /// one of those fails, `test` is left holding it.
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more);
 
+/// The same for a result that the target has already given.
+Outcome judge_widely(const targets::Target& target, TestCase& test, const targets::Execution& execution,
+                     MoreInputs more);
+
 /// judge() in a fresh worker, whose death is the target's crash.
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, kernels::Path path,
                         const targets::WorkerLimits& limits, Depth depth = Depth::kVerdict);

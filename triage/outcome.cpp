@@ -134,7 +134,7 @@ void to_json(nlohmann::json& json, const Outcome& outcome) {
   for (const Bytes& output : outcome.outputs) outputs.push_back(nlohmann::json::binary(output));
   json = nlohmann::json::array({outcome.kind, outcome.stage, outcome.reason, outcome.detail, outcome.doubts, violations,
                                 outputs, nlohmann::json::binary(outcome.compiled), outcome.rule,
-                                location_json(outcome.location)});
+                                location_json(outcome.location), outcome.costs});
 }
 
 void from_json(const nlohmann::json& json, Outcome& outcome) {
@@ -142,7 +142,8 @@ void from_json(const nlohmann::json& json, Outcome& outcome) {
              json.at(2), json.at(3),
              json.at(4), {},
              {},         json.at(7).get_binary(),
-             json.at(8), location_from(json.at(9))};
+             json.at(8), location_from(json.at(9)),
+             {},         json.at(10)};
   for (const nlohmann::json& v : json.at(5)) {
     outcome.violations.push_back({v.at(0), v.at(1), v.at(2), v.at(3), v.at(4)});
   }

@@ -6,6 +6,7 @@
 
 #include "formats/bytes.h"
 #include "npu_sim/evidence.h"
+#include "targets/target.h"
 #include "triage/compare.h"
 
 // How a case ended: agreed, skipped for a reason, or failed.
@@ -96,6 +97,7 @@ struct Outcome {
   Location location;
   /// What the simulator ran. It does not come back from a worker.
   npu_sim::ModeUse modes;
+  targets::Costs costs;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
 };

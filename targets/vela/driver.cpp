@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <algorithm>
+#include <charconv>
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -11,6 +12,7 @@
 #include "formats/file.h"
 #include "formats/tflite.h"
 #include "scripts.h"
+#include "targets/peer.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
 
@@ -53,6 +55,24 @@ bool replace_option(std::string& options, std::string_view key, std::string_view
   const size_t start = at + key.size() + 2;
   options.replace(start, options.find('\n', start) - start, value);
   return true;
+}
+
+/// From the table of two lines that the command writes beside the model.
+std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    if (!entry.path().filename().string().starts_with("test_summary")) continue;
+    const Bytes table = formats::read_file(entry.path());
+    const std::vector<std::string_view> lines = lines_of(as_text(table));
+    const size_t heading = lines.size() < 2 ? std::string_view::npos : lines[0].find("cycles_total");
+    if (heading == std::string_view::npos) break;
+    std::string_view row = lines[1];
+    for (auto left = std::ranges::count(lines[0].substr(0, heading), ','); left > 0; --left) {
+      row.remove_prefix(row.find(',') + 1);
+    }
+    if (int64_t cycles = 0; std::from_chars(row.begin(), row.end(), cycles).ec == std::errc()) return cycles;
+  }
+  return std::nullopt;
 }
 
 /// For a process that gave no answer. Whatever it started goes with the worker.
@@ -120,7 +140,7 @@ Driver::Words Driver::call_for(const Settings& settings) const {
   return call;
 }
 
-Bytes Driver::compile(ByteView model, const Settings& settings, milliseconds patience) {
+Build Driver::compile(ByteView model, const Settings& settings, milliseconds patience) {
   allow_more_time(patience);
   // Before 5.0, the command may give a TFLite model to its old Python core.
   const bool is_probed =
@@ -129,7 +149,7 @@ Bytes Driver::compile(ByteView model, const Settings& settings, milliseconds pat
   return call.empty() ? run_command(model, settings, patience) : ask_server(model, call, patience);
 }
 
-Bytes Driver::ask_server(ByteView model, const Words& call, milliseconds patience) {
+Build Driver::ask_server(ByteView model, const Words& call, milliseconds patience) {
   if (!server_ || !server_->is_ours() || served_ >= kCallsPerServer) {
     server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_});
     served_ = 0;
@@ -138,15 +158,24 @@ Bytes Driver::ask_server(ByteView model, const Words& call, milliseconds patienc
   const Deadline deadline = Clock::now() + patience;
   std::optional<Bytes> answer = server_->ask(
       as_bytes(fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', call[0], call[1], call[2], as_text(model))), deadline);
-  if (answer && as_text(*answer).starts_with('+')) return {answer->begin() + 1, answer->end()};
+  if (answer && answer->size() >= 9 && answer->front() == '+') {
+    return {{answer->begin() + 9, answer->end()}, load<int64_t>(&(*answer)[1])};
+  }
   if (answer && !answer->empty()) throw_for_exception(as_text(*answer).substr(1));
   const std::unique_ptr<Process> dead = std::move(server_);
   blame(dead->wait(deadline), *dead, patience);
 }
 
-Bytes Driver::run_command(ByteView model, const Settings& settings, milliseconds patience) const {
-  const formats::TemporaryFolder temporary;
-  const fs::path& folder = temporary.path();
+Build Driver::run_command(ByteView model, const Settings& settings, milliseconds patience) const {
+  Build build;
+  value_or_throw(with_scratch_folder([&](const formats::TemporaryFolder& folder) {
+    build = run_command_in(folder.path(), model, settings, patience);
+  }));
+  return build;
+}
+
+Build Driver::run_command_in(const fs::path& folder, ByteView model, const Settings& settings,
+                             milliseconds patience) const {
   const fs::path result = folder / "test_vela.tflite";
   const fs::path network = folder / (formats::tflite::is_tflite(model) ? "test.tflite" : "test.tosa");
   formats::write_file(network, model);
@@ -162,7 +191,7 @@ Bytes Driver::run_command(ByteView model, const Settings& settings, milliseconds
   if (WEXITSTATUS(*status) == 126 || WEXITSTATUS(*status) == 127) throw_for_broken_installation(process.printed());
   if (*status != 0) throw_for_output(describe_ending(*status), process.printed());
   if (!formats::path_exists(result)) fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
-  return formats::read_file(result);
+  return {formats::read_file(result), cycles_in_summary(folder)};
 }
 
 }  // namespace tosafuzz::targets::vela

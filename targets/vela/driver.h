@@ -12,6 +12,12 @@
 
 namespace tosafuzz::targets::vela {
 
+struct Build {
+  Bytes model;
+  /// Vela's own estimate for one inference, if it gave one.
+  std::optional<int64_t> cycles;
+};
+
 /// An installed Vela. It compiles with regor.compile in a Python process that stays up, where that gives what the
 /// command would give; otherwise with the command, which takes a hundred times as long.
 class Driver {
@@ -27,7 +33,7 @@ class Driver {
 
   /// From a .tosa or .tflite file to a compiled one.
   /// Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
-  Bytes compile(ByteView model, const Settings& settings, std::chrono::milliseconds patience);
+  Build compile(ByteView model, const Settings& settings, std::chrono::milliseconds patience);
 
  private:
   using Words = std::vector<std::string>;
@@ -35,8 +41,10 @@ class Driver {
   void probe(const std::vector<Words>& command_lines);
   /// The accelerator, system and options for regor.compile, or nothing if they are not known.
   Words call_for(const Settings& settings) const;
-  Bytes ask_server(ByteView model, const Words& call, std::chrono::milliseconds patience);
-  Bytes run_command(ByteView model, const Settings& settings, std::chrono::milliseconds patience) const;
+  Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds patience);
+  Build run_command(ByteView model, const Settings& settings, std::chrono::milliseconds patience) const;
+  Build run_command_in(const std::filesystem::path& folder, ByteView model, const Settings& settings,
+                       std::chrono::milliseconds patience) const;
 
   std::filesystem::path program_;
   bool command_only_;

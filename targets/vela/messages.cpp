@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 #include <string>
 #include <vector>
 
-#include "formats/error.h"
+#include "targets/peer.h"
 
 namespace tosafuzz::targets::vela {
 namespace {
@@ -26,15 +25,6 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"is supported", "Vela: not supported"},
     {"nsupported", "Vela: not supported"},
 });
-
-std::vector<std::string_view> lines_of(std::string_view text) {
-  std::vector<std::string_view> lines;
-  for (const auto part : std::views::split(text, '\n')) {
-    const std::string_view line(part);
-    if (line.find_first_not_of(" \t\r") != std::string_view::npos) lines.push_back(line);
-  }
-  return lines;
-}
 
 std::string one_line(std::string_view text) {
   std::string joined;

@@ -1,7 +1,8 @@
 """Calls regor.compile for each message (see targets/process.h). It imports little, so as to start fast.
 
 A request is the accelerator, the system's configuration, the options and the model, with zero bytes between them.
-An answer is "+" and the compiled model, or "-" and the exception as a traceback would end.
+An answer is "+", the estimated cycles in 8 bytes and the compiled model; or "-" and the exception as a traceback
+would end.
 """
 
 import sys
@@ -16,7 +17,8 @@ def main() -> None:
             kind = "TFLITE" if network[4:8] == b"TFL3" else "TOSA"
             try:
                 compiled = regor.compile(accelerator.decode(), network, kind, system.decode(), options=options.decode())
-                answer = b"+" + bytes(compiled.model)
+                cycles = max(compiled.perf_report.totalCycles, 0)
+                answer = b"+" + cycles.to_bytes(8, "little") + bytes(compiled.model)
             except Exception as error:
                 answer = f"-{type(error).__name__}: {error}".encode(errors="replace")
             answers.write(len(answer).to_bytes(8, "little") + answer)

@@ -4,6 +4,7 @@
 
 #include "formats/tflite.h"
 #include "targets/compiled.h"
+#include "targets/peer.h"
 #include "targets/vela/driver.h"
 #include "targets/vela/messages.h"
 #include "targets/vela/support.h"
@@ -38,7 +39,7 @@ class VelaTarget final : public Target {
   std::string name() const override {
     std::vector<std::string> pairs = pairs_of(settings_);
     pairs.insert(pairs.end(), installation_->pairs.begin(), installation_->pairs.end());
-    return fmt::format("vela{}{}", pairs.empty() ? "" : ":", fmt::join(pairs, ","));
+    return target_string("vela", pairs);
   }
 
   std::string version() const override { return installation_->driver.version(); }
@@ -53,9 +54,11 @@ class VelaTarget final : public Target {
                             : job.file.empty()                                         ? tosa::serialize(job.graph)
                                                                                        : Bytes();
       const ByteView file = written.empty() ? job.file : written;
-      Bytes compiled = installation_->driver.compile(file, settings_, patience(job, file));
+      vela::Build build = installation_->driver.compile(file, settings_, patience(job, file));
       try {
-        return simulate(std::move(compiled), job);
+        Execution execution = simulate(std::move(build.model), job);
+        if (build.cycles) execution.costs["estimated_cycles"] = *build.cycles;
+        return execution;
       } catch (const Error& error) {
         if (error.kind() != ErrorKind::kBadInput) throw;
         fail({ErrorKind::kInternal, vela::kStage}, "Vela's model cannot be read: {}", error.message());
@@ -133,7 +136,7 @@ TargetPtr make_vela(TargetOptions& options) {
     fail(ErrorKind::kBadInput, "vela is not on the PATH; install it with 'pip install ethos-u-vela', or give path=");
   }
   std::vector<std::string> pairs;
-  if (path) pairs.push_back("path=" + (program->string().contains(',') ? *path : program->string()));
+  if (path) pairs.push_back(path_pair("path", *path, *program));
   if (via) pairs.push_back("via=" + *via);
   if (timeout) pairs.push_back(fmt::format("timeout={}", *timeout));
   return std::make_shared<VelaTarget>(

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+
+#include "cli/commands.h"
+#include "reports/checks.h"
+
+// JUnit XML and Markdown, for a CI service.
+namespace tosafuzz::cli {
+
+/// Writes the files that --junit and --markdown name.
+void write_pages(const Arguments& arguments, const reports::CheckList& checks);
+
+/// For a summary in `out`: those, and junit.xml and summary.md beside it.
+reports::CheckList write_campaign_pages(const Arguments& arguments, const nlohmann::json& summary,
+                                        const std::filesystem::path& out);
+
+}  // namespace tosafuzz::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "fuzz/replay.h"
+
+// What `replay` shares with `replay --against`.
+namespace tosafuzz::cli {
+
+/// Runs every case below the paths that were given, and shows the progress. A lone case that cannot be read throws.
+std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targets::TargetPtr& target);
+
+/// "agreed after the simulator", or the kind with its detail.
+std::string outcome_line(const triage::Outcome& outcome);
+nlohmann::json result_json(const fuzz::Replayed& result);
+
+/// Sets the status for a run that has no failure to report.
+void complain_of_gaps(Report& report, int64_t compared, int64_t unreadable);
+
+Report gate_command(const Arguments& arguments, const targets::TargetPtr& before, const targets::TargetPtr& after);
+
+}  // namespace tosafuzz::cli

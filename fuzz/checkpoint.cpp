@@ -1,0 +1,109 @@
+#include "fuzz/checkpoint.h"
+
+#include <xxhash.h>
+
+#include <ranges>
+
+#include "formats/file.h"
+#include "formats/workplace.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Change the number with anything that pack() writes, or that changes the cases.
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (1)";
+
+uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+/// By the option that sets each.
+nlohmann::json recipe_json(const Recipe& recipe) {
+  return {{"--seed", recipe.seed},
+          {"--max-operators", recipe.most_operators},
+          {"--profile or --extensions", recipe.scope},
+          {"--invalid", recipe.invalid},
+          {"--from", recipe.from_tflite ? "tflite" : "tosa"},
+          {"the generator", recipe.uniform}};
+}
+
+std::string without_paths(std::string_view target) {
+  std::string text(targets::program_of(target));
+  for (const auto part : std::views::split(targets::pairs_in(target), ',')) {
+    const std::string_view pair(part);
+    if (!pair.starts_with("path=") && !pair.starts_with("supports=")) text += fmt::format(",{}", pair);
+  }
+  return text;
+}
+
+}  // namespace
+
+int64_t write_sealed(const fs::path& file, const nlohmann::json& value) {
+  const std::string text = triage::encode(value);
+  Bytes bytes(text.begin(), text.end());
+  append_le(bytes, checksum(text), 8);
+  formats::write_file(file, bytes, formats::Durability::kSynced);
+  return std::ssize(bytes);
+}
+
+nlohmann::json read_sealed(const fs::path& file) {
+  const Bytes bytes = formats::read_file(file);
+  const std::string text(as_text(bytes).substr(0, std::max<size_t>(bytes.size(), 8) - 8));
+  if (text.empty() || load<uint64_t>(&bytes[text.size()]) != checksum(text)) {
+    fail(ErrorKind::kBadInput, "{}: the file is damaged; without --resume the campaign starts again", file.string());
+  }
+  return triage::decode(text);
+}
+
+fs::path case_store_in(const fs::path& out) { return formats::private_folder_in(out) / "cases"; }
+
+std::string campaign_id(const Campaign& campaign, std::span<const KnownFault> known) {
+  nlohmann::json json = recipe_json(campaign.recipe);
+  json["shards"] = campaign.shard.count;
+  for (const auto& target : campaign.targets)
+    json["targets"].push_back({without_paths(target->name()), target->version()});
+  for (const KnownFault& fault : known) json["known"].push_back(fault.finding.name);
+  return fmt::format("{:016x}", checksum(triage::encode(json)));
+}
+
+Checkpoints::Checkpoints(const Campaign& campaign)
+    : out_(campaign.out),
+      file_(formats::private_folder_in(out_) / "checkpoint"),
+      identity_(recipe_json(campaign.recipe)) {
+  identity_["the release of tosafuzz"] = kRelease;
+  identity_["--shard"] = fmt::format("{}/{}", campaign.shard.number_at(0), campaign.shard.count);
+  for (const targets::TargetPtr& target : campaign.targets) {
+    identity_["--target"].push_back(target->name());
+    identity_["the release of a target"].push_back(target->version());
+  }
+  nlohmann::json& known = identity_["--known"] = nlohmann::json::array();
+  for (const fs::path& path : campaign.known) known.push_back((fs::absolute(path) / "").lexically_normal().string());
+}
+
+void Checkpoints::save(nlohmann::json state) const {
+  write_sealed(file_, {{"identity", identity_}, {"state", std::move(state)}});
+}
+
+std::optional<nlohmann::json> Checkpoints::load() const {
+  if (!formats::path_exists(file_)) return std::nullopt;
+  nlohmann::json stored = read_sealed(file_);
+  const auto shown = [](const nlohmann::json& json) {
+    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  };
+  for (const auto& [key, now] : identity_.items()) {
+    if (const nlohmann::json& then = stored["identity"][key]; then != now) {
+      fail(ErrorKind::kBadInput, "{}: cannot resume, since {} was {} and is now {}", out_.string(), key, shown(then),
+           shown(now));
+    }
+  }
+  return std::move(stored["state"]);
+}
+
+void Checkpoints::discard() const {
+  std::error_code ignored;
+  fs::remove(file_, ignored);
+  fs::remove_all(case_store_in(out_), ignored);
+  for (const char* name : {"coverage.json", "timing.json", "junit.xml", "summary.md"}) fs::remove(out_ / name, ignored);
+}
+
+}  // namespace tosafuzz::fuzz

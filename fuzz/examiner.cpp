@@ -1,0 +1,148 @@
+#include "fuzz/examiner.h"
+
+#include <xxhash.h>
+
+namespace tosafuzz::fuzz {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, outcome, operators, hash, npu, triggers, group, new_triggers, investigation,
+                                   visit, seconds, reduction_seconds)
+
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using targets::Reply;
+using triage::Kind;
+
+uint64_t mix(uint64_t hash, ByteView bytes) { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash); }
+
+double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+void keep(const triage::Investigation& investigation, Record& record) {
+  if (investigation.finding.outcome.failed()) {
+    record.investigation = investigation;
+  } else {
+    record.outcome = investigation.finding.outcome;
+  }
+}
+
+}  // namespace
+
+Trial Examiner::trial(uint64_t position) const {
+  return make_trial(*campaign_.targets[campaign_.target_index(position)], campaign_.recipe,
+                    campaign_.shard.number_at(position), feedback_for_(position));
+}
+
+/// Only agreement is taken from a batch. Anything else is run again alone, so that no result depends on which cases
+/// happened to share one.
+void Examiner::foresee(std::span<const uint64_t> positions) {
+  const Clock::time_point start = Clock::now();
+  for (size_t index = 0; index < campaign_.targets.size() && !campaign_.recipe.invalid; ++index) {
+    const targets::Target& target = *campaign_.targets[index];
+    std::vector<uint64_t> own(positions.begin(), positions.end());
+    std::erase_if(own, [&](uint64_t position) { return campaign_.target_index(position) != index; });
+    if (!target.runs_batches() || own.size() < 2) continue;
+
+    std::vector<Trial> trials(own.size());
+    std::ranges::transform(own, trials.begin(), [&](uint64_t position) { return trial(position); });
+    std::vector<targets::Target::Member> members;
+    members.reserve(trials.size());
+    for (const Trial& t : trials) members.push_back({*t.target, {t.test.graph, t.test.inputs}});
+    const std::vector<std::optional<targets::Execution>> results = target.run_batch(members);
+    for (size_t i = 0; i < results.size(); ++i) {
+      const std::optional<targets::Execution>& result = results[i];
+      if (!result) continue;
+      triage::Outcome outcome = judge_widely(*trials[i].target, trials[i].test, *result, trials[i].more_inputs);
+      if (outcome.kind == Kind::kAgreed) agreed_.emplace(own[i], std::move(outcome));
+    }
+  }
+  batch_seconds_ = seconds_since(start);
+}
+
+triage::Outcome Examiner::first_outcome(uint64_t position, Trial& t, bool isolated) {
+  if (auto seen = agreed_.extract(position)) return std::move(seen.mapped());
+  if (!isolated) return judge_widely(*t.target, t.test, t.more_inputs);
+  targets::allow_more_time(targets::kAnyTime);
+  return judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits);
+}
+
+std::string Examiner::examine(uint64_t position) { return triage::encode(examine(position, /*isolated=*/false)); }
+
+Record Examiner::examine(uint64_t position, bool isolated) {
+  const Clock::time_point start = Clock::now();
+  const Feedback& feedback = feedback_for_(position);
+  Trial t = trial(position);
+  Record record{first_outcome(position, t, isolated), t.test.operator_count()};
+  if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
+  if (t.test.is_network()) {
+    if (record.outcome.failed()) find_group(t, feedback, isolated, record);
+  } else if (t.test.broken_rule.empty()) {
+    place_valid(t, feedback, isolated, record);
+  } else if (record.outcome.failed()) {
+    keep(investigate_negative(*t.target, t.test, record.outcome, inquiry(feedback, {campaign_.limits})), record);
+  }
+  record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(t.target->name()));
+  record.hash = t.test.broken_rule.empty() ? record.hash : mix(record.hash, as_bytes(t.test.broken_rule));
+  for (const tosa::Tensor& output : t.test.expected) record.hash = mix(record.hash, output.bytes());
+  record.outcome = {record.outcome.kind, record.outcome.stage, record.outcome.reason};
+  record.seconds = seconds_since(start) + std::exchange(batch_seconds_, 0);
+  return record;
+}
+
+void Examiner::place_valid(const Trial& t, const Feedback& feedback, bool isolated, Record& record) const {
+  record.visit = {t.style, generators::features_of(t.test.graph), record.outcome.modes,
+                  record.outcome.kind != Kind::kSkipped};
+  const std::vector<triage::TriggerIndex> guilty =
+      record.outcome.failed() ? find_group(t, feedback, isolated, record) : std::vector<triage::TriggerIndex>();
+  for (const triage::TriggerIndex at : triggers_in(feedback.groups, *t.target, t.test.graph)) {
+    record.triggers.push_back({at.finding, at.trigger, static_cast<size_t>(std::ranges::count(guilty, at))});
+  }
+}
+
+triage::Inquiry Examiner::inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const {
+  return {probing, campaign_.targets, [&feedback](const triage::Finding& each) {
+            return feedback.would_store(group_of(each, feedback.groups), each);
+          }};
+}
+
+std::vector<triage::TriggerIndex> Examiner::find_group(const Trial& t, const Feedback& feedback, bool isolated,
+                                                       Record& record) const {
+  const triage::Prober::Settings probing{campaign_.limits, isolated, out_of_time_};
+  triage::Explanation explanation = explain(feedback.groups, *t.target, t.test, record.outcome, probing);
+  if (explanation.finding) {
+    record.group = static_cast<int64_t>(*explanation.finding);
+    return std::move(explanation.guilty);
+  }
+  const Clock::time_point start = Clock::now();
+  reduce(t.target, explanation.rest, feedback, probing, record);
+  record.reduction_seconds = seconds_since(start);
+  return std::move(explanation.guilty);
+}
+
+void Examiner::reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
+                      const triage::Prober::Settings& probing, Record& record) const {
+  const triage::Recognition quick = recognise(feedback.groups, target, test, probing);
+  if (quick.finding && !feedback.would_store(*quick.finding, quick.seen)) {
+    record.group = static_cast<int64_t>(*quick.finding);
+    record.new_triggers = quick.seen.triggers;
+    return;
+  }
+  triage::Investigation investigation = investigate(quick.target, quick.test, inquiry(feedback, probing));
+  // The quick reduction may have leant on what the target's process had seen before.
+  if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, inquiry(feedback, probing));
+  keep(investigation, record);
+}
+
+Record Examiner::record_of(uint64_t position, const Reply& reply) {
+  if (reply.status == Reply::Status::kAnswered) return triage::decode(reply.text);
+  // The worker also made the case. Do not blame the target for that, nor risk this process on it.
+  const Reply made = run_in_fresh_worker([&] { return trial(position).target->name(); }, campaign_.limits);
+  if (made.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's generator failed"}};
+  const Reply again =
+      run_in_fresh_worker([&] { return triage::encode(examine(position, /*isolated=*/true)); }, campaign_.limits);
+  if (again.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's triage failed"}};
+  Record record = triage::decode(again.text);
+  if (record.outcome.kind == Kind::kAgreed) record.outcome = triage::not_repeated();
+  return record;
+}
+
+}  // namespace tosafuzz::fuzz

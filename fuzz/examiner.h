@@ -1,0 +1,61 @@
+#pragma once
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "fuzz/campaign.h"
+#include "triage/investigation.h"
+
+namespace tosafuzz::fuzz {
+
+/// What a worker has to say of a case.
+struct Record {
+  triage::Outcome outcome;
+  int64_t operators = 0;
+  uint64_t hash = 0;
+  std::string npu;
+  std::vector<std::array<size_t, 3>> triggers;  // Of those that the graph holds: the group, the trigger, 1 if guilty.
+  int64_t group = -1;
+  std::vector<triage::Trigger> new_triggers;  // For that group.
+  nlohmann::json investigation;
+  Visit visit;
+  double seconds = 0;
+  double reduction_seconds = 0;
+};
+
+/// The workers' side of a campaign: it makes a case, runs it, and explains or reduces a failure. Cases are named by
+/// their position in the shard.
+class Examiner {
+ public:
+  using FeedbackFor = std::function<const Feedback&(uint64_t position)>;
+
+  Examiner(const Campaign& campaign, FeedbackFor feedback_for, std::function<bool()> out_of_time)
+      : campaign_(campaign), feedback_for_(std::move(feedback_for)), out_of_time_(std::move(out_of_time)) {}
+
+  /// In a worker: runs these cases together, where their targets prefer that.
+  void foresee(std::span<const uint64_t> positions);
+  /// In a worker: its answer for one case.
+  std::string examine(uint64_t position);
+  /// In the campaign's process. A case that ended its worker is examined again.
+  Record record_of(uint64_t position, const targets::Reply& reply);
+
+ private:
+  Trial trial(uint64_t position) const;
+  Record examine(uint64_t position, bool isolated);
+  triage::Outcome first_outcome(uint64_t position, Trial& t, bool isolated);
+  void place_valid(const Trial& t, const Feedback& feedback, bool isolated, Record& record) const;
+  triage::Inquiry inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const;
+  std::vector<triage::TriggerIndex> find_group(const Trial& t, const Feedback& feedback, bool isolated,
+                                               Record& record) const;
+  void reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
+              const triage::Prober::Settings& probing, Record& record) const;
+
+  const Campaign& campaign_;
+  FeedbackFor feedback_for_;
+  std::function<bool()> out_of_time_;
+  /// The cases that have agreed in a batch, and the time that it took, which the next record is charged with.
+  std::map<uint64_t, triage::Outcome> agreed_;
+  double batch_seconds_ = 0;
+};
+
+}  // namespace tosafuzz::fuzz

@@ -1,0 +1,155 @@
+#include "fuzz/ledger.h"
+
+#include <bit>
+
+#include "fuzz/checkpoint.h"
+
+namespace tosafuzz::reports {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageCounts, cases, by_operators, stopped_because)
+
+}  // namespace tosafuzz::reports
+
+namespace tosafuzz::fuzz {
+namespace {
+
+/// The last count of cases up to `count` at which the feedback is brought up to date. Early steps are short, since that
+/// is when most groups are new.
+uint64_t last_update(uint64_t count) {
+  const uint64_t step = std::clamp<uint64_t>(std::bit_floor(count) / 8, 8, 4096);
+  return count / step * step;
+}
+
+}  // namespace
+
+uint64_t cases_behind(uint64_t position) { return last_update(position - std::min<uint64_t>(position / 4, 16384)); }
+
+Ledger::Ledger(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds)
+    : campaign_(campaign), groups_(std::move(known), campaign.out, campaign.program) {
+  describe_campaign();
+  summary_.timing = {checking_seconds, checking_seconds};
+  update_feedback();
+}
+
+Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
+    : campaign_(campaign),
+      groups_(Groups::unpack(packed.at("groups"), campaign.out, campaign.program)),
+      coverage_(packed.at("coverage").get<decltype(coverage_)>()),
+      covered_(packed.at("covered").get<decltype(covered_)>()) {
+  describe_campaign();
+  for (const nlohmann::json& each : packed.at("feedback")) {
+    feedback_[each.at(0)] = {triage::unpack_findings(each.at(1)), groups_.known_count(), each.at(2)};
+  }
+  Summary& s = summary_;
+  size_t next = 0;
+  const auto read = [&](auto&... members) { (packed.at("counts").at(next++).get_to(members), ...); };
+  read(s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest, s.timing.total,
+       s.timing.known, s.timing.reductions, s.timing.first_seen);
+}
+
+nlohmann::json Ledger::pack() const {
+  const Summary& s = summary_;
+  nlohmann::json json{{"groups", groups_.pack()},
+                      {"coverage", coverage_},
+                      {"covered", covered_},
+                      {"counts",
+                       {s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest,
+                        s.timing.total, s.timing.known, s.timing.reductions, s.timing.first_seen}}};
+  for (const auto& [count, feedback] : feedback_) {
+    json["feedback"].push_back({count, triage::pack_findings(feedback.groups), feedback.coverage});
+  }
+  return json;
+}
+
+void Ledger::describe_campaign() {
+  summary_.seed = campaign_.recipe.seed;
+  summary_.shard = campaign_.shard;
+  summary_.campaign = campaign_id(campaign_, groups_.known());
+  for (const targets::TargetPtr& target : campaign_.targets) summary_.targets.push_back(target->name());
+}
+
+void Ledger::update_feedback() {
+  feedback_[summary_.cases] = {groups_.all(), groups_.known_count(), coverage_};
+  feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(summary_.cases)));
+}
+
+void Ledger::settle(const Record& record, double seconds) {
+  place(record);
+  if (!record.visit.features.empty()) cover(record);
+  count(record);
+  summary_.seconds = seconds;
+  if (std::cmp_equal(last_update(summary_.cases), summary_.cases)) update_feedback();
+}
+
+void Ledger::place(const Record& record) {
+  for (const auto& [finding, index, guilty] : record.triggers) {
+    triage::Trigger& trigger = groups_.trigger({finding, index});
+    ++trigger.met;
+    trigger.guilty += static_cast<int64_t>(guilty);
+  }
+  int64_t group = record.group;
+  Timing& timing = summary_.timing;
+  if (!record.investigation.is_null()) {
+    triage::Investigation investigation = record.investigation;
+    investigation.finding.seed = summary_.seed;
+    investigation.finding.case_number = campaign_.shard.number_at(summary_.cases);
+    investigation.finding.original_operators = record.operators;
+    const size_t before = groups_.all().size();
+    group = static_cast<int64_t>(groups_.place(investigation));
+    if (groups_.all().size() > before) timing.first_seen[groups_.all().back().name] = timing.total;
+  }
+  for (const triage::Trigger& trigger : record.new_triggers) groups_.learn(group, trigger);
+  if (record.reduction_seconds > 0) timing.reductions.push_back(record.reduction_seconds);
+  if (group >= 0) groups_.count(group, record.npu);
+  timing.total += record.seconds;
+  if (group >= 0 && std::cmp_less(group, groups_.known_count())) timing.known += record.seconds;
+}
+
+targets::TargetPtr Ledger::target_of(const std::pair<size_t, std::string>& index_and_npu) const {
+  const auto& [index, npu] = index_and_npu;
+  return npu.empty() ? campaign_.targets[index] : campaign_.targets[index]->on(npu_sim::npu_named(npu));
+}
+
+void Ledger::cover(const Record& record) {
+  const std::pair where(campaign_.target_index(summary_.cases), record.npu);
+  const std::string name = Coverage::name_for(*target_of(where));
+  covered_.emplace(name, where);
+  coverage_[name].add(record.visit);
+}
+
+void Ledger::count(const Record& record) {
+  using triage::Kind;
+  const triage::Outcome& outcome = record.outcome;
+  ++summary_.cases;
+  summary_.digest = formats::derive_seed(summary_.digest, record.hash);
+  ++(outcome.kind == Kind::kSkipped ? summary_.skipped[outcome.reason] : summary_.compared);
+  if (outcome.failed()) {
+    ++summary_.failures;
+    ++summary_.failed[std::string(name_of(outcome.kind))];
+  }
+  if (outcome.kind == Kind::kAgreed || outcome.kind == Kind::kWrongResult || outcome.kind == Kind::kHazard) {
+    StageCounts& stage = summary_.stages[outcome.stage];
+    ++stage.cases;
+    ++stage.by_operators[record.operators];
+    if (!outcome.reason.empty()) ++stage.stopped_because[outcome.reason];
+  }
+}
+
+Summary Ledger::summary_so_far() const {
+  Summary summary = summary_;
+  summary.interrupted = true;
+  summary.findings = groups_.new_findings();
+  summary.known = groups_.known();
+  return summary;
+}
+
+Summary Ledger::finish() {
+  groups_.finish();
+  Summary summary = summary_so_far();
+  for (const auto& [name, where] : covered_) {
+    summary.coverage[name] = coverage_[name].reaches(*target_of(where), campaign_.recipe.scope);
+  }
+  return summary;
+}
+
+}  // namespace tosafuzz::fuzz

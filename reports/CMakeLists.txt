@@ -1,0 +1,3 @@
+tosafuzz_library(reports SOURCES checks.cpp junit.cpp markdown.cpp merge.cpp regroup.cpp results.cpp USES triage)
+
+tosafuzz_tests(reports SOURCES pages_test.cpp)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+// What a run came to, in the terms that a CI service shows. All text is plain, and may hold any bytes.
+namespace tosafuzz::reports {
+
+struct Results;
+
+struct Check {
+  enum class Status : uint8_t { kPassed, kFailed, kBroken, kSkipped };
+  Status status = Status::kPassed;
+  std::string group;
+  std::string name;
+  std::string verdict;  // A few words.
+  std::string detail;
+  /// It deserves a line in a short summary even if it has not failed.
+  bool is_news = false;
+};
+
+struct CheckList {
+  std::string title;
+  std::string headline;
+  std::vector<Check> checks;
+  std::vector<std::string> notes;
+  double seconds = 0;
+};
+
+/// One for the cases, one for each finding and each known fault, and one for each shard that is missing.
+CheckList checks_of(const Results& results, bool probable_fails);
+
+std::string to_junit(const CheckList& list);
+std::string to_markdown(const CheckList& list);
+
+/// Valid UTF-8, with control characters written out as printable() does.
+std::string clean_text(std::string_view text);
+
+}  // namespace tosafuzz::reports

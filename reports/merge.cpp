@@ -1,0 +1,275 @@
+#include "reports/merge.h"
+
+#include <algorithm>
+#include <set>
+
+#include "formats/file.h"
+#include "formats/noise.h"
+#include "formats/workplace.h"
+#include "reports/regroup.h"
+#include "tosa/json.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr std::string_view kSummaryFile = "summary.json";
+
+/// What one kind of coverage could reach, and did not.
+struct Gap {
+  int64_t possible = 0;
+  std::set<std::string> never;
+};
+/// By the program and by the kind.
+using Gaps = std::map<std::pair<std::string, std::string>, Gap>;
+
+struct Source {
+  fs::path folder;
+  Results results;
+  std::vector<FoundGroup> groups;
+  Gaps gaps;
+};
+
+Results load_results(const fs::path& folder) {
+  const Bytes text = formats::read_file(folder / kSummaryFile);
+  return with_context((folder / kSummaryFile).string(), [&] { return parse_results(as_text(text)); });
+}
+
+/// A campaign that was killed has none.
+Gaps load_gaps(const fs::path& file) {
+  Gaps gaps;
+  if (!formats::path_exists(file)) return gaps;
+  const Bytes text = formats::read_file(file);
+  const Json stored = with_context(file.string(), [&] { return tosa::parse_json(as_text(text)); });
+  try {
+    for (const auto& [program, kinds] : stored.at("coverage").items()) {
+      for (const auto& [kind, reach] : kinds.items()) {
+        gaps[{program, kind}] = {reach.at("possible").get<uint32_t>(), reach.at("never")};
+      }
+    }
+  } catch (const Json::exception& error) {
+    fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", file.string(), tosa::without_code(error));
+  }
+  return gaps;
+}
+
+Source load_source(const fs::path& folder) {
+  Source source{folder, load_results(folder), {}, load_gaps(folder / "coverage.json")};
+  for (StoredFinding& finding : source.results.findings) {
+    const fs::path place = folder / "findings" / finding.head.name;
+    source.groups.push_back(load_group(std::move(finding), place));
+  }
+  return source;
+}
+
+std::vector<fs::path> summaries_under(const fs::path& path) {
+  if (path.filename() == kSummaryFile && formats::path_exists(path)) return {fs::absolute(path).parent_path()};
+  std::vector<fs::path> folders;
+  std::error_code error;
+  if (formats::path_exists(path / kSummaryFile)) folders.push_back(path);
+  for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
+    const fs::path name = next->path().filename();
+    if (name == "findings" || name == formats::kPrivateFolder) next.disable_recursion_pending();
+    if (formats::path_exists(next->path() / kSummaryFile)) folders.push_back(next->path());
+  }
+  std::ranges::sort(folders);
+  return folders;
+}
+
+/// Of two copies of a shard, the one that got further stays. A merged summary goes if its shards are all there too.
+void drop_repeats(std::vector<Source>& sources) {
+  std::ranges::stable_sort(sources, {}, [](const Source& source) {
+    const Results& r = source.results;
+    return std::tuple(r.is_merged, r.is_merged ? -std::ssize(r.shards) : 0, r.shards.front().identity(), -r.cases,
+                      r.shards.front().interrupted, source.folder);
+  });
+  std::set<std::pair<std::string, int64_t>> seen;
+  std::vector<Source> kept;
+  for (Source& source : sources) {
+    const std::vector<ShardResult>& shards = source.results.shards;
+    const int64_t old =
+        std::ranges::count_if(shards, [&](const ShardResult& s) { return seen.contains(s.identity()); });
+    if (old == std::ssize(shards)) continue;
+    if (old > 0) {
+      fail(ErrorKind::kBadInput, "{}: some of the shards merged there are also given apart, and would count twice",
+           source.folder.string());
+    }
+    for (const ShardResult& shard : shards) seen.insert(shard.identity());
+    kept.push_back(std::move(source));
+  }
+  sources = std::move(kept);
+}
+
+void add_counts(Counts& total, const Counts& part) {
+  for (const auto& [name, count] : part) total[name] += count;
+}
+
+void add_results(Results& total, const Results& part) {
+  total.shards.insert(total.shards.end(), part.shards.begin(), part.shards.end());
+  for (const std::string& target : part.targets) {
+    if (std::ranges::count(total.targets, target) == 0) total.targets.push_back(target);
+  }
+  total.cases += part.cases;
+  total.compared += part.compared;
+  total.seconds = std::max(total.seconds, part.seconds);
+  add_counts(total.skipped, part.skipped);
+  add_counts(total.failed, part.failed);
+  for (const auto& [name, stage] : part.stages) {
+    StageCounts& sum = total.stages[name];
+    sum.cases += stage.cases;
+    for (const auto& [operators, count] : stage.by_operators) sum.by_operators[operators] += count;
+    add_counts(sum.stopped_because, stage.stopped_because);
+  }
+  for (const KnownResult& fault : part.known) {
+    auto same = std::ranges::find(total.known, fault.name, &KnownResult::name);
+    if (same == total.known.end()) same = total.known.insert(same, {fault.name, fault.status});
+    same->count += fault.count;
+    // A failure anywhere outweighs a pass, and that outweighs no check: the order of the alphabet.
+    same->status = std::min(same->status, fault.status);
+  }
+}
+
+/// Campaigns of different scopes could reach different things. The widest stands, and what a narrower one reached is
+/// not known from its list.
+void add_gaps(Gaps& total, const Gaps& part) {
+  for (const auto& [key, gap] : part) {
+    Gap& sum = total[key];
+    if (gap.possible == sum.possible) {
+      std::erase_if(sum.never, [&never = gap.never](const std::string& name) { return !never.contains(name); });
+    } else if (gap.possible > sum.possible) {
+      sum = gap;
+    }
+  }
+}
+
+Json coverage_of(const Gaps& gaps, bool with_lists) {
+  Json result = Json::object();
+  for (const auto& [key, gap] : gaps) {
+    Json& reach = result[key.first][key.second];
+    reach = {{"possible", gap.possible}, {"reached", gap.possible - std::ssize(gap.never)}};
+    if (with_lists) reach["never"] = gap.never;
+  }
+  return result;
+}
+
+/// `shards` is sorted.
+std::vector<std::string> missing_shards(const std::vector<ShardResult>& shards) {
+  std::vector<std::string> missing;
+  for (auto first = shards.begin(); first != shards.end();) {
+    const auto end =
+        std::find_if(first, shards.end(), [&](const ShardResult& s) { return s.campaign != first->campaign; });
+    std::map<int64_t, const ShardResult*> present;
+    for (const ShardResult& shard : std::span(first, end)) present[shard.index] = &shard;
+    const bool is_from_zero = present.contains(0);
+    for (int64_t i = is_from_zero ? 0 : 1; i < first->count + (is_from_zero ? 0 : 1); ++i) {
+      std::string name = first->count == 1 ? "the campaign" : fmt::format("shard {}/{}", i, first->count);
+      name += fmt::format(" of seed {}", first->seed);
+      if (const auto found = present.find(i); found == present.end()) {
+        // Without either end, the numbering is not known.
+        const bool is_unsure = i == first->count;
+        missing.push_back(
+            fmt::format("{} is missing{}", name, is_unsure ? fmt::format(" (or 0/{}, the same one)", i) : ""));
+      } else if (found->second->interrupted) {
+        missing.push_back(fmt::format("{} is unfinished, after {} cases", name, found->second->cases));
+      }
+    }
+    first = end;
+  }
+  return missing;
+}
+
+std::string digest_of(const std::vector<ShardResult>& shards) {
+  if (shards.size() == 1) return shards.front().digest;
+  uint64_t digest = 0;
+  for (const ShardResult& shard : shards) {
+    digest = formats::derive_seed(digest, std::strtoull(shard.digest.c_str(), nullptr, 16));
+  }
+  return fmt::format("{:016x}", digest);
+}
+
+Json summary_of(const Results& total, const Gaps& gaps) {
+  Json summary{{"format", kSummaryFormat},
+               {"seed", std::ranges::min(total.shards, {}, &ShardResult::seed).seed},
+               {"targets", total.targets},
+               {"cases", total.cases},
+               {"compared", total.compared},
+               {"seconds", total.seconds},
+               {"interrupted", std::ranges::any_of(total.shards, &ShardResult::interrupted)},
+               {"skipped", total.skipped},
+               {"failed", total.failed},
+               {"stages", stages_json(total.stages)},
+               {"digest", digest_of(total.shards)},
+               {"shards", total.shards},
+               {"missing", total.missing},
+               {"coverage", coverage_of(gaps, /*with_lists=*/false)},
+               {"findings", Json::array()},
+               {"known", Json::array()}};
+  for (const StoredFinding& finding : total.findings) summary["findings"].push_back(finding.json);
+  for (const auto& [name, status, count] : total.known) {
+    summary["known"].push_back({{"name", name}, {"status", status}, {"count", count}});
+  }
+  return summary;
+}
+
+/// The names of the findings that an earlier merge put there.
+std::vector<std::string> earlier_findings(const fs::path& out) {
+  std::vector<std::string> names;
+  if (!formats::path_exists(out / kSummaryFile)) return names;
+  const Results earlier = load_results(out);
+  if (!earlier.is_merged) {
+    fail(ErrorKind::kBadInput, "{}: a campaign's results are there, and would be overwritten; choose another --out",
+         out.string());
+  }
+  for (const StoredFinding& finding : earlier.findings) names.push_back(finding.head.name);
+  return names;
+}
+
+}  // namespace
+
+Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_view program) {
+  std::vector<Source> sources;
+  std::set<std::string> problems;
+  for (const fs::path& path : paths) {
+    const std::vector<fs::path> folders = summaries_under(path);
+    if (folders.empty()) problems.insert(fmt::format("{}: there is no {} at or below it", path.string(), kSummaryFile));
+    for (const fs::path& folder : folders) {
+      const Result<void> loaded = attempt([&] { sources.push_back(load_source(folder)); });
+      if (!loaded) problems.insert(loaded.error().message());
+    }
+  }
+  if (sources.empty()) fail(ErrorKind::kBadInput, "{}", problems.empty() ? "nothing to merge" : *problems.begin());
+  drop_repeats(sources);
+  const formats::Workplace workplace(out);
+  std::vector<std::string> stale = earlier_findings(out);
+
+  Results total;
+  Gaps gaps;
+  std::vector<FoundGroup> groups;
+  for (Source& source : sources) {
+    add_results(total, source.results);
+    add_gaps(gaps, source.gaps);
+    std::ranges::move(source.groups, std::back_inserter(groups));
+  }
+  std::ranges::sort(total.shards, {}, &ShardResult::identity);
+  total.missing = missing_shards(total.shards);
+  total.missing.insert(total.missing.end(), problems.begin(), problems.end());
+
+  // All are copied before any is replaced, since `out` may be one of the sources.
+  const fs::path staging = formats::fresh_staging_folder(out);
+  total.findings = regroup(std::move(groups), staging, out / "findings", program);
+  for (const StoredFinding& finding : total.findings) {
+    formats::replace_folder(staging / finding.head.name, out / "findings" / finding.head.name);
+    std::erase(stale, finding.head.name);
+  }
+  const Json coverage{{"format", kSummaryFormat}, {"coverage", coverage_of(gaps, /*with_lists=*/true)}};
+  Json summary = summary_of(total, gaps);
+  formats::write_file(out / "coverage.json", as_bytes(triage::json_text(coverage)));
+  formats::write_file(out / kSummaryFile, as_bytes(triage::json_text(summary)));
+  std::error_code ignored;
+  for (const std::string& name : stale) fs::remove_all(out / "findings" / name, ignored);
+  return summary;
+}
+
+}  // namespace tosafuzz::reports

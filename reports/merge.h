@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "reports/results.h"
+
+namespace tosafuzz::reports {
+
+/// Merges the summaries at or below the paths into `out`, with their findings and coverage, and returns the new
+/// summary.json. The order of the paths does not matter, and a shard that is there twice counts once. What is absent,
+/// unfinished or unreadable is listed in it. Throws kBadInput if there is nothing to merge.
+nlohmann::json merge(std::span<const std::filesystem::path> paths, const std::filesystem::path& out,
+                     std::string_view program);
+
+}  // namespace tosafuzz::reports

@@ -1,0 +1,158 @@
+#include "reports/results.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "tosa/json.h"
+#include "tosa/text.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+using Json = nlohmann::json;
+
+/// So that sums of them cannot overflow.
+constexpr int64_t kLargestCount = int64_t{1} << 48;
+constexpr size_t kLongestName = 255;
+
+int64_t count_in(const Json& value, std::string_view what, int64_t most = kLargestCount) {
+  if (!value.is_number_integer() || value < 0 || value > most) {
+    fail(ErrorKind::kBadInput, "\"{}\" must be a whole number from 0 to {}", what, most);
+  }
+  return value;
+}
+
+int64_t count_at(const Json& owner, const char* key) { return count_in(owner.at(key), key); }
+
+uint64_t seed_at(const Json& owner, const char* key) {
+  const Json value = owner.value(key, Json(0U));
+  if (!value.is_number_integer()) fail(ErrorKind::kBadInput, "\"{}\" must be a whole number", key);
+  return value;
+}
+
+Counts counts_at(const Json& owner, const char* key) {
+  Counts counts;
+  for (const auto& [name, value] : owner.at(key).get<std::map<std::string, Json>>())
+    counts[name] = count_in(value, key);
+  return counts;
+}
+
+void check_folder_name(const std::string& name) {
+  if (name.empty() || name.size() > kLongestName || name.front() == '.' ||
+      !std::ranges::all_of(name, tosa::is_name_character)) {
+    fail(ErrorKind::kBadInput, "'{:.80}' cannot be the name of a finding's folder", name);
+  }
+}
+
+StageCounts stage_from(const Json& stored) {
+  StageCounts stage{count_at(stored, "cases"), {}, counts_at(stored, "stopped_because")};
+  for (const auto& [text, count] : counts_at(stored, "by_operators")) {
+    int64_t operators = 0;
+    if (std::from_chars(text.data(), text.data() + text.size(), operators).ec != std::errc()) {
+      fail(ErrorKind::kBadInput, "\"by_operators\" has the key '{:.40}', which is no number", text);
+    }
+    stage.by_operators[operators] = count;
+  }
+  return stage;
+}
+
+ShardResult shard_from(const Json& stored) {
+  ShardResult shard{stored.at("campaign"),     seed_at(stored, "seed"),
+                    count_at(stored, "shard"), count_in(stored.at("of"), "of", kMostShards),
+                    count_at(stored, "cases"), stored.at("digest"),
+                    stored.at("interrupted")};
+  if (shard.count == 0 || shard.index > shard.count) {
+    fail(ErrorKind::kBadInput, "there is no shard {} of {}", shard.index, shard.count);
+  }
+  return shard;
+}
+
+Results results_from(const Json& stored) {
+  if (const Json& format = stored.at("format"); format != kSummaryFormat) {
+    fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kSummaryFormat);
+  }
+  Results results{.targets = stored.at("targets"),
+                  .cases = count_at(stored, "cases"),
+                  .compared = count_at(stored, "compared"),
+                  .seconds = stored.at("seconds"),
+                  .skipped = counts_at(stored, "skipped"),
+                  .failed = counts_at(stored, "failed"),
+                  .missing = stored.value("missing", std::vector<std::string>()),
+                  .is_merged = stored.contains("missing")};
+  for (const Json& shard : stored.at("shards")) results.shards.push_back(shard_from(shard));
+  if (results.shards.empty()) fail(ErrorKind::kBadInput, "\"shards\" is empty");
+  for (const auto& [name, stage] : stored.at("stages").items()) results.stages[name] = stage_from(stage);
+  for (const Json& finding : stored.at("findings")) results.findings.push_back(stored_finding(finding));
+  for (const Json& known : stored.at("known")) {
+    results.known.push_back({known.at("name"), known.at("status"), count_at(known, "count")});
+  }
+  return results;
+}
+
+template <class Body>
+auto reading(std::string_view what, const Body& body) {
+  try {
+    return body();
+  } catch (const Json::exception& error) {
+    fail(ErrorKind::kBadInput, "not a {}: {}", what, tosa::without_code(error));
+  }
+}
+
+}  // namespace
+
+int64_t StageCounts::median_operators() const {
+  int64_t seen = 0;
+  for (const auto& [operators, count] : by_operators) {
+    seen += count;
+    if (2 * seen >= cases) return operators;
+  }
+  return 0;
+}
+
+Json stages_json(const std::map<std::string, StageCounts>& stages) {
+  Json result = Json::object();
+  for (const auto& [name, stage] : stages) {
+    Counts sizes;
+    for (const auto& [operators, count] : stage.by_operators) sizes[std::to_string(operators)] = count;
+    result[name] = {{"cases", stage.cases},
+                    {"median_operators", stage.median_operators()},
+                    {"by_operators", sizes},
+                    {"stopped_because", stage.stopped_because}};
+  }
+  return result;
+}
+
+void to_json(Json& json, const ShardResult& shard) {
+  json = {{"campaign", shard.campaign},
+          {"seed", shard.seed},
+          {"shard", shard.index},
+          {"of", shard.count},
+          {"cases", shard.cases},
+          {"digest", shard.digest},
+          {"interrupted", shard.interrupted}};
+}
+
+StoredFinding stored_finding(Json json) {
+  return reading("finding", [&] {
+    triage::Finding head = triage::parse_finding(triage::json_text(json));
+    check_folder_name(head.name);
+    if (!head.variant.empty()) check_folder_name(head.variant);
+    for (const triage::Variant& variant : head.variants) check_folder_name(variant.name);
+    head.count = count_at(json, "count");
+    head.operators = count_at(json, "operators");
+    head.seed = seed_at(json, "seed");
+    head.case_number = seed_at(json, "case");
+    head.reduced = json.at("reduced");
+    head.repeat = json.at("repeat");
+    head.outcome.detail = json.at("detail");
+    head.outcome.doubts = json.at("rests_on");
+    return StoredFinding{std::move(head), std::move(json)};
+  });
+}
+
+Results parse_results(std::string_view text) {
+  const Json stored = tosa::parse_json(text);
+  return reading("summary", [&] { return results_from(stored); });
+}
+
+}  // namespace tosafuzz::reports

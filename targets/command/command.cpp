@@ -1,0 +1,103 @@
+#include "targets/command/command.h"
+
+#include <charconv>
+
+#include "targets/command/declaration.h"
+#include "targets/peer.h"
+#include "targets/workers.h"
+#include "tosa/case.h"
+#include "tosa/verifier.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+constexpr std::string_view kCommandStage = "command";
+
+/// A traceback, like most logs, ends with its cause.
+std::string last_line(std::string_view printed) {
+  const std::vector<std::string_view> lines = lines_of(printed);
+  return lines.empty() ? "" : std::string(lines.back().substr(0, 300));
+}
+
+/// The statuses are tosafuzz's own.
+void check_status(const Exit& exit, const std::filesystem::path& folder) {
+  if (exit.code == 0) return;
+  // The folder is new each time, and must not make two failures differ.
+  std::string complaint = last_line(exit.printed);
+  const std::string place = folder.string();
+  for (size_t at = 0; (at = complaint.find(place)) != std::string::npos;) complaint.replace(at, place.size(), "CASE");
+  if (exit.code == 5) {
+    fail({ErrorKind::kUnsupported, "the command refuses the graph"}, "the command refuses the graph: {}", complaint);
+  }
+  fail({ErrorKind::kInternal, kCommandStage}, "the command {}: {}",
+       exit.code == 3   ? "calls the graph invalid"
+       : exit.code == 4 ? "calls the result unpredictable"
+                        : fmt::format("exited with status {}", exit.code),
+       complaint.empty() ? "it printed nothing" : complaint);
+}
+
+class CommandTarget final : public Target {
+ public:
+  CommandTarget(Peer peer, Declaration declared) : peer_(std::move(peer)), declared_(std::move(declared)) {}
+
+  std::string name() const override { return target_string("command", peer_.pairs); }
+  std::string version() const override { return declared_.version; }
+  const generators::Support& support() const override { return declared_.support; }
+  std::vector<std::string> own_command() const override { return {peer_.program, "."}; }
+
+  Result<Execution> run(const Job& job) const override {
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+      if (tosa::verify(job.graph)) declared_.check(job.graph);
+      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.file);
+      const Errand errand{kCommandStage, peer_.patience(job.hurried), folder, last_line};
+      check_status(declared_.stays_up ? ask(errand) : run_to_exit({peer_.program, folder.path()}, errand),
+                   folder.path());
+      return Execution{read_outputs(folder.path(), job.graph, "npy", kCommandStage), std::string(kCommandStage)};
+    });
+  }
+
+ private:
+  Exit ask(const Errand& errand) const {
+    if (!server_ || !server_->is_ours()) {
+      server_ = std::make_unique<Process>(std::vector<std::string>{peer_.program}, std::map<std::string, std::string>(),
+                                          Process::Output::kToSocket);
+    }
+    allow_more_time(errand.patience);
+    const Deadline deadline = std::chrono::steady_clock::now() + errand.patience;
+    // A program may print other things too, so its answer is the first line that is a number alone.
+    const auto status_in = [](std::string_view line) {
+      int code = 0;
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      const auto [end, error] = std::from_chars(line.begin(), line.end(), code);
+      return error == std::errc() && end == line.end() ? std::optional(code) : std::nullopt;
+    };
+    if (server_->send_line(errand.folder.path().string(), deadline)) {
+      while (const std::optional<std::string> line = server_->receive_line(deadline)) {
+        if (const std::optional<int> code = status_in(*line)) return {*code, server_->printed()};
+      }
+    }
+    const std::unique_ptr<Process> dead = std::move(server_);
+    return wait_for_exit(*dead, deadline, errand);
+  }
+
+  Peer peer_;
+  Declaration declared_;
+  mutable std::unique_ptr<Process> server_;
+};
+
+}  // namespace
+
+TargetPtr make_command(TargetOptions& options) {
+  const std::optional<std::string> given = options.take("supports");
+  Peer peer = take_peer(options, {}, "");
+  std::filesystem::path file = std::filesystem::path(peer.program).replace_extension(".json");
+  if (given) {
+    file = std::filesystem::absolute(*given).lexically_normal();
+    peer.pairs.push_back(path_pair("supports", *given, file));
+  }
+  const Bytes text = given || formats::path_exists(file) ? formats::read_file(file) : Bytes{'{', '}'};
+  return std::make_shared<CommandTarget>(std::move(peer),
+                                         with_context(file.string(), [&] { return parse_declaration(as_text(text)); }));
+}
+
+}  // namespace tosafuzz::targets

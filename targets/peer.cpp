@@ -1,0 +1,179 @@
+#include "targets/peer.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <ranges>
+
+#include "targets/workers.h"
+#include "tosa/tensor_file.h"
+#include "tosa/text.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A program's failure with less room than this may be for the lack of it.
+constexpr uintmax_t kLeastRoom = 1 << 20;
+constexpr uintmax_t kLongestScript = 4096;
+
+[[noreturn]] void blame_machine(const std::string& message) {
+  report_machine_trouble(message);
+  fail({ErrorKind::kUnsupported, "temporary files cannot be written"}, "{}", message);
+}
+
+std::vector<fs::path> package_folders_near(const fs::path& program) {
+  std::error_code error;
+  const fs::path real = fs::canonical(program, error);
+  std::vector<fs::path> folders;
+  for (fs::path folder = real.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+    folders.push_back(folder);
+  }
+  for (const fs::directory_entry& python : fs::directory_iterator(real.parent_path().parent_path() / "lib", error)) {
+    folders.insert(folders.end(), {python.path() / "site-packages", python.path() / "dist-packages"});
+  }
+  return folders;
+}
+
+}  // namespace
+
+std::chrono::seconds Peer::patience(bool hurried) const {
+  return hurried ? std::max(timeout / 4, std::chrono::seconds(1)) : timeout;
+}
+
+std::string path_pair(std::string_view key, const std::string& given, const fs::path& found) {
+  return fmt::format("{}={}", key, found.string().contains(',') ? given : found.string());
+}
+
+std::string target_string(std::string_view name, const std::vector<std::string>& pairs) {
+  return fmt::format("{}{}{}", name, pairs.empty() ? "" : ":", fmt::join(pairs, ","));
+}
+
+Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
+               std::chrono::seconds timeout) {
+  const std::optional<std::string> path = options.take("path");
+  const std::optional<int64_t> seconds = options.take_number("timeout", 1, 86400);
+  options.check_all_taken();
+  std::optional<fs::path> program;
+  for (const std::string& name : path ? std::vector{*path} : names) program = program ? program : find_program(name);
+  if (!program) {
+    if (path) {
+      fail(ErrorKind::kBadInput, "path: {} is not a program that can be run{}", *path,
+           installer.empty() ? "" : fmt::format("; '{}' installs one", installer));
+    }
+    if (names.empty()) fail(ErrorKind::kBadInput, "give the program to run as path=FILE");
+    fail(ErrorKind::kBadInput, "{} is not on the PATH; install it with '{}', or give path=", names.front(), installer);
+  }
+  Peer peer{*program, {}, seconds ? std::chrono::seconds(*seconds) : timeout};
+  if (path) peer.pairs.push_back(path_pair("path", *path, *program));
+  if (seconds) peer.pairs.push_back(fmt::format("timeout={}", *seconds));
+  return peer;
+}
+
+void skip_pip_script(Peer& peer, const WheelProgram& wheel) {
+  std::error_code error;
+  const bool is_script = fs::file_size(peer.program, error) < kLongestScript &&
+                         as_text(formats::read_file(peer.program)).contains(fmt::format("from {}", wheel.package));
+  for (const fs::path& packages : package_folders_near(peer.program)) {
+    const std::optional<fs::path> real = find_program(packages / wheel.file);
+    if (!real || !(is_script || fs::equivalent(*real, peer.program, error))) continue;
+    peer.program = *real;
+    for (const fs::directory_entry& entry : fs::directory_iterator(packages, error)) {
+      const std::string stem = entry.path().stem();
+      if (stem.starts_with(fmt::format("{}-", wheel.distribution))) peer.version = stem.substr(stem.find('-') + 1);
+    }
+    return;
+  }
+}
+
+Exit run_to_exit(const std::vector<std::string>& words, const Errand& errand,
+                 std::map<std::string, std::string> environment) {
+  allow_more_time(errand.patience);
+  environment["TMPDIR"] = errand.folder.path();
+  Process process(words, environment);
+  return wait_for_exit(process, std::chrono::steady_clock::now() + errand.patience, errand);
+}
+
+Exit wait_for_exit(Process& process, Deadline deadline, const Errand& errand) {
+  const std::optional<int> status = process.wait(deadline);
+  if (!status) {
+    retire_worker();  // With whatever the program has started.
+    fail({ErrorKind::kTimeout, errand.who}, "the {} did not finish in {} s", errand.who, errand.patience.count());
+  }
+  Exit exit{WIFEXITED(*status) ? WEXITSTATUS(*status) : 0, process.printed()};
+  const auto ending = [&] {
+    const std::string complaint = errand.complaint(exit.printed);
+    return fmt::format("the {} {}{}{}", errand.who, describe_ending(*status), complaint.empty() ? "" : ": ", complaint);
+  };
+  // A shell script reports the signal that killed its program as 128 and the signal's number.
+  if (WIFSIGNALED(*status) || (exit.code > 128 && exit.code < 128 + NSIG)) {
+    fail({ErrorKind::kCrash, errand.who}, "{}", ending());
+  }
+  if (exit.code == 126 || exit.code == 127) {
+    fail({ErrorKind::kUnsupported, fmt::format("the {} cannot start", errand.who)}, "{}", ending());
+  }
+  return exit;
+}
+
+Result<Execution> in_scratch_folder(const std::function<Execution(const formats::TemporaryFolder&)>& body) {
+  Execution execution;
+  const Result<void> done =
+      with_scratch_folder([&](const formats::TemporaryFolder& folder) { execution = body(folder); });
+  if (!done) return std::unexpected(done.error());
+  return execution;
+}
+
+Result<void> with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body) {
+  return attempt([&] {
+    std::optional<formats::TemporaryFolder> folder;
+    try {
+      body(folder.emplace());
+    } catch (const Error& error) {
+      if (!folder || error.label() == formats::kCannotWrite.label) blame_machine(error.message());
+      std::error_code unknown;
+      if (fs::space(folder->path(), unknown).available < kLeastRoom) {
+        blame_machine(fmt::format("{}: the disk is full", folder->path().parent_path().string()));
+      }
+      throw;
+    }
+  });
+}
+
+std::vector<tosa::Tensor> read_outputs(const fs::path& folder, const tosa::Graph& graph, std::string_view extension,
+                                       std::string_view stage) {
+  std::vector<tosa::Tensor> outputs;
+  for (const tosa::ValueId id : graph.outputs) {
+    const fs::path file = folder / fmt::format("output_{}.{}", outputs.size(), extension);
+    Result<tosa::Tensor> output = attempt([&] { return tosa::read_tensor(file, graph.type(id)); });
+    if (!output) {
+      const std::string& message = output.error().message();
+      const size_t start = message.find(file.filename());
+      fail({ErrorKind::kLostIo, stage}, "{}", message.substr(start == std::string::npos ? 0 : start));
+    }
+    outputs.push_back(std::move(*output));
+  }
+  return outputs;
+}
+
+TargetPtr tried_out(TargetPtr target) {
+  const tosa::Graph graph = tosa::parse_graph("input %x: i32[2] %y: i32[2] = ADD(%x, %x) output(%y)");
+  const std::array inputs{tosa::Tensor::filled(graph.type(graph.inputs.front()), 1)};
+  const Result<Execution> result = target->run({graph, inputs});
+  if (!result && result.error().kind() != ErrorKind::kTimeout) {
+    fail(ErrorKind::kBadInput, "this installation cannot run a single ADD: {}", result.error().message());
+  }
+  return target;
+}
+
+std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (const auto part : std::views::split(text, '\n')) {
+    const std::string_view line(part);
+    if (line.find_first_not_of(" \t\r") != std::string_view::npos) lines.push_back(line);
+  }
+  return lines;
+}
+
+}  // namespace tosafuzz::targets

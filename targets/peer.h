@@ -1,0 +1,82 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+
+#include "formats/file.h"
+#include "targets/process.h"
+#include "targets/target.h"
+
+// What the targets that are other people's programs have in common.
+namespace tosafuzz::targets {
+
+/// An installed program, and how a target string chose it.
+struct Peer {
+  std::filesystem::path program;
+  std::string version;
+  std::chrono::seconds timeout;
+  /// "path=..." and "timeout=...", where they were given.
+  std::vector<std::string> pairs;
+
+  std::chrono::seconds patience(bool hurried) const;
+};
+
+/// Takes the keys `path` and `timeout`. Without a path it is the first of `names` on the PATH; if there is none, the
+/// error says to install it with `installer`. Throws kBadInput.
+Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
+               std::chrono::seconds timeout = std::chrono::seconds(60));
+
+/// "path=FILE". It is absolute, unless that would bring in a comma.
+std::string path_pair(std::string_view key, const std::string& given, const std::filesystem::path& found);
+/// NAME:key=value,...
+std::string target_string(std::string_view name, const std::vector<std::string>& pairs);
+
+/// Where a Python distribution keeps a program.
+struct WheelProgram {
+  std::string_view distribution;  // "tosa_tools"
+  std::string_view package;       // What its script imports from.
+  std::string_view file;          // Below site-packages.
+};
+
+/// What pip puts on the PATH is a script, which takes many times as long to start as the program behind it. If the peer
+/// is that script or that program, this makes it the program and sets its version. Any other wrapper stays.
+void skip_pip_script(Peer& peer, const WheelProgram& wheel);
+
+/// A program that exited by itself.
+struct Exit {
+  int code = 0;
+  std::string printed;
+};
+
+struct Errand {
+  std::string_view who;  // For messages, and the stage of a failure.
+  std::chrono::seconds patience;
+  /// Also for the program's own temporary files.
+  const formats::TemporaryFolder& folder;
+  /// The line of the program's output that says what went wrong.
+  std::string (*complaint)(std::string_view printed);
+};
+
+/// Throws kTimeout or kCrash, or kUnsupported if it cannot start.
+Exit run_to_exit(const std::vector<std::string>& words, const Errand& errand,
+                 std::map<std::string, std::string> environment = {});
+/// The same for a program that is running.
+Exit wait_for_exit(Process& process, Deadline deadline, const Errand& errand);
+
+/// Calls `body` with a new folder. A full disk must accuse no one, so an error of our own files, or any error that
+/// leaves the disk full, is reported with report_machine_trouble() and becomes a skip.
+Result<void> with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body);
+Result<Execution> in_scratch_folder(const std::function<Execution(const formats::TemporaryFolder&)>& body);
+
+/// Reads output_0 and so on, with this extension. Throws kLostIo.
+std::vector<tosa::Tensor> read_outputs(const std::filesystem::path& folder, const tosa::Graph& graph,
+                                       std::string_view extension, std::string_view stage);
+
+/// Throws kBadInput if the target gives up on the plainest graph, as a release does whose options are others than we
+/// know. Every case would accuse it.
+TargetPtr tried_out(TargetPtr target);
+
+/// Those that are not blank.
+std::vector<std::string_view> lines_of(std::string_view text);
+
+}  // namespace tosafuzz::targets
