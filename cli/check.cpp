@@ -62,7 +62,7 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
     }
     if (folder) {
       const fs::path file = fs::path(*folder) / fmt::format("output{}.npy", i);
-      const formats::NumberType type = types.empty() ? info(actual.dtype()).storage : types[i];
+      const formats::NumberType type = types[i];
       formats::write_file(file, write_npy(type, actual.shape(), frontends::to_bytes(type, actual)));
       formats::write_file(fs::path(*folder) / fmt::format("oracle{}.npy", i),
                           write_npy(type, actual.shape(), frontends::to_bytes(type, expected)));

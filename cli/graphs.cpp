@@ -32,8 +32,7 @@ Report run_valid(const Arguments& arguments) {
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const formats::NumberType type =
-        model.output_types.empty() ? info(outputs[i].dtype()).storage : model.output_types[i];
+    const formats::NumberType type = model.output_types[i];
     add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
                {type, outputs[i].shape(), frontends::to_bytes(type, outputs[i])}, outputs[i].dtype());
   }

@@ -9,7 +9,7 @@ namespace tosafuzz::frontends {
 struct Model : tosa::Case {
   /// The .tosa or .tflite file to give to another program, if there is one.
   Bytes file;
-  /// For a .tflite file, its own type for each output.
+  /// For each output: a .tflite file's own type, or else that of a .npy file.
   std::vector<NumberType> output_types;
 };
 

@@ -9,7 +9,8 @@ target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VER
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)
   target_link_libraries(parser_entries PUBLIC tosafuzz_fuzz)
-  foreach(parser tosa text npy tensor description finding tflite network npz commands weights fast_weights pipeline)
+  foreach(parser tosa text npy tensor description finding summary settings declaration tflite network npz commands weights
+                 fast_weights pipeline)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)
@@ -17,4 +18,4 @@ if(TOSAFUZZ_LIBFUZZER)
   endforeach()
 endif()
 
-tosafuzz_tests(fuzz SOURCES ../parsers.cpp campaign_test.cpp parsers_test.cpp properties_test.cpp)
+tosafuzz_tests(fuzz SOURCES ../parsers.cpp campaign_test.cpp nights_test.cpp parsers_test.cpp properties_test.cpp)

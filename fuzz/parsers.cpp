@@ -5,6 +5,7 @@
 
 #include "formats/npy.h"
 #include "frontends/tflite.h"
+#include "fuzz/settings.h"
 #include "generators/data.h"
 #include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/disassembler.h"
@@ -13,6 +14,9 @@
 #include "npu_sim/isa/weight_codec.h"
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
+#include "reports/checks.h"
+#include "reports/results.h"
+#include "targets/command/declaration.h"
 #include "targets/program.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
@@ -136,6 +140,26 @@ bool feed_finding(ByteView bytes) {
            for (const triage::Trigger& trigger : finding.triggers) find_trigger(trigger, graph, 2);
          })
       .has_value();
+}
+
+bool feed_summary(ByteView bytes) {
+  const auto results = attempt([&] { return reports::parse_results(as_text(bytes)); });
+  if (!results) return false;
+  const reports::CheckList checks = checks_of(*results, /*probable_fails=*/true);
+  insist(!to_junit(checks).contains('\0') && !to_markdown(checks).contains('<'), "text from the file became markup");
+  return true;
+}
+
+bool feed_settings(ByteView bytes) {
+  const auto settings = attempt([&] { return parse_settings(as_text(bytes)); });
+  insist(!settings || parse_settings(print_settings(*settings)) == *settings, "the settings changed");
+  return settings.has_value();
+}
+
+bool feed_declaration(ByteView bytes) {
+  const auto declared = attempt([&] { return targets::parse_declaration(as_text(bytes)); });
+  insist(!declared || !declared->support.forms.empty(), "it supports nothing");
+  return declared.has_value();
 }
 
 bool feed_tflite(ByteView bytes) {

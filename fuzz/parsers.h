@@ -16,6 +16,11 @@ bool feed_tensor(ByteView bytes);
 bool feed_description(ByteView bytes);
 /// A finding.json, whose triggers are then looked for in a graph.
 bool feed_finding(ByteView bytes);
+/// A summary.json, which is then written as JUnit and Markdown.
+bool feed_summary(ByteView bytes);
+bool feed_settings(ByteView bytes);
+/// What a command target supports.
+bool feed_declaration(ByteView bytes);
 /// A compiled .tflite file, as far as its disassembly.
 bool feed_tflite(ByteView bytes);
 /// Any .tflite file, which is imported and run.

@@ -13,4 +13,4 @@ endforeach()
 configure_file(vela/scripts.h.in generated/scripts.h @ONLY)
 target_include_directories(tosafuzz_targets SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
-tosafuzz_tests(targets SOURCES builtin_test.cpp vela_test.cpp workers_test.cpp)
+tosafuzz_tests(targets SOURCES builtin_test.cpp command_test.cpp vela_test.cpp workers_test.cpp)

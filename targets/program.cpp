@@ -42,7 +42,8 @@ Program::Program(ByteView file, frontends::Rounding rounding) : rounding_(roundi
       formats::tflite::is_tflite(file) ? formats::tflite::parse(file) : formats::tflite::Model();
   const bool is_plain = model.operators.size() <= 1 && std::ranges::all_of(model.operators, npu_sim::is_npu_operator);
   if (is_plain || !npu_sim::was_compiled(model)) {
-    parts_.push_back(npu_sim::read_compiled_model(file));
+    parts_.push_back(formats::tflite::is_tflite(file) ? npu_sim::read_compiled_tflite(model)
+                                                      : npu_sim::read_compiled_model(file));
     inputs = parts_.front().inputs;
     outputs = parts_.front().outputs;
     return;

@@ -62,6 +62,48 @@ TEST_F(Cli, ReduceWritesNothingWithoutAFailureAndNeverOverACase) {
   expect_one_line("fuzz --known cases", 2, "finding.json");
 }
 
+TEST_F(Cli, ASettingsFileFillsInWhatTheCommandLineLeavesOut) {
+  folder_.write("night.json",
+                R"({"target": ["oracle", "builtin"], "seed": 5, "time": "8h", "out": "o", "invalid": false,
+                                  "extensions": ["int16", "int4"], "shard": "2/2", "junit": "j.xml"})");
+  const nlohmann::json summary = run("fuzz --config night.json --cases 8 --seed 6 --json").json();
+  EXPECT_EQ(summary["targets"], nlohmann::json::array({"oracle", "builtin"}));
+  EXPECT_EQ(summary["digest"],
+            run("fuzz --target oracle --target builtin --cases 8 --seed 6 --extensions int16,int4 --shard 0/2 --json")
+                .json()["digest"]);
+  EXPECT_EQ(summary["cases"], 4);
+  EXPECT_EQ(read_text(folder_ / "j.xml"), read_text(folder_ / "o/junit.xml"));
+  EXPECT_EQ(run("fuzz --out o --resume --cases 20 --json").json()["cases"], 10);
+  expect_one_line("fuzz --out o --resume --seed 7", 2, "--seed was 6 and is now 7");
+
+  const Finished merged = run("report o --out all");
+  EXPECT_EQ(merged.status, 2);
+  EXPECT_THAT(merged.out, HasSubstr("shard 1/2 of seed 6 is missing"));
+  for (const auto& [text, complaint] : {std::pair(R"({"sead": 1})", "night.json: 'sead' is not a setting"),
+                                        {R"({"from": "onnx"})", "onnx"},
+                                        {R"({"seed": [1, 2]})", "--seed"},
+                                        {R"({"cases": 1, "time": 1})", "not both"},
+                                        {R"({"shard": "5/4"})", "from 0 to 4"},
+                                        {R"({"max-disk": "1X"})", "a size such as"}}) {
+    folder_.write("night.json", text);
+    expect_one_line("fuzz --config night.json", 2, complaint);
+  }
+}
+
+TEST_F(Cli, ReplayWritesJunitAndComparesTwoTargets) {
+  ASSERT_EQ(run("gen --cases 3 --ops abs --out cases").status, 0);
+  std::filesystem::permissions(folder_.write("dies", "#!/bin/sh\nexit 1\n"), std::filesystem::perms::owner_all);
+  EXPECT_EQ(run("replay cases --target command:path=./dies --junit j.xml --markdown s.md").status, 1);
+  EXPECT_THAT(read_text(folder_ / "j.xml"), HasSubstr(R"(tests="3" failures="3" errors="0")"));
+  EXPECT_THAT(read_text(folder_ / "s.md"), HasSubstr("0 agreed, 3 failed"));
+  const Finished worse = run("replay cases --target oracle --against command:path=./dies");
+  EXPECT_EQ(worse.status, 1);
+  EXPECT_THAT(worse.out, HasSubstr("broke: cases/seed0-case000001: internal_error"));
+  const Finished better = run("replay cases --target command:path=./dies --against oracle --json");
+  EXPECT_EQ(better.status, 0);
+  EXPECT_EQ(better.json()["fixed"].size(), 3);
+}
+
 TEST_F(Cli, ConvertWritesEachVersionOrSaysWhyNot) {
   for (const std::string version : {"0.80", "0.90", "1.0", "1.1"}) {
     ASSERT_EQ(run("convert add.txt -o a.tosa --to " + version).status, 0);

@@ -52,6 +52,9 @@ TEST(Parsers, Npy) { damage("npy", fuzz::feed_npy); }
 TEST(Parsers, Tensor) { damage("tensor", fuzz::feed_tensor); }
 TEST(Parsers, Description) { damage("description", fuzz::feed_description); }
 TEST(Parsers, Finding) { damage("finding", fuzz::feed_finding); }
+TEST(Parsers, Summary) { damage("summary", fuzz::feed_summary); }
+TEST(Parsers, Settings) { damage("settings", fuzz::feed_settings); }
+TEST(Parsers, Declaration) { damage("declaration", fuzz::feed_declaration); }
 TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite); }
 TEST(Parsers, Network) { damage("network", fuzz::feed_network); }
 TEST(Parsers, Npz) { damage("npz", fuzz::feed_npz); }

@@ -101,8 +101,9 @@ CompiledModel read_compiled_model(ByteView file) {
   return formats::is_zip(file) ? read_raw_model(file) : read_compiled_tflite(file);
 }
 
-CompiledModel read_compiled_tflite(ByteView file) {
-  const tflite::Model model = tflite::parse(file);
+CompiledModel read_compiled_tflite(ByteView file) { return read_compiled_tflite(tflite::parse(file)); }
+
+CompiledModel read_compiled_tflite(const tflite::Model& model) {
   if (!model.operators.empty() && std::ranges::none_of(model.operators, is_npu_operator)) {
     fail(ErrorKind::kBadInput, "the model has no '{}' operator: it was not compiled for an Ethos-U",
          tflite::kNpuOperator);

@@ -46,6 +46,7 @@ CompiledModel read_compiled_model(ByteView file);
 
 /// Reads a TFLite file that has no operator but the custom operator "ethos-u".
 CompiledModel read_compiled_tflite(ByteView file);
+CompiledModel read_compiled_tflite(const formats::tflite::Model& model);
 
 // For a TFLite file that keeps operators on the CPU.
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -21,16 +22,29 @@ ARM_ENVIRONMENT = {"PATH": "", "OMP_NUM_THREADS": "1"}
 VELA = Path(sys.executable).parent / "vela"
 OLDER_VELA = Path(sys.prefix) / "older-vela/bin/vela"
 OLDEST_VELA = Path(sys.prefix) / "oldest-vela/bin/vela"  # It reads TOSA 0.80.
+IREE = Path(sys.prefix) / "iree/bin/iree-compile"
+ACTIONLINT = Path(sys.prefix) / "actionlint/bin/actionlint"
 # Larger samples, which take some minutes more.
 THOROUGH = os.environ.get("TOSAFUZZ_THOROUGH") == "1"
 U55_AND_U65 = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
 U85 = [f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)]
 
 
+def lacking(what):
+    (pytest.fail if os.environ.get("TOSAFUZZ_REQUIRE_DATA") == "1" else pytest.skip)(what)
+
+
+def installed(program, package):
+    found = shutil.which(program, path=f"{os.environ['PATH']}:/usr/sbin")
+    if not found:
+        lacking(f"{package} is not installed; testing/peers/install does that")
+    return Path(found)
+
+
 def data_folder():
     folder = Path(os.environ.get("TOSAFUZZ_DATA") or ROOT.parent / "shared/data")
     if not folder.is_dir():
-        (pytest.fail if os.environ.get("TOSAFUZZ_REQUIRE_DATA") == "1" else pytest.skip)(f"no test data at {folder}")
+        lacking(f"no test data at {folder}")
     return folder
 
 

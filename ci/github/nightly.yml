@@ -1,0 +1,90 @@
+# A night of fuzzing on GitHub Actions. Copy this file into .github/workflows/ of a repository that holds tosafuzz.
+name: Nightly fuzzing
+
+on:
+  schedule:
+    - cron: "17 22 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  campaign:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 350
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Fuzz
+        env:
+          SHARD: ${{ matrix.shard }}
+          SHARDS: ${{ strategy.job-total }}
+        # The run's id is the same for every shard, and new each night. Findings fail the merge job, not this one.
+        run: |
+          ./run --config ci/nightly.json --target vela --known corpora --seed "$GITHUB_RUN_ID" \
+            --shard "$SHARD/$SHARDS" --out "shards/shard-$SHARD" || [[ $? -eq 1 ]]
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: shard-${{ matrix.shard }}
+          path: shards/
+          overwrite: true
+
+  merge:
+    needs: campaign
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: shard-*
+          path: shards
+          merge-multiple: true
+      - name: Merge
+        run: |
+          source cmake/setup.sh
+          build tosafuzz
+          build/bin/tosafuzz report shards --out merged
+      - name: Summarise
+        if: always()
+        run: if [[ -f merged/summary.md ]]; then cat merged/summary.md >>"$GITHUB_STEP_SUMMARY"; fi
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: merged
+          path: merged/
+          overwrite: true
+
+  libfuzzer:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 120
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [commands, declaration, description, fast_weights, finding, network, npy, npz, pipeline, settings,
+                 summary, tensor, text, tflite, tosa, weights]
+    steps:
+      - uses: actions/checkout@v4
+      - name: Fuzz
+        env:
+          TARGET: ${{ matrix.target }}
+        run: fuzz/libfuzzer "$TARGET" -max_total_time=3600
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: libfuzzer-${{ matrix.target }}
+          path: build-libfuzzer/corpus/${{ matrix.target }}[-.]*
+          overwrite: true

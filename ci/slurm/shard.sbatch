@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# One shard, started by ./submit. If it is requeued, it goes on from its checkpoint.
+#SBATCH --job-name=tosafuzz-shard
+#SBATCH --requeue
+#SBATCH --open-mode=append
+set -uo pipefail
+program=$1 shards=$2 out=$3
+shift 3
+"$program" fuzz --shard "$SLURM_ARRAY_TASK_ID/$shards" --out "$out/shard-$SLURM_ARRAY_TASK_ID" --resume \
+  --jobs "${SLURM_CPUS_PER_TASK:-1}" "$@"
+status=$?
+# A finding is no failure of this job. The merge job's status is the campaign's.
+exit $((status == 1 ? 0 : status))

@@ -1,0 +1,170 @@
+"""The smoke test that every target passes, and what is particular to MLIR, IREE and the upgrade gate."""
+
+import json
+import shlex
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from peers import ARM_PROGRAMS, IREE, OLDER_VELA, PROGRAM, REFERENCE_MODEL, ROOT, VELA, installed, tosafuzz
+
+TARGETS = {
+    "builtin": "builtin",
+    "oracle": "oracle",
+    "vela": f"vela:npu=ethos-u85-256,path={VELA}",
+    "refmodel": f"refmodel:path={REFERENCE_MODEL}",
+    "mlir": "mlir",
+    "iree": f"iree:path={IREE}",
+    "command": f"command:path={ROOT}/examples/command/backend.py",
+}
+INSTALLERS = {
+    "vela": "pip install ethos-u-vela",
+    "refmodel": "pip install tosa-tools",
+    "mlir": "apt install mlir-22-tools",
+    "iree": "pip install iree-base-compiler iree-base-runtime",
+    "command": "path=",
+}
+SMOKE = """
+input %"x <1>": i32[2,3]
+input %y: i32[1,3]
+%sum: i32[2,3] = ADD(%"x <1>", %y)
+%most: i32[2,3] = MAXIMUM(%sum, i32[2,1]=[-3,70])
+output(%most, %sum)
+"""
+
+
+def target_named(name):
+    if name == "mlir":
+        installed("mlir-opt-22", "mlir-22-tools")
+    if name == "iree":
+        installed(IREE, "IREE")
+    return TARGETS[name]
+
+
+def test_no_target_is_left_out():
+    _, answer = tosafuzz("fuzz", "--target", "nothing", check=False)
+    assert set(answer["error"].split("the names are ")[1].split(", ")) == set(TARGETS)
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_smoke(name, tmp_path):
+    folder = tmp_path / "a folder, é"
+    folder.mkdir()
+    (folder / "graph.txt").write_text(SMOKE)
+    x, y = np.array([[1, -20, 300], [40, 50, 60]], np.int32), np.array([[10, 11, 12]], np.int32)
+    np.save(folder / "x.npy", x)
+    np.save(folder / "y.npy", y)
+    inputs = ["--input", folder / "x.npy", "--input", folder / "y.npy"]
+    _, checked = tosafuzz("check", folder / "graph.txt", "--target", target_named(name), *inputs, "--out", folder)
+    assert checked["kind"] == "agreed"
+    assert np.load(folder / "output0.npy").tolist() == [[11, -3, 312], [70, 70, 72]]
+    assert np.load(folder / "output1.npy").tolist() == (x + y).tolist()
+    assert bool(checked["version"]) == (name not in ("builtin", "oracle"))
+    # Its own name makes it again, and it knows its keys.
+    assert tosafuzz("check", folder / "graph.txt", "--target", checked["target"], *inputs)[1]["target"] == checked["target"]
+    wrong = checked["target"] + (",colour=red" if ":" in checked["target"] else ":colour=red")
+    status, answer = tosafuzz("check", folder / "graph.txt", "--target", wrong, check=False)
+    assert (status, "unknown key 'colour'" in answer["error"]) == (2, True)
+
+
+@pytest.mark.parametrize("name", INSTALLERS)
+def test_a_missing_peer_comes_with_advice(name, tmp_path):
+    # A copy, since the program also looks for Vela beside itself.
+    program = shutil.copy(PROGRAM, tmp_path)
+    done = subprocess.run([program, "fuzz", "--target", name], env={"PATH": ""}, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert INSTALLERS[name] in done.stderr
+
+
+def test_arms_validator_takes_our_mlir_text(tmp_path):
+    tosafuzz("gen", "--cases", 25, "--out", tmp_path)
+    tosafuzz("gen", "--cases", 25, "--seed", 1, "--profile", "fp", "--out", tmp_path)
+    parts = []
+    for case in sorted(tmp_path.iterdir()):
+        tosafuzz("convert", case, "-o", case / "test.mlir")
+        parts.append((case / "test.mlir").read_text())
+    command = [ARM_PROGRAMS / "tosa-opt", "--split-input-file"]
+    done = subprocess.run(command, input="// -----\n".join(parts), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[:2000]
+    assert done.stdout.count("func.func @main") == 50
+
+
+def test_mlir_passes_every_integer_row_but_for_its_known_faults():
+    _, matrix = tosafuzz("conform", "--target", target_named("mlir"), "--cases", 1, check=False)
+    others = {row["operator"] for row in matrix["rows"] if row["status"] != "passed"}
+    assert others <= {"RESIZE", "TRANSPOSE_CONV2D", "VARIABLE_WRITE"}
+
+
+def test_mlir_batches_graphs_without_changing_any_result(tmp_path):
+    """With as many jobs as cases, each runs alone."""
+    real = installed("mlir-opt-22", "mlir-22-tools").resolve()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "lib").symlink_to(real.parents[1] / "lib")
+    (tmp_path / "bin/mlir-runner").symlink_to(real.with_name("mlir-runner"))
+    spy = tmp_path / "bin/mlir-opt"
+    spy.write_text(f'#!/bin/sh\necho "$*" >>{tmp_path}/calls\nexec {real} "$@"\n')
+    spy.chmod(0o755)
+    runs = {}
+    for jobs in (1, 8):
+        (tmp_path / "calls").write_text("")
+        options = ["--cases", 8, "--seed", 3, "--max-operators", 4, "--jobs", jobs, "--out", tmp_path / "out"]
+        _, summary = tosafuzz("fuzz", "--target", f"mlir:path={spy}", *options)
+        runs[jobs] = summary["digest"], summary["compared"], (tmp_path / "calls").read_text()
+    assert runs[1][:2] == runs[8][:2]
+    assert runs[1][1] >= 6
+    assert "--split-input-file" in runs[1][2]
+    assert "--split-input-file" not in runs[8][2]
+    assert runs[1][2].count("\n") < runs[8][2].count("\n")
+
+
+def test_a_fault_of_mlir_is_reduced_to_its_pass(tmp_path):
+    (tmp_path / "graph.txt").write_text(
+        "input %x: i8[4] %a: i8[4] = CLAMP(%x) {min_val=-10, max_val=10} %b: i8[4] = NEGATE(%a, i8[1]=0, i8[1]=0)"
+        "%c: i8[4] = CLAMP(%b) {min_val=0, max_val=5} output(%c)"
+    )
+    assert tosafuzz("check", tmp_path / "graph.txt", "--target", target_named("mlir"))[1]["kind"] == "agreed"
+
+
+@pytest.mark.parametrize("name", ["mlir", "iree"])
+def test_the_corpus_fails_as_recorded_and_arms_model_sides_with_us(name):
+    _, replayed = tosafuzz("replay", ROOT / "corpora" / name, "--target", target_named(name))
+    assert replayed["failed_as_expected"] == replayed["cases"] > 0
+    _, arm = tosafuzz("replay", ROOT / "corpora" / name, "--target", TARGETS["refmodel"])
+    assert {result["outcome"] for result in arm["results"]} == {"agreed"}
+    page = (ROOT / "docs/faults.md").read_text()
+    for case in (ROOT / "corpora" / name).iterdir():
+        assert f"corpora/{name}/{case.name})" in page
+
+
+def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):
+    old, new = f"vela:path={OLDER_VELA}", f"vela:path={VELA}"
+    pages = ["--junit", tmp_path / "junit.xml", "--markdown", tmp_path / "summary.md"]
+    status, gate = tosafuzz("replay", ROOT / "corpora/vela", "--target", old, "--against", new, *pages, check=False)
+    broke = []
+    for file in sorted((ROOT / "corpora/vela").glob("*/finding.json")):
+        releases = json.loads(file.read_text())["releases"]
+        if releases["5.1.0"] in ("agreed", "skipped") and releases["5.2.0"] not in ("agreed", "skipped"):
+            broke.append(str(file.parent))
+    assert (status, gate["broke"]) == (1, broke)
+    assert broke
+    assert [each.get("name") for each in ElementTree.parse(pages[1]).findall(".//testcase[failure]")] == broke
+    assert f"broke {len(broke)}" in pages[3].read_text()
+    _, back = tosafuzz("replay", *broke, "--target", new, "--against", old, check=False)
+    assert sorted(back["fixed"] + back["newly_refused"]) == broke
+
+
+def test_the_gates_figures_are_velas_own(tmp_path):
+    tosafuzz("gen", "--cases", 1, "--ops", "conv2d,rescale", "--seed", 2, "--out", tmp_path / "cases")
+    small, large = f"vela:npu=ethos-u85-128,path={VELA}", f"vela:npu=ethos-u85-2048,path={VELA},via=command"
+    _, gate = tosafuzz("replay", tmp_path / "cases", "--target", small, "--against", large)
+    for side, npu in (("before", "ethos-u85-128"), ("after", "ethos-u85-2048")):
+        model = next((tmp_path / "cases").glob("*/test.tosa"))
+        command = [VELA, "--accelerator-config", npu, "--output-dir", tmp_path / npu, "--output-format", "raw", model]
+        subprocess.run(command, check=True, capture_output=True)
+        table = dict(zip(*(line.split(",") for line in next((tmp_path / npu).glob("*.csv")).read_text().split()), strict=True))
+        raw = np.load(tmp_path / npu / "test_vela.npz")
+        assert gate["costs"]["estimated_cycles"][side] == int(float(table["cycles_total"]))
+        assert gate["costs"]["constant_bytes"][side] == raw["weight_data"].nbytes
+        assert gate["costs"]["stream_bytes"][side] == pytest.approx(raw["cmd_data"].nbytes, abs=64)
