@@ -1,5 +1,7 @@
 #include "fuzz/campaign.h"
 
+#include <malloc.h>
+
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
@@ -62,6 +64,8 @@ class Runner {
         Clock::now() + std::max<Clock::duration>(kCheckpointGap, (Clock::now() - start) * kCheckpointShare);
     ledger_.groups().publish();
     write("summary.json", ledger_.summary_so_far());
+    // Or the process would stay as large as its largest finding made it.
+    malloc_trim(0);
   }
 
   bool wanted(uint64_t position) {

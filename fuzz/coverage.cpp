@@ -6,7 +6,8 @@
 namespace tosafuzz::generators {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Style, absent, favoured, sizes, values, zero_points, branches, inner_outputs,
-                                   constant_parts, constant_operands, patterns, kin, extreme_windows, aimed, idle)
+                                   constant_parts, constant_operands, patterns, kin, extreme_windows, aimed, idle,
+                                   splats, constant_inputs, is_even)
 
 }  // namespace tosafuzz::generators
 

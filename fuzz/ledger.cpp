@@ -38,7 +38,7 @@ Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
       covered_(packed.at("covered").get<decltype(covered_)>()) {
   describe_campaign();
   for (const nlohmann::json& each : packed.at("feedback")) {
-    feedback_[each.at(0)] = {triage::unpack_findings(each.at(1)), groups_.known_count(), each.at(2)};
+    feedback_[each.at(0)] = each.at(1).get_binary();
   }
   Summary& s = summary_;
   size_t next = 0;
@@ -56,7 +56,7 @@ nlohmann::json Ledger::pack() const {
                        {s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest,
                         s.timing.total, s.timing.known, s.timing.reductions, s.timing.first_seen}}};
   for (const auto& [count, feedback] : feedback_) {
-    json["feedback"].push_back({count, triage::pack_findings(feedback.groups), feedback.coverage});
+    json["feedback"].push_back({count, nlohmann::json::binary(feedback)});
   }
   return json;
 }
@@ -69,8 +69,19 @@ void Ledger::describe_campaign() {
 }
 
 void Ledger::update_feedback() {
-  feedback_[summary_.cases] = {groups_.all(), groups_.known_count(), coverage_};
+  Bytes& packed = feedback_[summary_.cases] =
+      nlohmann::json::to_cbor({triage::pack_findings(groups_.all()), coverage_});
+  packed.shrink_to_fit();
   feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(summary_.cases)));
+}
+
+const Feedback& Ledger::feedback_for(uint64_t position) const {
+  const auto [entry, is_new] = unpacked_.try_emplace(cases_behind(position));
+  if (is_new) {
+    const nlohmann::json packed = nlohmann::json::from_cbor(feedback_.at(entry->first));
+    entry->second = {triage::unpack_findings(packed.at(0)), groups_.known_count(), packed.at(1)};
+  }
+  return entry->second;
 }
 
 void Ledger::settle(const Record& record, double seconds) {

@@ -21,7 +21,8 @@ class Ledger {
   /// Takes the next case, when the campaign has run for `seconds`.
   void settle(const Record& record, double seconds);
 
-  const Feedback& feedback_for(uint64_t position) const { return feedback_.at(cases_behind(position)); }
+  /// For workers. It lasts as long as their process.
+  const Feedback& feedback_for(uint64_t position) const;
   Groups& groups() { return groups_; }
   /// Without findings, known faults or coverage.
   const Summary& counts() const { return summary_; }
@@ -43,7 +44,9 @@ class Ledger {
   std::map<std::string, Coverage> coverage_;
   /// For each of those, one of the campaign's targets and the NPU that it ran on.
   std::map<std::string, std::pair<size_t, std::string>> covered_;
-  std::map<uint64_t, Feedback> feedback_;  // By the count of cases that it comes from.
+  /// By the count of cases that each comes from. They stay packed in the campaign's process, a tenth of their size.
+  std::map<uint64_t, Bytes> feedback_;
+  mutable std::map<uint64_t, Feedback> unpacked_;
   Summary summary_;
 };
 

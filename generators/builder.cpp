@@ -37,6 +37,11 @@ const tosa::Node* Builder::producer(ValueId id) const {
 }
 
 Tensor Builder::draw(TensorType type, ValueRange range) {
+  if (style.splats > 0 && choices.percent(style.splats)) {
+    const Values values = choices.one_of({Values::kEnds, Values::kSmall, Values::kUniform});
+    const int64_t element = aimed_tensor(choices.seed(), {type.dtype, {}}, range, values)[0];
+    return Tensor::filled(std::move(type), element);
+  }
   const Values values = choices.percent(65) ? style.values : choices.percent(20) ? Values::kEnds : Values::kUniform;
   return aimed_tensor(choices.seed(), std::move(type), range, values);
 }
@@ -55,7 +60,8 @@ ValueId Builder::add_value(char prefix, Tensor value, bool is_variable) {
 }
 
 ValueId Builder::input(Tensor value) {
-  if (depth_ > 0) return constant(std::move(value));
+  if (depth_ > 0 || (style.constant_inputs > 0 && choices.percent(style.constant_inputs)))
+    return constant(std::move(value));
   graph_.inputs.push_back(add_value('x', std::move(value), true));
   return graph_.inputs.back();
 }
@@ -119,7 +125,8 @@ void Builder::compute(const tosa::Node& node, Check check) {
   for (size_t i = 0; i < results->size(); ++i) {
     oracle::Bounded& result = (*results)[i];
     const ValueRange values_seen = value_range(result.value);
-    is_poor = is_poor || is_dull(result.value, values_seen) || is_vague(result, has_exact_operands);
+    is_poor =
+        is_poor || (style.splats == 0 && is_dull(result.value, values_seen)) || is_vague(result, has_exact_operands);
     known_[node.outputs[i]] = {std::move(result.value), values_seen, is_variable, false, 0, std::move(result.latitude)};
   }
   // A few poor results stay, since saturation is worth testing too.

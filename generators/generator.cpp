@@ -5,6 +5,7 @@
 #include "formats/error.h"
 #include "generators/emitters.h"
 #include "generators/patterns.h"
+#include "generators/probes.h"
 #include "generators/shapes.h"
 #include "generators/steps.h"
 #include "oracle/bounds/acceptance.h"
@@ -12,6 +13,8 @@
 
 namespace tosafuzz::generators {
 namespace {
+
+constexpr int kProbeOperators = 20;
 
 /// Mostly the latest result, which makes chains; otherwise an earlier value, which makes branches.
 std::optional<ValueId> draw_source(Builder& b) {
@@ -50,9 +53,27 @@ bool has_variable_result(const Builder& b) {
       b.nodes(), [&](const tosa::Node& node) { return !node.outputs.empty() && b.is_variable(node.output()); });
 }
 
+std::optional<GeneratedCase> graph_of_probes(Choices& choices, const Support& support, const Guidance& guidance) {
+  const Style style{.sizes = choices.one_of({Sizes::kTiny, Sizes::kTiny, Sizes::kLowRank, Sizes::kUsual}),
+                    .values = choices.one_of({Values::kEnds, Values::kEnds, Values::kSmall, Values::kUniform}),
+                    .inner_outputs = 0,
+                    .aimed = 25,
+                    .idle = 5,
+                    .is_even = true};
+  Builder b(choices, support, style, guidance.veto, guidance.seen);
+  const int wanted = std::min(kProbeOperators, guidance.most_operators);
+  for (int tries = 0; b.operator_count() < wanted && tries < 4 * wanted; ++tries) {
+    b.try_to(guidance.most_operators, [&] { add_probe(b); });
+  }
+  return has_variable_result(b) ? std::optional(std::move(b).finish()) : std::nullopt;
+}
+
 }  // namespace
 
 GeneratedCase generate(Choices& choices, const Support& support, const Guidance& guidance) {
+  if (support.percent_probes > 0 && choices.percent(support.percent_probes)) {
+    if (std::optional<GeneratedCase> made = graph_of_probes(choices, support, guidance)) return std::move(*made);
+  }
   Builder b(choices, support, guidance.style ? *guidance.style : draw_style(choices), guidance.veto, guidance.seen);
   const int wanted = std::min({draw_operator_count(choices), b.budget().operators, guidance.most_operators});
   // A pattern may go past the number that is wanted.

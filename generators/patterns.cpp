@@ -12,19 +12,6 @@ namespace {
 
 using enum Op;
 
-/// Sets one chance of the style until the end of the scope.
-class Leaning {
- public:
-  Leaning(int& chance, int value) : chance_(chance), before_(std::exchange(chance, value)) {}
-  Leaning(const Leaning&) = delete;
-  Leaning& operator=(const Leaning&) = delete;
-  ~Leaning() { chance_ = before_; }
-
- private:
-  int& chance_;
-  int before_;
-};
-
 ValueId maybe_any(Builder& b, int chance, ValueId x) { return b.choices.percent(chance) ? any_operator(b, x) : x; }
 
 ValueId maybe(Builder& b, int chance, OpList ops, ValueId x) {

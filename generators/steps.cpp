@@ -50,7 +50,7 @@ const Recipe& recipe_for(Op op) { return *std::ranges::find(kRecipes, info(op).f
 
 int style_weight(const Style& style, Op op) {
   if (std::ranges::count(style.absent, op) > 0) return 0;
-  return recipe_for(op).weight * (std::ranges::count(style.favoured, op) > 0 ? 12 : 1);
+  return (style.is_even ? 1 : recipe_for(op).weight) * (std::ranges::count(style.favoured, op) > 0 ? 12 : 1);
 }
 
 int chain_novelty(const Builder& b, std::optional<ValueId> x, Op op) {

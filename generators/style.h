@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "generators/choices.h"
@@ -47,8 +48,24 @@ struct Style {
   int extreme_windows = 0;     // A stride, dilation, padding or kernel is past what an NPU does in one go.
   int aimed = 0;               // A scale or an operand is chosen to hit a tie or to be nearly equal.
   int idle = 0;                // An operator's attributes make it do nothing.
+  int splats = 0;              // A new tensor has one value throughout.
+  int constant_inputs = 0;     // What would be an input is a constant.
+  bool is_even = false;        // Every operator is as likely as any other.
 
   bool operator==(const Style&) const = default;
+};
+
+/// Sets one chance of the style until the end of the scope.
+class Leaning {
+ public:
+  Leaning(int& chance, int value) : chance_(chance), before_(std::exchange(chance, value)) {}
+  Leaning(const Leaning&) = delete;
+  Leaning& operator=(const Leaning&) = delete;
+  ~Leaning() { chance_ = before_; }
+
+ private:
+  int& chance_;
+  int before_;
 };
 
 /// Choices of 0 give the default style.

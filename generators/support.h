@@ -53,6 +53,8 @@ struct Support {
   /// How many graphs in 100 ignore all but `can_afford`: a target must refuse those in an orderly way, or get them
   /// right.
   int percent_outside = 22;
+  /// How many graphs in 100 are made of probes, for a target whose faults lie in many small rewrites.
+  int percent_probes = 0;
   /// Profiles and extensions that are never generated for it, whatever the scope.
   tosa::Parts lacks = 0;
 

@@ -88,7 +88,7 @@ class IreeTarget final : public Target {
 
   Peer peer_;
   std::filesystem::path runtime_;
-  generators::Support support_{.lacks = tosa::part::kShape};
+  generators::Support support_{.percent_probes = 30, .lacks = tosa::part::kShape};
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "targets/mlir/mlir.h"
 
+#include <algorithm>
+
 #include "targets/mlir/tools.h"
 
 namespace tosafuzz::targets {
@@ -37,8 +39,14 @@ class MlirTarget final : public Target {
   std::string version() const override { return tools_->peer().version; }
 
   const generators::Support& support() const override {
-    static const generators::Support support{.lacks = mlir::kLacking};
-    return support;
+    static const generators::Support all{.percent_outside = 2, .percent_probes = 50, .lacks = mlir::kLacking};
+    static const generators::Support lowered = [] {
+      generators::Support support = all;
+      std::erase_if(support.forms, [](generators::Form form) { return form.op == tosa::Op::kTransposeConv2d; });
+      return support;
+    }();
+    // Only its decomposition gets a TRANSPOSE_CONV2D lowered.
+    return !recipe_.passes || std::ranges::count(*recipe_.passes, "decompose") > 0 ? all : lowered;
   }
 
   TargetPtr settle(generators::Choices& choices) const override { return with(draw_recipe(recipe_, choices)); }
