@@ -105,6 +105,7 @@ Report fuzz_command(const Arguments& arguments) {
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
   if (arguments.max_disk) campaign.most_disk = parse_size("--max-disk", *arguments.max_disk);
+  campaign.fail_on = arguments.fail_on;
   check_scope(campaign);
   campaign.settings = settings_to_resume(arguments.settings, campaign);
 

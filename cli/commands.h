@@ -36,6 +36,7 @@ struct Arguments {
   std::optional<std::string> time;
   std::optional<std::string> jobs;
   std::optional<std::string> max_operators;
+  std::optional<std::string> merged_fail_on;
   std::optional<std::string> shard;
   std::optional<std::string> max_disk;
   std::optional<std::string> config;

@@ -93,6 +93,10 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
           {reports::Check::Status::kBroken, "replay", now[i].path.string(), "unreadable", *problem});
       continue;
     }
+    for (const fuzz::Replayed* side : {&old[i], &now[i]}) {
+      if (!side->outcome.reason.ends_with(targets::kCannotStart)) continue;
+      fail(ErrorKind::kBadInput, "{}: {}", side->target, side->outcome.detail);
+    }
     const Change change = fuzz::change_between(old[i].outcome, now[i].outcome);
     if (now[i].outcome.kind != triage::Kind::kSkipped) ++compared;
     fuzz::add_costs(costs, old[i].outcome, now[i].outcome);

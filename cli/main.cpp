@@ -201,7 +201,9 @@ class CommandLine {
     CLI::App& report = add("report", "Merge the results of shards and campaigns", report_command);
     report.add_option("DIR", arguments_.paths, "Results of fuzz, or folders that hold some")->required();
     option(report, "--out", arguments_.out, "DIR", "For the merged summary.json and findings/").required();
-    add_fail_on(report);
+    option(report, "--fail-on", arguments_.merged_fail_on, "LEVEL",
+           "certain or probable (default: as the campaigns were run)")
+        .check(CLI::IsMember({"certain", "probable"}));
     add_pages(report);
 
     CLI::App& conform = add("conform", "Try every operator and type row of a profile on a target", conform_command);

@@ -10,7 +10,9 @@ Report report_command(const Arguments& arguments) {
   using Status = reports::Check::Status;
   const std::filesystem::path out = arguments.out.value_or("");
   const std::vector<std::filesystem::path> paths(arguments.paths.begin(), arguments.paths.end());
-  Report report{.json = reports::merge(paths, out, own_path())};
+  const std::optional<std::string>& level = arguments.merged_fail_on;
+  Report report{.json =
+                    reports::merge(paths, out, own_path(), level ? std::optional(*level == "probable") : std::nullopt)};
   const reports::CheckList checks = write_campaign_pages(arguments, report.json, out);
 
   report.text = printable(checks.headline) + "\n";

@@ -12,8 +12,7 @@ void write_pages(const Arguments& arguments, const reports::CheckList& checks) {
 
 reports::CheckList write_campaign_pages(const Arguments& arguments, const nlohmann::json& summary,
                                         const std::filesystem::path& out) {
-  reports::CheckList checks =
-      checks_of(reports::parse_results(triage::json_text(summary)), arguments.fail_on == "probable");
+  reports::CheckList checks = checks_of(reports::parse_results(triage::json_text(summary)));
   write_pages({.junit = out / "junit.xml", .markdown = out / "summary.md"}, checks);
   write_pages(arguments, checks);
   return checks;

@@ -68,17 +68,18 @@ class Runner {
     malloc_trim(0);
   }
 
-  bool wanted(uint64_t position) {
-    if (campaign_.cases ? std::cmp_greater_equal(campaign_.shard.number_at(position), *campaign_.cases)
-                        : elapsed() >= campaign_.time) {
-      return false;
-    }
-    is_cut_short_ = campaign_.interrupted() || is_out_of_room();
-    return !is_cut_short_;
+  bool wanted(uint64_t position) const {
+    return campaign_.cases ? std::cmp_less(campaign_.shard.number_at(position), *campaign_.cases)
+                           : elapsed() < campaign_.time;
   }
 
+  /// A scheduler sends its signal to the targets' programs too, so no result from after it can be trusted.
+  bool must_stop() { return is_cut_short_ = is_cut_short_ || campaign_.interrupted() || is_out_of_room(); }
+
   void settle(uint64_t position, const targets::Reply& reply) {
-    ledger_.settle(examiner_.record_of(position, reply), elapsed().count());
+    const Record record = examiner_.record_of(position, reply);
+    if (must_stop()) return;
+    ledger_.settle(record, elapsed().count());
     if (ledger_.groups().has_news() || Clock::now() >= next_checkpoint_) checkpoint();
     campaign_.progress(ledger_.counts());
   }
@@ -94,7 +95,8 @@ class Runner {
                           std::vector<uint64_t> positions(tasks.begin(), tasks.end());
                           for (uint64_t& position : positions) position += first;
                           examiner_.foresee(positions);
-                        }},
+                        },
+                    .abandoned = [&] { return must_stop(); }},
                    campaign_.jobs, campaign_.limits);
   }
 
@@ -107,8 +109,8 @@ class Runner {
   bool is_cut_short_ = false;
 };
 
-Ledger begin(const Campaign& campaign, Clock::time_point start) {
-  std::vector<KnownFault> known = load_known(campaign.known, campaign.targets, campaign.jobs, campaign.limits);
+Ledger begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
+  check_known(known, campaign.targets, campaign.jobs, campaign.limits);
   const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
                           static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
   return {campaign, std::move(known), checking};
@@ -123,15 +125,18 @@ std::filesystem::path settings_file_in(const std::filesystem::path& out) {
 Summary run_campaign(const Campaign& campaign) {
   const formats::Workplace workplace(campaign.out);
   const Checkpoints checkpoints(campaign);
-  const std::optional<nlohmann::json> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
-  for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();
-
-  Clock::time_point start = Clock::now();
-  Ledger ledger = earlier ? Ledger(campaign, *earlier) : begin(campaign, start);
-  start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(ledger.counts().seconds));
-  if (!earlier) checkpoints.discard();
+  std::optional<nlohmann::json> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
+  std::vector<KnownFault> known = earlier ? std::vector<KnownFault>() : read_known(campaign.known);
   try {
+    // Before anything slow, so that a resume after an early death is of this campaign and no other.
+    if (!earlier) checkpoints.discard();
     formats::write_file(settings_file_in(campaign.out), as_bytes(campaign.settings));
+    for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();
+
+    Clock::time_point start = Clock::now();
+    Ledger ledger = earlier ? Ledger(campaign, *earlier) : begin(campaign, std::move(known), start);
+    earlier.reset();
+    start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(ledger.counts().seconds));
     return Runner(campaign, ledger, checkpoints, start).run();
   } catch (const Error& error) {
     if (error.label() != formats::kCannotWrite.label) throw;

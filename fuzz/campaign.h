@@ -27,6 +27,8 @@ struct Campaign {
   bool resume = false;
   /// It ends early once its findings take more bytes than this.
   int64_t most_disk = int64_t{2} << 30;
+  /// The least certainty that fails the run, which a merge takes over.
+  std::string fail_on = "probable";
   /// The text of a settings file that repeats it, which is kept with the checkpoint.
   std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
@@ -36,7 +38,7 @@ struct Campaign {
   targets::WorkerLimits limits;
   /// Called after each case.
   std::function<void(const Summary&)> progress = [](const Summary&) {};
-  /// Once this is true, the cases under way are finished and no more are begun.
+  /// Once this is true, the cases under way are dropped, and left for a resume.
   std::function<bool()> interrupted = [] { return false; };
 
   /// For the shard's case at this position.

@@ -27,6 +27,14 @@ nlohmann::json recipe_json(const Recipe& recipe) {
           {"the generator", recipe.uniform}};
 }
 
+/// A command's declaration may have been edited.
+std::string support_digest(const targets::Target& target, const Recipe& recipe) {
+  const generators::Support support = in_scope(target.support(), recipe.scope);
+  std::string text = std::to_string(support.scope);
+  for (const generators::Form form : support.forms) text += name_of(generators::Feature::of(form));
+  return fmt::format("{:016x}", checksum(text));
+}
+
 std::string without_paths(std::string_view target) {
   std::string text(targets::program_of(target));
   for (const auto part : std::views::split(targets::pairs_in(target), ',')) {
@@ -61,7 +69,8 @@ std::string campaign_id(const Campaign& campaign, std::span<const KnownFault> kn
   nlohmann::json json = recipe_json(campaign.recipe);
   json["shards"] = campaign.shard.count;
   for (const auto& target : campaign.targets)
-    json["targets"].push_back({without_paths(target->name()), target->version()});
+    json["targets"].push_back(
+        {without_paths(target->name()), target->version(), support_digest(*target, campaign.recipe)});
   for (const KnownFault& fault : known) json["known"].push_back(fault.finding.name);
   return fmt::format("{:016x}", checksum(triage::encode(json)));
 }
@@ -75,6 +84,7 @@ Checkpoints::Checkpoints(const Campaign& campaign)
   for (const targets::TargetPtr& target : campaign.targets) {
     identity_["--target"].push_back(target->name());
     identity_["the release of a target"].push_back(target->version());
+    identity_["what a target supports"].push_back(support_digest(*target, campaign.recipe));
   }
   nlohmann::json& known = identity_["--known"] = nlohmann::json::array();
   for (const fs::path& path : campaign.known) known.push_back((fs::absolute(path) / "").lexically_normal().string());
@@ -103,7 +113,8 @@ void Checkpoints::discard() const {
   std::error_code ignored;
   fs::remove(file_, ignored);
   fs::remove_all(case_store_in(out_), ignored);
-  for (const char* name : {"coverage.json", "timing.json", "junit.xml", "summary.md"}) fs::remove(out_ / name, ignored);
+  for (const char* name : {"summary.json", "coverage.json", "timing.json", "junit.xml", "summary.md"})
+    fs::remove(out_ / name, ignored);
 }
 
 }  // namespace tosafuzz::fuzz

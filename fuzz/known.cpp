@@ -34,10 +34,8 @@ std::string_view name_of(Status status) {
   return std::to_array<std::string_view>({"fails", "fixed", "not_checked"}).at(static_cast<size_t>(status));
 }
 
-std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<const targets::TargetPtr> targets,
-                                   int jobs, const targets::WorkerLimits& limits) {
+std::vector<KnownFault> read_known(std::span<const fs::path> paths) {
   std::vector<KnownFault> known;
-  std::vector<fs::path> folders;
   for (const fs::path& path : paths) {
     for (const fs::path& found : tosa::find_cases(path)) {
       const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
@@ -45,16 +43,20 @@ std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<co
           !formats::path_exists(folder / triage::kFindingFile)) {
         continue;
       }
-      known.push_back({triage::load_finding(folder)});
-      folders.push_back(folder);
+      known.push_back({.finding = triage::load_finding(folder), .folder = folder});
     }
   }
+  return known;
+}
+
+void check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
+                 const targets::WorkerLimits& limits) {
   run_in_workers(
       {.wanted = [&](uint64_t i) { return i < known.size(); },
        .work =
            [&](uint64_t i) {
              targets::allow_more_time(targets::kAnyTime);
-             const auto status = attempt([&] { return status_of(folders[i], known[i].finding, targets, limits); });
+             const auto status = attempt([&] { return status_of(known[i].folder, known[i].finding, targets, limits); });
              return triage::encode(status ? nlohmann::json(*status) : nlohmann::json(status.error().message()));
            },
        .done =
@@ -67,7 +69,6 @@ std::vector<KnownFault> load_known(std::span<const fs::path> paths, std::span<co
              known[i].status = answer;
            }},
       jobs, limits);
-  return known;
 }
 
 }  // namespace tosafuzz::fuzz

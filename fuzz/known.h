@@ -18,14 +18,16 @@ struct KnownFault {
   triage::Finding finding;
   Status status = Status::kNotChecked;
   int64_t count = 0;  // Of this campaign's failures.
+  std::filesystem::path folder;
 };
 
 /// "fails", "fixed" or "not_checked"
 std::string_view name_of(KnownFault::Status status);
 
-/// Reads the findings at or below the paths, and runs each on the targets with its own options. Throws kBadInput.
-std::vector<KnownFault> load_known(std::span<const std::filesystem::path> paths,
-                                   std::span<const targets::TargetPtr> targets, int jobs,
-                                   const targets::WorkerLimits& limits);
+/// The findings at or below the paths. Throws kBadInput.
+std::vector<KnownFault> read_known(std::span<const std::filesystem::path> paths);
+/// Runs each on the targets with its own options, and sets its status. Throws kBadInput.
+void check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
+                 const targets::WorkerLimits& limits);
 
 }  // namespace tosafuzz::fuzz

@@ -64,6 +64,7 @@ nlohmann::json Ledger::pack() const {
 void Ledger::describe_campaign() {
   summary_.seed = campaign_.recipe.seed;
   summary_.shard = campaign_.shard;
+  summary_.fail_on = campaign_.fail_on;
   summary_.campaign = campaign_id(campaign_, groups_.known());
   for (const targets::TargetPtr& target : campaign_.targets) summary_.targets.push_back(target->name());
 }

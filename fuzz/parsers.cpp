@@ -145,7 +145,7 @@ bool feed_finding(ByteView bytes) {
 bool feed_summary(ByteView bytes) {
   const auto results = attempt([&] { return reports::parse_results(as_text(bytes)); });
   if (!results) return false;
-  const reports::CheckList checks = checks_of(*results, /*probable_fails=*/true);
+  const reports::CheckList checks = checks_of(*results);
   insist(!to_junit(checks).contains('\0') && !to_markdown(checks).contains('<'), "text from the file became markup");
   return true;
 }

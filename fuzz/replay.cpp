@@ -85,6 +85,8 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
     if (target->with_options_of("")->name() != target->name()) return {target};
     target->prepare_variants();
   }
+  // A program that states no release has only the one.
+  if (target->version().empty() && finding.version.empty()) return {own, finding.expected};
   const auto release = finding.releases.find(target->version());
   return {own, finding.expected && release != finding.releases.end() && Outcome{release->second}.failed()};
 }

@@ -17,7 +17,7 @@ std::string known_faults(const Summary& summary) {
   if (summary.known.empty()) return {};
   int64_t failures = 0;
   std::string text;
-  for (const auto& [finding, status, count] : summary.known) {
+  for (const auto& [finding, status, count, folder] : summary.known) {
     failures += count;
     if (status == KnownFault::Status::kFixed) text += fmt::format("  fixed: {}\n", printable(finding.name));
   }
@@ -85,23 +85,17 @@ void to_json(nlohmann::json& json, const Summary& summary) {
                                    static_cast<int64_t>(summary.shard.count),
                                    summary.cases,
                                    digest,
-                                   summary.interrupted};
-  json = {{"format", kSummaryFormat},
-          {"seed", summary.seed},
-          {"targets", summary.targets},
-          {"cases", summary.cases},
-          {"compared", summary.compared},
-          {"seconds", summary.seconds},
-          {"interrupted", summary.interrupted},
-          {"skipped", summary.skipped},
-          {"failed", summary.failed},
-          {"stages", reports::stages_json(summary.stages)},
-          {"digest", digest},
-          {"shards", std::vector{shard}},
-          {"findings", summary.findings},
-          {"coverage", reach_counts(summary)},
-          {"known", nlohmann::json::array()}};
-  for (const auto& [finding, status, count] : summary.known) {
+                                   summary.interrupted,
+                                   summary.targets};
+  json = {{"format", kSummaryFormat},           {"seed", summary.seed},
+          {"targets", summary.targets},         {"cases", summary.cases},
+          {"compared", summary.compared},       {"seconds", summary.seconds},
+          {"interrupted", summary.interrupted}, {"skipped", summary.skipped},
+          {"failed", summary.failed},           {"stages", reports::stages_json(summary.stages)},
+          {"fail_on", summary.fail_on},         {"digest", digest},
+          {"shards", std::vector{shard}},       {"findings", summary.findings},
+          {"coverage", reach_counts(summary)},  {"known", nlohmann::json::array()}};
+  for (const auto& [finding, status, count, folder] : summary.known) {
     json["known"].push_back({{"name", finding.name}, {"status", name_of(status)}, {"count", count}});
   }
 }

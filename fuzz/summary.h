@@ -43,6 +43,7 @@ struct Summary {
   Shard shard;
   /// The same for all shards of one campaign.
   std::string campaign;
+  std::string fail_on = "probable";
   std::vector<std::string> targets;
   int64_t cases = 0;
   /// Those that agreed or failed: every case that was not skipped.

@@ -6,7 +6,7 @@
 
 namespace tosafuzz::reports {
 
-CheckList checks_of(const Results& results, bool probable_fails) {
+CheckList checks_of(const Results& results) {
   using Status = Check::Status;
   const size_t found = results.findings.size();
   CheckList list{.title = fmt::format("tosafuzz on {}", fmt::join(results.targets, " and ")),
@@ -20,8 +20,8 @@ CheckList checks_of(const Results& results, bool probable_fails) {
     list.checks.push_back({Status::kBroken, "shards", problem, "missing"});
   for (const auto& [head, json] : results.findings) {
     const triage::Outcome& outcome = head.outcome;
-    list.checks.push_back({outcome.doubts.empty() || probable_fails ? Status::kFailed : Status::kSkipped, "findings",
-                           head.name,
+    list.checks.push_back({outcome.doubts.empty() || results.probable_fails ? Status::kFailed : Status::kSkipped,
+                           "findings", head.name,
                            fmt::format("{}, {}, in {} {}", name_of(outcome.kind), triage::certainty_of(outcome.doubts),
                                        head.count, head.count == 1 ? "case" : "cases"),
                            fmt::format("{}\n{}", outcome.detail, head.repeat), true});
@@ -32,6 +32,9 @@ CheckList checks_of(const Results& results, bool probable_fails) {
                            is_fixed ? "fixed" : fmt::format("a known fault, met {} times", count), "", is_fixed});
   }
   if (results.is_merged) list.notes.push_back(fmt::format("Merged from {} runs", results.shards.size()));
+  for (const std::string& folder : results.superseded) {
+    list.notes.push_back(fmt::format("{} is not counted: another run has the same cases, and more", folder));
+  }
   if (!results.is_merged && results.shards.front().interrupted) list.notes.emplace_back("The campaign ended early");
   for (const auto& [reason, count] : results.skipped)
     list.notes.push_back(fmt::format("{} skipped: {}", count, reason));

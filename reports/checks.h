@@ -28,7 +28,7 @@ struct CheckList {
 };
 
 /// One for the cases, one for each finding and each known fault, and one for each shard that is missing.
-CheckList checks_of(const Results& results, bool probable_fails);
+CheckList checks_of(const Results& results);
 
 std::string to_junit(const CheckList& list);
 std::string to_markdown(const CheckList& list);

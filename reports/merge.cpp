@@ -30,6 +30,7 @@ struct Source {
   Results results;
   std::vector<FoundGroup> groups;
   Gaps gaps;
+  std::vector<std::string> problems;  // Findings that cannot be read.
 };
 
 Results load_results(const fs::path& folder) {
@@ -59,7 +60,8 @@ Source load_source(const fs::path& folder) {
   Source source{folder, load_results(folder), {}, load_gaps(folder / "coverage.json")};
   for (StoredFinding& finding : source.results.findings) {
     const fs::path place = folder / "findings" / finding.head.name;
-    source.groups.push_back(load_group(std::move(finding), place));
+    const Result<void> loaded = attempt([&] { source.groups.push_back(load_group(std::move(finding), place)); });
+    if (!loaded) source.problems.push_back(loaded.error().message());
   }
   return source;
 }
@@ -79,27 +81,39 @@ std::vector<fs::path> summaries_under(const fs::path& path) {
 }
 
 /// Of two copies of a shard, the one that got further stays. A merged summary goes if its shards are all there too.
-void drop_repeats(std::vector<Source>& sources) {
+/// Returns the folders that went and were no exact copies.
+std::vector<std::string> drop_repeats(std::vector<Source>& sources) {
   std::ranges::stable_sort(sources, {}, [](const Source& source) {
     const Results& r = source.results;
     return std::tuple(r.is_merged, r.is_merged ? -std::ssize(r.shards) : 0, r.shards.front().identity(), -r.cases,
-                      r.shards.front().interrupted, source.folder);
+                      r.shards.front().interrupted, r.shards.front().digest, source.folder);
   });
-  std::set<std::pair<std::string, int64_t>> seen;
+  std::multimap<ShardResult::Identity, ShardResult> seen;
+  // As many cases with other results are another run, as of a program that was built anew.
+  const auto is_repeat = [&](const ShardResult& shard, bool exactly) {
+    const auto [first, end] = seen.equal_range(shard.identity());
+    return std::any_of(first, end, [&](const auto& entry) {
+      return entry.second.digest == shard.digest || (!exactly && entry.second.cases != shard.cases);
+    });
+  };
   std::vector<Source> kept;
+  std::vector<std::string> superseded;
   for (Source& source : sources) {
     const std::vector<ShardResult>& shards = source.results.shards;
-    const int64_t old =
-        std::ranges::count_if(shards, [&](const ShardResult& s) { return seen.contains(s.identity()); });
-    if (old == std::ssize(shards)) continue;
+    const int64_t old = std::ranges::count_if(shards, [&](const ShardResult& s) { return is_repeat(s, false); });
+    if (old == std::ssize(shards)) {
+      if (!source.results.is_merged && !is_repeat(shards.front(), true)) superseded.push_back(source.folder);
+      continue;
+    }
     if (old > 0) {
       fail(ErrorKind::kBadInput, "{}: some of the shards merged there are also given apart, and would count twice",
            source.folder.string());
     }
-    for (const ShardResult& shard : shards) seen.insert(shard.identity());
+    for (const ShardResult& shard : shards) seen.emplace(shard.identity(), shard);
     kept.push_back(std::move(source));
   }
   sources = std::move(kept);
+  return superseded;
 }
 
 void add_counts(Counts& total, const Counts& part) {
@@ -111,6 +125,7 @@ void add_results(Results& total, const Results& part) {
   for (const std::string& target : part.targets) {
     if (std::ranges::count(total.targets, target) == 0) total.targets.push_back(target);
   }
+  total.probable_fails = total.probable_fails || part.probable_fails;
   total.cases += part.cases;
   total.compared += part.compared;
   total.seconds = std::max(total.seconds, part.seconds);
@@ -175,9 +190,28 @@ std::vector<std::string> missing_shards(const std::vector<ShardResult>& shards) 
         missing.push_back(fmt::format("{} is unfinished, after {} cases", name, found->second->cases));
       }
     }
+    const auto is_rival = [&](const ShardResult& s) { return s.seed == first->seed && s.count == first->count; };
+    if (std::ssize(present) < first->count && std::any_of(end, shards.end(), is_rival)) {
+      missing.push_back(
+          fmt::format("the shards of seed {} differ in their options or in a target's release, and so count as "
+                      "separate campaigns",
+                      first->seed));
+    }
     first = end;
   }
   return missing;
+}
+
+/// What an earlier merge could not read, unless it has been read now.
+std::vector<std::string> inherited_problems(const Source& source, std::span<const Source> all) {
+  std::vector<std::string> problems = source.results.missing;
+  for (const std::string& derived : missing_shards(source.results.shards)) std::erase(problems, derived);
+  for (const Source& other : all) {
+    std::erase_if(problems, [&](const std::string& problem) {
+      return problem.starts_with(other.folder.string() + ':') || problem.starts_with((other.folder / "").string());
+    });
+  }
+  return problems;
 }
 
 std::string digest_of(const std::vector<ShardResult>& shards) {
@@ -203,6 +237,8 @@ Json summary_of(const Results& total, const Gaps& gaps) {
                {"digest", digest_of(total.shards)},
                {"shards", total.shards},
                {"missing", total.missing},
+               {"superseded", total.superseded},
+               {"fail_on", total.probable_fails ? "probable" : "certain"},
                {"coverage", coverage_of(gaps, /*with_lists=*/false)},
                {"findings", Json::array()},
                {"known", Json::array()}};
@@ -228,7 +264,8 @@ std::vector<std::string> earlier_findings(const fs::path& out) {
 
 }  // namespace
 
-Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_view program) {
+Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_view program,
+           std::optional<bool> probable_fails) {
   std::vector<Source> sources;
   std::set<std::string> problems;
   for (const fs::path& path : paths) {
@@ -240,19 +277,21 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
     }
   }
   if (sources.empty()) fail(ErrorKind::kBadInput, "{}", problems.empty() ? "nothing to merge" : *problems.begin());
-  drop_repeats(sources);
+  Results total{.superseded = drop_repeats(sources), .probable_fails = false};
   const formats::Workplace workplace(out);
   std::vector<std::string> stale = earlier_findings(out);
 
-  Results total;
   Gaps gaps;
   std::vector<FoundGroup> groups;
   for (Source& source : sources) {
     add_results(total, source.results);
     add_gaps(gaps, source.gaps);
+    problems.insert(source.problems.begin(), source.problems.end());
+    for (std::string& problem : inherited_problems(source, sources)) problems.insert(std::move(problem));
     std::ranges::move(source.groups, std::back_inserter(groups));
   }
-  std::ranges::sort(total.shards, {}, &ShardResult::identity);
+  total.probable_fails = probable_fails.value_or(total.probable_fails);
+  std::ranges::stable_sort(total.shards, {}, &ShardResult::identity);
   total.missing = missing_shards(total.shards);
   total.missing.insert(total.missing.end(), problems.begin(), problems.end());
 

@@ -8,8 +8,9 @@ namespace tosafuzz::reports {
 
 /// Merges the summaries at or below the paths into `out`, with their findings and coverage, and returns the new
 /// summary.json. The order of the paths does not matter, and a shard that is there twice counts once. What is absent,
-/// unfinished or unreadable is listed in it. Throws kBadInput if there is nothing to merge.
+/// unfinished or unreadable is listed in it. Throws kBadInput if there is nothing to merge. Unless
+/// `probable_fails` says otherwise, a probable finding fails if it does in any of the runs.
 nlohmann::json merge(std::span<const std::filesystem::path> paths, const std::filesystem::path& out,
-                     std::string_view program);
+                     std::string_view program, std::optional<bool> probable_fails = {});
 
 }  // namespace tosafuzz::reports

@@ -60,7 +60,7 @@ ShardResult shard_from(const Json& stored) {
   ShardResult shard{stored.at("campaign"),     seed_at(stored, "seed"),
                     count_at(stored, "shard"), count_in(stored.at("of"), "of", kMostShards),
                     count_at(stored, "cases"), stored.at("digest"),
-                    stored.at("interrupted")};
+                    stored.at("interrupted"),  stored.at("targets")};
   if (shard.count == 0 || shard.index > shard.count) {
     fail(ErrorKind::kBadInput, "there is no shard {} of {}", shard.index, shard.count);
   }
@@ -78,7 +78,9 @@ Results results_from(const Json& stored) {
                   .skipped = counts_at(stored, "skipped"),
                   .failed = counts_at(stored, "failed"),
                   .missing = stored.value("missing", std::vector<std::string>()),
-                  .is_merged = stored.contains("missing")};
+                  .superseded = stored.value("superseded", std::vector<std::string>()),
+                  .is_merged = stored.contains("missing"),
+                  .probable_fails = stored.at("fail_on") != "certain"};
   for (const Json& shard : stored.at("shards")) results.shards.push_back(shard_from(shard));
   if (results.shards.empty()) fail(ErrorKind::kBadInput, "\"shards\" is empty");
   for (const auto& [name, stage] : stored.at("stages").items()) results.stages[name] = stage_from(stage);
@@ -129,7 +131,8 @@ void to_json(Json& json, const ShardResult& shard) {
           {"of", shard.count},
           {"cases", shard.cases},
           {"digest", shard.digest},
-          {"interrupted", shard.interrupted}};
+          {"interrupted", shard.interrupted},
+          {"targets", shard.targets}};
 }
 
 StoredFinding stored_finding(Json json) {

@@ -38,8 +38,11 @@ struct ShardResult {
   int64_t cases = 0;
   std::string digest;
   bool interrupted = false;
+  /// With their paths, which may be all that tells two programs apart.
+  std::vector<std::string> targets;
 
-  std::pair<std::string, int64_t> identity() const { return {campaign, index % count}; }
+  using Identity = std::tuple<std::string, int64_t, std::vector<std::string>>;
+  Identity identity() const { return {campaign, index % count, targets}; }
 };
 
 void to_json(nlohmann::json& json, const ShardResult& shard);
@@ -72,7 +75,11 @@ struct Results {
   std::vector<KnownResult> known;
   /// For a merged summary: each shard that is absent or unfinished, in words.
   std::vector<std::string> missing;
+  /// The folders that held an earlier state of a shard, and were not counted.
+  std::vector<std::string> superseded;
   bool is_merged = false;
+  /// Whether a probable finding fails the run.
+  bool probable_fails = true;
 };
 
 /// Throws kBadInput.

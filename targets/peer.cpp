@@ -16,7 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// A program's failure with less room than this may be for the lack of it.
-constexpr uintmax_t kLeastRoom = 1 << 20;
+constexpr size_t kLeastRoom = 256 << 10;
 constexpr uintmax_t kLongestScript = 4096;
 
 [[noreturn]] void blame_machine(const std::string& message) {
@@ -102,19 +102,21 @@ Exit wait_for_exit(Process& process, Deadline deadline, const Errand& errand) {
     retire_worker();  // With whatever the program has started.
     fail({ErrorKind::kTimeout, errand.who}, "the {} did not finish in {} s", errand.who, errand.patience.count());
   }
-  Exit exit{WIFEXITED(*status) ? WEXITSTATUS(*status) : 0, process.printed()};
+  return checked_exit(*status, process.printed(), errand);
+}
+
+Exit checked_exit(int status, std::string printed, const Errand& errand) {
+  const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   const auto ending = [&] {
-    const std::string complaint = errand.complaint(exit.printed);
-    return fmt::format("the {} {}{}{}", errand.who, describe_ending(*status), complaint.empty() ? "" : ": ", complaint);
+    const std::string complaint = errand.complaint(printed);
+    return fmt::format("the {} {}{}{}", errand.who, describe_ending(status), complaint.empty() ? "" : ": ", complaint);
   };
   // A shell script reports the signal that killed its program as 128 and the signal's number.
-  if (WIFSIGNALED(*status) || (exit.code > 128 && exit.code < 128 + NSIG)) {
-    fail({ErrorKind::kCrash, errand.who}, "{}", ending());
+  if (WIFSIGNALED(status) || (code > 128 && code < 128 + NSIG)) fail({ErrorKind::kCrash, errand.who}, "{}", ending());
+  if (code == 126 || code == 127) {
+    fail({ErrorKind::kUnsupported, fmt::format("the {} {}", errand.who, kCannotStart)}, "{}", ending());
   }
-  if (exit.code == 126 || exit.code == 127) {
-    fail({ErrorKind::kUnsupported, fmt::format("the {} cannot start", errand.who)}, "{}", ending());
-  }
-  return exit;
+  return {code, std::move(printed)};
 }
 
 Result<Execution> in_scratch_folder(const std::function<Execution(const formats::TemporaryFolder&)>& body) {
@@ -132,10 +134,9 @@ Result<void> with_scratch_folder(const std::function<void(const formats::Tempora
       body(folder.emplace());
     } catch (const Error& error) {
       if (!folder || error.label() == formats::kCannotWrite.label) blame_machine(error.message());
-      std::error_code unknown;
-      if (fs::space(folder->path(), unknown).available < kLeastRoom) {
-        blame_machine(fmt::format("{}: the disk is full", folder->path().parent_path().string()));
-      }
+      // Only writing shows a quota.
+      const Result<void> room = attempt([&] { formats::write_file(folder->path() / "room", Bytes(kLeastRoom)); });
+      if (!room) blame_machine(room.error().message());
       throw;
     }
   });

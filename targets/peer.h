@@ -62,6 +62,8 @@ Exit run_to_exit(const std::vector<std::string>& words, const Errand& errand,
                  std::map<std::string, std::string> environment = {});
 /// The same for a program that is running.
 Exit wait_for_exit(Process& process, Deadline deadline, const Errand& errand);
+/// The same for a status as waitpid() gives it.
+Exit checked_exit(int status, std::string printed, const Errand& errand);
 
 /// Calls `body` with a new folder. A full disk must accuse no one, so an error of our own files, or any error that
 /// leaves the disk full, is reported with report_machine_trouble() and becomes a skip.

@@ -65,6 +65,9 @@ struct Execution {
   std::map<std::string, Crossing> crossings;
 };
 
+/// The end of the reason for a refusal that is a broken installation's, and says nothing of the graph.
+inline constexpr std::string_view kCannotStart = "cannot start";
+
 /// The graph as one step of a compiler left it.
 struct Intermediate {
   std::string step;  // "pass fold-pad"

@@ -74,6 +74,7 @@ struct Trouble {
   std::array<char, 1024> message;
 };
 Trouble* shared_trouble = nullptr;
+int running_pools = 0;
 
 void check_for_trouble() {
   if (this_worker.socket >= 0 || !shared_trouble->is_claimed) return;
@@ -232,14 +233,20 @@ class Worker {
 class Pool {
  public:
   Pool(const Tasks& tasks, int jobs, const WorkerLimits& limits)
-      : tasks_(tasks), limits_(limits), workers_(jobs), done_at_fork_(jobs) {}
+      : tasks_(tasks), limits_(limits), workers_(jobs), done_at_fork_(jobs) {
+    ++running_pools;
+  }
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() { --running_pools; }
 
   void run() {
-    for (hand_out(); next_done_ < next_new_; hand_out()) {
+    for (hand_out(); next_done_ < next_new_ && !tasks_.abandoned(); hand_out()) {
       wait();
-      check_for_trouble();
       for (auto first = replies_.begin(); first != replies_.end() && first->first == next_done_;
            first = replies_.erase(first)) {
+        if (tasks_.abandoned()) return;
+        check_for_trouble();
         tasks_.done(next_done_++, first->second);
       }
     }
@@ -334,7 +341,8 @@ void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) {
     if (memory == MAP_FAILED) system_failure("share memory with the workers");
     shared_trouble = new (memory) Trouble{};
   }
-  if (this_worker.socket < 0) shared_trouble->is_claimed = false;
+  // A pool within another's `done` must not forget what that one's workers have reported.
+  if (this_worker.socket < 0 && running_pools == 0) shared_trouble->is_claimed = false;
   Pool(tasks, jobs, limits).run();
 }
 

@@ -102,6 +102,29 @@ TEST_F(Cli, ReplayWritesJunitAndComparesTwoTargets) {
   const Finished better = run("replay cases --target command:path=./dies --against oracle --json");
   EXPECT_EQ(better.status, 0);
   EXPECT_EQ(better.json()["fixed"].size(), 3);
+  folder_.write("dies", "#!/bin/sh\nexit 127\n");
+  std::filesystem::permissions(folder_ / "dies", std::filesystem::perms::owner_all);
+  expect_one_line("replay cases --target command:path=./dies --against oracle", 2, "status 127");
+}
+
+TEST_F(Cli, ReportKeepsTwoProgramsApartAndACorpusNeedsNoVersion) {
+  for (const std::string name : {"a", "b"}) {
+    std::filesystem::permissions(folder_.write(name, "#!/bin/sh\nexit 1\n"), std::filesystem::perms::owner_all);
+    folder_.write(name + ".json", R"({"operators": ["ABS"]})");
+    ASSERT_EQ(
+        run(fmt::format("fuzz --target command:path=./{0} --cases 1 --fail-on certain --out runs/{0}", name)).status,
+        1);
+  }
+  const nlohmann::json merged = run("report runs --out all --json").json();
+  EXPECT_EQ(merged["cases"], 2);
+  EXPECT_EQ(merged["fail_on"], "certain");
+  folder_.write("a.json", R"({"operators": ["CLZ"]})");
+  expect_one_line("fuzz --out runs/a --resume", 2, "what a target supports");
+
+  nlohmann::json finding = merged["findings"].at(0);
+  finding["expected"] = true;
+  folder_.write(fmt::format("all/findings/{}/finding.json", finding["name"].get<std::string>()), finding.dump());
+  EXPECT_THAT(run("replay all --target command:path=./b").out, HasSubstr("1 failed as expected"));
 }
 
 TEST_F(Cli, ConvertWritesEachVersionOrSaysWhyNot) {

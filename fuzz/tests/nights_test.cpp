@@ -136,8 +136,16 @@ TEST_F(Night, AMergeNamesWhatIsUnfinishedOrUnreadable) {
   const std::string name = run_campaign(campaign("night/1", 200, {1, 2})).findings.at(0).name;
   std::filesystem::remove(folder_ / "night/1/findings" / name / "finding.json");
   EXPECT_THAT(merge({"night"}, "all")["missing"].get<std::vector<std::string>>(),
-              ElementsAre("shard 0/2 of seed 11 is unfinished, after 0 cases", "shard 1/2 of seed 11 is missing",
-                          HasSubstr("finding.json: cannot read")));
+              ElementsAre("shard 0/2 of seed 11 is unfinished, after 0 cases", HasSubstr("finding.json: cannot read")));
+  EXPECT_EQ(stored("all")["cases"], 100);
+  EXPECT_EQ(merge({"all"}, "again")["missing"], stored("all")["missing"]);
+
+  run_campaign(campaign("short", 20, {0, 2}));
+  EXPECT_THAT(merge({"night/0", "short"}, "later")["superseded"].dump(), HasSubstr("night/0"));
+  fuzz::Campaign other = campaign("other", 20, {1, 2});
+  other.recipe.most_operators = 3;
+  run_campaign(other);
+  EXPECT_THAT(merge({"short", "other"}, "mixed")["missing"].dump(), HasSubstr("differ in their options"));
 }
 
 TEST(Gate, NamesEachChange) {

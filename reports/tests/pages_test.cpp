@@ -43,11 +43,11 @@ TEST(Markdown, IsShortAndKeepsNamesAsText) {
 TEST(Results, AProbableFindingFailsOnlyIfAsked) {
   nlohmann::json summary = sample_summary();
   summary["findings"][0]["rests_on"] = {"blockdep"};
-  const reports::Results results = reports::parse_results(summary.dump());
-  EXPECT_EQ(checks_of(results, /*probable_fails=*/true).checks.at(1).status, Status::kFailed);
-  EXPECT_EQ(checks_of(results, /*probable_fails=*/false).checks.at(1).status, Status::kSkipped);
+  EXPECT_EQ(checks_of(reports::parse_results(summary.dump())).checks.at(1).status, Status::kFailed);
+  summary["fail_on"] = "certain";
+  EXPECT_EQ(checks_of(reports::parse_results(summary.dump())).checks.at(1).status, Status::kSkipped);
   summary["compared"] = 0;
-  EXPECT_EQ(checks_of(reports::parse_results(summary.dump()), true).checks.at(0).status, Status::kBroken);
+  EXPECT_EQ(checks_of(reports::parse_results(summary.dump())).checks.at(0).status, Status::kBroken);
 }
 
 TEST(Results, RefusesWhatCouldMisleadAMerge) {

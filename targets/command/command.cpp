@@ -1,5 +1,7 @@
 #include "targets/command/command.h"
 
+#include <sys/wait.h>
+
 #include <charconv>
 
 #include "targets/command/declaration.h"
@@ -69,11 +71,15 @@ class CommandTarget final : public Target {
       int code = 0;
       if (line.ends_with('\r')) line.remove_suffix(1);
       const auto [end, error] = std::from_chars(line.begin(), line.end(), code);
-      return error == std::errc() && end == line.end() ? std::optional(code) : std::nullopt;
+      return error == std::errc() && end == line.end() && code >= 0 && code < 256 ? std::optional(code) : std::nullopt;
     };
     if (server_->send_line(errand.folder.path().string(), deadline)) {
+      std::string said;
       while (const std::optional<std::string> line = server_->receive_line(deadline)) {
-        if (const std::optional<int> code = status_in(*line)) return {*code, server_->printed()};
+        if (const std::optional<int> code = status_in(*line)) {
+          return checked_exit(W_EXITCODE(*code, 0), said + '\n' + server_->printed(), errand);
+        }
+        said = *line;
       }
     }
     const std::unique_ptr<Process> dead = std::move(server_);

@@ -57,6 +57,13 @@ TEST_F(Command, OneThatStaysUpIsStartedOnceAndAgainAfterDying) {
   EXPECT_EQ(read_text(folder_ / "my program.sh.starts"), "\n\n");
 }
 
+TEST_F(Command, OneThatStaysUpHasTheSameStatuses) {
+  folder_.write("my program.json", R"({"stays_up": true})");
+  EXPECT_FAILS(kUnsupported, "status 127", run(target("read -r folder; echo 127")));
+  EXPECT_FAILS(kCrash, "status 139", run(target("read -r folder; echo 139")));
+  EXPECT_FAILS(kInternal, "status 1: the cause", run(target("read -r folder; echo the cause; echo 1")));
+}
+
 TEST_F(Command, IsNotAskedWhatItDoesNotDeclare) {
   const std::filesystem::path file = folder_.write("other.json", R"({"operators": ["IDENTITY i16"], "version": "7"})");
   const targets::TargetPtr limited = target("exit 1", ",supports=" + file.string());

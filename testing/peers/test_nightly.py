@@ -131,8 +131,7 @@ def test_slurm_shards_survive_a_requeue(faulty, tmp_path):
         array, merge = run(ROOT / "ci/slurm/submit", "4", out, *options, TOSAFUZZ=str(PROGRAM)).split()
         victim = f"{array}_2"
         wait_for(lambda: cases_done(out / "shard-2") > 0, "shard 2")
-        # Stopped first, so that it cannot end in an orderly way when the requeue sends SIGTERM.
-        run("scancel", "--signal=STOP", "--full", victim)
+        # This sends SIGTERM to every process of the job, the target's among them.
         run("scontrol", "requeuehold", victim)
         wait_for(lambda: run("squeue", "--noheader", "--format=%T", f"--jobs={victim}") == "PENDING", "the requeue")
         assert 0 < cases_done(out / "shard-2") < 1500
