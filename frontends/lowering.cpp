@@ -11,10 +11,16 @@
 namespace tosafuzz::frontends {
 namespace {
 
-constexpr Rules kVelaRules{
-    .rounds_dense_once = false, .has_double_factors = false, .has_double_tables = true, .adds_by_shifts = false};
-constexpr Rules kLitertRules{
-    .rounds_dense_once = true, .has_double_factors = true, .has_double_tables = false, .adds_by_shifts = true};
+constexpr Rules kVelaRules{.rounds_dense_once = false,
+                           .has_double_factors = false,
+                           .has_double_tables = true,
+                           .adds_by_shifts = false,
+                           .rounds_sum_once = true};
+constexpr Rules kLitertRules{.rounds_dense_once = true,
+                             .has_double_factors = true,
+                             .has_double_tables = false,
+                             .adds_by_shifts = true,
+                             .rounds_sum_once = false};
 
 struct Recipe {
   Results (*lower)(const Site&);

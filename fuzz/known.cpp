@@ -39,10 +39,8 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths) {
   for (const fs::path& path : paths) {
     for (const fs::path& found : tosa::find_cases(path)) {
       const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
-      if (folder.parent_path().filename() == triage::kVariantsFolder &&
-          !formats::path_exists(folder / triage::kFindingFile)) {
-        continue;
-      }
+      // A variant belongs to its group, unless it is asked for by itself.
+      if (folder != path && folder.parent_path().filename() == triage::kVariantsFolder) continue;
       known.push_back({.finding = triage::load_finding(folder), .folder = folder});
     }
   }

@@ -26,22 +26,31 @@ int64_t region_size(const CompiledModel& model, int region) {
   return size;
 }
 
-Memory initial_memory(const CompiledModel& model, std::span<const ByteView> inputs, uint64_t seed) {
+Memory initial_memory(std::span<const CompiledModel> parts, int64_t least_scratch, uint64_t seed) {
+  Memory memory = empty_memory();
+  for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
+    int64_t size = region == kScratchRegion ? least_scratch : 0;
+    for (const CompiledModel& part : parts) size = std::max(size, region_size(part, region));
+    memory[region] = Region::of_noise(region, size, seed);
+  }
+  for (const CompiledModel& part : parts) {
+    for (const ArenaTensor& variable : part.variables) {
+      if (variable.offset < 0) continue;
+      const std::span<uint8_t> bytes = memory[variable.region].write(variable.offset, variable.bytes());
+      for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = variable.zero_point >> 8 * (i % variable.type.size);
+    }
+  }
+  return memory;
+}
+
+void load_inputs(const CompiledModel& model, std::span<const ByteView> inputs, bool may_be_there, Memory& memory) {
   if (inputs.size() != model.inputs.size()) {
     fail(ErrorKind::kBadInput, "the model has {} inputs, but {} are given", model.inputs.size(), inputs.size());
   }
-  Memory memory = empty_memory();
   memory[kConstantRegion] = Region(kConstantRegion, model.constants, /*writable=*/false);
-  for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
-    memory[region] = Region::of_noise(region, region_size(model, region), seed);
-  }
-  for (const ArenaTensor& variable : model.variables) {
-    if (variable.offset < 0) continue;
-    const std::span<uint8_t> bytes = memory[variable.region].write(variable.offset, variable.bytes());
-    for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = variable.zero_point >> 8 * (i % variable.type.size);
-  }
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ArenaTensor& input = model.inputs[i];
+    if (may_be_there && inputs[i].empty()) continue;
     if (std::ssize(inputs[i]) != input.bytes()) {
       fail(ErrorKind::kBadInput, "input {} takes {} bytes, but {} are given", i, input.bytes(), inputs[i].size());
     }
@@ -49,7 +58,6 @@ Memory initial_memory(const CompiledModel& model, std::span<const ByteView> inpu
       std::ranges::copy(inputs[i], memory[input.region].write(input.offset, input.bytes()).begin());
     }
   }
-  return memory;
 }
 
 void execute(const Npu& npu, ByteView commands, Memory& memory, const Options& options, Evidence& evidence) {
@@ -58,7 +66,7 @@ void execute(const Npu& npu, ByteView commands, Memory& memory, const Options& o
   run_stream(machine, *engine, decode_commands(commands));
 }
 
-void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* watcher, Run& run) {
+void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* watcher, bool must_be_whole, Run& run) {
   if (!output.constant.empty()) return run.outputs.push_back(output.constant);
   if (output.offset < 0) unsupported("a model output that has no place in the arena");
   const Region& region = memory[output.region];
@@ -66,12 +74,22 @@ void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* wa
   const ByteRange range{output.region, output.offset, output.offset + output.bytes()};
   if (watcher != nullptr) watcher->note_output(range, bytes);
   ByteSet unwritten;
-  region.find_unwritten(range, unwritten);
+  if (must_be_whole) region.find_unwritten(range, unwritten);
   if (!unwritten.empty()) {
     run.evidence.add({Rule::kUnwrittenOutput, fmt::format("{} belong to output {}, but nothing has written them",
                                                           describe(unwritten), run.outputs.size())});
   }
   run.outputs.emplace_back(bytes.begin(), bytes.end());
+}
+
+void run_on(Memory& memory, const CompiledModel& model, std::span<const ByteView> inputs, const Options& options,
+            const Npu* npu, bool is_part, Run& run) {
+  load_inputs(model, inputs, /*may_be_there=*/is_part, memory);
+  if (!model.payload.empty()) {
+    const Payload payload = parse_payload(model.payload);
+    execute(npu_of(payload, npu), payload.commands, memory, options, run.evidence);
+  }
+  for (const ArenaTensor& output : model.outputs) collect_output(output, memory, options.watcher, !is_part, run);
 }
 
 template <class Body>
@@ -89,13 +107,16 @@ Run run_commands(const Npu& npu, ByteView commands, Memory& memory, const Option
 
 Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, const Options& options, const Npu* npu) {
   return record([&](Run& run) {
-    Memory memory = initial_memory(model, inputs, options.noise_seed);
-    if (!model.payload.empty()) {
-      const Payload payload = parse_payload(model.payload);
-      execute(npu_of(payload, npu), payload.commands, memory, options, run.evidence);
-    }
-    for (const ArenaTensor& output : model.outputs) collect_output(output, memory, options.watcher, run);
+    Memory memory = initial_memory({&model, 1}, 0, options.noise_seed);
+    run_on(memory, model, inputs, options, npu, /*is_part=*/false, run);
   });
+}
+
+Arena::Arena(std::span<const CompiledModel> parts, int64_t size, uint64_t noise_seed)
+    : memory_(initial_memory(parts, size, noise_seed)) {}
+
+Run Arena::run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu) {
+  return record([&](Run& run) { run_on(memory_, part, inputs, options, npu, /*is_part=*/true, run); });
 }
 
 }  // namespace tosafuzz::npu_sim

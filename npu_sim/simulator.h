@@ -29,4 +29,20 @@ Run run_commands(const Npu& npu, ByteView commands, Memory& memory, const Option
 Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, const Options& options = {},
               const Npu* npu = nullptr);
 
+/// The memory of a model that has several operators. They all share it: Vela leaves values there from one NPU operator
+/// to the next without listing them, and lets two of them write parts of one tensor.
+class Arena {
+ public:
+  /// `size` is the least that the scratch region must have. Throws kBeyondLimit.
+  Arena(std::span<const CompiledModel> parts, int64_t size, uint64_t noise_seed);
+
+  /// The scratch region, which also holds the CPU's tensors.
+  Region& scratch() { return memory_[kScratchRegion]; }
+  /// An input that is given no bytes is in its place already. The outputs may be unfinished.
+  Run run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu);
+
+ private:
+  Memory memory_;
+};
+
 }  // namespace tosafuzz::npu_sim

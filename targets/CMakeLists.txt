@@ -1,7 +1,8 @@
 tosafuzz_library(targets
   SOURCES builtin.cpp compiled.cpp oracle.cpp peer.cpp process.cpp program.cpp refmodel.cpp target.cpp workers.cpp
           command/command.cpp command/declaration.cpp
-          mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
+          mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/memo.cpp mlir/mlir.cpp mlir/pipeline.cpp
+          mlir/tools.cpp
           vela/driver.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp vela/vela.cpp
   USES compiler generators npu_sim
   PRIVATE nlohmann_json::nlohmann_json)

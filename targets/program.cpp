@@ -28,6 +28,73 @@ std::vector<npu_sim::ArenaTensor> ends_of(const frontends::Network& network, con
   return list;
 }
 
+std::vector<npu_sim::ByteRange> places_in(const formats::tflite::Model& model,
+                                          std::span<const npu_sim::CompiledModel> parts) {
+  std::vector<npu_sim::ByteRange> places(model.tensors.size());
+  // With separate regions, the offsets are not the arena's.
+  const auto is_apart = [](const npu_sim::CompiledModel& part) {
+    return std::ranges::count(part.outputs, npu_sim::kOutputRegion, &npu_sim::ArenaTensor::region) > 0;
+  };
+  if (std::ranges::any_of(parts, is_apart)) return places;
+  const auto place = [&](int32_t id) {
+    const formats::tflite::Tensor& tensor = model.tensors[id];
+    const int64_t offset = npu_sim::arena_offset(model, id);
+    const int64_t elements = element_count(tensor.shape);
+    if (offset < 0 || !tensor.data.empty() || elements > formats::kMaxTensorBytes) return;
+    places[id] = {npu_sim::kScratchRegion, offset, offset + elements * tensor.type.size};
+  };
+  std::ranges::for_each(model.inputs, place);
+  for (const formats::tflite::Operator& op : model.operators) std::ranges::for_each(op.outputs, place);
+  return places;
+}
+
+/// The tensors of a model while it runs.
+class Store {
+ public:
+  Store(const frontends::Network& network, std::span<const npu_sim::ByteRange> places, npu_sim::Region& arena,
+        npu_sim::Evidence& evidence)
+      : network_(network),
+        places_(places),
+        arena_(arena),
+        evidence_(evidence),
+        apart_(places.size()),
+        given_(places.size()) {}
+
+  bool is_in_arena(TensorId id) const { return places_[id].size() > 0; }
+
+  /// `is_there` if an NPU operator has written it in its place.
+  void set(TensorId id, ByteView bytes, bool is_there = false) {
+    given_[id] = true;
+    if (!is_in_arena(id)) return apart_[id].assign(bytes.begin(), bytes.end());
+    const ByteView kept = bytes.first(std::min<size_t>(bytes.size(), places_[id].size()));
+    if (!is_there) std::ranges::copy(kept, arena_.write(places_[id].begin, std::ssize(kept)).begin());
+  }
+
+  /// For the CPU, or for the model's user.
+  ByteView get(TensorId id) const {
+    const frontends::TensorInfo& tensor = network_.tensors[id];
+    if (!given_[id] && !tensor.data) {
+      fail({ErrorKind::kLostIo, "compiler"}, "nothing in the compiled model computes '{}'", tensor.name);
+    }
+    if (!is_in_arena(id)) return given_[id] ? apart_[id] : *tensor.data;
+    npu_sim::ByteSet unwritten;
+    arena_.find_unwritten(places_[id], unwritten);
+    if (!unwritten.empty()) {
+      evidence_.add({npu_sim::Rule::kUnwrittenOutput,
+                     fmt::format("{} belong to '{}', but nothing has written them", describe(unwritten), tensor.name)});
+    }
+    return arena_.read(places_[id].begin, places_[id].size());
+  }
+
+ private:
+  const frontends::Network& network_;
+  std::span<const npu_sim::ByteRange> places_;
+  npu_sim::Region& arena_;
+  npu_sim::Evidence& evidence_;
+  std::vector<Bytes> apart_;
+  std::vector<bool> given_;
+};
+
 void add_to(npu_sim::Evidence& all, const npu_sim::Evidence& part) {
   all.hazards.insert(all.hazards.end(), part.hazards.begin(), part.hazards.end());
   for (const npu_sim::Rule rule : part.relied.list()) all.relied.add(rule);
@@ -55,6 +122,7 @@ Program::Program(ByteView file, frontends::Rounding rounding) : rounding_(roundi
     const std::span<const int32_t> operands = npu_sim::npu_operands(model.operators[i]);
     network_.layers[i].inputs.assign(operands.begin(), operands.end());
   }
+  places_ = places_in(model, parts_);
   inputs = ends_of(network_, network_.inputs);
   outputs = ends_of(network_, network_.outputs);
 }
@@ -79,28 +147,25 @@ Program::Run Program::run(std::span<const ByteView> given, const npu_sim::Option
 
 void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options& options, const npu_sim::Npu* npu,
                         Run& run) const {
-  std::vector<Bytes> values(network_.tensors.size());
-  for (size_t i = 0; i < given.size(); ++i) values[network_.inputs[i]].assign(given[i].begin(), given[i].end());
-  const auto value_of = [&](TensorId id) -> ByteView {
-    const frontends::TensorInfo& tensor = network_.tensors[id];
-    if (values[id].empty() && !tensor.data) {
-      fail({ErrorKind::kLostIo, "compiler"}, "nothing in the compiled model computes '{}'", tensor.name);
-    }
-    return values[id].empty() ? *tensor.data : values[id];
-  };
+  int64_t size = 0;
+  for (const npu_sim::ByteRange& place : places_) size = std::max(size, round_up(place.end, 16));
+  npu_sim::Arena arena(parts_, size, options.noise_seed);
+  Store store(network_, places_, arena.scratch(), run.evidence);
+  for (size_t i = 0; i < given.size(); ++i) store.set(network_.inputs[i], given[i]);
   auto part = parts_.begin();
   for (size_t index = 0; index < network_.layers.size(); ++index) {
     const frontends::Layer& layer = network_.layers[index];
     std::vector<Bytes> results;
     if (is_on_npu(layer)) {
       std::vector<ByteView> operands(layer.inputs.size());
-      std::ranges::transform(layer.inputs, operands.begin(), value_of);
-      npu_sim::Run own = run_model(*part++, operands, options, npu);
+      std::ranges::transform(layer.inputs, operands.begin(),
+                             [&](TensorId id) { return store.is_in_arena(id) ? ByteView() : store.get(id); });
+      npu_sim::Run own = arena.run(*part++, operands, options, npu);
       add_to(run.evidence, own.evidence);
       if (own.error) throw Error(*own.error);
       results = std::move(own.outputs);
     } else {
-      const auto operand = [&](TensorId id) { return from_bytes(network_.tensors[id], value_of(id)); };
+      const auto operand = [&](TensorId id) { return from_bytes(network_.tensors[id], store.get(id)); };
       const auto evaluate = [&] {
         return generators::evaluate_layer(network_, index, operand, rounding_, options.path);
       };
@@ -115,11 +180,11 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
     }
     for (size_t i = 0; i < results.size(); ++i) {
       run.crossings[network_.tensors[layer.outputs[i]].name] = {results[i], !is_on_npu(layer)};
-      values[layer.outputs[i]] = std::move(results[i]);
+      store.set(layer.outputs[i], results[i], is_on_npu(layer));
     }
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const ByteView bytes = value_of(network_.outputs[i]);
+    const ByteView bytes = store.get(network_.outputs[i]);
     if (std::ssize(bytes) < outputs[i].bytes()) fail(ErrorKind::kBadInput, "output {} is cut short", i);
     run.outputs.emplace_back(bytes.begin(), bytes.begin() + outputs[i].bytes());
   }

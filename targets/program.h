@@ -6,8 +6,8 @@
 
 namespace tosafuzz::targets {
 
-/// A compiled model, which may keep operators on the CPU. Those run on the oracle, and each NPU operator on the
-/// simulator with an arena of its own.
+/// A compiled model, which may keep operators on the CPU. Those run on the oracle, and the NPU's on the
+/// simulator, all in one arena.
 class Program {
  public:
   /// Takes either container. Throws kBadInput.
@@ -32,6 +32,8 @@ class Program {
   std::vector<npu_sim::CompiledModel> parts_;
   /// Without layers, unless it is mixed. An NPU operator's inputs are only its real ones.
   frontends::Network network_;
+  /// For each of its tensors, the bytes of the arena that hold it; none if the runtime would choose a place.
+  std::vector<npu_sim::ByteRange> places_;
   frontends::Rounding rounding_;
 };
 

@@ -146,7 +146,8 @@ Results lower_reduction(const Site& s) {
   }
   const int64_t count = kind == LayerKind::kMean ? element_count(input) / e.size(value) : 1;
   if (rescales) {
-    value = s.stored(value, {divided(multiplier_of(double{s.in(0).scale()} / s.out().scale()), count)});
+    value = s.stored(value, {divided(multiplier_of(double{s.in(0).scale()} / s.out().scale()), count)},
+                     kind == LayerKind::kSum && s.rules.rounds_sum_once ? Scaling::kOnceUp : Scaling::kTwice);
   } else if (count > 1) {
     const auto divisor = static_cast<double>(count);
     value = s.is_float() ? e.with_number(Op::kMul, value, 1 / divisor) : e.with_number(Op::kIntdiv, value, divisor);

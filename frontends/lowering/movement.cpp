@@ -124,7 +124,13 @@ Results lower_pack(const Site& s) {
   shape.insert(shape.begin() + axis, 1);
   std::vector<ValueId> parts;
   parts.reserve(s.layer.inputs.size());
-  for (size_t k = 0; k < s.layer.inputs.size(); ++k) parts.push_back(s.e.reshape(joined_operand(s, k), shape));
+  for (size_t k = 0; k < s.layer.inputs.size(); ++k) {
+    if (s.e.shape(s.x(k)) != s.e.shape(s.x(0))) {
+      fail(ErrorKind::kBadInput, "operand {} is {}, but operand 0 is {}", k, format_list(s.e.shape(s.x(k))),
+           format_list(s.e.shape(s.x(0))));
+    }
+    parts.push_back(s.e.reshape(joined_operand(s, k), shape));
+  }
   return {s.e.concat(parts, axis)};
 }
 

@@ -20,11 +20,14 @@ struct Rules {
   bool has_double_tables;
   /// Options::may_add_by_shifts is heeded.
   bool adds_by_shifts;
+  /// SUM rounds once, with halves going up.
+  bool rounds_sum_once;
 };
 
 enum class Scaling : uint8_t {
   kTwice,    // To 31 bits, and then to the result.
   kOnce,     // Halves go away from zero.
+  kOnceUp,   // Halves go up.
   kReduced,  // Once, with 15 bits of the multiplier; for int48.
 };
 

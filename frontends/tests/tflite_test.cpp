@@ -110,6 +110,21 @@ TEST(Lowering, TheTwoTablesRoundADenseLayerDifferently) {
               ElementsAre(1, -2));
 }
 
+TEST(Lowering, TheTwoTablesRoundASumDifferently) {
+  // Vela's reader gives SUM the rounding of a pool: once, and halves go up.
+  const std::vector operands{frontends::constant_of(frontends::kInt8, {2, 2}, Ints{2, 3, -2, -4}, {{1}, {0}}),
+                             frontends::constant_of(frontends::kInt32, {1}, Ints{1})};
+  const frontends::TensorInfo result{"y", frontends::kInt8, {}, {{4}, {0}}};
+  EXPECT_THAT(lone_layer(LayerKind::kSum, operands, result), ElementsAre(1, -1));
+  EXPECT_THAT(lone_layer(LayerKind::kSum, operands, result, frontends::Rounding::kLitert), ElementsAre(2, -2));
+}
+
+TEST(Lowering, PackTakesOnlyEqualShapes) {
+  const std::vector operands{frontends::constant_of(frontends::kInt32, {2, 1}, Ints{1, 2}),
+                             frontends::constant_of(frontends::kInt32, {1, 2}, Ints{1, 2})};
+  EXPECT_FAILS(kBadInput, "operand 1 is [1,2]", lone_layer(LayerKind::kPack, operands, {"y", frontends::kInt32}));
+}
+
 TEST(Lowering, QuantizingFloatsDividesAndRoundsAwayFromZero) {
   constexpr float kScale = 0.0123F;
   std::vector<float> numbers{-INFINITY, INFINITY};

@@ -116,6 +116,12 @@ std::span<const int32_t> npu_operands(const tflite::Operator& op) {
   return std::span(op.inputs).subspan(std::min<size_t>(kLeadingInputs, op.inputs.size()));
 }
 
+int64_t arena_offset(const tflite::Model& model, int32_t index) {
+  const auto offsets = model.metadata.find(kOffsetsName);
+  const size_t at = 4 * (kOffsetsHeaderWords + index);
+  return offsets == model.metadata.end() || at + 4 > offsets->second.size() ? -1 : load<int32_t>(&offsets->second[at]);
+}
+
 CompiledModel read_npu_operator(const tflite::Model& model, const tflite::Operator& op) {
   return with_ends(model, &op, npu_operands(op), op.outputs);
 }

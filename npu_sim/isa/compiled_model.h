@@ -55,6 +55,8 @@ bool is_npu_operator(const formats::tflite::Operator& op);
 bool was_compiled(const formats::tflite::Model& model);
 /// The tensors that an NPU operator reads, besides its payload and regions.
 std::span<const int32_t> npu_operands(const formats::tflite::Operator& op);
+/// Where Vela has put a tensor in the arena, or -1.
+int64_t arena_offset(const formats::tflite::Model& model, int32_t index);
 /// That operator, as a model of its own.
 CompiledModel read_npu_operator(const formats::tflite::Model& model, const formats::tflite::Operator& op);
 

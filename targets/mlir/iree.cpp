@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "targets/mlir/diagnostics.h"
+#include "targets/mlir/memo.h"
 #include "targets/peer.h"
 #include "tosa/mlir_text.h"
 
@@ -43,9 +44,11 @@ class IreeTarget final : public Target {
   std::vector<std::string> own_command() const override { return iree_compilation("iree-compile", {}); }
 
   Result<Execution> run(const Job& job) const override {
-    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      compile(job, folder);
-      return execute(job, folder);
+    return mlir::remembering(*this, job, [&] {
+      return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+        compile(job, folder);
+        return execute(job, folder);
+      });
     });
   }
 

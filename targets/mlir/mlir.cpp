@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "targets/mlir/memo.h"
 #include "targets/mlir/tools.h"
 
 namespace tosafuzz::targets {
@@ -52,10 +53,12 @@ class MlirTarget final : public Target {
   TargetPtr settle(generators::Choices& choices) const override { return with(draw_recipe(recipe_, choices)); }
 
   Result<Execution> run(const Job& job) const override {
-    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      const std::chrono::seconds patience = tools_->peer().patience(job.hurried);
-      return Loaded{tools_->compile(job.graph, recipe_, patience, folder), 0, patience, !job.graph.variables.empty()}
-          .run(job.inputs, folder);
+    return mlir::remembering(*this, job, [&] {
+      return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+        const std::chrono::seconds patience = tools_->peer().patience(job.hurried);
+        return Loaded{tools_->compile(job.graph, recipe_, patience, folder), 0, patience, !job.graph.variables.empty()}
+            .run(job.inputs, folder);
+      });
     });
   }
 

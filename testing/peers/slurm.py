@@ -52,7 +52,9 @@ def free_ports(count):
 @contextlib.contextmanager
 def cluster(folder):
     """Gives a function that runs a command as a user of the cluster, and returns what it printed."""
-    programs = {name: installed(name, "slurmctld slurmd slurm-client munge") for name in ("munged", "slurmctld", "slurmd")}
+    programs = {
+        name: installed(name, "slurmctld slurmd slurm-client munge") for name in ("munged", "slurmctld", "slurmd")
+    }
     for name in ("state", "spool"):
         (folder / name).mkdir()
     (folder / "munge.key").touch(0o600)

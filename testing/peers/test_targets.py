@@ -63,7 +63,10 @@ def test_smoke(name, tmp_path):
     assert np.load(folder / "output1.npy").tolist() == (x + y).tolist()
     assert bool(checked["version"]) == (name not in ("builtin", "oracle"))
     # Its own name makes it again, and it knows its keys.
-    assert tosafuzz("check", folder / "graph.txt", "--target", checked["target"], *inputs)[1]["target"] == checked["target"]
+    assert (
+        tosafuzz("check", folder / "graph.txt", "--target", checked["target"], *inputs)[1]["target"]
+        == checked["target"]
+    )
     wrong = checked["target"] + (",colour=red" if ":" in checked["target"] else ":colour=red")
     status, answer = tosafuzz("check", folder / "graph.txt", "--target", wrong, check=False)
     assert (status, "unknown key 'colour'" in answer["error"]) == (2, True)
@@ -119,12 +122,14 @@ def test_mlir_batches_graphs_without_changing_any_result(tmp_path):
     assert runs[1][2].count("\n") < runs[8][2].count("\n")
 
 
-def test_a_fault_of_mlir_is_reduced_to_its_pass(tmp_path):
-    (tmp_path / "graph.txt").write_text(
-        "input %x: i8[4] %a: i8[4] = CLAMP(%x) {min_val=-10, max_val=10} %b: i8[4] = NEGATE(%a, i8[1]=0, i8[1]=0)"
-        "%c: i8[4] = CLAMP(%b) {min_val=0, max_val=5} output(%c)"
-    )
-    assert tosafuzz("check", tmp_path / "graph.txt", "--target", target_named("mlir"))[1]["kind"] == "agreed"
+def test_a_fault_of_mlir_is_reduced_to_its_pass_and_repeats_without_us(tmp_path):
+    case = ROOT / "corpora/mlir/mlir-depthwise-conv2d-padded-internal-error"
+    target = target_named("mlir") + ":passes=cse+decompose+canonicalize,lower=hwcf"
+    status, finding = tosafuzz("reduce", case, "--target", target, "--out", tmp_path, check=False)
+    assert (status, finding["target"], finding["stage"]) == (1, "mlir:passes=decompose", "MLIR passes")
+    command = shlex.split((tmp_path / "README.md").read_text().splitlines()[-1])
+    alone = subprocess.run(["mlir-opt-22", *command[1:]], cwd=tmp_path, capture_output=True, text=True)
+    assert "'tosa.pad' op expect input and output to have same element type" in alone.stderr
 
 
 @pytest.mark.parametrize("name", ["mlir", "iree"])
@@ -163,7 +168,9 @@ def test_the_gates_figures_are_velas_own(tmp_path):
         model = next((tmp_path / "cases").glob("*/test.tosa"))
         command = [VELA, "--accelerator-config", npu, "--output-dir", tmp_path / npu, "--output-format", "raw", model]
         subprocess.run(command, check=True, capture_output=True)
-        table = dict(zip(*(line.split(",") for line in next((tmp_path / npu).glob("*.csv")).read_text().split()), strict=True))
+        table = dict(
+            zip(*(line.split(",") for line in next((tmp_path / npu).glob("*.csv")).read_text().split()), strict=True)
+        )
         raw = np.load(tmp_path / npu / "test_vela.npz")
         assert gate["costs"]["estimated_cycles"][side] == int(float(table["cycles_total"]))
         assert gate["costs"]["constant_bytes"][side] == raw["weight_data"].nbytes

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 from litert import Reference
-from peers import REFERENCE_MODEL, THOROUGH, VELA, data_folder, identical, in_parallel, tosafuzz, vela
+from peers import REFERENCE_MODEL, ROOT, THOROUGH, VELA, data_folder, identical, in_parallel, tosafuzz, vela
 
 TARGET = f"vela:path={VELA}"
 TINY = [f"mlperf_{name}" for name in ("anomaly", "kws", "resnet", "streaming_wakeword", "vww")]
@@ -117,6 +117,13 @@ def test_operators_that_stay_on_the_cpu_run_on_the_oracle(tmp_path, name):
     assert "CPU" in {row["ran_on"] for row in result["layers"]}
 
 
+def test_npu_operators_share_their_arena():
+    cases = ROOT / "testing/peers/cases"
+    assert all(agrees_with_litert(case) for case in cases.iterdir())
+    _, replayed = tosafuzz("replay", cases, "--target", TARGET)
+    assert [(result["outcome"], result["stage"]) for result in replayed["results"]] == [("agreed", "simulator")] * 2
+
+
 def test_sim_runs_a_model_that_is_all_on_the_cpu(tmp_path):
     folder = model_named("seanet_transpose_conv0").parent
     inputs = [word for file in sorted(folder.glob("input*.bin")) for word in ("--input", file)]
@@ -173,6 +180,8 @@ def test_a_campaigns_findings_are_small_models_that_litert_takes(tmp_path):
     for file in tmp_path.glob("findings/*/finding.json"):
         assert json.loads(file.read_text())["reduced"]
         Reference(file.parent / "model.tflite")
+    # A difference of one step is a fault of the rounding table, as SUM's was.
+    assert [finding["name"] for finding in summary["findings"] if finding["name"].endswith("sum-rounding")] == []
 
     found = tmp_path / "findings/ethos-tflite-reduce-max"
     assert (

@@ -11,7 +11,7 @@ from burying import bury
 from peers import OLDER_VELA, PROGRAM, ROOT, VELA, data_folder, identical, in_parallel, reference_model, tosafuzz
 from test_vela_target import KINDS, TARGET, campaign, known_faults
 
-CORPUS = ROOT / "corpora"
+CORPUS = ROOT / "corpora/vela"
 
 
 def graph_text(model):
@@ -119,11 +119,13 @@ def test_arms_model_agrees_with_every_case_of_the_corpus(tmp_path):
 
 @pytest.mark.parametrize(("program", "version"), [(VELA, "5.2.0"), (OLDER_VELA, "5.1.0")])
 def test_the_corpus_has_its_expected_outcomes(program, version):
-    status, report = tosafuzz("replay", CORPUS, "--target", f"vela:path={program}", check=False)
+    status, report = tosafuzz("replay", CORPUS.parent, "--target", f"vela:path={program}", check=False)
     expected = {
         file.parent.name: json.loads(file.read_text())["releases"][version] for file in CORPUS.rglob("finding.json")
     }
-    assert {result["case"].split("/")[-1]: result["outcome"] for result in report["results"]} == expected
+    assert {
+        result["case"].split("/")[-1]: result["outcome"] for result in report["results"]
+    }.items() >= expected.items()
     assert (status, report["failed"], report["fixed"]) == (0, 0, 0)
 
 
