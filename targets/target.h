@@ -110,6 +110,8 @@ class Target : public std::enable_shared_from_this<Target> {
 
   /// Makes the targets that the next functions give as quick as this one. Call it before starting workers.
   virtual void prepare_variants() const {}
+  /// How many of a reducer's trials one run counts as, so that a slow program's reductions end too.
+  virtual int trial_cost() const { return 1; }
   /// The NPU that it compiles for, if any.
   virtual const npu_sim::Npu* npu() const { return nullptr; }
   /// The same for another NPU, or null if it has none such.

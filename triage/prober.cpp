@@ -8,7 +8,7 @@ Outcome Prober::run(const targets::Target& target, TestCase test, Depth depth) {
   test.hurried = true;
   Outcome outcome = settings_.isolated ? judge_in_worker(target, test, kernels::Path::kVector, settings_.limits, depth)
                                        : judge(target, test, kernels::Path::kVector, depth);
-  left_ -= outcome.kind == Kind::kTimeout ? kTimeOutCost : 1;
+  left_ -= outcome.kind == Kind::kTimeout ? kTimeOutCost : target.trial_cost();
   return outcome;
 }
 

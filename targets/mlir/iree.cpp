@@ -41,6 +41,7 @@ class IreeTarget final : public Target {
   std::string name() const override { return target_string("iree", peer_.pairs); }
   std::string version() const override { return peer_.version; }
   const generators::Support& support() const override { return support_; }
+  int trial_cost() const override { return 8; }
   std::vector<std::string> own_command() const override { return iree_compilation("iree-compile", {}); }
 
   Result<Execution> run(const Job& job) const override {

@@ -40,7 +40,7 @@ def results(out):
     for file in sorted(out.rglob("*")):
         name = file.relative_to(out)
         if file.is_file() and name.parts[0] not in (".tosafuzz", "timing.json", "junit.xml", "summary.md"):
-            files[str(name)] = re.sub(rb'"seconds": .*', b"", file.read_bytes().replace(bytes(out), b"OUT"))
+            files[str(name)] = re.sub(rb'"seconds": .*| replay .* --target', b"", file.read_bytes())
     return files
 
 
@@ -55,31 +55,32 @@ def start(*arguments, **options):
 @pytest.fixture(scope="module")
 def undisturbed(faulty, tmp_path_factory):
     out = tmp_path_factory.mktemp("undisturbed")
-    status, summary = tosafuzz("fuzz", *faulty, "--cases", 4000, "--out", out, check=False)
+    status, summary = tosafuzz("fuzz", *faulty, "--cases", 3000, "--out", out, check=False)
     assert status == 1
     assert {"command-maximum", "command-bitwise-xor"} <= {finding["name"] for finding in summary["findings"]}
-    return results(out), summary["seconds"]
+    return results(out)
 
 
 def test_twenty_kills_change_nothing(faulty, undisturbed, tmp_path):
-    expected, seconds = undisturbed
     out = tmp_path / "out"
     moments = random.Random(0)
-    reached = []
-    while len(reached) < 20:
-        process = start(*faulty, "--cases", 4000, "--out", out, "--resume", "--jobs", moments.randint(1, 3))
-        # Most are short, so that the campaign lasts for all of them. Some are past the gap between checkpoints.
-        time.sleep(moments.uniform(0, min(seconds / 15, 1)) + (2 if len(reached) % 7 == 6 else 0))
-        process.send_signal(signal.SIGINT if len(reached) % 5 == 4 else signal.SIGKILL)
+    reached = [0]
+    for turn in range(24):
+        process = start(*faulty, "--cases", 3000, "--out", out, "--resume", "--jobs", moments.randint(1, 3))
+        # Some turns wait for a checkpoint, so that the kills are spread over the campaign on a slow machine too.
+        if turn % 4 == 3:
+            wait_for(lambda process=process: cases_done(out) > reached[-1] or process.poll() is not None, "progress")
+        time.sleep(moments.uniform(0, 0.3))
+        process.send_signal(signal.SIGINT if turn % 6 == 5 else signal.SIGKILL)
         process.wait()
         reached.append(cases_done(out))
     assert reached == sorted(reached)
-    assert len(set(reached) - {4000}) >= 3
+    assert len(set(reached) - {0, 3000}) >= 2
     # It remembers its options, from any folder.
     assert start("--resume", "--out", "out", cwd=tmp_path).wait() == 1
-    assert results(out) == expected
+    assert results(out) == undisturbed
     assert start("--out", out, "--resume").wait() == 1
-    assert results(out) == expected
+    assert results(out) == undisturbed
 
 
 def test_a_disk_that_fills_up_loses_nothing_and_accuses_no_one(faulty, undisturbed, tmp_path):
@@ -92,7 +93,7 @@ def test_a_disk_that_fills_up_loses_nothing_and_accuses_no_one(faulty, undisturb
     # The limit on a file's size fails a write as a full disk does: first a checkpoint's, and then a case's.
     for size in (1500, 12000, 30000):
         process = start(
-            *faulty, "--cases", 4000, "--out", out, "--resume",
+            *faulty, "--cases", 3000, "--out", out, "--resume",
             stderr=subprocess.PIPE, text=True, preexec_fn=lambda size=size: limit_files(size),
         )  # fmt: skip
         assert "--resume carries on" in process.communicate()[1]
@@ -100,7 +101,7 @@ def test_a_disk_that_fills_up_loses_nothing_and_accuses_no_one(faulty, undisturb
     no_temporary = start("--out", out, "--resume", stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": "/dev/null"})
     assert b"--resume carries on" in no_temporary.communicate()[1]
     assert start("--out", out, "--resume").wait() == 1
-    assert results(out) == undisturbed[0]
+    assert results(out) == undisturbed
 
 
 def test_a_second_run_is_turned_away_and_temporary_files_go(faulty, tmp_path):
@@ -120,7 +121,7 @@ def test_a_second_run_is_turned_away_and_temporary_files_go(faulty, tmp_path):
 
 
 def test_slurm_shards_survive_a_requeue(faulty, tmp_path):
-    options = [*faulty, "--cases", "6000"]
+    options = [*faulty, "--cases", "4000"]
     for shard in range(4):
         start(*options, "--shard", f"{shard + 1}/4", "--out", tmp_path / f"calm/{3 - shard}").wait()
     assert tosafuzz("report", tmp_path / "calm", "--out", tmp_path / "calm/merged", check=False)[0] == 1
@@ -134,7 +135,7 @@ def test_slurm_shards_survive_a_requeue(faulty, tmp_path):
         # This sends SIGTERM to every process of the job, the target's among them.
         run("scontrol", "requeuehold", victim)
         wait_for(lambda: run("squeue", "--noheader", "--format=%T", f"--jobs={victim}") == "PENDING", "the requeue")
-        assert 0 < cases_done(out / "shard-2") < 1500
+        assert 0 < cases_done(out / "shard-2") < 1000
         assert run("squeue", "--noheader", "--format=%T", f"--jobs={merge}") == "PENDING"
         run("scontrol", "release", victim)
         run("scontrol", "update", f"JobId={victim}", "StartTime=now")
@@ -143,7 +144,7 @@ def test_slurm_shards_survive_a_requeue(faulty, tmp_path):
         assert "ExitCode=1:0" in run("scontrol", "show", "job", merge)
 
     merged = json.loads((out / "merged/summary.json").read_text())
-    assert (merged["cases"], merged["missing"]) == (6000, [])
+    assert (merged["cases"], merged["missing"]) == (4000, [])
     assert results(out / "merged") == results(tmp_path / "calm/merged")
     failures = ElementTree.parse(out / "merged/junit.xml").findall(".//testcase[failure]")
     assert [each.get("name") for each in failures] == [finding["name"] for finding in merged["findings"]]

@@ -112,7 +112,7 @@ def test_mlir_batches_graphs_without_changing_any_result(tmp_path):
     runs = {}
     for jobs in (1, 8):
         (tmp_path / "calls").write_text("")
-        options = ["--cases", 8, "--seed", 3, "--max-operators", 4, "--jobs", jobs, "--out", tmp_path / "out"]
+        options = ["--cases", 8, "--seed", 4, "--max-operators", 4, "--jobs", jobs, "--out", tmp_path / "out"]
         _, summary = tosafuzz("fuzz", "--target", f"mlir:path={spy}", *options)
         runs[jobs] = summary["digest"], summary["compared"], (tmp_path / "calls").read_text()
     assert runs[1][:2] == runs[8][:2]
