@@ -140,8 +140,9 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
                       {"compared", compared},
                       {"unreadable", unreadable}});
   complain_of_gaps(report, compared, unreadable);
-  if (compared == 0)
+  if (compared == 0) {
     checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
+  }
   write_pages(arguments, checks);
   return report;
 }

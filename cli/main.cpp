@@ -25,8 +25,9 @@ fuzz::Settings settings_of(const CLI::App& command) {
 }
 
 void fill_in(CLI::App& command, const fuzz::Settings& settings) {
-  if (settings.contains("cases") && settings.contains("time"))
+  if (settings.contains("cases") && settings.contains("time")) {
     fail(ErrorKind::kBadInput, "give cases or time, not both");
+  }
   const bool has_length = command.count("--cases") + command.count("--time") > 0;
   for (const auto& [name, values] : settings) {
     CLI::Option* option = command.get_option_no_throw("--" + name);

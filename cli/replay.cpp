@@ -86,8 +86,9 @@ std::string outcome_line(const triage::Outcome& outcome) {
 }
 
 nlohmann::json result_json(const fuzz::Replayed& result) {
-  if (result.unreadable)
+  if (result.unreadable) {
     return {{"case", result.path.string()}, {"outcome", "unreadable"}, {"detail", *result.unreadable}};
+  }
   const triage::Outcome& outcome = result.outcome;
   nlohmann::json json{{"case", result.path.string()},     {"target", result.target},
                       {"outcome", name_of(outcome.kind)}, {"stage", outcome.stage},
@@ -134,8 +135,9 @@ Report replay_command(const Arguments& arguments) {
                       {"unreadable", tally.unreadable}});
   complain_of_gaps(report, compared, tally.unreadable);
   checks.headline = fmt::format("{} cases: {}", results.size(), totals);
-  if (compared == 0)
+  if (compared == 0) {
     checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
+  }
   write_pages(arguments, checks);
   return report;
 }

@@ -38,8 +38,9 @@ Workplace::Workplace(const std::filesystem::path& out) {
     const int problem = errno;
     const bool is_taken = lock_ >= 0 && (problem == EACCES || problem == EAGAIN);
     close(lock_);
-    if (is_taken)
+    if (is_taken) {
       fail(ErrorKind::kBadInput, "{}: another tosafuzz is writing there; give each its own --out", out.string());
+    }
     fail(kCannotWrite, "{}: cannot lock: {}", file.string(), std::generic_category().message(problem));
   }
   remove_unfinished_files(out);

@@ -83,8 +83,9 @@ Model load_model(const fs::path& path, const tosa::LoadOptions& options, Roundin
   if (!is_tflite_path(path)) {
     Model model{tosa::load_case(path, options)};
     model.file = binary_file_of(model);
-    for (const tosa::ValueId id : model.graph.outputs)
+    for (const tosa::ValueId id : model.graph.outputs) {
       model.output_types.push_back(info(model.graph.type(id).dtype).storage);
+    }
     return model;
   }
   Model model;

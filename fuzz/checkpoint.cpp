@@ -68,9 +68,10 @@ fs::path case_store_in(const fs::path& out) { return formats::private_folder_in(
 std::string campaign_id(const Campaign& campaign, std::span<const KnownFault> known) {
   nlohmann::json json = recipe_json(campaign.recipe);
   json["shards"] = campaign.shard.count;
-  for (const auto& target : campaign.targets)
+  for (const auto& target : campaign.targets) {
     json["targets"].push_back(
         {without_paths(target->name()), target->version(), support_digest(*target, campaign.recipe)});
+  }
   for (const KnownFault& fault : known) json["known"].push_back(fault.finding.name);
   return fmt::format("{:016x}", checksum(triage::encode(json)));
 }
@@ -113,8 +114,9 @@ void Checkpoints::discard() const {
   std::error_code ignored;
   fs::remove(file_, ignored);
   fs::remove_all(case_store_in(out_), ignored);
-  for (const char* name : {"summary.json", "coverage.json", "timing.json", "junit.xml", "summary.md"})
+  for (const char* name : {"summary.json", "coverage.json", "timing.json", "junit.xml", "summary.md"}) {
     fs::remove(out_ / name, ignored);
+  }
 }
 
 }  // namespace tosafuzz::fuzz

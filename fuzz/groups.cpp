@@ -46,8 +46,9 @@ nlohmann::json Groups::pack() const {
 
 Groups Groups::unpack(const nlohmann::json& packed, fs::path out, std::string program) {
   std::vector<KnownFault> known;
-  for (const nlohmann::json& each : packed.at("known"))
+  for (const nlohmann::json& each : packed.at("known")) {
     known.push_back({triage::unpack_finding(each.at(0)), each.at(1)});
+  }
   Groups groups(std::move(known), std::move(out), std::move(program));
   groups.all_ = triage::unpack_findings(packed.at("all"));
   for (const nlohmann::json& each : packed.at("variants")) {
@@ -97,8 +98,9 @@ void Groups::add_variant(size_t index, Finding variant) {
   std::tie(next.name, next.key, next.triggers, next.count) =
       std::tie(group.name, group.key, group.triggers, group.count);
   next.npus.insert(group.npus.begin(), group.npus.end());
-  for (const Finding& other : variants | std::views::drop(1))
+  for (const Finding& other : variants | std::views::drop(1)) {
     next.variants.push_back({other.variant, other.outcome.kind});
+  }
   group = std::move(next);
   changed_.insert(index);
 }
@@ -131,8 +133,9 @@ void Groups::publish() {
     if (group.count == kMerged) continue;
     if (changed_.contains(index)) write_folder(index);
     const size_t hash = std::hash<std::string>()(triage::encode(group));
-    if (std::exchange(published_[index], hash) != hash && !changed_.contains(index))
+    if (std::exchange(published_[index], hash) != hash && !changed_.contains(index)) {
       save_finding(folder_of(group), group);
+    }
   }
   changed_.clear();
 }

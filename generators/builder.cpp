@@ -60,8 +60,9 @@ ValueId Builder::add_value(char prefix, Tensor value, bool is_variable) {
 }
 
 ValueId Builder::input(Tensor value) {
-  if (depth_ > 0 || (style.constant_inputs > 0 && choices.percent(style.constant_inputs)))
+  if (depth_ > 0 || (style.constant_inputs > 0 && choices.percent(style.constant_inputs))) {
     return constant(std::move(value));
+  }
   graph_.inputs.push_back(add_value('x', std::move(value), true));
   return graph_.inputs.back();
 }

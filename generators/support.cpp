@@ -28,8 +28,9 @@ std::vector<Form> all_forms(tosa::Parts scope) {
 Support in_scope(Support support, tosa::Parts scope) {
   scope &= ~support.lacks;
   if (scope == support.scope) return support;
-  if ((scope & support.scope & tosa::part::kProfiles) == 0)
+  if ((scope & support.scope & tosa::part::kProfiles) == 0) {
     return {.scope = scope, .can_afford = support.can_afford, .percent_probes = support.percent_probes};
+  }
   std::vector<Form> forms = all_forms(scope);
   std::erase_if(forms, [&](const Form& form) {
     return tosa::is_within(form.row->needs, support.scope) && std::ranges::count(support.forms, form) == 0;

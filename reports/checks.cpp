@@ -16,8 +16,9 @@ CheckList checks_of(const Results& results) {
                  .seconds = results.seconds};
   list.checks.push_back({results.compared > 0 ? Status::kPassed : Status::kBroken, "campaign", "cases were compared",
                          results.compared > 0 ? "compared" : "nothing was compared", list.headline});
-  for (const std::string& problem : results.missing)
+  for (const std::string& problem : results.missing) {
     list.checks.push_back({Status::kBroken, "shards", problem, "missing"});
+  }
   for (const auto& [head, json] : results.findings) {
     const triage::Outcome& outcome = head.outcome;
     list.checks.push_back({outcome.doubts.empty() || results.probable_fails ? Status::kFailed : Status::kSkipped,
@@ -36,8 +37,9 @@ CheckList checks_of(const Results& results) {
     list.notes.push_back(fmt::format("{} is not counted: another run has the same cases, and more", folder));
   }
   if (!results.is_merged && results.shards.front().interrupted) list.notes.emplace_back("The campaign ended early");
-  for (const auto& [reason, count] : results.skipped)
+  for (const auto& [reason, count] : results.skipped) {
     list.notes.push_back(fmt::format("{} skipped: {}", count, reason));
+  }
   return list;
 }
 

@@ -92,8 +92,9 @@ FoundGroup load_group(StoredFinding group, const fs::path& folder) {
   // In a killed campaign, the folder may be a step ahead of the summary.
   FoundGroup found{std::move(group), {load(folder)}};
   const std::vector<triage::Variant> variants = found.cases.front().first.head.variants;
-  for (const triage::Variant& variant : variants)
+  for (const triage::Variant& variant : variants) {
     found.cases.push_back(load(folder / triage::kVariantsFolder / variant.name));
+  }
   return found;
 }
 

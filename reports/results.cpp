@@ -32,8 +32,9 @@ uint64_t seed_at(const Json& owner, const char* key) {
 
 Counts counts_at(const Json& owner, const char* key) {
   Counts counts;
-  for (const auto& [name, value] : owner.at(key).get<std::map<std::string, Json>>())
+  for (const auto& [name, value] : owner.at(key).get<std::map<std::string, Json>>()) {
     counts[name] = count_in(value, key);
+  }
   return counts;
 }
 

@@ -56,8 +56,9 @@ TEST(Results, RefusesWhatCouldMisleadAMerge) {
     summary[nlohmann::json::json_pointer(pointer)] = value;
     return reports::parse_results(summary.dump());
   };
-  for (const char* name : {"../up", "/etc", "..", ""})
+  for (const char* name : {"../up", "/etc", "..", ""}) {
     EXPECT_FAILS(kBadInput, "folder", with("/findings/0/name", name));
+  }
   EXPECT_FAILS(kBadInput, "folder", with("/findings/0/variant", "a/b"));
   EXPECT_FAILS(kBadInput, "format 2", with("/format", 2));
   EXPECT_FAILS(kBadInput, "\"cases\"", with("/cases", -1));

@@ -61,8 +61,9 @@ void keep_operators(std::vector<Form>& forms, const Names& entries) {
     if (!op) fail(ErrorKind::kBadInput, "\"operators\": '{}' does not begin with a TOSA operator", entry);
     const size_t before = named.size();
     for (const tosa::TypeRow& row : info(*op).rows) {
-      if ((tidied(name_of(generators::Feature::of({*op, &row}))) + ' ').starts_with(start))
+      if ((tidied(name_of(generators::Feature::of({*op, &row}))) + ' ').starts_with(start)) {
         named.push_back({*op, &row});
+      }
     }
     if (named.size() == before) {
       fail(ErrorKind::kBadInput, "\"operators\": '{}' is no type row; one of this operator's is '{}'", entry,

@@ -50,8 +50,9 @@ Recipe take_recipe(TargetOptions& options) {
   if (const std::optional<std::string> text = options.take("passes")) {
     std::vector<std::string>& passes = recipe.passes.emplace();
     if (*text != "none") {
-      for (const auto name : std::views::split(*text, '+'))
+      for (const auto name : std::views::split(*text, '+')) {
         passes.emplace_back(pass_named(std::string_view(name)).name);
+      }
     }
     if (passes.size() > kMostPasses) fail(ErrorKind::kBadInput, "passes: there may be at most {}", kMostPasses);
   }

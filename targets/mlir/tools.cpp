@@ -158,8 +158,9 @@ std::shared_ptr<Module> Tools::compile(std::span<const tosa::Graph*> graphs, std
 
   const Bytes printed = formats::read_file(folder.path() / kResultFile);
   std::string joined;
-  for (const auto part : std::views::split(as_text(printed), kSeparator))
+  for (const auto part : std::views::split(as_text(printed), kSeparator)) {
     joined += inside_module(std::string_view(part));
+  }
   for (size_t i = 0; i < graphs.size(); ++i) {
     if (!joined.contains(fmt::format("func.func @{}(", function_name(i)))) graphs[i] = nullptr;
   }
