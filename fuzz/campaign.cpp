@@ -65,7 +65,7 @@ class Runner {
     ledger_.groups().publish();
     write("summary.json", ledger_.summary_so_far());
     // Or the process would stay as large as its largest finding made it.
-    malloc_trim(0);
+    static_cast<void>(malloc_trim(0));
   }
 
   bool wanted(uint64_t position) const {

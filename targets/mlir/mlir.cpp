@@ -73,14 +73,14 @@ class MlirTarget final : public Target {
     }
     std::vector<std::optional<Execution>> results(members.size());
     // After an error, the rest run alone.
-    static_cast<void>(with_scratch_folder([&](const formats::TemporaryFolder& folder) {
+    [[maybe_unused]] const Result<void> done = with_scratch_folder([&](const formats::TemporaryFolder& folder) {
       const std::shared_ptr<mlir::Module> module = tools_->compile(graphs, recipes, folder);
       for (size_t i = 0; i < members.size(); ++i) {
         if (graphs[i] == nullptr) continue;
         results[i] = Loaded{module, i, tools_->peer().patience(/*hurried=*/true), !graphs[i]->variables.empty()}.run(
             members[i].job.inputs, folder);
       }
-    }));
+    });
     return results;
   }
 
