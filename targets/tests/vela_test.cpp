@@ -84,6 +84,8 @@ TEST_F(StandIn, EachWayOfGivingNoModelHasItsKind) {
                run(vela("echo 'RuntimeError: Failed to find block'; exit 1")));
   EXPECT_FAILS(kUnsupported, "refuses",
                run(vela("echo 'RuntimeError: Non-passthrough operation could not run on NPU.'; exit 1")));
+  EXPECT_FAILS(kUnsupported, "refuses",
+               run(vela("echo 'RuntimeError: TOSA builder error: Failed to create RFFT2D operation'; exit 1")));
   EXPECT_FAILS(kUnsupported, "cannot start", run(vela("no-such-python")));
   EXPECT_FAILS(kUnsupported, "cannot start", run(vela("echo 'ModuleNotFoundError: ethosu'; exit 1")));
   EXPECT_FAILS(kInternal, "gave up", run(vela("echo 'TypeError: unsupported operand'; exit 1")));

@@ -52,6 +52,10 @@ void throw_for_exception(std::string_view exception) {
     const std::string label = fmt::format("Vela: cannot put {} on the NPU", text.substr(start, end - start));
     fail({ErrorKind::kUnsupported, label}, "Vela refuses the graph: {}", text);
   }
+  // Its reader says this of an operator that it has no type for.
+  if (text.contains("TOSA builder error: Failed to create") && text.ends_with(" operation")) {
+    fail({ErrorKind::kUnsupported, "Vela: not supported"}, "Vela refuses the graph: {}", text);
+  }
   for (const auto& [phrase, label] : kRefusals) {
     if (text.contains(phrase)) fail({ErrorKind::kUnsupported, label}, "Vela refuses the graph: {}", text);
   }
