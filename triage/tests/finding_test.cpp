@@ -20,8 +20,8 @@ TEST(BugReport, HoldsAllThatItsReaderNeeds) {
       %y: i32[64] = RESCALE(%"a\x0a```<b>", i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
       output(%y))"),
                                              {});
-  save_report(folder, finding, test, "tosafuzz");
-  save_finding(folder, finding);
+  finding.repeat = triage::repeat_command("tosafuzz", folder, finding.target);
+  save_report(folder, finding, test);
 
   const std::string text = read_text(folder / "README.md");
   for (const char* part : {"= RESCALE(", "expected: ", "actual:   ", "pass injected", "STOP", "ethos-u65-512"}) {
