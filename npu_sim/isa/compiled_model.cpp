@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "formats/error.h"
 #include "formats/limits.h"
@@ -29,21 +30,21 @@ int64_t size_in_bytes(const tflite::Tensor& tensor) {
   return size;
 }
 
+/// Nothing if the model's list of offsets is missing, or too short.
+std::optional<int64_t> stored_offset(const tflite::Model& model, int32_t index) {
+  const auto offsets = model.metadata.find(kOffsetsName);
+  const size_t at = 4 * (kOffsetsHeaderWords + index);
+  if (offsets == model.metadata.end() || at + 4 > offsets->second.size()) return std::nullopt;
+  return load<int32_t>(&offsets->second[at]);
+}
+
 ArenaTensor in_arena(const tflite::Model& model, int32_t index, int region) {
   const tflite::Tensor& tensor = model.tensors[index];
   if (size_in_bytes(tensor) == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
-  const auto offsets = model.metadata.find(kOffsetsName);
-  const size_t at = 4 * (kOffsetsHeaderWords + index);
-  if (offsets == model.metadata.end() || at + 4 > offsets->second.size()) {
-    fail(ErrorKind::kBadInput, "the model's {} does not place tensor {}", kOffsetsName, index);
-  }
+  const std::optional<int64_t> offset = stored_offset(model, index);
+  if (!offset) fail(ErrorKind::kBadInput, "the model's {} does not place tensor {}", kOffsetsName, index);
   const std::vector<int64_t>& zero_points = tensor.quantization.zero_points;
-  return {tensor.name,
-          tensor.type,
-          tensor.shape,
-          load<int32_t>(&offsets->second[at]),
-          zero_points.empty() ? 0 : zero_points[0],
-          region};
+  return {tensor.name, tensor.type, tensor.shape, *offset, zero_points.empty() ? 0 : zero_points[0], region};
 }
 
 ArenaTensor output_tensor(const tflite::Model& model, int32_t index, int region) {
@@ -116,11 +117,7 @@ std::span<const int32_t> npu_operands(const tflite::Operator& op) {
   return std::span(op.inputs).subspan(std::min<size_t>(kLeadingInputs, op.inputs.size()));
 }
 
-int64_t arena_offset(const tflite::Model& model, int32_t index) {
-  const auto offsets = model.metadata.find(kOffsetsName);
-  const size_t at = 4 * (kOffsetsHeaderWords + index);
-  return offsets == model.metadata.end() || at + 4 > offsets->second.size() ? -1 : load<int32_t>(&offsets->second[at]);
-}
+int64_t arena_offset(const tflite::Model& model, int32_t index) { return stored_offset(model, index).value_or(-1); }
 
 CompiledModel read_npu_operator(const tflite::Model& model, const tflite::Operator& op) {
   return with_ends(model, &op, npu_operands(op), op.outputs);

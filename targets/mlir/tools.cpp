@@ -129,11 +129,11 @@ std::shared_ptr<Module> Tools::compile(const tosa::Graph& graph, const Recipe& r
 
   // Its errors do not name their pass, so find the step by running fewer.
   if (!first_error(whole.printed).starts_with("failed to legalize")) {
-    if (!steps[1].empty() && apply(alone, 2).code != 0 && apply(alone, 1).code == 0) {
-      fail({ErrorKind::kInternal, "MLIR passes"}, "the passes make the graph illegal: {}", first_error(whole.printed));
-    }
     if (apply(alone, 1).code != 0) {
       fail({ErrorKind::kInternal, "MLIR validator"}, "MLIR calls the graph invalid: {}", first_error(whole.printed));
+    }
+    if (!steps[1].empty() && apply(alone, 2).code != 0) {
+      fail({ErrorKind::kInternal, "MLIR passes"}, "the passes make the graph illegal: {}", first_error(whole.printed));
     }
   }
   throw_for_errors("MLIR", "MLIR lowering", "lowering fails", whole.printed);
