@@ -3,7 +3,7 @@ tosafuzz_library(oracle
           plain/elementwise.cpp plain/floats.cpp plain/groups.cpp plain/layout.cpp plain/reduction.cpp plain/reference.cpp
           plain/scaling.cpp plain/windows.cpp
           bounds/acceptance.cpp bounds/dot_products.cpp bounds/floats.cpp bounds/integers.cpp bounds/span.cpp
-          vector/elementwise.cpp vector/lane_loops.cpp vector/windows.cpp
+          vector/elementwise.cpp vector/lane_loops.cpp vector/windows.cpp prepared.cpp
   USES tosa kernels)
 set_source_files_properties(vector/lane_loops.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
