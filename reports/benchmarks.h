@@ -11,6 +11,9 @@ namespace tosafuzz::reports {
 
 inline constexpr int kBenchFormat = 1;
 
+/// `values` must not be empty.
+double median_of(std::vector<double> values);
+
 /// Repeated timings of one piece of work.
 struct Timing {
   std::string name;             // Such as "kernels/conv2d_3x3". Unique in a run.

@@ -1,0 +1,158 @@
+#include "reports/benchmarks.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "formats/error.h"
+#include "tosa/json.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+using Json = nlohmann::json;
+
+/// So that sums and ratios of figures stay finite.
+constexpr double kLargestFigure = 1e18;
+constexpr double kShortestTime = 1e-15;
+
+double figure_in(const Json& value, std::string_view key, double least = 0) {
+  if (!value.is_number() || value < least || value > kLargestFigure) {
+    fail(ErrorKind::kBadInput, "\"{}\" must be a number from {} to {}", key, least, kLargestFigure);
+  }
+  return value;
+}
+
+double figure_at(const Json& owner, const char* key) { return figure_in(owner.at(key), key); }
+
+int64_t whole_figure_at(const Json& owner, const char* key) {
+  if (!owner.at(key).is_number_integer()) fail(ErrorKind::kBadInput, "\"{}\" must be a whole number", key);
+  figure_at(owner, key);
+  return owner.at(key);
+}
+
+/// Reads each of the list's entries, and says in which one an error lies.
+template <class Read>
+auto named_entries(const Json& owner, const char* key, const Read& read) {
+  std::vector<std::invoke_result_t<Read, const Json&>> entries;
+  std::set<std::string> names;
+  for (const Json& entry : owner.at(key).get_ref<const Json::array_t&>()) {
+    const std::string name = entry.at("name");
+    const std::string shown = fmt::format("'{:.80}'", printable(name));
+    if (!names.insert(name).second) fail(ErrorKind::kBadInput, "\"{}\" has {} twice", key, shown);
+    entries.push_back(with_context(shown, [&] { return read(entry); }));
+  }
+  return entries;
+}
+
+Timing timing_from(const Json& stored) {
+  Timing timing{stored.at("name"), {}, figure_at(stored, "work"), stored.at("work_unit"), stored.at("is_peer")};
+  for (const Json& each : stored.at("seconds").get_ref<const Json::array_t&>()) {
+    timing.seconds.push_back(figure_in(each, "seconds", kShortestTime));
+  }
+  if (timing.seconds.empty()) fail(ErrorKind::kBadInput, "\"seconds\" is empty");
+  return timing;
+}
+
+Comparison comparison_from(const Json& stored) {
+  Comparison comparison{stored.at("name"), stored.at("meaning"), figure_at(stored, "value"), figure_at(stored, "low"),
+                        figure_at(stored, "high")};
+  if (stored.contains("at_least")) comparison.at_least = figure_at(stored, "at_least");
+  if (stored.contains("at_most")) comparison.at_most = figure_at(stored, "at_most");
+  return comparison;
+}
+
+VelaBuild vela_build_from(const Json& stored) {
+  VelaBuild build{stored.at("version"),
+                  stored.at("model"),
+                  stored.at("npu"),
+                  figure_at(stored, "compile_seconds"),
+                  whole_figure_at(stored, "stream_bytes"),
+                  whole_figure_at(stored, "constant_bytes"),
+                  whole_figure_at(stored, "scratch_bytes")};
+  if (stored.contains("estimated_cycles")) build.estimated_cycles = whole_figure_at(stored, "estimated_cycles");
+  return build;
+}
+
+bool is_utc_time(std::string_view text) {
+  constexpr std::string_view kPattern = "0000-00-00T00:00:00Z";
+  return std::ranges::equal(text, kPattern,
+                            [](char c, char wanted) { return wanted == '0' ? c >= '0' && c <= '9' : c == wanted; });
+}
+
+BenchRun bench_from(const Json& stored) {
+  if (const Json& format = stored.at("format"); format != kBenchFormat) {
+    fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kBenchFormat);
+  }
+  BenchRun run;
+  run.timings = named_entries(stored, "timings", timing_from);
+  run.counts = named_entries(stored, "counts", [](const Json& count) {
+    return ExactCount{count.at("name"), whole_figure_at(count, "value")};
+  });
+  run.comparisons = named_entries(stored, "comparisons", comparison_from);
+  for (const Json& build : stored.at("vela").get_ref<const Json::array_t&>()) {
+    run.vela.push_back(vela_build_from(build));
+  }
+  stored.at("started").get_to(run.started);
+  if (!is_utc_time(run.started)) fail(ErrorKind::kBadInput, "\"started\" must be a time such as 2026-12-29T06:39:07Z");
+  stored.at("machine").get_to(run.machine);
+  stored.at("versions").get_to(run.versions);
+  stored.at("skipped").get_to(run.skipped);
+  return run;
+}
+
+}  // namespace
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+double Timing::median() const { return median_of(seconds); }
+
+Json bench_json(const BenchRun& run) {
+  Json json{{"format", kBenchFormat},   {"started", run.started},       {"machine", run.machine},
+            {"versions", run.versions}, {"timings", Json::array()},     {"counts", Json::array()},
+            {"vela", Json::array()},    {"comparisons", Json::array()}, {"skipped", run.skipped}};
+  for (const Timing& timing : run.timings) {
+    json["timings"].push_back({{"name", timing.name},
+                               {"median", timing.median()},
+                               {"seconds", timing.seconds},
+                               {"work", timing.work},
+                               {"work_unit", timing.work_unit},
+                               {"is_peer", timing.is_peer}});
+  }
+  for (const ExactCount& count : run.counts) json["counts"].push_back({{"name", count.name}, {"value", count.value}});
+  for (const Comparison& comparison : run.comparisons) {
+    Json& entry = json["comparisons"].emplace_back(Json{{"name", comparison.name},
+                                                        {"meaning", comparison.meaning},
+                                                        {"value", comparison.value},
+                                                        {"low", comparison.low},
+                                                        {"high", comparison.high},
+                                                        {"is_met", comparison.is_met()}});
+    if (comparison.at_least) entry["at_least"] = *comparison.at_least;
+    if (comparison.at_most) entry["at_most"] = *comparison.at_most;
+  }
+  for (const VelaBuild& build : run.vela) {
+    Json& entry = json["vela"].emplace_back(Json{{"version", build.version},
+                                                 {"model", build.model},
+                                                 {"npu", build.npu},
+                                                 {"compile_seconds", build.compile_seconds},
+                                                 {"stream_bytes", build.stream_bytes},
+                                                 {"constant_bytes", build.constant_bytes},
+                                                 {"scratch_bytes", build.scratch_bytes}});
+    if (build.estimated_cycles) entry["estimated_cycles"] = *build.estimated_cycles;
+  }
+  return json;
+}
+
+BenchRun parse_bench(std::string_view text) {
+  const Json stored = tosa::parse_json(text);
+  try {
+    return bench_from(stored);
+  } catch (const Json::exception& error) {
+    fail(ErrorKind::kBadInput, "not a benchmark run: {}", tosa::without_code(error));
+  }
+}
+
+}  // namespace tosafuzz::reports
