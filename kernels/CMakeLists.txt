@@ -1,8 +1,10 @@
-tosafuzz_library(kernels SOURCES lanes.cpp windows.cpp)
+tosafuzz_library(kernels SOURCES filter.cpp lanes.cpp windows.cpp)
 target_link_libraries(tosafuzz_kernels PUBLIC hwy::hwy)
 # Highway has each file include itself once for each instruction set.
 set_target_properties(tosafuzz_kernels PROPERTIES UNITY_BUILD OFF)
-# CPUs that stop at SSSE3 get the portable code, which saves compiling every kernel once more.
-target_compile_definitions(tosafuzz_kernels PUBLIC HWY_DISABLED_TARGETS=HWY_SSSE3)
+# CPUs that stop at SSSE3 get the portable code, which saves compiling every kernel once more. Those
+# with SVE get NEON, since tiles are arrays of vectors. AVX3_DL is AVX-512 with the dot products of VNNI.
+target_compile_definitions(tosafuzz_kernels PUBLIC HWY_WANT_AVX3_DL
+                           "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")
 
 tosafuzz_tests(kernels SOURCES kernels_test.cpp)

@@ -8,6 +8,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/low_bits-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tosafuzz::kernels::HWY_NAMESPACE {
 
@@ -25,13 +27,9 @@ void widen_from(const T* from, int64_t count, int32_t* to) {
 
 template <class T>
 void narrow_to(const int32_t* from, int64_t count, T* to) {
-  const hn::RebindToUnsigned<decltype(kInt32)> bits;
-  const hn::Rebind<T, decltype(kInt32)> target;
   const int64_t lanes = hn::Lanes(kInt32);
   int64_t i = 0;
-  for (; i + lanes <= count; i += lanes) {
-    hn::StoreU(hn::TruncateTo(target, hn::BitCast(bits, hn::LoadU(kInt32, from + i))), target, to + i);
-  }
+  for (; i + lanes <= count; i += lanes) store_low_bits(kInt32, hn::LoadU(kInt32, from + i), to + i);
   for (; i < count; ++i) to[i] = static_cast<T>(from[i]);
 }
 
@@ -49,6 +47,34 @@ void narrow_lanes(const int32_t* from, int64_t count, int size, void* to) {
     case 2: narrow_to(from, count, static_cast<uint16_t*>(to)); break;
     default: std::memcpy(to, from, count * sizeof *from); break;
   }
+}
+
+template <class T>
+void add_offset_to(const int8_t* from, int64_t count, int offset, T* to) {
+  const hn::ScalableTag<T> target;
+  const hn::Rebind<int8_t, decltype(target)> source;
+  const int64_t lanes = hn::Lanes(target);
+  const auto step = [&](int64_t i) HWY_ATTR {
+    const auto addend = hn::Set(target, static_cast<T>(offset));
+    if constexpr (sizeof(T) == 1) {
+      hn::StoreU(hn::Add(hn::BitCast(target, hn::LoadU(source, from + i)), addend), target, to + i);
+    } else {
+      hn::StoreU(hn::Add(hn::PromoteTo(target, hn::LoadU(source, from + i)), addend), target, to + i);
+    }
+  };
+  if (count < lanes) {
+    for (int64_t i = 0; i < count; ++i) to[i] = static_cast<T>(from[i] + offset);
+    return;
+  }
+  for (int64_t i = 0; i + lanes < count; i += lanes) step(i);
+  step(count - lanes);
+}
+
+void offset_bytes(const int8_t* from, int64_t count, int offset, uint8_t* to) {
+  add_offset_to(from, count, offset, to);
+}
+void offset_words(const int8_t* from, int64_t count, int offset, int16_t* to) {
+  add_offset_to(from, count, offset, to);
 }
 
 void look_up_lanes(const int32_t* table, int32_t* values, int64_t count) {
@@ -70,6 +96,8 @@ namespace tosafuzz::kernels {
 
 HWY_EXPORT(widen_lanes);
 HWY_EXPORT(narrow_lanes);
+HWY_EXPORT(offset_bytes);
+HWY_EXPORT(offset_words);
 HWY_EXPORT(look_up_lanes);
 HWY_EXPORT(target_name);
 
@@ -79,6 +107,14 @@ void widen(const void* from, int size, int64_t count, int32_t* to) {
 
 void narrow(const int32_t* from, int64_t count, int size, void* to) {
   HWY_DYNAMIC_DISPATCH(narrow_lanes)(from, count, size, to);
+}
+
+void add_offset(const int8_t* from, int64_t count, int offset, uint8_t* to) {
+  HWY_DYNAMIC_DISPATCH(offset_bytes)(from, count, offset, to);
+}
+
+void add_offset(const int8_t* from, int64_t count, int offset, int16_t* to) {
+  HWY_DYNAMIC_DISPATCH(offset_words)(from, count, offset, to);
 }
 
 void look_up(const int32_t* table, int32_t* lanes, int64_t count) {

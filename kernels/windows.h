@@ -1,24 +1,9 @@
 #pragma once
 
-#include <cstdint>
-#include <span>
+#include "kernels/image.h"
 
-#include "kernels/lanes.h"
-
-// Exact sums over windows of a 16-bit image. Padding, strides, dilation and zero points are the caller's business: they
-// arrive here as offsets into an image that already holds them.
+// Exact sums over windows of a 16-bit image. For weights that are used more than once, see filter.h.
 namespace tosafuzz::kernels {
-
-/// This many elements after an image's end must be readable. Their values do not matter.
-inline constexpr int64_t kImageSlack = kMaxLanes;
-
-/// Element d of tap t of window w is image[origins[w] + taps[t] + d].
-struct Windows {
-  const int16_t* image;
-  std::span<const int64_t> origins;
-  std::span<const int64_t> taps;
-  int64_t depth;
-};
 
 /// sums[w][c] = start[c] + the sum over t and d of element(w, t, d) * weights[c][t][d], for each c in `start`.
 /// The 32-bit form wraps, so the caller must know that every result fits.

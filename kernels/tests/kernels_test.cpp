@@ -1,6 +1,7 @@
 #include <hwy/targets.h>
 
 #include "formats/noise.h"
+#include "kernels/filter.h"
 #include "kernels/windows.h"
 #include "testing/testing.h"
 
@@ -99,6 +100,54 @@ TEST_P(Kernels, DepthwiseSumsAndMaxima) {
     kernels::window_maxima(w, out.data());
     EXPECT_EQ(widened(out),
               expected(depth, [&](int64_t i, int64_t d) { return std::max({at(i, 0, d), at(i, 1, d), at(i, 2, d)}); }));
+  }
+}
+
+TEST_P(Kernels, FiltersOnBytesWriteNothingPastTheirSums) {
+  using Filter = kernels::Filter<uint8_t>;
+  constexpr int32_t kUntouched = 12345;
+  for (const int64_t count : {1, 5, 10, 53}) {
+    for (const int64_t depth : {1, 3, 4, 21}) {
+      for (const int64_t channels : {int64_t{1}, int64_t{16}, int64_t{47}, depth}) {
+        const auto wide_image = draw(2 * count + 9 + depth + kernels::kImageSlack, 0, 255);
+        const auto wide_weights = draw(channels * 3 * depth, -128, 127);
+        const std::vector<uint8_t> image(wide_image.begin(), wide_image.end());
+        const std::vector<int8_t> weights(wide_weights.begin(), wide_weights.end());
+        const bool depthwise = channels == depth;
+        Ints origins, want;
+        for (int64_t w = 0; w < count; ++w) {
+          origins.push_back(2 * w);
+          for (int64_t c = 0; c < channels; ++c) {
+            want.push_back(-7);
+            for (int64_t i = 0; i < 3 * depth; ++i) {
+              const int64_t element = image[2 * w + taps_[i / depth] + i % depth] - 200;
+              if (!depthwise || i % depth == c) want.back() += element * weights[depthwise ? i : c * 3 * depth + i];
+            }
+          }
+        }
+        want.resize(want.size() + kernels::kMaxLanes, kUntouched);
+        std::vector<int32_t> sums(want.size(), kUntouched);
+        (depthwise ? Filter::depthwise : Filter::dense)({weights.data(), 3, depth}, std::vector<int32_t>(channels, -7),
+                                                        200)
+            .apply({image.data(), origins, taps_, depth}, sums.data());
+        EXPECT_EQ(widened(sums), want) << count << " windows, " << depth << " deep, " << channels << " channels";
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, AddOffset) {
+  for (const int64_t count : {1, 64, 131}) {
+    const auto values = draw(count, -128, 127);
+    const std::vector<int8_t> from(values.begin(), values.end());
+    std::vector<uint8_t> bytes(count);
+    std::vector<int16_t> words(count);
+    kernels::add_offset(from.data(), count, 128, bytes.data());
+    kernels::add_offset(from.data(), count, -127, words.data());
+    for (int64_t i = 0; i < count; ++i) {
+      EXPECT_EQ(bytes[i], values[i] + 128);
+      EXPECT_EQ(words[i], values[i] - 127);
+    }
   }
 }
 
