@@ -10,6 +10,7 @@ option(TOSAFUZZ_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/Settings.cmake)
 include(cmake/Libraries.cmake)
 
+find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)

@@ -41,7 +41,7 @@ Implementation implementation_of(Op op) {
     case Family::kTranspose: return {plain::transpose};
     case Family::kGather: return {plain::gather};
     case Family::kScatter: return {plain::scatter};
-    case Family::kResize: return {plain::resize};
+    case Family::kResize: return {plain::resize, vector::resize};
     case Family::kRescale: return {plain::rescale, vector::rescale};
     case Family::kFft:
     case Family::kShape:
@@ -90,6 +90,7 @@ int64_t steps_of(const Call& call) {
 }
 
 Tensor compute(const Call& call, kernels::Path path) {
+  if (call.op == Op::kReshape) return same_elements(call);
   if (steps_of(call) > formats::kMaxSteps) {
     fail(formats::kBeyondLimit, "the operator takes more than the limit of {} steps", formats::kMaxSteps);
   }

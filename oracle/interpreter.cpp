@@ -4,6 +4,7 @@
 
 #include "oracle/bounds/operators.h"
 #include "oracle/dispatch.h"
+#include "oracle/vector/layers.h"
 #include "tosa/floats.h"
 #include "tosa/verifier.h"
 
@@ -27,6 +28,22 @@ LatitudePtr unless_exact(Latitude latitude, const Tensor& value) {
 bool is_true(const Bounded& condition) {
   if (condition.latitude) depends_on_rounding();
   return condition.value[0] != 0;
+}
+
+std::vector<Bounded> bind_inputs(const tosa::Graph& graph, std::span<const Tensor> inputs) {
+  if (inputs.size() != graph.inputs.size()) {
+    fail(ErrorKind::kBadInput, "the graph has {} inputs, but {} are given", graph.inputs.size(), inputs.size());
+  }
+  std::vector<Bounded> bound;
+  for (const Tensor& given : inputs) {
+    const tosa::Value& input = graph.values[graph.inputs[bound.size()]];
+    if (given.type() != input.type) {
+      fail(ErrorKind::kBadInput, "input %{} is {}, but {} is given", input.name, to_string(input.type),
+           to_string(given.type()));
+    }
+    bound.push_back({given});
+  }
+  return bound;
 }
 
 }  // namespace
@@ -116,7 +133,8 @@ std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Nod
   return results;
 }
 
-std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<Bounded> inputs) {
+std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<Bounded> inputs,
+                                         const vector::Layers* layers, vector::Team* team) {
   std::vector<Bounded> values(graph.values.size());
   count_work(std::ssize(values));
   for (size_t i = 0; i < inputs.size(); ++i) values[graph.inputs[i]] = std::move(inputs[i]);
@@ -125,18 +143,30 @@ std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<B
   std::vector<int> uses_left = tosa::use_counts(graph);
   std::vector<const Tensor*> operands;
   std::vector<LatitudePtr> latitudes;
-  for (const tosa::Node& node : graph.nodes) {
+  const auto run_node = [&](const tosa::Node& node) {
     operands.clear();
     latitudes.clear();
     for (const tosa::ValueId id : node.inputs) {
       operands.push_back(value(id));
       if (settings_.bounds) latitudes.push_back(values[id].latitude);
     }
-    std::vector<Bounded> results =
-        with_context([&] { return describe(graph, node); }, [&] { return step(graph, node, operands, latitudes); });
+    if (is_simple(graph, node)) {
+      const Call call{node.op, node.attributes, operands, graph.type(node.output())};
+      values[node.output()] = on_tensors({call, latitudes, settings_.suite});
+      return;
+    }
+    std::vector<Bounded> results = step(graph, node, operands, latitudes);
     for (size_t i = 0; i < results.size(); ++i) values[node.outputs[i]] = std::move(results[i]);
+  };
+  for (size_t index = 0; index < graph.nodes.size(); ++index) {
+    const tosa::Node& node = graph.nodes[index];
+    if (layers == nullptr || !layers->covers(index)) {
+      with_context([&] { return describe(graph, node); }, [&] { run_node(node); });
+    } else if (const vector::Layer* layer = layers->around(index)) {
+      values[layer->output()].value = layer->run(*value(node.inputs[0]), *team);
+    }
     for (const tosa::ValueId id : node.inputs) {
-      if (--uses_left[id] == 0) values[id] = {};
+      if (--uses_left[id] == 0 && !graph.is_constant(id)) values[id] = {};
     }
   }
 
@@ -147,19 +177,17 @@ std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<B
 }
 
 std::vector<Bounded> Interpreter::run(const tosa::Graph& graph, std::span<const Tensor> inputs) {
-  if (inputs.size() != graph.inputs.size()) {
-    fail(ErrorKind::kBadInput, "the graph has {} inputs, but {} are given", graph.inputs.size(), inputs.size());
-  }
-  std::vector<Bounded> bound;
-  for (const Tensor& given : inputs) {
-    const tosa::Value& input = graph.values[graph.inputs[bound.size()]];
-    if (given.type() != input.type) {
-      fail(ErrorKind::kBadInput, "input %{} is {}, but {} is given", input.name, to_string(input.type),
-           to_string(given.type()));
-    }
-    bound.push_back({given});
-  }
-  return run_on(graph, std::move(bound));
+  return run_on(graph, bind_inputs(graph, inputs));
+}
+
+std::vector<Tensor> Interpreter::run(const tosa::Graph& graph, std::span<const Tensor> inputs,
+                                     const vector::Layers& layers, int threads) {
+  vector::Team team(threads);
+  std::vector<Tensor> outputs;
+  outputs.reserve(graph.outputs.size());
+  for (Bounded& output : run_on(graph, bind_inputs(graph, inputs), &layers, &team))
+    outputs.push_back(std::move(output.value));
+  return outputs;
 }
 
 }  // namespace tosafuzz::oracle

@@ -7,6 +7,10 @@
 #include "tosa/shape_operators.h"
 
 namespace tosafuzz::oracle {
+namespace vector {
+class Layers;
+class Team;
+}  // namespace vector
 
 /// The oracle's value of a tensor, and what else would be right.
 struct Bounded {
@@ -31,12 +35,16 @@ class Interpreter {
   void declare(const tosa::Variable& variable);
 
   std::vector<Bounded> run(const tosa::Graph& graph, std::span<const Tensor> inputs);
+  /// The same results without latitudes, with each of the graph's `layers` run as one step.
+  std::vector<Tensor> run(const tosa::Graph& graph, std::span<const Tensor> inputs, const vector::Layers& layers,
+                          int threads);
   /// `latitudes` has one entry for each operand, or none at all.
   std::vector<Bounded> step(const tosa::Graph& graph, const tosa::Node& node, tosa::Operands operands,
                             std::span<const LatitudePtr> latitudes = {});
 
  private:
-  std::vector<Bounded> run_on(const tosa::Graph& graph, std::vector<Bounded> inputs);
+  std::vector<Bounded> run_on(const tosa::Graph& graph, std::vector<Bounded> inputs,
+                              const vector::Layers* layers = nullptr, vector::Team* team = nullptr);
   std::vector<Bounded> control_flow(const tosa::Node& node, std::vector<Bounded> operands);
   Bounded on_tensors(const BoundedCall& call);
   void count_work(int64_t steps);

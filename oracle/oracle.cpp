@@ -2,6 +2,7 @@
 
 #include "oracle/dispatch.h"
 #include "oracle/interpreter.h"
+#include "oracle/vector/layers.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::oracle {
@@ -12,15 +13,11 @@ Result<Tensor> evaluate(const tosa::Node& node, std::span<const Tensor* const> o
 }
 
 Result<std::vector<Tensor>> run(const tosa::Graph& graph, std::span<const Tensor> inputs, Path path,
-                                const tosa::Level& level) {
+                                const tosa::Level& level, int threads) {
   return attempt([&] {
     value_or_throw(tosa::verify(graph, level));
-    std::vector<Tensor> outputs;
-    outputs.reserve(graph.outputs.size());
-    for (Bounded& output : Interpreter(graph.variables, {path, level}).run(graph, inputs)) {
-      outputs.push_back(std::move(output.value));
-    }
-    return outputs;
+    const vector::Layers layers = path == Path::kVector ? vector::Layers(graph) : vector::Layers();
+    return Interpreter(graph.variables, {path, level}).run(graph, inputs, layers, threads);
   });
 }
 

@@ -14,9 +14,10 @@ using kernels::Path;
 
 /// Verifies the graph and computes its outputs. An error is the verdict: kInvalid, kUnpredictable or kUnsupported; or
 /// kBadInput if the inputs do not fit the graph. A float is each operator's float64 result, rounded to nearest; see
-/// bounds/acceptance.h for what else is right.
+/// bounds/acceptance.h for what else is right. Large convolutions are shared among `threads`.
 Result<std::vector<tosa::Tensor>> run(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
-                                      Path path = Path::kVector, const tosa::Level& level = tosa::kLevel8K);
+                                      Path path = Path::kVector, const tosa::Level& level = tosa::kLevel8K,
+                                      int threads = 1);
 
 /// The result of one simple node that the verifier accepts, given the values of its operands.
 Result<tosa::Tensor> evaluate(const tosa::Node& node, std::span<const tosa::Tensor* const> operands,

@@ -4,6 +4,7 @@
 
 #include "formats/error.h"
 #include "formats/limits.h"
+#include "tosa/storage.h"
 
 namespace tosafuzz::tosa {
 
@@ -51,7 +52,7 @@ TensorBuffer::TensorBuffer(TensorType type)
     fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes for a tensor", to_string(type_),
          formats::kMaxTensorBytes);
   }
-  data_ = std::shared_ptr<void>(::operator new(bytes), [](void* memory) { ::operator delete(memory); });
+  data_ = allocate_elements(bytes);
 }
 
 ValueRange range_of(const Tensor& tensor) {

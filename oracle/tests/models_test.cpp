@@ -1,4 +1,7 @@
+#include <hwy/targets.h>
+
 #include "oracle/oracle.h"
+#include "oracle/prepared.h"
 #include "testing/testing.h"
 #include "tosa/case.h"
 #include "tosa/tensor_file.h"
@@ -29,6 +32,21 @@ int expect_arms_outputs(std::string_view set, oracle::Path path) {
 
 TEST_F(Models, RealNetworksOnTheVectorPath) { EXPECT_EQ(expect_arms_outputs("models", oracle::Path::kVector), 8); }
 TEST_F(Models, RealNetworksOnThePlainPath) { EXPECT_EQ(expect_arms_outputs("models", oracle::Path::kPlain), 8); }
+
+TEST_F(Models, PreparedOnEachInstructionSetAndOnThreads) {
+  for (const auto& folder : folders_in(data_folder() / "models")) {
+    const tosa::Case stored = tosa::load_case(folder);
+    const std::array inputs{stored.inputs.at(0).value_or(tosa::Tensor())};
+    int threads = 4;
+    for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+      hwy::SetSupportedTargetsForTest(target);
+      const oracle::Prepared prepared = value_or_throw(oracle::Prepared::make(stored.graph));
+      EXPECT_TRUE(std::ranges::equal(value_or_throw(prepared.run(inputs, threads--)), stored.expected, std::equal_to()))
+          << folder << " on " << hwy::TargetName(target);
+    }
+    hwy::SetSupportedTargetsForTest(0);
+  }
+}
 
 TEST_F(Models, CasesFromBugReports) {
   for (const oracle::Path path : {oracle::Path::kVector, oracle::Path::kPlain}) {

@@ -11,6 +11,7 @@ namespace tosafuzz::oracle::vector {
 std::optional<Tensor> convolution(const Call& call);
 std::optional<Tensor> matmul(const Call& call);
 std::optional<Tensor> pool(const Call& call);
+std::optional<Tensor> resize(const Call& call);
 
 /// The unary and binary operators, SELECT, CLAMP, CAST and TABLE.
 std::optional<Tensor> elementwise(const Call& call);
