@@ -3,34 +3,51 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace tosafuzz::npu_sim {
 
-void ByteSet::add(ByteRange range) {
-  if (range.size() <= 0) return;
-  if (!ranges_.empty()) {
-    ByteRange& last = ranges_.back();
-    if (range.region == last.region && range.begin >= last.begin && range.begin <= last.end) {
-      last.end = std::max(last.end, range.end);
-      return;
-    }
-    in_order_ = in_order_ && last < range;
+void ByteSet::add(int region, ByteRuns runs) {
+  if (!runs.has_gaps()) return add({region, runs.begin(), runs.end()});
+  const int64_t step = std::abs(runs.step);
+  int64_t begin = runs.begin();
+  // Only a run that begins within the last range can join it.
+  int64_t left = runs.count;
+  do {
+    add({region, begin, begin + runs.size});
+    begin += step;
+  } while (--left > 0 && begin <= ranges_.back().end);
+  ranges_.resize(ranges_.size() + left);
+  for (ByteRange& range : std::span(ranges_).last(left)) {
+    range = {region, begin, begin + runs.size};
+    begin += step;
   }
-  ranges_.push_back(range);
 }
 
-void ByteSet::add(const ByteSet& other) {
+void ByteSet::add(ByteSet other) {
+  if (empty()) {
+    *this = std::move(other);
+    return;
+  }
   for (const ByteRange& range : other.ranges_) add(range);
 }
 
 std::span<const ByteRange> ByteSet::ranges() const {
-  if (!in_order_) {
-    std::ranges::sort(ranges_);
-    ByteSet merged;
-    merged.add(*this);
-    ranges_ = std::move(merged.ranges_);
-    in_order_ = true;
+  if (in_order_) return ranges_;
+  // Mostly one map's bytes have been added to another's, and each is in order.
+  const auto rest = std::ranges::is_sorted_until(ranges_);
+  if (!std::is_sorted(rest, ranges_.end())) std::sort(rest, ranges_.end());
+  std::ranges::inplace_merge(ranges_, rest);
+  auto last = ranges_.begin();
+  for (const ByteRange& range : std::span(ranges_).subspan(1)) {
+    if (range.region == last->region && range.begin <= last->end) {
+      last->end = std::max(last->end, range.end);
+    } else {
+      *++last = range;
+    }
   }
+  ranges_.erase(last + 1, ranges_.end());
+  in_order_ = true;
   return ranges_;
 }
 

@@ -15,32 +15,63 @@ int64_t pixel_address(const FeatureMap& map, int64_t y, int64_t x) {
          (x - right * map.left_width) * map.stride_x;
 }
 
-/// Calls visit(address, count) for each run of elements that lie side by side, in row-major order.
-template <class Visit>
-void for_each_run(const FeatureMap& map, const Visit& visit) {
+/// Whether the elements lie one after another, in row-major order.
+bool is_dense(const FeatureMap& map) {
   const auto [height, width, depth] = map.extent;
-  const bool whole_rows = !map.bricks && map.stride_x == depth * map.bytes && width <= map.left_width;
-  for (int64_t y = 0; y < height && width > 0; ++y) {
-    if (whole_rows) {
-      visit(pixel_address(map, y, 0), width * depth);
-      continue;
-    }
-    const int64_t run = map.bricks ? kBrickDepth : depth;
-    for (int64_t x = 0; x < width; ++x) {
-      int64_t address = pixel_address(map, y, x);
-      for (int64_t c = 0; c < depth; c += run, address += map.stride_c) visit(address, std::min(run, depth - c));
-    }
+  return !map.bricks && width <= map.left_width && height <= map.top_height[0] && map.stride_x == depth * map.bytes &&
+         (height == 1 || map.stride_y == width * map.stride_x);
+}
+
+/// Calls visit(first column, count) for the part of these columns that lies in the left tiles, and then in the right.
+template <class Visit>
+void for_each_side(const FeatureMap& map, Interval columns, const Visit& visit) {
+  const int64_t border = std::clamp(map.left_width, columns.first, columns.end);
+  for (const auto [first, end] : {Interval{columns.first, border}, Interval{border, columns.end}}) {
+    if (first < end) visit(first, end - first);
   }
 }
 
-/// Adds `size` bytes from `offset` of each pixel in some columns of a row.
-void add_pixels(const FeatureMap& map, int64_t y, Interval columns, int64_t offset, int64_t size, ByteSet& bytes) {
-  const bool adjacent = map.stride_x == size && columns.end <= map.left_width;
-  const int64_t step = adjacent ? columns.end - columns.first : 1;
-  for (int64_t x = columns.first; x < columns.end; x += step) {
-    const int64_t address = pixel_address(map, y, x) + offset;
-    bytes.add({map.region, address, address + step * size});
+/// Calls visit(runs, index) until it has had every element. A run holds channels that lie side by side, and the next
+/// run those of the next pixel. `index` is the row-major position of the first.
+template <class Visit>
+void for_each_strip(const FeatureMap& map, const Visit& visit) {
+  const int64_t depth = map.extent.depth;
+  if (map.extent.size() == 0) return;
+  if (is_dense(map)) return visit(ByteRuns{map.bases[0], map.extent.size() * map.bytes}, 0);
+  const int64_t run = map.bricks ? kBrickDepth : depth;
+  const bool whole_rows = run >= depth && map.stride_x == depth * map.bytes;
+  for (int64_t y = 0; y < map.extent.height; ++y) {
+    for_each_side(map, {0, map.extent.width}, [&](int64_t x, int64_t count) {
+      int64_t address = pixel_address(map, y, x);
+      for (int64_t c = 0; c < depth; c += run, address += map.stride_c) {
+        const int64_t size = std::min(run, depth - c) * map.bytes;
+        visit(whole_rows ? ByteRuns{address, count * size} : ByteRuns{address, size, map.stride_x, count},
+              (y * map.extent.width + x) * depth + c);
+      }
+    });
   }
+}
+
+/// Calls move(offset in bytes, offset in values, count) for each run of elements of type T. The usual counts come as
+/// constants, which the compiler makes straight code of.
+template <class T, class Move>
+void for_each_run(const ByteRuns& runs, int64_t depth, const Move& move) {
+  const auto each = [&, step = runs.step, count = runs.count](auto length) {
+    for (int64_t i = 0; i < count; ++i) move(i * step, i * depth, length);
+  };
+  const int64_t length = runs.size / int64_t{sizeof(T)};
+  if (length == 1) return each(std::integral_constant<int64_t, 1>());
+  return length == kBrickDepth ? each(std::integral_constant<int64_t, kBrickDepth>()) : each(length);
+}
+
+template <class Stored, class T>
+void unpack(const uint8_t* __restrict bytes, int64_t count, T zero_point, T* __restrict values) {
+  for (int64_t i = 0; i < count; ++i) values[i] = static_cast<T>(load<Stored>(bytes + i * sizeof(Stored)) - zero_point);
+}
+
+template <class Stored>
+void pack(const int64_t* __restrict values, int64_t count, uint8_t* __restrict bytes) {
+  for (int64_t i = 0; i < count; ++i) store(bytes + i * sizeof(Stored), static_cast<Stored>(values[i]));
 }
 
 template <class Body>
@@ -49,6 +80,22 @@ void with_element_type(const FeatureMap& map, const Body& body) {
   if (map.bytes == 4) return body.template operator()<int32_t>();
   if (map.bytes == 2) return map.is_signed ? body.template operator()<int16_t>() : body.template operator()<uint16_t>();
   return map.is_signed ? body.template operator()<int8_t>() : body.template operator()<uint8_t>();
+}
+
+template <class T>
+std::vector<T> values_of(const Region& region, const FeatureMap& map) {
+  std::vector<T> values(map.extent.size());
+  const T zero_point = map.zero_point;
+  for_each_strip(map, [&](const ByteRuns& runs, int64_t index) {
+    const uint8_t* bytes = region.read(runs);
+    T* first = &values[index];
+    with_element_type(map, [&]<class Stored>() {
+      for_each_run<Stored>(runs, map.extent.depth, [=](int64_t from, int64_t to, auto count) {
+        unpack<Stored>(bytes + from, count, zero_point, first + to);
+      });
+    });
+  });
+  return values;
 }
 
 void decode_tiles(Machine& machine, const MapRegisters& names, FeatureMap& map) {
@@ -98,6 +145,13 @@ Selection everything(const Extent& extent) { return {{{0, extent.height}}, {{0, 
 ByteSet bytes_of(const FeatureMap& map, const Selection& selection) {
   ByteSet bytes;
   const Interval channels = selection.channels;
+  const auto is_whole = [](std::span<const Interval> some, int64_t size) {
+    return some.size() == 1 && some[0].first == 0 && some[0].end == size;
+  };
+  if (is_whole(selection.rows, map.extent.height) && is_whole(selection.columns, map.extent.width) &&
+      is_whole({&channels, 1}, map.extent.depth)) {
+    return bytes_of(map);
+  }
   for (const Interval rows : selection.rows) {
     for (int64_t y = rows.first; y < rows.end; ++y) {
       for (int64_t c = channels.first, end = 0; c < channels.end; c = end) {
@@ -105,11 +159,19 @@ ByteSet bytes_of(const FeatureMap& map, const Selection& selection) {
         const int64_t offset =
             map.bricks ? c / kBrickDepth * map.stride_c + c % kBrickDepth * map.bytes : c * map.bytes;
         for (const Interval columns : selection.columns) {
-          add_pixels(map, y, columns, offset, (end - c) * map.bytes, bytes);
+          for_each_side(map, columns, [&](int64_t x, int64_t count) {
+            bytes.add(map.region, {pixel_address(map, y, x) + offset, (end - c) * map.bytes, map.stride_x, count});
+          });
         }
       }
     }
   }
+  return bytes;
+}
+
+ByteSet bytes_of(const FeatureMap& map) {
+  ByteSet bytes;
+  for_each_strip(map, [&](const ByteRuns& runs, int64_t) { bytes.add(map.region, runs); });
   return bytes;
 }
 
@@ -154,19 +216,7 @@ Extent broadcast_extent(const Extent& whole, uint32_t broadcast) {
 
 template <class T>
 std::vector<T> read_map(Machine& machine, const FeatureMap& map, const Selection& needed) {
-  std::vector<T> values(map.extent.size());
-  const Region& region = machine.region(map.region);
-  const T zero_point = map.zero_point;
-  T* next = values.data();
-  with_element_type(map, [&]<class Stored>() {
-    for_each_run(map, [&](int64_t address, int64_t count) {
-      const uint8_t* bytes = region.read(address, count * map.bytes).data();
-      for (int64_t i = 0; i < count; ++i) {
-        next[i] = static_cast<T>(load<Stored>(bytes + i * sizeof(Stored)) - zero_point);
-      }
-      next += count;
-    });
-  });
+  std::vector<T> values = values_of<T>(machine.region(map.region), map);
   machine.depend_on(bytes_of(map, needed), map.name);
   return values;
 }
@@ -174,15 +224,16 @@ std::vector<T> read_map(Machine& machine, const FeatureMap& map, const Selection
 template <class T>
 std::vector<T> read_broadcast(Machine& machine, const FeatureMap& map, const Extent& whole) {
   const Extent& part = map.extent;
-  std::vector<T> stored = read_map<T>(machine, map, everything(part));
+  std::vector<T> stored = values_of<T>(machine.region(map.region), map);
+  machine.depend_on(bytes_of(map), map.name);
   if (part == whole) return stored;
 
-  std::vector<T> values;
-  values.reserve(whole.size());
-  for (int64_t y = 0; y < whole.height; ++y) {
-    for (int64_t x = 0; x < whole.width; ++x) {
+  std::vector<T> values(whole.size(), stored.front());
+  T* next = values.data();
+  for (int64_t y = 0; y < whole.height && stored.size() > 1; ++y) {
+    for (int64_t x = 0; x < whole.width; ++x, next += whole.depth) {
       const T* pixel = &stored[((part.height == 1 ? 0 : y) * part.width + (part.width == 1 ? 0 : x)) * part.depth];
-      for (int64_t c = 0; c < whole.depth; ++c) values.push_back(pixel[part.depth == 1 ? 0 : c]);
+      part.depth == 1 ? std::fill_n(next, whole.depth, *pixel) : std::copy_n(pixel, whole.depth, next);
     }
   }
   return values;
@@ -194,16 +245,16 @@ template std::vector<int64_t> read_broadcast(Machine&, const FeatureMap&, const 
 
 void write_map(Machine& machine, const FeatureMap& map, std::span<const int64_t> values) {
   Region& region = machine.region(map.region);
-  const int64_t* next = values.data();
-  with_element_type(map, [&]<class T>() {
-    for_each_run(map, [&](int64_t address, int64_t count) {
-      uint8_t* bytes = region.write(address, count * map.bytes).data();
-      const int64_t* from = next;
-      for (int64_t i = 0; i < count; ++i) store(bytes + i * sizeof(T), static_cast<T>(from[i]));
-      next += count;
+  for_each_strip(map, [&](const ByteRuns& runs, int64_t index) {
+    uint8_t* bytes = region.write(runs);
+    const int64_t* first = &values[index];
+    with_element_type(map, [&]<class Stored>() {
+      for_each_run<Stored>(runs, map.extent.depth, [=](int64_t to, int64_t from, auto count) {
+        pack<std::make_unsigned_t<Stored>>(first + from, count, bytes + to);
+      });
     });
+    machine.accesses.writes.add(map.region, runs);
   });
-  machine.accesses.writes.add(bytes_of(map, everything(map.extent)));
   if (machine.options.watcher != nullptr) machine.options.watcher->note_result(machine.command, map, values);
 }
 

@@ -47,6 +47,8 @@ struct Selection {
 
 Selection everything(const Extent& extent);
 ByteSet bytes_of(const FeatureMap& map, const Selection& selection);
+/// Those of all its elements.
+ByteSet bytes_of(const FeatureMap& map);
 
 /// Throws kBeyondLimit if the named map has too many elements.
 void check_size(const Extent& extent, std::string_view name);

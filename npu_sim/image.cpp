@@ -1,7 +1,7 @@
 #include "npu_sim/image.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <memory>
 
 #include "formats/limits.h"
 #include "kernels/windows.h"
@@ -29,21 +29,60 @@ std::vector<int64_t> plain_products(const Image& image, std::span<const int16_t>
   return sums;
 }
 
+/// No magnitude is more than 1 above this.
+int32_t bits_used(std::span<const int32_t> values) {
+  int32_t bits = 0;
+  for (const int32_t value : values) bits |= value ^ (value >> 31);
+  return bits;
+}
+
+int64_t greatest_magnitude(std::span<const int16_t> weights) {
+  int16_t least = 0;
+  int16_t most = 0;
+  for (const int16_t weight : weights) {
+    least = weight < least ? weight : least;
+    most = weight > most ? weight : most;
+  }
+  return std::max<int64_t>(-least, most);
+}
+
+std::vector<int16_t> by_tap(std::span<const int16_t> weights, int64_t taps, int64_t depth) {
+  std::vector<int16_t> turned(weights.size());
+  for (int64_t c = 0; c < depth; ++c) {
+    for (int64_t tap = 0; tap < taps; ++tap) turned[tap * depth + c] = weights[c * taps + tap];
+  }
+  return turned;
+}
+
+std::vector<int64_t> kernel_products(const kernels::Windows& windows, std::span<const int16_t> weights, int64_t channels,
+                                bool depthwise, int64_t max_product) {
+  const int64_t size = std::ssize(windows.origins) * channels;
+  if (max_product * (std::ssize(weights) / channels) <= INT32_MAX) {
+    const std::vector<int32_t> zeros(channels);
+    const auto sums = std::make_unique_for_overwrite<int32_t[]>(size);
+    depthwise ? kernels::depthwise(windows, weights.data(), zeros, sums.get())
+              : kernels::dot_products(windows, weights.data(), zeros, sums.get());
+    return {sums.get(), sums.get() + size};
+  }
+  const std::vector<int64_t> zeros(channels);
+  std::vector<int64_t> sums(size);
+  depthwise ? kernels::depthwise(windows, weights.data(), max_product, zeros, sums.data())
+            : kernels::dot_products(windows, weights.data(), max_product, zeros, sums.data());
+  return sums;
+}
+
 /// Gives nothing if the values are too large for the kernels, or the image is mostly padding.
 std::optional<std::vector<int64_t>> vector_products(const Image& image, std::span<const int16_t> weights,
                                                     int64_t channels, bool depthwise) {
   if (image.values.empty()) return {};
   const WindowAxis& rows = image.window.rows;
   const WindowAxis& columns = image.window.columns;
-  const auto [least, most] = std::ranges::minmax(image.values);
   const int64_t depth = image.depth;
   const int64_t row_size = (columns.pad_before + columns.input + columns.pad_after) * depth;
   const int64_t size = (rows.pad_before + rows.input + rows.pad_after) * row_size;
-  if (least < INT16_MIN || most > INT16_MAX || size > 65536 + 16 * std::ssize(image.values)) return {};
-  int max_weight = 1;
-  for (const int16_t weight : weights) max_weight = std::max(max_weight, std::abs(weight));
-  const int64_t max_product = int64_t{std::max(-least, most)} * max_weight;
-  if (max_product >= 1 << 30) return {};
+  const int64_t bits = bits_used(image.values);
+  const int64_t max_product = (bits + 1) * greatest_magnitude(weights);
+  if (bits > INT16_MAX || max_product >= 1 << 30 || size > 65536 + 16 * std::ssize(image.values)) return {};
 
   std::vector<int16_t> padded(size + kernels::kImageSlack);
   for (int64_t y = 0; y < rows.input; ++y) {
@@ -61,17 +100,8 @@ std::optional<std::vector<int64_t>> vector_products(const Image& image, std::spa
   const auto origins = grid(rows.outputs, columns.outputs, rows.stride, columns.stride);
   const auto taps = grid(rows.kernel, columns.kernel, rows.dilation, columns.dilation);
   const kernels::Windows windows{padded.data(), origins, taps, depth};
-
-  const std::vector<int64_t> zeros(channels);
-  std::vector<int64_t> sums(image.window.pixels() * channels);
-  if (!depthwise) {
-    kernels::dot_products(windows, weights.data(), max_product, zeros, sums.data());
-    return sums;
-  }
-  std::vector<int16_t> by_tap(weights.size());
-  for (size_t i = 0; i < weights.size(); ++i) by_tap[i % taps.size() * depth + i / taps.size()] = weights[i];
-  kernels::depthwise(windows, by_tap.data(), max_product, zeros, sums.data());
-  return sums;
+  return depthwise ? kernel_products(windows, by_tap(weights, std::ssize(taps), depth), channels, true, max_product)
+                   : kernel_products(windows, weights, channels, false, max_product);
 }
 
 std::vector<int64_t> products(const Image& image, std::span<const int16_t> weights, int64_t channels, bool depthwise,
@@ -84,6 +114,8 @@ std::vector<int64_t> products(const Image& image, std::span<const int16_t> weigh
 /// Folds each window with `combine`, channel by channel.
 template <class Combine>
 std::vector<int64_t> fold_windows(const Image& image, int64_t start, const Combine& combine) {
+  // Compilers copy, clamp and scale with such a window.
+  if (image.window.is_identity()) return {image.values.begin(), image.values.end()};
   const int64_t depth = image.depth;
   std::vector<int64_t> results(image.window.pixels() * depth, start);
   for (int64_t at = 0; at < image.window.pixels(); ++at) {
@@ -173,11 +205,15 @@ std::vector<int64_t> depth_sums(const Image& image, int64_t ofm_depth) {
   return sums;
 }
 
-void check_accumulators(std::span<const int64_t> sums, int bits) {
-  // A sum fits exactly if adding half of the range leaves it without higher bits.
+bool all_fit(std::span<const int64_t> values, int bits) {
+  // A value fits exactly if adding half of the range leaves it without higher bits.
   uint64_t seen = 0;
-  for (const int64_t sum : sums) seen |= sum + (uint64_t{1} << (bits - 1));
-  if (seen >> bits != 0) not_modelled("an accumulator that overflows");
+  for (const int64_t value : values) seen |= value + (uint64_t{1} << (bits - 1));
+  return seen >> bits == 0;
+}
+
+void check_accumulators(std::span<const int64_t> sums, int bits) {
+  if (!all_fit(sums, bits)) not_modelled("an accumulator that overflows");
 }
 
 }  // namespace tosafuzz::npu_sim

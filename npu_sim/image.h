@@ -57,6 +57,8 @@ std::vector<int64_t> window_averages(const Image& image);
 /// REDUCE_SUM: the sum of each pixel's channels.
 std::vector<int64_t> depth_sums(const Image& image, int64_t ofm_depth);
 
+/// Whether each value is a signed number of this many bits.
+bool all_fit(std::span<const int64_t> values, int bits);
 /// Refuses, as not modelled, sums that need more bits than the accumulators have.
 void check_accumulators(std::span<const int64_t> sums, int bits);
 

@@ -10,10 +10,13 @@ Machine::Machine(const Npu& configuration, Memory& memory, const Options& settin
       options(settings),
       registers(npu.product),
       memory_(memory),
-      internal_(Region::of_noise(
-          kInternalRegion, npu.product == Product::kU85 ? u85::kTableMemoryBytes : npu.shram_banks * kShramBankBytes,
-          options.noise_seed)),
       evidence_(evidence) {}
+
+Region& Machine::internal() {
+  const int64_t size = npu.product == Product::kU85 ? u85::kTableMemoryBytes : npu.shram_banks * kShramBankBytes;
+  if (!internal_) internal_ = Region::of_noise(kInternalRegion, size, options.noise_seed);
+  return *internal_;
+}
 
 int64_t Machine::address(Code code) {
   const int64_t high = npu.product == Product::kU55 ? 0 : registers.parameter(code) & 0xFF;
@@ -29,21 +32,21 @@ int64_t Machine::stride(Code code) {
   return wide;
 }
 
-void Machine::depend_on(const ByteSet& bytes, std::string_view what) {
+void Machine::depend_on(ByteSet bytes, std::string_view what) {
   ByteSet unwritten;
   for (const ByteRange& range : bytes.ranges()) region(range.region).find_unwritten(range, unwritten);
   if (!unwritten.empty()) {
     report(Rule::kUnwrittenRead,
            fmt::format("reads {} as its {}, but nothing has written them", describe(unwritten), what));
   }
-  accesses.reads.add(bytes);
+  accesses.reads.add(std::move(bytes));
 }
 
 ByteView Machine::read(int index, int64_t offset, int64_t size, std::string_view what) {
   const ByteView view = region(index).read(offset, size);
   ByteSet bytes;
   bytes.add({index, offset, offset + size});
-  depend_on(bytes, what);
+  depend_on(std::move(bytes), what);
   return view;
 }
 

@@ -61,7 +61,7 @@ class Machine {
   Machine(const Npu& configuration, Memory& memory, const Options& settings, Evidence& evidence);
 
   /// One of the memory's, or kInternalRegion.
-  Region& region(int index) { return index == kInternalRegion ? internal_ : memory_[index]; }
+  Region& region(int index) { return index == kInternalRegion ? internal() : memory_[index]; }
   /// An offset or a length: 32 bits on the U55, 40 on the others.
   int64_t address(Code code);
   /// Strides are as wide, and signed: a reversed map has negative ones.
@@ -69,7 +69,7 @@ class Machine {
 
   /// Notes that the command's result depends on bytes inside the regions, and reports those that were never written.
   /// `what` is "IFM", "weights" or the like.
-  void depend_on(const ByteSet& bytes, std::string_view what);
+  void depend_on(ByteSet bytes, std::string_view what);
   /// Reads a range that the result depends on.
   ByteView read(int index, int64_t offset, int64_t size, std::string_view what);
 
@@ -103,8 +103,11 @@ class Machine {
   Accesses accesses;  // Its own, so far.
 
  private:
+  Region& internal();
+
   Memory& memory_;
-  Region internal_;  // Every stream seen writes all cores' SHRAM alike, so one copy stands for them.
+  /// Every stream seen writes all cores' SHRAM alike, so one copy stands for them. It is made when it is first used.
+  std::optional<Region> internal_;
   Evidence& evidence_;
 };
 

@@ -8,6 +8,12 @@
 
 namespace tosafuzz::npu_sim {
 
+Region Region::of_constants(int index, ByteView bytes) {
+  Region region(index, {});
+  region.constants_ = bytes;
+  return region;
+}
+
 Region Region::of_noise(int index, int64_t size, uint64_t seed) {
   if (size > formats::kMaxTensorBytes) {
     fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", region_name(index),
@@ -15,8 +21,19 @@ Region Region::of_noise(int index, int64_t size, uint64_t seed) {
   }
   Region region(index, Bytes(size));
   formats::Noise(formats::derive_seed(seed, index)).fill(region.bytes_);
-  region.mark_unwritten(0, size);
+  region.unwritten_.assign(size, 1);
   return region;
+}
+
+uint8_t* Region::write(const ByteRuns& runs) {
+  check("writes", runs);
+  if (constants_) refuse_write(runs.offset);
+  if (!runs.has_gaps()) {
+    write(runs.begin(), runs.end() - runs.begin());
+  } else if (!unwritten_.empty()) {
+    for (int64_t i = 0; i < runs.count; ++i) std::memset(&unwritten_[runs.offset + i * runs.step], 0, runs.size);
+  }
+  return bytes_.data() + runs.offset;
 }
 
 void Region::find_unwritten(const ByteRange& range, ByteSet& found) const {
@@ -33,7 +50,7 @@ void Region::mark_unwritten(int64_t offset, int64_t size) {
 
 void Region::refuse_range(const char* access, int64_t offset, int64_t size) const {
   bad_stream(Rule::kOutsideRegion, "{} {} bytes at {:#x} of {}, which has {:#x} bytes", access, size, offset,
-             region_name(index_), bytes_.size());
+             region_name(index_), contents().size());
 }
 
 void Region::refuse_write(int64_t offset) const {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "formats/bytes.h"
@@ -14,12 +15,14 @@ namespace tosafuzz::npu_sim {
 class Region {
  public:
   Region() = default;
-  Region(int index, Bytes bytes, bool writable = true) : index_(index), bytes_(std::move(bytes)), writable_(writable) {}
+  Region(int index, Bytes bytes) : index_(index), bytes_(std::move(bytes)) {}
 
+  /// Bytes that cannot be written, and that must last as long as the region is used.
+  static Region of_constants(int index, ByteView bytes);
   /// Memory that nothing has written yet. Zeros would let a stream that reads it pass by luck.
   static Region of_noise(int index, int64_t size, uint64_t seed);
 
-  ByteView contents() const { return bytes_; }
+  ByteView contents() const { return constants_.value_or(bytes_); }
 
   ByteView read(int64_t offset, int64_t size) const {
     check("reads", offset, size);
@@ -29,10 +32,17 @@ class Region {
   /// The bytes count as written from now on.
   std::span<uint8_t> write(int64_t offset, int64_t size) {
     check("writes", offset, size);
-    if (!writable_) refuse_write(offset);
+    if (constants_) refuse_write(offset);
     if (!unwritten_.empty()) std::memset(unwritten_.data() + offset, 0, size);
     return std::span(bytes_).subspan(offset, size);
   }
+
+  /// The same for several runs. These give the address of the first.
+  const uint8_t* read(const ByteRuns& runs) const {
+    check("reads", runs);
+    return contents().data() + runs.offset;
+  }
+  uint8_t* write(const ByteRuns& runs);
 
   /// Adds those bytes of a range inside the region that nothing has written.
   void find_unwritten(const ByteRange& range, ByteSet& found) const;
@@ -40,7 +50,11 @@ class Region {
 
  private:
   void check(const char* access, int64_t offset, int64_t size) const {
-    if (offset < 0 || offset + size > std::ssize(bytes_)) refuse_range(access, offset, size);
+    if (offset < 0 || offset + size > std::ssize(contents())) refuse_range(access, offset, size);
+  }
+  void check(const char* access, const ByteRuns& runs) const {
+    if (runs.begin() >= 0 && runs.end() <= std::ssize(contents())) return;
+    for (int64_t i = 0; i < runs.count; ++i) check(access, runs.offset + i * runs.step, runs.size);
   }
   [[noreturn]] void refuse_range(const char* access, int64_t offset, int64_t size) const;
   [[noreturn]] void refuse_write(int64_t offset) const;
@@ -48,7 +62,7 @@ class Region {
   int index_ = 0;
   Bytes bytes_;
   Bytes unwritten_;  // 1 for each such byte, or empty if there has never been one.
-  bool writable_ = true;
+  std::optional<ByteView> constants_;  // In place of `bytes_`.
 };
 
 using Memory = std::array<Region, kRegionCount>;

@@ -100,7 +100,7 @@ void Pipeline::check_in_place(const Entry& current) {
   const FeatureMap& output = *blocks.output;
   const auto is_safe = [&](const Reader& reader) {
     return is_element_for_element(reader, output, blocks.placement) ||
-           intersection(bytes_of(reader.map, everything(reader.map.extent)), shared).empty();
+           intersection(bytes_of(reader.map), shared).empty();
   };
   if (std::ranges::all_of(blocks.readers, is_safe)) return;
 

@@ -47,7 +47,7 @@ void load_inputs(const CompiledModel& model, std::span<const ByteView> inputs, b
   if (inputs.size() != model.inputs.size()) {
     fail(ErrorKind::kBadInput, "the model has {} inputs, but {} are given", model.inputs.size(), inputs.size());
   }
-  memory[kConstantRegion] = Region(kConstantRegion, model.constants, /*writable=*/false);
+  memory[kConstantRegion] = Region::of_constants(kConstantRegion, model.constants);
   for (size_t i = 0; i < inputs.size(); ++i) {
     const ArenaTensor& input = model.inputs[i];
     if (may_be_there && inputs[i].empty()) continue;

@@ -31,6 +31,10 @@ struct Window {
   int64_t pixels() const { return rows.outputs * columns.outputs; }
   bool is_padded() const { return rows.pad_before + rows.pad_after + columns.pad_before + columns.pad_after > 0; }
   bool is_dilated() const { return rows.dilation * columns.dilation > 1; }
+  /// Whether each output sees the input in its own place, and no other.
+  bool is_identity() const {
+    return taps() == 1 && !is_padded() && rows.input == rows.outputs && columns.input == columns.outputs;
+  }
   /// The IFM as it is stored.
   Extent ifm_extent(int64_t depth) const;
 };

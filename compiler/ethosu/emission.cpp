@@ -156,12 +156,7 @@ class Emitter {
         .micro_block_depth = npu_.micro_block.depth,
         .cores = npu_.cores};
     const std::vector<int16_t>& weights = program_.parameters[step.parameters].weights;
-    const std::vector<int32_t> slots = weight_slots(layout, core);
-    std::vector<int16_t> ordered(slots.size());
-    for (size_t i = 0; i < slots.size(); ++i) {
-      if (slots[i] != npu_sim::kPaddingSlot) ordered[i] = weights[slots[i]];
-    }
-    return npu_sim::encode_weights(ordered);
+    return npu_sim::encode_weights(order_weights(weight_slots(layout, core), weights));
   }
 
   EncodedParameters encode(const Step& step, const Blocking& blocking) {

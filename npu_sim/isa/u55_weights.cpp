@@ -20,7 +20,8 @@ class SlotLister {
   SlotLister(const WeightLayout& layout, int core)
       : layout_(layout), core_(core), channels_(channels_of_core(layout.ofm_depth, layout.cores, core)) {}
 
-  std::vector<int32_t> list() {
+  WeightSlots list() {
+    slots_.run_length = layout_.traversal == Traversal::kDepthwise ? 1 : 8;
     const int64_t block_depth = channels_of_core(layout_.block_depth, layout_.cores, core_);
     if (block_depth == 0 && channels_ > 0) bad_stream("the OFM block is too shallow for two cores");
     const int64_t group_depth = ifm_group_depth(layout_.traversal, layout_.ifm_bits);
@@ -60,23 +61,18 @@ class SlotLister {
     const int64_t micro = layout_.micro_block_depth;
     const int64_t positions = part.height * part.width;
     const int64_t padded_positions = round_up(positions, position_multiple());
-    const int64_t run = std::min<int64_t>(inputs.end - inputs.first, 8);
-
-    size_t at = slots_.size();
-    const size_t end = at + round_up(block.end - block.first, micro) * padded_positions * (inputs.end - inputs.first);
-    check_weight_count(end);
-    slots_.resize(end, kPaddingSlot);
+    const int64_t length = slots_.run_length;
+    WeightSlots::Run* run = slots_.add_runs(round_up(block.end - block.first, micro) * padded_positions *
+                                            ((inputs.end - inputs.first) / length));
 
     for (int64_t outputs = block.first; outputs < block.end; outputs += micro) {
       for (int64_t position = 0; position < padded_positions; ++position) {
         const int64_t tap = (part.top + position / part.width) * kernel.width + part.left + position % part.width;
-        for (int64_t first = inputs.first; first < inputs.end; first += run) {
-          const int64_t real_inputs = position < positions ? std::min(run, kernel.depth - first) : 0;
-          for (int64_t output = outputs; output < outputs + micro; ++output, at += run) {
+        for (int64_t first = inputs.first; first < inputs.end; first += length, run += micro) {
+          if (position >= positions || first >= kernel.depth) continue;
+          for (int64_t output = outputs; output < std::min(outputs + micro, channels_); ++output) {
             const int64_t index = (output * layout_.cores + core_) * kernel.size() + tap * kernel.depth + first;
-            for (int64_t i = 0; output < channels_ && i < real_inputs; ++i) {
-              slots_[at + i] = static_cast<int32_t>(index + i);
-            }
+            run[output - outputs] = {static_cast<int32_t>(index), static_cast<int32_t>(std::min(length, kernel.depth - first))};
           }
         }
       }
@@ -86,7 +82,7 @@ class SlotLister {
   const WeightLayout& layout_;
   int core_;
   int64_t channels_;
-  std::vector<int32_t> slots_;
+  WeightSlots slots_;
 };
 
 }  // namespace
@@ -96,7 +92,7 @@ int64_t ifm_group_depth(Traversal traversal, int ifm_bits) {
   return traversal == Traversal::kDepthFirst && ifm_bits == 8 ? 32 : 16;
 }
 
-std::vector<int32_t> weight_slots(const WeightLayout& layout, int core) { return SlotLister(layout, core).list(); }
+WeightSlots weight_slots(const WeightLayout& layout, int core) { return SlotLister(layout, core).list(); }
 
 void append_scale_record(Bytes& bytes, const ScaleRecord& record) {
   append_le(bytes, record.bias, 5);

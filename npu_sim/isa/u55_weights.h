@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "formats/bytes.h"
 #include "npu_sim/isa/npu.h"
@@ -30,7 +29,7 @@ int64_t ifm_group_depth(Traversal traversal, int ifm_bits);
 inline int64_t channels_of_core(int64_t channels, int cores, int core) { return (channels + cores - 1 - core) / cores; }
 
 /// The slots of one core's stream.
-std::vector<int32_t> weight_slots(const WeightLayout& layout, int core);
+WeightSlots weight_slots(const WeightLayout& layout, int core);
 
 /// A record has 40 bits of bias.
 void append_scale_record(Bytes& bytes, const ScaleRecord& record);

@@ -67,26 +67,27 @@ std::vector<std::vector<int64_t>> sub_kernels(const WeightLayout& layout) {
 
 /// Appends the slots of one microblock of output channels, from `outputs`, and the input channels from `inputs`.
 void add_micro_block(const WeightLayout& layout, int core, std::span<const int64_t> taps, int64_t outputs,
-                     int64_t inputs, std::vector<int32_t>& slots) {
+                     int64_t inputs, WeightSlots& slots) {
   const Extent& kernel = layout.kernel;
   const int64_t depth = inputs_per_tap(layout);
-  const int64_t run = std::min<int64_t>(depth, layout.sparse ? 16 : 8);
   const int64_t channels = layout.micro_block_depth / layout.cores;
-  size_t at = slots.size();
-  check_weight_count(at + taps.size() * depth * channels);
-  slots.resize(at + taps.size() * depth * channels, kPaddingSlot);
+  WeightSlots::Run* run = slots.add_runs(std::ssize(taps) * (depth / slots.run_length) * channels);
   for (const int64_t tap : taps) {
-    for (int64_t first = inputs; first < inputs + depth; first += run) {
-      for (int64_t k = 0; k < channels; ++k, at += run) {
+    for (int64_t first = inputs; first < inputs + depth; first += slots.run_length, run += channels) {
+      if (tap == kPaddingTap || first >= kernel.depth) continue;
+      for (int64_t k = 0; k < channels; ++k) {
         const int64_t output =
             outputs + (k / kChannelsPerTurn * layout.cores + core) * kChannelsPerTurn + k % kChannelsPerTurn;
-        if (tap == kPaddingTap || output >= layout.ofm_depth) continue;
-        for (int64_t i = 0; i < std::min(run, kernel.depth - first); ++i) {
-          slots[at + i] = static_cast<int32_t>(output * kernel.size() + tap * kernel.depth + first + i);
-        }
+        if (output >= layout.ofm_depth) break;
+        run[k] = {static_cast<int32_t>(output * kernel.size() + tap * kernel.depth + first),
+                  static_cast<int32_t>(std::min(slots.run_length, kernel.depth - first))};
       }
     }
   }
+}
+
+int64_t run_length(const WeightLayout& layout) {
+  return std::min<int64_t>(inputs_per_tap(layout), layout.sparse ? 16 : 8);
 }
 
 }  // namespace
@@ -97,14 +98,14 @@ int64_t ifm_group_depth(const WeightLayout& layout) {
   return layout.ifm_bits == 32 || (layout.macs <= 256 && layout.micro_block_depth == 16) ? 32 : 64;
 }
 
-std::vector<int32_t> weight_slots(const WeightLayout& layout, int core) {
+WeightSlots weight_slots(const WeightLayout& layout, int core) {
   if (layout.micro_block_depth < kChannelsPerTurn * layout.cores) {
     bad_stream(Rule::kU85Microblock, "the microblock is too shallow for {} cores", layout.cores);
   }
   const std::vector<std::vector<int64_t>> parts = sub_kernels(layout);
   const int64_t group_depth = ifm_group_depth(layout);
   const int64_t groups = divide_up(layout.kernel.depth, group_depth);
-  std::vector<int32_t> slots;
+  WeightSlots slots{run_length(layout)};
   bool backwards = false;
   for (int64_t block = 0; block < layout.ofm_depth; block += layout.block_depth, backwards = !backwards) {
     const int64_t block_end = std::min(block + layout.block_depth, layout.ofm_depth);
@@ -123,15 +124,14 @@ std::vector<int32_t> weight_slots(const WeightLayout& layout, int core) {
   return slots;
 }
 
-std::vector<int32_t> fast_weight_slots(const WeightLayout& layout) {
-  const int64_t turn = layout.micro_block_depth * inputs_per_tap(layout) * tap_group(layout) / layout.cores;
-  std::vector<int32_t> slots;
+WeightSlots fast_weight_slots(const WeightLayout& layout) {
+  WeightSlots slots{run_length(layout)};
+  const int64_t turn = layout.micro_block_depth * inputs_per_tap(layout) * tap_group(layout) / layout.cores / slots.run_length;
   for (int core = 0; core < layout.cores; ++core) {
-    const std::vector<int32_t> own = weight_slots(layout, core);
-    check_weight_count(Int128{layout.cores} * own.size());
-    slots.resize(layout.cores * own.size());
+    const std::vector<WeightSlots::Run> own = weight_slots(layout, core).runs;
+    if (core == 0) slots.add_runs(layout.cores * std::ssize(own));
     for (int64_t at = 0; at < std::ssize(own); at += turn) {
-      std::copy_n(own.begin() + at, turn, slots.begin() + at * layout.cores + core * turn);
+      std::copy_n(own.begin() + at, turn, slots.runs.begin() + at * layout.cores + core * turn);
     }
   }
   return slots;

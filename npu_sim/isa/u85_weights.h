@@ -31,10 +31,10 @@ struct WeightLayout {
 int64_t ifm_group_depth(const WeightLayout& layout);
 
 /// The slots of one core's stream in the standard format.
-std::vector<int32_t> weight_slots(const WeightLayout& layout, int core);
+WeightSlots weight_slots(const WeightLayout& layout, int core);
 
 /// The slots of the one stream that serves all cores in the fast format.
-std::vector<int32_t> fast_weight_slots(const WeightLayout& layout);
+WeightSlots fast_weight_slots(const WeightLayout& layout);
 
 /// The first `count` weights of a stream in the fast format, or as many as it has.
 std::vector<int16_t> decode_fast_weights(ByteView stream, size_t count);

@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 #include "npu_sim/isa/npu.h"
 
@@ -32,19 +33,22 @@ class BitReader {
   size_t left() const { return 8 * bytes_.size() - position_; }
   void skip_to_byte() { position_ = (position_ + 7) / 8 * 8; }
 
+  /// The next 57 bits or more, with zeros past the end.
+  uint64_t peek() const {
+    const size_t byte = position_ / 8;
+    if (byte + 8 <= bytes_.size()) return load<uint64_t>(&bytes_[byte]) >> position_ % 8;
+    return left() == 0 ? 0 : load_le(&bytes_[byte], static_cast<int>(bytes_.size() - byte)) >> position_ % 8;
+  }
+
+  void skip(size_t count) {
+    if (count > left()) bad_stream("the weight stream ends inside a slice");
+    position_ += count;
+  }
+
   /// Up to 16 bits.
   uint32_t take(uint32_t count) {
-    const size_t byte = position_ / 8;
-    uint32_t word = 0;
-    if (byte + 4 <= bytes_.size()) {
-      word = load<uint32_t>(&bytes_[byte]);
-    } else if (count > left()) {
-      bad_stream("the weight stream ends inside a slice");
-    } else if (count > 0) {
-      word = load_le(&bytes_[byte], static_cast<int>(bytes_.size() - byte));
-    }
-    const uint32_t value = word >> position_ % 8 & ((1U << count) - 1);
-    position_ += count;
+    const uint32_t value = peek() & ((1U << count) - 1);
+    skip(count);
     return value;
   }
 
@@ -55,68 +59,145 @@ class BitReader {
 
 class BitWriter {
  public:
+  explicit BitWriter(size_t most_bits) : bytes_(most_bits / 8 + sizeof pending_) {}
+
   void put(uint32_t value, uint32_t count) {
     pending_ |= uint64_t{value} << filled_;
-    for (filled_ += count; filled_ >= 8; filled_ -= 8, pending_ >>= 8) bytes_.push_back(static_cast<uint8_t>(pending_));
+    filled_ += count;
+    if (filled_ < 32) return;
+    store(&bytes_[size_], pending_);
+    size_ += 4;
+    pending_ >>= 32;
+    filled_ -= 32;
   }
 
   /// Pads with ones.
   Bytes finish() && {
-    if (filled_ > 0) put(0xFF >> filled_, 8 - filled_);
+    store(&bytes_[size_], pending_ | UINT64_MAX << filled_);
+    bytes_.resize(size_ + divide_up(filled_, 8));
     bytes_.resize(round_up(std::ssize(bytes_), 16), 0xFF);
     return std::move(bytes_);
   }
 
  private:
   Bytes bytes_;
+  size_t size_ = 0;
   uint64_t pending_ = 0;
   uint32_t filled_ = 0;
 };
+
+/// A round has at most this many steps of each kind. Each adds to a quotient, and may complete it.
+constexpr size_t kRoundSteps = 12;
+
+/// What four steps come to. Looking that up takes no branch that depends on the weights.
+struct FourSteps {
+  std::array<int32_t, 4> quotients{};
+  uint8_t completed = 0;
+  uint8_t rest = 0;  // Of the quotient that is left open.
+  uint8_t second_bits = 0;
+
+  constexpr void step(uint32_t amount, bool completes) {
+    rest += amount;
+    if (completes) quotients[completed++] = std::exchange(rest, 0);
+  }
+};
+
+/// By their four bits: a one adds 1, and a zero completes.
+constexpr auto kRunSteps = [] {
+  std::array<FourSteps, 16> table;
+  for (uint32_t ones = 0; ones < table.size(); ++ones) {
+    for (int i = 0; i < 4; ++i) table[ones].step(ones >> i & 1, (ones >> i & 1) == 0);
+  }
+  return table;
+}();
+
+/// By their four flags, the stream's next four bits, and whether the slice is truncated. A flag adds 1 and a second
+/// bit, and only adding 2 leaves a quotient open.
+constexpr auto kIndexSteps = [] {
+  std::array<FourSteps, 512> table;
+  for (uint32_t key = 0; key < table.size(); ++key) {
+    FourSteps& steps = table[key];
+    for (int i = 0; i < 4; ++i) {
+      const uint32_t amount = (key >> i & 1) != 0 ? 1 + (key >> (4 + steps.second_bits++) & 1) : 0;
+      steps.step(amount, amount < 2 || key >= 256);
+    }
+  }
+  return table;
+}();
 
 /// The indices or the run lengths of one slice. A number's quotient comes one round before its remainder.
 class Numbers {
  public:
   void begin(size_t count, uint32_t remainder_bits) {
-    values_.clear();
+    // A round writes as much as it might need.
+    quotients_.assign(count + kRoundSteps, 0);
+    remainders_.resize(count + kRoundSteps);
     count_ = count;
     remainder_bits_ = remainder_bits;
-    complete_ = 0;
+    known_ = complete_ = 0;
     running_ = 0;
   }
 
   /// Counts those past the slice's end too, as the balance of the two kinds does.
-  int64_t quotients() const { return std::ssize(values_); }
-  bool wants_quotients() const { return values_.size() < count_; }
+  int64_t quotients() const { return static_cast<int64_t>(known_); }
+  bool wants_quotients() const { return known_ < count_; }
   bool done() const { return complete_ == count_; }
-  uint32_t operator[](size_t i) const { return values_[i]; }
 
-  void step(uint32_t amount, bool completes) {
-    running_ += amount;
+  void add(const FourSteps& steps) {
+    const std::array<int32_t, 4> four = steps.quotients;
+    int32_t* next = &quotients_[known_];
+    for (size_t i = 0; i < four.size(); ++i) next[i] = four[i];
+    next[0] = four[0] + running_;
+    known_ += steps.completed;
+    running_ = (steps.completed == 0 ? running_ : 0) + steps.rest;
     if (running_ > kMaxQuotient) bad_stream("the weight stream has a quotient above {}", kMaxQuotient);
-    if (!completes) return;
-    values_.push_back(running_);
-    running_ = 0;
   }
 
+  /// At most a round's worth.
   void read_remainders(BitReader& bits, size_t up_to) {
-    for (up_to = std::min(up_to, count_); complete_ < up_to; ++complete_) {
-      values_[complete_] = values_[complete_] << remainder_bits_ | bits.take(remainder_bits_);
+    const uint32_t width = remainder_bits_;
+    up_to = std::min(up_to, count_);
+    for (int half = 0; half < 2; ++half) {
+      uint64_t word = bits.peek();
+#pragma GCC unroll 6
+      for (size_t i = 0; i < kRoundSteps / 2; ++i, word >>= width) remainders_[complete_ + i] = word & ((1U << width) - 1);
+      const size_t count = std::min(up_to - complete_, kRoundSteps / 2);
+      bits.skip(count * width);
+      complete_ += count;
     }
   }
 
- private:
-  static constexpr uint32_t kMaxQuotient = 1 << 22;  // Keeps a whole number within 32 bits.
+  /// For numbers that have no quotients.
+  void read_all_remainders(BitReader& bits) {
+    while (!done()) read_remainders(bits, complete_ + kRoundSteps);
+  }
 
-  std::vector<uint32_t> values_;
+  /// Puts the numbers together, once they are done.
+  std::span<const int32_t> finish() {
+    const std::span<int32_t> numbers(quotients_.data(), count_);
+    const uint32_t width = remainder_bits_;
+    for (size_t i = 0; i < numbers.size(); ++i) numbers[i] = numbers[i] << width | remainders_[i];
+    return numbers;
+  }
+
+ private:
+  static constexpr int32_t kMaxQuotient = 1 << 22;  // Keeps a whole number within 32 bits.
+
+  std::vector<int32_t> quotients_;
+  std::vector<uint16_t> remainders_;
   size_t count_ = 0;
+  size_t known_ = 0;
   size_t complete_ = 0;
   uint32_t remainder_bits_ = 0;
-  uint32_t running_ = 0;
+  int32_t running_ = 0;
 };
 
 class Decoder {
  public:
-  Decoder(ByteView stream, size_t most) : bits_(stream), most_(most) {}
+  Decoder(ByteView stream, size_t most) : bits_(stream), most_(most) {
+    // Most streams take more than a bit for each weight.
+    weights_.reserve(std::min(most, 8 * stream.size()));
+  }
 
   std::vector<int16_t> decode() {
     while (bits_.left() >= 3) {
@@ -147,6 +228,7 @@ class Decoder {
     palette_size_ = last == 0 ? 0 : last + 1;
     width_ = bits_.take(3) + 2;
     for (uint32_t i = 0; i < palette_size_; ++i) palette_[i] = bits_.take(width_);
+    meanings_.clear();
   }
 
   Slice read_header(uint32_t run_divisor) {
@@ -174,48 +256,55 @@ class Decoder {
     const bool index_part = indices_.wants_quotients() && (!s.has_runs || known_indices - known_runs < 8);
     const bool run_part = runs_.wants_quotients() && known_indices >= known_runs;
 
-    const uint32_t flags = index_part && !s.plain ? bits_.take(12) : 0;
+    const uint32_t flags = index_part && !s.plain ? bits_.take(kRoundSteps) : 0;
     if (run_part) {
       const uint32_t ones = bits_.take(s.run_steps);
-      for (uint32_t i = 0; i < s.run_steps; ++i) runs_.step(ones >> i & 1, (ones >> i & 1) == 0);
+      for (uint32_t i = 0; i < s.run_steps; i += 4) runs_.add(kRunSteps[ones >> i & 15]);
     }
-    for (uint32_t i = 0; index_part && i < s.index_steps; ++i) {
-      const uint32_t amount = (flags >> i & 1) != 0 ? 1 + bits_.take(1) : 0;
-      indices_.step(amount, amount < 2 || s.truncated);
+    if (index_part) {
+      const uint64_t second_bits = bits_.peek();
+      uint32_t used = 0;
+      for (uint32_t i = 0; i < s.index_steps; i += 4) {
+        const FourSteps& steps = kIndexSteps[(s.truncated ? 256 : 0) | (second_bits >> used & 15) << 4 | (flags >> i & 15)];
+        indices_.add(steps);
+        used += steps.second_bits;
+      }
+      bits_.skip(used);
     }
     indices_.read_remainders(bits_, known_indices);
-    runs_.read_remainders(bits_, known_runs);
+    if (s.has_runs) runs_.read_remainders(bits_, known_runs);
   }
 
-  int16_t weight_at(uint32_t index) const {
-    const uint32_t code = index < palette_size_ ? palette_[index] : index - palette_size_ + offset_;
-    if (code > code_of(-kMaxWeight)) bad_stream("the weight stream holds a weight beyond {}", kMaxWeight);
-    return weight_of(code);
+  /// Makes `meanings_` cover these indices.
+  void learn(std::span<const int32_t> indices) {
+    int32_t most = 0;
+    for (const int32_t index : indices) most = std::max(most, index);
+    for (uint32_t index = meanings_.size(); std::cmp_less_equal(index, most); ++index) {
+      const uint32_t code = index < palette_size_ ? palette_[index] : index - palette_size_ + offset_;
+      if (code > code_of(-kMaxWeight)) bad_stream("the weight stream holds a weight beyond {}", kMaxWeight);
+      meanings_.push_back(weight_of(code));
+    }
   }
 
   void slice(uint32_t run_divisor) {
     const Slice s = read_header(run_divisor);
-    size_t total = weights_.size() + s.count;
-    const auto make_room = [&] {
-      if (total > most_) bad_stream("the weight stream holds more than the {} weights that are needed", most_);
-      weights_.resize(total);
-    };
-    size_t at = weights_.size();
-    if (s.plain && !s.has_runs) {
-      // The rounds then hold nothing but remainders, one after another.
-      make_room();
-      while (at < total) weights_[at++] = weight_at(bits_.take(s.index_bits));
-      return;
-    }
+    // The rounds would then hold nothing but remainders, one after another.
+    if (s.plain && !s.has_runs) indices_.read_all_remainders(bits_);
     while (!indices_.done() || !runs_.done()) read_round(s);
+    const std::span<const int32_t> indices = indices_.finish();
+    const std::span<const int32_t> runs = runs_.finish();
 
+    size_t at = weights_.size();
+    size_t total = at + s.count;
+    for (const int32_t run : runs) total += run;
+    if (total > most_) bad_stream("the weight stream holds more than the {} weights that are needed", most_);
+    weights_.resize(total);
+    learn(indices);
     const size_t leading_runs = s.has_runs && s.new_palette ? 1 : 0;
-    for (size_t i = 0; s.has_runs && i < s.count + leading_runs; ++i) total += runs_[i];
-    make_room();
-    if (leading_runs > 0) at += runs_[0];
+    if (leading_runs > 0) at += runs[0];
     for (size_t i = 0; i < s.count; ++i) {
-      weights_[at++] = weight_at(indices_[i]);
-      if (s.has_runs) at += runs_[i + leading_runs];
+      weights_[at++] = meanings_[indices[i]];
+      if (s.has_runs) at += runs[i + leading_runs];
     }
   }
 
@@ -229,6 +318,7 @@ class Decoder {
   uint32_t palette_size_ = 0;
   uint32_t offset_ = 0;
   uint32_t width_ = 0;
+  std::vector<int16_t> meanings_;  // The weight for each index, as far as they have been needed.
 };
 
 }  // namespace
@@ -236,7 +326,8 @@ class Decoder {
 std::vector<int16_t> decode_weights(ByteView stream, size_t most) { return Decoder(stream, most).decode(); }
 
 Bytes encode_weights(std::span<const int16_t> weights) {
-  BitWriter bits;
+  constexpr size_t kHeaderBits = 36;
+  BitWriter bits(9 * weights.size() + kHeaderBits * (weights.size() / kMaxSliceWeights + 2));
   while (!weights.empty()) {
     const auto slice = weights.first(std::min(weights.size(), kMaxSliceWeights));
     weights = weights.subspan(slice.size());

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "formats/bytes.h"
 
@@ -10,14 +11,29 @@ namespace tosafuzz::npu_sim {
 
 enum class Traversal : uint8_t { kDepthFirst, kPartKernelFirst, kDepthwise };
 
-/// A slot says where a value of a stream belongs: an index into weights[OFM depth][height][width][IFM depth], or this.
-inline constexpr int32_t kPaddingSlot = -1;
+/// Where the values of a stream belong in weights[OFM depth][height][width][IFM depth].
+struct WeightSlots {
+  /// Some values that belong side by side, from index `first`. The rest of the run is padding.
+  struct Run {
+    int32_t first = 0;
+    int32_t count = 0;
+  };
+
+  int64_t run_length = 1;
+  std::vector<Run> runs;
+
+  size_t size() const { return runs.size() * run_length; }
+  /// Appends runs of padding, and returns the first. Throws kBeyondLimit.
+  Run* add_runs(int64_t count);
+};
 
 /// Throws kBeyondLimit if an operation has too many weights, or its stream too many slots.
 void check_weight_count(Int128 count);
 
 /// Puts a stream's values in their places. Throws kBadStream unless there is one for each slot, and padding holds 0.
-void deal_weights(std::span<const int32_t> slots, std::span<const int16_t> values, std::span<int16_t> weights);
+void deal_weights(const WeightSlots& slots, std::span<const int16_t> values, std::span<int16_t> weights);
+/// The opposite: the values of a stream for these weights.
+std::vector<int16_t> order_weights(const WeightSlots& slots, std::span<const int16_t> weights);
 
 /// One output channel's scaling. The result is (value + bias) * scale, shifted right.
 struct ScaleRecord {

@@ -35,10 +35,8 @@ class U55 : public StreamTest {
 
   /// A 1x1 convolution to one channel, with every weight the same.
   void weights(int64_t depth, int bits, int16_t weight) {
-    const std::vector<int32_t> slots = u55::weight_slots({.kernel = {1, 1, depth}, .ifm_bits = bits}, 0);
-    std::vector<int16_t> values(slots.size());
-    for (size_t i = 0; i < slots.size(); ++i) values[i] = slots[i] == npu_sim::kPaddingSlot ? int16_t{0} : weight;
-    const Bytes bytes = npu_sim::encode_weights(values);
+    const npu_sim::WeightSlots slots = u55::weight_slots({.kernel = {1, 1, depth}, .ifm_bits = bits}, 0);
+    const Bytes bytes = npu_sim::encode_weights(order_weights(slots, std::vector<int16_t>(depth, weight)));
     store(kParametersAt + 16, bytes);
     set(Code::kWeightRegion, 1);
     set(Code::kWeightBase, kParametersAt + 16);

@@ -62,9 +62,7 @@ class U85 : public StreamTest {
     const u85::WeightLayout layout{
         .kernel = {1, width, depth}, .sparse = sparse, .micro_block_depth = 16, .macs = 512, .cores = 2};
     for (int core = 0; core < 2; ++core) {
-      std::vector<int16_t> ordered;
-      for (const int32_t slot : weight_slots(layout, core)) ordered.push_back(slot < 0 ? int16_t{0} : values[slot]);
-      const Bytes bytes = npu_sim::encode_weights(ordered);
+      const Bytes bytes = npu_sim::encode_weights(order_weights(weight_slots(layout, core), values));
       const Code base = core == 0 ? Code::kWeightBase : Code::kWeight1Base;
       store(0x4000 << core, bytes);
       set(base, 0x4000 << core);

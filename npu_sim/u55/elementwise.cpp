@@ -21,6 +21,12 @@ class ResultScale {
 
   int64_t operator()(int64_t value) const { return scaled(value, scale_.scale, scale_.shift, rounding_); }
 
+  std::vector<int64_t> operator()(std::vector<int64_t> values, kernels::Path path) const {
+    const ScaleRecord record{0, scale_.scale, scale_.shift};
+    scale_all(values, {&record, 1}, rounding_, path);
+    return values;
+  }
+
  private:
   Scale scale_;
   Rounding rounding_ = Rounding::kNatural;
@@ -46,10 +52,11 @@ class OperandScales {
       if (rounds_twice && !machine.assume(Rule::kU55OperandDoubleRounding)) rounding_ = Rounding::kNatural;
     }
     machine.rely_on(Rule::kU55OperandScales);
-    const bool unscaled = mode_ == OperandScaling::kBoth16 && first_.scale == 1 && second_ == 1;
-    if (!unscaled && op.ifm.bytes == 4) not_modelled("operand scales on 32-bit inputs");
-    if (!unscaled && widens_to_32_bits(op)) not_modelled("an elementwise scale from narrow inputs to 32 bits");
+    if (!are_units() && op.ifm.bytes == 4) not_modelled("operand scales on 32-bit inputs");
+    if (!are_units() && widens_to_32_bits(op)) not_modelled("an elementwise scale from narrow inputs to 32 bits");
   }
+
+  bool are_units() const { return mode_ == OperandScaling::kBoth16 && first_.scale == 1 && second_ == 1; }
 
   int64_t first(int64_t a) const {
     return mode_ == OperandScaling::kBoth16 ? a * first_.scale : wide(a, mode_ == OperandScaling::kFirst32);
@@ -94,14 +101,18 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
     return results;
   };
 
+  const kernels::Path path = machine.options.path;
   switch (op.elementwise) {
-    case Mode::kMul: return each([scale = ResultScale(op)](int64_t a, int64_t b) { return scale(a * b); });
+    case Mode::kMul: return ResultScale(op)(each(std::multiplies()), path);
     case Mode::kAdd:
-    case Mode::kSub:
-      return each([scale = ResultScale(op), operands = OperandScales(machine, op),
-                   sign = op.elementwise == Mode::kAdd ? 1 : -1](int64_t a, int64_t b) {
-        return scale(operands.first(a) + sign * operands.second(b));
-      });
+    case Mode::kSub: {
+      const ResultScale scale(op);
+      const OperandScales operands(machine, op);
+      const bool adds = op.elementwise == Mode::kAdd;
+      if (operands.are_units()) return scale(adds ? each(std::plus()) : each(std::minus()), path);
+      const int64_t sign = adds ? 1 : -1;
+      return scale(each([&](int64_t a, int64_t b) { return operands.first(a) + sign * operands.second(b); }), path);
+    }
     case Mode::kMin: return each([](int64_t a, int64_t b) { return std::min(a, b); });
     case Mode::kMax: return each([](int64_t a, int64_t b) { return std::max(a, b); });
     case Mode::kLeakyRelu: return each([scale = ResultScale(op)](int64_t a, int64_t) { return a >= 0 ? a : scale(a); });

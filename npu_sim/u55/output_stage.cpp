@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "npu_sim/bulk.h"
+#include "npu_sim/image.h"
 #include "npu_sim/u55/stages.h"
 
 namespace tosafuzz::npu_sim::u55 {
@@ -27,9 +29,7 @@ ClipType clip_type(Clip clip, const FeatureMap& ofm) {
 /// A 32-bit result is stored as it is: the zero point and the bounds hold other values, and are ignored.
 void check_32_bit_results(const Operation& op, std::span<const int64_t> values) {
   if (op.code == Code::kElementwise && op.elementwise == ElementwiseMode::kMul) return;  // It wraps.
-  if (!std::ranges::all_of(values, [](int64_t value) { return value == static_cast<int32_t>(value); })) {
-    not_modelled("a 32-bit result that overflows");
-  }
+  if (!all_fit(values, 32)) not_modelled("a 32-bit result that overflows");
 }
 
 void apply_function(const Operation& op, Function function, std::span<int64_t> values) {
@@ -39,12 +39,15 @@ void apply_function(const Operation& op, Function function, std::span<int64_t> v
   for (int64_t& value : values) value = function == Function::kTanh ? builtin_tanh(value) : builtin_sigmoid(value);
 }
 
-void add_zero_point_and_clamp(const Registers& registers, const FeatureMap& ofm, ClipType clip,
-                              std::span<int64_t> values) {
+void add_zero_point_and_clamp(const Machine& machine, const FeatureMap& ofm, ClipType clip, std::span<int64_t> values) {
+  const Registers& registers = machine.registers;
   const int64_t min = std::max<int64_t>(registers.value(Code::kActivationMin, ofm.is_signed), clip.min());
   const int64_t max = std::min<int64_t>(registers.value(Code::kActivationMax, ofm.is_signed), clip.max());
   if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
   const int64_t zero_point = ofm.zero_point;
+  if (machine.options.path == kernels::Path::kVector) {
+    return bulk::clamp(values, min - zero_point, max - zero_point, zero_point);
+  }
   for (int64_t& value : values) value = std::clamp(value, min - zero_point, max - zero_point) + zero_point;
 }
 
@@ -90,7 +93,7 @@ void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t
   if (clip.bits == 32) {
     check_32_bit_results(op, values);
   } else {
-    add_zero_point_and_clamp(machine.registers, op.ofm, clip, values);
+    add_zero_point_and_clamp(machine, op.ofm, clip, values);
   }
   if (op.table) look_up(machine, op.ofm, clip, *op.table, values);
 }

@@ -38,7 +38,7 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
   std::vector<int16_t> weights(layout.ofm_depth * layout.kernel.size());
   for (int core = 0; core < std::min<int64_t>(layout.cores, layout.ofm_depth); ++core) {
     const ByteView encoded = weight_stream(machine, core);
-    const std::vector<int32_t> slots = weight_slots(layout, core);
+    const WeightSlots slots = weight_slots(layout, core);
     deal_weights(slots, decode_weights(encoded, slots.size()), weights);
   }
   return weights;

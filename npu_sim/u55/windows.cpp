@@ -9,20 +9,14 @@ namespace {
 
 void scale_by_records(Machine& machine, const Operation& op, std::vector<int64_t>& sums) {
   const std::vector<ScaleRecord> records = load_scale_records(machine, op);
-  const Rounding rounding = op.checked_rounding();
-  for (auto sum = sums.begin(); sum != sums.end();) {
-    for (const ScaleRecord& record : records) {
-      *sum = scaled(*sum + record.bias, record.scale, record.shift, rounding);
-      ++sum;
-    }
-  }
+  scale_all(sums, records, op.checked_rounding(), machine.options.path);
 }
 
-void scale_globally(const Operation& op, std::vector<int64_t>& sums) {
+void scale_globally(const Machine& machine, const Operation& op, std::vector<int64_t>& sums) {
   const Scale scale = op.required_global_scale();
   if (scale == Scale{}) return;
-  const Rounding rounding = op.checked_rounding();
-  for (int64_t& sum : sums) sum = scaled(sum, scale.scale, scale.shift, rounding);
+  const ScaleRecord record{0, scale.scale, scale.shift};
+  scale_all(sums, {&record, 1}, op.checked_rounding(), machine.options.path);
 }
 
 std::vector<int64_t> max_pool(Machine& machine, const Operation& op, const Image& image) {
@@ -48,7 +42,7 @@ std::vector<int64_t> average_pool(Machine& machine, const Operation& op, const I
   std::vector<int64_t> sums = window_sums(image);
   check_accumulators(sums, accumulator_bits(machine.registers));
   if (op.global_scale) {
-    scale_globally(op, sums);
+    scale_globally(machine, op, sums);
   } else {
     scale_by_records(machine, op, sums);
   }
@@ -59,7 +53,7 @@ std::vector<int64_t> reduce_sum(Machine& machine, const Operation& op, const Ima
   machine.rely_on(Rule::kU55ReduceSum);
   std::vector<int64_t> sums = depth_sums(image, op.ofm.extent.depth);
   check_accumulators(sums, accumulator_bits(machine.registers));
-  scale_globally(op, sums);
+  scale_globally(machine, op, sums);
   return sums;
 }
 

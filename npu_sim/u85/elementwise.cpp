@@ -2,21 +2,28 @@
 #include <bit>
 #include <cstdlib>
 
+#include "npu_sim/image.h"
 #include "npu_sim/u85/scaling.h"
 #include "npu_sim/u85/stages.h"
 
 namespace tosafuzz::npu_sim::u85 {
 namespace {
 
+[[noreturn]] void refuse_scaled_operand() { not_modelled("a scaled operand that exceeds 32 bits"); }
+
 int64_t scale_operand(const Scaler& scaler, int64_t value) {
   const Int128 scaled = scaler(value);
-  if (!fits_signed(scaled, 32)) not_modelled("a scaled operand that exceeds 32 bits");
+  if (!fits_signed(scaled, 32)) refuse_scaled_operand();
   return static_cast<int64_t>(scaled);
 }
 
-void scale_operands(const Scale& scale, std::vector<int64_t>& values) {
+void scale_operands(kernels::Path path, const Scale& scale, std::vector<int64_t>& values) {
   if (scale.multiplier == 1 && scale.shift == 0) return;
   const Scaler scaler(scale);
+  if (const bulk::Factor factor = scaler.factor(0); path == kernels::Path::kVector && bulk::scale(values, {&factor, 1})) {
+    if (!all_fit(values, 32)) refuse_scaled_operand();
+    return;
+  }
   for (int64_t& value : values) value = scale_operand(scaler, value);
 }
 
@@ -34,8 +41,8 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op, std::vec
   machine.rely_on(Rule::kU85Elementwise);
   const Registers& registers = machine.registers;
   using enum ElementwiseMode;
-  if (!op.is(kLeakyRelu)) scale_operands(decode_scale(registers, Code::kIfmScale), first);
-  if (op.ifm2) scale_operands(decode_scale(registers, Code::kIfm2Scale), second);
+  if (!op.is(kLeakyRelu)) scale_operands(machine.options.path, decode_scale(registers, Code::kIfmScale), first);
+  if (op.ifm2) scale_operands(machine.options.path, decode_scale(registers, Code::kIfm2Scale), second);
   second.resize(first.size());
   const auto each = [&](const auto& compute) {
     for (size_t i = 0; i < first.size(); ++i) first[i] = compute(first[i], second[i]);

@@ -32,15 +32,23 @@ std::vector<Channel> load_channels(Machine& machine, const Operation& op) {
   return channels;
 }
 
-int64_t zero_point_of(Machine& machine, const Operand& ofm) {
+int32_t zero_point_of(Machine& machine, const Operand& ofm) {
   const bool is_plain =
       ofm.bytes < 4 || ofm.zero_point == 0 || machine.registers.flag(Code::kActivation, field::kFunction);
   return is_plain || machine.assume(Rule::kU85WideZeroPoint) ? ofm.zero_point : 0;
 }
 
+bool scale_in_bulk(std::span<const Channel> channels, int32_t zero_point, std::span<int64_t> values) {
+  std::vector<bulk::Factor> factors(channels.size());
+  std::ranges::transform(channels, factors.begin(), [](const Channel& each) { return each.scaler.factor(each.bias); });
+  return bulk::scale(values, factors, zero_point);
+}
+
 void scale_and_add_zero_point(Machine& machine, const Operation& op, std::span<int64_t> values) {
   const std::vector<Channel> channels = load_channels(machine, op);
-  const int64_t zero_point = zero_point_of(machine, *op.ofm);
+  const int32_t zero_point = zero_point_of(machine, *op.ofm);
+  // Where that works, no product is wide and no result exceeds 64 bits.
+  if (machine.options.path == kernels::Path::kVector && scale_in_bulk(channels, zero_point, values)) return;
   bool wide_product = false;
   for (auto value = values.begin(); value != values.end();) {
     for (const Channel& channel : channels) {
@@ -56,11 +64,13 @@ void scale_and_add_zero_point(Machine& machine, const Operation& op, std::span<i
   if (wide_product) machine.rely_on(Rule::kU85WideProduct);
 }
 
-void clamp(const Registers& registers, const Operand& ofm, std::span<int64_t> values) {
+void clamp(const Machine& machine, const Operand& ofm, std::span<int64_t> values) {
+  const Registers& registers = machine.registers;
   if (registers.flag(Code::kActivation, field::kNoClamp)) return;
   const int64_t min = registers.value(Code::kActivationMin, ofm.is_signed);
   const int64_t max = registers.value(Code::kActivationMax, ofm.is_signed);
   if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
+  if (machine.options.path == kernels::Path::kVector) return bulk::clamp(values, min, max);
   for (int64_t& value : values) value = std::clamp(value, min, max);
 }
 
@@ -100,7 +110,7 @@ void tanh_or_sigmoid(Machine& machine, const Operation& op, bool sigmoid, std::s
   for (int64_t& value : values) value = std::clamp(value, -most, most);
   interpolate(machine, bits, {.shift = sigmoid ? 10 : 8, .rounding = Rounding::kSymmetric}, values);
   for (int64_t& value : values) value += sigmoid ? 16384 : 0;
-  clamp(machine.registers, *op.ofm, values);
+  clamp(machine, *op.ofm, values);
 }
 
 }  // namespace
@@ -112,7 +122,7 @@ void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t
   if (function == Function::kTanh || function == Function::kSigmoid) {
     return tanh_or_sigmoid(machine, op, function == Function::kSigmoid, values);
   }
-  clamp(machine.registers, *op.ofm, values);
+  clamp(machine, *op.ofm, values);
   switch (function) {
     case Function::kNone: return;
     case Function::kU8ToU8: return look_up<uint8_t>(machine, 0, values);

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "formats/bytes.h"
+#include "npu_sim/bulk.h"
 #include "npu_sim/u85/operation.h"
 
 namespace tosafuzz::npu_sim::u85 {
@@ -28,6 +29,8 @@ class Scaler {
   Int128 operator()(int64_t value) const {
     return (product(value) + (value < 0 ? if_negative_ : otherwise_)) >> shift_;
   }
+  /// The same for the vector path.
+  bulk::Factor factor(int64_t bias) const { return {bias, multiplier_, if_negative_, otherwise_, shift_}; }
 
  private:
   void set_addends(int64_t otherwise, int64_t if_negative) {

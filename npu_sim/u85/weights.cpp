@@ -47,7 +47,7 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
   std::vector<int16_t> weights(layout.ofm_depth * layout.kernel.size());
   for (int core = 0; core < (fast ? 1 : layout.cores); ++core) {
     const ByteView stream = weight_stream(machine, core);
-    const std::vector<int32_t> slots = fast ? fast_weight_slots(layout) : weight_slots(layout, core);
+    const WeightSlots slots = fast ? fast_weight_slots(layout) : weight_slots(layout, core);
     deal_weights(slots, (fast ? decode_fast_weights : decode_weights)(stream, slots.size()), weights);
   }
   if (fast) machine.rely_on(Rule::kU85FastWeights);

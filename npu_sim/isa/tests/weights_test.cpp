@@ -43,12 +43,20 @@ TEST(WeightOrder, TwoCoresShareTheChannelsAlternately) {
   const u55::WeightLayout layout{
       .traversal = npu_sim::Traversal::kDepthwise, .ofm_depth = 3, .kernel = {1, 2, 1}, .block_depth = 16, .cores = 2};
   // Four positions, two of them padding, of eight channels each.
-  std::vector<int32_t> even(32, npu_sim::kPaddingSlot);
-  std::vector<int32_t> odd = even;
-  even[0] = 0, even[1] = 4, even[8] = 1, even[9] = 5;
-  odd[0] = 2, odd[8] = 3;
-  EXPECT_EQ(weight_slots(layout, 0), even);
-  EXPECT_EQ(weight_slots(layout, 1), odd);
+  const std::vector<int16_t> weights{1, 2, 3, 4, 5, 6};
+  std::vector<int16_t> even(32);
+  std::vector<int16_t> odd = even;
+  even[0] = 1, even[1] = 5, even[8] = 2, even[9] = 6;
+  odd[0] = 3, odd[8] = 4;
+  EXPECT_EQ(order_weights(weight_slots(layout, 0), weights), even);
+  EXPECT_EQ(order_weights(weight_slots(layout, 1), weights), odd);
+
+  std::vector<int16_t> dealt(weights.size());
+  deal_weights(weight_slots(layout, 0), even, dealt);
+  deal_weights(weight_slots(layout, 1), odd, dealt);
+  EXPECT_EQ(dealt, weights);
+  odd[17] = 7;
+  EXPECT_FAILS(kBadStream, "weight 17 of the stream is padding", deal_weights(weight_slots(layout, 1), odd, dealt));
 }
 
 TEST(ScaleRecord, IsTenPackedBytes) {
