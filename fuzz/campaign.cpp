@@ -52,6 +52,11 @@ class Runner {
   std::chrono::duration<double> elapsed() const { return Clock::now() - start_; }
   bool is_out_of_room() const { return ledger_.groups().stored_bytes() > campaign_.most_disk; }
 
+  double cpu_since_last() {
+    const double now = targets::cpu_time().own;
+    return now - std::exchange(last_cpu_, now);
+  }
+
   void write(std::string_view name, const nlohmann::json& json) const {
     formats::write_file(campaign_.out / name, as_bytes(triage::json_text(json)));
   }
@@ -59,6 +64,7 @@ class Runner {
   /// The checkpoint comes first: the files that users see can be made again from it, and are never ahead of it.
   void checkpoint() {
     const Clock::time_point start = Clock::now();
+    ledger_.add_campaign_cpu(cpu_since_last());
     checkpoints_.save(ledger_.pack());
     next_checkpoint_ =
         Clock::now() + std::max<Clock::duration>(kCheckpointGap, (Clock::now() - start) * kCheckpointShare);
@@ -80,7 +86,9 @@ class Runner {
     const Record record = examiner_.record_of(position, reply);
     if (must_stop()) return;
     ledger_.settle(record, elapsed().count());
-    if (ledger_.groups().has_news() || Clock::now() >= next_checkpoint_) checkpoint();
+    const bool has_news = ledger_.groups().has_news();
+    if (has_news || Clock::now() >= next_checkpoint_) checkpoint();
+    if (has_news) cpu_since_last();  // Storing a finding goes with its reduction, and is left out.
     campaign_.progress(ledger_.counts());
   }
 
@@ -106,6 +114,7 @@ class Runner {
   Clock::time_point start_;
   Examiner examiner_;
   Clock::time_point next_checkpoint_;
+  double last_cpu_ = targets::cpu_time().own;
   bool is_cut_short_ = false;
 };
 

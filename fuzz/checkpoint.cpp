@@ -13,7 +13,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Change the number with anything that pack() writes, or that changes the cases.
-constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (1)";
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (2)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 

@@ -3,13 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-namespace tosafuzz::generators {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Style, absent, favoured, sizes, values, zero_points, branches, inner_outputs,
-                                   constant_parts, constant_operands, patterns, kin, extreme_windows, aimed, idle,
-                                   splats, constant_inputs, is_even)
-
-}  // namespace tosafuzz::generators
+#include "fuzz/packing.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -35,36 +29,54 @@ size_t operator_kinds(std::span<const Feature> features) {
   return ops.count();
 }
 
-}  // namespace
-
-void to_json(nlohmann::json& json, const Visit& visit) {
-  const auto* first = reinterpret_cast<const uint8_t*>(visit.features.data());
-  std::map<uint8_t, std::string> modes;
-  for (const auto& [operation, set] : visit.modes) modes[operation] = set.to_string();
-  json = {visit.style, nlohmann::json::binary({first, first + visit.features.size() * sizeof(Feature)}), modes,
-          visit.compared};
+/// With a Packer or an Unpacker.
+void transfer_style(auto& archive, auto& style) {
+  // The binding fails to compile if a Style gains a member.
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = style;
+  archive(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
 }
 
-void from_json(const nlohmann::json& json, Visit& visit) {
-  const std::vector<uint8_t>& bytes = json.at(1).get_binary();
-  visit = {json.at(0), std::vector<Feature>(bytes.size() / sizeof(Feature)), {}, json.at(3)};
-  std::ranges::copy(bytes, reinterpret_cast<uint8_t*>(visit.features.data()));
-  for (const nlohmann::json& entry : json.at(2)) {
-    visit.modes[entry.at(0)] = npu_sim::ModeSet(entry.at(1).get<std::string>());
-  }
+}  // namespace
+
+void pack_visit(Packer& packer, const Visit& visit) {
+  transfer_style(packer, visit.style);
+  packer(visit.features, visit.compared, visit.modes.size());
+  for (const auto& [operation, set] : visit.modes) packer(operation, set);
+}
+
+Visit unpack_visit(Unpacker& unpacker) {
+  Visit visit;
+  transfer_style(unpacker, visit.style);
+  unpacker(visit.features, visit.compared);
+  for (auto left = unpacker.take<size_t>(); left > 0; --left) unpacker(visit.modes[unpacker.take<uint8_t>()]);
+  return visit;
 }
 
 void to_json(nlohmann::json& json, const Coverage& coverage) {
-  nlohmann::json uses = nlohmann::json::array();
-  for (const auto& [mode, use] : coverage.uses_) uses.push_back({mode, use.count, use.style});
-  json = {nlohmann::json::binary(coverage.tried_.pack()), nlohmann::json::binary(coverage.compared_.pack()),
-          std::move(uses)};
+  Packer packer;
+  packer(coverage.tried_.pack(), coverage.compared_.pack(), coverage.uses_.size());
+  // Styles are numbered as they are met, and each is written once.
+  std::map<const generators::Style*, size_t> numbers;
+  for (const auto& [mode, use] : coverage.uses_) {
+    const auto [entry, is_new] = numbers.try_emplace(use.style.get(), numbers.size());
+    packer(mode.first, mode.second, use.count, entry->second);
+    if (is_new) transfer_style(packer, *use.style);
+  }
+  json = nlohmann::json::binary(std::move(packer).finish());
 }
 
 void from_json(const nlohmann::json& json, Coverage& coverage) {
-  coverage.tried_ = generators::Tally::unpack(json.at(0).get_binary());
-  coverage.compared_ = generators::Tally::unpack(json.at(1).get_binary());
-  for (const nlohmann::json& use : json.at(2)) coverage.uses_[use.at(0)] = {use.at(1), use.at(2)};
+  Unpacker unpacker(json.get_binary());
+  coverage.tried_.unpack(unpacker.take<Bytes>());
+  coverage.compared_.unpack(unpacker.take<Bytes>());
+  std::vector<std::shared_ptr<generators::Style>> styles;
+  for (auto left = unpacker.take<size_t>(); left > 0; --left) {
+    Coverage::Use& use = coverage.uses_[{unpacker.take<uint8_t>(), unpacker.take<size_t>()}];
+    unpacker(use.count);
+    const auto number = unpacker.take<size_t>();
+    if (number == styles.size()) transfer_style(unpacker, *styles.emplace_back(std::make_shared<generators::Style>()));
+    use.style = styles.at(number);
+  }
 }
 
 std::string Coverage::name_for(const targets::Target& settled) {
@@ -81,11 +93,18 @@ void Coverage::add(const Visit& visit) {
     if (visit.compared) compared_.add(feature);
   }
   const size_t kinds = operator_kinds(visit.features);
+  std::shared_ptr<const generators::Style> style;
   for (const auto& [operation, set] : visit.modes) {
-    for (size_t mode = 0; mode < set.size(); ++mode) {
+    auto next = uses_.lower_bound({operation, 0});
+    for (size_t mode = 0, left = set.count(); left > 0; ++mode) {
       if (!set[mode]) continue;
-      Use& use = uses_[{operation, mode}];
-      if (use.count++ == 0 || kinds < use.style.favoured.size()) use.style = kept_to(visit.style, visit.features);
+      --left;
+      while (next != uses_.end() && next->first < std::pair(operation, mode)) ++next;
+      const bool is_there = next != uses_.end() && next->first == std::pair(operation, mode);
+      Use& use = is_there ? next->second : uses_[{operation, mode}];
+      if (use.count++ > 0 && kinds >= use.style->favoured.size()) continue;
+      if (!style) style = std::make_shared<generators::Style>(kept_to(visit.style, visit.features));
+      use.style = style;
     }
   }
 }
@@ -95,7 +114,7 @@ generators::Style Coverage::draw_style(generators::Choices& choices) const {
   std::vector<int> weights;
   weights.reserve(uses_.size());
   for (const auto& [mode, use] : uses_) weights.push_back(1 + static_cast<int>((int64_t{1} << 16) / use.count));
-  generators::Style style = std::next(uses_.begin(), static_cast<int64_t>(choices.weighted(weights)))->second.style;
+  generators::Style style = *std::next(uses_.begin(), static_cast<int64_t>(choices.weighted(weights)))->second.style;
   // With new neighbours, half of the time.
   if (choices.percent(50)) style.absent.clear();
   return style;

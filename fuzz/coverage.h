@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -19,8 +20,10 @@ struct Visit {
   bool compared = false;
 };
 
-void to_json(nlohmann::json& json, const Visit& visit);
-void from_json(const nlohmann::json& json, Visit& visit);
+class Packer;
+class Unpacker;
+void pack_visit(Packer& packer, const Visit& visit);
+Visit unpack_visit(Unpacker& unpacker);
 
 /// How much of one kind of thing the compared cases reached.
 struct Reach {
@@ -48,7 +51,7 @@ class Coverage {
 
   Reaches reaches(const targets::Target& settled, tosa::Parts scope) const;
 
-  // For checkpoints.
+  // For checkpoints and feedback.
   friend void to_json(nlohmann::json& json, const Coverage& coverage);
   friend void from_json(const nlohmann::json& json, Coverage& coverage);
 
@@ -56,7 +59,7 @@ class Coverage {
   /// An operation in one mode: how many cases ran it, and the style of the one with the fewest operators.
   struct Use {
     int64_t count = 0;
-    generators::Style style;
+    std::shared_ptr<const generators::Style> style;  // One case's serves many modes.
   };
 
   generators::Tally tried_;

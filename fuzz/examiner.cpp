@@ -2,11 +2,9 @@
 
 #include <xxhash.h>
 
+#include "fuzz/packing.h"
+
 namespace tosafuzz::fuzz {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, outcome, operators, hash, npu, triggers, group, new_triggers, investigation,
-                                   visit, seconds, reduction_seconds)
-
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -16,6 +14,34 @@ using triage::Kind;
 uint64_t mix(uint64_t hash, ByteView bytes) { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash); }
 
 double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+
+/// With a Packer or an Unpacker. The outcome has no more than this by now.
+void transfer_record(auto& archive, auto& r) {
+  archive(r.outcome.kind, r.outcome.stage, r.outcome.reason, r.operators, r.hash, r.npu, r.triggers, r.group, r.seconds,
+          r.reduction_seconds, r.cpu);
+}
+
+std::string pack_record(const Record& record) {
+  Packer packer;
+  transfer_record(packer, record);
+  pack_visit(packer, record.visit);
+  const bool has_news = !record.new_triggers.empty() || !record.investigation.is_null();
+  packer(has_news ? triage::encode(nlohmann::json::array({record.new_triggers, record.investigation})) : "");
+  return std::string(as_text(std::move(packer).finish()));
+}
+
+Record unpack_record(std::string_view packed) {
+  Unpacker unpacker(as_bytes(packed));
+  Record record;
+  transfer_record(unpacker, record);
+  record.visit = unpack_visit(unpacker);
+  if (const auto text = unpacker.take<std::string>(); !text.empty()) {
+    nlohmann::json news = triage::decode(text);
+    news.at(0).get_to(record.new_triggers);
+    record.investigation = std::move(news.at(1));
+  }
+  return record;
+}
 
 void keep(const triage::Investigation& investigation, Record& record) {
   if (investigation.finding.outcome.failed()) {
@@ -65,13 +91,17 @@ triage::Outcome Examiner::first_outcome(uint64_t position, Trial& t, bool isolat
   return judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits);
 }
 
-std::string Examiner::examine(uint64_t position) { return triage::encode(examine(position, /*isolated=*/false)); }
+std::string Examiner::examine(uint64_t position) { return pack_record(examine(position, /*isolated=*/false)); }
 
 Record Examiner::examine(uint64_t position, bool isolated) {
   const Clock::time_point start = Clock::now();
   const Feedback& feedback = feedback_for_(position);
   Trial t = trial(position);
   Record record{first_outcome(position, t, isolated), t.test.operator_count()};
+  const targets::CpuTime now = targets::cpu_time();
+  // Isolated, the case has run in a further worker, which would count as another program.
+  if (!isolated) record.cpu = {now.own - accounted_.own, now.others - accounted_.others};
+  const bool has_failed = record.outcome.failed();
   if (t.target->npu() != nullptr) record.npu = t.target->npu()->name;
   if (t.test.is_network()) {
     if (record.outcome.failed()) find_group(t, feedback, isolated, record);
@@ -85,6 +115,7 @@ Record Examiner::examine(uint64_t position, bool isolated) {
   for (const tosa::Tensor& output : t.test.expected) record.hash = mix(record.hash, output.bytes());
   record.outcome = {record.outcome.kind, record.outcome.stage, record.outcome.reason};
   record.seconds = seconds_since(start) + std::exchange(batch_seconds_, 0);
+  accounted_ = has_failed ? targets::cpu_time() : now;
   return record;
 }
 
@@ -133,14 +164,14 @@ void Examiner::reduce(const targets::TargetPtr& target, const triage::TestCase& 
 }
 
 Record Examiner::record_of(uint64_t position, const Reply& reply) {
-  if (reply.status == Reply::Status::kAnswered) return triage::decode(reply.text);
+  if (reply.status == Reply::Status::kAnswered) return unpack_record(reply.text);
   // The worker also made the case. Do not blame the target for that, nor risk this process on it.
   const Reply made = run_in_fresh_worker([&] { return trial(position).target->name(); }, campaign_.limits);
   if (made.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's generator failed"}};
   const Reply again =
-      run_in_fresh_worker([&] { return triage::encode(examine(position, /*isolated=*/true)); }, campaign_.limits);
+      run_in_fresh_worker([&] { return pack_record(examine(position, /*isolated=*/true)); }, campaign_.limits);
   if (again.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's triage failed"}};
-  Record record = triage::decode(again.text);
+  Record record = unpack_record(again.text);
   if (record.outcome.kind == Kind::kAgreed) record.outcome = triage::not_repeated();
   return record;
 }

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/campaign.h"
+#include "targets/process.h"
 #include "triage/investigation.h"
 
 namespace tosafuzz::fuzz {
@@ -21,6 +22,8 @@ struct Record {
   Visit visit;
   double seconds = 0;
   double reduction_seconds = 0;
+  /// Since the worker's last case, up to the verdict on this one.
+  targets::CpuTime cpu;
 };
 
 /// The workers' side of a campaign: it makes a case, runs it, and explains or reduces a failure. Cases are named by
@@ -56,6 +59,7 @@ class Examiner {
   /// The cases that have agreed in a batch, and the time that it took, which the next record is charged with.
   std::map<uint64_t, triage::Outcome> agreed_;
   double batch_seconds_ = 0;
+  targets::CpuTime accounted_;  // The worker's time that is in a record, or that went on failures.
 };
 
 }  // namespace tosafuzz::fuzz

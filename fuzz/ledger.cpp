@@ -44,7 +44,8 @@ Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
   size_t next = 0;
   const auto read = [&](auto&... members) { (packed.at("counts").at(next++).get_to(members), ...); };
   read(s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest, s.timing.total,
-       s.timing.known, s.timing.reductions, s.timing.first_seen);
+       s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu, s.timing.peer_cpu,
+       s.timing.campaign_cpu);
 }
 
 nlohmann::json Ledger::pack() const {
@@ -54,7 +55,8 @@ nlohmann::json Ledger::pack() const {
                       {"covered", covered_},
                       {"counts",
                        {s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest,
-                        s.timing.total, s.timing.known, s.timing.reductions, s.timing.first_seen}}};
+                        s.timing.total, s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu,
+                        s.timing.peer_cpu, s.timing.campaign_cpu}}};
   for (const auto& [count, feedback] : feedback_) {
     json["feedback"].push_back({count, nlohmann::json::binary(feedback)});
   }
@@ -77,12 +79,13 @@ void Ledger::update_feedback() {
 }
 
 const Feedback& Ledger::feedback_for(uint64_t position) const {
-  const auto [entry, is_new] = unpacked_.try_emplace(cases_behind(position));
-  if (is_new) {
-    const nlohmann::json packed = nlohmann::json::from_cbor(feedback_.at(entry->first));
-    entry->second = {triage::unpack_findings(packed.at(0)), groups_.known_count(), packed.at(1)};
+  const uint64_t count = cases_behind(position);
+  if (!unpacked_ || unpacked_->first != count) {
+    unpacked_.reset();
+    const nlohmann::json packed = nlohmann::json::from_cbor(feedback_.at(count));
+    unpacked_.emplace(count, Feedback{triage::unpack_findings(packed.at(0)), groups_.known_count(), packed.at(1)});
   }
-  return entry->second;
+  return unpacked_->second;
 }
 
 void Ledger::settle(const Record& record, double seconds) {
@@ -114,6 +117,8 @@ void Ledger::place(const Record& record) {
   if (record.reduction_seconds > 0) timing.reductions.push_back(record.reduction_seconds);
   if (group >= 0) groups_.count(group, record.npu);
   timing.total += record.seconds;
+  timing.worker_cpu += record.cpu.own;
+  timing.peer_cpu += record.cpu.others;
   if (group >= 0 && std::cmp_less(group, groups_.known_count())) timing.known += record.seconds;
 }
 
@@ -124,9 +129,12 @@ targets::TargetPtr Ledger::target_of(const std::pair<size_t, std::string>& index
 
 void Ledger::cover(const Record& record) {
   const std::pair where(campaign_.target_index(summary_.cases), record.npu);
-  const std::string name = Coverage::name_for(*target_of(where));
-  covered_.emplace(name, where);
-  coverage_[name].add(record.visit);
+  const auto [entry, is_new] = coverage_names_.try_emplace(where);
+  if (is_new) {
+    entry->second = Coverage::name_for(*target_of(where));
+    covered_.emplace(entry->second, where);
+  }
+  coverage_[entry->second].add(record.visit);
 }
 
 void Ledger::count(const Record& record) {

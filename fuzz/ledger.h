@@ -20,8 +20,9 @@ class Ledger {
 
   /// Takes the next case, when the campaign has run for `seconds`.
   void settle(const Record& record, double seconds);
+  void add_campaign_cpu(double seconds) { summary_.timing.campaign_cpu += seconds; }
 
-  /// For workers. It lasts as long as their process.
+  /// For workers. It lasts until another is asked for.
   const Feedback& feedback_for(uint64_t position) const;
   Groups& groups() { return groups_; }
   /// Without findings, known faults or coverage.
@@ -44,9 +45,10 @@ class Ledger {
   std::map<std::string, Coverage> coverage_;
   /// For each of those, one of the campaign's targets and the NPU that it ran on.
   std::map<std::string, std::pair<size_t, std::string>> covered_;
+  std::map<std::pair<size_t, std::string>, std::string> coverage_names_;  // Each is worked out once.
   /// By the count of cases that each comes from. They stay packed in the campaign's process, a tenth of their size.
   std::map<uint64_t, Bytes> feedback_;
-  mutable std::map<uint64_t, Feedback> unpacked_;
+  mutable std::optional<std::pair<uint64_t, Feedback>> unpacked_;
   Summary summary_;
 };
 

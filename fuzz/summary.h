@@ -31,6 +31,12 @@ struct Timing {
   std::vector<double> reductions;
   /// For each new group, the total when it was first met.
   std::map<std::string, double> first_seen;
+  /// Processor time for making, running and comparing cases, without what follows a failure: that of the workers, and
+  /// that of the programs under test.
+  double worker_cpu = 0;
+  double peer_cpu = 0;
+  /// That of the campaign's own process, without the storing of findings.
+  double campaign_cpu = 0;
 
   double median_reduction() const;
 };

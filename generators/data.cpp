@@ -24,6 +24,44 @@ int64_t uniform(formats::Noise& noise, ValueRange range) {
   return static_cast<int64_t>(range.min + noise.below(count));
 }
 
+/// Half of the values are the ends of the range, their neighbours, 0 or -1.
+Tensor ends_tensor(formats::Noise noise, TensorType type, ValueRange range) {
+  const auto legal = [&](int64_t value) { return std::clamp(value, range.min, range.max); };
+  constexpr uint64_t kSpecials = 6;
+  const std::array<int64_t, 2 * kSpecials> special{
+      range.min, range.max, legal(0), legal(range.min + 1), legal(range.max - 1), legal(-1)};
+  const DType dtype = type.dtype;
+  tosa::TensorBuffer buffer(std::move(type));
+  tosa::with_storage_type(dtype, [&]<class T>() {
+    // One draw picks a special value, or says that the next draw is a uniform one. Reading each draw in both ways saves
+    // a branch that would be mispredicted half of the time.
+    T* const end = buffer.data<T>() + buffer.size();
+    int64_t is_uniform = 0;  // Or -1.
+    for (T* next = buffer.data<T>(); next != end;) {
+      formats::Noise same = noise;
+      const uint64_t kind = noise.below(special.size());
+      *next = static_cast<T>((uniform(same, range) & is_uniform) | (special[kind] & ~is_uniform));
+      is_uniform = ~is_uniform & -int64_t{kind >= kSpecials};
+      next += 1 + is_uniform;
+    }
+  });
+  return std::move(buffer).finish();
+}
+
+/// Counters as narrow as the elements let a vector hold the most.
+template <class T>
+int64_t count_equal(std::span<const T> values, T wanted) {
+  constexpr size_t kChunk = 240;
+  int64_t total = 0;
+  for (size_t first = 0; first < values.size(); first += kChunk) {
+    std::make_unsigned_t<T> count = 0;
+    for (const T value : values.subspan(first, std::min(kChunk, values.size() - first)))
+      count += value == wanted ? 1 : 0;
+    total += count;
+  }
+  return total;
+}
+
 /// Zeros, infinities, NaN and the ends of the format. A range without negative numbers is an operator's domain.
 double special_float(formats::Noise& noise, const tosa::FloatFormat& format, ValueRange range) {
   const std::array<double, 9> sizes{0, 0,        1,  format.normal_min, format.normal_min / 2, format.normal_max,
@@ -103,13 +141,7 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
   const auto legal = [&](int64_t value) { return std::clamp(value, range.min, range.max); };
   switch (values) {
     case Values::kUniform: break;
-    case Values::kEnds: {
-      const std::array special{range.min, range.max, legal(0), legal(range.min + 1), legal(range.max - 1), legal(-1)};
-      return make_tensor(std::move(type), [&] {
-        const uint64_t kind = noise.below(2 * special.size());
-        return kind < special.size() ? special.at(kind) : uniform(noise, range);
-      });
-    }
+    case Values::kEnds: return ends_tensor(noise, std::move(type), range);
     case Values::kSmall: {
       const int64_t reach = int64_t{2} << noise.below(3);
       range = within({legal(0) - reach, legal(0) + reach}, range);
@@ -126,9 +158,10 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
       constexpr std::array<uint64_t, 6> kTwoOfFour{0b0011, 0b0101, 0b0110, 0b1001, 0b1010, 0b1100};
       const int64_t row = type.shape.empty() ? 1 : type.shape.back();
       uint64_t kept = 0;
-      int64_t index = 0;
+      int64_t column = 0;
       return make_tensor(std::move(type), [&] {
-        const int64_t place = index++ % row % 4;
+        const int64_t place = column % 4;
+        column = column + 1 == row ? 0 : column + 1;
         if (place == 0) kept = kTwoOfFour.at(noise.below(kTwoOfFour.size()));
         return (kept >> place & 1) != 0 ? palette[noise.below(palette.size())] : legal(0);
       });
@@ -160,7 +193,7 @@ bool is_dull(const Tensor& tensor, ValueRange range) {
   if (size < 16) return false;
   const auto count = [&](int64_t value) {
     return tosa::with_storage_type(tensor.dtype(), [&]<class T>() {
-      return std::count(tensor.data<T>(), tensor.data<T>() + size, static_cast<T>(value));
+      return count_equal(std::span(tensor.data<T>(), size), static_cast<T>(value));
     });
   };
   const int64_t at_min = count(range.min);

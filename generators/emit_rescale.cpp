@@ -52,9 +52,16 @@ std::vector<int64_t> amplitudes(const Tensor& input, int64_t channels, bool is_u
   const int bits = is_unsigned ? info(input.dtype()).bits : 64;
   const auto extend = [&](int64_t value) { return static_cast<int64_t>(low_bits(value, bits)); };
   std::vector<int64_t> result(channels, 1);
-  for (int64_t i = 0; i < input.size();) {
-    for (int64_t& most : result) most = std::max(most, std::abs(extend(input[i++]) - extend(zero_point)));
+  if (channels == 1 && !is_unsigned) {
+    const ValueRange range = range_of(input);
+    return {amplitude({range.min - zero_point, range.max - zero_point})};
   }
+  tosa::with_storage_type(input.dtype(), [&]<class T>() {
+    const T* const end = input.data<T>() + input.size();
+    for (const T* next = input.data<T>(); next != end;) {
+      for (int64_t& most : result) most = std::max(most, std::abs(extend(*next++) - extend(zero_point)));
+    }
+  });
   return result;
 }
 

@@ -97,15 +97,15 @@ Bytes Tally::pack() const {
   static_assert(kSide * kSide * kSide < 1 << 24);
   Bytes packed;
   for (size_t i = 0; i < counts_.size(); ++i) {
+    // Nearly all are zero.
+    while (i + 8 < counts_.size() && load<uint64_t>(&counts_[i]) == 0) i += 8;
     if (counts_[i] != 0) append_le(packed, i << 8 | counts_[i], 4);
   }
   return packed;
 }
 
-Tally Tally::unpack(ByteView packed) {
-  Tally tally;
-  for (size_t at = 0; at + 4 <= packed.size(); at += 4) tally.counts_.at(load<uint32_t>(&packed[at]) >> 8) = packed[at];
-  return tally;
+void Tally::unpack(ByteView packed) {
+  for (size_t at = 0; at + 4 <= packed.size(); at += 4) counts_.at(load<uint32_t>(&packed[at]) >> 8) = packed[at];
 }
 
 void Tally::add(const Feature& feature) {

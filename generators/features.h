@@ -42,7 +42,8 @@ class Tally {
 
   /// The counts that are not zero, as bytes that unpack() takes.
   Bytes pack() const;
-  static Tally unpack(ByteView packed);
+  /// For a tally that is still empty.
+  void unpack(ByteView packed);
 
  private:
   /// No operator has the number 0, which leaves room for pairs and rows among the triples.

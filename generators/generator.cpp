@@ -9,7 +9,6 @@
 #include "generators/shapes.h"
 #include "generators/steps.h"
 #include "oracle/bounds/acceptance.h"
-#include "oracle/oracle.h"
 
 namespace tosafuzz::generators {
 namespace {
@@ -112,7 +111,8 @@ GeneratedCase generate_alone(Choices& choices, const Support& support) {
   fail(ErrorKind::kInternal, "no graph can be generated within the target's support");
 }
 
-std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values values, uint64_t seed) {
+std::optional<OtherInputs> other_inputs(const GeneratedCase& made, const oracle::Prepared& oracle, Values values,
+                                        uint64_t seed) {
   // Shift amounts, divisors and indices are most of what goes wrong, so the second try leaves second operands alone.
   for (const bool is_careful : {false, true}) {
     std::vector<Tensor> inputs = made.inputs;
@@ -123,11 +123,11 @@ std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values
       if (is_careful && std::ranges::any_of(made.graph.nodes, reads_second)) continue;
       inputs[i] = aimed_tensor(formats::derive_seed(seed, i), inputs[i].type(), value_range(inputs[i]), values);
     }
-    Result<std::vector<Tensor>> outputs = oracle::run(made.graph, inputs);
+    Result<std::vector<Tensor>> outputs = oracle.run(inputs);
     const auto can_be_judged = [&] {
       return !oracle::has_latitude(made.graph) || attempt([&] { oracle::deviations(made.graph, inputs, *outputs); });
     };
-    if (outputs && can_be_judged()) return GeneratedCase{made.graph, std::move(inputs), std::move(*outputs)};
+    if (outputs && can_be_judged()) return OtherInputs{std::move(inputs), std::move(*outputs)};
   }
   return std::nullopt;
 }

@@ -6,6 +6,7 @@
 
 #include "generators/features.h"
 #include "generators/style.h"
+#include "oracle/prepared.h"
 
 namespace tosafuzz::generators {
 
@@ -42,7 +43,14 @@ GeneratedCase generate_for_target(Choices& choices, const Support& support, cons
 /// A graph of the one form that `support` has, with no more than that needs.
 GeneratedCase generate_alone(Choices& choices, const Support& support);
 
-/// The graph with other inputs, aimed as `values` says. Nothing if the result would be unpredictable.
-std::optional<GeneratedCase> with_other_inputs(const GeneratedCase& made, Values values, uint64_t seed);
+/// Other inputs for a case, with the oracle's outputs for them.
+struct OtherInputs {
+  std::vector<tosa::Tensor> inputs;
+  std::vector<tosa::Tensor> expected;
+};
+
+/// Aimed as `values` says. `oracle` holds the case's graph. Nothing if the result would be unpredictable.
+std::optional<OtherInputs> other_inputs(const GeneratedCase& made, const oracle::Prepared& oracle, Values values,
+                                        uint64_t seed);
 
 }  // namespace tosafuzz::generators

@@ -12,8 +12,8 @@ tosafuzz_library(npu_sim
 set_source_files_properties(bulk.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 tosafuzz_tests(npu_sim
-  SOURCES hazards_test.cpp published_test.cpp stream_test.cpp u55_test.cpp u85_elementwise_test.cpp u85_limits_test.cpp
-          u85_movement_test.cpp u85_output_test.cpp u85_window_test.cpp)
+  SOURCES bulk_test.cpp hazards_test.cpp published_test.cpp stream_test.cpp u55_test.cpp u85_elementwise_test.cpp
+          u85_limits_test.cpp u85_movement_test.cpp u85_output_test.cpp u85_window_test.cpp)
 
 # clang-tidy looks for its settings beside the batch that it reads.
 configure_file(u85/.clang-tidy CMakeFiles/tosafuzz_npu_sim.dir/.clang-tidy COPYONLY)

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "formats/bytes.h"
+#include "formats/noise.h"
 
 // Highway includes this file again for each instruction set, and the compiler vectorises the loops for it.
 #undef HWY_TARGET_INCLUDE
@@ -25,7 +25,8 @@ int64_t bits_used(const int64_t* values, int64_t count) {
 void scale_alike(int64_t* values, int64_t count, Factor factor, int64_t offset) {
   for (int64_t i = 0; i < count; ++i) {
     const int64_t sum = values[i] + factor.bias;
-    values[i] = ((sum * factor.multiplier + (sum < 0 ? factor.if_negative : factor.otherwise)) >> factor.shift) + offset;
+    values[i] =
+        ((sum * factor.multiplier + (sum < 0 ? factor.if_negative : factor.otherwise)) >> factor.shift) + offset;
   }
 }
 
@@ -50,6 +51,8 @@ void clamp_all(int64_t* values, int64_t count, int64_t min, int64_t max, int64_t
   }
 }
 
+HWY_FLATTEN void fill_noise(std::span<uint8_t> bytes, uint64_t seed) { formats::Noise(seed).fill(bytes); }
+
 }  // namespace tosafuzz::npu_sim::bulk::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -60,13 +63,15 @@ HWY_EXPORT(bits_used);
 HWY_EXPORT(scale_alike);
 HWY_EXPORT(scale_in_turn);
 HWY_EXPORT(clamp_all);
+HWY_EXPORT(fill_noise);
 
 bool scale(std::span<int64_t> values, std::span<const Factor> factors, int32_t offset) {
   const int64_t count = std::ssize(values);
   const Int128 most = Int128{HWY_DYNAMIC_DISPATCH(bits_used)(values.data(), count)} + 1;
   const auto fits = [&](const Factor& factor) {
     const Int128 product = (most + std::abs(factor.bias)) * std::max<int64_t>(factor.multiplier, 1);
-    return product + std::max(std::abs(factor.if_negative), std::abs(factor.otherwise)) + std::abs(int64_t{offset}) <= INT64_MAX;
+    return product + std::max(std::abs(factor.if_negative), std::abs(factor.otherwise)) + std::abs(int64_t{offset}) <=
+           INT64_MAX;
   };
   if (!std::ranges::all_of(factors, fits)) return false;
   if (factors.size() == 1) {
@@ -95,6 +100,8 @@ bool scale(std::span<int64_t> values, std::span<const Factor> factors, int32_t o
 void clamp(std::span<int64_t> values, int64_t min, int64_t max, int64_t offset) {
   HWY_DYNAMIC_DISPATCH(clamp_all)(values.data(), std::ssize(values), min, max, offset);
 }
+
+void fill_with_noise(std::span<uint8_t> bytes, uint64_t seed) { HWY_DYNAMIC_DISPATCH(fill_noise)(bytes, seed); }
 
 }  // namespace tosafuzz::npu_sim::bulk
 #endif

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-// The vector path of the output stages. The plain path calls none of this.
+// Loops over many values, on the widest vectors that the machine has. The plain path does its own scaling and clamping.
 namespace tosafuzz::npu_sim::bulk {
 
 /// With sum = value + bias, it gives (sum * multiplier + the addend for the sign of sum) >> shift.
@@ -21,5 +21,8 @@ bool scale(std::span<int64_t> values, std::span<const Factor> factors, int32_t o
 
 /// Clamps each value, and then adds `offset`.
 void clamp(std::span<int64_t> values, int64_t min, int64_t max, int64_t offset = 0);
+
+/// formats::Noise(seed).fill(bytes).
+void fill_with_noise(std::span<uint8_t> bytes, uint64_t seed);
 
 }  // namespace tosafuzz::npu_sim::bulk

@@ -54,8 +54,8 @@ std::vector<int16_t> by_tap(std::span<const int16_t> weights, int64_t taps, int6
   return turned;
 }
 
-std::vector<int64_t> kernel_products(const kernels::Windows& windows, std::span<const int16_t> weights, int64_t channels,
-                                bool depthwise, int64_t max_product) {
+std::vector<int64_t> kernel_products(const kernels::Windows& windows, std::span<const int16_t> weights,
+                                     int64_t channels, bool depthwise, int64_t max_product) {
   const int64_t size = std::ssize(windows.origins) * channels;
   if (max_product * (std::ssize(weights) / channels) <= INT32_MAX) {
     const std::vector<int32_t> zeros(channels);

@@ -6,11 +6,7 @@
 namespace tosafuzz::npu_sim {
 
 Machine::Machine(const Npu& configuration, Memory& memory, const Options& settings, Evidence& evidence)
-    : npu(configuration),
-      options(settings),
-      registers(npu.product),
-      memory_(memory),
-      evidence_(evidence) {}
+    : npu(configuration), options(settings), registers(npu.product), memory_(memory), evidence_(evidence) {}
 
 Region& Machine::internal() {
   const int64_t size = npu.product == Product::kU85 ? u85::kTableMemoryBytes : npu.shram_banks * kShramBankBytes;

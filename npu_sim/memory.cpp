@@ -4,6 +4,7 @@
 
 #include "formats/limits.h"
 #include "formats/noise.h"
+#include "npu_sim/bulk.h"
 #include "npu_sim/isa/rules.h"
 
 namespace tosafuzz::npu_sim {
@@ -20,7 +21,7 @@ Region Region::of_noise(int index, int64_t size, uint64_t seed) {
          formats::kMaxTensorBytes);
   }
   Region region(index, Bytes(size));
-  formats::Noise(formats::derive_seed(seed, index)).fill(region.bytes_);
+  bulk::fill_with_noise(region.bytes_, formats::derive_seed(seed, index));
   region.unwritten_.assign(size, 1);
   return region;
 }

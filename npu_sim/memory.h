@@ -61,7 +61,7 @@ class Region {
 
   int index_ = 0;
   Bytes bytes_;
-  Bytes unwritten_;  // 1 for each such byte, or empty if there has never been one.
+  Bytes unwritten_;                    // 1 for each such byte, or empty if there has never been one.
   std::optional<ByteView> constants_;  // In place of `bytes_`.
 };
 

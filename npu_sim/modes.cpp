@@ -19,6 +19,15 @@ using Names = std::initializer_list<std::string_view>;
 constexpr Field kWhole{0, 16};
 constexpr Field kNoBits{0, 0};
 
+constexpr int kNoMode = -1;
+
+/// The modes of one field of a register.
+struct FieldModes {
+  Code code;
+  Field field;
+  std::vector<int> by_value;
+};
+
 class Table {
  public:
   explicit Table(Product product) : product_(product) {
@@ -45,13 +54,17 @@ class Table {
   }
 
   std::span<const Mode> modes() const { return modes_; }
+  std::span<const FieldModes> fields() const { return fields_; }
 
  private:
   void add(Code code, Field field, Names names, uint32_t value = 0) {
+    std::vector<int> by_value(value, kNoMode);
     for (const std::string_view name : names) {
+      by_value.push_back(name.empty() ? kNoMode : static_cast<int>(modes_.size()));
       if (!name.empty()) modes_.push_back({fmt::format("{} {}", name_of(code, product_), name), code, field, value});
       ++value;
     }
+    if (!Command{static_cast<uint16_t>(code)}.is_operation()) fields_.push_back({code, field, std::move(by_value)});
   }
 
   void add_flags(Code code, std::initializer_list<std::pair<Field, std::string_view>> flags) {
@@ -104,15 +117,18 @@ class Table {
 
   Product product_;
   std::vector<Mode> modes_;
+  std::vector<FieldModes> fields_;
 };
+
+const Table& table_of(Product product) {
+  static const Table u55(Product::kU55);
+  static const Table u85(Product::kU85);
+  return product == Product::kU85 ? u85 : u55;
+}
 
 }  // namespace
 
-std::span<const Mode> modes_of(Product product) {
-  static const Table u55(Product::kU55);
-  static const Table u85(Product::kU85);
-  return (product == Product::kU85 ? u85 : u55).modes();
-}
+std::span<const Mode> modes_of(Product product) { return table_of(product).modes(); }
 
 void note_modes(ModeUse& use, Product product, const Command& command, const Registers& registers) {
   const std::span<const Mode> modes = modes_of(product);
@@ -122,10 +138,10 @@ void note_modes(ModeUse& use, Product product, const Command& command, const Reg
   if (own == modes.end()) return;
   ModeSet& set = use[static_cast<uint8_t>(own - modes.begin())];
   set.set(own - modes.begin());
-  for (size_t i = 0; i < modes.size(); ++i) {
-    const Mode& mode = modes[i];
-    if (Command{static_cast<uint16_t>(mode.code)}.is_operation() || !registers.was_read(mode.code)) continue;
-    if (mode.field.get(registers.parameter(mode.code)) == mode.value) set.set(i);
+  for (const auto& [code, field, by_value] : table_of(product).fields()) {
+    if (!registers.was_read(code)) continue;
+    const uint32_t value = field.get(registers.parameter(code));
+    if (value < by_value.size() && by_value[value] != kNoMode) set.set(by_value[value]);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 #include <array>
 #include <csignal>
 #include <cstring>
+#include <ctime>
 #include <ranges>
 #include <system_error>
 #include <thread>
@@ -27,6 +29,18 @@ using Clock = std::chrono::steady_clock;
 
 /// Of a line, and of each end of the log.
 constexpr off_t kKeptBytes = 4096;
+
+/// Those that have not been waited for, each with the process that started it.
+std::map<pid_t, pid_t>& running_programs() {
+  static auto& programs = *new std::map<pid_t, pid_t>;  // A Process may outlast any static object.
+  return programs;
+}
+
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
 
 [[noreturn]] void become(char* const* arguments, int socket, int output, int log, pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -61,7 +75,10 @@ Process::Process(const std::vector<std::string>& arguments, const std::map<std::
   const int problem = errno;
   close(ends[1]);
   socket_ = ends[0];
-  if (pid_ > 0) return;
+  if (pid_ > 0) {
+    running_programs()[pid_] = parent_;
+    return;
+  }
   close(socket_);
   close(log_);
   fail(ErrorKind::kBadInput, "cannot start {}: {}", arguments.front(), std::generic_category().message(problem));
@@ -134,7 +151,7 @@ std::optional<int> Process::wait(Deadline deadline) {
     std::this_thread::sleep_for(pause);
     pause = std::min(pause + pause / 8, std::chrono::microseconds(2000));
   }
-  pid_ = -1;
+  running_programs().erase(std::exchange(pid_, -1));
   return status;
 }
 
@@ -143,7 +160,7 @@ void Process::kill() {
   ::kill(pid_, SIGKILL);
   while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
   }
-  pid_ = -1;
+  running_programs().erase(std::exchange(pid_, -1));
 }
 
 std::string Process::printed() const {
@@ -154,6 +171,20 @@ std::string Process::printed() const {
   };
   const off_t size = std::max<off_t>(lseek(log_, 0, SEEK_END), 0);
   return size <= 2 * kKeptBytes ? read(0, size) : read(0, kKeptBytes) + "\n" + read(size - kKeptBytes, kKeptBytes);
+}
+
+CpuTime cpu_time() {
+  rusage ended{};
+  getrusage(RUSAGE_CHILDREN, &ended);
+  CpuTime time{seconds_on(CLOCK_PROCESS_CPUTIME_ID)};
+  for (const timeval& part : {ended.ru_utime, ended.ru_stime}) {
+    time.others += static_cast<double>(part.tv_sec) + 1e-6 * static_cast<double>(part.tv_usec);
+  }
+  for (const auto& [program, parent] : running_programs()) {
+    clockid_t clock{};
+    if (parent == getpid() && clock_getcpuclockid(program, &clock) == 0) time.others += seconds_on(clock);
+  }
+  return time;
 }
 
 std::string describe_ending(int status) {

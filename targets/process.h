@@ -55,6 +55,15 @@ class Process {
   bool was_asked_ = false;
 };
 
+/// Processor time in seconds, user and system.
+struct CpuTime {
+  double own = 0;
+  /// Of the processes that this one has started, whether they have ended or are programs that still run.
+  double others = 0;
+};
+/// Since this process began, or was forked.
+CpuTime cpu_time();
+
 /// "died of SIGSEGV", "exited with status 3"
 std::string describe_ending(int status);
 

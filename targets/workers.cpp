@@ -19,6 +19,8 @@
 #include <memory>
 #include <optional>
 #include <system_error>
+#include <thread>
+#include <utility>
 #include <vector>
 
 #include "formats/bytes.h"
@@ -33,6 +35,11 @@ using Clock = std::chrono::steady_clock;
 
 /// Tasks sent ahead to each worker, so that it never waits for the caller to be scheduled.
 constexpr size_t kQueueDepth = 8;
+/// A worker whose tasks take less than this on average gets more, and the caller collects its answers after a nap.
+/// Waking for each of them would cost a twentieth of a built-in campaign's time.
+constexpr std::chrono::milliseconds kQuickTask{4};
+constexpr size_t kQuickQueueDepth = 32;
+constexpr std::chrono::milliseconds kNap{4};
 /// How far the others may run ahead of a slow task, whose reply holds up theirs.
 constexpr uint64_t kMaxLead = 1 << 16;
 
@@ -158,14 +165,19 @@ class Worker {
   int socket() const { return socket_; }
   const std::deque<uint64_t>& queue() const { return queue_; }
   Clock::time_point deadline() const { return deadline_; }
-  bool has_room() const { return queue_.size() < kQueueDepth && given_ < limits_.tasks_per_worker; }
+  bool has_room() const { return queue_.size() < depth_ && given_ < limits_.tasks_per_worker; }
   bool is_spent() const { return pid_ < 0 || (queue_.empty() && !has_room()); }
 
   void give(uint64_t task) {
     if (queue_.empty()) deadline_ = Clock::now() + limits_.time_per_task;
     queue_.push_back(task);
     ++given_;
-    send_all(socket_, &task, sizeof task);
+    unsent_.push_back(task);
+  }
+
+  void send_tasks() {
+    send_all(socket_, unsent_.data(), unsent_.size() * sizeof(uint64_t));
+    unsent_.clear();
   }
 
   /// Call when the socket is readable.
@@ -217,7 +229,11 @@ class Worker {
   void settle(std::map<uint64_t, Reply>& replies, Reply reply) {
     replies.emplace(queue_.front(), std::move(reply));
     queue_.pop_front();
-    deadline_ = Clock::now() + limits_.time_per_task;
+    const Clock::time_point now = Clock::now();
+    deadline_ = now + limits_.time_per_task;
+    const int64_t answered = given_ - std::ssize(queue_);
+    depth_ = std::cmp_greater_equal(answered, kQueueDepth) && now - start_ < answered * kQuickTask ? kQuickQueueDepth
+                                                                                                   : kQueueDepth;
   }
 
   const WorkerLimits& limits_;
@@ -225,7 +241,10 @@ class Worker {
   pid_t pid_ = -1;
   int socket_ = -1;
   std::deque<uint64_t> queue_;  // The first is the one that it is working on.
+  std::vector<uint64_t> unsent_;
+  size_t depth_ = kQueueDepth;
   int64_t given_ = 0;
+  Clock::time_point start_ = Clock::now();
   Clock::time_point deadline_;
   std::string received_;
 };
@@ -269,14 +288,21 @@ class Pool {
     }
   }
 
-  /// One task at a time to each worker in turn, so that a few tasks are spread over all of them.
   void hand_out() {
+    fill_queues();
+    for (const std::unique_ptr<Worker>& worker : workers_) {
+      if (worker) worker->send_tasks();
+    }
+  }
+
+  /// One task at a time to each worker in turn, so that a few tasks are spread over all of them.
+  void fill_queues() {
     for (std::unique_ptr<Worker>& worker : workers_) {
       if (!worker || !worker->is_spent()) continue;
       orphans_.insert(orphans_.end(), worker->queue().begin(), worker->queue().end());
       worker.reset();
     }
-    for (size_t round = 0; round < kQueueDepth; ++round) {
+    for (size_t round = 0; round < kQuickQueueDepth; ++round) {
       for (size_t i = 0; i < workers_.size(); ++i) {
         std::unique_ptr<Worker>& worker = workers_[i];
         if (worker && !worker->has_room()) continue;
@@ -297,6 +323,9 @@ class Pool {
   }
 
   void wait() {
+    const auto has_plenty = [](const auto& worker) { return worker && worker->queue().size() > kQuickQueueDepth / 2; };
+    if (std::ranges::all_of(workers_, has_plenty)) std::this_thread::sleep_for(kNap);
+
     std::vector<Worker*> busy;
     std::vector<pollfd> sockets;
     Clock::time_point until = Clock::now() + std::chrono::seconds(1);

@@ -193,19 +193,24 @@ Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs m
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, const Execution& execution, MoreInputs more) {
   Outcome outcome = conclude(target, test, execution, Depth::kVerdict);
-  if (outcome.kind != Kind::kAgreed || !execution.run_on) return outcome;
+  if (outcome.kind != Kind::kAgreed || !execution.run_on || more.count == 0) return outcome;
+  const Result<oracle::Prepared> prepared = oracle::Prepared::make(test.graph);
+  if (!prepared) return outcome;
 
   generators::SeededChoices choices(more.seed);
   for (int i = 0; i < more.count; ++i) {
     using enum generators::Values;
     const generators::Values values = choices.one_of({kUniform, kEnds, kEnds, kSmall, kSameSign, kSparse});
-    std::optional<generators::GeneratedCase> made = with_other_inputs(test, values, choices.seed());
-    if (!made) continue;
-    TestCase other{std::move(*made), test.file};
-    if (Outcome next = conclude(target, other, execution.run_on(other.inputs), Depth::kVerdict); next.failed()) {
-      test = std::move(other);
+    std::optional<generators::OtherInputs> other = other_inputs(test, *prepared, values, choices.seed());
+    if (!other) continue;
+    const auto swap_data = [&] {
+      test.inputs.swap(other->inputs);
+      test.expected.swap(other->expected);
+    };
+    swap_data();
+    if (Outcome next = conclude(target, test, execution.run_on(test.inputs), Depth::kVerdict); next.failed())
       return next;
-    }
+    swap_data();
   }
   return outcome;
 }

@@ -55,6 +55,9 @@ TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
   EXPECT_THAT(summary.findings, IsEmpty());
   EXPECT_THAT(summary.skipped, IsEmpty());
   EXPECT_EQ(summary.compared, 2000);
+  EXPECT_GT(summary.timing.worker_cpu, 0);
+  EXPECT_GT(summary.timing.campaign_cpu, 0);
+  EXPECT_EQ(summary.timing.peer_cpu, 0) << "it starts no program";
   EXPECT_GE(summary.stages.at("simulator").cases, 1200);
   EXPECT_GE(summary.stages.at("simulator").median_operators(), 8);
   EXPECT_GE(summary.stages.at("optimiser").cases, 100);

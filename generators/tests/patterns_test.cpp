@@ -157,7 +157,7 @@ TEST(AimedData, OtherInputsAreValidOrRefused) {
   int made = 0;
   for (uint64_t seed = 0; seed < 100; ++seed) {
     const GeneratedCase first = make_guided(seed, {});
-    const std::optional<GeneratedCase> other = with_other_inputs(first, Values::kEnds, seed);
+    const auto other = other_inputs(first, value_or_throw(oracle::Prepared::make(first.graph)), Values::kEnds, seed);
     if (!other) continue;
     made += other->inputs != first.inputs ? 1 : 0;
     EXPECT_TRUE(value_or_throw(oracle::run(first.graph, other->inputs, kernels::Path::kPlain)) == other->expected);

@@ -72,7 +72,8 @@ class SlotLister {
           if (position >= positions || first >= kernel.depth) continue;
           for (int64_t output = outputs; output < std::min(outputs + micro, channels_); ++output) {
             const int64_t index = (output * layout_.cores + core_) * kernel.size() + tap * kernel.depth + first;
-            run[output - outputs] = {static_cast<int32_t>(index), static_cast<int32_t>(std::min(length, kernel.depth - first))};
+            run[output - outputs] = {static_cast<int32_t>(index),
+                                     static_cast<int32_t>(std::min(length, kernel.depth - first))};
           }
         }
       }

@@ -126,7 +126,8 @@ WeightSlots weight_slots(const WeightLayout& layout, int core) {
 
 WeightSlots fast_weight_slots(const WeightLayout& layout) {
   WeightSlots slots{run_length(layout)};
-  const int64_t turn = layout.micro_block_depth * inputs_per_tap(layout) * tap_group(layout) / layout.cores / slots.run_length;
+  const int64_t turn =
+      layout.micro_block_depth * inputs_per_tap(layout) * tap_group(layout) / layout.cores / slots.run_length;
   for (int core = 0; core < layout.cores; ++core) {
     const std::vector<WeightSlots::Run> own = weight_slots(layout, core).runs;
     if (core == 0) slots.add_runs(layout.cores * std::ssize(own));

@@ -160,7 +160,8 @@ class Numbers {
     for (int half = 0; half < 2; ++half) {
       uint64_t word = bits.peek();
 #pragma GCC unroll 6
-      for (size_t i = 0; i < kRoundSteps / 2; ++i, word >>= width) remainders_[complete_ + i] = word & ((1U << width) - 1);
+      for (size_t i = 0; i < kRoundSteps / 2; ++i, word >>= width)
+        remainders_[complete_ + i] = word & ((1U << width) - 1);
       const size_t count = std::min(up_to - complete_, kRoundSteps / 2);
       bits.skip(count * width);
       complete_ += count;
@@ -265,7 +266,8 @@ class Decoder {
       const uint64_t second_bits = bits_.peek();
       uint32_t used = 0;
       for (uint32_t i = 0; i < s.index_steps; i += 4) {
-        const FourSteps& steps = kIndexSteps[(s.truncated ? 256 : 0) | (second_bits >> used & 15) << 4 | (flags >> i & 15)];
+        const FourSteps& steps =
+            kIndexSteps[(s.truncated ? 256 : 0) | (second_bits >> used & 15) << 4 | (flags >> i & 15)];
         indices_.add(steps);
         used += steps.second_bits;
       }
@@ -275,15 +277,15 @@ class Decoder {
     if (s.has_runs) runs_.read_remainders(bits_, known_runs);
   }
 
-  /// Makes `meanings_` cover these indices.
-  void learn(std::span<const int32_t> indices) {
+  /// Checks the indices, and makes `meanings_` cover them if it is wanted.
+  void learn(std::span<const int32_t> indices, bool wants_meanings) {
     int32_t most = 0;
     for (const int32_t index : indices) most = std::max(most, index);
-    for (uint32_t index = meanings_.size(); std::cmp_less_equal(index, most); ++index) {
-      const uint32_t code = index < palette_size_ ? palette_[index] : index - palette_size_ + offset_;
-      if (code > code_of(-kMaxWeight)) bad_stream("the weight stream holds a weight beyond {}", kMaxWeight);
-      meanings_.push_back(weight_of(code));
-    }
+    const auto code_at = [&](uint32_t index) {
+      return index < palette_size_ ? palette_[index] : index - palette_size_ + offset_;
+    };
+    if (code_at(most) > code_of(-kMaxWeight)) bad_stream("the weight stream holds a weight beyond {}", kMaxWeight);
+    while (wants_meanings && std::ssize(meanings_) <= most) meanings_.push_back(weight_of(code_at(meanings_.size())));
   }
 
   void slice(uint32_t run_divisor) {
@@ -299,7 +301,13 @@ class Decoder {
     for (const int32_t run : runs) total += run;
     if (total > most_) bad_stream("the weight stream holds more than the {} weights that are needed", most_);
     weights_.resize(total);
-    learn(indices);
+    const bool is_direct = palette_size_ == 0 && !s.has_runs;
+    learn(indices, !is_direct);
+    if (is_direct) {
+      std::ranges::transform(indices, &weights_[at],
+                             [offset = offset_](int32_t index) { return weight_of(index + offset); });
+      return;
+    }
     const size_t leading_runs = s.has_runs && s.new_palette ? 1 : 0;
     if (leading_runs > 0) at += runs[0];
     for (size_t i = 0; i < s.count; ++i) {

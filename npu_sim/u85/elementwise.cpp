@@ -20,7 +20,8 @@ int64_t scale_operand(const Scaler& scaler, int64_t value) {
 void scale_operands(kernels::Path path, const Scale& scale, std::vector<int64_t>& values) {
   if (scale.multiplier == 1 && scale.shift == 0) return;
   const Scaler scaler(scale);
-  if (const bulk::Factor factor = scaler.factor(0); path == kernels::Path::kVector && bulk::scale(values, {&factor, 1})) {
+  if (const bulk::Factor factor = scaler.factor(0);
+      path == kernels::Path::kVector && bulk::scale(values, {&factor, 1})) {
     if (!all_fit(values, 32)) refuse_scaled_operand();
     return;
   }

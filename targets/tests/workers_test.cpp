@@ -6,6 +6,7 @@
 #include <csignal>
 #include <set>
 
+#include "targets/process.h"
 #include "testing/testing.h"
 
 namespace tosafuzz::test {
@@ -76,6 +77,19 @@ TEST(Workers, AreRecycled) {
     processes.insert(reply.text);
   }
   EXPECT_EQ(processes.size(), 3);
+}
+
+TEST(CpuTime, CountsAProgramWhileItRunsAndOnceItHasEnded) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(5);
+  const double before = targets::cpu_time().others;
+  targets::Process shell({"/bin/sh", "-c", "i=0; while [ $i -lt 5000 ]; do i=$((i + 1)); done; echo done; read -r i"},
+                         {}, targets::Process::Output::kToSocket);
+  ASSERT_EQ(shell.receive_line(deadline), "done");
+  const double running = targets::cpu_time().others - before;
+  EXPECT_GT(running, 0);
+  ASSERT_TRUE(shell.wait(deadline));
+  // The two ways of asking the system round differently.
+  EXPECT_GT(targets::cpu_time().others - before, running / 2);
 }
 
 #ifndef TOSAFUZZ_SANITIZE

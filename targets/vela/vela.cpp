@@ -34,13 +34,13 @@ std::optional<std::filesystem::path> find_vela() {
 class VelaTarget final : public Target {
  public:
   VelaTarget(std::shared_ptr<Installation> installation, const vela::Settings& settings)
-      : installation_(std::move(installation)), settings_(settings) {}
-
-  std::string name() const override {
+      : installation_(std::move(installation)), settings_(settings) {
     std::vector<std::string> pairs = pairs_of(settings_);
     pairs.insert(pairs.end(), installation_->pairs.begin(), installation_->pairs.end());
-    return target_string("vela", pairs);
+    name_ = target_string("vela", pairs);
   }
+
+  std::string name() const override { return name_; }
 
   std::string version() const override { return installation_->driver.version(); }
 
@@ -118,6 +118,7 @@ class VelaTarget final : public Target {
 
   std::shared_ptr<Installation> installation_;
   vela::Settings settings_;
+  std::string name_;  // A campaign asks for it for each case and group.
 };
 
 }  // namespace
