@@ -79,7 +79,7 @@ struct Tiles {
   HWY_INLINE void dense(int64_t first, int64_t channel) const {
     std::array<const int32_t*, kVectors> columns;
     std::array<const Element*, kRows> rows;
-    std::array<Vector, kRows * kVectors> tile;
+    Vector tile[kRows * kVectors];  // On NEON, std::array cannot construct vectors.
 #pragma GCC unroll 16
     for (int i = 0; i < kRows * kVectors; ++i) {
       columns[i % kVectors] = column(channel + i % kVectors * kLanes);
@@ -111,7 +111,7 @@ struct Tiles {
   HWY_INLINE void depthwise(int64_t first, int64_t channel) const {
     const int32_t* line = column(channel);
     std::array<const Element*, kRows> rows;
-    std::array<Vector, kRows> tile;
+    Vector tile[kRows];
 #pragma GCC unroll 16
     for (int i = 0; i < kRows; ++i) {
       rows[i] = windows.image + windows.origins[first + i];
