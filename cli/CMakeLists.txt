@@ -1,7 +1,7 @@
 tosafuzz_library(cli
-  SOURCES arguments.cpp campaigns.cpp check.cpp conform.cpp gate.cpp graphs.cpp layers.cpp merge.cpp model.cpp
-          pages.cpp replay.cpp report.cpp scope.cpp streams.cpp
-  USES fuzz)
+  SOURCES arguments.cpp bench.cpp campaigns.cpp check.cpp conform.cpp gate.cpp graphs.cpp layers.cpp merge.cpp
+          model.cpp pages.cpp replay.cpp report.cpp scope.cpp streams.cpp
+  USES bench_run fuzz)
 
 add_executable(tosafuzz main.cpp)
 target_link_libraries(tosafuzz PRIVATE tosafuzz_cli)

@@ -21,6 +21,8 @@ struct Arguments {
   std::vector<std::string> ops;
   std::vector<std::string> extensions;
   std::vector<std::string> known;
+  std::vector<std::string> velas;
+  std::string filter;
   std::string seed = "0";
   std::string layout;
   std::string level = "8k";
@@ -41,11 +43,16 @@ struct Arguments {
   std::optional<std::string> max_disk;
   std::optional<std::string> config;
   std::optional<std::string> against;
+  std::optional<std::string> rounds;
+  std::optional<std::string> baseline;
+  std::optional<std::string> data;
+  std::optional<std::string> python;
   std::optional<std::string> junit;
   std::optional<std::string> markdown;
   /// The options of `fuzz` that were given, on the command line or in a file.
   fuzz::Settings settings;
   bool resume = false;
+  bool quick = false;
   bool trace = false;
   bool brief = false;
   bool synthetic = false;
@@ -68,6 +75,9 @@ Report gen_command(const Arguments& arguments);
 
 // merge.cpp
 Report report_command(const Arguments& arguments);
+
+// bench.cpp
+Report bench_command(const Arguments& arguments);
 
 // conform.cpp
 Report conform_command(const Arguments& arguments);

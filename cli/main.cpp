@@ -1,8 +1,7 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "formats/allocator.h"
 #include "formats/file.h"
 #include "fuzz/campaign.h"
 
@@ -53,6 +52,7 @@ class CommandLine {
         "compared; 3 invalid graph; 4 unpredictable result; 5 legal but unsupported here.");
     add_campaign_commands();
     add_model_commands();
+    add_bench_command();
   }
 
   Report run(int argc, char** argv) {
@@ -267,20 +267,25 @@ class CommandLine {
     show.add_flag("--brief", arguments_.brief, "Cut long constants short; leave out register writes");
   }
 
+  void add_bench_command() {
+    CLI::App& bench = add("bench", "Time tosafuzz's parts, alone and beside their peers", bench_command);
+    option(bench, "--out", arguments_.out, "DIR", "For bench.json (default tosafuzz-out)");
+    option(bench, "--filter", arguments_.filter, "R", "Only what has this regular expression in its name");
+    option(bench, "--rounds", arguments_.rounds, "N", "How often to measure everything (default 15, or 1 if quick)");
+    bench.add_flag("--quick", arguments_.quick, "Short campaigns and few turns, to see that everything works");
+    option(bench, "--baseline", arguments_.baseline, "FILE", "An earlier bench.json; a regression makes the status 1");
+    option(bench, "--data", arguments_.data, "DIR", "Holds cases in models/, and their originals in tflite/");
+    option(bench, "--python", arguments_.python, "PROGRAM", "A Python that has ai-edge-litert");
+    option(bench, "--vela", arguments_.velas, "PROGRAM", "A release of Vela; the first is fuzzed and simulated");
+  }
+
   CLI::App app_{"Conformance and fuzz testing for TOSA compilers", "tosafuzz"};
   Arguments arguments_;
   Command chosen_ = nullptr;
 };
 
-/// By default the allocator returns each large tensor to the kernel, and the page faults of the next one cost more than
-/// most operators.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
-}
-
 int run(int argc, char** argv) {
-  keep_freed_memory();
+  formats::keep_freed_memory();
   CommandLine command_line;
   Report report;
   try {

@@ -1,0 +1,46 @@
+// The simulator on Vela's builds of MobileNet, beside LiteRT's reference kernels on the original.
+
+#include "bench/comparisons/comparisons.h"
+#include "bench/models.h"
+#include "bench/peers/server.h"
+#include "bench/peers/vela.h"
+#include "targets/program.h"
+
+namespace tosafuzz::bench {
+namespace {
+
+void simulate_mobilenet(Round& round, const std::string& name, std::string_view npu, Server& litert) {
+  const Model model = read_model(round.plan, kMobileNet);
+  const Bytes original = read_original(round.plan, kMobileNet);
+  const std::vector<ByteView> inputs = bytes_of(model.inputs);
+  std::vector<ByteView> arguments = inputs;
+  arguments.insert(arguments.begin(), original);
+  expect_outputs("LiteRT", litert.prepare("reference", arguments), model.expected);
+
+  const Bytes compiled = round.kept(fmt::format("{}.tflite", npu), [&] {
+    VelaCommand vela(round.plan.velas.front());
+    round.results.versions["vela"] = vela.version();
+    return vela.compile(original, npu).model;
+  });
+  // From the file's bytes each time, so that nothing that was decoded is used again.
+  const auto ours = [&] {
+    const targets::Program::Run run = targets::Program(compiled).run(inputs, {});
+    if (run.error) throw Error(*run.error);
+    if (!run.evidence.hazards.empty()) fail(kWrongResult, "a hazard: {}", run.evidence.hazards.front().message);
+    expect_outputs("the simulator", run.outputs, model.expected);
+  };
+  const auto seconds = round.race(name, macs_of(model.graph), in_this_process(ours), {{"litert", litert.contender()}});
+  round.add_comparison(name, seconds[0] / seconds[1], "times the time of LiteRT's reference kernels", {.at_most = 1});
+}
+
+}  // namespace
+
+void compare_simulator(Round& round) {
+  Server litert = Server::litert(round);
+  for (const std::string_view npu : kBenchNpus) {
+    const std::string name = fmt::format("simulator/mobilenet/{}", npu);
+    round.measure(name, [&] { simulate_mobilenet(round, name, npu, litert); });
+  }
+}
+
+}  // namespace tosafuzz::bench

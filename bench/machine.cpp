@@ -1,0 +1,47 @@
+#include "bench/machine.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "formats/file.h"
+#include "targets/peer.h"
+
+namespace tosafuzz::bench {
+
+std::optional<std::string> field_in(const char* file, std::string_view key) {
+  const Bytes text = attempt([&] { return formats::read_file(file); }).value_or(Bytes());
+  for (const std::string_view line : targets::lines_of(as_text(text))) {
+    const size_t start = line.find_first_not_of(" \t:", key.size());
+    if (line.starts_with(key) && start != std::string_view::npos) return std::string(line.substr(start));
+  }
+  return std::nullopt;
+}
+
+int64_t peak_memory_of(std::vector<std::string> command) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  // A child's peak starts at what it takes over from this process.
+  static_cast<void>(malloc_trim(0));
+  const int64_t inherited_kib = std::stoll(field_in("/proc/self/status", "RssAnon").value_or("0"));
+  const pid_t pid = fork();
+  if (pid == 0) {
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+    execv(arguments[0], arguments.data());
+    _exit(127);
+  }
+  int status = 0;
+  rusage usage{};
+  if (pid < 0 || wait4(pid, &status, 0, &usage) != pid) fail(ErrorKind::kBadInput, "cannot start {}", command[0]);
+  if (status != 0) fail(ErrorKind::kInternal, "{} {}", command[0], targets::describe_ending(status));
+  if (usage.ru_maxrss < inherited_kib * 9 / 8) {
+    fail(ErrorKind::kInternal, "the memory of {} is hidden by this process's {} KiB", command[0], inherited_kib);
+  }
+  return usage.ru_maxrss * 1024;
+}
+
+}  // namespace tosafuzz::bench

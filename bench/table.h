@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "reports/benchmarks.h"
+
+namespace tosafuzz::bench {
+
+/// For a person: the machine, the timings, Vela's builds, the comparisons with their goals, and what was skipped.
+std::string to_text(const reports::BenchRun& run);
+
+}  // namespace tosafuzz::bench
