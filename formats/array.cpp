@@ -14,7 +14,7 @@ int64_t element_count(std::span<const int64_t> shape) {
   int64_t count = 1;
   for (const int64_t size : shape) {
     if (size < 1) return 0;
-    count = static_cast<int64_t>(std::min<Int128>(Int128{count} * size, kHugeCount));
+    if (__builtin_mul_overflow(count, size, &count) || count > kHugeCount) count = kHugeCount;
   }
   return count;
 }

@@ -104,6 +104,13 @@ std::vector<int> producers(const Graph& graph) {
 
 void sort_nodes(Graph& graph) {
   const std::vector<int> producer = producers(graph);
+  int next = 0;
+  const auto is_in_place = [&](const Node& node) {
+    const int index = next++;
+    return std::ranges::all_of(node.inputs, [&](ValueId id) { return producer[id] < index; });
+  };
+  if (std::ranges::all_of(graph.nodes, is_in_place)) return;
+
   std::vector<int> waiting_for(graph.nodes.size());
   std::vector<std::vector<int>> users(graph.nodes.size());
   std::priority_queue<int, std::vector<int>, std::greater<>> ready;

@@ -33,7 +33,7 @@ Tensor Tensor::from_storage(TensorType type, ByteView bytes) {
          bytes.size());
   }
   TensorBuffer buffer(std::move(type));
-  std::ranges::copy(bytes, buffer.data<uint8_t>());
+  std::copy_n(bytes.data(), bytes.size(), buffer.data<uint8_t>());
   return std::move(buffer).finish();
 }
 

@@ -23,14 +23,20 @@ void unpack_int4(const uint8_t* bytes, int64_t count, int8_t* values) {
   if (count % 2 != 0) values[count - 1] = nibble(bytes[count / 2]);
 }
 
+// Each value but the last is moved as 8 bytes, of which the next value takes two.
+
 void pack_int48(const int64_t* values, int64_t count, uint8_t* bytes) {
-  for (int64_t i = 0; i < count; ++i) std::memcpy(bytes + kInt48Bytes * i, values + i, kInt48Bytes);
+  if (count == 0) return;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count - 1; ++i) store(bytes + kInt48Bytes * i, values[i]);
+  std::memcpy(bytes + kInt48Bytes * (count - 1), &values[count - 1], kInt48Bytes);
 }
 
 void unpack_int48(const uint8_t* bytes, int64_t count, int64_t* values) {
-  for (int64_t i = 0; i < count; ++i, bytes += kInt48Bytes) {
-    values[i] = int64_t{load<int16_t>(bytes + 4)} << 32 | load<uint32_t>(bytes);
-  }
+  if (count == 0) return;
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count - 1; ++i) values[i] = sign_extend(load<uint64_t>(bytes + kInt48Bytes * i), 48);
+  values[count - 1] = sign_extend(load_le(bytes + kInt48Bytes * (count - 1), kInt48Bytes), 48);
 }
 
 }  // namespace
@@ -41,7 +47,7 @@ void pack(const Tensor& tensor, uint8_t* destination) {
   switch (tensor.dtype()) {
     case DType::kInt4: pack_int4(tensor.data<int8_t>(), tensor.size(), destination); break;
     case DType::kInt48: pack_int48(tensor.data<int64_t>(), tensor.size(), destination); break;
-    default: std::ranges::copy(tensor.bytes(), destination); break;
+    default: std::copy_n(tensor.bytes().data(), tensor.bytes().size(), destination); break;
   }
 }
 

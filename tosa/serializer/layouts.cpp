@@ -301,11 +301,10 @@ std::span<const Layout> all_layouts() {
 }
 
 const Layout& layout_named(std::string_view name) {
+  const auto layouts = all_layouts();
+  if (const auto found = std::ranges::find(layouts, name, &Layout::name); found != layouts.end()) return *found;
   std::string names;
-  for (const Layout& layout : all_layouts()) {
-    if (layout.name == name) return layout;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", layout.name);
-  }
+  for (const Layout& layout : layouts) names += fmt::format("{}{}", names.empty() ? "" : ", ", layout.name);
   fail(ErrorKind::kBadInput, "unknown layout '{}'; the names are {}", name, names);
 }
 

@@ -8,6 +8,7 @@
 #include "tosa/rules.h"
 #include "tosa/serializer/constants.h"
 #include "tosa/serializer/converters.h"
+#include "tosa/serializer/name_table.h"
 #include "tosa/serializer/upgrade.h"
 
 namespace tosafuzz::tosa {
@@ -102,8 +103,8 @@ class BlockReader {
   ValueId add_value(std::string name, TensorType type, Stored stored) {
     source_.spend(name.size() + 64);
     const ValueId id = graph_.add_value({std::move(name), std::move(type), std::nullopt});
-    stored_.resize(graph_.values.size());
-    stored_[id] = stored;
+    stored_.resize(id);  // An upgrade adds constants.
+    stored_.push_back(stored);
     return id;
   }
 
@@ -125,7 +126,7 @@ class BlockReader {
     if (name.empty()) fail(ErrorKind::kBadInput, "a tensor has no name");
     // Some writers declare again what a subgraph takes from outside.
     if (outer_ != nullptr && stored.data.empty() && !defined_.contains(name) && outer_->knows(name)) return;
-    if (!ids_.emplace(name, graph_.values.size()).second) {
+    if (!ids_.add(name, static_cast<ValueId>(graph_.values.size()))) {
       fail(ErrorKind::kBadInput, "two tensors are named '{}'", name);
     }
     add_value(std::string(name), std::move(type), stored);
@@ -136,6 +137,13 @@ class BlockReader {
       const auto define = [&](const flatbuffers::String& name) { defined_.insert(view(&name)); };
       for_each(block.inputs(), define);
       for_each(block.operators(), [&](const wire::Operator& op) { for_each(op.outputs(), define); });
+    }
+    // Not for a subgraph, of which a small file could have many open at once.
+    if (outer_ == nullptr) {
+      const size_t count = VectorLength(block.tensors()) + VectorLength(block.shapes());
+      graph_.values.reserve(count);
+      stored_.reserve(count);
+      ids_.reserve(count);
     }
     for_each(block.tensors(), [&](const wire::Tensor& tensor) { declare_tensor(tensor); });
     for_each(block.shapes(), [&](const wire::ShapeValue& shape) {
@@ -190,16 +198,17 @@ class BlockReader {
         broken(Rule::kOperandCount, "a {} must have no input and one output", form.name);
       }
       for_each(op.outputs(), [&](const flatbuffers::String& name) {
-        const auto found = ids_.find(view(&name));
-        if (found == ids_.end()) return;
-        Role& role = roles[found->second];
+        const ValueId id = ids_.find(view(&name));
+        if (id == NameTable::kUnknown) return;
+        Role& role = roles[id];
         if (form.name == "PLACEHOLDER" && role != Role::kInput) fail(kWrongLayout, "a PLACEHOLDER gives no input");
         if (is_constant && role == Role::kConstant) broken(Rule::kDataflow, "%{} is defined twice", view(&name));
         // Arm's generator can leave a constant empty and list it as an input.
-        if (is_constant && role == Role::kInput && stored_[found->second].data.empty() && !layout_.is_old()) return;
+        if (is_constant && role == Role::kInput && stored_[id].data.empty() && !layout_.is_old()) return;
         role = form.name == "PLACEHOLDER" ? Role::kPlaceholder : is_constant ? Role::kConstant : Role::kResult;
       });
     });
+    if (outer_ == nullptr) graph_.nodes.reserve(std::ranges::count(roles, Role::kResult));
     for (ValueId id = 0; id < std::ssize(roles); ++id) {
       if (roles[id] == Role::kInput && outer_ == nullptr && layout_.has(quirk::kPlaceholders)) {
         fail(kWrongLayout, "an input has no PLACEHOLDER");
@@ -221,7 +230,7 @@ class BlockReader {
   /// A tensor of an enclosing block becomes a copy, if it is a constant, or else a further input.
   ValueId id_of(std::string_view name) {
     source_.spend(4);
-    if (const auto found = ids_.find(name); found != ids_.end()) return found->second;
+    if (const ValueId id = ids_.find(name); id != NameTable::kUnknown) return id;
     if (const Variable* variable = variable_named(name)) {
       const ValueId id = add_like(name, variable->type);
       graph_.nodes.push_back({Op::kVariableRead, {}, {id}, {.name = variable->name}});
@@ -230,7 +239,8 @@ class BlockReader {
     if (outer_ == nullptr) broken(Rule::kDataflow, "the tensor '{}' is used but not declared", name);
     const ValueId outer = outer_->id_of(name);
     const Value& value = outer_->graph_.values[outer];
-    const ValueId inner = ids_[name] = add_value(value.name, value.type, {{}, outer_->is_unsigned(outer)});
+    const ValueId inner = add_value(value.name, value.type, {{}, outer_->is_unsigned(outer)});
+    ids_.add(name, inner);
     graph_.values[inner].constant = value.constant;
     if (!value.constant) captures_.push_back({outer, inner});
     return inner;
@@ -258,7 +268,15 @@ class BlockReader {
     return from != nullptr || to != nullptr;
   }
 
+  /// Most of a network's operators are constants, of which read_constants() has left nothing to read or to check.
+  bool is_bare_constant(const wire::Operator& op) const {
+    const StoredForm& form = form_of(layout_, op);
+    return form.op == Op::kConst && !layout_.is_old() && form.fields.empty() &&
+           (op.attribute_tag() == 0 || op.attribute_tag() == form.tag);
+  }
+
   void add_operator(const wire::Operator& op) {
+    if (is_bare_constant(op)) return source_.spend(64);
     StoredOperator stored = read_operator(layout_, op, *source_.file);
     Node& node = stored.node;
     source_.spend(64 + node.attributes.name.size() + node.attributes.domain_name.size() +
@@ -284,12 +302,12 @@ class BlockReader {
       };
       upgrade(std::move(stored), {graph_, layout_, add_result, [&](ValueId id) { return is_unsigned(id); }});
     } else {
-      add_current(std::move(stored));
+      add_current(stored);
     }
     std::ranges::move(writes, std::back_inserter(graph_.nodes));
   }
 
-  void add_current(StoredOperator stored) {
+  void add_current(StoredOperator& stored) {
     Node& node = stored.node;
     if (node.op == Op::kCast && stored["input_unsigned"].ints == IntList{1}) {
       unsupported("the unsigned CAST of the TOSA 1.1 draft");
@@ -351,7 +369,7 @@ class BlockReader {
   BlockReader* outer_;
   int depth_;
   Graph graph_;
-  std::unordered_map<std::string_view, ValueId> ids_;
+  NameTable ids_;
   std::unordered_set<std::string_view> defined_;  // In a subgraph: its inputs and results.
   std::vector<Stored> stored_;                    // By value.
   std::vector<Capture> captures_;

@@ -2,6 +2,8 @@
 
 #include <tosa_generated.h>
 
+#include <utility>
+
 #include "tosa/rules.h"
 
 namespace tosafuzz::tosa {
@@ -41,8 +43,10 @@ class SlotReader {
     return {start, file_};
   }
 
-  FieldValue value(size_t slot, const StoredField& field) const {
-    FieldValue result{field.name};
+  /// `room` saves an allocation.
+  FieldValue value(size_t slot, const StoredField& field, IntList room = {}) const {
+    FieldValue result{field.name, std::move(room)};
+    result.ints.clear();
     switch (field.wire) {
       case Wire::kInt: result.ints = {scalar<int32_t>(slot)}; break;
       case Wire::kFlag: result.ints = {scalar<uint8_t>(slot)}; break;
@@ -163,10 +167,13 @@ StoredOperator read_operator(const Layout& layout, const wire::Operator& op, Byt
   if (layout.is_old() && table.has_any_from(form.fields.size())) {
     fail(kWrongLayout, "a {} has an attribute that the layout lacks", form.name);
   }
+  IntList room;
   for (size_t slot = 0; slot < form.fields.size(); ++slot) {
     const StoredField& field = form.fields[slot];
-    FieldValue value = table.value(slot, field);
-    if (field.attribute == nullptr || !set_attribute(layout, *field.attribute, value, stored.node.attributes)) {
+    FieldValue value = table.value(slot, field, std::exchange(room, {}));
+    if (field.attribute != nullptr && set_attribute(layout, *field.attribute, value, stored.node.attributes)) {
+      room = std::move(value.ints);
+    } else {
       stored.fields.push_back(std::move(value));
     }
   }
