@@ -101,38 +101,28 @@ void two_jobs(Round& round, const std::string& name) {
                        {.at_least = 1.8});
 }
 
-/// Does what a worker does with each case up to its verdict, so no failure is reduced. Vela runs in a child process.
+/// The campaign keeps these accounts itself, and leaves out what follows a failure.
 void share_of_vela(Round& round, const std::string& name) {
-  const int cases = round.plan.quick ? 50 : 500;
-  targets::TargetPtr target = targets::make_target("vela:path=" + find_vela(round.plan.velas.front()).string());
+  const formats::TemporaryFolder out;
+  const targets::TargetPtr target = targets::make_target("vela:path=" + find_vela(round.plan.velas.front()).string());
   round.results.versions["vela"] = target->version();
-  const double own_start = own_cpu_seconds();
-  const double vela_start = children_cpu_seconds();
-  int agreed = 0;
-  for (int number = 0; number < cases; ++number) {
-    fuzz::Trial trial = fuzz::make_trial(*target, {}, number);
-    if (judge_widely(*trial.target, trial.test, trial.more_inputs).kind == triage::Kind::kAgreed) ++agreed;
-    static_cast<void>(generators::features_of(trial.test.graph));
+  const fuzz::Summary summary =
+      fuzz::run_campaign({.targets = {target}, .cases = round.plan.quick ? 20 : 1000, .out = out.path()});
+  if (const int64_t agreed = summary.compared - summary.failures; 2 * agreed < summary.cases) {
+    fail(kWrongResult, "Vela agreed on only {} of {} cases", agreed, summary.cases);
   }
-  target.reset();  // Vela's time is known once it has ended.
-  const double own = own_cpu_seconds() - own_start;
-  const double vela = children_cpu_seconds() - vela_start;
-  if (2 * agreed < cases) fail(kWrongResult, "Vela agreed on only {} of {} cases", agreed, cases);
-  const Amount amount{static_cast<double>(cases), "case"};
-  round.add_timing(name, amount, own);
-  round.add_timing(name + "/vela", amount, vela, /*is_peer=*/true);
-  round.add_comparison(name, 100 * vela / (own + vela), "percent of the CPU time is spent inside Vela",
-                       {.at_least = 60});
+  const fuzz::Timing& cpu = summary.timing;
+  round.add_comparison(name, 100 * cpu.peer_cpu / (cpu.peer_cpu + cpu.worker_cpu + cpu.campaign_cpu),
+                       "percent of the CPU time is spent inside Vela, reduction aside", {.at_least = 60});
 }
 
 }  // namespace
 
 void compare_campaigns(Round& round) {
-  for (const auto& row :
-       {std::make_pair("campaign/builtin", builtin_beside_arm), std::make_pair("campaign/vela", share_of_vela),
-        std::make_pair("campaign/two_jobs", two_jobs)}) {
-    round.measure(row.first, [&] { row.second(round, row.first); });
-  }
+  round.measure("campaign/builtin", [&] { builtin_beside_arm(round, "campaign/builtin"); });
+  round.measure("campaign/two_jobs", [&] { two_jobs(round, "campaign/two_jobs"); });
+  // Its reductions take long.
+  if (round.plan.round == 0) round.measure("campaign/vela", [&] { share_of_vela(round, "campaign/vela"); });
 }
 
 }  // namespace tosafuzz::bench

@@ -53,10 +53,14 @@ void time_growth(Round& round, const std::string& name, const Growth& growth, Co
 
 /// Counts only what a command needs beyond its needs for a tiny graph.
 void memory_growth(Round& round, const std::string& name, const Growth& growth, const std::string& command) {
-  const std::filesystem::path file = round.plan.scratch / "scaled.tosa";
+  const std::string graph = round.plan.scratch / "scaled.tosa";
+  const std::string stream = round.plan.scratch / "scaled.tflite";
   const auto peak_for = [&](int scale) {
-    formats::write_file(file, tosa::serialize((scale == 0 ? layered_example(1, 4, 4) : growth.example(scale)).graph));
-    return static_cast<double>(peak_memory_of({round.plan.program, command, file}));
+    formats::write_file(graph, tosa::serialize((scale == 0 ? layered_example(1, 4, 4) : growth.example(scale)).graph));
+    const std::string program = round.plan.program;
+    if (command == "run") return static_cast<double>(peak_memory_of({program, "run", graph}));
+    const int64_t compiling = peak_memory_of({program, "compile", graph, "-o", stream});
+    return static_cast<double>(command == "compile" ? compiling : peak_memory_of({program, "sim", stream}));
   };
   const double fixed = peak_for(0);
   const double small = peak_for(1) - fixed;
@@ -79,8 +83,9 @@ void measure_scaling(Round& round) {
 }
 
 void measure_memory(Round& round) {
-  for (const char* command : {"run", "check"}) {
+  for (const std::string command : {"run", "compile", "sim"}) {
     for (const Growth& growth : kGrowths) {
+      if (command == "compile" && growth.what == "elements") continue;  // It holds no feature map.
       const std::string name = fmt::format("scaling/memory/{}/{}", command, growth.what);
       round.measure(name, [&] { memory_growth(round, name, growth, command); });
     }

@@ -27,18 +27,26 @@ struct Converted {
   std::vector<Bytes> by_arm(Server& arm, std::string_view command) const {
     return arm.prepare(command, {as_bytes(name_of(tensor.dtype())), as_bytes(std::to_string(tensor.size())), bytes});
   }
-  Amount amount() const { return {static_cast<double>(bytes.size()), "byte"}; }
 
   tosa::Tensor tensor;
   Bytes bytes;
 };
 
+/// The goal is so many times Arm's speed, or 80% of memcpy's on the packed bytes if that is less.
+void race_converter(Round& round, const std::string& name, const Converted& values, const std::function<void()>& ours,
+                    Server& arm, double goal) {
+  Bytes room = values.bytes;
+  const auto copy = [&] { benchmark::DoNotOptimize(std::memcpy(room.data(), values.bytes.data(), room.size())); };
+  const auto seconds = round.race(name, {static_cast<double>(room.size()), "byte"}, in_this_process(ours),
+                                  {{"arm", arm.contender()}, {"memcpy", in_this_process(copy)}});
+  round.add_comparison(name, seconds[1] / seconds[0], kBesideSerializer,
+                       {.at_least = std::min(goal, 0.8 * seconds[1] / seconds[2])});
+}
+
 void pack_beside_arm(Round& round, const std::string& name, const Converted& values, Server& arm) {
   if (values.by_arm(arm, "pack").at(0) != values.bytes) fail(kWrongResult, "Arm's serializer packs other bytes");
   Bytes room = values.bytes;
-  const auto ours = [&] { pack(values.tensor, room.data()); };
-  const auto seconds = round.race(name, values.amount(), in_this_process(ours), {{"arm", arm.contender()}});
-  round.add_comparison(name, seconds[1] / seconds[0], kBesideSerializer, {.at_least = 10});
+  race_converter(round, name, values, [&] { pack(values.tensor, room.data()); }, arm, 10);
 }
 
 /// Ours is made to copy, although the reader mostly leaves a constant where it is in the file.
@@ -46,13 +54,7 @@ void unpack_beside_arm(Round& round, const std::string& name, const Converted& v
   expect_outputs("Arm's serializer", values.by_arm(arm, "unpack"), {values.tensor});
   const auto ours = [&] { return unpack(values.tensor.type(), values.bytes); };
   expect_outputs({ours()}, {values.tensor});
-  Bytes room = values.bytes;
-  const auto copy = [&] { benchmark::DoNotOptimize(std::memcpy(room.data(), values.bytes.data(), room.size())); };
-  const auto seconds = round.race(name, values.amount(), in_this_process(ours),
-                                  {{"arm", arm.contender()}, {"memcpy", in_this_process(copy)}});
-  // Twice Arm's speed, or 80% of memcpy's if that is less.
-  round.add_comparison(name, seconds[1] / seconds[0], kBesideSerializer,
-                       {.at_least = std::min(2.0, 0.8 * seconds[1] / seconds[2])});
+  race_converter(round, name, values, ours, arm, 2);
 }
 
 /// Ours includes a copy of the file, which the graph keeps.
