@@ -15,6 +15,7 @@
 #include "tosa/case.h"
 #include "tosa/floats.h"
 #include "tosa/mlir_text.h"
+#include "tosa/tensor_file.h"
 #include "tosa/text.h"
 
 namespace tosafuzz::triage {
@@ -188,6 +189,18 @@ void remove_earlier_files(const fs::path& folder) {
   for (const auto& [stem, extension] : {std::pair("input", "npy"), {"input", "bin"}, {"expected", "bin"}}) {
     for (int i = 0; fs::remove(folder / fmt::format("{}_{}.{}", stem, i, extension), ignored);) ++i;
   }
+  for (size_t i = 0; formats::path_exists(folder / fmt::format("expected_{}.npy", i)); ++i) {
+    fs::remove(folder / actual_file(i), ignored);
+  }
+}
+
+void save_wrong_outputs(const fs::path& folder, std::span<const Bytes> outputs, std::span<const Tensor> expected) {
+  for (size_t i = 0; i < std::min(outputs.size(), expected.size()); ++i) {
+    if (outputs[i].size() != expected[i].bytes().size() || std::ranges::equal(outputs[i], expected[i].bytes())) {
+      continue;
+    }
+    tosa::write_tensor(folder / actual_file(i), Tensor::from_storage(expected[i].type(), outputs[i]));
+  }
 }
 
 }  // namespace
@@ -197,9 +210,12 @@ std::string repeat_command(std::string_view program, const fs::path& folder, std
                      shell_word(fs::absolute(folder).lexically_normal().string()), shell_word(target));
 }
 
+std::string actual_file(size_t output) { return fmt::format("actual_{}.npy", output); }
+
 void save_report(const fs::path& folder, const Finding& finding, const TestCase& test) {
   remove_earlier_files(folder);
   tosa::save_case(folder, test.graph, test.inputs, test.expected, test.file);
+  save_wrong_outputs(folder, finding.outcome.outputs, test.expected);
   if (std::ranges::count(finding.own_command, "test.mlir") > 0) {
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
   }
