@@ -15,6 +15,7 @@
 #include "fuzz/campaign.h"
 #include "generators/invalid.h"
 #include "generators/layers/generator.h"
+#include "reports/dashboard.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::cli {
@@ -128,7 +129,11 @@ Report fuzz_command(const Arguments& arguments) {
           fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);
     }
   }
-  write_campaign_pages(arguments, report.json, campaign.out);
+  const reports::Results results = reports::parse_results(triage::json_text(report.json));
+  write_campaign_pages(arguments, checks_of(results), campaign.out);
+  const reports::FullRun run = full_run(results, coverage_json(summary, /*with_chains=*/false), campaign.out);
+  write_dashboard(campaign.out, &run);
+  report.text += fmt::format("dashboard: {}\n", printable((campaign.out / reports::kDashboardFile).string()));
   if (summary.out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
   if (summary.compared == 0) report.status = ExitStatus::kBadInput;
   for (const triage::Finding& finding : summary.findings) {

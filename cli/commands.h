@@ -47,6 +47,7 @@ struct Arguments {
   std::optional<std::string> baseline;
   std::optional<std::string> data;
   std::optional<std::string> python;
+  std::optional<std::string> history;
   std::optional<std::string> junit;
   std::optional<std::string> markdown;
   /// The options of `fuzz` that were given, on the command line or in a file.

@@ -199,9 +199,10 @@ class CommandLine {
     add_jobs(replay);
     add_pages(replay);
 
-    CLI::App& report = add("report", "Merge the results of shards and campaigns", report_command);
-    report.add_option("DIR", arguments_.paths, "Results of fuzz, or folders that hold some")->required();
-    option(report, "--out", arguments_.out, "DIR", "For the merged summary.json and findings/").required();
+    CLI::App& report = add("report", "Merge results, and draw the dashboard", report_command);
+    report.add_option("DIR", arguments_.paths, "Results of fuzz or bench, or folders that hold some")->required();
+    option(report, "--out", arguments_.out, "DIR", "For index.html, the merged summary.json and findings/").required();
+    option(report, "--history", arguments_.history, "DB", "An SQLite file that keeps every run for the dashboard");
     option(report, "--fail-on", arguments_.merged_fail_on, "LEVEL",
            "certain or probable (default: as the campaigns were run)")
         .check(CLI::IsMember({"certain", "probable"}));

@@ -1,25 +1,24 @@
-// The report command: the results of many campaigns as one.
+// The report command: the results of many campaigns as one, and the dashboard.
 
 #include "reports/merge.h"
 
 #include "cli/pages.h"
+#include "formats/file.h"
+#include "formats/workplace.h"
+#include "reports/dashboard.h"
+#include "reports/inputs.h"
+#include "tosa/json.h"
 
 namespace tosafuzz::cli {
+namespace {
 
-Report report_command(const Arguments& arguments) {
+void tell_checks(Report& report, const reports::CheckList& checks) {
   using Status = reports::Check::Status;
-  const std::filesystem::path out = arguments.out.value_or("");
-  const std::vector<std::filesystem::path> paths(arguments.paths.begin(), arguments.paths.end());
-  const std::optional<std::string>& level = arguments.merged_fail_on;
-  Report report{.json =
-                    reports::merge(paths, out, own_path(), level ? std::optional(*level == "probable") : std::nullopt)};
-  const reports::CheckList checks = write_campaign_pages(arguments, report.json, out);
-
   report.text = printable(checks.headline) + "\n";
   for (const std::string& note : checks.notes) report.text += fmt::format("  {}\n", printable(note));
   for (const reports::Check& check : checks.checks) {
     if (check.status == Status::kBroken) {
-      const std::string problem = printable(check.group == "shards" ? check.name : check.verdict);
+      const std::string problem = printable(check.group == "campaign" ? check.verdict : check.name);
       report.text += problem + "\n";
       if (report.complaint.empty()) report.complaint = problem;
       if (report.status == ExitStatus::kWell) report.status = ExitStatus::kBadInput;
@@ -28,7 +27,60 @@ Report report_command(const Arguments& arguments) {
     }
     if (check.status == Status::kFailed) report.status = ExitStatus::kFinding;
   }
-  report.text += fmt::format("summary: {}\n", printable((out / "summary.json").string()));
+}
+
+/// A history that cannot be used must not leave last night's page in front of tonight's results.
+reports::Additions draw_dashboard(const Arguments& arguments, const std::filesystem::path& out,
+                                  const std::optional<reports::FullRun>& run,
+                                  std::span<const reports::BenchRun> benches) {
+  const reports::FullRun* const added = run ? &*run : nullptr;
+  const auto written = attempt([&] { return write_dashboard(out, added, benches, arguments.history); });
+  if (written || !arguments.history) return value_or_throw(written);
+  write_dashboard(out, added, benches);
+  fail(ErrorKind::kBadInput, "{}; it is unchanged, and {} shows this report alone", written.error().message(),
+       (out / reports::kDashboardFile).string());
+}
+
+}  // namespace
+
+Report report_command(const Arguments& arguments) {
+  const std::filesystem::path out = arguments.out.value_or("");
+  const reports::ReportInputs inputs =
+      reports::find_inputs(std::vector<std::filesystem::path>(arguments.paths.begin(), arguments.paths.end()));
+  Report report{.json = {{"format", reports::kSummaryFormat}}};
+  if (!inputs.campaigns.empty()) {
+    const std::optional<std::string>& level = arguments.merged_fail_on;
+    report.json =
+        reports::merge(inputs.campaigns, out, own_path(), level ? std::optional(*level == "probable") : std::nullopt);
+  }
+
+  const formats::Workplace workplace(out);
+  std::optional<reports::FullRun> run;
+  reports::CheckList checks{.title = "tosafuzz", .headline = "No campaign"};
+  if (inputs.campaigns.empty()) {
+    reports::refuse_campaign_folder(out);
+  } else {
+    const reports::Results results = reports::parse_results(triage::json_text(report.json));
+    checks = checks_of(results);
+    run = full_run(results, tosa::parse_json(as_text(formats::read_file(out / "coverage.json"))), out);
+  }
+  if (!inputs.benches.empty()) checks.notes.push_back(fmt::format("Runs of the benchmarks: {}", inputs.benches.size()));
+  for (const std::string& problem : inputs.problems) {
+    checks.checks.push_back({reports::Check::Status::kBroken, "benchmarks", problem, "unreadable"});
+  }
+  run ? write_campaign_pages(arguments, checks, out) : write_pages(arguments, checks);
+  const reports::Additions added = draw_dashboard(arguments, out, run, inputs.benches);
+
+  tell_checks(report, checks);
+  const std::string page = (out / reports::kDashboardFile).string();
+  report.json["dashboard"] = {{"page", page}, {"benchmarks", inputs.benches.size()}, {"problems", inputs.problems}};
+  if (arguments.history) {
+    report.json["dashboard"]["added"] = {{"runs", added.runs}, {"benchmarks", added.benches}};
+    report.text += fmt::format("history: {} (runs added: {}, benchmarks added: {})\n", printable(*arguments.history),
+                               added.runs, added.benches);
+  }
+  if (run) report.text += fmt::format("summary: {}\n", printable((out / reports::kSummaryFile).string()));
+  report.text += fmt::format("dashboard: {}\n", printable(page));
   return report;
 }
 

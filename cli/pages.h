@@ -12,7 +12,7 @@ namespace tosafuzz::cli {
 void write_pages(const Arguments& arguments, const reports::CheckList& checks);
 
 /// For a summary in `out`: those, and junit.xml and summary.md beside it.
-reports::CheckList write_campaign_pages(const Arguments& arguments, const nlohmann::json& summary,
-                                        const std::filesystem::path& out);
+void write_campaign_pages(const Arguments& arguments, const reports::CheckList& checks,
+                          const std::filesystem::path& out);
 
 }  // namespace tosafuzz::cli

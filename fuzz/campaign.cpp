@@ -9,6 +9,8 @@
 #include "fuzz/checkpoint.h"
 #include "fuzz/examiner.h"
 #include "fuzz/ledger.h"
+#include "reports/portrait.h"
+#include "reports/times.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -43,7 +45,9 @@ class Runner {
     summary.interrupted = is_cut_short_;
     summary.out_of_room = is_cut_short_ && is_out_of_room();
     write("coverage.json", coverage_json(summary));
-    write("timing.json", summary.timing);
+    nlohmann::json timing = summary.timing;
+    timing["ended"] = reports::utc_text(std::time(nullptr));
+    write("timing.json", timing);
     write("summary.json", summary);
     return summary;
   }
@@ -119,7 +123,7 @@ class Runner {
 };
 
 Ledger begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
-  check_known(known, campaign.targets, campaign.jobs, campaign.limits);
+  reports::save_known_portraits(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
   const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
                           static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
   return {campaign, std::move(known), checking};

@@ -114,7 +114,7 @@ void Checkpoints::discard() const {
   std::error_code ignored;
   fs::remove(file_, ignored);
   fs::remove_all(case_store_in(out_), ignored);
-  for (const char* name : {"summary.json", "coverage.json", "timing.json", "junit.xml", "summary.md"}) {
+  for (const char* name : {"summary.json", "coverage.json", "timing.json", "junit.xml", "summary.md", "index.html"}) {
     fs::remove(out_ / name, ignored);
   }
 }

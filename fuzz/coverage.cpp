@@ -126,6 +126,7 @@ Reaches Coverage::reaches(const targets::Target& settled, tosa::Parts scope) con
   for (const Feature& feature : possible_features(in_scope(settled.support(), scope))) {
     Reach& reach = reaches[kKinds.at(feature.length - 1)];
     ++reach.possible;
+    if (feature.length == 1) reach.all.push_back(name_of(feature));
     if (compared_.count(feature) == 0) reach.never.push_back(name_of(feature));
   }
   if (settled.npu() == nullptr) return reaches;
@@ -133,6 +134,7 @@ Reaches Coverage::reaches(const targets::Target& settled, tosa::Parts scope) con
   for (const auto& [mode, use] : uses_) used.set(mode.second);
   Reach& reach = reaches["npu_modes"];
   for (const npu_sim::Mode& mode : npu_sim::modes_of(settled.npu()->product)) {
+    reach.all.push_back(mode.name);
     if (!used[reach.possible++]) reach.never.push_back(mode.name);
   }
   return reaches;

@@ -29,6 +29,8 @@ Visit unpack_visit(Unpacker& unpacker);
 struct Reach {
   int64_t possible = 0;
   std::vector<std::string> never;
+  /// Every possible one. It is empty for chains of operators, which are many.
+  std::vector<std::string> all;
 
   int64_t reached() const { return possible - std::ssize(never); }
 };

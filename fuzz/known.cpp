@@ -6,6 +6,7 @@
 
 #include "formats/file.h"
 #include "fuzz/replay.h"
+#include "reports/portrait.h"
 #include "tosa/case.h"
 #include "triage/bug_report.h"
 
@@ -15,17 +16,19 @@ namespace {
 namespace fs = std::filesystem;
 using Status = KnownFault::Status;
 
-Status status_of(const fs::path& folder, const triage::Finding& finding, std::span<const targets::TargetPtr> targets,
-                 const targets::WorkerLimits& limits) {
+/// With the outputs of its failure.
+std::pair<Status, std::vector<Bytes>> status_of(const fs::path& folder, const triage::Finding& finding,
+                                                std::span<const targets::TargetPtr> targets,
+                                                const targets::WorkerLimits& limits) {
   Status status = Status::kNotChecked;
   for (const targets::TargetPtr& target : targets) {
     if (targets::program_of(target->name()) != targets::program_of(finding.target)) continue;
-    const triage::Outcome outcome =
+    triage::Outcome outcome =
         value_or_throw(replay(folder, *target->with_options_of(finding.target), limits, Scrutiny::kOnce));
-    if (outcome.failed()) return Status::kFails;
+    if (outcome.failed()) return {Status::kFails, std::move(outcome.outputs)};
     if (outcome.kind == triage::Kind::kAgreed) status = Status::kFixed;
   }
-  return status;
+  return {status, {}};
 }
 
 }  // namespace
@@ -47,15 +50,17 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths) {
   return known;
 }
 
-void check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
-                 const targets::WorkerLimits& limits) {
+nlohmann::json check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
+                           const targets::WorkerLimits& limits) {
+  nlohmann::json portraits = nlohmann::json::object();
   run_in_workers(
       {.wanted = [&](uint64_t i) { return i < known.size(); },
        .work =
            [&](uint64_t i) {
              targets::allow_more_time(targets::kAnyTime);
              const auto status = attempt([&] { return status_of(known[i].folder, known[i].finding, targets, limits); });
-             return triage::encode(status ? nlohmann::json(*status) : nlohmann::json(status.error().message()));
+             if (!status) return triage::encode(status.error().message());
+             return triage::encode({status->first, reports::portrait_of(known[i].folder, status->second)});
            },
        .done =
            [&](uint64_t i, const targets::Reply& reply) {
@@ -64,9 +69,11 @@ void check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr
              if (answer.is_string()) {
                fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, answer.get<std::string>());
              }
-             known[i].status = answer;
+             known[i].status = answer.at(0);
+             portraits.emplace(known[i].finding.name, answer.at(1));
            }},
       jobs, limits);
+  return portraits;
 }
 
 }  // namespace tosafuzz::fuzz

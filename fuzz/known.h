@@ -26,8 +26,9 @@ std::string_view name_of(KnownFault::Status status);
 
 /// The findings at or below the paths. Throws kBadInput.
 std::vector<KnownFault> read_known(std::span<const std::filesystem::path> paths);
-/// Runs each on the targets with its own options, and sets its status. Throws kBadInput.
-void check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
-                 const targets::WorkerLimits& limits);
+/// Runs each on the targets with its own options, and sets its status. Returns their portraits by name, which show the
+/// values of this run. Throws kBadInput.
+nlohmann::json check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
+                           const targets::WorkerLimits& limits);
 
 }  // namespace tosafuzz::fuzz

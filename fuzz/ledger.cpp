@@ -68,7 +68,10 @@ void Ledger::describe_campaign() {
   summary_.shard = campaign_.shard;
   summary_.fail_on = campaign_.fail_on;
   summary_.campaign = campaign_id(campaign_, groups_.known());
-  for (const targets::TargetPtr& target : campaign_.targets) summary_.targets.push_back(target->name());
+  for (const targets::TargetPtr& target : campaign_.targets) {
+    summary_.targets.push_back(target->name());
+    summary_.releases.push_back(target->version());
+  }
 }
 
 void Ledger::update_feedback() {

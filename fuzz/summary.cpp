@@ -53,10 +53,13 @@ std::string coverage_lines(const Summary& summary) {
 
 }  // namespace
 
-nlohmann::json coverage_json(const Summary& summary) {
+nlohmann::json coverage_json(const Summary& summary, bool with_chains) {
   nlohmann::json json = reach_counts(summary);
   for (const auto& [name, reaches] : summary.coverage) {
-    for (const auto& [kind, reach] : reaches) json[name][kind]["never"] = reach.never;
+    for (const auto& [kind, reach] : reaches) {
+      if (!reach.all.empty()) json[name][kind]["all"] = reach.all;
+      if (!reach.all.empty() || with_chains) json[name][kind]["never"] = reach.never;
+    }
   }
   return {{"format", kSummaryFormat}, {"coverage", json}};
 }
@@ -89,7 +92,8 @@ void to_json(nlohmann::json& json, const Summary& summary) {
                                    summary.cases,
                                    digest,
                                    summary.interrupted,
-                                   summary.targets};
+                                   summary.targets,
+                                   summary.releases};
   json = {{"format", kSummaryFormat},           {"seed", summary.seed},
           {"targets", summary.targets},         {"cases", summary.cases},
           {"compared", summary.compared},       {"seconds", summary.seconds},

@@ -51,6 +51,7 @@ struct Summary {
   std::string campaign;
   std::string fail_on = "probable";
   std::vector<std::string> targets;
+  std::vector<std::string> releases;  // Of each, where it is known.
   int64_t cases = 0;
   /// Those that agreed or failed: every case that was not skipped.
   int64_t compared = 0;
@@ -74,7 +75,7 @@ struct Summary {
 void to_json(nlohmann::json& json, const Summary& summary);
 
 /// With the names of all that was never reached. The summary has the counts alone.
-nlohmann::json coverage_json(const Summary& summary);
+nlohmann::json coverage_json(const Summary& summary, bool with_chains = true);
 
 /// A few lines for a person.
 std::string to_text(const Summary& summary);

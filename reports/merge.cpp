@@ -6,7 +6,10 @@
 #include "formats/file.h"
 #include "formats/noise.h"
 #include "formats/workplace.h"
+#include "reports/inputs.h"
+#include "reports/portrait.h"
 #include "reports/regroup.h"
+#include "reports/times.h"
 #include "tosa/json.h"
 
 namespace tosafuzz::reports {
@@ -15,12 +18,11 @@ namespace {
 namespace fs = std::filesystem;
 using Json = nlohmann::json;
 
-constexpr std::string_view kSummaryFile = "summary.json";
-
 /// What one kind of coverage could reach, and did not.
 struct Gap {
   int64_t possible = 0;
   std::set<std::string> never;
+  std::vector<std::string> all;
 };
 /// By the program and by the kind.
 using Gaps = std::map<std::pair<std::string, std::string>, Gap>;
@@ -30,6 +32,8 @@ struct Source {
   Results results;
   std::vector<FoundGroup> groups;
   Gaps gaps;
+  RunTimes times;
+  Json known_portraits = Json::object();
   std::vector<std::string> problems;  // Findings that cannot be read.
 };
 
@@ -47,7 +51,8 @@ Gaps load_gaps(const fs::path& file) {
   try {
     for (const auto& [program, kinds] : stored.at("coverage").items()) {
       for (const auto& [kind, reach] : kinds.items()) {
-        gaps[{program, kind}] = {reach.at("possible").get<uint32_t>(), reach.at("never")};
+        gaps[{program, kind}] = {reach.at("possible").get<uint32_t>(), reach.at("never"),
+                                 reach.value("all", std::vector<std::string>())};
       }
     }
   } catch (const Json::exception& error) {
@@ -57,27 +62,15 @@ Gaps load_gaps(const fs::path& file) {
 }
 
 Source load_source(const fs::path& folder) {
-  Source source{folder, load_results(folder), {}, load_gaps(folder / "coverage.json")};
+  Source source{folder, load_results(folder), {}, load_gaps(folder / "coverage.json"), load_times(folder)};
+  const Result<void> drawn = attempt([&] { source.known_portraits = load_known_portraits(folder); });
+  if (!drawn) source.problems.push_back(drawn.error().message());
   for (StoredFinding& finding : source.results.findings) {
     const fs::path place = folder / "findings" / finding.head.name;
     const Result<void> loaded = attempt([&] { source.groups.push_back(load_group(std::move(finding), place)); });
     if (!loaded) source.problems.push_back(loaded.error().message());
   }
   return source;
-}
-
-std::vector<fs::path> summaries_under(const fs::path& path) {
-  if (path.filename() == kSummaryFile && formats::path_exists(path)) return {fs::absolute(path).parent_path()};
-  std::vector<fs::path> folders;
-  std::error_code error;
-  if (formats::path_exists(path / kSummaryFile)) folders.push_back(path);
-  for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
-    const fs::path name = next->path().filename();
-    if (name == "findings" || name == formats::kPrivateFolder) next.disable_recursion_pending();
-    if (formats::path_exists(next->path() / kSummaryFile)) folders.push_back(next->path());
-  }
-  std::ranges::sort(folders);
-  return folders;
 }
 
 /// Of two copies of a shard, the one that got further stays. A merged summary goes if its shards are all there too.
@@ -165,8 +158,19 @@ Json coverage_of(const Gaps& gaps, bool with_lists) {
     Json& reach = result[key.first][key.second];
     reach = {{"possible", gap.possible}, {"reached", gap.possible - std::ssize(gap.never)}};
     if (with_lists) reach["never"] = gap.never;
+    if (with_lists && !gap.all.empty()) reach["all"] = gap.all;
   }
   return result;
+}
+
+RunTimes joint_times(std::span<const Source> sources) {
+  RunTimes total{.worker_seconds = 0};
+  for (const Source& source : sources) {
+    const std::optional<double>& part = source.times.worker_seconds;
+    total.ended = std::max(total.ended, source.times.ended);
+    total.worker_seconds = total.worker_seconds && part ? std::optional(*total.worker_seconds + *part) : std::nullopt;
+  }
+  return total;
 }
 
 /// `shards` is sorted.
@@ -264,12 +268,14 @@ std::vector<std::string> earlier_findings(const fs::path& out) {
 
 }  // namespace
 
+void refuse_campaign_folder(const fs::path& out) { earlier_findings(out); }
+
 Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_view program,
            std::optional<bool> probable_fails) {
   std::vector<Source> sources;
   std::set<std::string> problems;
   for (const fs::path& path : paths) {
-    const std::vector<fs::path> folders = summaries_under(path);
+    const std::vector<fs::path> folders = folders_with(path, kSummaryFile);
     if (folders.empty()) problems.insert(fmt::format("{}: there is no {} at or below it", path.string(), kSummaryFile));
     for (const fs::path& folder : folders) {
       const Result<void> loaded = attempt([&] { sources.push_back(load_source(folder)); });
@@ -283,7 +289,9 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
 
   Gaps gaps;
   std::vector<FoundGroup> groups;
+  Json known_portraits = Json::object();
   for (Source& source : sources) {
+    known_portraits.update(source.known_portraits);
     add_results(total, source.results);
     add_gaps(gaps, source.gaps);
     problems.insert(source.problems.begin(), source.problems.end());
@@ -305,6 +313,8 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
   const Json coverage{{"format", kSummaryFormat}, {"coverage", coverage_of(gaps, /*with_lists=*/true)}};
   Json summary = summary_of(total, gaps);
   formats::write_file(out / "coverage.json", as_bytes(triage::json_text(coverage)));
+  save_known_portraits(out, known_portraits);
+  save_times(out, joint_times(sources));
   formats::write_file(out / kSummaryFile, as_bytes(triage::json_text(summary)));
   std::error_code ignored;
   for (const std::string& name : stale) fs::remove_all(out / "findings" / name, ignored);

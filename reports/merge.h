@@ -13,4 +13,7 @@ namespace tosafuzz::reports {
 nlohmann::json merge(std::span<const std::filesystem::path> paths, const std::filesystem::path& out,
                      std::string_view program, std::optional<bool> probable_fails = {});
 
+/// Throws kBadInput if `out` holds a campaign's own results, as merge() does.
+void refuse_campaign_folder(const std::filesystem::path& out);
+
 }  // namespace tosafuzz::reports

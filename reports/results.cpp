@@ -62,6 +62,7 @@ ShardResult shard_from(const Json& stored) {
                     count_at(stored, "shard"), count_in(stored.at("of"), "of", kMostShards),
                     count_at(stored, "cases"), stored.at("digest"),
                     stored.at("interrupted"),  stored.at("targets")};
+  shard.releases = stored.value("releases", shard.releases);
   if (shard.count == 0 || shard.index > shard.count) {
     fail(ErrorKind::kBadInput, "there is no shard {} of {}", shard.index, shard.count);
   }
@@ -133,7 +134,8 @@ void to_json(Json& json, const ShardResult& shard) {
           {"cases", shard.cases},
           {"digest", shard.digest},
           {"interrupted", shard.interrupted},
-          {"targets", shard.targets}};
+          {"targets", shard.targets},
+          {"releases", shard.releases}};
 }
 
 StoredFinding stored_finding(Json json) {
@@ -158,5 +160,7 @@ Results parse_results(std::string_view text) {
   const Json stored = tosa::parse_json(text);
   return reading("summary", [&] { return results_from(stored); });
 }
+
+std::string compact_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace tosafuzz::reports

@@ -40,6 +40,8 @@ struct ShardResult {
   bool interrupted = false;
   /// With their paths, which may be all that tells two programs apart.
   std::vector<std::string> targets;
+  /// Of each target, where it is known.
+  std::vector<std::string> releases;
 
   using Identity = std::tuple<std::string, int64_t, std::vector<std::string>>;
   Identity identity() const { return {campaign, index % count, targets}; }
@@ -84,5 +86,8 @@ struct Results {
 
 /// Throws kBadInput.
 Results parse_results(std::string_view text);
+
+/// JSON on one line. Bytes that are not UTF-8 become U+FFFD.
+std::string compact_text(const nlohmann::json& json);
 
 }  // namespace tosafuzz::reports

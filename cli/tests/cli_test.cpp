@@ -7,6 +7,7 @@
 #include "cli/arguments.h"
 #include "formats/file.h"
 #include "formats/npy.h"
+#include "reports/benchmarks.h"
 #include "testing/testing.h"
 
 namespace tosafuzz::test {
@@ -125,6 +126,29 @@ TEST_F(Cli, ReportKeepsTwoProgramsApartAndACorpusNeedsNoVersion) {
   finding["expected"] = true;
   folder_.write(fmt::format("all/findings/{}/finding.json", finding["name"].get<std::string>()), finding.dump());
   EXPECT_THAT(run("replay all --target command:path=./b").out, HasSubstr("1 failed as expected"));
+}
+
+TEST_F(Cli, ReportTakesBenchmarksAndCampaignsAndSurvivesABadHistory) {
+  folder_.write("b/bench.json", bench_json(reports::BenchRun{.started = "2026-01-02T03:04:05Z"}).dump());
+  ASSERT_EQ(run("fuzz --target oracle --cases 2 --out c").status, 0);
+  EXPECT_THAT(read_text(folder_ / "c/index.html"), HasSubstr(R"("cases":2,)"));
+  const auto added = [&](const std::string& paths) {
+    const Finished finished = run("report --out site --history :memory: --json " + paths);
+    EXPECT_EQ(finished.status, 0) << finished.err;
+    return finished.json()["dashboard"]["added"].dump();
+  };
+  EXPECT_EQ(added("b"), R"({"benchmarks":1,"runs":0})");
+  EXPECT_EQ(added("b/bench.json c"), R"({"benchmarks":0,"runs":1})");
+  EXPECT_EQ(added("site"), R"({"benchmarks":0,"runs":0})");
+
+  expect_one_line("report b --out c", 2, "would be overwritten");
+  expect_one_line("report nowhere --out site", 2, "no summary.json or bench.json");
+  expect_one_line("report c --out other --history add.txt", 2, "add.txt: cannot keep the history there");
+  EXPECT_THAT(read_text(folder_ / "other/index.html"), HasSubstr(R"("cases":2,)"));
+  folder_.write("b/old/bench.json", R"({"format": 7})");
+  const Finished partly = run("report b c --out site");
+  EXPECT_EQ(partly.status, 2);
+  EXPECT_THAT(partly.err, HasSubstr("old/bench.json: it has format 7"));
 }
 
 TEST_F(Cli, ConvertWritesEachVersionOrSaysWhyNot) {

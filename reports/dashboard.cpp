@@ -1,0 +1,124 @@
+#include "reports/dashboard.h"
+
+#include <algorithm>
+#include <set>
+
+#include "formats/file.h"
+#include "reports/page.h"
+#include "reports/standing.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr size_t kMostRunsShown = 400;
+constexpr int64_t kMostBenchesShown = 200;
+constexpr std::array kLabelNames{"new", "known", "fixed"};
+
+Json runs_data(std::span<const Run> runs, std::span<const Movement> movements, const Run* here) {
+  Json list = Json::array();
+  for (size_t i = runs.size() - std::min(runs.size(), kMostRunsShown); i < runs.size(); ++i) {
+    const Run& run = runs[i];
+    Json& shown = list.emplace_back(run.details);
+    shown.update({{"ended", run.ended},
+                  {"cases", run.cases},
+                  {"compared", run.compared},
+                  {"seconds", run.seconds},
+                  {"programs", run.programs},
+                  {"coverage", run.coverage},
+                  {"found", movements[i].found},
+                  {"failing", movements[i].failing},
+                  {"fixed", movements[i].fixed},
+                  {"is_here", here != nullptr && here->fingerprint == run.fingerprint}});
+  }
+  return list;
+}
+
+/// What needs attention comes first: by label, then the latest, then the commonest.
+auto urgency_of(const Standing& fault) {
+  const std::optional<size_t> run = fault.label == Standing::Label::kFixed ? fault.since : fault.last_failed;
+  return std::tuple(fault.label, run ? -static_cast<int64_t>(*run) : 1, ~fault.failures);
+}
+
+Json faults_data(const History& history, std::span<const Run> runs, const Standings& standings,
+                 std::map<std::string, Json> briefs, const Run* here) {
+  std::set<std::string> folders;
+  for (const Sighting& sighting : here == nullptr ? std::span<const Sighting>() : here->sightings) {
+    if (sighting.evidence == Evidence::kFound) folders.insert(sighting.fault);
+  }
+  const auto when = [&](std::optional<size_t> index) {
+    if (!index) return Json();
+    return Json{{"ended", runs[*index].ended}, {"releases", runs[*index].details.value("releases", Json::array())}};
+  };
+  std::vector<std::pair<std::string, Standing>> faults(standings.faults.begin(), standings.faults.end());
+  std::ranges::stable_sort(faults, {}, [](const auto& fault) { return urgency_of(fault.second); });
+  faults.resize(std::min(faults.size(), kMostFaultsListed));
+
+  Json list = Json::array();
+  for (const auto& [name, fault] : faults) {
+    Json shown{{"name", name},
+               {"label", kLabelNames.at(static_cast<size_t>(fault.label))},
+               {"brief", briefs.contains(name) ? std::move(briefs[name]) : Json::object()},
+               {"is_back", fault.is_back},
+               {"first", runs[fault.first_run].ended},
+               {"since", when(fault.since)},
+               {"last_failed", when(fault.last_failed)},
+               {"failures", fault.failures},
+               {"quiet_runs", fault.quiet_runs},
+               {"has_folder", folders.contains(name)}};
+    if (list.size() < kMostPortraits) shown["portrait"] = history.portrait(name);
+    list.push_back(std::move(shown));
+  }
+  return list;
+}
+
+/// Of each timing, the median and the extremes are kept.
+Json bench_data(const BenchRun& bench) {
+  Json shown = bench_json(bench);
+  Json& timings = shown["timings"] = Json::array();
+  for (const Timing& timing : bench.timings) {
+    const auto [least, most] = std::ranges::minmax(timing.seconds);
+    timings.push_back(
+        Json::array({timing.name, timing.median(), least, most, timing.work, timing.work_unit, timing.is_peer}));
+  }
+  return shown;
+}
+
+}  // namespace
+
+Json dashboard_data(const History& history, const Run* here) {
+  const std::vector<Run> runs = history.runs();
+  std::map<std::string, Json> briefs = history.briefs();
+  std::map<std::string, std::string> program_of;
+  for (auto& [name, brief] : briefs) {
+    if (const Json& target = brief["target"]; target.is_string() && !target.get_ref<const std::string&>().empty()) {
+      program_of[name] = targets::program_of(target.get_ref<const std::string&>());
+    }
+  }
+  const Standings standings = standings_of(runs, program_of);
+  std::array<int64_t, kLabelNames.size()> counts{};
+  for (const auto& [name, fault] : standings.faults) ++counts.at(static_cast<size_t>(fault.label));
+
+  Json data{{"format", kDashboardFormat}, {"all_runs", runs.size()}, {"benches", Json::array()}};
+  for (size_t i = 0; i < counts.size(); ++i) data["counts"][kLabelNames.at(i)] = counts.at(i);
+  data["runs"] = runs_data(runs, standings.runs, here);
+  data["faults"] = faults_data(history, runs, standings, std::move(briefs), here);
+  data["coverage"] = history.coverage_lists();
+  for (const BenchRun& bench : history.benches(kMostBenchesShown)) data["benches"].push_back(bench_data(bench));
+  return data;
+}
+
+Additions write_dashboard(const std::filesystem::path& out, const FullRun* run, std::span<const BenchRun> benches,
+                          const std::optional<std::filesystem::path>& history_file) {
+  History history(history_file);
+  Additions added{.runs = run != nullptr && history.add(*run) ? 1 : 0};
+  for (const BenchRun& bench : benches) added.benches += history.add(bench) ? 1 : 0;
+  Json data = dashboard_data(history, run == nullptr ? nullptr : &run->run);
+  data["has_history"] = history_file.has_value();
+  formats::write_file(out / kDashboardFile, as_bytes(page_with(compact_text(data))));
+  history.commit();
+  return added;
+}
+
+}  // namespace tosafuzz::reports

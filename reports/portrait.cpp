@@ -1,0 +1,142 @@
+#include "reports/portrait.h"
+
+#include "formats/file.h"
+#include "reports/pictures.h"
+#include "reports/results.h"
+#include "tosa/case.h"
+#include "tosa/json.h"
+#include "tosa/tensor_file.h"
+#include "triage/bug_report.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::json;
+
+constexpr size_t kLongestBrief = 200;
+constexpr size_t kLongestFact = 1000;
+constexpr size_t kMostOutputsDrawn = 3;
+
+/// A copy of no more than `room` values.
+Json pruned(const Json& value, int& room) {
+  constexpr size_t kMostItems = 16;
+  --room;
+  if (value.is_string()) return abridged(value.get_ref<const std::string&>(), kLongestFact);
+  if (!value.is_structured()) return value;
+  Json copy(value.type());
+  for (const auto& [key, item] : value.items()) {
+    if (room <= 0 || copy.size() == kMostItems) break;
+    (value.is_array() ? copy.emplace_back() : copy[abridged(key, kLongestBrief)]) = pruned(item, room);
+  }
+  return copy;
+}
+
+Json facts_of(const Json& finding) {
+  Json facts = Json::object();
+  int room = 250;
+  for (const char* key : {"kind", "certainty", "target", "detail", "version", "first_bad", "stage", "operators",
+                          "original_operators", "reduced", "repeat", "rests_on", "npus", "releases", "location"}) {
+    if (finding.contains(key)) facts[key] = pruned(finding[key], room);
+  }
+  // Half a command is worse than none.
+  if (facts.contains("repeat") && facts["repeat"] != finding["repeat"]) facts.erase("repeat");
+  return facts;
+}
+
+triage::Location marks_of(const Json& finding) {
+  const Json stored = finding.value("location", Json::object());
+  triage::Location location{.tensor = stored.value("tensor", Json::object()).value("name", "")};
+  for (const Json& each : stored.value("suspects", Json::array())) {
+    location.suspects.push_back({each.at("operator"), each.at("result")});
+  }
+  return location;
+}
+
+void draw_case(Json& portrait, const fs::path& folder, std::span<const Bytes> given) {
+  const Json finding = tosa::parse_json(as_text(formats::read_file(folder / triage::kFindingFile)));
+  portrait["facts"] = facts_of(finding);
+  if (bytes_to_draw(folder) == 0) {
+    fail(ErrorKind::kBadInput, "the case's files take more than {} MiB, and are not drawn", kMostCaseBytes >> 20);
+  }
+  const tosa::Case stored = tosa::load_case(folder);
+  portrait["graph"] = graph_picture(stored.graph, marks_of(finding));
+  Json& drawn = portrait["outputs"];
+  for (size_t i = 0; i < stored.expected.size() && drawn.size() < kMostOutputsDrawn; ++i) {
+    const std::optional<tosa::Tensor>& expected = stored.expected[i];
+    if (!expected) continue;
+    tosa::Tensor actual = *expected;
+    if (i < given.size() && given[i].size() == expected->bytes().size()) {
+      actual = tosa::Tensor::from_storage(expected->type(), given[i]);
+    } else if (const fs::path file = folder / triage::actual_file(i); given.empty() && formats::path_exists(file)) {
+      actual = read_tensor(file, expected->type());
+    }
+    if (Json picture = difference_picture(*expected, actual); !picture.is_null()) {
+      picture["index"] = i;
+      picture["name"] = abridged(stored.graph.values[stored.graph.outputs[i]].name, kLongestBrief);
+      drawn.push_back(std::move(picture));
+    }
+  }
+}
+
+}  // namespace
+
+Json brief_of(const Json& finding) {
+  Json brief = Json::object();
+  for (const char* key : {"kind", "certainty", "target", "detail"}) {
+    const auto found = finding.find(key);
+    const bool is_text = found != finding.end() && found->is_string();
+    brief[key] = is_text ? abridged(found->get_ref<const std::string&>(), kLongestBrief) : "";
+  }
+  return brief;
+}
+
+int64_t bytes_to_draw(const fs::path& folder) {
+  int64_t total = 0;
+  std::error_code error;
+  for (fs::directory_iterator next(folder, error), end; !error && next != end; next.increment(error)) {
+    const fs::path extension = next->path().extension();
+    if (extension == ".bin" || extension == ".tflite" || extension == ".mlir") continue;
+    std::error_code no_file;
+    if (const uintmax_t size = next->file_size(no_file); !no_file) total += static_cast<int64_t>(size);
+    if (total > kMostCaseBytes) return 0;
+  }
+  return total;
+}
+
+Json portrait_of(const fs::path& folder, std::span<const Bytes> outputs) {
+  Json portrait{{"facts", Json::object()}, {"outputs", Json::array()}};
+  try {
+    draw_case(portrait, folder, outputs);
+  } catch (const Error& error) {
+    portrait["problem"] = abridged(error.message(), kLongestFact);
+  } catch (const Json::exception& error) {
+    portrait["problem"] = abridged(fmt::format("not a finding: {}", tosa::without_code(error)), kLongestFact);
+  }
+  return portrait;
+}
+
+Json load_known_portraits(const fs::path& folder) {
+  const fs::path file = folder / kKnownFile;
+  if (!formats::path_exists(file)) return Json::object();
+  const Bytes text = formats::read_file(file);
+  Json stored = with_context(file.string(), [&] { return tosa::parse_json(as_text(text)); });
+  const auto has_facts = [](const Json& portrait) { return portrait.contains("facts"); };
+  if (!stored.is_object() || stored["format"] != kSummaryFormat || !stored["faults"].is_object() ||
+      !std::ranges::all_of(stored["faults"], has_facts)) {
+    fail(ErrorKind::kBadInput, "{}: not a list of known faults of format {}", file.string(), kSummaryFormat);
+  }
+  return std::move(stored["faults"]);
+}
+
+void save_known_portraits(const fs::path& folder, const Json& portraits) {
+  if (portraits.empty()) {
+    std::error_code ignored;
+    fs::remove(folder / kKnownFile, ignored);
+  } else {
+    const Json stored{{"format", kSummaryFormat}, {"faults", portraits}};
+    formats::write_file(folder / kKnownFile, as_bytes(compact_text(stored)));
+  }
+}
+
+}  // namespace tosafuzz::reports

@@ -1,0 +1,184 @@
+#include "reports/run.h"
+
+#include <algorithm>
+#include <array>
+#include <ranges>
+#include <set>
+
+#include "formats/noise.h"
+#include "reports/pictures.h"
+#include "reports/portrait.h"
+#include "reports/times.h"
+#include "tosa/json.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr auto kEvidenceNames = std::to_array<std::string_view>({"found", "fails", "passes", "not_checked"});
+/// No further case is read once those before it come to this.
+constexpr int64_t kMostBytesDrawn = 64 << 20;
+constexpr size_t kMostLines = 20;
+constexpr size_t kLongestLine = 300;
+constexpr size_t kMostCoverageNames = 1000;
+
+/// The commonest, and then the rest as one.
+Json commonest(const Counts& counts) {
+  std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
+  Json list = Json::array();
+  int64_t rest = 0;
+  for (const auto& [name, count] : sorted) {
+    if (list.size() < kMostLines) {
+      list.push_back(Json::array({abridged(name, kLongestLine), count}));
+    } else {
+      rest += count;
+    }
+  }
+  if (rest > 0) list.push_back(Json::array({"other reasons", rest}));
+  return list;
+}
+
+Json details_of(const Results& results, std::optional<double> worker_seconds) {
+  constexpr int64_t kLargestSize = 100;
+  std::set<std::string> targets;
+  std::set<std::string> releases;
+  for (const ShardResult& shard : results.shards) {
+    for (size_t i = 0; i < shard.targets.size() && targets.size() < kMostLines; ++i) {
+      targets.insert(abridged(shard.targets[i], kLongestLine));
+      std::string release(targets::program_of(shard.targets[i]));
+      if (i < shard.releases.size() && !shard.releases[i].empty()) release += " " + shard.releases[i];
+      if (releases.size() < kMostLines) releases.insert(abridged(release, kLongestLine));
+    }
+  }
+  std::vector<int64_t> sizes;
+  for (const auto& [name, stage] : results.stages) {
+    for (const auto& [operators, count] : stage.by_operators) {
+      const size_t size = std::clamp<int64_t>(operators, 0, kLargestSize);
+      sizes.resize(std::max(sizes.size(), size + 1));
+      sizes[size] += count;
+    }
+  }
+  Json missing = Json::array();
+  for (const std::string& line : results.missing | std::views::take(kMostLines)) {
+    missing.push_back(abridged(line, kLongestLine));
+  }
+  if (results.missing.size() > kMostLines) {
+    missing.push_back(fmt::format("and {} more", results.missing.size() - kMostLines));
+  }
+  if (!results.is_merged && results.shards.front().interrupted) missing.push_back("the campaign ended early");
+  // A page's numbers have only 53 bits.
+  const std::string seed = std::to_string(std::ranges::min(results.shards, {}, &ShardResult::seed).seed);
+  return {{"targets", targets},
+          {"releases", releases},
+          {"seed", seed},
+          {"shards", results.shards.size()},
+          {"worker_seconds", worker_seconds ? Json(*worker_seconds) : Json()},
+          {"skipped", commonest(results.skipped)},
+          {"failed", commonest(results.failed)},
+          {"sizes", sizes},
+          {"missing", missing}};
+}
+
+void add_coverage(FullRun& full, const Json& coverage) {
+  full.run.coverage = Json::object();
+  full.coverage_lists = Json::object();
+  if (coverage.is_null()) return;
+  for (const auto& [program, kinds] : coverage.at("coverage").items()) {
+    full.coverage_lists[program] = Json::object();
+    for (const auto& [kind, reach] : kinds.items()) {
+      full.run.coverage[program][kind] = {{"reached", reach.at("reached").get<int64_t>()},
+                                          {"possible", reach.at("possible").get<int64_t>()}};
+      if (kind != "type_rows" && kind != "npu_modes") continue;
+      for (const char* list : {"all", "never"}) {
+        Json& names = full.coverage_lists[program][kind][list] = Json::array();
+        for (const Json& name : reach.value(list, Json::array())) {
+          if (names.size() < kMostCoverageNames) names.push_back(abridged(name.get<std::string>(), kLongestLine));
+        }
+      }
+    }
+  }
+}
+
+Evidence evidence_of(const KnownResult& known) {
+  if (known.status == "fails" || known.count > 0) return Evidence::kFails;
+  return known.status == "fixed" ? Evidence::kPasses : Evidence::kNotChecked;
+}
+
+void add_faults(FullRun& full, const Results& results, const std::filesystem::path& folder) {
+  std::map<std::string, Sighting> sightings;
+  const auto sight = [&](const std::string& name, Evidence evidence, int64_t failures) {
+    Sighting& sighting = sightings.try_emplace(name, Sighting{name, evidence}).first->second;
+    sighting.evidence = std::min(sighting.evidence, evidence);
+    sighting.failures += failures;
+  };
+  int64_t bytes = 0;
+  for (const auto& [head, json] : results.findings) {
+    sight(head.name, Evidence::kFound, head.count);
+    full.briefs[head.name] = brief_of(json);
+    if (full.portraits.size() == kMostPortraits || bytes > kMostBytesDrawn) continue;
+    const std::filesystem::path place = folder / "findings" / head.name;
+    bytes += bytes_to_draw(place);
+    full.portraits[head.name] = portrait_of(place);
+  }
+  const Json portraits = load_known_portraits(folder);
+  for (const KnownResult& known : results.known) {
+    const std::string name = abridged(known.name, kLongestLine);
+    sight(name, evidence_of(known), known.count);
+    if (full.briefs.contains(name)) continue;
+    const auto portrait = portraits.find(known.name);
+    full.briefs[name] = brief_of(portrait == portraits.end() ? Json() : portrait->at("facts"));
+    if (portrait != portraits.end()) full.portraits[name] = *portrait;
+  }
+  for (auto& [name, sighting] : sightings) full.run.sightings.push_back(std::move(sighting));
+}
+
+}  // namespace
+
+std::string_view name_of(Evidence evidence) { return kEvidenceNames.at(static_cast<size_t>(evidence)); }
+
+Evidence evidence_named(std::string_view name) {
+  const auto index = std::ranges::find(kEvidenceNames, name) - kEvidenceNames.begin();
+  if (index == std::ssize(kEvidenceNames)) fail(ErrorKind::kBadInput, "'{:.40}' is no kind of evidence", name);
+  return static_cast<Evidence>(index);
+}
+
+std::string fingerprint_of(std::string_view text) {
+  uint64_t hash = 0;
+  for (const char c : text) hash = formats::derive_seed(hash, static_cast<uint8_t>(c));
+  return fmt::format("{:016x}", hash);
+}
+
+FullRun full_run(const Results& results, const Json& coverage, const std::filesystem::path& folder) {
+  const RunTimes times = load_times(folder);
+  FullRun full{{.ended = times.ended,
+                .cases = results.cases,
+                .compared = results.compared,
+                .seconds = results.seconds,
+                .details = details_of(results, times.worker_seconds)}};
+  Run& run = full.run;
+  run.is_complete = run.details["missing"].empty();
+  std::set<std::string> programs;
+  std::set<std::pair<std::string, std::vector<std::string>>> campaigns;
+  std::set<std::string> digests;
+  for (const ShardResult& shard : results.shards) {
+    for (const std::string& target : shard.targets) programs.emplace(targets::program_of(target));
+    campaigns.emplace(shard.campaign, shard.targets);
+    digests.insert(shard.digest);
+  }
+  run.programs = {programs.begin(), programs.end()};
+  run.campaigns = fingerprint_of(compact_text(campaigns));
+  // With the time, since a seed that is run again is another run, if only for its speed.
+  run.fingerprint = fingerprint_of(compact_text({run.campaigns, digests, results.seconds}));
+  try {
+    add_coverage(full, coverage);
+  } catch (const Json::exception& error) {
+    fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", (folder / "coverage.json").string(),
+         tosa::without_code(error));
+  }
+  add_faults(full, results, folder);
+  return full;
+}
+
+}  // namespace tosafuzz::reports

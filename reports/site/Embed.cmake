@@ -1,0 +1,28 @@
+# Joins this folder's files and Chart.js into the header site.h, so that tosafuzz needs no file beside it.
+
+find_file(TOSAFUZZ_CHART_JS NAMES chart.min.js chart.umd.js PATHS /usr/share/javascript/chart.js
+          DOC "Chart.js 3 or later, built for a script element")
+if(NOT TOSAFUZZ_CHART_JS)
+  message(FATAL_ERROR "Chart.js was not found. Install libjs-chart.js, or set TOSAFUZZ_CHART_JS to its chart.min.js.")
+endif()
+
+# embed(VARIABLE file...)
+function(embed variable)
+  set(whole "")
+  foreach(file ${ARGN})
+    cmake_path(ABSOLUTE_PATH file BASE_DIRECTORY ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+    file(READ ${file} text)
+    string(APPEND whole "${text}")
+  endforeach()
+  set(${variable} "${whole}" PARENT_SCOPE)
+endfunction()
+
+embed(chart_js ${TOSAFUZZ_CHART_JS})
+embed(style style.css)
+embed(scripts elements.js charts.js graph.js values.js findings.js coverage.js runs.js benchmarks.js vela.js main.js)
+embed(page page.html)
+string(CONFIGURE "${page}" page @ONLY)
+configure_file(${CMAKE_CURRENT_LIST_DIR}/site.h.in generated/site.h @ONLY)
+set_source_files_properties(page.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-isystem;${CMAKE_CURRENT_BINARY_DIR}/generated")

@@ -1,0 +1,21 @@
+
+// Chooses the page by the address's fragment.
+
+const DATA = JSON.parse(document.getElementById("data").textContent);
+const PAGES = new Map([["Findings", findingsPage], ["Coverage", coveragePage], ["Runs", runsPage],
+                       ["Benchmarks", benchmarksPage], ["Vela", velaPage]]);
+
+function showPage() {
+  const fragment = title => `#${title.toLowerCase()}`;
+  const current = [...PAGES.keys()].find(title => fragment(title) === location.hash) ??
+                  (DATA.runs.length || !DATA.benches.length ? "Findings" : "Benchmarks");
+  document.querySelector("nav").replaceChildren(...[...PAGES.keys()].map(title =>
+    html("a", {href: fragment(title), "aria-current": title === current ? "page" : undefined}, title)));
+  document.title = `${current} · tosafuzz`;
+  replaceContent(document.querySelector("main"), () => PAGES.get(current)(DATA));
+}
+
+addEventListener("hashchange", showPage);
+// A canvas keeps the colours that it was drawn in.
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showPage);
+showPage();

@@ -1,0 +1,48 @@
+#include "reports/standing.h"
+
+#include <algorithm>
+
+namespace tosafuzz::reports {
+
+Standings standings_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of) {
+  using Label = Standing::Label;
+  Standings result{.runs = std::vector<Movement>(runs.size())};
+  for (size_t index = 0; index < runs.size(); ++index) {
+    Movement& movement = result.runs[index];
+    for (const auto& [name, evidence, failures] : runs[index].sightings) {
+      const auto [entry, is_first] = result.faults.try_emplace(name, Standing{.first_run = index});
+      Standing& fault = entry->second;
+      const bool was_fixed = fault.label == Label::kFixed;
+      if (evidence == Evidence::kPasses && !was_fixed) {
+        fault.label = Label::kFixed;
+        fault.since = index;
+        ++movement.fixed;
+      } else if (evidence == Evidence::kFound || evidence == Evidence::kFails) {
+        fault.last_failed = index;
+        fault.failures = failures;
+        if (was_fixed || (is_first && evidence == Evidence::kFound)) {
+          fault.label = Label::kNew;
+          fault.since = index;
+          fault.is_back = was_fixed;
+          ++movement.found;
+        } else {
+          ++movement.failing;
+        }
+      }
+    }
+  }
+
+  for (auto& [name, fault] : result.faults) {
+    const auto program = program_of.find(name);
+    const auto runs_after = [&](size_t index) {
+      return std::ranges::count_if(runs.subspan(index + 1), [&](const Run& run) {
+        return program == program_of.end() || std::ranges::count(run.programs, program->second) > 0;
+      });
+    };
+    if (fault.label == Label::kNew && runs_after(fault.since.value_or(0)) > 0) fault.label = Label::kKnown;
+    fault.quiet_runs = runs_after(fault.last_failed.value_or(fault.first_run));
+  }
+  return result;
+}
+
+}  // namespace tosafuzz::reports

@@ -1,0 +1,49 @@
+#include "reports/times.h"
+
+#include <sys/stat.h>
+
+#include <array>
+
+#include "formats/file.h"
+#include "reports/results.h"
+#include "tosa/json.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+constexpr std::string_view kTimingFile = "timing.json";
+constexpr const char* kUtcFormat = "%Y-%m-%dT%H:%M:%SZ";
+
+bool is_utc_text(const std::string& text) {
+  std::tm parts{};
+  return strptime(text.c_str(), kUtcFormat, &parts) != nullptr && utc_text(timegm(&parts)) == text;
+}
+
+}  // namespace
+
+std::string utc_text(std::time_t time) {
+  std::tm parts{};
+  gmtime_r(&time, &parts);
+  std::array<char, 40> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), kUtcFormat, &parts)};
+}
+
+RunTimes load_times(const std::filesystem::path& folder) {
+  struct stat summary{};
+  RunTimes times{utc_text(stat((folder / "summary.json").c_str(), &summary) == 0 ? summary.st_mtime : 0)};
+  auto stored = attempt([&] { return tosa::parse_json(as_text(formats::read_file(folder / kTimingFile))); });
+  if (!stored || !stored->is_object()) return times;
+  if (const nlohmann::json& ended = (*stored)["ended"]; ended.is_string() && is_utc_text(ended)) times.ended = ended;
+  if (const nlohmann::json& total = (*stored)["worker_seconds"]; total.is_number() && total > 0) {
+    times.worker_seconds = total.get<double>();
+  }
+  return times;
+}
+
+void save_times(const std::filesystem::path& folder, const RunTimes& times) {
+  nlohmann::json json{{"format", kSummaryFormat}, {"ended", times.ended}};
+  if (times.worker_seconds) json["worker_seconds"] = *times.worker_seconds;
+  formats::write_file(folder / kTimingFile, as_bytes(triage::json_text(json)));
+}
+
+}  // namespace tosafuzz::reports
