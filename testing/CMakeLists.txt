@@ -2,7 +2,8 @@ tosafuzz_library(testing SOURCES property.cpp testing.cpp USES formats PRIVATE r
 target_link_libraries(tosafuzz_testing PUBLIC GTest::gmock)
 target_compile_definitions(tosafuzz_testing PRIVATE TOSAFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-foreach(peer reference_model conformance nightly targets tflite vela_findings vela_rules vela_streams vela_target versions)
+foreach(peer reference_model conformance dashboard nightly targets tflite vela_findings vela_rules vela_streams vela_target
+             versions)
   add_test(NAME peers.${peer} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/peers/run test_${peer}.py)
   # pytest's last line begins with the failures, so the expression matches only if there are none.
   set_tests_properties(peers.${peer} PROPERTIES

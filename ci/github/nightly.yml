@@ -52,11 +52,22 @@ jobs:
           pattern: shard-*
           path: shards
           merge-multiple: true
+      # A cache cannot be changed, so each night saves its own, and restores the latest.
+      - uses: actions/cache/restore@v4
+        with:
+          path: history.db
+          key: tosafuzz-history-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tosafuzz-history-
       - name: Merge
         run: |
           source cmake/setup.sh
           build tosafuzz
-          build/bin/tosafuzz report shards --out merged
+          build/bin/tosafuzz report shards --out merged --history history.db
+      - uses: actions/cache/save@v4
+        if: ${{ always() && hashFiles('history.db') != '' }}
+        with:
+          path: history.db
+          key: tosafuzz-history-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Summarise
         if: always()
         run: if [[ -f merged/summary.md ]]; then cat merged/summary.md >>"$GITHUB_STEP_SUMMARY"; fi
@@ -65,6 +76,13 @@ jobs:
         with:
           name: merged
           path: merged/
+          overwrite: true
+      # GitHub drops a cache that is not used for a week.
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: history
+          path: history.db
           overwrite: true
 
   libfuzzer:

@@ -1,5 +1,6 @@
 """Campaigns that are killed, starved of disk, run twice and spread over Slurm, and the recipes in ci/."""
 
+import contextlib
 import json
 import os
 import random
@@ -7,6 +8,7 @@ import re
 import resource
 import shutil
 import signal
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -18,6 +20,7 @@ from peers import ACTIONLINT, PROGRAM, ROOT, installed, tosafuzz
 from slurm import cluster, wait_for
 
 EXAMPLE = ROOT / "examples/command"
+TIMED = (".tosafuzz", "timing.json", "junit.xml", "summary.md", "index.html")
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +42,7 @@ def results(out):
     files = {}
     for file in sorted(out.rglob("*")):
         name = file.relative_to(out)
-        if file.is_file() and name.parts[0] not in (".tosafuzz", "timing.json", "junit.xml", "summary.md"):
+        if file.is_file() and name.parts[0] not in TIMED:
             files[str(name)] = re.sub(rb'"seconds": .*| replay .* --target', b"", file.read_bytes())
     return files
 
@@ -148,6 +151,8 @@ def test_slurm_shards_survive_a_requeue(faulty, tmp_path):
     assert results(out / "merged") == results(tmp_path / "calm/merged")
     failures = ElementTree.parse(out / "merged/junit.xml").findall(".//testcase[failure]")
     assert [each.get("name") for each in failures] == [finding["name"] for finding in merged["findings"]]
+    with contextlib.closing(sqlite3.connect(tmp_path / "history.db")) as history:
+        assert history.execute("SELECT cases, complete FROM runs").fetchall() == [(4000, 1)]
     assert sum(finding["count"] for finding in merged["findings"]) == sum(merged["failed"].values())
 
 
