@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 import sqlite3
+import sys
 
 import numpy as np
 import pytest
@@ -34,7 +35,8 @@ CANVASES = """[...document.querySelectorAll("canvas")].map(canvas => {
 def backend(folder, *faults):
     """The options of a campaign on the example back end, with these faults."""
     source = (ROOT / "examples/command/backend.py").read_text()
-    for right, wrong in faults:
+    # Each confirmation starts it anew, so it should start quickly.
+    for right, wrong in (("/usr/bin/env python3", f"{sys.executable} -IS"), *faults):
         assert right in source
         source = source.replace(right, wrong)
     (folder / "backend.py").write_text(source)
