@@ -38,22 +38,6 @@ std::chrono::duration<double> parse_duration(std::string_view option, std::strin
   return std::chrono::duration<double>(total);
 }
 
-int64_t parse_size(std::string_view option, std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, std::chars_format::fixed);
-  std::string_view unit(end, text.end());
-  if (unit.starts_with(' ')) unit.remove_prefix(1);
-  const size_t power = unit.empty() ? 0 : std::string_view("BKMGT").find(static_cast<char>(std::toupper(unit.front())));
-  const std::string_view rest = unit.substr(unit.empty() ? 0 : 1);
-  const bool has_unit =
-      power != std::string_view::npos && (rest.empty() || (power > 0 && (rest == "B" || rest == "iB")));
-  if (has_unit) value = std::ldexp(value, 10 * static_cast<int>(power));
-  if (error != std::errc() || !has_unit || !(value >= 1 && value < 0x1p62)) {
-    fail(ErrorKind::kBadInput, "{} needs a size such as 500M or 2G, not '{}'", option, text);
-  }
-  return static_cast<int64_t>(value);
-}
-
 void check_input_count(size_t given, size_t inputs) {
   if (given > inputs) {
     fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", given, inputs);

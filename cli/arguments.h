@@ -12,9 +12,6 @@ uint64_t parse_number(std::string_view option, std::string_view text, uint64_t m
 /// "90" (seconds), "30s", "10m", "1.5h", "1h30m", "2d"
 std::chrono::duration<double> parse_duration(std::string_view option, std::string_view text);
 
-/// "4096" (bytes), "500M", "2G", "1.5GiB". The units are powers of 1024.
-int64_t parse_size(std::string_view option, std::string_view text);
-
 /// Throws unless there are at most as many --input files as the model has inputs.
 void check_input_count(size_t given, size_t inputs);
 

@@ -12,6 +12,7 @@
 #include "cli/progress.h"
 #include "cli/scope.h"
 #include "formats/file.h"
+#include "formats/limits.h"
 #include "fuzz/campaign.h"
 #include "generators/invalid.h"
 #include "generators/layers/generator.h"
@@ -105,7 +106,7 @@ Report fuzz_command(const Arguments& arguments) {
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
-  if (arguments.max_disk) campaign.most_disk = parse_size("--max-disk", *arguments.max_disk);
+  if (arguments.max_disk) campaign.most_disk = formats::parse_size("--max-disk", *arguments.max_disk);
   campaign.fail_on = arguments.fail_on;
   check_scope(campaign);
   campaign.settings = settings_to_resume(arguments.settings, campaign);

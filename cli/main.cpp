@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "formats/allocator.h"
 #include "formats/file.h"
+#include "formats/limits.h"
 #include "fuzz/campaign.h"
 
 namespace tosafuzz::cli {
@@ -57,6 +58,7 @@ class CommandLine {
 
   Report run(int argc, char** argv) {
     const std::vector<std::string> words(argv + 1, argv + argc);
+    formats::current_limits();  // A mistake in the environment is reported now, and not as that of some file.
     try {
       parse(words);
     } catch (const CLI::Success& request) {
@@ -94,6 +96,12 @@ class CommandLine {
   CLI::App& add(const std::string& name, const std::string& help, Command command) {
     CLI::App& sub = *app_.add_subcommand(name, help);
     sub.add_flag("--json", arguments_.json, "Print the result as JSON");
+    const auto set_limits = [](const std::vector<std::string>& lists) {
+      for (const std::string& list : lists) with_context("--limit", [&] { formats::set_limits(list); });
+    };
+    sub.add_option_function<std::vector<std::string>>("--limit", set_limits, "Change a limit, such as memory=16G")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
     sub.callback([this, command] { chosen_ = command; });
     return sub;
   }

@@ -25,6 +25,7 @@ npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim:
   const targets::Program model =
       with_context(arguments.path, [&] { return targets::Program(file, rounding_of(arguments)); });
   check_input_count(arguments.inputs.size(), model.inputs.size());
+  with_context(arguments.path, [&] { model.check_size(); });
   std::vector<Bytes> inputs;
   for (const npu_sim::ArenaTensor& input : model.inputs) {
     const size_t index = inputs.size();

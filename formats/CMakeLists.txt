@@ -1,5 +1,5 @@
 tosafuzz_library(formats
-  SOURCES array.cpp error.cpp file.cpp npy.cpp tflite.cpp workplace.cpp zip.cpp
+  SOURCES array.cpp encoding.cpp error.cpp file.cpp limits.cpp npy.cpp tflite.cpp workplace.cpp zip.cpp
   PRIVATE PkgConfig::libzip)
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
 tosafuzz_schema(formats tflite.fbs)

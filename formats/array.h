@@ -26,6 +26,9 @@ std::string format_list(std::span<const int64_t> values);
 
 namespace tosafuzz::formats {
 
+/// The specification's level "none".
+inline constexpr int kMaxRank = 32;
+
 /// An element type as NumPy spells it.
 struct NumberType {
   char kind;  // 'b' bool, 'i' signed, 'u' unsigned, 'f' float, 'V' raw bytes.

@@ -38,6 +38,27 @@ std::error_code write_in_place(const fs::path& path, ByteView bytes, Durability 
   return durability == Durability::kCached || fsync(fileno(file.get())) == 0 ? std::error_code() : last_error();
 }
 
+Bytes read_to_end(std::FILE* file, const struct stat& status) {
+  check_limit(Limit::kFile, status.st_size, ErrorKind::kBadInput, "the file is larger");
+  const bool is_device = S_ISCHR(status.st_mode) && isatty(fileno(file)) == 0;
+  // A pipe has no size, so read until a read comes up short. The extra byte makes that the first read for a file.
+  std::vector<Bytes> pieces;
+  int64_t total = 0;
+  for (int64_t room = status.st_size + 1; std::feof(file) == 0; room = 1 << 20) {
+    Bytes& piece = pieces.emplace_back(room);
+    piece.resize(std::fread(piece.data(), 1, piece.size(), file));
+    if (std::ferror(file) != 0) fail(ErrorKind::kBadInput, "cannot read: {}", last_error().message());
+    if (is_device && !piece.empty()) fail(ErrorKind::kBadInput, "this is a device, not a file");
+    total += std::ssize(piece);
+    check_limit(Limit::kFile, total, ErrorKind::kBadInput, "the file is larger");
+    check_limit(Limit::kPipe, total - status.st_size, ErrorKind::kBadInput, "the pipe gives more");
+  }
+  Bytes bytes = std::move(pieces.front());
+  bytes.reserve(total);
+  for (const Bytes& piece : std::span(pieces).subspan(1)) bytes.insert(bytes.end(), piece.begin(), piece.end());
+  return bytes;
+}
+
 /// Empty, unless they are confined. A worker of a worker has one within the other.
 std::vector<fs::path>& temporary_roots() {
   static std::vector<fs::path> roots;
@@ -55,20 +76,7 @@ Bytes read_file(const fs::path& path) {
   struct stat status{};
   if (!file || fstat(fileno(file.get()), &status) != 0) cannot("read", path, last_error());
 
-  // A pipe has no size, so read until a read comes up short. The extra byte makes that the first read for a file.
-  Bytes bytes;
-  size_t filled = 0;
-  for (int64_t room = status.st_size + 1;; room = std::min(2 * room + 4096, kMaxFileBytes + 1)) {
-    if (status.st_size > kMaxFileBytes || filled > kMaxFileBytes) {
-      fail(ErrorKind::kBadInput, "{}: the file is larger than the limit of {} bytes", path.string(), kMaxFileBytes);
-    }
-    bytes.resize(room);
-    filled += std::fread(&bytes[filled], 1, bytes.size() - filled, file.get());
-    if (std::ferror(file.get()) != 0) cannot("read", path, last_error());
-    if (std::feof(file.get()) != 0) break;
-  }
-  bytes.resize(filled);
-  return bytes;
+  return with_context([&] { return path.string(); }, [&] { return read_to_end(file.get(), status); });
 }
 
 void write_file(const fs::path& path, ByteView bytes, Durability durability) {

@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "formats/error.h"
-#include "formats/limits.h"
 
 namespace tosafuzz::formats {
 namespace {
@@ -41,8 +40,10 @@ class HeaderParser {
       } else {
         malformed("'descr', 'fortran_order' or 'shape'");
       }
-      accept(",");
+      end_item("}");
     }
+    skip_spaces();
+    if (!rest_.empty()) malformed("nothing after '}'");
     return header;
   }
 
@@ -64,6 +65,13 @@ class HeaderParser {
     if (!accept(token)) malformed(token);
   }
 
+  /// Returns whether it ends in a comma.
+  bool end_item(std::string_view closer) {
+    if (accept(",")) return true;
+    if (!rest_.starts_with(closer)) malformed(fmt::format("',' or '{}'", closer));
+    return false;
+  }
+
   std::string_view quoted() {
     const char quote = accept("\"") ? '"' : '\'';
     if (quote == '\'' && !accept("'")) malformed("a quoted string (arrays of records are not read)");
@@ -80,12 +88,13 @@ class HeaderParser {
     while (!accept(")")) {
       int64_t size = 0;
       const auto [end, error] = std::from_chars(rest_.begin(), rest_.end(), size);
-      if (error != std::errc() || size < 0) malformed("a dimension");
+      // Python takes no leading zero.
+      if (error != std::errc() || rest_.front() == '-' || (size > 0 && rest_.front() == '0')) malformed("a dimension");
       if (shape.size() == kMaxRank) malformed(fmt::format("at most {} dimensions", kMaxRank));
       rest_.remove_prefix(end - rest_.begin());
       shape.push_back(size);
       accept("L");  // Python 2 wrote long integers so.
-      accept(",");
+      if (!end_item(")") && shape.size() == 1) malformed("a comma after a single dimension");
     }
     return shape;
   }
@@ -95,7 +104,8 @@ class HeaderParser {
 
 NumberType parse_descr(std::string_view descr) {
   if (descr.size() != 3 || !std::string_view("<>|=").contains(descr[0]) ||
-      !std::string_view("biufV").contains(descr[1]) || !std::string_view("1248").contains(descr[2])) {
+      !std::string_view("biufV").contains(descr[1]) || !std::string_view("1248").contains(descr[2]) ||
+      (descr[1] == 'b' && descr[2] != '1')) {
     fail(ErrorKind::kBadInput, "the .npy element type '{}' is not a bool, integer or float type", descr.substr(0, 40));
   }
   return {descr[1], descr[2] - '0'};
@@ -129,7 +139,9 @@ Contents split(ByteView file) {
   if (!is_npy(file)) fail(ErrorKind::kBadInput, "not a .npy file");
   if (file.size() < 12) fail(ErrorKind::kBadInput, "the .npy header is cut short");
   const int version = file[6];
-  if (version < 1 || version > 3) fail(ErrorKind::kBadInput, "unknown .npy version {}", version);
+  if (version < 1 || version > 3 || file[7] != 0) {
+    fail(ErrorKind::kBadInput, "unknown .npy version {}.{}", version, file[7]);
+  }
   const int length_size = version == 1 ? 2 : 4;
   const size_t header_size = load_le(&file[8], length_size);
   const ByteView rest = file.subspan(8 + length_size);
@@ -150,11 +162,13 @@ Array parse_npy(ByteView file) {
   const auto [descr, fortran_order, shape, data] = split(file);
   Array array{parse_descr(descr), shape, {}};
   const int64_t size = element_count(array.shape) * array.type.size;
-  if (size > std::ssize(data)) {
-    fail(ErrorKind::kBadInput, "the .npy data is cut short: {}{} takes {} bytes, but {} are there", name_of(array.type),
-         format_list(array.shape), size, data.size());
+  // NumPy ignores a surplus, and so reads other values if the header's length is damaged.
+  if (size != std::ssize(data)) {
+    fail(ErrorKind::kBadInput, "the .npy data is {}: {}{} takes {} bytes, but {} are there",
+         size > std::ssize(data) ? "cut short" : "too long", name_of(array.type), format_list(array.shape), size,
+         data.size());
   }
-  array.data.assign(data.begin(), data.begin() + size);
+  array.data.assign(data.begin(), data.end());
   if (descr.front() == '>') {
     for (auto element = array.data.begin(); element != array.data.end(); element += array.type.size) {
       std::reverse(element, element + array.type.size);

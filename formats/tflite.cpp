@@ -6,6 +6,7 @@
 #include <array>
 
 #include "formats/error.h"
+#include "formats/flatbuffer.h"
 #include "formats/limits.h"
 
 namespace tosafuzz::formats::tflite {
@@ -207,30 +208,34 @@ bool is_tflite(ByteView file) { return has_identifier(file, wire::ModelIdentifie
 
 Model parse(ByteView file) {
   if (!is_tflite(file)) fail(ErrorKind::kBadInput, "not a TFLite file");
-  flatbuffers::Verifier verifier(file.data(), file.size());
+  flatbuffers::Verifier verifier = verifier_of(file);
   if (!wire::VerifyModelBuffer(verifier)) damaged();
   const wire::Model& stored = *wire::GetModel(file.data());
   const wire::Subgraph& subgraph = element(stored.subgraphs(), 0, "subgraph");
 
   Model model{.description = flatbuffers::GetString(stored.description())};
-  // Tables can share their parts, so a small file could otherwise unfold into any size.
-  int64_t budget = 64 * std::ssize(file);
-  const auto spend = [&](size_t count) {
-    budget -= static_cast<int64_t>(count);
-    if (budget < 0) fail(ErrorKind::kBadInput, "the model unfolds to more than 64 times the size of its file");
+  check_limit(Limit::kOperators, VectorLength(subgraph.operators()), ErrorKind::kBadInput, "the model has more");
+  Unfolding unfolding(file.size());
+  // Each use of a tensor may copy its name.
+  const auto count_uses = [&](const std::vector<int32_t>& indices) {
+    for (const int32_t index : indices) unfolding.add(4 + (index >= 0 ? model.tensors[index].name.size() : 0));
   };
   for (uint32_t i = 0; i < flatbuffers::VectorLength(subgraph.tensors()); ++i) {
     const Tensor& tensor = model.tensors.emplace_back(read_tensor(file, *subgraph.tensors()->Get(i)));
-    spend(tensor.name.size() + 4 * tensor.quantization.scales.size() + 8 * tensor.quantization.zero_points.size());
+    unfolding.add(sizeof tensor + tensor.name.size() + 8 * tensor.shape.size() + 4 * tensor.quantization.scales.size() +
+                  8 * tensor.quantization.zero_points.size());
   }
   for (uint32_t i = 0; i < flatbuffers::VectorLength(subgraph.operators()); ++i) {
     const Operator& op = model.operators.emplace_back(read_operator(file, *subgraph.operators()->Get(i), model));
-    spend(op.custom_name.size() + 4 * (op.inputs.size() + op.outputs.size()));
+    unfolding.add(op.custom_name.size());
+    count_uses(op.inputs);
+    count_uses(op.outputs);
   }
-  model.inputs = tensor_indices(subgraph.inputs(), 0, model);
-  model.outputs = tensor_indices(subgraph.outputs(), 0, model);
+  count_uses(model.inputs = tensor_indices(subgraph.inputs(), 0, model));
+  count_uses(model.outputs = tensor_indices(subgraph.outputs(), 0, model));
   for (uint32_t i = 0; i < flatbuffers::VectorLength(stored.metadata()); ++i) {
     const wire::Metadata& entry = *stored.metadata()->Get(i);
+    unfolding.add(entry.name() != nullptr ? entry.name()->size() : 0);
     model.metadata[flatbuffers::GetString(entry.name())] = buffer(file, entry.buffer());
   }
   return model;

@@ -24,14 +24,15 @@ zip_t* open_archive(ByteView file) {
 
 bool is_zip(ByteView file) { return as_text(file).starts_with("PK\3\4"); }
 
-ZipReader::ZipReader(ByteView file) : archive_(open_archive(file), zip_discard) {}
+ZipReader::ZipReader(ByteView file) : archive_(open_archive(file), zip_discard), file_size_(file.size()) {}
 
 bool ZipReader::has(const std::string& name) const { return zip_name_locate(archive_.get(), name.c_str(), 0) >= 0; }
 
 Bytes ZipReader::read(const std::string& name) const {
   zip_stat_t stat;
   if (zip_stat(archive_.get(), name.c_str(), 0, &stat) != 0) fail(ErrorKind::kBadInput, "not in the archive");
-  if (stat.size > kMaxTensorBytes) fail(ErrorKind::kBadInput, "larger than the limit of {} bytes", kMaxTensorBytes);
+  Unfolding(file_size_).add(stat.size);
+  check_limit(Limit::kFile, static_cast<int64_t>(stat.size), ErrorKind::kBadInput, "it is larger");
   const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(zip_fopen(archive_.get(), name.c_str(), 0),
                                                                  zip_fclose);
   if (!member) fail(ErrorKind::kBadInput, "cannot be read ({})", zip_strerror(archive_.get()));

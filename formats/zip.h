@@ -21,6 +21,7 @@ class ZipReader {
 
  private:
   std::unique_ptr<zip, void (*)(zip*)> archive_;
+  size_t file_size_;
 };
 
 }  // namespace tosafuzz::formats

@@ -7,6 +7,7 @@
 
 #include "formats/limits.h"
 #include "frontends/lowering/site.h"
+#include "tosa/size.h"
 
 namespace tosafuzz::frontends {
 namespace {
@@ -112,11 +113,9 @@ class Lowerer {
 
  private:
   static void check_extent(const TensorInfo& tensor) {
-    const int64_t bytes = tosa_type_of(tensor).storage_bytes();
-    if (bytes == 0) unsupported("tensors without elements");
-    if (bytes > formats::kMaxTensorBytes) {
-      fail(formats::kBeyondLimit, "'{}' is larger than the limit of {} bytes", tensor.name, formats::kMaxTensorBytes);
-    }
+    const tosa::TensorType type = tosa_type_of(tensor);
+    if (type.size() == 0) unsupported("tensors without elements");
+    with_context([&] { return fmt::format("'{}'", tensor.name); }, [&] { check_size(type); });
   }
 
   /// Between the bits of uint8 and how the graph holds it.

@@ -6,6 +6,7 @@
 #include "formats/file.h"
 #include "frontends/tflite.h"
 #include "tosa/open_shapes.h"
+#include "tosa/size.h"
 #include "tosa/tensor_file.h"
 
 namespace tosafuzz::frontends {
@@ -93,6 +94,7 @@ Model load_model(const fs::path& path, const tosa::LoadOptions& options, Roundin
   Network network = with_context(path.string(), [&] { return read_original(model.file); });
   const bool has_other_batch = read_inputs(options.inputs, network, model);
   Lowered lowered = with_context(path.string(), [&] { return lower(std::move(network), rounding); });
+  with_context(path.string(), [&] { check_size(lowered.graph); });
   settle_shape_inputs(lowered.network, model);
   if (has_other_batch) model.file = write_tflite(lowered.network);
   for (const TensorId id : lowered.network.outputs) model.output_types.push_back(lowered.network.tensors[id].type);

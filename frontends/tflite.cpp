@@ -136,14 +136,12 @@ Network network_of(const tflite::Model& model) {
   std::map<std::pair<const uint8_t*, size_t>, std::shared_ptr<const Bytes>> buffers;
   int64_t total = 0;
   for (const tflite::Tensor& tensor : model.tensors) {
+    if (buffers.try_emplace({tensor.data.data(), tensor.data.size()}).second) total += std::ssize(tensor.data);
+  }
+  check_limit(formats::Limit::kMemory, total, formats::kBeyondLimit, "the constants are larger");
+  for (const tflite::Tensor& tensor : model.tensors) {
     auto& data = buffers[{tensor.data.data(), tensor.data.size()}];
-    if (!data && !tensor.data.empty()) {
-      total += std::ssize(tensor.data);
-      if (total > formats::kMaxFileBytes) {
-        fail(ErrorKind::kBadInput, "the constants are larger than the limit of {} bytes", formats::kMaxFileBytes);
-      }
-      data = std::make_shared<Bytes>(tensor.data.begin(), tensor.data.end());
-    }
+    if (!data && !tensor.data.empty()) data = std::make_shared<Bytes>(tensor.data.begin(), tensor.data.end());
     network.tensors.push_back(
         {tensor.name, tensor.type, tensor.shape, tensor.quantization, data, tensor.has_open_batch});
   }

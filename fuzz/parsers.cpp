@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "formats/limits.h"
 #include "formats/npy.h"
 #include "frontends/tflite.h"
 #include "fuzz/settings.h"
@@ -214,8 +215,9 @@ bool feed_commands(ByteView bytes) {
            Bytes constants(std::to_address(payload.commands.end()), std::to_address(bytes.end()));
            memory[0] = {0, std::move(constants)};
            memory[1] = npu_sim::Region::of_noise(1, 4 * kMaxElements, 0);
-           const npu_sim::Run run = run_commands(npu_of(payload, nullptr), payload.commands, memory,
-                                                 {.trace = [](const std::string&) {}, .max_commands = 4096});
+           const formats::ScopedLimits few("commands=4096");
+           const npu_sim::Run run =
+               run_commands(npu_of(payload, nullptr), payload.commands, memory, {.trace = [](const std::string&) {}});
            if (run.error) throw Error(*run.error);
          })
       .has_value();

@@ -18,8 +18,34 @@ Position branch_target(std::span<const Command> commands, uint32_t offset) {
   return target;
 }
 
+/// Holds what a stream does again, after a branch backwards, to the limits on loops.
+class LoopMeter {
+ public:
+  void branch(uint32_t from, uint32_t to) {
+    if (to > from) return;
+    end_ = std::max(end_, from);
+    check_limit(formats::Limit::kLoopTrips, ++trips_, formats::kBeyondLimit, "loops run more");
+  }
+
+  /// After an operation. Each byte that it read or wrote is a step.
+  void count(const Machine& machine) {
+    if (machine.command.offset >= end_) return;
+    int64_t steps = 0;
+    for (const ByteSet* bytes : {&machine.accesses.reads, &machine.accesses.writes}) {
+      for (const ByteRange& range : bytes->ranges()) steps += range.size();
+    }
+    work_ += 1 + steps / formats::kStepsPerLoopWork;
+    check_limit(formats::Limit::kLoopWork, work_, formats::kBeyondLimit, "loops run more");
+  }
+
+ private:
+  uint32_t end_ = 0;
+  int64_t trips_ = 0;
+  int64_t work_ = 0;
+};
+
 /// Returns whether it is a branch that is taken.
-bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline) {
+bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMeter& loops) {
   const Command& command = machine.command;
   const Code code{command.code};
   Watcher* const watcher = machine.options.watcher;
@@ -28,12 +54,14 @@ bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline) {
     Blocks blocks = engine.run_kernel();
     machine.note_modes();
     if (watcher != nullptr) watcher->note_accesses(machine);
+    loops.count(machine);
     pipeline.add_kernel(std::move(blocks));
   } else if (code == Code::kDmaStart) {
     machine.rely_on(Rule::kDma);
     engine.run_dma();
     machine.note_modes();
     if (watcher != nullptr) watcher->note_accesses(machine);
+    loops.count(machine);
     pipeline.add_dma();
   } else if (code == Code::kBranch) {
     machine.rely_on(Rule::kU85Branch);
@@ -52,11 +80,13 @@ bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline) {
 
 void run_stream(Machine& machine, Engine& engine, std::span<const Command> commands) {
   Pipeline pipeline(machine);
+  LoopMeter loops;
+  const int64_t most_commands = limit(formats::Limit::kCommands);
   int64_t executed = 0;
   for (Position next = commands.begin(); next != commands.end();) {
     const Command& command = *next++;
-    if (++executed > machine.options.max_commands) {
-      fail(formats::kBeyondLimit, "the stream runs more than the limit of {} commands", machine.options.max_commands);
+    if (++executed > most_commands) {
+      fail_at_limit(formats::Limit::kCommands, formats::kBeyondLimit, "the stream runs more");
     }
     if (name_of(Code{command.code}, machine.npu.product).empty()) {
       bad_stream("{}: not a command of the {}", machine.place_of(command), machine.npu.name);
@@ -68,7 +98,9 @@ void run_stream(Machine& machine, Engine& engine, std::span<const Command> comma
     machine.command = command;
     with_context([&] { return machine.place_of(command); },
                  [&] {
-                   if (run_operation(machine, engine, pipeline)) next = branch_target(commands, command.data);
+                   if (!run_operation(machine, engine, pipeline, loops)) return;
+                   next = branch_target(commands, command.data);
+                   loops.branch(command.offset, command.data);
                  });
     if (Code{command.code} == Code::kStop) return;
   }
@@ -92,9 +124,9 @@ void copy_bytes(Machine& machine, const ByteRange& source, int to_region, int64_
 }
 
 void check_dma_size(int64_t pieces, int64_t length) {
-  if (pieces > formats::kMaxNpuElements || (pieces > 1 && Int128{pieces} * length > formats::kMaxTensorBytes)) {
-    fail(formats::kBeyondLimit, "the DMA has more than the limit of {} rows or {} bytes", formats::kMaxNpuElements,
-         formats::kMaxTensorBytes);
+  check_limit(formats::Limit::kNpuElements, pieces, formats::kBeyondLimit, "the DMA's rows are more");
+  if (pieces > 1 && Int128{pieces} * length > limit(formats::Limit::kTensor)) {
+    fail_at_limit(formats::Limit::kTensor, formats::kBeyondLimit, "the DMA copies more");
   }
 }
 

@@ -176,8 +176,8 @@ ByteSet bytes_of(const FeatureMap& map) {
 }
 
 void check_size(const Extent& extent, std::string_view name) {
-  if (extent.size() > formats::kMaxNpuElements) {
-    fail(formats::kBeyondLimit, "the {} has more than the limit of {} elements", name, formats::kMaxNpuElements);
+  if (extent.size() > limit(formats::Limit::kNpuElements)) {
+    fail_at_limit(formats::Limit::kNpuElements, formats::kBeyondLimit, fmt::format("the {} has more", name));
   }
 }
 

@@ -133,8 +133,8 @@ std::vector<int64_t> fold_windows(const Image& image, int64_t start, const Combi
 
 Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, int64_t fan_out) {
   const int64_t depth = ifm.extent.depth;
-  if (Int128{window.pixels()} * window.taps() * depth * fan_out > formats::kMaxSteps) {
-    fail(formats::kBeyondLimit, "the operation takes more than the limit of {} steps", formats::kMaxSteps);
+  if (Int128{window.pixels()} * window.taps() * depth * fan_out > limit(formats::Limit::kSteps)) {
+    fail_at_limit(formats::Limit::kSteps, formats::kBeyondLimit, "the operation takes more");
   }
   const auto needed = [&](const WindowAxis& axis) {
     return touched(axis, window.upscale, {0, axis.outputs}, {0, axis.kernel});

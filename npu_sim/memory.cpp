@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/limits.h"
 #include "formats/noise.h"
 #include "npu_sim/bulk.h"
 #include "npu_sim/isa/rules.h"
@@ -16,10 +15,6 @@ Region Region::of_constants(int index, ByteView bytes) {
 }
 
 Region Region::of_noise(int index, int64_t size, uint64_t seed) {
-  if (size > formats::kMaxTensorBytes) {
-    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", region_name(index),
-         formats::kMaxTensorBytes);
-  }
   Region region(index, Bytes(size));
   bulk::fill_with_noise(region.bytes_, formats::derive_seed(seed, index));
   region.unwritten_.assign(size, 1);

@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 
-#include "formats/limits.h"
 #include "kernels/path.h"
 #include "npu_sim/isa/rules.h"
 
@@ -23,7 +22,6 @@ struct Options {
   std::optional<Rule> denied;
   /// If set, is shown what the run computes.
   Watcher* watcher = nullptr;
-  int64_t max_commands = formats::kMaxCommands;
 };
 
 }  // namespace tosafuzz::npu_sim

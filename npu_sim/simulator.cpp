@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/limits.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/u55/engine.h"
 #include "npu_sim/u85/engine.h"
@@ -26,12 +27,26 @@ int64_t region_size(const CompiledModel& model, int region) {
   return size;
 }
 
-Memory initial_memory(std::span<const CompiledModel> parts, int64_t least_scratch, uint64_t seed) {
-  Memory memory = empty_memory();
+/// Throws kBeyondLimit.
+std::array<int64_t, kRegionCount> region_sizes(std::span<const CompiledModel> parts, int64_t least_scratch) {
+  std::array<int64_t, kRegionCount> sizes{};
   for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
     int64_t size = region == kScratchRegion ? least_scratch : 0;
     for (const CompiledModel& part : parts) size = std::max(size, region_size(part, region));
-    memory[region] = Region::of_noise(region, size, seed);
+    if (size > limit(formats::Limit::kRegion)) {
+      fail_at_limit(formats::Limit::kRegion, formats::kBeyondLimit,
+                    fmt::format("{} takes {} bytes, which is more", region_name(region), size));
+    }
+    sizes.at(region) = size;
+  }
+  return sizes;
+}
+
+Memory initial_memory(std::span<const CompiledModel> parts, int64_t least_scratch, uint64_t seed) {
+  const std::array<int64_t, kRegionCount> sizes = region_sizes(parts, least_scratch);
+  Memory memory = empty_memory();
+  for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
+    memory[region] = Region::of_noise(region, sizes.at(region), seed);
   }
   for (const CompiledModel& part : parts) {
     for (const ArenaTensor& variable : part.variables) {
@@ -111,6 +126,8 @@ Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, cons
     run_on(memory, model, inputs, options, npu, /*is_part=*/false, run);
   });
 }
+
+void Arena::check_size(std::span<const CompiledModel> parts, int64_t size) { region_sizes(parts, size); }
 
 Arena::Arena(std::span<const CompiledModel> parts, int64_t size, uint64_t noise_seed)
     : memory_(initial_memory(parts, size, noise_seed)) {}

@@ -35,6 +35,8 @@ class Arena {
  public:
   /// `size` is the least that the scratch region must have. Throws kBeyondLimit.
   Arena(std::span<const CompiledModel> parts, int64_t size, uint64_t noise_seed);
+  /// Throws what the constructor would.
+  static void check_size(std::span<const CompiledModel> parts, int64_t size);
 
   /// The scratch region, which also holds the CPU's tensors.
   Region& scratch() { return memory_[kScratchRegion]; }

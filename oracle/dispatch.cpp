@@ -91,9 +91,7 @@ int64_t steps_of(const Call& call) {
 
 Tensor compute(const Call& call, kernels::Path path) {
   if (call.op == Op::kReshape) return same_elements(call);
-  if (steps_of(call) > formats::kMaxSteps) {
-    fail(formats::kBeyondLimit, "the operator takes more than the limit of {} steps", formats::kMaxSteps);
-  }
+  check_limit(formats::Limit::kSteps, steps_of(call), formats::kBeyondLimit, "the operator takes more");
   if (computes_with_floats(call)) return plain::with_floats(call);
   const Implementation implementation = implementation_of(call.op);
   if (path == kernels::Path::kVector && implementation.vector != nullptr) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/limits.h"
 #include "oracle/bounds/operators.h"
 #include "oracle/dispatch.h"
 #include "oracle/vector/layers.h"
@@ -58,10 +59,8 @@ void Interpreter::declare(const tosa::Variable& variable) {
 
 void Interpreter::count_work(int64_t steps) {
   if (open_loops_ == 0) return;
-  loop_work_ += 1 + steps / 1024;
-  if (loop_work_ > formats::kMaxLoopWork) {
-    fail(formats::kBeyondLimit, "loops run more than the limit of {} operators", formats::kMaxLoopWork);
-  }
+  loop_work_ += 1 + steps / formats::kStepsPerLoopWork;
+  check_limit(formats::Limit::kLoopWork, loop_work_, formats::kBeyondLimit, "loops run more");
 }
 
 Bounded Interpreter::on_tensors(const BoundedCall& call) {
@@ -92,6 +91,7 @@ std::vector<Bounded> Interpreter::control_flow(const tosa::Node& node, std::vect
   }
   ++open_loops_;
   while (is_true(run_on(first, operands).front())) {
+    check_limit(formats::Limit::kLoopTrips, ++loop_trips_, formats::kBeyondLimit, "loops run more");
     count_work(0);
     operands = run_on(second, std::move(operands));
   }

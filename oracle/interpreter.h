@@ -52,6 +52,7 @@ class Interpreter {
   Settings settings_;
   std::map<std::string, std::optional<Bounded>> variables_;
   int open_loops_ = 0;
+  int64_t loop_trips_ = 0;
   int64_t loop_work_ = 0;
 };
 

@@ -3,6 +3,7 @@
 #include "oracle/dispatch.h"
 #include "oracle/interpreter.h"
 #include "oracle/vector/layers.h"
+#include "tosa/size.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::oracle {
@@ -16,6 +17,7 @@ Result<std::vector<Tensor>> run(const tosa::Graph& graph, std::span<const Tensor
                                 const tosa::Level& level, int threads) {
   return attempt([&] {
     value_or_throw(tosa::verify(graph, level));
+    check_size(graph);
     const vector::Layers layers = path == Path::kVector ? vector::Layers(graph) : vector::Layers();
     return Interpreter(graph.variables, {path, level}).run(graph, inputs, layers, threads);
   });

@@ -2,6 +2,7 @@
 
 #include "oracle/interpreter.h"
 #include "oracle/vector/layers.h"
+#include "tosa/size.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::oracle {
@@ -16,6 +17,7 @@ struct Prepared::State {
 Result<Prepared> Prepared::make(tosa::Graph graph) {
   return attempt([&] {
     value_or_throw(tosa::verify(graph));
+    check_size(graph);
     return Prepared(std::make_shared<const State>(std::move(graph)));
   });
 }

@@ -20,7 +20,6 @@
 #include <utility>
 
 #include "formats/error.h"
-#include "formats/limits.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -134,7 +133,7 @@ std::optional<Bytes> Process::ask(ByteView message, Deadline deadline) {
   bytes.insert(bytes.end(), message.begin(), message.end());
   if (!transfer(bytes.data(), bytes.size(), true, deadline) || !transfer(bytes.data(), 8, false, deadline)) return {};
   const auto size = load<uint64_t>(bytes.data());
-  if (size > formats::kMaxFileBytes) return std::nullopt;
+  if (size > INT32_MAX) return std::nullopt;
   bytes.resize(size);
   return transfer(bytes.data(), size, false, deadline) ? std::optional(std::move(bytes)) : std::nullopt;
 }

@@ -20,10 +20,9 @@ std::vector<npu_sim::ArenaTensor> ends_of(const frontends::Network& network, con
   for (const TensorId id : ids) {
     const frontends::TensorInfo& tensor = network.tensors[id];
     const int64_t bytes = list.emplace_back(npu_sim::ArenaTensor{tensor.name, tensor.type, tensor.shape}).bytes();
-    if (bytes == 0 || bytes > formats::kMaxTensorBytes) {
-      fail(ErrorKind::kBadInput, "tensor '{}' has no elements, or more than the limit of {} bytes", tensor.name,
-           formats::kMaxTensorBytes);
-    }
+    if (bytes == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
+    check_limit(formats::Limit::kTensor, bytes, ErrorKind::kBadInput,
+                fmt::format("tensor '{}' is larger", tensor.name));
   }
   return list;
 }
@@ -40,12 +39,29 @@ std::vector<npu_sim::ByteRange> places_in(const formats::tflite::Model& model,
     const formats::tflite::Tensor& tensor = model.tensors[id];
     const int64_t offset = npu_sim::arena_offset(model, id);
     const int64_t elements = element_count(tensor.shape);
-    if (offset < 0 || !tensor.data.empty() || elements > formats::kMaxTensorBytes) return;
+    if (offset < 0 || !tensor.data.empty() || elements > limit(formats::Limit::kTensor)) return;
     places[id] = {npu_sim::kScratchRegion, offset, offset + elements * tensor.type.size};
   };
   std::ranges::for_each(model.inputs, place);
   for (const formats::tflite::Operator& op : model.operators) std::ranges::for_each(op.outputs, place);
   return places;
+}
+
+/// Each NPU operator gets a copy of its constants, and each output of its own, though the file may share them.
+void check_copies(const formats::tflite::Model& model) {
+  int64_t total = 0;
+  const auto add = [&](int32_t id) { total += id >= 0 ? std::ssize(model.tensors[id].data) : 0; };
+  std::ranges::for_each(model.outputs, add);
+  for (const formats::tflite::Operator& op : model.operators) {
+    if (npu_sim::is_npu_operator(op)) std::ranges::for_each(op.inputs, add);
+  }
+  check_limit(formats::Limit::kMemory, total, formats::kBeyondLimit, "the constants are larger");
+}
+
+int64_t extent_of(std::span<const npu_sim::ByteRange> places) {
+  int64_t size = 0;
+  for (const npu_sim::ByteRange& place : places) size = std::max(size, round_up(place.end, 16));
+  return size;
 }
 
 /// The tensors of a model while it runs.
@@ -107,6 +123,7 @@ void add_to(npu_sim::Evidence& all, const npu_sim::Evidence& part) {
 Program::Program(ByteView file, frontends::Rounding rounding) : rounding_(rounding) {
   const formats::tflite::Model model =
       formats::tflite::is_tflite(file) ? formats::tflite::parse(file) : formats::tflite::Model();
+  check_copies(model);
   const bool is_plain = model.operators.size() <= 1 && std::ranges::all_of(model.operators, npu_sim::is_npu_operator);
   if (is_plain || !npu_sim::was_compiled(model)) {
     parts_.push_back(formats::tflite::is_tflite(file) ? npu_sim::read_compiled_tflite(model)
@@ -135,6 +152,15 @@ std::vector<std::string> Program::cpu_operators() const {
   return names;
 }
 
+void Program::check_size() const {
+  npu_sim::Arena::check_size(parts_, extent_of(places_));
+  int64_t total = 0;
+  for (const auto* ends : {&inputs, &outputs}) {
+    for (const npu_sim::ArenaTensor& tensor : *ends) total += tensor.bytes();
+  }
+  check_limit(formats::Limit::kMemory, total, formats::kBeyondLimit, "the inputs and outputs are larger");
+}
+
 Program::Run Program::run(std::span<const ByteView> given, const npu_sim::Options& options,
                           const npu_sim::Npu* npu) const {
   if (network_.layers.empty()) return {run_model(parts_.front(), given, options, npu)};
@@ -147,9 +173,7 @@ Program::Run Program::run(std::span<const ByteView> given, const npu_sim::Option
 
 void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options& options, const npu_sim::Npu* npu,
                         Run& run) const {
-  int64_t size = 0;
-  for (const npu_sim::ByteRange& place : places_) size = std::max(size, round_up(place.end, 16));
-  npu_sim::Arena arena(parts_, size, options.noise_seed);
+  npu_sim::Arena arena(parts_, extent_of(places_), options.noise_seed);
   Store store(network_, places_, arena.scratch(), run.evidence);
   for (size_t i = 0; i < given.size(); ++i) store.set(network_.inputs[i], given[i]);
   auto part = parts_.begin();

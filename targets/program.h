@@ -13,6 +13,9 @@ class Program {
   /// Takes either container. Throws kBadInput.
   explicit Program(ByteView file, frontends::Rounding rounding = frontends::Rounding::kVela);
 
+  /// Throws kBeyondLimit if a run would take too much memory. It is worth knowing before the inputs are made.
+  void check_size() const;
+
   struct Run : npu_sim::Run {
     std::map<std::string, Crossing> crossings;
   };

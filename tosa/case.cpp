@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "formats/encoding.h"
 #include "formats/error.h"
 #include "formats/file.h"
 #include "formats/tflite.h"
 #include "formats/workplace.h"
 #include "tosa/json.h"
 #include "tosa/open_shapes.h"
+#include "tosa/size.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
@@ -39,7 +41,16 @@ struct OpenCase {
   fs::path graph_file;
   Reading reading;
 
-  fs::path file(std::string_view name) const { return description_path.parent_path() / name; }
+  fs::path file(std::string_view name) const {
+    // The system would stop at the zero, and open another file.
+    if (name.contains('\0')) fail(ErrorKind::kBadInput, "{}: '{}' is no file name", description_path.string(), name);
+    fs::path path = description_path.parent_path() / name;
+    // Opening a pipe can wait for ever.
+    if (std::error_code ignored; fs::is_other(path, ignored)) {
+      fail(ErrorKind::kBadInput, "{}: a case must name files, and this is a pipe or a device", path.string());
+    }
+    return path;
+  }
 };
 
 OpenCase with_description(const fs::path& path) {
@@ -136,11 +147,12 @@ bool is_case_path(const fs::path& path) { return formats::is_folder(path) || pat
 
 Reading read_graph(Bytes file, const ReadOptions& options) {
   if (formats::tflite::is_tflite(file)) fail(ErrorKind::kBadInput, "this is a TFLite model, not a TOSA graph");
+  if (!is_tosa_file(file) && formats::is_utf16(as_text(file))) {
+    const std::string converted = formats::to_utf8(as_text(file));
+    file.assign(converted.begin(), converted.end());
+  }
   const std::string_view text = as_text(file);
   if (text.empty() || is_tosa_file(file)) return read_tosa(std::move(file), options);
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    fail(ErrorKind::kBadInput, "the text is UTF-16; save it as UTF-8");
-  }
   if (text.contains('\0')) return read_tosa(std::move(file), options);
   return is_json(text) ? read_tosa(file_of_json(text)) : Reading{parse_graph(text)};
 }
@@ -169,13 +181,17 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
       fail(ErrorKind::kBadInput, "{}: no such file", result.graph_file.string());
     }
   }
-  const Result<void> inputs_read = attempt([&] { read_inputs(opened, options.inputs, result); });
+  const auto read_all_inputs = [&] { read_inputs(opened, options.inputs, result); };
   if (is_open) {
-    value_or_throw(inputs_read);
+    read_all_inputs();
     result.graph = with_closed_shapes(std::move(result.graph), result.inputs);
   }
-  if (!verify(result.graph, options.level)) return result;
-  value_or_throw(inputs_read);
+  if (!verify(result.graph, options.level)) {
+    if (!is_open) std::ignore = attempt(read_all_inputs);
+    return result;
+  }
+  with_context(opened.graph_file.string(), [&] { check_size(result.graph); });
+  if (!is_open) read_all_inputs();
   if (is_case_path(path)) read_expectations(opened, result);
   return result;
 }

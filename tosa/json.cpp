@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/encoding.h"
+#include "formats/limits.h"
 #include "tosa/json.h"
 #include "tosa/serializer/layouts.h"
 
@@ -146,18 +148,26 @@ class Transcriber {
   flatbuffers::FlatBufferBuilder out_;
 };
 
+/// The position of the last character of the string or comment that begins at `i`, or else `i`.
+size_t end_of_passage(std::string_view text, size_t i) {
+  const std::string_view rest = text.substr(i);
+  if (rest.starts_with("//")) return std::min(text.find_first_of("\r\n", i), text.size());
+  if (rest.starts_with("/*")) return std::min(text.find("*/", i + 2), text.size()) + 1;
+  if (text[i] != '"') return i;
+  for (++i; i < text.size() && text[i] != '"';) i += text[i] == '\\' ? 2 : 1;
+  return i;
+}
+
 /// The library copies and compares values by recursion.
 void check_depth(std::string_view text) {
-  constexpr int kMostDepth = 64;
   int depth = 0;
-  bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"') in_string = !in_string;
-    if (in_string && text[i] == '\\') ++i;
-    if (in_string) continue;
-    if (text[i] == ']' || text[i] == '}') depth = std::max(depth - 1, 0);
-    if ((text[i] == '[' || text[i] == '{') && ++depth > kMostDepth) {
-      fail(ErrorKind::kBadInput, "the JSON is nested deeper than the limit of {}", kMostDepth);
+    if (text[i] == '"' || text[i] == '/') {
+      i = end_of_passage(text, i);
+    } else if (text[i] == ']' || text[i] == '}') {
+      depth = std::max(depth - 1, 0);
+    } else if (text[i] == '[' || text[i] == '{') {
+      check_limit(formats::Limit::kNesting, ++depth, ErrorKind::kBadInput, "the JSON is nested deeper");
     }
   }
 }
@@ -174,8 +184,13 @@ bool is_json(std::string_view text) {
   return first != std::string_view::npos && text[first] == '{' && !text.contains('\0');
 }
 
-Json parse_json(std::string_view text) {
+Json parse_json(std::string_view file) {
+  const std::string text = formats::to_utf8(file);
   if (text.empty()) fail(ErrorKind::kBadInput, "the file is empty");
+  // The library takes it for the end of the text.
+  if (const size_t zero = text.find('\0'); zero != std::string::npos) {
+    fail(ErrorKind::kBadInput, "not valid JSON: byte {} is zero; save the file as UTF-8", zero);
+  }
   check_depth(text);
   try {
     return Json::parse(text, nullptr, true, /*ignore_comments=*/true);

@@ -11,8 +11,8 @@ namespace tosafuzz::tosa {
 /// Whether it begins with a brace.
 bool is_json(std::string_view text);
 
-/// Comments are allowed. Throws kBadInput.
-nlohmann::json parse_json(std::string_view text);
+/// Comments are allowed, and so is a byte-order mark of UTF-8 or UTF-16. Throws kBadInput.
+nlohmann::json parse_json(std::string_view file);
 
 /// The message of one of the JSON library's exceptions, as a user should see it.
 std::string_view without_code(const std::exception& error);

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <algorithm>
-#include "formats/limits.h"
 #include "tosa/attributes.h"
 #include "tosa/profiles.h"
 

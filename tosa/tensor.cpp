@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/error.h"
-#include "formats/limits.h"
+#include "tosa/size.h"
 #include "tosa/storage.h"
 
 namespace tosafuzz::tosa {
@@ -47,12 +47,8 @@ bool Tensor::operator==(const Tensor& other) const {
 
 TensorBuffer::TensorBuffer(TensorType type)
     : type_(std::move(type)), size_(type_.size()), element_size_(storage_size(type_.dtype)) {
-  const int64_t bytes = size_ * element_size_;
-  if (bytes > formats::kMaxTensorBytes) {
-    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes for a tensor", to_string(type_),
-         formats::kMaxTensorBytes);
-  }
-  data_ = allocate_elements(bytes);
+  check_size(type_);
+  data_ = allocate_elements(size_ * element_size_);
 }
 
 ValueRange range_of(const Tensor& tensor) {

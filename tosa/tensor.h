@@ -57,7 +57,7 @@ class Tensor {
 /// A tensor while it is being written. Its elements start undefined.
 class TensorBuffer {
  public:
-  /// Throws kBeyondLimit if the tensor is larger than formats::kMaxTensorBytes.
+  /// Throws kBeyondLimit if the tensor is too large.
   explicit TensorBuffer(TensorType type);
 
   const Shape& shape() const { return type_.shape; }

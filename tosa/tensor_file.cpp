@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "formats/encoding.h"
 #include "formats/error.h"
 #include "formats/file.h"
 #include "formats/npy.h"
@@ -74,8 +75,8 @@ formats::Array array_of_json(std::string_view text, DType dtype) {
 formats::Array array_in(Bytes file, const std::filesystem::path& extension, const TensorType& type) {
   const formats::NumberType storage = info(type.dtype).storage;
   if (formats::is_npy(file) || extension == ".npy") return formats::parse_npy(file);
-  formats::Array array =
-      extension == ".json" ? array_of_json(as_text(file), type.dtype) : formats::Array{storage, {}, std::move(file)};
+  formats::Array array = extension == ".json" ? array_of_json(formats::to_utf8(as_text(file)), type.dtype)
+                                              : formats::Array{storage, {}, std::move(file)};
   array.shape = closed_shape(type.shape, std::ssize(array.data) / storage.size);
   if (const int64_t expected = element_count(array.shape) * storage.size; std::ssize(array.data) != expected) {
     fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", array.data.size(), name_of(storage),

@@ -15,7 +15,7 @@ inline constexpr int kTextVersion = 1;
 std::string print_graph(const Graph& graph, int64_t most_elements = INT64_MAX);
 
 /// Throws kBadInput, naming the line. The graph is not verified.
-Graph parse_graph(std::string_view text);
+Graph parse_graph(std::string_view file);
 
 /// Whether a name needs no quotes for this character.
 inline bool is_name_character(char c) {

@@ -3,9 +3,11 @@
 #include <unordered_map>
 
 #include <cmath>
+#include "formats/encoding.h"
 #include "formats/error.h"
 #include "formats/limits.h"
 #include "tosa/floats.h"
+#include "tosa/size.h"
 #include "tosa/text.h"
 
 namespace tosafuzz::tosa {
@@ -156,10 +158,18 @@ class Scanner {
   std::string_view rest_;
 };
 
+/// What the text has held so far, over all subgraphs.
+struct TextTotals {
+  /// One value can stand for a huge constant. Past this many bytes, such constants are left without their elements.
+  int64_t most_filled = 0;
+  int64_t filled_bytes = 0;
+  int64_t constant_bytes = 0;
+  int64_t operators = 0;
+};
+
 class Parser {
  public:
-  /// `constant_bytes` is the total so far, over all subgraphs.
-  Parser(Scanner& in, int64_t& constant_bytes, int depth) : in_(in), constant_bytes_(constant_bytes), depth_(depth) {}
+  Parser(Scanner& in, TextTotals& totals, int depth) : in_(in), totals_(totals), depth_(depth) {}
 
   Graph parse() {
     while (!in_.accept("output")) {
@@ -191,11 +201,9 @@ class Parser {
   }
 
   Subgraph subgraph() {
-    if (depth_ == formats::kMaxNesting) {
-      fail(ErrorKind::kBadInput, "subgraphs are nested deeper than the limit of {}", formats::kMaxNesting);
-    }
+    check_limit(formats::Limit::kNesting, depth_ + 1, ErrorKind::kBadInput, "subgraphs are nested deeper");
     in_.expect('{');
-    Subgraph result{std::make_shared<Graph>(Parser(in_, constant_bytes_, depth_ + 1).parse())};
+    Subgraph result{std::make_shared<Graph>(Parser(in_, totals_, depth_ + 1).parse())};
     in_.expect('}');
     return result;
   }
@@ -253,11 +261,14 @@ class Parser {
   /// "= [1,2,3]", or "= 7" for the same value everywhere.
   Tensor elements(const TensorType& type) {
     in_.expect('=');
-    constant_bytes_ += type.storage_bytes();
-    if (constant_bytes_ > formats::kMaxFileBytes) {
-      fail(ErrorKind::kBadInput, "the constants are larger than the limit of {} bytes", formats::kMaxFileBytes);
+    check_size(type);
+    totals_.constant_bytes += type.storage_bytes();
+    check_limit(formats::Limit::kMemory, totals_.constant_bytes, formats::kBeyondLimit, "the constants are larger");
+    if (!in_.at('[')) {
+      const int64_t value = element(type.dtype);
+      totals_.filled_bytes += type.storage_bytes();
+      return totals_.filled_bytes > totals_.most_filled ? Tensor(type, nullptr) : Tensor::filled(type, value);
     }
-    if (!in_.at('[')) return Tensor::filled(type, element(type.dtype));
     std::vector<int64_t> values;
     list('[', ']', [&] { values.push_back(element(type.dtype)); });
     return Tensor::of(type, values);
@@ -314,6 +325,7 @@ class Parser {
   }
 
   Node node() {
+    check_limit(formats::Limit::kOperators, ++totals_.operators, ErrorKind::kBadInput, "the graph has more");
     std::vector<Value> results;
     if (in_.at('%')) {
       results.push_back(declaration());
@@ -332,29 +344,34 @@ class Parser {
   }
 
   Scanner& in_;
-  int64_t& constant_bytes_;
+  TextTotals& totals_;
   int depth_;
   Graph graph_;
   std::unordered_map<std::string, ValueId> ids_;
 };
 
-}  // namespace
-
-Graph parse_graph(std::string_view text) {
-  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
-    text.remove_prefix(kByteOrderMark.size());
-  }
+Graph parse_whole(std::string_view text, TextTotals& totals) {
   Scanner in(text);
   const auto whole = [&] {
     if (in.accept("tosa-text") && in.integer(1, INT32_MAX) > kTextVersion) {
       fail(ErrorKind::kBadInput, "this release reads the text form up to version {}", kTextVersion);
     }
-    int64_t constant_bytes = 0;
-    Graph graph = Parser(in, constant_bytes, 0).parse();
+    Graph graph = Parser(in, totals, 0).parse();
     if (!in.at_end()) in.unexpected("nothing after 'output'");
     return graph;
   };
   return with_context([&] { return fmt::format("line {}", in.line()); }, whole);
+}
+
+}  // namespace
+
+Graph parse_graph(std::string_view file) {
+  const std::string text = formats::to_utf8(file);
+  TextTotals totals{.most_filled = 1 << 24};
+  if (Graph graph = parse_whole(text, totals); totals.filled_bytes <= totals.most_filled) return graph;
+  // The whole is now known to be within the limits.
+  totals = {.most_filled = totals.filled_bytes};
+  return parse_whole(text, totals);
 }
 
 }  // namespace tosafuzz::tosa

@@ -148,7 +148,7 @@ void to_json(nlohmann::json& json, const Finding& finding) {
 
 Finding parse_finding(std::string_view text) {
   try {
-    return finding_from(nlohmann::json::parse(text, nullptr, true, /*ignore_comments=*/true));
+    return finding_from(tosa::parse_json(text));
   } catch (const nlohmann::json::exception& error) {
     fail(ErrorKind::kBadInput, "not a finding: {}", tosa::without_code(error));
   }

@@ -5,13 +5,13 @@
 #include "formats/limits.h"
 #include "tosa/floats.h"
 #include "tosa/shape_rules.h"
+#include "tosa/size.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::frontends {
 
 void check_length(int64_t count) {
-  constexpr int64_t kMost = int64_t{1} << 24;
-  if (count > kMost) fail(formats::kBeyondLimit, "a list of {} values is above the limit of {}", count, kMost);
+  check_limit(formats::Limit::kPositions, count, formats::kBeyondLimit, "importing it needs a list of more");
 }
 
 std::string Emitter::claim(const std::string& wanted) {
@@ -26,10 +26,8 @@ ValueId Emitter::add(Op op, std::vector<ValueId> operands, DType result, tosa::A
   check_signature(graph, node, tosa::kNoLevel);
   graph.values[id].type.shape = result_shape(graph, node);
   if (size(id) == 0) unsupported("tensors without elements");
-  if (graph.type(id).storage_bytes() > formats::kMaxTensorBytes) {
-    fail(formats::kBeyondLimit, "{} is larger than the limit of {} bytes", to_string(graph.type(id)),
-         formats::kMaxTensorBytes);
-  }
+  check_size(graph.type(id));
+  check_limit(formats::Limit::kOperators, std::ssize(graph.nodes) + 1, formats::kBeyondLimit, "the import has more");
   graph.nodes.push_back(std::move(node));
   return id;
 }

@@ -23,9 +23,8 @@ constexpr size_t kOffsetsHeaderWords = 3;
 
 int64_t size_in_bytes(const tflite::Tensor& tensor) {
   const int64_t size = element_count(tensor.shape) * tensor.type.size;
-  if (size > formats::kMaxTensorBytes) {
-    fail(ErrorKind::kBadInput, "tensor '{}' is larger than the limit of {} bytes", tensor.name,
-         formats::kMaxTensorBytes);
+  if (size > limit(formats::Limit::kTensor)) {
+    fail_at_limit(formats::Limit::kTensor, ErrorKind::kBadInput, fmt::format("tensor '{}' is larger", tensor.name));
   }
   return size;
 }

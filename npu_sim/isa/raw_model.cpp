@@ -40,9 +40,8 @@ class RawReader {
     if (values.empty()) return values;
     const formats::Array wide = with_context(name, [&] { return convert(stored, {'i', 8}, stored.shape); });
     for (size_t i = 0; i < values.size(); ++i) values[i] = load<int64_t>(&wide.data[8 * i]);
-    if (std::ranges::any_of(values, [](int64_t value) { return value < -1 || value > formats::kMaxTensorBytes; })) {
-      fail(ErrorKind::kBadInput, "{} holds a number that is negative or above the limit of {}", name,
-           formats::kMaxTensorBytes);
+    if (std::ranges::any_of(values, [](int64_t value) { return value < -1 || value > UINT32_MAX; })) {
+      fail(ErrorKind::kBadInput, "{} holds a number that is negative or has more than 32 bits", name);
     }
     return values;
   }
@@ -81,9 +80,10 @@ class RawReader {
                                         .offset = offsets[i],
                                         .region = static_cast<int>(regions[i])});
       if (sizes[i] > 8 || !std::has_single_bit(static_cast<uint64_t>(sizes[i])) || tensor.bytes() == 0 ||
-          tensor.bytes() > formats::kMaxTensorBytes || regions[i] < 0 || regions[i] > kOutputRegion) {
+          regions[i] < 0 || regions[i] > kOutputRegion) {
         fail(ErrorKind::kBadInput, "{} {} has an impossible element size, shape or region", role, i);
       }
+      check_limit(formats::Limit::kTensor, tensor.bytes(), ErrorKind::kBadInput, tensor.name + " is larger");
     }
     return list;
   }

@@ -8,8 +8,8 @@
 namespace tosafuzz::npu_sim {
 
 void check_weight_count(Int128 count) {
-  if (count > formats::kMaxNpuElements) {
-    fail(formats::kBeyondLimit, "an operation has more than the limit of {} weights", formats::kMaxNpuElements);
+  if (count > limit(formats::Limit::kNpuElements)) {
+    fail_at_limit(formats::Limit::kNpuElements, formats::kBeyondLimit, "the operation's weights have more");
   }
 }
 

@@ -1,5 +1,6 @@
 // Operations that move values, and branches.
 
+#include "formats/limits.h"
 #include "npu_sim/tests/u85_test.h"
 
 namespace tosafuzz::test::on_u85 {
@@ -115,7 +116,10 @@ TEST_F(U85, ABranchTakesBitZeroOfTheLastResultAndLoopsAreBounded) {
   emit(PoolMode::kSum);
   set(Code::kBranch, top, 1);
   EXPECT_THAT(halve_while_odd(0b1001110), ElementsAre(0b100));
-  EXPECT_FAILS(kUnsupported, "more than the limit of 9999 commands", halve_while_odd(-1));
+  for (const std::string name : {"commands", "loop-trips", "loop-work"}) {
+    const formats::ScopedLimits lower(name + "=999");
+    EXPECT_FAILS(kUnsupported, "raise it with --limit " + name, halve_while_odd(-1));
+  }
   set(Code::kBranch, std::ssize(stream_) + 12, 0);
   emit(PoolMode::kSum);
   EXPECT_THAT(halve_while_odd(8), ElementsAre(4));

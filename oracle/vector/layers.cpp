@@ -53,7 +53,8 @@ class Layers::Finder {
     }
     // What is beyond a limit must fail as it does on the plain path.
     const std::optional<int64_t> bound = layer.with_call([](const Call& call) {
-      const bool fits = steps_of(call) <= formats::kMaxSteps && call.result.size() <= formats::kMaxTensorBytes / 4;
+      const bool fits =
+          steps_of(call) <= limit(formats::Limit::kSteps) && call.result.size() <= limit(formats::Limit::kTensor) / 4;
       return fits ? bound_on_sums(call) : std::nullopt;
     });
     if (!bound) return {};

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
+#include "formats/flatbuffer.h"
 #include "tosa/open_shapes.h"
+#include "tosa/serializer/extent.h"
 #include "tosa/serializer/reader.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/serializer/stored_operator.h"
@@ -18,8 +20,7 @@ using LayoutNames = std::vector<std::string_view>;
 
 /// A release's record and the table of shapes came after the last renumbering.
 bool has_late_fields(ByteView file) {
-  flatbuffers::Verifier verifier(file.data(), file.size());
-  if (!wire::VerifyFileBuffer(verifier)) damaged();
+  verify_file(file, /*has_regions=*/true);
   const wire::File& root = *wire::GetFile(file.data());
   if (root.writer_release() != nullptr) return true;
   const auto* blocks = VectorLength(root.regions()) > 0 ? root.regions()->Get(0)->blocks() : nullptr;
@@ -29,7 +30,7 @@ bool has_late_fields(ByteView file) {
 /// The likeliest first.
 LayoutNames candidates_for(ByteView file) {
   const bool has_identifier = is_tosa_file(file);
-  flatbuffers::Verifier verifier(file.data(), file.size());
+  flatbuffers::Verifier verifier = formats::verifier_of(file);
   const bool is_readable = file.size() >= 8 && verifier.VerifyBuffer<wire::Stamp>(nullptr);
   const wire::Version* version = is_readable ? flatbuffers::GetRoot<wire::Stamp>(file.data())->version() : nullptr;
   if (!has_identifier) {

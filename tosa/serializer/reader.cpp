@@ -5,9 +5,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "formats/limits.h"
 #include "tosa/rules.h"
 #include "tosa/serializer/constants.h"
 #include "tosa/serializer/converters.h"
+#include "tosa/serializer/extent.h"
 #include "tosa/serializer/name_table.h"
 #include "tosa/serializer/upgrade.h"
 
@@ -50,13 +52,11 @@ struct Source {
   std::unordered_map<std::string_view, const wire::Block*> by_name;  // Its own, or its region's.
   std::vector<Variable> variables;
   std::unordered_map<std::string_view, size_t> variable_of_tensor;
-  /// Parts of a file can be shared, so a small one could otherwise unfold into any size.
-  int64_t budget = 64 * std::ssize(*file) + (1 << 20);
+  /// Operators can share a block, which is then read once for each.
+  formats::Unfolding unfolding{file->size()};
+  int64_t operators = 0;
 
-  void spend(size_t bytes) {
-    budget -= static_cast<int64_t>(bytes);
-    if (budget < 0) fail(ErrorKind::kBadInput, "the graph unfolds to more than 64 times the size of its file");
-  }
+  void spend(size_t bytes) { unfolding.add(bytes); }
 
   void add_blocks(const Vector<Offset<wire::Block>>* list, std::string_view region = {}) {
     for_each(list, [&](const wire::Block& block) {
@@ -77,9 +77,7 @@ class BlockReader {
  public:
   BlockReader(Source& source, BlockReader* outer)
       : source_(source), layout_(source.layout), outer_(outer), depth_(outer != nullptr ? outer->depth_ + 1 : 0) {
-    if (depth_ > formats::kMaxNesting) {
-      fail(ErrorKind::kBadInput, "subgraphs are nested deeper than the limit of {}", formats::kMaxNesting);
-    }
+    check_limit(formats::Limit::kNesting, depth_, ErrorKind::kBadInput, "subgraphs are nested deeper");
   }
 
   void read(const wire::Block& block) {
@@ -229,7 +227,7 @@ class BlockReader {
 
   /// A tensor of an enclosing block becomes a copy, if it is a constant, or else a further input.
   ValueId id_of(std::string_view name) {
-    source_.spend(4);
+    source_.spend(4 + name.size());
     if (const ValueId id = ids_.find(name); id != NameTable::kUnknown) return id;
     if (const Variable* variable = variable_named(name)) {
       const ValueId id = add_like(name, variable->type);
@@ -284,6 +282,7 @@ class BlockReader {
     for (const FieldValue& field : stored.fields) source_.spend(field.ints.size() + field.floats.size());
     const Family family = stored.form.op ? info(node.op).family : Family::kCustom;
     if (family == Family::kDeclaration) return;
+    check_limit(formats::Limit::kOperators, ++source_.operators, ErrorKind::kBadInput, "the graph has more");
     if ((family == Family::kVariable || node.op == Op::kIdentity) && add_variable_copy(op)) return;
 
     node.inputs = ids(op.inputs());
@@ -392,12 +391,10 @@ bool has_big_endian_floats(const Source& source) {
 Graph read_as(const std::shared_ptr<const Bytes>& file, const Layout& layout, std::optional<bool> is_big_endian,
               const std::filesystem::path& folder) {
   Source source{file, layout, folder};
-  flatbuffers::Verifier verifier(file->data(), file->size());
+  verify_file(*file, !layout.has(quirk::kNoRegions));
   if (layout.has(quirk::kNoRegions)) {
-    if (!verifier.VerifyBuffer<wire::FileOfBlocks>(nullptr)) damaged();
     source.add_blocks(flatbuffers::GetRoot<wire::FileOfBlocks>(file->data())->blocks());
   } else {
-    if (!verifier.VerifyBuffer<wire::File>(nullptr)) damaged();
     for_each(wire::GetFile(file->data())->regions(),
              [&](const wire::Region& region) { source.add_blocks(region.blocks(), view(region.name())); });
   }

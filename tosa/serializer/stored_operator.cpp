@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "formats/flatbuffer.h"
 #include "tosa/rules.h"
 
 namespace tosafuzz::tosa {
@@ -38,7 +39,7 @@ class SlotReader {
 
   SlotReader table(size_t slot) const {
     const uint8_t* start = bytes(place(slot) + scalar<uint32_t>(slot), 4).data();
-    flatbuffers::Verifier verifier(file_.data(), file_.size());
+    flatbuffers::Verifier verifier = formats::verifier_of(file_);
     if (!verifier.VerifyTableStart(start)) damaged();
     return {start, file_};
   }

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "formats/flatbuffer.h"
 #include "tosa/serializer/converters.h"
 #include "tosa/serializer/downgrade.h"
 #include "tosa/serializer/serializer.h"
@@ -232,7 +233,7 @@ Bytes write_as(const Graph& graph, const Layout& layout) {
   const std::vector<const Graph*> graphs = all_graphs(graph);
   // An old layout holds narrow operands as lists of int32.
   const int64_t size = size_bound(graphs) * (layout.is_old() ? 4 : 1);
-  if (size > formats::kMaxFileBytes) unsupported("a .tosa file of 2 GiB or more");
+  if (size > formats::kMaxFlatBufferBytes) unsupported("a .tosa file of 2 GiB or more");
   Output output{layout, graph.variables, flatbuffers::FlatBufferBuilder(size)};
   for (const Graph* each : graphs) {
     for (const Value& value : each->values) {

@@ -65,7 +65,7 @@ TEST(Text, ErrorsNameTheLineAndBothSides) {
   EXPECT_FAILS(kBadInput, "i8[3] has 3 elements, but 2 are given", parse_graph("output(i8[3]=[1,2])"));
   EXPECT_FAILS(kBadInput, "an attribute of ABS", parse_graph("%y: i8[] = ABS() {axis=0}"));
   EXPECT_FAILS(kBadInput, "up to version 1", parse_graph("tosa-text 2"));
-  EXPECT_FAILS(kBadInput, "larger than the limit", parse_graph("output(i8[99999,99999,99999,99999,99999]=0)"));
+  EXPECT_FAILS(kUnsupported, "larger than the limit", parse_graph("output(i8[99999,99999,99999,99999,99999]=0)"));
 }
 
 TEST(Text, RefusesEveryTruncation) {
