@@ -4,4 +4,4 @@ tosafuzz_library(formats
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
 tosafuzz_schema(formats tflite.fbs)
 
-tosafuzz_tests(formats SOURCES file_test.cpp npy_test.cpp tflite_test.cpp)
+tosafuzz_tests(formats SOURCES file_test.cpp limits_test.cpp npy_test.cpp tflite_test.cpp)
