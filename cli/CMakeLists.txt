@@ -1,11 +1,12 @@
 tosafuzz_library(cli
-  SOURCES arguments.cpp bench.cpp campaigns.cpp check.cpp conform.cpp gate.cpp graphs.cpp layers.cpp merge.cpp
-          model.cpp pages.cpp replay.cpp report.cpp scope.cpp streams.cpp
+  SOURCES arguments.cpp bench.cpp campaigns.cpp check.cpp command_line.cpp conform.cpp doctor.cpp examples.cpp gate.cpp
+          graphs.cpp layers.cpp merge.cpp model.cpp pages.cpp replay.cpp report.cpp scope.cpp streams.cpp
   USES bench_run fuzz)
+set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_executable(tosafuzz main.cpp)
+add_executable(tosafuzz program.cpp)
 target_link_libraries(tosafuzz PRIVATE tosafuzz_cli)
-target_compile_definitions(tosafuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(tosafuzz_cli PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
 tosafuzz_tests(cli SOURCES cli_test.cpp)
 if(TOSAFUZZ_TESTS)

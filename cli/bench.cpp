@@ -15,7 +15,7 @@ constexpr int kDefaultRounds = 15;
 constexpr int kMostRounds = 100;
 
 bench::Plan plan_of(const Arguments& arguments) {
-  bench::Plan plan = bench::default_plan(own_path());
+  bench::Plan plan = bench::default_plan(arguments.program);
   plan.filter = arguments.filter;
   plan.quick = arguments.quick;
   if (arguments.data) {

@@ -86,12 +86,6 @@ std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& ca
 
 }  // namespace
 
-std::string own_path() {
-  std::error_code no_proc;
-  const auto program = std::filesystem::read_symlink("/proc/self/exe", no_proc);
-  return no_proc ? "tosafuzz" : program.string();
-}
-
 Report fuzz_command(const Arguments& arguments) {
   fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
                                      scope_of(arguments), arguments.invalid, is_from_tflite(arguments)},
@@ -100,7 +94,7 @@ Report fuzz_command(const Arguments& arguments) {
                           .out = arguments.out.value_or(std::string(kDefaultOut)),
                           .resume = arguments.resume,
                           .known = {arguments.known.begin(), arguments.known.end()},
-                          .program = own_path(),
+                          .program = arguments.program,
                           .interrupted = [] { return interrupted_at != kNever; }};
   if (arguments.cases) campaign.cases = parse_number("--cases", *arguments.cases, 1, kMaxCases);
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
@@ -146,7 +140,7 @@ Report fuzz_command(const Arguments& arguments) {
 Report gen_command(const Arguments& arguments) {
   const uint64_t seed = parse_number("--seed", arguments.seed);
   const uint64_t cases = parse_number("--cases", arguments.cases.value_or(""), 1, kMaxCases);
-  const generators::Support support = support_of(arguments, scope_of(arguments));
+  const generators::Support support = generators::support_named(arguments.ops, scope_of(arguments));
   const std::filesystem::path out = arguments.out.value_or("");
 
   ProgressLine progress;

@@ -125,7 +125,7 @@ Report reduce_command(const Arguments& arguments) {
       auto [finding, small] = investigate(target, test, inquiry);
       outcome = finding.outcome;
       if (outcome.failed()) {
-        finding.repeat = triage::repeat_command(own_path(), folder, finding.target);
+        finding.repeat = triage::repeat_command(arguments.program, folder, finding.target);
         save_report(folder, finding, small);
         const std::optional<std::string> release = first_bad_release(finding);
         return {fails_run(arguments, outcome.doubts) ? ExitStatus::kFinding : ExitStatus::kWell,

@@ -12,6 +12,8 @@ namespace tosafuzz::cli {
 
 /// The arguments of all commands, as they were typed. Each command reads those that it declares.
 struct Arguments {
+  /// How the commands that repeat a finding call this program.
+  std::string program;
   bool json = false;
   std::string path;
   std::vector<std::string> paths;
@@ -67,9 +69,6 @@ inline bool fails_run(const Arguments& arguments, const triage::Doubts& doubts) 
   return doubts.empty() || arguments.fail_on == "probable";
 }
 
-/// How the commands that repeat a finding call this program.
-std::string own_path();
-
 // campaigns.cpp
 Report fuzz_command(const Arguments& arguments);
 Report gen_command(const Arguments& arguments);
@@ -82,6 +81,9 @@ Report bench_command(const Arguments& arguments);
 
 // conform.cpp
 Report conform_command(const Arguments& arguments);
+
+// doctor.cpp
+Report doctor_command(const Arguments& arguments);
 
 // replay.cpp
 Report replay_command(const Arguments& arguments);

@@ -28,7 +28,7 @@ Report conform_command(const Arguments& arguments) {
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "conform takes one --target");
   fuzz::Sweep settings{
       .target = targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front()),
-      .rows = support_of(arguments, rows_of(arguments)),
+      .rows = generators::support_named(arguments.ops, rows_of(arguments)),
       .seed = parse_number("--seed", arguments.seed),
       .jobs = jobs_of(arguments),
       .out = arguments.out};

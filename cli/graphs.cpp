@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "cli/model.h"
+#include "cli/scope.h"
 #include "compiler/ethosu/compiler.h"
 #include "formats/file.h"
 #include "frontends/tflite.h"
@@ -27,7 +28,7 @@ Report run_valid(const Arguments& arguments) {
   const tosa::Graph& graph = model.graph;
   const int64_t compared = has_own_inputs ? model.expected_count() : 0;
   const std::vector<tosa::Tensor> outputs =
-      value_or_throw(oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments)));
+      value_or_throw(oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments), arguments.jobs ? jobs_of(arguments) : 1));
 
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};

@@ -51,7 +51,7 @@ Report report_command(const Arguments& arguments) {
   if (!inputs.campaigns.empty()) {
     const std::optional<std::string>& level = arguments.merged_fail_on;
     report.json =
-        reports::merge(inputs.campaigns, out, own_path(), level ? std::optional(*level == "probable") : std::nullopt);
+        reports::merge(inputs.campaigns, out, arguments.program, level ? std::optional(*level == "probable") : std::nullopt);
   }
 
   const formats::Workplace workplace(out);

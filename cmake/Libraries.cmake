@@ -47,3 +47,12 @@ function(tosafuzz_tests name)
   gtest_discover_tests(${name}_tests TEST_PREFIX ${name}. DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
                        PROPERTIES TIMEOUT 900)
 endfunction()
+
+# tosafuzz_pytest(NAME PATH [VARIABLE=value...]): the test peers.NAME, which needs the peers.
+function(tosafuzz_pytest name path)
+  add_test(NAME peers.${name} COMMAND ${PROJECT_SOURCE_DIR}/testing/peers/run ${path})
+  # pytest's last line begins with the failures, so the expression matches only if there are none.
+  set_tests_properties(peers.${name} PROPERTIES
+    LABELS peers TIMEOUT 1500 SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "\n[0-9]+ passed, [0-9]+ skipped"
+    ENVIRONMENT "TOSAFUZZ_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tosafuzz;${ARGN}")
+endfunction()

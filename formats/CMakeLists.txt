@@ -2,6 +2,7 @@ tosafuzz_library(formats
   SOURCES array.cpp encoding.cpp error.cpp file.cpp limits.cpp npy.cpp tflite.cpp workplace.cpp zip.cpp
   PRIVATE PkgConfig::libzip)
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
+target_include_directories(tosafuzz_formats PUBLIC ${PROJECT_SOURCE_DIR}/include)
 tosafuzz_schema(formats tflite.fbs)
 
 tosafuzz_tests(formats SOURCES file_test.cpp limits_test.cpp npy_test.cpp tflite_test.cpp)

@@ -10,8 +10,6 @@
 
 namespace tosafuzz {
 
-using Shape = std::vector<int64_t>;
-
 /// The product of the dimensions. It is 0 if one is below 1, and stops at kHugeCount, so that a size in bytes fits too.
 int64_t element_count(std::span<const int64_t> shape);
 inline constexpr int64_t kHugeCount = int64_t{1} << 56;
@@ -29,22 +27,8 @@ namespace tosafuzz::formats {
 /// The specification's level "none".
 inline constexpr int kMaxRank = 32;
 
-/// An element type as NumPy spells it.
-struct NumberType {
-  char kind;  // 'b' bool, 'i' signed, 'u' unsigned, 'f' float, 'V' raw bytes.
-  int size;   // Bytes.
-  bool operator==(const NumberType&) const = default;
-};
-
 /// "int8", "float32"
 std::string name_of(NumberType type);
-
-/// A dense, row-major, little-endian array.
-struct Array {
-  NumberType type;
-  Shape shape;
-  Bytes data;
-};
 
 /// `array` as the given type and shape. Shapes may differ in axes of size 1. Integers of another width are converted
 /// if every value fits; those of the same width keep their bits, since TOSA's integers are signless.

@@ -7,12 +7,12 @@
 #include <string_view>
 #include <vector>
 
+#include "tosafuzz/array.h"
+
 namespace tosafuzz {
 
 static_assert(std::endian::native == std::endian::little, "tensors in memory are used as little-endian file data");
 
-using Bytes = std::vector<uint8_t>;
-using ByteView = std::span<const uint8_t>;
 __extension__ using Int128 = __int128;
 
 /// A little-endian value from an address of any alignment.

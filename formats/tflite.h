@@ -18,14 +18,6 @@ inline constexpr std::string_view kNpuOperator = "ethos-u";
 /// Of a tensor that is sparse, packed or no numbers.
 inline constexpr NumberType kOtherType{'V', 1};
 
-/// A stored value v stands for scale * (v - zero point). With several, each is for one position along `dimension`.
-struct Quantization {
-  std::vector<float> scales;
-  std::vector<int64_t> zero_points;
-  int32_t dimension = 0;
-  bool operator==(const Quantization&) const = default;
-};
-
 struct Tensor {
   std::string name;
   NumberType type{};

@@ -1,8 +1,7 @@
-#include "frontends/builder.h"
-
 #include <algorithm>
 
 #include "formats/error.h"
+#include "frontends/lowering.h"
 
 namespace tosafuzz::frontends {
 

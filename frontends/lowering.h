@@ -5,12 +5,6 @@
 
 namespace tosafuzz::frontends {
 
-/// Builds of TensorFlow Lite round some operators differently.
-enum class Rounding : uint8_t {
-  kVela,    // As Vela, and TensorFlow Lite up to 2.19.
-  kLitert,  // As the reference kernels of LiteRT 2.4.
-};
-
 struct Lowered {
   /// With the shapes that follow from its inputs, whatever it stated.
   Network network;

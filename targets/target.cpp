@@ -5,6 +5,7 @@
 
 #include "targets/builtin.h"
 #include "targets/command/command.h"
+#include "targets/function.h"
 #include "targets/mlir/iree.h"
 #include "targets/mlir/mlir.h"
 #include "targets/oracle.h"
@@ -17,15 +18,16 @@ namespace {
 struct Maker {
   std::string_view name;
   TargetPtr (*make)(TargetOptions& options);
+  bool is_peer = false;
 };
 
 constexpr auto kMakers = std::to_array<Maker>({{"builtin", make_builtin},
                                                {"oracle", make_oracle},
-                                               {"refmodel", make_refmodel},
-                                               {"vela", make_vela},
-                                               {"mlir", make_mlir},
-                                               {"iree", make_iree},
-                                               {"command", make_command}});
+                                               {"refmodel", make_refmodel, true},
+                                               {"vela", make_vela, true},
+                                               {"mlir", make_mlir, true},
+                                               {"iree", make_iree, true},
+                                               {"command", make_command}, {"python", make_function}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {
@@ -71,6 +73,14 @@ void TargetOptions::check_all_taken() const {
   if (pairs_.empty()) return;
   fail(ErrorKind::kBadInput, "unknown key '{}'; this target has {}", pairs_.begin()->first,
        known_keys_.empty() ? "none" : known_keys_);
+}
+
+std::vector<std::string_view> peer_names() {
+  std::vector<std::string_view> names;
+  for (const Maker& maker : kMakers) {
+    if (maker.is_peer) names.push_back(maker.name);
+  }
+  return names;
 }
 
 TargetPtr make_target(std::string_view text) {

@@ -149,6 +149,9 @@ class TargetOptions {
   std::string known_keys_;
 };
 
+/// The targets that are other people's programs, and are looked for on the PATH.
+std::vector<std::string_view> peer_names();
+
 /// Parses NAME[:key=value,...]. Throws kBadInput.
 TargetPtr make_target(std::string_view text);
 

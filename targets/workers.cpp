@@ -15,6 +15,7 @@
 #include <csignal>
 #include <cstdio>
 #include <deque>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <optional>
@@ -97,6 +98,13 @@ void lower_limit(int resource, rlim_t value) {
   setrlimit(resource, &limit);
 }
 
+/// Little for the program, but gigabytes for a Python process that has loaded a framework.
+[[maybe_unused]] int64_t address_space_in_use() {
+  int64_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
 /// The worker's side: task numbers in, messages out. An exception ends the process here, and so never
 /// unwinds into the frames of the caller that were copied by fork().
 [[noreturn]] void serve(int socket, pid_t parent, const Tasks& tasks,
@@ -111,7 +119,7 @@ void lower_limit(int resource, rlim_t value) {
   lower_limit(RLIMIT_CORE, 0);
   lower_limit(RLIMIT_FSIZE, limits.memory);  // A program's log is held in memory.
 #ifndef TOSAFUZZ_SANITIZE
-  lower_limit(RLIMIT_AS, limits.memory);
+  lower_limit(RLIMIT_AS, address_space_in_use() + limits.memory);
 #endif
   // Each number is sent whole, so none arrives in parts.
   std::array<uint64_t, kQueueDepth> numbers{};

@@ -12,7 +12,7 @@ namespace tosafuzz::targets {
 
 struct WorkerLimits {
   std::chrono::milliseconds time_per_task = std::chrono::seconds(60);
-  /// Address space. It is not enforced under AddressSanitizer, which reserves terabytes.
+  /// Address space, beyond what the caller has. It is not enforced under AddressSanitizer, which reserves terabytes.
   int64_t memory = int64_t{4} << 30;
   /// After this many tasks a worker is replaced, in case the target leaks.
   int64_t tasks_per_worker = 5000;

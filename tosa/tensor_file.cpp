@@ -88,8 +88,11 @@ formats::Array array_in(Bytes file, const std::filesystem::path& extension, cons
 }  // namespace
 
 Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const TensorType& type, bool is_unsigned) {
+  return tensor_of(array_in(std::move(file), extension, type), type, is_unsigned);
+}
+
+Tensor tensor_of(formats::Array array, const TensorType& type, bool is_unsigned) {
   const DTypeInfo& element = info(type.dtype);
-  formats::Array array = array_in(std::move(file), extension, type);
   const Shape shape = closed_shape(type.shape, element_count(array.shape), array.shape);
   if (element.is_float && element.bits < 32 && array.type == formats::NumberType{'f', 4}) {
     array = narrowed(array, type.dtype);

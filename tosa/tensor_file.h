@@ -11,6 +11,7 @@ namespace tosafuzz::tosa {
 Tensor read_tensor(const std::filesystem::path& path, const TensorType& type, bool is_unsigned = false);
 Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const TensorType& type,
                     bool is_unsigned = false);
+Tensor tensor_of(formats::Array array, const TensorType& type, bool is_unsigned = false);
 
 /// Writes a .npy file with the element type that Arm's tools use.
 void write_tensor(const std::filesystem::path& path, const Tensor& tensor);

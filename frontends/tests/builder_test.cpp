@@ -1,6 +1,6 @@
 // Random networks from the builder, against a direct evaluation of their layers.
 
-#include "frontends/builder.h"
+#include "frontends/lowering.h"
 
 #include <cmath>
 #include <numeric>
@@ -61,7 +61,7 @@ class Twins {
 
   void check() {
     for (const auto& [id, image] : images_) builder_.output(id);
-    const tosa::Graph graph = tosa::deserialize(serialize(builder_.to_tosa()));
+    const tosa::Graph graph = tosa::deserialize(serialize(lower(builder_.network()).graph));
     const auto outputs = value_or_throw(oracle::run(graph, std::array{stored(input_, graph.inputs[0], graph)}));
     for (size_t i = 0; auto& [id, image] : images_) {
       ASSERT_EQ(outputs[i].shape(), image.shape()) << describe(builder_.network());
@@ -198,7 +198,7 @@ TEST(LayerBuilder, ATensorThatFeedsSeveralLayersIsStoredOnce) {
   const TensorId weights = builder.constant(frontends::constant_of({3, 1, 1, 1}, std::array{1.F, 2.F, 3.F}));
   const TensorId first = builder.conv2d(x, weights, kAbsent, {}, {"x"});
   builder.output(builder.addition(first, builder.conv2d(x, weights, kAbsent, {}, {"x"})));
-  const tosa::Graph graph = builder.to_tosa();
+  const tosa::Graph graph = lower(builder.network()).graph;
   ASSERT_EQ(graph.nodes.size(), 3);
   EXPECT_EQ(graph.nodes[0].inputs[0], graph.nodes[1].inputs[0]);
   EXPECT_EQ(graph.nodes[0].inputs[1], graph.nodes[1].inputs[1]);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "frontends/builder.h"
+#include "frontends/lowering.h"
 #include "frontends/model.h"
 #include "oracle/oracle.h"
 #include "testing/testing.h"
@@ -97,7 +97,7 @@ Ints lone_layer(LayerKind kind, const std::vector<frontends::TensorInfo>& operan
   std::vector<frontends::TensorId> ids(operands.size());
   std::ranges::transform(operands, ids.begin(), [&](const auto& operand) { return builder.constant(operand); });
   builder.output(builder.add(kind, ids, options, {result}).front());
-  return value_or_throw(oracle::run(builder.to_tosa(rounding), {})).front().values();
+  return value_or_throw(oracle::run(lower(builder.network(), rounding).graph, {})).front().values();
 }
 
 TEST(Lowering, TheTwoTablesRoundADenseLayerDifferently) {

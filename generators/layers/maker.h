@@ -1,6 +1,6 @@
 #pragma once
 
-#include "frontends/builder.h"
+#include "frontends/lowering.h"
 #include "generators/choices.h"
 
 namespace tosafuzz::generators {

@@ -1,6 +1,9 @@
+#include "cli/command_line.h"
+
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "cli/examples.h"
 #include "formats/allocator.h"
 #include "formats/file.h"
 #include "formats/limits.h"
@@ -54,10 +57,11 @@ class CommandLine {
     add_campaign_commands();
     add_model_commands();
     add_bench_command();
+    add("doctor", "Say which peers were found, and how to get the others", doctor_command);
   }
 
-  Report run(int argc, char** argv) {
-    const std::vector<std::string> words(argv + 1, argv + argc);
+  Report run(const std::string& program, const std::vector<std::string>& words) {
+    arguments_.program = program;
     formats::current_limits();  // A mistake in the environment is reported now, and not as that of some file.
     try {
       parse(words);
@@ -102,6 +106,7 @@ class CommandLine {
     sub.add_option_function<std::vector<std::string>>("--limit", set_limits, "Change a limit, such as memory=16G")
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
+    sub.footer(examples_of(name));
     sub.callback([this, command] { chosen_ = command; });
     return sub;
   }
@@ -228,6 +233,7 @@ class CommandLine {
   void add_model_commands() {
     CLI::App& run = add_on_model("run", "Run a graph on the oracle and print the verdict", run_command);
     add_input_options(run);
+    option(run, "--jobs", arguments_.jobs, "J", "Threads for large convolutions (default 1)");
     option(run, "--level", arguments_.level, "L", "The TOSA level: 8k (the default) or none")
         .transform(CLI::IsMember({"8k", "none"}, CLI::ignore_case));
 
@@ -293,29 +299,20 @@ class CommandLine {
   Command chosen_ = nullptr;
 };
 
-int run(int argc, char** argv) {
+}  // namespace
+
+Answer execute(const std::string& program, const std::vector<std::string>& words) {
   formats::keep_freed_memory();
   CommandLine command_line;
   Report report;
   try {
-    report = command_line.run(argc, argv);
+    report = command_line.run(program, words);
   } catch (const Error& error) {
     report = report_of(error);
   } catch (const std::bad_alloc&) {
     report = report_of(Error(ErrorKind::kBadInput, "out of memory"));
   }
-  print(report, command_line.wants_json());
-  return static_cast<int>(report.status);
+  return {std::move(report), command_line.wants_json()};
 }
 
-}  // namespace
 }  // namespace tosafuzz::cli
-
-int main(int argc, char** argv) {
-  try {
-    return tosafuzz::cli::run(argc, argv);
-  } catch (const std::exception& error) {
-    static_cast<void>(std::fprintf(stderr, "tosafuzz: %s\n", error.what()));
-    return static_cast<int>(tosafuzz::cli::ExitStatus::kBadInput);
-  }
-}

@@ -1,0 +1,96 @@
+"""Running the command line: as the program that the package carries or, for a Python target, in a copy of this process."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import traceback
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO, Any, NoReturn
+
+from . import _native
+from ._errors import Error, error_of, text_of
+from ._functions import Function, flush_streams, offer
+
+_SCRIPTS = Path(sysconfig.get_path("scripts"))
+_PROGRAM = Path(_native.__file__).parent / "bin" / "tosafuzz"
+
+
+def _path_with_own_scripts() -> str:
+    """So that a peer that pip put beside tosafuzz is found, even if the environment is not activated."""
+    return f"{os.environ.get('PATH', os.defpath)}{os.pathsep}{_SCRIPTS}"
+
+
+def _name_for_findings() -> str:
+    script = _SCRIPTS / "tosafuzz"
+    return str(script if script.exists() else _PROGRAM)
+
+
+def _execute_here(words: Sequence[str], out: IO[bytes], errors: IO[bytes]) -> int:
+    os.environ["PATH"] = _path_with_own_scripts()
+    status, text, complaint = _native.execute(os.fsencode(_name_for_findings()), list(map(os.fsencode, words)))
+    out.write(text)
+    out.flush()
+    errors.write(b"tosafuzz: " + complaint + b"\n" if complaint else b"")
+    errors.flush()
+    return status
+
+
+def _execute_in_fork(words: list[str], function: Function, out: IO[bytes], errors: IO[bytes]) -> int:
+    """A fork has the function as it is, with all that it refers to, and keeps the campaign's signals and workers."""
+    flush_streams()
+    child = os.fork()
+    if child == 0:
+        status = 2
+        try:
+            for number in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(number, signal.SIG_DFL)
+            status = _execute_here([*words, f"--target={offer(function)}"], out, errors)
+        except BaseException:
+            errors.write(traceback.format_exc().encode())
+            errors.flush()
+        finally:
+            os._exit(status)
+    try:
+        return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    except BaseException:
+        os.kill(child, signal.SIGTERM)
+        os.waitpid(child, 0)
+        raise
+
+
+def command(words: Sequence[str | os.PathLike[str]], function: Function | None = None) -> tuple[int, dict[str, Any]]:
+    """Gives the exit status and what --json prints, or raises the error that it names."""
+    arguments = [*map(os.fspath, words), "--json"]
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
+        if function is None:
+            environment = os.environ | {"PATH": _path_with_own_scripts()}
+            status = subprocess.call(
+                [_name_for_findings(), *arguments], executable=_PROGRAM, env=environment, stdout=out, stderr=errors
+            )
+        else:
+            status = _execute_in_fork(arguments, function, out, errors)
+        out.seek(0)
+        errors.seek(0)
+        printed, complaint = out.read(), text_of(errors.read()).strip()
+    if not printed:
+        raise Error(f"tosafuzz ended with status {status}: {complaint}")
+    report: dict[str, Any] = json.loads(printed)
+    if "error" in report:
+        raise error_of(report["verdict"], report["error"], report["cause"])
+    return status, report
+
+
+def main() -> NoReturn:
+    words = sys.argv[1:]
+    # A campaign's settings may name a Python target too.
+    if any("python:" in word or word.startswith(("--resume", "--config")) for word in words):
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        sys.exit(_execute_here(words, sys.stdout.buffer, sys.stderr.buffer))
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)  # Python ignores these, and so would the program.
+    os.execve(_PROGRAM, [_name_for_findings(), *words], os.environ | {"PATH": _path_with_own_scripts()})
