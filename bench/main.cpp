@@ -26,6 +26,7 @@ void run_round(const std::filesystem::path& scratch) {
   compare_serializers(round);
   measure_scaling(round);
   run_suites(round);
+  if (!round.results.timings.empty()) measure_yardsticks(round);
   if (round.plan.round == 0) compare_vela_releases(round);
   formats::write_file(scratch / kRoundFile, as_bytes(triage::json_text(bench_json(round.results))));
 }

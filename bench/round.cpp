@@ -2,24 +2,17 @@
 
 #include <sys/utsname.h>
 
-#include <array>
 #include <cstdlib>
 #include <ctime>
 
 #include "bench/machine.h"
 #include "formats/file.h"
 #include "kernels/lanes.h"
+#include "reports/times.h"
 #include "targets/workers.h"
 
 namespace tosafuzz::bench {
 namespace {
-
-std::string utc_now() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts))};
-}
 
 bool may_skip() {
   const char* required = std::getenv("TOSAFUZZ_REQUIRE_DATA");
@@ -31,7 +24,7 @@ bool may_skip() {
 Round::Round(Plan round_plan) : plan(std::move(round_plan)) {
   utsname system{};
   uname(&system);
-  results.started = utc_now();
+  results.started = reports::utc_text(std::time(nullptr));
   results.machine = {{"cpu", field_in("/proc/cpuinfo", "model name").value_or(system.machine)},
                      {"cores", std::to_string(targets::available_processors())},
                      {"instruction_set", kernels::instruction_set()},

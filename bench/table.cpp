@@ -105,4 +105,29 @@ std::string to_text(const reports::BenchRun& run) {
          vela_table(run.vela) + comparisons_table(run.comparisons) + aligned(skipped, "<<");
 }
 
+std::string to_text(const reports::Regressions& found) {
+  std::vector<Cells> rows{{"against the baseline", "before", "now", ""}};
+  const auto add_times = [&](const std::vector<reports::Change>& changes, std::string_view verdict) {
+    for (const reports::Change& each : changes) {
+      rows.push_back({each.name, with_prefix(each.before, "s"), with_prefix(each.after, "s"),
+                      fmt::format("{}: {:.2f} times the time (p = {:.1g})", verdict, each.ratio, each.chance)});
+    }
+  };
+  const auto add_counts = [&](const std::vector<reports::Change>& changes, const char* verdict) {
+    for (const reports::Change& each : changes) {
+      rows.push_back({each.name, fmt::format("{:.0f}", each.before), fmt::format("{:.0f}", each.after), verdict});
+    }
+  };
+  add_times(found.slower, "SLOWER");
+  add_counts(found.greater_counts, "GREATER");
+  add_times(found.faster, "faster");
+  add_counts(found.smaller_counts, "smaller");
+  std::string text = aligned(rows, "<>><");
+  text += fmt::format("\n{} regressions in {} timings and {} counts; the machine took {:.2f} times as long\n",
+                      found.slower.size() + found.greater_counts.size(), found.timings, found.counts,
+                      found.machine_ratio);
+  for (const std::string& note : found.notes) text += fmt::format("  {}\n", printable(note));
+  return text;
+}
+
 }  // namespace tosafuzz::bench

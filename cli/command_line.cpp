@@ -289,6 +289,7 @@ class CommandLine {
     option(bench, "--rounds", arguments_.rounds, "N", "How often to measure everything (default 15, or 1 if quick)");
     bench.add_flag("--quick", arguments_.quick, "Short campaigns and few turns, to see that everything works");
     option(bench, "--baseline", arguments_.baseline, "FILE", "An earlier bench.json; a regression makes the status 1");
+    option(bench, "--stored", arguments_.stored, "FILE", "Measure nothing, and take this bench.json as the run");
     option(bench, "--data", arguments_.data, "DIR", "Holds cases in models/, and their originals in tflite/");
     option(bench, "--python", arguments_.python, "PROGRAM", "A Python that has ai-edge-litert");
     option(bench, "--vela", arguments_.velas, "PROGRAM", "A release of Vela; the first is fuzzed and simulated");

@@ -47,6 +47,7 @@ struct Arguments {
   std::optional<std::string> against;
   std::optional<std::string> rounds;
   std::optional<std::string> baseline;
+  std::optional<std::string> stored;
   std::optional<std::string> data;
   std::optional<std::string> python;
   std::optional<std::string> history;

@@ -1,10 +1,8 @@
 tosafuzz_library(reports
-  SOURCES benchmarks.cpp checks.cpp junit.cpp markdown.cpp merge.cpp regroup.cpp results.cpp
-  USES triage)
-
+  SOURCES benchmarks.cpp checks.cpp junit.cpp markdown.cpp merge.cpp regressions.cpp regroup.cpp results.cpp inputs.cpp
+          times.cpp dashboard.cpp database.cpp history.cpp page.cpp pictures.cpp portrait.cpp run.cpp standing.cpp
+  USES triage
+  PRIVATE SQLite::SQLite3)
 include(site/Embed.cmake)
-target_sources(tosafuzz_reports PRIVATE
-  inputs.cpp times.cpp dashboard.cpp database.cpp history.cpp page.cpp pictures.cpp portrait.cpp run.cpp standing.cpp)
-target_link_libraries(tosafuzz_reports PRIVATE SQLite::SQLite3)
 
-tosafuzz_tests(reports SOURCES dashboard_test.cpp history_test.cpp pages_test.cpp)
+tosafuzz_tests(reports SOURCES dashboard_test.cpp history_test.cpp pages_test.cpp regressions_test.cpp)

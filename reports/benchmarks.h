@@ -10,6 +10,7 @@
 namespace tosafuzz::reports {
 
 inline constexpr int kBenchFormat = 1;
+inline constexpr std::string_view kBenchFile = "bench.json";
 
 /// `values` must not be empty.
 double median_of(std::vector<double> values);

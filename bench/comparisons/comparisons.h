@@ -15,6 +15,7 @@ void compare_simulator(Round& round);
 void compare_campaigns(Round& round);
 void compare_serializers(Round& round);
 void compare_vela_releases(Round& round);
+void measure_yardsticks(Round& round);
 
 // scaling.cpp
 void measure_scaling(Round& round);

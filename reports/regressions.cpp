@@ -1,0 +1,153 @@
+#include "reports/regressions.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numbers>
+
+#include "formats/error.h"
+
+namespace tosafuzz::reports {
+namespace {
+
+/// An entry of the baseline, and the run's of the same name.
+template <class Entry>
+using Namesakes = std::vector<std::pair<const Entry*, const Entry*>>;
+
+template <class Entry>
+Namesakes<Entry> namesakes_in(const std::vector<Entry>& before, const std::vector<Entry>& after) {
+  std::map<std::string_view, const Entry*> earlier;
+  for (const Entry& entry : before) earlier[entry.name] = &entry;
+  Namesakes<Entry> pairs;
+  for (const Entry& entry : after) {
+    if (const auto found = earlier.find(entry.name); found != earlier.end()) pairs.emplace_back(found->second, &entry);
+  }
+  return pairs;
+}
+
+/// `wins` of the n * m pairs have the later value greater. `ties` is the sum of t^3 - t over groups of t equal values.
+double chance_of_wins(double wins, double n, double m, double ties) {
+  const double variance = n * m / 12 * (n + m + 1 - ties / ((n + m) * (n + m - 1)));
+  if (variance <= 0) return 1;
+  return std::erfc((wins - n * m / 2 - 0.5) / std::sqrt(variance) / std::numbers::sqrt2) / 2;
+}
+
+/// The lower quartile: a busy machine only ever adds time.
+double undisturbed(std::vector<double> seconds) {
+  std::ranges::sort(seconds);
+  return seconds[(seconds.size() - 1) / 4];
+}
+
+std::vector<double> scaled_by(std::vector<double> seconds, double factor) {
+  for (double& each : seconds) each *= factor;
+  return seconds;
+}
+
+std::string machine_of(const BenchRun& run) {
+  const auto field = [&](const char* key) { return run.machine.contains(key) ? run.machine.at(key) : "unknown"; };
+  return fmt::format("{} with {}", field("cpu"), field("instruction_set"));
+}
+
+void compare_counts(const BenchRun& baseline, const BenchRun& run, Regressions& found) {
+  for (const auto& [before, after] : namesakes_in(baseline.counts, run.counts)) {
+    ++found.counts;
+    if (before->value == after->value) continue;
+    (after->value > before->value ? found.greater_counts : found.smaller_counts)
+        .push_back({after->name, static_cast<double>(before->value), static_cast<double>(after->value)});
+  }
+}
+
+void compare_timings(const BenchRun& baseline, const BenchRun& run, Regressions& found) {
+  Namesakes<Timing> pairs = namesakes_in(baseline.timings, run.timings);
+  const auto leave_out = [&](std::string_view because, const auto& applies) {
+    const size_t count = std::erase_if(pairs, [&](const auto& pair) { return applies(*pair.first, *pair.second); });
+    if (count > 0) found.notes.push_back(fmt::format("{} timings were not compared: {}", count, because));
+  };
+  leave_out("they did other amounts of work", [](const Timing& a, const Timing& b) { return a.work != b.work; });
+
+  std::vector<double> of_peers;
+  for (const auto& [before, after] : pairs) {
+    if (after->is_peer) of_peers.push_back(undisturbed(after->seconds) / undisturbed(before->seconds));
+  }
+  if (!of_peers.empty()) found.machine_ratio = median_of(of_peers);
+  std::erase_if(pairs, [](const auto& pair) { return pair.second->is_peer; });
+
+  const double significant = kGateSignificance / static_cast<double>(std::max<size_t>(pairs.size(), 1));
+  leave_out("the rank test needs more rounds", [&](const Timing& a, const Timing& b) {
+    const auto n = static_cast<double>(a.seconds.size());
+    const auto m = static_cast<double>(b.seconds.size());
+    return chance_of_wins(n * m, n, m, 0) > significant;
+  });
+  found.timings = std::ssize(pairs);
+
+  // The machine's speed can excuse a change, and is never the reason for one.
+  const auto change = [&](const Timing& from, const Timing& to, double machine_ratio) {
+    const std::vector<double> excused = scaled_by(to.seconds, 1 / std::max(machine_ratio, 1.0));
+    return std::pair(undisturbed(excused) / undisturbed(from.seconds), chance_of_ranking_above(from.seconds, excused));
+  };
+  for (const auto& [before, after] : pairs) {
+    const Change both{after->name, undisturbed(before->seconds), undisturbed(after->seconds)};
+    if (const auto [ratio, chance] = change(*before, *after, found.machine_ratio);
+        ratio >= kLeastSlowdown && chance <= significant) {
+      found.slower.push_back({both.name, both.before, both.after, ratio, chance});
+    }
+    if (const auto [ratio, chance] = change(*after, *before, 1 / found.machine_ratio);
+        ratio >= kLeastSlowdown && chance <= significant) {
+      found.faster.push_back({both.name, both.before, both.after, 1 / ratio, chance});
+    }
+  }
+}
+
+}  // namespace
+
+double chance_of_ranking_above(std::span<const double> before, std::span<const double> after) {
+  std::map<double, std::pair<double, double>> counts;
+  for (const double value : before) ++counts[value].first;
+  for (const double value : after) ++counts[value].second;
+  double wins = 0;
+  double ties = 0;
+  double below = 0;
+  for (const auto& [value, count] : counts) {
+    wins += count.second * (below + count.first / 2);
+    below += count.first;
+    const double equal = count.first + count.second;
+    ties += equal * equal * equal - equal;
+  }
+  return chance_of_wins(wins, below, static_cast<double>(after.size()), ties);
+}
+
+Regressions find_regressions(const BenchRun& baseline, const BenchRun& run) {
+  Regressions found;
+  compare_counts(baseline, run, found);
+  if (machine_of(baseline) == machine_of(run)) {
+    compare_timings(baseline, run, found);
+  } else {
+    found.notes.push_back(fmt::format("no timings were compared: the baseline is from {}, and this run from {}",
+                                      machine_of(baseline), machine_of(run)));
+  }
+  const size_t unmatched = baseline.timings.size() - namesakes_in(baseline.timings, run.timings).size() +
+                           baseline.counts.size() - static_cast<size_t>(found.counts);
+  if (unmatched > 0) found.notes.push_back(fmt::format("{} figures of the baseline are not in this run", unmatched));
+  return found;
+}
+
+nlohmann::json regressions_json(const Regressions& found) {
+  const auto list = [](const std::vector<Change>& changes) {
+    nlohmann::json entries = nlohmann::json::array();
+    for (const Change& each : changes) {
+      entries.push_back({{"name", each.name}, {"before", each.before}, {"after", each.after}});
+      if (each.ratio > 0) entries.back().update({{"ratio", each.ratio}, {"p", each.chance}});
+    }
+    return entries;
+  };
+  return {{"slower", list(found.slower)},
+          {"faster", list(found.faster)},
+          {"greater_counts", list(found.greater_counts)},
+          {"smaller_counts", list(found.smaller_counts)},
+          {"timings", found.timings},
+          {"counts", found.counts},
+          {"machine_ratio", found.machine_ratio},
+          {"notes", found.notes}};
+}
+
+}  // namespace tosafuzz::reports
