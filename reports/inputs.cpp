@@ -23,18 +23,17 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
 }
 
 ReportInputs find_inputs(std::span<const std::filesystem::path> paths) {
-  constexpr std::string_view kName = "bench.json";
   ReportInputs inputs;
   bool has_campaign = false;
   for (const std::filesystem::path& path : paths) {
-    const std::vector<std::filesystem::path> folders = folders_with(path, kName);
+    const std::vector<std::filesystem::path> folders = folders_with(path, kBenchFile);
     const bool has_summary = !folders_with(path, kSummaryFile).empty();
     has_campaign = has_campaign || has_summary;
     if (has_summary || folders.empty()) inputs.campaigns.push_back(path);
     for (const std::filesystem::path& folder : folders) {
       const Result<void> loaded = attempt([&] {
-        const Bytes text = formats::read_file(folder / kName);
-        inputs.benches.push_back(with_context((folder / kName).string(), [&] { return parse_bench(as_text(text)); }));
+        const Bytes text = formats::read_file(folder / kBenchFile);
+        inputs.benches.push_back(with_context((folder / kBenchFile).string(), [&] { return parse_bench(as_text(text)); }));
       });
       if (!loaded) inputs.problems.push_back(loaded.error().message());
     }
@@ -42,7 +41,7 @@ ReportInputs find_inputs(std::span<const std::filesystem::path> paths) {
   if (has_campaign) return inputs;
   for (const std::filesystem::path& path : std::exchange(inputs.campaigns, {})) {
     inputs.problems.push_back(
-        fmt::format("{}: there is no {} or {} at or below it", path.string(), kSummaryFile, kName));
+        fmt::format("{}: there is no {} or {} at or below it", path.string(), kSummaryFile, kBenchFile));
   }
   if (inputs.benches.empty()) {
     fail(ErrorKind::kBadInput, "{}", inputs.problems.empty() ? "nothing to report" : inputs.problems.front());

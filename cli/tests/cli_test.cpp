@@ -63,6 +63,21 @@ TEST_F(Cli, ReduceWritesNothingWithoutAFailureAndNeverOverACase) {
   expect_one_line("fuzz --known cases", 2, "finding.json");
 }
 
+TEST_F(Cli, TheGateComparesTwoStoredRuns) {
+  const auto store = [&](std::string_view file, std::string name, double seconds) {
+    const reports::Timing timing{std::move(name), std::vector<double>(15, seconds)};
+    folder_.write(file, bench_json(reports::BenchRun{.started = "2026-01-02T03:04:05Z", .timings = {timing}}).dump());
+  };
+  store("before/bench.json", "kernels/add", 1.0);
+  store("after.json", "kernels/add", 1.2);
+  store("other.json", "kernels/sub", 1.0);
+  const Finished slower = run("bench --stored after.json --baseline before --json");
+  EXPECT_EQ(slower.status, 1);
+  EXPECT_EQ(slower.json()["gate"]["slower"][0]["name"], "kernels/add");
+  EXPECT_EQ(run("bench --stored before --baseline after.json").status, 0);
+  EXPECT_EQ(run("bench --stored other.json --baseline before").status, 2);
+}
+
 TEST_F(Cli, ASettingsFileFillsInWhatTheCommandLineLeavesOut) {
   folder_.write("night.json",
                 R"({"target": ["oracle", "builtin"], "seed": 5, "time": "8h", "out": "o", "invalid": false,

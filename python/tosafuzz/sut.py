@@ -68,7 +68,7 @@ class TosaSUTRunner(TosaTestRunner):  # type: ignore[misc]
         """`check` would stop at the oracle's verdict, and say nothing of the target."""
         _, report = command(["replay", self.descFilePath.absolute(), f"--target={target}"])
         (case,) = report["results"]
-        if case["kind"] == "skipped":
-            raise Unsupported(case["detail"])
+        if case["outcome"] == "skipped":
+            raise Unsupported(case["detail"] or case["reason"])
         verdicts = {"agreed": _Graph.TOSA_ERROR, "accepted_invalid": _Graph.TOSA_VALID}
-        return verdicts.get(case["kind"], _Graph.OTHER_ERROR), case["detail"]
+        return verdicts.get(case["outcome"], _Graph.OTHER_ERROR), case["detail"]
