@@ -4,7 +4,6 @@ if(NOT TOSAFUZZ_BENCH)
   return()
 endif()
 
-find_package(benchmark REQUIRED)
 add_executable(tosafuzz_bench
   graphs.cpp machine.cpp main.cpp models.cpp round.cpp timer.cpp peers/server.cpp peers/vela.cpp
   comparisons/campaigns.cpp comparisons/oracle.cpp comparisons/scaling.cpp comparisons/serializer.cpp
@@ -25,7 +24,7 @@ target_include_directories(tosafuzz_bench SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_
 file(GLOB installed ${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/tosa_tools)
 find_path(TOSAFUZZ_TOSA_TOOLS lib64/libtosa_reference_model_lib.a PATHS ${installed} NO_DEFAULT_PATH
           DOC "The folder of the Python package tosa_tools")
-if(TOSAFUZZ_TOSA_TOOLS AND EXISTS ${TOSAFUZZ_TOSA_TOOLS})
+if(TOSAFUZZ_TOSA_TOOLS AND EXISTS ${TOSAFUZZ_TOSA_TOOLS} AND NOT SKBUILD)
   set(arm ${TOSAFUZZ_TOSA_TOOLS})
   file(GLOB openmp ${arm}.libs/libomp-*.so)
   file(GLOB release ${arm}-*.dist-info)

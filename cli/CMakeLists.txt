@@ -6,6 +6,7 @@ set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 
 add_executable(tosafuzz program.cpp)
 target_link_libraries(tosafuzz PRIVATE tosafuzz_cli)
+target_include_directories(tosafuzz_cli SYSTEM PRIVATE ${TOSAFUZZ_CLI11})
 target_compile_definitions(tosafuzz_cli PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
 tosafuzz_tests(cli SOURCES cli_test.cpp)

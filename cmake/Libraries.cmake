@@ -56,3 +56,12 @@ function(tosafuzz_pytest name path)
     LABELS peers TIMEOUT 1500 SKIP_RETURN_CODE 77 SKIP_REGULAR_EXPRESSION "\n[0-9]+ passed, [0-9]+ skipped"
     ENVIRONMENT "TOSAFUZZ_PROGRAM=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tosafuzz;${ARGN}")
 endfunction()
+
+# tosafuzz_install_licences(DESTINATION folder [COMPONENT name]): the notices of the libraries that are compiled in or
+# that a wheel carries, if they came as Debian packages.
+function(tosafuzz_install_licences)
+  foreach(package libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libjs-chart.js libxxhash-dev libzip-dev
+                  libbenchmark-dev nlohmann-json3-dev)
+    install(FILES /usr/share/doc/${package}/copyright ${ARGN} RENAME ${package} OPTIONAL)
+  endforeach()
+endfunction()

@@ -4,11 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
-build_packages=(
-  g++ cmake ninja-build flatbuffers-compiler libflatbuffers-dev libfmt-dev libhwy-dev nlohmann-json3-dev libcli11-dev
-  libxxhash-dev libzip-dev pkg-config libgtest-dev libgmock-dev librapidcheck-dev libbenchmark-dev libsqlite3-dev
-  libjs-chart.js
-)
+mapfile -t build_packages <"$root/cmake/packages.txt"
 
 # install_packages NAME...: installs those of the Debian packages that are missing.
 install_packages() {

@@ -1,4 +1,3 @@
-find_library(TOSAFUZZ_XXHASH xxhash REQUIRED)
 tosafuzz_library(fuzz
   SOURCES campaign.cpp checkpoint.cpp conform.cpp coverage.cpp examiner.cpp gate.cpp groups.cpp known.cpp ledger.cpp
           replay.cpp settings.cpp summary.cpp trial.cpp

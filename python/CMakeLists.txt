@@ -23,8 +23,14 @@ set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(nanobind-static PRIVATE -w)
 
 if(SKBUILD)
-  install(TARGETS _native DESTINATION tosafuzz COMPONENT python)
-  install(TARGETS tosafuzz DESTINATION tosafuzz/bin COMPONENT python)
+  # The wheel carries the shared libraries that a machine with Python need not have.
+  set_target_properties(_native PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  set_target_properties(${programs} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+  install(TARGETS _native RUNTIME_DEPENDENCY_SET libraries DESTINATION tosafuzz COMPONENT python)
+  install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries DESTINATION tosafuzz/bin COMPONENT python)
+  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION tosafuzz/lib COMPONENT python
+          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|hwy|xxhash|zip)[.]" PRE_EXCLUDE_REGEXES ".*")
+  tosafuzz_install_licences(DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python)
 else()
   set(package ${CMAKE_CURRENT_BINARY_DIR}/tosafuzz)
   set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -1,11 +1,5 @@
 # Joins this folder's files and Chart.js into the header site.h, so that tosafuzz needs no file beside it.
 
-find_file(TOSAFUZZ_CHART_JS NAMES chart.min.js chart.umd.js PATHS /usr/share/javascript/chart.js
-          DOC "Chart.js 3 or later, built for a script element")
-if(NOT TOSAFUZZ_CHART_JS)
-  message(FATAL_ERROR "Chart.js was not found. Install libjs-chart.js, or set TOSAFUZZ_CHART_JS to its chart.min.js.")
-endif()
-
 # embed(VARIABLE file...)
 function(embed variable)
   set(whole "")
