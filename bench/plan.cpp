@@ -10,11 +10,15 @@
 
 namespace tosafuzz::bench {
 
-Plan default_plan(const std::filesystem::path& program) {
-  const std::filesystem::path checkout = program.parent_path().parent_path().parent_path();
+std::filesystem::path own_folder() {
+  std::error_code error;
+  return std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+}
+
+Plan default_plan() {
+  const std::filesystem::path checkout = own_folder().parent_path().parent_path();
   const char* data = std::getenv("TOSAFUZZ_DATA");
-  Plan plan{.data = data != nullptr && *data != '\0' ? data : checkout.parent_path() / "shared/data",
-            .program = program};
+  Plan plan{.data = data != nullptr && *data != '\0' ? data : checkout.parent_path() / "shared/data"};
   const std::filesystem::path peers = checkout / ".venv";
   if (formats::is_folder(peers)) {
     plan.python = peers / "bin/python3";

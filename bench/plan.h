@@ -19,7 +19,7 @@ struct Plan {
   std::string python = "python3";
   /// Names or paths of Vela's releases. The first is the one that is fuzzed, and whose builds are simulated.
   std::vector<std::string> velas{"vela"};
-  /// tosafuzz itself. The programs that measure are beside it.
+  /// tosafuzz itself.
   std::filesystem::path program;
 
   // Set for each round.
@@ -30,6 +30,9 @@ struct Plan {
 
 /// With the data and the peers where the tests find them, if `program` is in a checkout's build folder.
 Plan default_plan(const std::filesystem::path& program);
+
+/// Where the programs that measure are. The Python package's command is elsewhere, and only starts this one.
+std::filesystem::path own_folder();
 
 /// Whether the plan's filter finds something in the name. Throws kBadInput if it is no regular expression.
 bool wants(const Plan& plan, const std::string& name);

@@ -20,7 +20,11 @@ def to_raw(arrays: Arrays) -> list[RawArray]:
     if not isinstance(arrays, Sequence) or isinstance(arrays, str | bytes):
         raise BadInput(f"expected a NumPy array or a list of them, but found {type(arrays).__name__}")
     raw = []
-    for array in map(np.asarray, arrays):
+    for values in arrays:
+        try:
+            array = np.asarray(values)
+        except ValueError as error:
+            raise BadInput(f"the values are no array: {error}") from None
         dtype = array.dtype
         if dtype.kind not in "biufV" or dtype.itemsize > 8 or dtype.names:
             raise BadInput(f"an array of {dtype} is no TOSA tensor")

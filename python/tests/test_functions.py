@@ -1,0 +1,112 @@
+"""Python functions as targets."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from peers import identical
+
+import tosafuzz
+
+GRAPH = """
+input %x: i32[2,3]
+%a: i32[2,3] = BITWISE_NOT(%x)
+%b: i32[2,3] = CLZ(%a)
+%y: i32[2,3] = ADD(%b, %b)
+output(%y)
+"""
+
+
+def wrong_after_clz(case):
+    outputs = tosafuzz.run(case)
+    return [np.bitwise_not(output) for output in outputs] if "CLZ" in case.operators else outputs
+
+
+def raising(error):
+    def function(case):
+        raise error
+
+    return function
+
+
+@pytest.mark.parametrize(
+    ("function", "kind", "detail"),
+    [
+        (tosafuzz.run, "agreed", ""),
+        (lambda case: case.expected[0].astype(np.int64), "agreed", ""),
+        (wrong_after_clz, "wrong_result", ""),
+        (lambda case: [], "lost_io", "gives 0 outputs, but the graph has 1"),
+        (lambda case: case.expected[0].T, "lost_io", "output 0"),
+        (lambda case: None, "internal_error", "NoneType"),
+        (lambda case: os.abort(), "crash", ""),
+        (lambda case: sys.exit(0), "internal_error", "SystemExit"),
+        (raising(KeyError("axis")), "internal_error", "KeyError: 'axis'"),
+        (raising(NotImplementedError("no CLZ")), "skipped", "no CLZ"),
+        (raising(tosafuzz.Unsupported("no CLZ")), "skipped", "no CLZ"),
+    ],
+)
+def test_each_ending_has_its_kind(function, kind, detail):
+    checked = tosafuzz.check(tosafuzz.Case.from_text(GRAPH), function)
+    assert (checked.kind, bool(checked)) == (kind, kind == "agreed")
+    assert detail in checked.detail
+
+
+def test_a_target_may_be_a_string():
+    case = tosafuzz.Case.from_text(GRAPH)
+    assert tosafuzz.check(case, "builtin:npu=ethos-u65-256", np.zeros((2, 3), int)).report["stage"] == "simulator"
+    with pytest.raises(tosafuzz.BadInput, match="unknown target 'nothing'"):
+        tosafuzz.check(case, "nothing")
+
+
+def test_reduction_leaves_the_operator_at_fault(tmp_path):
+    case = tosafuzz.Case.from_text(GRAPH)
+    assert tosafuzz.reduce(case, tosafuzz.run, out=tmp_path / "none") is None
+    finding = tosafuzz.reduce(case, wrong_after_clz, out=tmp_path / "small")
+    assert finding.kind == "wrong_result"
+    assert tosafuzz.load(finding.folder).operators == ["CLZ"]
+
+
+def test_a_campaign_finds_the_fault_and_the_next_knows_it(tmp_path):
+    first = tosafuzz.fuzz(wrong_after_clz, cases=150, max_operators=8, out=tmp_path / "first")
+    assert first.cases == 150
+    assert first.findings
+    for finding in first.findings:
+        small = tosafuzz.load(finding.folder)
+        assert "CLZ" in small.operators
+        assert not identical(wrong_after_clz(small), small.expected)
+    second = tosafuzz.fuzz(wrong_after_clz, cases=150, max_operators=8, known=first.folder, out=tmp_path / "second")
+    assert {f.name for f in second.findings if not f.report.get("known")}.isdisjoint(f.name for f in first.findings)
+
+
+def test_a_function_gets_only_what_it_declares(tmp_path):
+    @tosafuzz.supports(operators=["ADD", "MAXIMUM"], types=["int32"], version="7")
+    def narrow(case):
+        assert set(case.operators) <= {"ADD", "MAXIMUM"}
+        return tosafuzz.run(case)
+
+    summary = tosafuzz.fuzz(narrow, cases=50, out=tmp_path)
+    assert (summary.compared, summary.findings) == (50, [])
+    checked = tosafuzz.check(tosafuzz.Case.from_text(GRAPH), narrow)
+    assert (checked.kind, checked.report["version"]) == ("skipped", "7")
+
+
+def test_a_campaign_that_compares_nothing_fails(tmp_path):
+    with pytest.raises(tosafuzz.BadInput, match="nothing was compared"):
+        tosafuzz.fuzz(raising(NotImplementedError()), cases=5, out=tmp_path)
+
+
+def test_the_command_imports_a_function(tmp_path):
+    def check(name):
+        command = [sys.executable, "-B", "-m", "tosafuzz", "check", "graph.txt", "--json"]
+        done = subprocess.run([*command, "--target", f"python:function={name}"], cwd=tmp_path, capture_output=True)
+        return done.returncode, json.loads(done.stdout)
+
+    (tmp_path / "graph.txt").write_text(GRAPH)
+    (tmp_path / "mine.py").write_text("def zeros(case):\n    print('chatter')\n    return case.inputs[0] * 0 - 1\n")
+    status, report = check("mine:zeros")
+    assert (status, report["kind"], report["target"]) == (1, "wrong_result", "python:function=mine:zeros")
+    status, report = check("mine:nothing")
+    assert (status, "cannot import mine:nothing" in report["error"]) == (2, True)
