@@ -19,8 +19,6 @@ struct Plan {
   std::string python = "python3";
   /// Names or paths of Vela's releases. The first is the one that is fuzzed, and whose builds are simulated.
   std::vector<std::string> velas{"vela"};
-  /// tosafuzz itself.
-  std::filesystem::path program;
 
   // Set for each round.
   int round = 0;
@@ -28,10 +26,10 @@ struct Plan {
   std::filesystem::path scratch;
 };
 
-/// With the data and the peers where the tests find them, if `program` is in a checkout's build folder.
-Plan default_plan(const std::filesystem::path& program);
+/// With the data and the peers where the tests find them, if this program is in a checkout's build folder.
+Plan default_plan();
 
-/// Where the programs that measure are. The Python package's command is elsewhere, and only starts this one.
+/// Holds tosafuzz itself, and the programs that measure.
 std::filesystem::path own_folder();
 
 /// Whether the plan's filter finds something in the name. Throws kBadInput if it is no regular expression.

@@ -76,7 +76,7 @@ BenchRun merge_rounds(std::span<const BenchRun> rounds) {
 
 BenchRun run_rounds(Plan plan, int rounds, const std::function<void(int)>& starting) {
   wants(plan, {});
-  const std::filesystem::path measurer = plan.program.parent_path() / "tosafuzz_bench";
+  const std::filesystem::path measurer = own_folder() / "tosafuzz_bench";
   if (!formats::path_exists(measurer)) {
     fail(ErrorKind::kBadInput, "{} is missing; build it with 'cmake --build build --target tosafuzz_bench'",
          measurer.string());

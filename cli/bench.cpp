@@ -17,7 +17,7 @@ constexpr int kDefaultRounds = 15;
 constexpr int kMostRounds = 100;
 
 bench::Plan plan_of(const Arguments& arguments) {
-  bench::Plan plan = bench::default_plan(arguments.program);
+  bench::Plan plan = bench::default_plan();
   plan.filter = arguments.filter;
   plan.quick = arguments.quick;
   if (arguments.data) {

@@ -57,7 +57,7 @@ void memory_growth(Round& round, const std::string& name, const Growth& growth, 
   const std::string stream = round.plan.scratch / "scaled.tflite";
   const auto peak_for = [&](int scale) {
     formats::write_file(graph, tosa::serialize((scale == 0 ? layered_example(1, 4, 4) : growth.example(scale)).graph));
-    const std::string program = round.plan.program;
+    const std::string program = own_folder() / "tosafuzz";
     if (command == "run") return static_cast<double>(peak_memory_of({program, "run", graph}));
     const int64_t compiling = peak_memory_of({program, "compile", graph, "-o", stream});
     return static_cast<double>(command == "compile" ? compiling : peak_memory_of({program, "sim", stream}));
@@ -93,7 +93,7 @@ void measure_memory(Round& round) {
   const std::string name = "scaling/memory/run/mobilenet";
   round.measure(name, [&] {
     const std::filesystem::path folder = read_model(round.plan, kMobileNet).folder;
-    const auto peak = static_cast<double>(peak_memory_of({round.plan.program, "run", folder}));
+    const auto peak = static_cast<double>(peak_memory_of({own_folder() / "tosafuzz", "run", folder}));
     round.add_comparison(name, peak / 1e6, "MB at the peak, for the whole process", {.at_most = 64});
   });
 }

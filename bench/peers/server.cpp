@@ -14,7 +14,7 @@ constexpr std::chrono::minutes kPeerPatience{10};
 Server Server::arm(Round& round) {
   return {round,
           "tosa-tools",
-          {round.plan.program.parent_path() / "tosafuzz_bench_arm"},
+          {own_folder() / "tosafuzz_bench_arm"},
           "run testing/peers/install, then configure and build again"};
 }
 

@@ -30,6 +30,11 @@ def _name_for_findings() -> str:
     return str(script if script.exists() else _PROGRAM)
 
 
+def _needs_python(words: Sequence[str]) -> bool:
+    """Whether the words may name a Python target, themselves or through a campaign's settings."""
+    return any("python:" in word or word.startswith(("--resume", "--config")) for word in words)
+
+
 def _execute_here(words: Sequence[str], out: IO[bytes], errors: IO[bytes]) -> int:
     os.environ["PATH"] = _path_with_own_scripts()
     status, text, complaint = _native.execute(os.fsencode(_name_for_findings()), list(map(os.fsencode, words)))
@@ -40,7 +45,7 @@ def _execute_here(words: Sequence[str], out: IO[bytes], errors: IO[bytes]) -> in
     return status
 
 
-def _execute_in_fork(words: list[str], function: Function, out: IO[bytes], errors: IO[bytes]) -> int:
+def _execute_in_fork(words: list[str], function: Function | None, out: IO[bytes], errors: IO[bytes]) -> int:
     """A fork has the function as it is, with all that it refers to, and keeps the campaign's signals and workers."""
     flush_streams()
     child = os.fork()
@@ -49,7 +54,8 @@ def _execute_in_fork(words: list[str], function: Function, out: IO[bytes], error
         try:
             for number in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(number, signal.SIG_DFL)
-            status = _execute_here([*words, f"--target={offer(function)}"], out, errors)
+            targets = [] if function is None else [f"--target={offer(function)}"]
+            status = _execute_here(words + targets, out, errors)
         except BaseException:
             errors.write(traceback.format_exc().encode())
             errors.flush()
@@ -67,7 +73,7 @@ def command(words: Sequence[str | os.PathLike[str]], function: Function | None =
     """Gives the exit status and what --json prints, or raises the error that it names."""
     arguments = [*map(os.fspath, words), "--json"]
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
-        if function is None:
+        if function is None and not _needs_python(arguments):
             environment = os.environ | {"PATH": _path_with_own_scripts()}
             status = subprocess.call(
                 [_name_for_findings(), *arguments], executable=_PROGRAM, env=environment, stdout=out, stderr=errors
@@ -87,8 +93,7 @@ def command(words: Sequence[str | os.PathLike[str]], function: Function | None =
 
 def main() -> NoReturn:
     words = sys.argv[1:]
-    # A campaign's settings may name a Python target too.
-    if any("python:" in word or word.startswith(("--resume", "--config")) for word in words):
+    if _needs_python(words):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         sys.exit(_execute_here(words, sys.stdout.buffer, sys.stderr.buffer))
     for number in (signal.SIGPIPE, signal.SIGXFSZ):

@@ -45,7 +45,7 @@ def target_named(name):
 
 def test_no_target_is_left_out():
     _, answer = tosafuzz("fuzz", "--target", "nothing", check=False)
-    assert set(answer["error"].split("the names are ")[1].split(", ")) == set(TARGETS)
+    assert set(answer["error"].split("the names are ")[1].split(", ")) == {*TARGETS, "python"}  # See python/tests.
 
 
 @pytest.mark.parametrize("name", TARGETS)
