@@ -33,7 +33,8 @@ class Subject {
   std::vector<Array> arrays_of_outputs(std::span<const Tensor> outputs) const {
     std::vector<Array> arrays;
     for (const Tensor& output : outputs) {
-      const NumberType type = model.output_types.empty() ? info(output.dtype()).storage : model.output_types[arrays.size()];
+      const NumberType type =
+          model.output_types.empty() ? info(output.dtype()).storage : model.output_types[arrays.size()];
       arrays.push_back({type, output.shape(), frontends::to_bytes(type, output)});
     }
     return arrays;
@@ -91,22 +92,30 @@ Case api::case_of(const targets::Job& job) {
 }
 
 void api::check_size(const Array& array) {
-  if (array.type.size < 1 || array.type.size > 8 || element_count(array.shape) * array.type.size != std::ssize(array.data)) {
-    fail(ErrorKind::kBadInput, "has {} bytes, which is no array of {}{}", array.data.size(), name_of(array.type), format_list(array.shape));
+  if (array.type.size < 1 || array.type.size > 8 ||
+      element_count(array.shape) * array.type.size != std::ssize(array.data)) {
+    fail(ErrorKind::kBadInput, "has {} bytes, which is no array of {}{}", array.data.size(), name_of(array.type),
+         format_list(array.shape));
   }
 }
 
 Case Case::generate(const Recipe& recipe) {
   if (recipe.max_operators < 1 || recipe.max_operators > generators::kMaxOperators) {
-    fail(ErrorKind::kBadInput, "max_operators must be from 1 to {}, not {}", generators::kMaxOperators, recipe.max_operators);
+    fail(ErrorKind::kBadInput, "max_operators must be from 1 to {}, not {}", generators::kMaxOperators,
+         recipe.max_operators);
   }
   const tosa::Parts scope = generators::scope_named(recipe.profile, recipe.extensions, false);
   generators::SeededChoices choices(formats::derive_seed(recipe.seed, recipe.number));
-  generators::GeneratedCase made = generators::generate(choices, generators::support_named(recipe.operators, scope), {recipe.max_operators});
-  return case_of_model({{std::move(made.graph), {made.inputs.begin(), made.inputs.end()}, {made.expected.begin(), made.expected.end()}}}, 0);
+  generators::GeneratedCase made =
+      generators::generate(choices, generators::support_named(recipe.operators, scope), {recipe.max_operators});
+  return case_of_model(
+      {{std::move(made.graph), {made.inputs.begin(), made.inputs.end()}, {made.expected.begin(), made.expected.end()}}},
+      0);
 }
 
-Case Case::load(const std::filesystem::path& path, uint64_t seed) { return case_of_model(frontends::load_model(path), seed); }
+Case Case::load(const std::filesystem::path& path, uint64_t seed) {
+  return case_of_model(frontends::load_model(path), seed);
+}
 
 Case Case::from_text(std::string_view text, uint64_t seed) {
   return case_of_model({{with_closed_shapes(tosa::parse_graph(text))}}, seed);
@@ -125,10 +134,11 @@ Case Case::with_inputs(std::vector<Array> inputs) const {
   }
   std::vector<Tensor> tensors;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    with_context([&] { return fmt::format("input {}", i); }, [&] {
-      api::check_size(inputs[i]);
-      tensors.push_back(tosa::tensor_of(std::move(inputs[i]), graph.type(graph.inputs[i])));
-    });
+    with_context([&] { return fmt::format("input {}", i); },
+                 [&] {
+                   api::check_size(inputs[i]);
+                   tensors.push_back(tosa::tensor_of(std::move(inputs[i]), graph.type(graph.inputs[i])));
+                 });
   }
   return Case(std::make_shared<State>(state_->subject, std::move(tensors), 0));
 }
@@ -165,7 +175,8 @@ Bytes Case::tosa() const {
 Bytes Case::compile(std::string_view npu) const {
   const npu_sim::Npu& chosen = npu_sim::npu_named(npu);
   value_or_throw(tosa::verify(state_->graph()));
-  return write_compiled_tflite(value_or_throw(compiler::compile(value_or_throw(compiler::optimise(state_->graph())), chosen)));
+  return write_compiled_tflite(
+      value_or_throw(compiler::compile(value_or_throw(compiler::optimise(state_->graph())), chosen)));
 }
 
 void Case::save(const std::filesystem::path& folder) const {

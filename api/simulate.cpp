@@ -12,10 +12,11 @@ Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed)
   }
   std::vector<ByteView> views;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    with_context([&] { return fmt::format("input {}", i); }, [&] {
-      api::check_size(inputs[i]);
-      inputs[i] = convert(std::move(inputs[i]), program.inputs[i].type, program.inputs[i].shape);
-    });
+    with_context([&] { return fmt::format("input {}", i); },
+                 [&] {
+                   api::check_size(inputs[i]);
+                   inputs[i] = convert(std::move(inputs[i]), program.inputs[i].type, program.inputs[i].shape);
+                 });
     views.emplace_back(inputs[i].data);
   }
   targets::Program::Run run = program.run(views, {.noise_seed = seed});

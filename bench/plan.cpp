@@ -40,12 +40,12 @@ bool wants(const Plan& plan, const std::string& name) {
 }
 
 void to_json(nlohmann::json& json, const Plan& plan) {
-  json = {{"filter", plan.filter}, {"quick", plan.quick},     {"data", plan.data},   {"python", plan.python},
+  json = {{"filter", plan.filter}, {"quick", plan.quick}, {"data", plan.data},      {"python", plan.python},
           {"velas", plan.velas},   {"round", plan.round}, {"scratch", plan.scratch}};
 }
 
 void from_json(const nlohmann::json& json, Plan& plan) {
-  plan = {json.at("filter"), json.at("quick"),   json.at("data"),  json.at("python"),
+  plan = {json.at("filter"), json.at("quick"), json.at("data"),   json.at("python"),
           json.at("velas"),  json.at("round"), json.at("scratch")};
 }
 

@@ -123,9 +123,9 @@ std::string to_text(const reports::Regressions& found) {
   add_times(found.faster, "faster");
   add_counts(found.smaller_counts, "smaller");
   std::string text = aligned(rows, "<>><");
-  text += fmt::format("\n{} regressions in {} timings and {} counts; the machine took {:.2f} times as long\n",
-                      found.slower.size() + found.greater_counts.size(), found.timings, found.counts,
-                      found.machine_ratio);
+  text +=
+      fmt::format("\n{} regressions in {} timings and {} counts; the machine took {:.2f} times as long\n",
+                  found.slower.size() + found.greater_counts.size(), found.timings, found.counts, found.machine_ratio);
   for (const std::string& note : found.notes) text += fmt::format("  {}\n", printable(note));
   return text;
 }

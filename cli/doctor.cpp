@@ -6,11 +6,11 @@ namespace tosafuzz::cli {
 
 Report doctor_command(const Arguments& /*arguments*/) {
   const int processors = targets::available_processors();
-  Report report{.text = fmt::format("tosafuzz {}, with {} on {} processors\n", TOSAFUZZ_VERSION,
-                                    kernels::instruction_set(), processors),
-                .json = {{"version", TOSAFUZZ_VERSION},
-                         {"instruction_set", kernels::instruction_set()},
-                         {"processors", processors}}};
+  Report report{
+      .text = fmt::format("tosafuzz {}, with {} on {} processors\n", TOSAFUZZ_VERSION, kernels::instruction_set(),
+                          processors),
+      .json = {
+          {"version", TOSAFUZZ_VERSION}, {"instruction_set", kernels::instruction_set()}, {"processors", processors}}};
   for (const std::string_view name : targets::peer_names()) {
     nlohmann::json& entry = report.json["peers"][std::string(name)];
     const Result<targets::TargetPtr> target = attempt([&] { return targets::tried_out(targets::make_target(name)); });
@@ -18,7 +18,8 @@ Report doctor_command(const Arguments& /*arguments*/) {
     if (target) {
       const std::string version = (*target)->version();
       entry["version"] = version;
-      report.text += fmt::format("  {:9} found, {}\n", name, version.empty() ? "of an unknown version" : "version " + printable(version));
+      report.text += fmt::format("  {:9} found, {}\n", name,
+                                 version.empty() ? "of an unknown version" : "version " + printable(version));
     } else {
       std::string_view problem = target.error().message();
       if (const std::string place = fmt::format("target {}: ", name); problem.starts_with(place)) {

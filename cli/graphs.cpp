@@ -27,8 +27,8 @@ Report run_valid(const Arguments& arguments) {
   const auto [model, inputs, has_own_inputs] = load_model(arguments);
   const tosa::Graph& graph = model.graph;
   const int64_t compared = has_own_inputs ? model.expected_count() : 0;
-  const std::vector<tosa::Tensor> outputs =
-      value_or_throw(oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments), arguments.jobs ? jobs_of(arguments) : 1));
+  const std::vector<tosa::Tensor> outputs = value_or_throw(
+      oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments), arguments.jobs ? jobs_of(arguments) : 1));
 
   Report report{.text = "valid\n",
                 .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};

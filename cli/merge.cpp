@@ -50,8 +50,8 @@ Report report_command(const Arguments& arguments) {
   Report report{.json = {{"format", reports::kSummaryFormat}}};
   if (!inputs.campaigns.empty()) {
     const std::optional<std::string>& level = arguments.merged_fail_on;
-    report.json =
-        reports::merge(inputs.campaigns, out, arguments.program, level ? std::optional(*level == "probable") : std::nullopt);
+    report.json = reports::merge(inputs.campaigns, out, arguments.program,
+                                 level ? std::optional(*level == "probable") : std::nullopt);
   }
 
   const formats::Workplace workplace(out);

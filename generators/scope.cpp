@@ -19,7 +19,8 @@ tosa::Parts extension_named(std::string_view given) {
 
 }  // namespace
 
-tosa::Parts scope_named(const std::optional<std::string>& given, std::span<const std::string> extensions, bool invalid) {
+tosa::Parts scope_named(const std::optional<std::string>& given, std::span<const std::string> extensions,
+                        bool invalid) {
   const std::string profile = given.value_or("int");
   if (profile != "int" && profile != "fp") fail(ErrorKind::kBadInput, "--profile needs int or fp, not '{}'", profile);
   tosa::Parts scope = profile == "fp" ? kFloatScope : kIntegerScope;

@@ -36,7 +36,8 @@ std::vector<Array> from_raw(const std::vector<RawArray>& raw) {
 std::vector<RawArray> to_raw(const std::vector<Array>& arrays) {
   std::vector<RawArray> raw;
   raw.reserve(arrays.size());
-  for (const Array& array : arrays) raw.emplace_back(array.type.kind, array.type.size, array.shape, bytes_of(array.data));
+  for (const Array& array : arrays)
+    raw.emplace_back(array.type.kind, array.type.size, array.shape, bytes_of(array.data));
   return raw;
 }
 
@@ -59,7 +60,9 @@ nb::object result_of(const nb::object& answer, std::string_view stage) {
 }
 
 targets::Function find_function(const std::string& name) {
-  const auto hook = [](const char* hook_name) { return nb::object(nb::module_::import_("tosafuzz._functions").attr(hook_name)); };
+  const auto hook = [](const char* hook_name) {
+    return nb::object(nb::module_::import_("tosafuzz._functions").attr(hook_name));
+  };
   const auto call = [hook, name](const targets::Job& job) {
     const nb::object outputs = result_of(hook("call")(name, api::case_of(job)), targets::kFunctionStage);
     return from_raw(nb::cast<std::vector<RawArray>>(outputs));
@@ -71,21 +74,25 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    const nb::object exception = nb::module_::import_("tosafuzz._errors").attr("error_of")(
-        cli::verdict_of(error.kind()), bytes_of(printable(error.message())), bytes_of(error.label()));
+    const nb::object exception = nb::module_::import_("tosafuzz._errors")
+                                     .attr("error_of")(cli::verdict_of(error.kind()),
+                                                       bytes_of(printable(error.message())), bytes_of(error.label()));
     PyErr_SetObject(exception.type().ptr(), exception.ptr());
   }
 }
 
 void bind_case(nb::module_& module) {
   nb::class_<Case>(module, "Case")
-      .def_static("generate", [](uint64_t seed, uint64_t number, std::string profile, std::vector<std::string> extensions,
-                                 std::vector<std::string> operators, int max_operators) {
-        return Case::generate({seed, number, std::move(profile), std::move(extensions), std::move(operators), max_operators});
-      })
+      .def_static("generate",
+                  [](uint64_t seed, uint64_t number, std::string profile, std::vector<std::string> extensions,
+                     std::vector<std::string> operators, int max_operators) {
+                    return Case::generate(
+                        {seed, number, std::move(profile), std::move(extensions), std::move(operators), max_operators});
+                  })
       .def_static("load", &Case::load)
       .def_static("from_text", &Case::from_text)
-      .def("with_inputs", [](const Case& self, const std::vector<RawArray>& inputs) { return self.with_inputs(from_raw(inputs)); })
+      .def("with_inputs",
+           [](const Case& self, const std::vector<RawArray>& inputs) { return self.with_inputs(from_raw(inputs)); })
       .def("inputs", [](const Case& self) { return to_raw(self.inputs()); })
       .def("expected", [](const Case& self) { return to_raw(unlocked([&] { return self.expected(); })); })
       .def("run", [](const Case& self, int threads) { return to_raw(unlocked([&] { return self.run(threads); })); })
@@ -103,7 +110,8 @@ auto simulate_raw(const nb::bytes& compiled, const std::vector<RawArray>& raw, u
   const Simulation simulation = unlocked([&] { return simulate(file, std::move(inputs), seed); });
   std::vector<std::tuple<std::string, nb::bytes, bool>> hazards;
   hazards.reserve(simulation.hazards.size());
-  for (const Hazard& hazard : simulation.hazards) hazards.emplace_back(hazard.rule, bytes_of(hazard.message), hazard.is_certain);
+  for (const Hazard& hazard : simulation.hazards)
+    hazards.emplace_back(hazard.rule, bytes_of(hazard.message), hazard.is_certain);
   return std::tuple(to_raw(simulation.outputs), hazards);
 }
 
@@ -113,8 +121,8 @@ auto execute(const nb::bytes& program, const std::vector<nb::bytes>& arguments) 
   words.reserve(arguments.size());
   for (const nb::bytes& word : arguments) words.emplace_back(as_text(view_of(word)));
   const auto [report, wants_json] = cli::execute(std::string(as_text(view_of(program))), words);
-  return std::tuple(static_cast<int>(report.status), bytes_of(wants_json ? triage::json_text(report.json) : report.text),
-                    bytes_of(report.complaint));
+  return std::tuple(static_cast<int>(report.status),
+                    bytes_of(wants_json ? triage::json_text(report.json) : report.text), bytes_of(report.complaint));
 }
 
 }  // namespace

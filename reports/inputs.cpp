@@ -33,7 +33,8 @@ ReportInputs find_inputs(std::span<const std::filesystem::path> paths) {
     for (const std::filesystem::path& folder : folders) {
       const Result<void> loaded = attempt([&] {
         const Bytes text = formats::read_file(folder / kBenchFile);
-        inputs.benches.push_back(with_context((folder / kBenchFile).string(), [&] { return parse_bench(as_text(text)); }));
+        inputs.benches.push_back(
+            with_context((folder / kBenchFile).string(), [&] { return parse_bench(as_text(text)); }));
       });
       if (!loaded) inputs.problems.push_back(loaded.error().message());
     }

@@ -27,7 +27,8 @@ constexpr auto kMakers = std::to_array<Maker>({{"builtin", make_builtin},
                                                {"vela", make_vela, true},
                                                {"mlir", make_mlir, true},
                                                {"iree", make_iree, true},
-                                               {"command", make_command}, {"python", make_function}});
+                                               {"command", make_command},
+                                               {"python", make_function}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {

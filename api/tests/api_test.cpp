@@ -48,7 +48,8 @@ TEST(Library, MapsLayersToTosa) {
   frontends::LayerBuilder builder;
   const frontends::TensorId x = builder.input({"x", frontends::kUint8, {1, 1, 2, 1}, {{0.5F}, {128}}});
   builder.output(builder.max_pool(x, {.kernel_x = 2}));
-  const Array output = Case::from_layers(builder.network()).with_inputs({{{'u', 1}, {1, 1, 2, 1}, {200, 100}}}).run().at(0);
+  const Array output =
+      Case::from_layers(builder.network()).with_inputs({{{'u', 1}, {1, 1, 2, 1}, {200, 100}}}).run().at(0);
   EXPECT_EQ(output.type, frontends::kUint8);
   EXPECT_THAT(output.data, ElementsAre(200));
 }

@@ -58,7 +58,8 @@ std::vector<size_t> places_of(std::string_view mark, ByteView file) {
   return places;
 }
 
-/// Damages one member of an uncompressed archive and mends its checksum, which would otherwise hide the reader behind it.
+/// Damages one member of an uncompressed archive and mends its checksum, which would otherwise hide the reader behind
+/// it.
 void overwrite_member(Bytes& archive, formats::Noise& noise) {
   const std::vector<size_t> headers = places_of("PK\3\4", archive);
   const std::vector<size_t> entries = places_of("PK\1\2", archive);
@@ -138,7 +139,8 @@ class Damage : public ::testing::Test {
   }
 
   /// "accepted", "refused", or what is wrong.
-  static std::string try_copy(Command command, const Sample& sample, const DamagedCopy& copy, const cli::Report& whole) {
+  static std::string try_copy(Command command, const Sample& sample, const DamagedCopy& copy,
+                              const cli::Report& whole) {
     // Processor time, which a busy machine does not stretch.
     const itimerval cap{.it_value = {.tv_sec = kCapSeconds}};
     setitimer(ITIMER_PROF, &cap, nullptr);

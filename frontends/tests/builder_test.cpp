@@ -74,9 +74,7 @@ class Twins {
 
  private:
   int32_t between(int64_t min, int64_t max) { return static_cast<int32_t>(min + noise_.below(max - min + 1)); }
-  frontends::Quantization quantization() {
-    return is_float_ ? frontends::Quantization() : frontends::Quantization{{1}, {between(-20, 20)}};
-  }
+  Quantization quantization() { return is_float_ ? Quantization() : Quantization{{1}, {between(-20, 20)}}; }
 
   Image drawn(const Place& size, int most) {
     Image image(size, channels_first_);

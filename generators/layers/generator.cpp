@@ -97,7 +97,7 @@ TensorId add_pool_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
 
 /// An earlier tensor of this shape, a new input or a constant.
 TensorId partner_for(NetworkMaker& m, TensorId x, const Shape& shape, bool quantised_alike) {
-  const frontends::Quantization own = m.builder.tensor(x).quantization;
+  const Quantization own = m.builder.tensor(x).quantization;
   std::vector<TensorId> earlier;
   for (TensorId id = 0; id < std::ssize(m.values); ++id) {
     const frontends::TensorInfo& other = m.builder.tensor(id);
@@ -107,8 +107,7 @@ TensorId partner_for(NetworkMaker& m, TensorId x, const Shape& shape, bool quant
     }
   }
   if (!earlier.empty() && m.choices().percent(75)) return m.choices().one_of(earlier);
-  const frontends::Quantization quantization =
-      quantised_alike || m.choices().percent(20) ? own : m.draw_quantization(2);
+  const Quantization quantization = quantised_alike || m.choices().percent(20) ? own : m.draw_quantization(2);
   return m.choices().percent(50) ? m.input(shape, quantization) : m.constant(shape, quantization);
 }
 
@@ -156,7 +155,7 @@ TensorId add_rescaling_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
 TensorId add_squashing_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   const bool is_tanh = kind == LayerKind::kTanh;
   const int64_t least = m.type == frontends::kUint8 ? 0 : INT8_MIN;
-  frontends::Quantization quantization{{is_tanh ? 1.F / 128 : 1.F / 256}, {is_tanh ? least + 128 : least}};
+  Quantization quantization{{is_tanh ? 1.F / 128 : 1.F / 256}, {is_tanh ? least + 128 : least}};
   if (m.type == frontends::kInt16) quantization = {{1.F / 32768}, {0}};
   if (m.rank(x) == 0 || m.shape(x).back() > 400) unsupported("such a row");
   const float beta = kind == LayerKind::kSoftmax ? m.choices().one_of({1.F, 1.F, 0.5F, 2.F}) : 1;

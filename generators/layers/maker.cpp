@@ -9,9 +9,9 @@
 namespace tosafuzz::generators {
 namespace {
 
+using Quantization;
 using frontends::kInt16;
 using frontends::kUint8;
-using frontends::Quantization;
 using frontends::TensorInfo;
 
 constexpr int64_t kMostLayerElements = 12000;

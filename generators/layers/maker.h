@@ -23,9 +23,9 @@ class NetworkMaker {
   int64_t rank(TensorId id) const { return std::ssize(builder.tensor(id).shape); }
 
   /// For numbers of about this size.
-  frontends::Quantization draw_quantization(float amplitude) const;
-  TensorId input(const Shape& shape, frontends::Quantization quantization);
-  TensorId constant(const Shape& shape, frontends::Quantization quantization);
+  Quantization draw_quantization(float amplitude) const;
+  TensorId input(const Shape& shape, Quantization quantization);
+  TensorId constant(const Shape& shape, Quantization quantization);
   /// For sums of `length` products each. They may have a scale for each position along `channel_axis`.
   TensorId weights(const Shape& shape, int32_t channel_axis, int64_t length);
   TensorId biases(TensorId x, TensorId weights, int64_t channels);
@@ -38,7 +38,7 @@ class NetworkMaker {
   frontends::TensorInfo like(TensorId x) const { return {{}, type, {}, builder.tensor(x).quantization}; }
 
  private:
-  frontends::Quantization covering(float low, float high) const;
+  Quantization covering(float low, float high) const;
 
   Choices* choices_;
 };

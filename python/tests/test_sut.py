@@ -39,7 +39,9 @@ def outcomes(tests, folder, module, *target):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert (folder / "result.xml").exists(), done.stdout + done.stderr
     print(done.stdout)
-    ours = [test for test in ElementTree.parse(folder / "result.xml").iter("testcase") if module in test.attrib.values()]
+    ours = [
+        test for test in ElementTree.parse(folder / "result.xml").iter("testcase") if module in test.attrib.values()
+    ]
     assert len(ours) == len(cases_in(tests)) > 0
     return Counter(next((each.tag for each in test if each.tag in ("failure", "skipped")), "passed") for test in ours)
 

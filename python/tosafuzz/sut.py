@@ -1,6 +1,6 @@
 """The oracle, or a target, as a system under test for Arm's runner.
 
-    tosa_verif_run_tests -r -t tests --sut-module tosafuzz.sut [--sut-module-args tosafuzz.sut:TARGET]
+tosa_verif_run_tests -r -t tests --sut-module tosafuzz.sut [--sut-module-args tosafuzz.sut:TARGET]
 """
 
 import shutil
@@ -56,7 +56,9 @@ class TosaSUTRunner(TosaTestRunner):  # type: ignore[misc]
             if report["kind"] not in ("agreed", "wrong_result"):
                 return _Graph.OTHER_ERROR, f"{report['kind']}: {report['detail']}"
         else:
-            command(["run", description, f"--level={'none' if self.args.tosa_level == 'NONE' else '8k'}", "--out", folder])
+            command(
+                ["run", description, f"--level={'none' if self.args.tosa_level == 'NONE' else '8k'}", "--out", folder]
+            )
         for index, name in enumerate(self.testDesc["ofm_file"]):
             result = self.testDirPath / name
             if not result.resolve().is_relative_to(self.testDirPath.resolve()):
