@@ -2,6 +2,7 @@
 
 #include "api/internal.h"
 #include "compiler/ethosu/compiler.h"
+#include "compiler/optimiser/optimiser.h"
 #include "formats/noise.h"
 #include "frontends/model.h"
 #include "generators/data.h"
@@ -15,9 +16,10 @@
 #include "tosa/verifier.h"
 
 namespace tosafuzz {
-namespace {
 
 using tosa::Tensor;
+
+namespace api {
 
 /// What the cases of one graph share.
 class Subject {
@@ -47,7 +49,9 @@ class Subject {
   mutable std::optional<oracle::Prepared> prepared_;
 };
 
-}  // namespace
+}  // namespace api
+
+using api::Subject;
 
 struct Case::State {
   std::shared_ptr<const Subject> subject;
@@ -175,7 +179,7 @@ Bytes Case::tosa() const {
 Bytes Case::compile(std::string_view npu) const {
   const npu_sim::Npu& chosen = npu_sim::npu_named(npu);
   value_or_throw(tosa::verify(state_->graph()));
-  return write_compiled_tflite(
+  return npu_sim::write_compiled_tflite(
       value_or_throw(compiler::compile(value_or_throw(compiler::optimise(state_->graph())), chosen)));
 }
 

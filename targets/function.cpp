@@ -27,14 +27,14 @@ class FunctionTarget final : public Target {
 
  private:
   static std::vector<tosa::Tensor> tensors_of(std::vector<Array> arrays, const tosa::Graph& graph) {
-    constexpr Cause kLost{ErrorKind::kLostIo, kFunctionStage};
+    constexpr Cause kWrongOutputs{ErrorKind::kLostIo, kFunctionStage};
     if (arrays.size() != graph.outputs.size()) {
-      fail(kLost, "the function gives {} outputs, but the graph has {}", arrays.size(), graph.outputs.size());
+      fail(kWrongOutputs, "the function gives {} outputs, but the graph has {}", arrays.size(), graph.outputs.size());
     }
     std::vector<tosa::Tensor> outputs;
     for (size_t i = 0; i < arrays.size(); ++i) {
       auto output = attempt([&] { return tosa::tensor_of(std::move(arrays[i]), graph.type(graph.outputs[i])); });
-      if (!output) fail(kLost, "output {} {}", i, output.error().message());
+      if (!output) fail(kWrongOutputs, "output {} {}", i, output.error().message());
       outputs.push_back(std::move(*output));
     }
     return outputs;

@@ -9,7 +9,6 @@
 namespace tosafuzz::generators {
 namespace {
 
-using Quantization;
 using frontends::kInt16;
 using frontends::kUint8;
 using frontends::TensorInfo;

@@ -6,10 +6,9 @@ import sys
 
 import numpy as np
 import pytest
+import tosafuzz
 from peers import ROOT, data_folder, identical, reference_model, vela
 from peers import tosafuzz as command
-
-import tosafuzz
 
 SUM = "input %a: i32[2,3] input %b: i32[1,3] %y: i32[2,3] = ADD(%a, %b) output(%y)"
 A, B = np.array([[1, -20, 300], [40, 50, 60]], np.int32), np.array([[10, 11, 12]], np.int32)

@@ -7,9 +7,8 @@ import sys
 
 import numpy as np
 import pytest
-from peers import identical
-
 import tosafuzz
+from peers import identical
 
 GRAPH = """
 input %x: i32[2,3]

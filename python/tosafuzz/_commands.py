@@ -1,4 +1,4 @@
-"""Checking, reducing and fuzzing a target. Each runs the command of its name, so a target that crashes harms nothing."""
+"""Checking, reducing and fuzzing a target. Each runs the command of its name, so a crash harms nothing."""
 
 import contextlib
 import tempfile

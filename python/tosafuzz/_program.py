@@ -1,4 +1,4 @@
-"""Running the command line: as the program that the package carries or, for a Python target, in a copy of this process."""
+"""Running the command line: as the program that the package carries or, for a Python target, in a fork."""
 
 import json
 import os

@@ -1,5 +1,7 @@
-"""The packages, used outside the checkout. The wheel is built from the last commit, by its git URL, so .ci/run runs this
-and ./test does not."""
+"""The packages, used outside the checkout.
+
+The wheel is built from the last commit, by its git URL. That takes minutes, so .ci/run runs this and ./test does not.
+"""
 
 import json
 import os
