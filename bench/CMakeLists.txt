@@ -33,7 +33,7 @@ if(TOSAFUZZ_TOSA_TOOLS AND EXISTS ${TOSAFUZZ_TOSA_TOOLS} AND NOT SKBUILD)
   add_dependencies(tosafuzz_bench tosafuzz_bench_arm)
   target_compile_definitions(tosafuzz_bench_arm PRIVATE TOSAFUZZ_TOSA_TOOLS_VERSION="${release}")
   target_include_directories(tosafuzz_bench_arm PRIVATE ${PROJECT_BINARY_DIR}/layers/bench_run
-                                                        ${PROJECT_BINARY_DIR}/layers/formats)
+                                                        ${PROJECT_BINARY_DIR}/layers/formats ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(tosafuzz_bench_arm SYSTEM PRIVATE ${arm}/include ${arm}/include/tosa_serialization_lib)
   target_link_libraries(tosafuzz_bench_arm PRIVATE ${arm}/lib64/libtosa_reference_model_lib.a
                         ${arm}/lib64/libtosa_serialization_lib.a ${arm}/lib64/libflatbuffers.a ${openmp})
