@@ -27,22 +27,32 @@ triage::Likeness likeness_for(const triage::Finding& group, const triage::Trigge
   return is_wide ? triage::Likeness::kFamily : triage::Likeness::kExact;
 }
 
+struct Avoided {
+  const triage::Trigger* trigger;
+  triage::Likeness likeness;
+  triage::OperatorSet completed_by;
+};
+
 generators::Veto steering_round(const Feedback& feedback, const targets::Target& target) {
-  std::vector<std::pair<const triage::Trigger*, triage::Likeness>> avoided;
+  std::vector<Avoided> avoided;
   for (size_t i = 0; i < feedback.groups.size(); ++i) {
     const triage::Finding& group = feedback.groups[i];
     const bool is_known = i < feedback.known_count;
     if (!concerns(group, target)) continue;
     for (const triage::Trigger& trigger : group.triggers) {
-      if (is_worth_avoiding(trigger, is_known)) avoided.emplace_back(&trigger, likeness_for(group, trigger, is_known));
+      if (!is_worth_avoiding(trigger, is_known)) continue;
+      Avoided& each = avoided.emplace_back(Avoided{&trigger, likeness_for(group, trigger, is_known)});
+      for (const triage::Trigger::Part& part : trigger.parts)
+        each.completed_by |= operators_like(part.op, each.likeness);
     }
   }
   if (avoided.empty()) return {};
-  return [avoided](const tosa::Graph& graph, const tosa::Node& node) {
-    return std::ranges::any_of(avoided, [&](const auto& each) {
-      const auto is_last = [&](const triage::Trigger::Part& part) { return is_like(part.op, node.op, each.second); };
-      return std::ranges::any_of(each.first->parts, is_last) &&
-             !find_trigger(*each.first, graph, 1, each.second).empty();
+  return [avoided = std::move(avoided)](const tosa::Graph& graph, const tosa::Node& node) {
+    const triage::OperatorSet present = triage::operators_in(graph);
+    return std::ranges::any_of(avoided, [&](const Avoided& each) {
+      return each.completed_by[static_cast<size_t>(node.op)] &&
+             has_parts_among(*each.trigger, present, each.likeness) &&
+             !find_trigger(*each.trigger, graph, 1, each.likeness).empty();
     });
   };
 }

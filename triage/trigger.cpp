@@ -107,8 +107,9 @@ class Matcher {
       return;
     }
     const Trigger::Part& part = trigger_.parts[chosen_.size()];
+    const OperatorSet& like = operators_like(part.op, likeness_);
     for (size_t i = 0; i < graph_.nodes.size() && found_.size() < most_; ++i) {
-      if (!is_like(graph_.nodes[i].op, part.op, likeness_) || std::ranges::count(chosen_, i) > 0) continue;
+      if (!like[static_cast<size_t>(graph_.nodes[i].op)] || std::ranges::count(chosen_, i) > 0) continue;
       if (++steps_ > kMostSteps) return;
       if (!fits(part, graph_.nodes[i])) continue;
       chosen_.push_back(i);
@@ -158,14 +159,41 @@ std::vector<size_t> indices_in(const nlohmann::json& part, std::string_view fiel
   return indices;
 }
 
-}  // namespace
-
-bool is_like(Op a, Op b, Likeness likeness) {
+bool are_of_one_family(Op a, Op b) {
   const auto is_plain = [](Op op) {
     const tosa::Family family = info(op).family;
     return op != Op::kCast && op != Op::kSelect && family != tosa::Family::kConvolution;
   };
-  return a == b || (likeness == Likeness::kFamily && info(a).family == info(b).family && is_plain(a) && is_plain(b));
+  return info(a).family == info(b).family && is_plain(a) && is_plain(b);
+}
+
+}  // namespace
+
+OperatorSet operators_in(const Graph& graph) {
+  OperatorSet operators;
+  for (const Node& node : graph.nodes) operators.set(static_cast<size_t>(node.op));
+  return operators;
+}
+
+const OperatorSet& operators_like(Op op, Likeness likeness) {
+  static const auto table = [] {
+    std::array<std::pair<OperatorSet, OperatorSet>, tosa::kOperatorCount + 1> sets;
+    for (size_t a = 1; a < sets.size(); ++a) {
+      auto& [exact, family] = sets[a];
+      family = exact.set(a);
+      for (size_t b = 1; b < sets.size(); ++b) {
+        if (are_of_one_family(static_cast<Op>(a), static_cast<Op>(b))) family.set(b);
+      }
+    }
+    return sets;
+  }();
+  const auto& [exact, family] = table[static_cast<size_t>(op)];
+  return likeness == Likeness::kExact ? exact : family;
+}
+
+bool has_parts_among(const Trigger& trigger, const OperatorSet& operators, Likeness likeness) {
+  return std::ranges::all_of(
+      trigger.parts, [&](const Trigger::Part& part) { return (operators_like(part.op, likeness) & operators).any(); });
 }
 
 bool shares(const Graph& graph, const Node& node, size_t k, const Node& other) {

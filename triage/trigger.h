@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -33,7 +34,12 @@ Trigger trigger_of(const tosa::Graph& graph, const std::vector<Traits>& needed);
 
 /// What may take the place of a trigger's operator. A family is, say, the pools or the binary operators.
 enum class Likeness : uint8_t { kExact, kFamily };
-bool is_like(tosa::Op a, tosa::Op b, Likeness likeness);
+
+using OperatorSet = std::bitset<tosa::kOperatorCount + 1>;
+OperatorSet operators_in(const tosa::Graph& graph);
+const OperatorSet& operators_like(tosa::Op op, Likeness likeness);
+/// Whether each part has a like operator in the set. It rules out most graphs far sooner than find_trigger().
+bool has_parts_among(const Trigger& trigger, const OperatorSet& operators, Likeness likeness = Likeness::kExact);
 
 /// Up to `most` places where the graph holds the trigger, each as a mark for every node. Operators that only hand a
 /// value on may stand between its parts.

@@ -26,11 +26,11 @@ constexpr std::array<Npu, 11> kNpus{{
 std::span<const Npu> all_npus() { return kNpus; }
 
 const Npu& npu_named(std::string_view name) {
-  std::string names;
   for (const Npu& npu : kNpus) {
     if (npu.name == name) return npu;
-    names += fmt::format("{}{}", names.empty() ? "" : ", ", npu.name);
   }
+  std::string names;
+  for (const Npu& npu : kNpus) names += fmt::format("{}{}", names.empty() ? "" : ", ", npu.name);
   fail(ErrorKind::kBadInput, "unknown NPU '{}'; the names are {}", name, names);
 }
 

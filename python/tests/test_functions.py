@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -40,7 +41,7 @@ def raising(error):
         (lambda case: [], "lost_io", "gives 0 outputs, but the graph has 1"),
         (lambda case: case.expected[0].T, "lost_io", "output 0"),
         (lambda case: None, "internal_error", "NoneType"),
-        (lambda case: os.abort(), "crash", ""),
+        (lambda case: os.kill(os.getpid(), signal.SIGKILL), "crash", ""),
         (lambda case: sys.exit(0), "internal_error", "SystemExit"),
         (raising(KeyError("axis")), "internal_error", "KeyError: 'axis'"),
         (raising(NotImplementedError("no CLZ")), "skipped", "no CLZ"),
@@ -54,7 +55,7 @@ def test_each_ending_has_its_kind(function, kind, detail):
 
 
 def test_a_target_may_be_a_string():
-    case = tosafuzz.Case.from_text(GRAPH)
+    case = tosafuzz.Case.from_text("input %x: i32[2,3] %y: i32[2,3] = ADD(%x, %x) output(%y)")
     assert tosafuzz.check(case, "builtin:npu=ethos-u65-256", np.zeros((2, 3), int)).report["stage"] == "simulator"
     with pytest.raises(tosafuzz.BadInput, match="unknown target 'nothing'"):
         tosafuzz.check(case, "nothing")
@@ -81,7 +82,7 @@ def test_a_campaign_finds_the_fault_and_the_next_knows_it(tmp_path):
 
 
 def test_a_function_gets_only_what_it_declares(tmp_path):
-    @tosafuzz.supports(operators=["ADD", "MAXIMUM"], types=["int32"], version="7")
+    @tosafuzz.supports(operators=["ADD", "MAXIMUM"], types=["i32"], version="7")
     def narrow(case):
         assert set(case.operators) <= {"ADD", "MAXIMUM"}
         return tosafuzz.run(case)

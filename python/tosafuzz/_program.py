@@ -95,7 +95,10 @@ def main() -> NoReturn:
     words = sys.argv[1:]
     if _needs_python(words):
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-        sys.exit(_execute_here(words, sys.stdout.buffer, sys.stderr.buffer))
+        # What a function prints must not get into the command's own output.
+        with os.fdopen(os.dup(1), "wb") as out:
+            os.dup2(2, 1)
+            sys.exit(_execute_here(words, out, sys.stderr.buffer))
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)  # Python ignores these, and so would the program.
     os.execve(_PROGRAM, [_name_for_findings(), *words], os.environ | {"PATH": _path_with_own_scripts()})
