@@ -6,6 +6,7 @@
 #include "npu_sim/isa/codes.h"
 #include "oracle/oracle.h"
 #include "targets/compiled.h"
+#include "targets/makers.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/verifier.h"
 

@@ -1,6 +1,7 @@
 #include "targets/function.h"
 
 #include "targets/command/declaration.h"
+#include "targets/makers.h"
 #include "tosa/tensor_file.h"
 #include "tosa/verifier.h"
 

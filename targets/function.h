@@ -17,6 +17,4 @@ struct Function {
 /// `find` gives the function of a name, or throws kBadInput.
 void offer_functions(Function (*find)(const std::string& name));
 
-TargetPtr make_function(TargetOptions& options);
-
 }  // namespace tosafuzz::targets

@@ -1,6 +1,6 @@
-#include "targets/oracle.h"
-
 #include "oracle/oracle.h"
+
+#include "targets/makers.h"
 
 namespace tosafuzz::targets {
 namespace {

@@ -1,5 +1,4 @@
-#include "targets/refmodel.h"
-
+#include "targets/makers.h"
 #include "targets/peer.h"
 #include "tosa/case.h"
 

@@ -1,34 +1,11 @@
 #include "targets/target.h"
 
-#include <array>
 #include <charconv>
 
-#include "targets/builtin.h"
-#include "targets/command/command.h"
-#include "targets/function.h"
-#include "targets/mlir/iree.h"
-#include "targets/mlir/mlir.h"
-#include "targets/oracle.h"
-#include "targets/refmodel.h"
-#include "targets/vela/vela.h"
+#include "targets/makers.h"
 
 namespace tosafuzz::targets {
 namespace {
-
-struct Maker {
-  std::string_view name;
-  TargetPtr (*make)(TargetOptions& options);
-  bool is_peer = false;
-};
-
-constexpr auto kMakers = std::to_array<Maker>({{"builtin", make_builtin},
-                                               {"oracle", make_oracle},
-                                               {"refmodel", make_refmodel, true},
-                                               {"vela", make_vela, true},
-                                               {"mlir", make_mlir, true},
-                                               {"iree", make_iree, true},
-                                               {"command", make_command},
-                                               {"python", make_function}});
 
 /// Removes and returns what precedes the first `separator`, or everything.
 std::string_view take_until(std::string_view& text, char separator) {

@@ -1,10 +1,9 @@
-#include "targets/command/command.h"
-
 #include <sys/wait.h>
 
 #include <charconv>
 
 #include "targets/command/declaration.h"
+#include "targets/makers.h"
 #include "targets/peer.h"
 #include "targets/workers.h"
 #include "tosa/case.h"

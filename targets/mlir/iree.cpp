@@ -1,7 +1,6 @@
-#include "targets/mlir/iree.h"
-
 #include <algorithm>
 
+#include "targets/makers.h"
 #include "targets/mlir/diagnostics.h"
 #include "targets/mlir/memo.h"
 #include "targets/peer.h"

@@ -1,7 +1,6 @@
-#include "targets/mlir/mlir.h"
-
 #include <algorithm>
 
+#include "targets/makers.h"
 #include "targets/mlir/memo.h"
 #include "targets/mlir/tools.h"
 

@@ -1,9 +1,8 @@
-#include "targets/vela/vela.h"
-
 #include <fmt/format.h>
 
 #include "formats/tflite.h"
 #include "targets/compiled.h"
+#include "targets/makers.h"
 #include "targets/peer.h"
 #include "targets/vela/driver.h"
 #include "targets/vela/messages.h"
