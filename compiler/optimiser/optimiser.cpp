@@ -7,11 +7,13 @@
 namespace tosafuzz::compiler {
 
 std::span<const Pass> standard_passes() {
-  static constexpr std::array<Pass, 5> kPasses{{{"fold-constants", fold_constants},
-                                                {"remove-identities", remove_identities},
-                                                {"fold-pad", fold_pad},
-                                                {"remove-dead", remove_dead},
-                                                {"fuse", fuse}}};
+  static constexpr auto kPasses = std::to_array<Pass>({
+      {"fold-constants", fold_constants},
+      {"remove-identities", remove_identities},
+      {"fold-pad", fold_pad},
+      {"remove-dead", remove_dead},
+      {"fuse", fuse},
+  });
   return kPasses;
 }
 

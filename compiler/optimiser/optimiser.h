@@ -20,7 +20,7 @@ void fold_pad(tosa::Graph& graph);
 void remove_dead(tosa::Graph& graph);
 void fuse(tosa::Graph& graph);
 
-/// Those five, in that order.
+/// All of those, in the order in which they run.
 std::span<const Pass> standard_passes();
 
 /// Runs the passes on a graph that the verifier accepts, and verifies after each. A pass that leaves an illegal graph
