@@ -101,7 +101,8 @@ class FloatRules {
       case Op::kExp: return around(image, absolute(image.magnitude(), exp_base() + 2 * size));
       case Op::kLog: return around(image, absolute(image.magnitude(), 5, 0.5));
       case Op::kCos: return around(image, absolute(1 + size, 1, 0, 2));
-      default: return around(image, std::max(absolute(size, 2, 0, 2), std::numbers::pi * format_.normal_min));
+      case Op::kSin: return around(image, std::max(absolute(size, 2, 0, 2), std::numbers::pi * format_.normal_min));
+      default: has_no_bound();
     }
   }
 
@@ -120,10 +121,13 @@ class FloatRules {
       case Op::kGreater:
       case Op::kGreaterEqual: return compared(call_.op, a, b);
       case Op::kPow: return power(a, b);
-      default: {
+      case Op::kAdd:
+      case Op::kSub:
+      case Op::kMul: {
         const double ulps = type_ == DType::kBf16 ? 1 : 0.5;
         return in_ulps(binary_image(call_.op, a, b), ulps, ulps);
       }
+      default: has_no_bound();
     }
   }
 
@@ -164,6 +168,7 @@ class FloatRules {
   }
 
  private:
+  [[noreturn]] void has_no_bound() const { fail(ErrorKind::kInternal, "{} has no error bound", name_of(call_.op)); }
   bool has(Compliance::Mode mode) const { return call_.suite != nullptr && call_.suite->mode == mode; }
   double exp_base() const { return type_ == DType::kFp32 ? 3 : 1; }
   Span around(const Span& reference, double error) const { return within_error(type_, reference, error, error); }

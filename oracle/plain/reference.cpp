@@ -112,36 +112,6 @@ Numbers fft_sums(const Call& call, std::span<const Numbers> operands, bool of_ma
 
 }  // namespace
 
-double unary_reference(Op op, double x) {
-  switch (op) {
-    case Op::kAbs: return std::fabs(x);
-    case Op::kCast: return x;
-    case Op::kCeil: return std::ceil(x);
-    case Op::kCos: return std::cos(x);
-    case Op::kErf: return std::erf(x);
-    case Op::kExp: return std::exp(x);
-    case Op::kFloor: return std::floor(x);
-    case Op::kLog: return std::log(x);
-    case Op::kNegate: return -x;
-    case Op::kReciprocal: return 1 / x;
-    case Op::kRsqrt: return 1 / std::sqrt(x);
-    case Op::kSigmoid: return 1 / (1 + std::exp(-x));
-    case Op::kSin: return std::sin(x);
-    case Op::kTanh: return std::tanh(x);
-    default: fail(ErrorKind::kInternal, "{} is not a unary operator on floats", tosa::name_of(op));
-  }
-}
-
-double binary_reference(Op op, double a, double b) {
-  switch (op) {
-    case Op::kAdd: return a + b;
-    case Op::kSub: return a - b;
-    case Op::kMul: return a * b;
-    case Op::kPow: return std::pow(a, b);
-    default: fail(ErrorKind::kInternal, "{} is not an arithmetic operator on floats", tosa::name_of(op));
-  }
-}
-
 bool is_dot_product(Op op) {
   const Family family = tosa::info(op).family;
   return family == Family::kConvolution || family == Family::kMatmul || family == Family::kFft ||

@@ -9,10 +9,14 @@ namespace tosafuzz::oracle::plain {
 
 using Numbers = std::vector<double>;
 
+// elementwise.cpp, beside the same operators on integers.
+
 /// For the unary operators but CLAMP.
 double unary_reference(Op op, double x);
 /// For ADD, SUB, MUL and POW.
 double binary_reference(Op op, double a, double b);
+
+// reference.cpp
 
 /// The convolutions, MATMUL, AVG_POOL2D, REDUCE_SUM and the FFTs.
 bool is_dot_product(Op op);
