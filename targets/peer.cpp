@@ -119,14 +119,6 @@ Exit checked_exit(int status, std::string printed, const Errand& errand) {
   return {code, std::move(printed)};
 }
 
-Result<Execution> in_scratch_folder(const std::function<Execution(const formats::TemporaryFolder&)>& body) {
-  Execution execution;
-  const Result<void> done =
-      with_scratch_folder([&](const formats::TemporaryFolder& folder) { execution = body(folder); });
-  if (!done) return std::unexpected(done.error());
-  return execution;
-}
-
 Result<void> with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body) {
   return attempt([&] {
     std::optional<formats::TemporaryFolder> folder;

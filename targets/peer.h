@@ -68,7 +68,15 @@ Exit checked_exit(int status, std::string printed, const Errand& errand);
 /// Calls `body` with a new folder. A full disk must accuse no one, so an error of our own files, or any error that
 /// leaves the disk full, is reported with report_machine_trouble() and becomes a skip.
 Result<void> with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body);
-Result<Execution> in_scratch_folder(const std::function<Execution(const formats::TemporaryFolder&)>& body);
+
+/// The same for a body that gives something.
+template <class Body, class Value = std::invoke_result_t<Body, const formats::TemporaryFolder&>>
+Result<Value> in_scratch_folder(const Body& body) {
+  Value value;
+  const Result<void> done = with_scratch_folder([&](const formats::TemporaryFolder& folder) { value = body(folder); });
+  if (!done) return std::unexpected(done.error());
+  return value;
+}
 
 /// Reads output_0 and so on, with this extension. Throws kLostIo.
 std::vector<tosa::Tensor> read_outputs(const std::filesystem::path& folder, const tosa::Graph& graph,

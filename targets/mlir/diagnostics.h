@@ -1,10 +1,14 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
 // What the programs that are built on MLIR print when they fail.
 namespace tosafuzz::targets::mlir {
+
+/// For their environment. Without it, each crash starts llvm-symbolizer, which takes seconds.
+inline std::map<std::string, std::string> quick_crashes() { return {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}; }
 
 /// The first error, without its place in the file; or else the first line that is no part of a stack trace.
 std::string first_error(std::string_view printed);

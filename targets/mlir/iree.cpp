@@ -62,7 +62,7 @@ class IreeTarget final : public Target {
     std::vector<std::string> words = iree_compilation(peer_.program, folder.path());
     words.emplace_back("--mlir-print-op-on-diagnostic=false");
     const Exit exit = run_to_exit(words, {kIreeCompiler, peer_.patience(job.hurried), folder, mlir::first_error},
-                                  {{"LLVM_DISABLE_SYMBOLIZATION", "1"}});
+                                  mlir::quick_crashes());
     if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeCompiler, "IREE gives up", exit.printed);
   }
 

@@ -21,9 +21,6 @@ constexpr std::string_view kRunner = "MLIR runner";
 constexpr std::string_view kSeparator = "// -----\n";
 constexpr std::string_view kResultFile = "result.mlir";
 
-/// Without this, each crash starts llvm-symbolizer, which takes seconds.
-std::map<std::string, std::string> quick_crashes() { return {{"LLVM_DISABLE_SYMBOLIZATION", "1"}}; }
-
 /// The dynamic extension would turn off some checks of the graphs that do not need it.
 std::string validation_for(const tosa::Graph& graph) {
   const tosa::Parts needed = tosa::parts_needed(graph);

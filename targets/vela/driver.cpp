@@ -146,7 +146,9 @@ Build Driver::compile(ByteView model, const Settings& settings, milliseconds pat
   const bool is_probed =
       !formats::tflite::is_tflite(model) || !(version_.starts_with("3.") || version_.starts_with("4."));
   const Words call = is_probed ? call_for(settings) : Words();
-  return call.empty() ? run_command(model, settings, patience) : ask_server(model, call, patience);
+  if (!call.empty()) return ask_server(model, call, patience);
+  return value_or_throw(in_scratch_folder(
+      [&](const formats::TemporaryFolder& folder) { return run_command(folder.path(), model, settings, patience); }));
 }
 
 Build Driver::ask_server(ByteView model, const Words& call, milliseconds patience) {
@@ -166,16 +168,8 @@ Build Driver::ask_server(ByteView model, const Words& call, milliseconds patienc
   blame(dead->wait(deadline), *dead, patience);
 }
 
-Build Driver::run_command(ByteView model, const Settings& settings, milliseconds patience) const {
-  Build build;
-  value_or_throw(with_scratch_folder([&](const formats::TemporaryFolder& folder) {
-    build = run_command_in(folder.path(), model, settings, patience);
-  }));
-  return build;
-}
-
-Build Driver::run_command_in(const fs::path& folder, ByteView model, const Settings& settings,
-                             milliseconds patience) const {
+Build Driver::run_command(const fs::path& folder, ByteView model, const Settings& settings,
+                          milliseconds patience) const {
   const fs::path result = folder / "test_vela.tflite";
   const fs::path network = folder / (formats::tflite::is_tflite(model) ? "test.tflite" : "test.tosa");
   formats::write_file(network, model);

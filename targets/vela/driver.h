@@ -42,9 +42,8 @@ class Driver {
   /// The accelerator, system and options for regor.compile, or nothing if they are not known.
   Words call_for(const Settings& settings) const;
   Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds patience);
-  Build run_command(ByteView model, const Settings& settings, std::chrono::milliseconds patience) const;
-  Build run_command_in(const std::filesystem::path& folder, ByteView model, const Settings& settings,
-                       std::chrono::milliseconds patience) const;
+  Build run_command(const std::filesystem::path& folder, ByteView model, const Settings& settings,
+                    std::chrono::milliseconds patience) const;
 
   std::filesystem::path program_;
   bool command_only_;

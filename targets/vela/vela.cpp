@@ -18,16 +18,17 @@ using std::chrono::milliseconds;
 /// What all the settled forms of one target string share.
 struct Installation {
   vela::Driver driver;
-  std::vector<std::string> pairs;  // Those that are no option of Vela's.
-  std::optional<int64_t> timeout;
+  /// Its time-out is 0 unless one was given.
+  Peer peer;
 };
 
-/// On the PATH, or else the one that ./run installs into the build folder.
-std::optional<std::filesystem::path> find_vela() {
-  if (auto program = find_program("vela")) return program;
+/// The one on the PATH, and then the one that ./run installs into the build folder.
+std::vector<std::string> places_of_vela() {
+  std::vector<std::string> places{"vela"};
   std::error_code error;
   const auto self = std::filesystem::read_symlink("/proc/self/exe", error);
-  return error ? std::nullopt : find_program(self.parent_path().parent_path() / "vela/bin/vela");
+  if (!error) places.push_back(self.parent_path().parent_path() / "vela/bin/vela");
+  return places;
 }
 
 class VelaTarget final : public Target {
@@ -35,7 +36,7 @@ class VelaTarget final : public Target {
   VelaTarget(std::shared_ptr<Installation> installation, const vela::Settings& settings)
       : installation_(std::move(installation)), settings_(settings) {
     std::vector<std::string> pairs = pairs_of(settings_);
-    pairs.insert(pairs.end(), installation_->pairs.begin(), installation_->pairs.end());
+    pairs.insert(pairs.end(), installation_->peer.pairs.begin(), installation_->peer.pairs.end());
     name_ = target_string("vela", pairs);
   }
 
@@ -106,13 +107,13 @@ class VelaTarget final : public Target {
   /// hanging: it may cut a large tensor into thousands of stripes, or search long for a way to fit many into a small
   /// arena.
   milliseconds patience(const Job& job, ByteView file) const {
-    const int64_t seconds =
-        installation_->timeout.value_or(20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000);
+    const int64_t given = installation_->peer.timeout.count();
+    const int64_t seconds = given > 0 ? given : 20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000;
     if (job.hurried) return std::chrono::seconds(std::max(seconds / 10, std::min<int64_t>(seconds, 2)));
     int64_t largest = 0;
     for (const tosa::Value& value : job.graph.values) largest = std::max(largest, value.type.size());
     const int64_t more = std::min<int64_t>(largest / 1000 + 2 * std::ssize(job.graph.nodes), 180);
-    return std::chrono::seconds(seconds + (installation_->timeout ? 0 : more));
+    return std::chrono::seconds(seconds + (given > 0 ? 0 : more));
   }
 
   std::shared_ptr<Installation> installation_;
@@ -124,23 +125,13 @@ class VelaTarget final : public Target {
 
 TargetPtr make_vela(TargetOptions& options) {
   const vela::Settings settings = vela::take_settings(options);
-  const std::optional<std::string> path = options.take("path");
   const std::optional<std::string> via = options.take("via");
-  const std::optional<int64_t> timeout = options.take_number("timeout", 1, 86400);
-  options.check_all_taken();
   if (via && via != "command") fail(ErrorKind::kBadInput, "via can only be 'command', not '{}'", *via);
-
-  const std::optional<std::filesystem::path> program = path ? find_program(*path) : find_vela();
-  if (!program && path) fail(ErrorKind::kBadInput, "path: {} is not a program that can be run", *path);
-  if (!program) {
-    fail(ErrorKind::kBadInput, "vela is not on the PATH; install it with 'pip install ethos-u-vela', or give path=");
-  }
-  std::vector<std::string> pairs;
-  if (path) pairs.push_back(path_pair("path", *path, *program));
-  if (via) pairs.push_back("via=" + *via);
-  if (timeout) pairs.push_back(fmt::format("timeout={}", *timeout));
+  Peer peer = take_peer(options, places_of_vela(), "pip install ethos-u-vela", std::chrono::seconds(0));
+  // A target string has it after the path and before the time-out.
+  if (via) peer.pairs.insert(peer.pairs.end() - (peer.timeout.count() > 0 ? 1 : 0), "via=" + *via);
   return std::make_shared<VelaTarget>(
-      std::shared_ptr<Installation>(new Installation{{*program, settings, via.has_value()}, pairs, timeout}), settings);
+      std::shared_ptr<Installation>(new Installation{{peer.program, settings, via.has_value()}, peer}), settings);
 }
 
 }  // namespace tosafuzz::targets
