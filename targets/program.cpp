@@ -79,15 +79,15 @@ class Store {
   bool is_in_arena(TensorId id) const { return places_[id].size() > 0; }
 
   /// `is_there` if an NPU operator has written it in its place.
-  void set(TensorId id, ByteView bytes, bool is_there = false) {
+  void write(TensorId id, ByteView bytes, bool is_there = false) {
     given_[id] = true;
     if (!is_in_arena(id)) return apart_[id].assign(bytes.begin(), bytes.end());
     const ByteView kept = bytes.first(std::min<size_t>(bytes.size(), places_[id].size()));
     if (!is_there) std::ranges::copy(kept, arena_.write(places_[id].begin, std::ssize(kept)).begin());
   }
 
-  /// For the CPU, or for the model's user.
-  ByteView get(TensorId id) const {
+  /// For the CPU, or for the model's user. Bytes that nothing has written are a hazard of the run.
+  ByteView read(TensorId id) {
     const frontends::TensorInfo& tensor = network_.tensors[id];
     if (!given_[id] && !tensor.data) {
       fail({ErrorKind::kLostIo, "compiler"}, "nothing in the compiled model computes '{}'", tensor.name);
@@ -175,7 +175,7 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
                         Run& run) const {
   npu_sim::Arena arena(parts_, extent_of(places_), options.noise_seed);
   Store store(network_, places_, arena.scratch(), run.evidence);
-  for (size_t i = 0; i < given.size(); ++i) store.set(network_.inputs[i], given[i]);
+  for (size_t i = 0; i < given.size(); ++i) store.write(network_.inputs[i], given[i]);
   auto part = parts_.begin();
   for (size_t index = 0; index < network_.layers.size(); ++index) {
     const frontends::Layer& layer = network_.layers[index];
@@ -183,13 +183,13 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
     if (is_on_npu(layer)) {
       std::vector<ByteView> operands(layer.inputs.size());
       std::ranges::transform(layer.inputs, operands.begin(),
-                             [&](TensorId id) { return store.is_in_arena(id) ? ByteView() : store.get(id); });
+                             [&](TensorId id) { return store.is_in_arena(id) ? ByteView() : store.read(id); });
       npu_sim::Run own = arena.run(*part++, operands, options, npu);
       add_to(run.evidence, own.evidence);
       if (own.error) throw Error(*own.error);
       results = std::move(own.outputs);
     } else {
-      const auto operand = [&](TensorId id) { return from_bytes(network_.tensors[id], store.get(id)); };
+      const auto operand = [&](TensorId id) { return from_bytes(network_.tensors[id], store.read(id)); };
       const auto evaluate = [&] {
         return generators::evaluate_layer(network_, index, operand, rounding_, options.path);
       };
@@ -204,11 +204,11 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
     }
     for (size_t i = 0; i < results.size(); ++i) {
       run.crossings[network_.tensors[layer.outputs[i]].name] = {results[i], !is_on_npu(layer)};
-      store.set(layer.outputs[i], results[i], is_on_npu(layer));
+      store.write(layer.outputs[i], results[i], is_on_npu(layer));
     }
   }
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const ByteView bytes = store.get(network_.outputs[i]);
+    const ByteView bytes = store.read(network_.outputs[i]);
     if (std::ssize(bytes) < outputs[i].bytes()) fail(ErrorKind::kBadInput, "output {} is cut short", i);
     run.outputs.emplace_back(bytes.begin(), bytes.begin() + outputs[i].bytes());
   }
