@@ -46,12 +46,11 @@ std::string without_paths(std::string_view target) {
 
 }  // namespace
 
-int64_t write_sealed(const fs::path& file, const nlohmann::json& value) {
+void write_sealed(const fs::path& file, const nlohmann::json& value) {
   const std::string text = triage::encode(value);
   Bytes bytes(text.begin(), text.end());
   append_le(bytes, checksum(text), 8);
   formats::write_file(file, bytes, formats::Durability::kSynced);
-  return std::ssize(bytes);
 }
 
 nlohmann::json read_sealed(const fs::path& file) {

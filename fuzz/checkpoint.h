@@ -7,8 +7,8 @@
 // The files that let a campaign go on. They are for one release alone, and no stored format.
 namespace tosafuzz::fuzz {
 
-/// Writes a value with a checksum, and waits until it is on the disk. Returns the file's size.
-int64_t write_sealed(const std::filesystem::path& file, const nlohmann::json& value);
+/// Writes a value with a checksum, and waits until it is on the disk.
+void write_sealed(const std::filesystem::path& file, const nlohmann::json& value);
 /// Throws kBadInput unless the file is as write_sealed() left it.
 nlohmann::json read_sealed(const std::filesystem::path& file);
 

@@ -20,6 +20,13 @@ uint64_t last_update(uint64_t count) {
   return count / step * step;
 }
 
+/// The members of a Summary that a checkpoint holds.
+auto counts_in(auto& s) {
+  return std::tie(s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest, s.timing.total,
+                  s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu, s.timing.peer_cpu,
+                  s.timing.campaign_cpu);
+}
+
 }  // namespace
 
 uint64_t cases_behind(uint64_t position) { return last_update(position - std::min<uint64_t>(position / 4, 16384)); }
@@ -40,23 +47,13 @@ Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
   for (const nlohmann::json& each : packed.at("feedback")) {
     feedback_[each.at(0)] = each.at(1).get_binary();
   }
-  Summary& s = summary_;
   size_t next = 0;
-  const auto read = [&](auto&... members) { (packed.at("counts").at(next++).get_to(members), ...); };
-  read(s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest, s.timing.total,
-       s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu, s.timing.peer_cpu,
-       s.timing.campaign_cpu);
+  std::apply([&](auto&... members) { (packed.at("counts").at(next++).get_to(members), ...); }, counts_in(summary_));
 }
 
 nlohmann::json Ledger::pack() const {
-  const Summary& s = summary_;
-  nlohmann::json json{{"groups", groups_.pack()},
-                      {"coverage", coverage_},
-                      {"covered", covered_},
-                      {"counts",
-                       {s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest,
-                        s.timing.total, s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu,
-                        s.timing.peer_cpu, s.timing.campaign_cpu}}};
+  nlohmann::json json{
+      {"groups", groups_.pack()}, {"coverage", coverage_}, {"covered", covered_}, {"counts", counts_in(summary_)}};
   for (const auto& [count, feedback] : feedback_) {
     json["feedback"].push_back({count, nlohmann::json::binary(feedback)});
   }

@@ -10,7 +10,8 @@ namespace tosafuzz::fuzz {
 /// depend on the number of jobs; and it lags, so that the other workers go on while one is in a long reduction.
 uint64_t cases_behind(uint64_t position);
 
-/// All that a campaign has learnt from its cases, which it is given in order. Its size does not grow with their number.
+/// All that a campaign has learnt from its cases, which it is given in order. It grows only with new coverage, new
+/// groups and the time of each reduction.
 class Ledger {
  public:
   Ledger(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds);

@@ -64,6 +64,12 @@ Finding finding_from(const nlohmann::json& json) {
   return finding;
 }
 
+/// Those of a Finding that are packed after its variants.
+auto packed_members(auto& f) {
+  return std::tie(f.name, f.key, f.variant, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases, f.expected,
+                  f.seed, f.case_number, f.operators, f.original_operators, f.reduced, f.count, f.own_command);
+}
+
 }  // namespace
 
 std::optional<std::string> first_bad_release(const Finding& finding) {
@@ -155,21 +161,17 @@ Finding parse_finding(std::string_view text) {
 }
 
 nlohmann::json pack_finding(const Finding& finding) {
-  const Finding& f = finding;
   nlohmann::json variants = nlohmann::json::array();
-  for (const auto& [name, kind] : f.variants) variants.push_back({name, kind});
-  return nlohmann::json::array({variants, f.name, f.key, f.variant, f.target, f.version, f.outcome, f.npus, f.triggers,
-                                f.releases, f.expected, f.seed, f.case_number, f.operators, f.original_operators,
-                                f.reduced, f.count, f.own_command});
+  for (const auto& [name, kind] : finding.variants) variants.push_back({name, kind});
+  return std::apply([&](const auto&... members) { return nlohmann::json::array({variants, members...}); },
+                    packed_members(finding));
 }
 
 Finding unpack_finding(const nlohmann::json& packed) {
   Finding f;
   for (const nlohmann::json& variant : packed.at(0)) f.variants.push_back({variant.at(0), variant.at(1)});
   size_t next = 1;
-  const auto read = [&](auto&... members) { (packed.at(next++).get_to(members), ...); };
-  read(f.name, f.key, f.variant, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases, f.expected, f.seed,
-       f.case_number, f.operators, f.original_operators, f.reduced, f.count, f.own_command);
+  std::apply([&](auto&... members) { (packed.at(next++).get_to(members), ...); }, packed_members(f));
   return f;
 }
 
