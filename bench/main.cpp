@@ -10,6 +10,7 @@
 #include "bench/suites/suites.h"
 #include "formats/allocator.h"
 #include "formats/file.h"
+#include "formats/json.h"
 #include "triage/finding.h"
 
 namespace tosafuzz::bench {
@@ -28,7 +29,7 @@ void run_round(const std::filesystem::path& scratch) {
   run_suites(round);
   if (!round.results.timings.empty()) measure_yardsticks(round);
   if (round.plan.round == 0) compare_vela_releases(round);
-  formats::write_file(scratch / kRoundFile, as_bytes(triage::json_text(bench_json(round.results))));
+  formats::write_file(scratch / kRoundFile, as_bytes(formats::json_text(bench_json(round.results))));
 }
 
 int run(int argc, char** argv) {

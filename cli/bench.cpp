@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/progress.h"
 #include "formats/file.h"
+#include "formats/json.h"
 #include "triage/finding.h"
 
 namespace tosafuzz::cli {
@@ -72,7 +73,7 @@ Report bench_command(const Arguments& arguments) {
     return report;
   }
   if (!arguments.stored) {
-    formats::write_file(out / kBenchFile, as_bytes(triage::json_text(report.json)));
+    formats::write_file(out / kBenchFile, as_bytes(formats::json_text(report.json)));
     report.text += fmt::format("\nresults: {}\n", printable((out / kBenchFile).string()));
   }
   if (baseline) add_gate(report, *baseline, run);

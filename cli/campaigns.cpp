@@ -12,6 +12,7 @@
 #include "cli/progress.h"
 #include "cli/scope.h"
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/limits.h"
 #include "fuzz/campaign.h"
 #include "generators/invalid.h"
@@ -124,7 +125,7 @@ Report fuzz_command(const Arguments& arguments) {
           fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);
     }
   }
-  const reports::Results results = reports::parse_results(triage::json_text(report.json));
+  const reports::Results results = reports::parse_results(formats::json_text(report.json));
   write_campaign_pages(arguments, checks_of(results), campaign.out);
   const reports::FullRun run = full_run(results, coverage_json(summary, /*with_chains=*/false), campaign.out);
   write_dashboard(campaign.out, &run);

@@ -4,10 +4,10 @@
 
 #include "cli/pages.h"
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/workplace.h"
 #include "reports/dashboard.h"
 #include "reports/inputs.h"
-#include "tosa/json.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -60,9 +60,9 @@ Report report_command(const Arguments& arguments) {
   if (inputs.campaigns.empty()) {
     reports::refuse_campaign_folder(out);
   } else {
-    const reports::Results results = reports::parse_results(triage::json_text(report.json));
+    const reports::Results results = reports::parse_results(formats::json_text(report.json));
     checks = checks_of(results);
-    run = full_run(results, tosa::parse_json(as_text(formats::read_file(out / "coverage.json"))), out);
+    run = full_run(results, formats::parse_json(as_text(formats::read_file(out / "coverage.json"))), out);
   }
   if (!inputs.benches.empty()) checks.notes.push_back(fmt::format("Runs of the benchmarks: {}", inputs.benches.size()));
   for (const std::string& problem : inputs.problems) {

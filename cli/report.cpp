@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/npy.h"
 #include "tosa/floats.h"
 #include "triage/finding.h"
@@ -84,7 +85,7 @@ void add_output(Report& report, const std::optional<std::string>& folder, std::s
 }
 
 void print(const Report& report, bool as_json) {
-  const std::string text = as_json ? triage::json_text(report.json) : report.text;
+  const std::string text = as_json ? formats::json_text(report.json) : report.text;
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     fail(ErrorKind::kBadInput, "cannot write to standard output");
   }

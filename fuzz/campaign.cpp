@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/workplace.h"
 #include "fuzz/checkpoint.h"
 #include "fuzz/examiner.h"
@@ -62,7 +63,7 @@ class Runner {
   }
 
   void write(std::string_view name, const nlohmann::json& json) const {
-    formats::write_file(campaign_.out / name, as_bytes(triage::json_text(json)));
+    formats::write_file(campaign_.out / name, as_bytes(formats::json_text(json)));
   }
 
   /// The checkpoint comes first: the files that users see can be made again from it, and are never ahead of it.

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/workplace.h"
 
 namespace tosafuzz::fuzz {
@@ -47,7 +48,7 @@ std::string without_paths(std::string_view target) {
 }  // namespace
 
 void write_sealed(const fs::path& file, const nlohmann::json& value) {
-  const std::string text = triage::encode(value);
+  const std::string text = formats::to_cbor(value);
   Bytes bytes(text.begin(), text.end());
   append_le(bytes, checksum(text), 8);
   formats::write_file(file, bytes, formats::Durability::kSynced);
@@ -59,7 +60,7 @@ nlohmann::json read_sealed(const fs::path& file) {
   if (text.empty() || load<uint64_t>(&bytes[text.size()]) != checksum(text)) {
     fail(ErrorKind::kBadInput, "{}: the file is damaged; without --resume the campaign starts again", file.string());
   }
-  return triage::decode(text);
+  return formats::from_cbor(text);
 }
 
 fs::path case_store_in(const fs::path& out) { return formats::private_folder_in(out) / "cases"; }
@@ -72,7 +73,7 @@ std::string campaign_id(const Campaign& campaign, std::span<const KnownFault> kn
         {without_paths(target->name()), target->version(), support_digest(*target, campaign.recipe)});
   }
   for (const KnownFault& fault : known) json["known"].push_back(fault.finding.name);
-  return fmt::format("{:016x}", checksum(triage::encode(json)));
+  return fmt::format("{:016x}", checksum(formats::to_cbor(json)));
 }
 
 Checkpoints::Checkpoints(const Campaign& campaign)
@@ -97,13 +98,10 @@ void Checkpoints::save(nlohmann::json state) const {
 std::optional<nlohmann::json> Checkpoints::load() const {
   if (!formats::path_exists(file_)) return std::nullopt;
   nlohmann::json stored = read_sealed(file_);
-  const auto shown = [](const nlohmann::json& json) {
-    return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-  };
   for (const auto& [key, now] : identity_.items()) {
     if (const nlohmann::json& then = stored["identity"][key]; then != now) {
-      fail(ErrorKind::kBadInput, "{}: cannot resume, since {} was {} and is now {}", out_.string(), key, shown(then),
-           shown(now));
+      fail(ErrorKind::kBadInput, "{}: cannot resume, since {} was {} and is now {}", out_.string(), key,
+           formats::compact_text(then), formats::compact_text(now));
     }
   }
   return std::move(stored["state"]);

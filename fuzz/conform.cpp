@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "formats/json.h"
 #include "tosa/case.h"
 #include "triage/judge.h"
 
@@ -55,7 +56,7 @@ std::vector<RowResult> sweep(const Sweep& settings) {
                   .work =
                       [&](uint64_t i) {
                         const RowResult row = sweep_row(settings, forms[i]);
-                        return triage::encode({row.passed, row.wrong, row.refused, row.crashed, row.detail});
+                        return formats::to_cbor({row.passed, row.wrong, row.refused, row.crashed, row.detail});
                       },
                   .done =
                       [&](uint64_t i, const targets::Reply& reply) {
@@ -63,7 +64,7 @@ std::vector<RowResult> sweep(const Sweep& settings) {
                           fail(ErrorKind::kBadInput, "cannot sweep {}: {}", name_of(generators::Feature::of(forms[i])),
                                reply.text);
                         }
-                        const nlohmann::json json = triage::decode(reply.text);
+                        const nlohmann::json json = formats::from_cbor(reply.text);
                         rows.push_back({forms[i], json.at(0), json.at(1), json.at(2), json.at(3), json.at(4)});
                         settings.progress(rows.size());
                       }},

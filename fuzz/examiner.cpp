@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include "formats/json.h"
 #include "fuzz/packing.h"
 
 namespace tosafuzz::fuzz {
@@ -26,7 +27,7 @@ std::string pack_record(const Record& record) {
   transfer_record(packer, record);
   pack_visit(packer, record.visit);
   const bool has_news = !record.new_triggers.empty() || !record.investigation.is_null();
-  packer(has_news ? triage::encode(nlohmann::json::array({record.new_triggers, record.investigation})) : "");
+  packer(has_news ? formats::to_cbor(nlohmann::json::array({record.new_triggers, record.investigation})) : "");
   return std::string(as_text(std::move(packer).finish()));
 }
 
@@ -36,7 +37,7 @@ Record unpack_record(std::string_view packed) {
   transfer_record(unpacker, record);
   record.visit = unpack_visit(unpacker);
   if (const auto text = unpacker.take<std::string>(); !text.empty()) {
-    nlohmann::json news = triage::decode(text);
+    nlohmann::json news = formats::from_cbor(text);
     news.at(0).get_to(record.new_triggers);
     record.investigation = std::move(news.at(1));
   }

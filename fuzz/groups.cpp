@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/workplace.h"
 #include "fuzz/checkpoint.h"
 #include "triage/bug_report.h"
@@ -132,7 +133,7 @@ void Groups::publish() {
     const Finding& group = all_[index];
     if (group.count == kMerged) continue;
     if (changed_.contains(index)) write_folder(index);
-    const size_t hash = std::hash<std::string>()(triage::encode(group));
+    const size_t hash = std::hash<std::string>()(formats::to_cbor(group));
     if (std::exchange(published_[index], hash) != hash && !changed_.contains(index)) {
       save_finding(folder_of(group), group);
     }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "fuzz/replay.h"
 #include "reports/portrait.h"
 #include "tosa/case.h"
@@ -59,13 +60,13 @@ nlohmann::json check_known(std::span<KnownFault> known, std::span<const targets:
            [&](uint64_t i) {
              targets::allow_more_time(targets::kAnyTime);
              const auto status = attempt([&] { return status_of(known[i].folder, known[i].finding, targets, limits); });
-             if (!status) return triage::encode(status.error().message());
-             return triage::encode({status->first, reports::portrait_of(known[i].folder, status->second)});
+             if (!status) return formats::to_cbor(status.error().message());
+             return formats::to_cbor({status->first, reports::portrait_of(known[i].folder, status->second)});
            },
        .done =
            [&](uint64_t i, const targets::Reply& reply) {
              if (reply.status != targets::Reply::Status::kAnswered) return;
-             const nlohmann::json answer = triage::decode(reply.text);
+             const nlohmann::json answer = formats::from_cbor(reply.text);
              if (answer.is_string()) {
                fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, answer.get<std::string>());
              }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "frontends/model.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
@@ -122,16 +123,16 @@ std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, c
     if (!settled[i]) return std::string();
     targets::allow_more_time(targets::kAnyTime);
     Result<Outcome> outcome = replay(cases[i], *settled[i], limits, Scrutiny::kConfirmed, options);
-    if (!outcome) return triage::encode(outcome.error().message());
+    if (!outcome) return formats::to_cbor(outcome.error().message());
     outcome->outputs.clear();
     outcome->compiled.clear();
-    return triage::encode(*outcome);
+    return formats::to_cbor(*outcome);
   };
   const auto done = [&](uint64_t i, const targets::Reply& reply) {
     progress(i + 1);
     if (!settled[i]) return;
     const nlohmann::json answer = reply.status == targets::Reply::Status::kAnswered
-                                      ? triage::decode(reply.text)
+                                      ? formats::from_cbor(reply.text)
                                       : nlohmann::json(fmt::format("{}: {}", cases[i].string(), reply.text));
     if (answer.is_string()) {
       results[i].unreadable = answer.get<std::string>();

@@ -4,13 +4,12 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/error.h"
-#include "tosa/json.h"
-#include "triage/finding.h"
+#include "formats/json.h"
 
 namespace tosafuzz::fuzz {
 
 Settings parse_settings(std::string_view text) {
-  const nlohmann::json json = tosa::parse_json(text);
+  const nlohmann::json json = formats::parse_json(text);
   if (!json.is_object()) fail(ErrorKind::kBadInput, R"(it must hold one JSON object, such as {{"time": "8h"}})");
   Settings settings;
   for (const auto& [key, given] : json.items()) {
@@ -29,6 +28,6 @@ Settings parse_settings(std::string_view text) {
   return settings;
 }
 
-std::string print_settings(const Settings& settings) { return triage::json_text(settings); }
+std::string print_settings(const Settings& settings) { return formats::json_text(settings); }
 
 }  // namespace tosafuzz::fuzz

@@ -9,6 +9,7 @@
 
 #include "api/internal.h"
 #include "cli/command_line.h"
+#include "formats/json.h"
 #include "targets/function.h"
 #include "triage/finding.h"
 
@@ -122,7 +123,7 @@ auto execute(const nb::bytes& program, const std::vector<nb::bytes>& arguments) 
   for (const nb::bytes& word : arguments) words.emplace_back(as_text(view_of(word)));
   const auto [report, wants_json] = cli::execute(std::string(as_text(view_of(program))), words);
   return std::tuple(static_cast<int>(report.status),
-                    bytes_of(wants_json ? triage::json_text(report.json) : report.text), bytes_of(report.complaint));
+                    bytes_of(wants_json ? formats::json_text(report.json) : report.text), bytes_of(report.complaint));
 }
 
 }  // namespace

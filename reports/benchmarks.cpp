@@ -5,7 +5,7 @@
 #include <set>
 
 #include "formats/error.h"
-#include "tosa/json.h"
+#include "formats/json.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -147,11 +147,11 @@ Json bench_json(const BenchRun& run) {
 }
 
 BenchRun parse_bench(std::string_view text) {
-  const Json stored = tosa::parse_json(text);
+  const Json stored = formats::parse_json(text);
   try {
     return bench_from(stored);
   } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "not a benchmark run: {}", tosa::without_code(error));
+    fail(ErrorKind::kBadInput, "not a benchmark run: {}", formats::without_code(error));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "formats/json.h"
 #include "reports/results.h"
 
 namespace tosafuzz::reports {
@@ -46,7 +47,7 @@ CheckList checks_of(const Results& results) {
 std::string clean_text(std::string_view text) {
   // The JSON library knows which bytes are UTF-8.
   const std::string quoted =
-      nlohmann::json(printable(text)).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+      formats::compact_text(printable(text));
   return nlohmann::json::parse(quoted);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "reports/page.h"
 #include "reports/standing.h"
 
@@ -116,7 +117,7 @@ Additions write_dashboard(const std::filesystem::path& out, const FullRun* run, 
   for (const BenchRun& bench : benches) added.benches += history.add(bench) ? 1 : 0;
   Json data = dashboard_data(history, run == nullptr ? nullptr : &run->run);
   data["has_history"] = history_file.has_value();
-  formats::write_file(out / kDashboardFile, as_bytes(page_with(compact_text(data))));
+  formats::write_file(out / kDashboardFile, as_bytes(page_with(formats::compact_text(data))));
   history.commit();
   return added;
 }

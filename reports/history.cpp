@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tosa/json.h"
+#include "formats/json.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -30,13 +30,13 @@ constexpr auto kSchema = std::to_array<Database::Sql>({
 });
 
 Json object_in(const Row& row, int column) {
-  Json value = tosa::parse_json(row.text(column));
+  Json value = formats::parse_json(row.text(column));
   if (!value.is_object()) fail(ErrorKind::kBadInput, "{} stands where a JSON object should", value.type_name());
   return value;
 }
 
 std::vector<std::string> names_in(const Row& row, int column) {
-  const Json list = tosa::parse_json(row.text(column));
+  const Json list = formats::parse_json(row.text(column));
   if (!list.is_array() || !std::ranges::all_of(list, &Json::is_string)) {
     fail(ErrorKind::kBadInput, "a run's programs are not a list of names");
   }
@@ -79,13 +79,13 @@ bool History::add(const FullRun& full) {
   database_.run(
       "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {run.fingerprint, run.campaigns, run.ended, run.cases, run.compared, run.seconds, int64_t{run.is_complete},
-       compact_text(run.programs), compact_text(run.details), compact_text(run.coverage)});
+       formats::compact_text(run.programs), formats::compact_text(run.details), formats::compact_text(run.coverage)});
   add_faults(full, database_.number("SELECT last_insert_rowid()"));
   for (const auto& [program, lists] : full.coverage_lists.items()) {
     database_.run(
         "INSERT INTO coverage VALUES (?1, ?2, ?3) ON CONFLICT (program) DO UPDATE SET as_of = ?2, lists = ?3"
         " WHERE as_of <= ?2",
-        {program, run.ended, compact_text(lists)});
+        {program, run.ended, formats::compact_text(lists)});
   }
   return true;
 }
@@ -95,20 +95,20 @@ void History::add_faults(const FullRun& full, int64_t id) {
     database_.run("INSERT INTO sightings VALUES (?, ?, ?, ?)", {id, name, name_of(evidence), failures});
     const auto portrait = full.portraits.find(name);
     const bool is_drawn = portrait != full.portraits.end();
-    const std::string text = is_drawn ? compact_text(portrait->second) : "";
+    const std::string text = is_drawn ? formats::compact_text(portrait->second) : "";
     const auto brief = full.briefs.find(name);
     // A fault is shown as it last failed, even once it is fixed.
     const bool is_fresh = evidence == Evidence::kFound || (evidence == Evidence::kFails && is_drawn);
     database_.run(
         "INSERT INTO faults VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET as_of = ?2, brief = ?3,"
         " portrait = coalesce(?4, portrait) WHERE (?5 AND as_of <= ?2) OR (portrait IS NULL AND ?4 IS NOT NULL)",
-        {name, full.run.ended, brief == full.briefs.end() ? "{}" : compact_text(brief->second),
+        {name, full.run.ended, brief == full.briefs.end() ? "{}" : formats::compact_text(brief->second),
          is_drawn ? Database::Parameter(text) : nullptr, int64_t{is_fresh}});
   }
 }
 
 bool History::add(const BenchRun& bench) {
-  const std::string text = compact_text(bench_json(bench));
+  const std::string text = formats::compact_text(bench_json(bench));
   database_.run("INSERT INTO benches VALUES (NULL, ?, ?, ?) ON CONFLICT (fingerprint) DO NOTHING",
                 {fingerprint_of(text), bench.started, text});
   return database_.number("SELECT changes()") > 0;

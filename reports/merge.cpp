@@ -4,13 +4,13 @@
 #include <set>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/noise.h"
 #include "formats/workplace.h"
 #include "reports/inputs.h"
 #include "reports/portrait.h"
 #include "reports/regroup.h"
 #include "reports/times.h"
-#include "tosa/json.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -47,7 +47,7 @@ Gaps load_gaps(const fs::path& file) {
   Gaps gaps;
   if (!formats::path_exists(file)) return gaps;
   const Bytes text = formats::read_file(file);
-  const Json stored = with_context(file.string(), [&] { return tosa::parse_json(as_text(text)); });
+  const Json stored = with_context(file.string(), [&] { return formats::parse_json(as_text(text)); });
   try {
     for (const auto& [program, kinds] : stored.at("coverage").items()) {
       for (const auto& [kind, reach] : kinds.items()) {
@@ -56,7 +56,7 @@ Gaps load_gaps(const fs::path& file) {
       }
     }
   } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", file.string(), tosa::without_code(error));
+    fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", file.string(), formats::without_code(error));
   }
   return gaps;
 }
@@ -312,10 +312,10 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
   }
   const Json coverage{{"format", kSummaryFormat}, {"coverage", coverage_of(gaps, /*with_lists=*/true)}};
   Json summary = summary_of(total, gaps);
-  formats::write_file(out / "coverage.json", as_bytes(triage::json_text(coverage)));
+  formats::write_file(out / "coverage.json", as_bytes(formats::json_text(coverage)));
   save_known_portraits(out, known_portraits);
   save_times(out, joint_times(sources));
-  formats::write_file(out / kSummaryFile, as_bytes(triage::json_text(summary)));
+  formats::write_file(out / kSummaryFile, as_bytes(formats::json_text(summary)));
   std::error_code ignored;
   for (const std::string& name : stale) fs::remove_all(out / "findings" / name, ignored);
   return summary;

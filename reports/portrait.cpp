@@ -1,10 +1,10 @@
 #include "reports/portrait.h"
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "reports/pictures.h"
 #include "reports/results.h"
 #include "tosa/case.h"
-#include "tosa/json.h"
 #include "tosa/tensor_file.h"
 #include "triage/bug_report.h"
 
@@ -54,7 +54,7 @@ triage::Location marks_of(const Json& finding) {
 }
 
 void draw_case(Json& portrait, const fs::path& folder, std::span<const Bytes> given) {
-  const Json finding = tosa::parse_json(as_text(formats::read_file(folder / triage::kFindingFile)));
+  const Json finding = formats::parse_json(as_text(formats::read_file(folder / triage::kFindingFile)));
   portrait["facts"] = facts_of(finding);
   if (bytes_to_draw(folder) == 0) {
     fail(ErrorKind::kBadInput, "the case's files take more than {} MiB, and are not drawn", kMostCaseBytes >> 20);
@@ -111,7 +111,7 @@ Json portrait_of(const fs::path& folder, std::span<const Bytes> outputs) {
   } catch (const Error& error) {
     portrait["problem"] = abridged(error.message(), kLongestFact);
   } catch (const Json::exception& error) {
-    portrait["problem"] = abridged(fmt::format("not a finding: {}", tosa::without_code(error)), kLongestFact);
+    portrait["problem"] = abridged(fmt::format("not a finding: {}", formats::without_code(error)), kLongestFact);
   }
   return portrait;
 }
@@ -120,7 +120,7 @@ Json load_known_portraits(const fs::path& folder) {
   const fs::path file = folder / kKnownFile;
   if (!formats::path_exists(file)) return Json::object();
   const Bytes text = formats::read_file(file);
-  Json stored = with_context(file.string(), [&] { return tosa::parse_json(as_text(text)); });
+  Json stored = with_context(file.string(), [&] { return formats::parse_json(as_text(text)); });
   const auto has_facts = [](const Json& portrait) { return portrait.contains("facts"); };
   if (!stored.is_object() || stored["format"] != kSummaryFormat || !stored["faults"].is_object() ||
       !std::ranges::all_of(stored["faults"], has_facts)) {
@@ -135,7 +135,7 @@ void save_known_portraits(const fs::path& folder, const Json& portraits) {
     fs::remove(folder / kKnownFile, ignored);
   } else {
     const Json stored{{"format", kSummaryFormat}, {"faults", portraits}};
-    formats::write_file(folder / kKnownFile, as_bytes(compact_text(stored)));
+    formats::write_file(folder / kKnownFile, as_bytes(formats::compact_text(stored)));
   }
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/file.h"
-#include "tosa/json.h"
+#include "formats/json.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::reports {
@@ -51,7 +51,7 @@ nlohmann::json copy_case(const StoredFinding& stored, const fs::path& from, cons
 }
 
 void save_json(const fs::path& folder, const nlohmann::json& json) {
-  formats::write_file(folder / triage::kFindingFile, as_bytes(triage::json_text(json)));
+  formats::write_file(folder / triage::kFindingFile, as_bytes(formats::json_text(json)));
 }
 
 StoredFinding write_group(FoundGroup& found, const fs::path& staging, const fs::path& final, std::string_view program) {
@@ -86,7 +86,7 @@ FoundGroup load_group(StoredFinding group, const fs::path& folder) {
   const auto load = [](const fs::path& place) {
     const fs::path file = place / triage::kFindingFile;
     const Bytes text = formats::read_file(file);
-    return std::pair(with_context(file.string(), [&] { return stored_finding(tosa::parse_json(as_text(text))); }),
+    return std::pair(with_context(file.string(), [&] { return stored_finding(formats::parse_json(as_text(text))); }),
                      place);
   };
   // In a killed campaign, the folder may be a step ahead of the summary.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "tosa/json.h"
+#include "formats/json.h"
 #include "tosa/text.h"
 
 namespace tosafuzz::reports {
@@ -98,7 +98,7 @@ auto reading(std::string_view what, const Body& body) {
   try {
     return body();
   } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "not a {}: {}", what, tosa::without_code(error));
+    fail(ErrorKind::kBadInput, "not a {}: {}", what, formats::without_code(error));
   }
 }
 
@@ -140,7 +140,7 @@ void to_json(Json& json, const ShardResult& shard) {
 
 StoredFinding stored_finding(Json json) {
   return reading("finding", [&] {
-    triage::Finding head = triage::parse_finding(triage::json_text(json));
+    triage::Finding head = triage::parse_finding(formats::json_text(json));
     check_folder_name(head.name);
     if (!head.variant.empty()) check_folder_name(head.variant);
     for (const triage::Variant& variant : head.variants) check_folder_name(variant.name);
@@ -157,10 +157,8 @@ StoredFinding stored_finding(Json json) {
 }
 
 Results parse_results(std::string_view text) {
-  const Json stored = tosa::parse_json(text);
+  const Json stored = formats::parse_json(text);
   return reading("summary", [&] { return results_from(stored); });
 }
-
-std::string compact_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 }  // namespace tosafuzz::reports

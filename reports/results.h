@@ -87,7 +87,4 @@ struct Results {
 /// Throws kBadInput.
 Results parse_results(std::string_view text);
 
-/// JSON on one line. Bytes that are not UTF-8 become U+FFFD.
-std::string compact_text(const nlohmann::json& json);
-
 }  // namespace tosafuzz::reports

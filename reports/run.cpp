@@ -5,11 +5,11 @@
 #include <ranges>
 #include <set>
 
+#include "formats/json.h"
 #include "formats/noise.h"
 #include "reports/pictures.h"
 #include "reports/portrait.h"
 #include "reports/times.h"
-#include "tosa/json.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -168,14 +168,14 @@ FullRun full_run(const Results& results, const Json& coverage, const std::filesy
     digests.insert(shard.digest);
   }
   run.programs = {programs.begin(), programs.end()};
-  run.campaigns = fingerprint_of(compact_text(campaigns));
+  run.campaigns = fingerprint_of(formats::compact_text(campaigns));
   // With the time, since a seed that is run again is another run, if only for its speed.
-  run.fingerprint = fingerprint_of(compact_text({run.campaigns, digests, results.seconds}));
+  run.fingerprint = fingerprint_of(formats::compact_text({run.campaigns, digests, results.seconds}));
   try {
     add_coverage(full, coverage);
   } catch (const Json::exception& error) {
     fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", (folder / "coverage.json").string(),
-         tosa::without_code(error));
+         formats::without_code(error));
   }
   add_faults(full, results, folder);
   return full;

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "reports/results.h"
-#include "tosa/json.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -31,7 +31,7 @@ std::string utc_text(std::time_t time) {
 RunTimes load_times(const std::filesystem::path& folder) {
   struct stat summary{};
   RunTimes times{utc_text(stat((folder / "summary.json").c_str(), &summary) == 0 ? summary.st_mtime : 0)};
-  auto stored = attempt([&] { return tosa::parse_json(as_text(formats::read_file(folder / kTimingFile))); });
+  auto stored = attempt([&] { return formats::parse_json(as_text(formats::read_file(folder / kTimingFile))); });
   if (!stored || !stored->is_object()) return times;
   if (const nlohmann::json& ended = (*stored)["ended"]; ended.is_string() && is_utc_text(ended)) times.ended = ended;
   if (const nlohmann::json& total = (*stored)["worker_seconds"]; total.is_number() && total > 0) {
@@ -43,7 +43,7 @@ RunTimes load_times(const std::filesystem::path& folder) {
 void save_times(const std::filesystem::path& folder, const RunTimes& times) {
   nlohmann::json json{{"format", kSummaryFormat}, {"ended", times.ended}};
   if (times.worker_seconds) json["worker_seconds"] = *times.worker_seconds;
-  formats::write_file(folder / kTimingFile, as_bytes(triage::json_text(json)));
+  formats::write_file(folder / kTimingFile, as_bytes(formats::json_text(json)));
 }
 
 }  // namespace tosafuzz::reports

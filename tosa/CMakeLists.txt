@@ -1,11 +1,11 @@
 tosafuzz_library(tosa
   SOURCES attributes.cpp floats.cpp graph.cpp open_shapes.cpp operators.cpp profiles.cpp rules.cpp shape_operators.cpp
           shape_rules.cpp verifier.cpp
-          case.cpp description.cpp json.cpp mlir_text.cpp tensor.cpp tensor_file.cpp text_parser.cpp text_printer.cpp
+          case.cpp description.cpp mlir_text.cpp tensor.cpp tensor_file.cpp text_parser.cpp text_printer.cpp
           size.cpp storage.cpp types.cpp window.cpp
           serializer/constants.cpp serializer/converters.cpp serializer/detection.cpp serializer/downgrade.cpp
-          serializer/extent.cpp serializer/layouts.cpp serializer/reader.cpp serializer/stored_operator.cpp
-          serializer/upgrade.cpp serializer/writer.cpp
+          serializer/extent.cpp serializer/json_form.cpp serializer/layouts.cpp serializer/reader.cpp
+          serializer/stored_operator.cpp serializer/upgrade.cpp serializer/writer.cpp
   USES formats
   PRIVATE nlohmann_json::nlohmann_json)
 tosafuzz_schema(tosa serializer/tosa.fbs)

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/error.h"
-#include "tosa/json.h"
+#include "formats/json.h"
 
 namespace tosafuzz::tosa {
 namespace {
@@ -19,11 +19,7 @@ const Json& member(const Json& owner, const char* key) {
 }
 
 std::vector<std::string> string_list(const Json& description, const char* key) {
-  const Json& list = member(description, key);
-  if (!list.is_array() || !std::ranges::all_of(list, &Json::is_string)) {
-    fail(ErrorKind::kBadInput, "\"{}\" must be a list of strings", key);
-  }
-  return list.get<std::vector<std::string>>();
+  return formats::strings_in(member(description, key), key);
 }
 
 double figure(const Json& owner, const char* key, std::optional<double> otherwise = {}) {
@@ -61,7 +57,7 @@ Compliance compliance_of(const Json& tensor) {
 }  // namespace
 
 CaseDescription parse_description(std::string_view json) {
-  const Json parsed = parse_json(json);
+  const Json parsed = formats::parse_json(json);
   if (!member(parsed, "tosa_file").is_string()) {
     fail(ErrorKind::kBadInput, "not a case description: it has no string \"tosa_file\"");
   }
@@ -113,7 +109,7 @@ std::string print_description(const CaseDescription& description, Parts needs) {
       requirements["extensions_required"].push_back(fmt::format("tosa-ext-{}", name));
     }
   }
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return formats::json_text(json);
 }
 
 }  // namespace tosafuzz::tosa

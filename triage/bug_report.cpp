@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "frontends/tflite.h"
 #include "npu_sim/isa/compiled_model.h"
 #include "npu_sim/isa/disassembler.h"
@@ -236,7 +237,7 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
 }
 
 void save_finding(const fs::path& folder, const Finding& finding) {
-  formats::write_file(folder / kFindingFile, as_bytes(json_text(finding)));
+  formats::write_file(folder / kFindingFile, as_bytes(formats::json_text(finding)));
 }
 
 Finding load_finding(const fs::path& folder) {

@@ -4,14 +4,13 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "tosa/json.h"
+#include "formats/json.h"
 
 namespace tosafuzz::triage {
 namespace {
 
 constexpr int kU55 = 1;
 constexpr int kU85 = 2;
-constexpr int kMostDepth = 64;
 /// Past this, only a new kind of failure is kept.
 constexpr size_t kMostVariants = 10;
 
@@ -33,15 +32,7 @@ std::vector<int64_t> numbers_in(std::string_view version) {
   return numbers;
 }
 
-/// The JSON library copies and prints values by recursion. Its parser could check this, but only in quadratic time.
-void check_depth(const nlohmann::json& json, int depth = 0) {
-  if (depth > kMostDepth) fail(ErrorKind::kBadInput, "not a finding: it nests more than {} levels deep", kMostDepth);
-  if (!json.is_structured()) return;
-  for (const nlohmann::json& member : json) check_depth(member, depth + 1);
-}
-
 Finding finding_from(const nlohmann::json& json) {
-  check_depth(json);
   if (const nlohmann::json& format = json.at("format"); format != kFindingFormat) {
     fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kFindingFormat);
   }
@@ -154,9 +145,9 @@ void to_json(nlohmann::json& json, const Finding& finding) {
 
 Finding parse_finding(std::string_view text) {
   try {
-    return finding_from(tosa::parse_json(text));
+    return finding_from(formats::parse_json(text));
   } catch (const nlohmann::json::exception& error) {
-    fail(ErrorKind::kBadInput, "not a finding: {}", tosa::without_code(error));
+    fail(ErrorKind::kBadInput, "not a finding: {}", formats::without_code(error));
   }
 }
 
@@ -185,10 +176,6 @@ std::vector<Finding> unpack_findings(const nlohmann::json& packed) {
   std::vector<Finding> findings;
   for (const nlohmann::json& each : packed) findings.push_back(unpack_finding(each));
   return findings;
-}
-
-std::string json_text(const nlohmann::json& json) {
-  return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 
 }  // namespace tosafuzz::triage

@@ -72,7 +72,4 @@ Finding unpack_finding(const nlohmann::json& packed);
 nlohmann::json pack_findings(std::span<const Finding> findings);
 std::vector<Finding> unpack_findings(const nlohmann::json& packed);
 
-/// JSON as people read it. Bytes that are not UTF-8 become U+FFFD.
-std::string json_text(const nlohmann::json& json);
-
 }  // namespace tosafuzz::triage

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "formats/json.h"
 #include "generators/invalid.h"
 #include "tosa/text.h"
 #include "triage/layers/inquiry.h"
@@ -144,11 +145,11 @@ std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const Tes
         [&] {
           const auto result =
               attempt([&] { return (test.is_network() ? reduce_network : reduce)(target, test, confirmed, inquiry); });
-          return encode(result && *result ? nlohmann::json(**result) : nlohmann::json());
+          return formats::to_cbor(result && *result ? nlohmann::json(**result) : nlohmann::json());
         },
         inquiry.probing.limits);
     if (reply.status != targets::Reply::Status::kAnswered) continue;
-    const nlohmann::json answer = decode(reply.text);
+    const nlohmann::json answer = formats::from_cbor(reply.text);
     return answer.is_null() ? std::nullopt : std::optional(answer.get<Investigation>());
   }
   return std::nullopt;

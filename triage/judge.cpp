@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "formats/json.h"
 #include "frontends/tflite.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
@@ -96,8 +97,8 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test,
 }
 
 Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits) {
-  const targets::Reply reply = run_in_fresh_worker([&] { return encode(work()); }, limits);
-  if (reply.status == targets::Reply::Status::kAnswered) return decode(reply.text).get<Outcome>();
+  const targets::Reply reply = run_in_fresh_worker([&] { return formats::to_cbor(work()); }, limits);
+  if (reply.status == targets::Reply::Status::kAnswered) return formats::from_cbor(reply.text).get<Outcome>();
   return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
 }
 

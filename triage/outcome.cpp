@@ -150,13 +150,4 @@ void from_json(const nlohmann::json& json, Outcome& outcome) {
   for (const nlohmann::json& output : json.at(6)) outcome.outputs.push_back(output.get_binary());
 }
 
-// CBOR, since messages quote names from users' files, which need not be UTF-8.
-std::string encode(const nlohmann::json& json) {
-  std::string text;
-  nlohmann::json::to_cbor(json, text);
-  return text;
-}
-
-nlohmann::json decode(const std::string& text) { return nlohmann::json::from_cbor(text); }
-
 }  // namespace tosafuzz::triage

@@ -122,7 +122,5 @@ void add_evidence(nlohmann::json& json, const Outcome& outcome);
 // For the way back from a worker.
 void to_json(nlohmann::json& json, const Outcome& outcome);
 void from_json(const nlohmann::json& json, Outcome& outcome);
-std::string encode(const nlohmann::json& json);
-nlohmann::json decode(const std::string& text);
 
 }  // namespace tosafuzz::triage

@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/error.h"
+#include "formats/json.h"
 #include "generators/features.h"
-#include "tosa/json.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::targets {
@@ -26,13 +26,6 @@ std::string tidied(std::string_view text) {
   }
   if (result.ends_with(' ')) result.pop_back();
   return result;
-}
-
-Names names_in(const std::string& key, const nlohmann::json& list) {
-  if (!list.is_array() || !std::ranges::all_of(list, &nlohmann::json::is_string)) {
-    fail(ErrorKind::kBadInput, "\"{}\" must be a list of strings", key);
-  }
-  return list.get<Names>();
 }
 
 tosa::Parts parts_named(const std::string& key, const Names& names, tosa::Parts among) {
@@ -109,7 +102,7 @@ void Declaration::check(const tosa::Graph& graph) const {
 }
 
 Declaration parse_declaration(std::string_view text) {
-  const nlohmann::json json = tosa::parse_json(text);
+  const nlohmann::json json = formats::parse_json(text);
   if (!json.is_object()) fail(ErrorKind::kBadInput, "it must hold one JSON object");
   // A program that declares its limits need not refuse what lies outside them.
   Declaration declared{{.scope = kAllParts, .percent_outside = 0}};
@@ -117,11 +110,11 @@ Declaration parse_declaration(std::string_view text) {
   for (const auto& [key, value] : json.items()) {
     if (key == "profiles" || key == "extensions") {
       const tosa::Parts among = key == "profiles" ? tosa::part::kProfiles : tosa::part::kExtensions;
-      support.lacks |= among & ~parts_named(key, names_in(key, value), among);
+      support.lacks |= among & ~parts_named(key, formats::strings_in(value, key), among);
     } else if (key == "operators") {
-      keep_operators(support.forms, names_in(key, value));
+      keep_operators(support.forms, formats::strings_in(value, key));
     } else if (key == "types") {
-      keep_types(support.forms, names_in(key, value));
+      keep_types(support.forms, formats::strings_in(value, key));
     } else if (key == "version") {
       if (!value.is_string()) fail(ErrorKind::kBadInput, "\"version\" must be a string");
       declared.version = value;

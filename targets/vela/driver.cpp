@@ -10,6 +10,7 @@
 #include <set>
 
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/tflite.h"
 #include "scripts.h"
 #include "targets/peer.h"
@@ -117,8 +118,7 @@ void Driver::probe(const std::vector<Words>& command_lines) {
       [&] {
         const auto answer = attempt([&] {
           Process process({*python, "-c", kProbeScript, program_});
-          return process.ask(as_bytes(question.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)),
-                             Clock::now() + kProbePatience);
+          return process.ask(as_bytes(formats::compact_text(question)), Clock::now() + kProbePatience);
         });
         return answer && *answer ? std::string(as_text(**answer)) : std::string();
       },

@@ -77,7 +77,7 @@ TEST(Finding, AFileThatIsWrongIsRefusedWithItsCause) {
     EXPECT_FAILS(kBadInput, "\"shares\" must be",
                  parse(R"({"triggers": [{"parts": [{"operator": "ABS", "shares": [)" + number + "]}]}]}"));
   }
-  EXPECT_FAILS(kBadInput, "levels deep",
+  EXPECT_FAILS(kBadInput, "nested deeper",
                triage::parse_finding(R"({"format": )" + std::string(200000, '[') + std::string(200000, ']') + "}"));
 }
 

@@ -1,10 +1,11 @@
+#include "tosa/serializer/json_form.h"
+
 #include <tosa_generated.h>
 
 #include <nlohmann/json.hpp>
 
-#include "formats/encoding.h"
-#include "formats/limits.h"
-#include "tosa/json.h"
+#include "formats/error.h"
+#include "formats/json.h"
 #include "tosa/serializer/layouts.h"
 
 namespace tosafuzz::tosa {
@@ -148,63 +149,19 @@ class Transcriber {
   flatbuffers::FlatBufferBuilder out_;
 };
 
-/// The position of the last character of the string or comment that begins at `i`, or else `i`.
-size_t end_of_passage(std::string_view text, size_t i) {
-  const std::string_view rest = text.substr(i);
-  if (rest.starts_with("//")) return std::min(text.find_first_of("\r\n", i), text.size());
-  if (rest.starts_with("/*")) return std::min(text.find("*/", i + 2), text.size()) + 1;
-  if (text[i] != '"') return i;
-  for (++i; i < text.size() && text[i] != '"';) i += text[i] == '\\' ? 2 : 1;
-  return i;
-}
-
-/// The library copies and compares values by recursion.
-void check_depth(std::string_view text) {
-  int depth = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"' || text[i] == '/') {
-      i = end_of_passage(text, i);
-    } else if (text[i] == ']' || text[i] == '}') {
-      depth = std::max(depth - 1, 0);
-    } else if (text[i] == '[' || text[i] == '{') {
-      check_limit(formats::Limit::kNesting, ++depth, ErrorKind::kBadInput, "the JSON is nested deeper");
-    }
-  }
-}
-
 }  // namespace
-
-std::string_view without_code(const std::exception& error) {
-  const std::string_view text = error.what();
-  return text.substr(text.find(' ') + 1, 200);
-}
 
 bool is_json(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t\r\n\xEF\xBB\xBF");
   return first != std::string_view::npos && text[first] == '{' && !text.contains('\0');
 }
 
-Json parse_json(std::string_view file) {
-  const std::string text = formats::to_utf8(file);
-  if (text.empty()) fail(ErrorKind::kBadInput, "the file is empty");
-  // The library takes it for the end of the text.
-  if (const size_t zero = text.find('\0'); zero != std::string::npos) {
-    fail(ErrorKind::kBadInput, "not valid JSON: byte {} is zero; save the file as UTF-8", zero);
-  }
-  check_depth(text);
-  try {
-    return Json::parse(text, nullptr, true, /*ignore_comments=*/true);
-  } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "not valid JSON: {}", without_code(error));
-  }
-}
-
 Bytes file_of_json(std::string_view text) {
-  const Json root = parse_json(text);
+  const Json root = formats::parse_json(text);
   try {
     return Transcriber().file(root);
   } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "not the JSON form of a .tosa file: {}", without_code(error));
+    fail(ErrorKind::kBadInput, "not the JSON form of a .tosa file: {}", formats::without_code(error));
   }
 }
 
