@@ -17,4 +17,9 @@ inline flatbuffers::Verifier verifier_of(ByteView file) {
   return {file.data(), size, /*_max_depth=*/64, static_cast<flatbuffers::uoffset_t>(size / 4 + 1024)};
 }
 
+/// Empty for a field that is absent.
+inline ByteView view(const flatbuffers::Vector<uint8_t>* data) {
+  return data != nullptr ? ByteView(data->data(), data->size()) : ByteView();
+}
+
 }  // namespace tosafuzz::formats

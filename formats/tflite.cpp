@@ -38,10 +38,6 @@ const T& element(const flatbuffers::Vector<Offset<T>>* list, uint32_t index, std
   return *list->Get(index);
 }
 
-ByteView view(const flatbuffers::Vector<uint8_t>* data) {
-  return data != nullptr ? ByteView(data->data(), data->size()) : ByteView();
-}
-
 [[noreturn]] void damaged() { fail(ErrorKind::kBadInput, "the TFLite file is cut short or damaged"); }
 
 /// The verifier does not check that a vector's elements are aligned.

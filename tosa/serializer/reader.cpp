@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "formats/flatbuffer.h"
 #include "formats/limits.h"
 #include "tosa/rules.h"
 #include "tosa/serializer/constants.h"
@@ -18,16 +19,13 @@ namespace {
 
 using flatbuffers::Offset;
 using flatbuffers::Vector;
+using formats::view;
 using NameVector = Vector<Offset<flatbuffers::String>>;
 
 template <class T, class Body>
 void for_each(const Vector<T>* list, const Body& body) {
   if (list == nullptr) return;
   for (const auto& element : *list) body(*element);
-}
-
-ByteView view(const Vector<uint8_t>* data) {
-  return data != nullptr ? ByteView(data->data(), data->size()) : ByteView();
 }
 
 std::string_view view(const flatbuffers::String* text) {
