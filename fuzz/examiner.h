@@ -6,6 +6,7 @@
 #include "fuzz/campaign.h"
 #include "targets/process.h"
 #include "triage/investigation.h"
+#include "triage/recognition.h"
 
 namespace tosafuzz::fuzz {
 

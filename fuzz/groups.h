@@ -5,6 +5,7 @@
 
 #include "fuzz/known.h"
 #include "triage/investigation.h"
+#include "triage/recognition.h"
 
 namespace tosafuzz::fuzz {
 

@@ -1,6 +1,6 @@
 tosafuzz_library(triage
   SOURCES bug_report.cpp compare.cpp draft.cpp finding.cpp investigation.cpp judge.cpp key.cpp locate.cpp outcome.cpp
-          prober.cpp spread.cpp trigger.cpp
+          prober.cpp recognition.cpp spread.cpp trigger.cpp
           layers/comparison.cpp layers/inquiry.cpp layers/reducer.cpp
           reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/stand_ins.cpp reduce/traits.cpp
   USES targets)

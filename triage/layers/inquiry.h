@@ -1,8 +1,10 @@
 #pragma once
 
 #include "triage/investigation.h"
+#include "triage/recognition.h"
 
-// The steps of investigation.h, for a network. Its findings have no triggers, and are told apart by their names.
+// The steps of recognition.h and investigation.h, for a network. Its findings have no triggers, and are told apart by
+// their names.
 namespace tosafuzz::triage {
 
 Recognition recognise_network(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,

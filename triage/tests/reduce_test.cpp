@@ -3,6 +3,7 @@
 
 #include "testing/testing.h"
 #include "triage/investigation.h"
+#include "triage/recognition.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/refit.h"
 #include "triage/reduce/stand_ins.h"
