@@ -80,13 +80,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     last = hider.best();
     anonymise(last.draft);
   }
-  TestCase small = case_of(last.draft);
-  targets::allow_more_time(targets::kAnyTime);
-  finding.target = last.target->name();
-  finding.own_command = last.target->own_command();
-  finding.outcome = confirm(*last.target, small, inquiry.probing.limits);
-  if (!fails_alike(finding.outcome, last.outcome)) return std::nullopt;
-  return Investigation{std::move(finding), std::move(small)};
+  return confirm_reduced(std::move(finding), *last.target, case_of(last.draft), last.outcome, inquiry);
 }
 
 /// In a worker of its own, so that what a target's process has seen before makes no difference.
@@ -109,6 +103,16 @@ std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const Tes
 }
 
 }  // namespace
+
+std::optional<Investigation> confirm_reduced(Finding finding, const Target& target, TestCase small, const Outcome& like,
+                                             const Inquiry& inquiry) {
+  targets::allow_more_time(targets::kAnyTime);
+  finding.target = target.name();
+  finding.own_command = target.own_command();
+  finding.outcome = confirm(target, small, inquiry.probing.limits);
+  if (!fails_alike(finding.outcome, like)) return std::nullopt;
+  return Investigation{std::move(finding), std::move(small)};
+}
 
 void needs_original_data() {
   fail({ErrorKind::kUnsupported, "a failure that needs the original data"},

@@ -31,6 +31,12 @@ Investigation investigate(const targets::TargetPtr& target, const TestCase& test
 Investigation investigate_negative(const targets::Target& target, const TestCase& test, const Outcome& outcome,
                                    const Inquiry& inquiry);
 
+// For the reducers of graphs and of networks.
+
+/// The last step. Gives nothing unless the small case, in fresh workers, fails as `like` did.
+std::optional<Investigation> confirm_reduced(Finding finding, const targets::Target& target, TestCase small,
+                                             const Outcome& like, const Inquiry& inquiry);
+
 [[noreturn]] void needs_original_data();
 
 // For the way back from a worker.

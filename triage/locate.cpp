@@ -7,6 +7,7 @@
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/watcher.h"
+#include "targets/compiled.h"
 #include "triage/draft.h"
 #include "triage/layers/comparison.h"
 
@@ -61,10 +62,7 @@ class Search {
   Search(const TestCase& test, const targets::Execution& execution)
       : oracle_(draft_of(test.graph, test.inputs)), right_(test.graph.values.size()) {
     std::set<npu_sim::Sought> sought;
-    for (const Node& node : graph().nodes) {
-      const tosa::TensorType& type = graph().type(node.output());
-      sought.insert({storage_size(type.dtype), type.size(), type.shape.empty() ? 1 : type.shape.back()});
-    }
+    for (const Node& node : graph().nodes) sought.insert(targets::outline_of(graph().type(node.output())));
     npu_sim::Watcher watcher(std::move(sought));
     execution.watch(watcher);
     sightings_ = watcher.sightings();

@@ -67,10 +67,7 @@ class LayerMatcher {
         actual_(right_) {
     std::set<npu_sim::Sought> sought;
     for (const frontends::Layer& layer : network_.layers) {
-      for (const TensorId id : layer.outputs) {
-        const tosa::TensorType& type = right_[id].type();
-        sought.insert({storage_size(type.dtype), type.size(), type.shape.empty() ? 1 : type.shape.back()});
-      }
+      for (const TensorId id : layer.outputs) sought.insert(targets::outline_of(right_[id].type()));
     }
     npu_sim::Watcher watcher(std::move(sought));
     execution_ = targets::simulate(compiled, {test.graph, test.inputs}, &watcher);

@@ -81,12 +81,7 @@ std::optional<Investigation> reduce_network(const targets::TargetPtr& target, co
 
   finding.name = name_for(finding.key);
   reducer.shrink();
-  TestCase small = reducer.test();
-  targets::allow_more_time(targets::kAnyTime);
-  finding.own_command = reducer.target()->own_command();
-  finding.outcome = confirm(*reducer.target(), small, inquiry.probing.limits);
-  if (!fails_alike(finding.outcome, confirmed)) return std::nullopt;
-  return Investigation{std::move(finding), std::move(small)};
+  return confirm_reduced(std::move(finding), *reducer.target(), reducer.test(), confirmed, inquiry);
 }
 
 }  // namespace tosafuzz::triage
