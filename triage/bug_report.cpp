@@ -156,11 +156,9 @@ std::string for_a_board(const fs::path& folder, const targets::Program& model, c
   };
   write("input", model.inputs, test.graph.inputs, test.inputs);
   write("expected", model.outputs, test.graph.outputs, test.expected);
-  return "## On a board or an FVP\n\nThe stream was run on tosafuzz's simulator, and on no hardware. To check it "
-         "there, "
-         "run `compiled.tflite` on these\nraw little-endian files, which are numbered as that model's inputs and "
-         "outputs "
-         "are.\n" +
+  return "## On a board or an FVP\n\n"
+         "The stream was run on tosafuzz's simulator, and on no hardware. To check it there, run `compiled.tflite` on "
+         "these\nraw little-endian files, which are numbered as that model's inputs and outputs are.\n" +
          block(text);
 }
 

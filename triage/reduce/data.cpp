@@ -97,8 +97,7 @@ Tensor drawn(const Tensor& old, Role role, uint64_t seed, bool rounded) {
   return Tensor::of(old.type(), values);
 }
 
-}  // namespace
-
+/// Tunes each RESCALE or CLAMP whose result is unpredictable or dull, and recomputes.
 void retune(Draft& draft) {
   if (!is_all_simple(draft.graph)) return recompute(draft);
   for (Node& node : draft.graph.nodes) {
@@ -113,6 +112,8 @@ void retune(Draft& draft) {
   }
   prune(draft);
 }
+
+}  // namespace
 
 void redraw(Draft& draft, uint64_t seed) {
   const std::vector<Role> roles = roles_in(draft.graph);

@@ -16,7 +16,4 @@ void synthesise(Draft& draft, uint64_t seed, bool keep_scales);
 /// Gives every tensor a name that says nothing.
 void anonymise(Draft& draft);
 
-/// Tunes each RESCALE whose result is unpredictable or dull, and recomputes.
-void retune(Draft& draft);
-
 }  // namespace tosafuzz::triage
