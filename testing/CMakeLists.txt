@@ -2,6 +2,8 @@ tosafuzz_library(testing SOURCES property.cpp testing.cpp USES formats PRIVATE r
 target_link_libraries(tosafuzz_testing PUBLIC GTest::gmock)
 target_compile_definitions(tosafuzz_testing PRIVATE TOSAFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+tosafuzz_tests(testing SOURCES layering_test.cpp)
+
 foreach(peer reference_model conformance dashboard nightly targets tflite vela_findings vela_rules vela_streams vela_target
              versions)
   tosafuzz_pytest(${peer} test_${peer}.py)
