@@ -46,8 +46,7 @@ CheckList checks_of(const Results& results) {
 
 std::string clean_text(std::string_view text) {
   // The JSON library knows which bytes are UTF-8.
-  const std::string quoted =
-      formats::compact_text(printable(text));
+  const std::string quoted = formats::compact_text(printable(text));
   return nlohmann::json::parse(quoted);
 }
 
