@@ -72,7 +72,7 @@ TEST(Layering, NoIncludeGoesAgainstTheTable) {
   const Layers layers = layers_in_manual();
   int checked = 0;
   for (const auto& [folder, allowed] : layers) {
-    for (const fs::path file : fs::recursive_directory_iterator(source_folder() / folder)) {
+    for (const fs::path& file : fs::recursive_directory_iterator(source_folder() / folder)) {
       const std::string source = file.lexically_relative(source_folder());
       if ((file.extension() != ".h" && file.extension() != ".cpp") || source.contains("/tests/")) continue;
       for (const std::string& line : pieces(read_text(file), "\n")) {
