@@ -4,7 +4,7 @@
 
 #include "generators/support.h"
 
-// The file in which a user's program says what it supports. docs/targets.md describes it.
+// The file in which a user's program says what it supports. docs/adding-a-target.md describes it.
 namespace tosafuzz::targets {
 
 struct Declaration {
