@@ -16,7 +16,7 @@ using Command = Report (*)(const Arguments&);
 
 constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa or .tflite file, or a graph as text";
 constexpr const char* kTargetHelp =
-    "builtin (the default), oracle, vela, refmodel, mlir, iree or command, with any :key=value,... such as "
+    "builtin (the default), oracle, vela, refmodel, mlir, iree, command or python, with any :key=value,... such as "
     "vela:npu=ethos-u85-256";
 
 fuzz::Settings settings_of(const CLI::App& command) {
@@ -182,7 +182,7 @@ class CommandLine {
     CLI::Option& cases = option(fuzz, "--cases", arguments_.cases, "N", "Stop after this many cases");
     option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
     add_jobs(fuzz);
-    option(fuzz, "--out", arguments_.out, "DIR", "For summary.json and findings/ (default tosafuzz-out)");
+    option(fuzz, "--out", arguments_.out, "DIR", "For index.html, summary.json and findings/ (default tosafuzz-out)");
     option(fuzz, "--known", arguments_.known, "DIR",
            "Earlier findings: count them, steer round them, do not fail on them");
     add_generator_options(fuzz);
@@ -233,7 +233,7 @@ class CommandLine {
   void add_model_commands() {
     CLI::App& run = add_on_model("run", "Run a graph on the oracle and print the verdict", run_command);
     add_input_options(run);
-    option(run, "--jobs", arguments_.jobs, "J", "Threads for large convolutions (default 1)");
+    option(run, "--jobs", arguments_.jobs, "J", "Threads for large int8 convolutions (default 1)");
     option(run, "--level", arguments_.level, "L", "The TOSA level: 8k (the default) or none")
         .transform(CLI::IsMember({"8k", "none"}, CLI::ignore_case));
 
@@ -247,7 +247,7 @@ class CommandLine {
     CLI::Option& target = option(check, "--target", arguments_.targets, "T", kTargetHelp);
     option(check, "--compiled", arguments_.compiled, "FILE", "Simulate this .tflite or .npz build of MODEL instead")
         .excludes(&target);
-    add_input_options(check);
+    add_input_options(check, "For the target's outputK.npy, the oracle's oracleK.npy, and compiled.tflite");
     add_fail_on(check);
 
     CLI::App& reduce = add_on_model(

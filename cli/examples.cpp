@@ -17,6 +17,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"fuzz", "--cases 1000", "A first campaign, on the built-in compiler"},
     {"fuzz", "--target vela --time 10m --seed 7 --out night", "Ten minutes against Vela"},
     {"fuzz", "--resume --out night", "Carry on after an interruption"},
+    {"fuzz", "--target command:path=backend.py", "A program of yours (needs that program)"},
     {"gen", "--cases 100 --out cases", "A corpus with expected outputs"},
     {"gen", "--cases 10 --ops conv2d,rescale --out convolutions", "Only some operators"},
     {"replay", "cases --target refmodel --junit results.xml", "A corpus on Arm's reference model"},
@@ -35,7 +36,8 @@ constexpr auto kExamples = std::to_array<Example>({
     {"sim", "payload.bin --npu ethos-u55-128 --region 0=weights.bin --region 1=arena.bin", "A driver's payload"},
     {"show", "model.tosa --brief", "A graph as text"},
     {"show", "model_vela.tflite", "A stream's commands"},
-    {"bench", "--out today --baseline yesterday/bench.json", "Measure, and fail on a slowdown"},
+    {"bench", "--out today --baseline yesterday/bench.json", "Measure, and fail on a regression (slow)"},
+    {"bench", "--stored benchmarks/bench.json --baseline yesterday/bench.json", "Compare two stored runs"},
     {"doctor", "--json", "For a script that picks its targets"},
 });
 
