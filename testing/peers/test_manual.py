@@ -33,7 +33,9 @@ CALL = re.compile(r"((?:\w+=\S+ )*)(?:(?:build/bin/)?tosafuzz|(\./run))(?= |$)")
 OPTION = re.compile(r"(?<![\w-])--[a-z][\w-]*")
 FEW_CASES = 2
 # An int8 network that both compilers get right.
-NETWORK = ROOT / "corpora/libfuzzer/network/0"
+NETWORK = ROOT / "corpora/libfuzzer/network/32"
+# The corpus is cut to the cases that the manual runs by name, and this one, which Vela 5.1.0 still gets right.
+NEW_FAULT = "corpora/vela/u55-rescale-concat"
 
 
 @dataclass
@@ -94,8 +96,11 @@ def unknown_options(text, command):
 def workshop(tmp_path_factory):
     """The files that the manual takes the reader to have."""
     folder = tmp_path_factory.mktemp("workshop")
-    for name in ("ci", "corpora", "examples"):
+    for name in ("ci", "examples"):
         (folder / name).symlink_to(ROOT / name)
+    lines = " ".join(example.line for page in PAGES for example in examples_in(page))
+    for case in {NEW_FAULT, *re.findall(r"corpora/\w+/[\w-]+", lines)}:
+        shutil.copytree(ROOT / case, folder / case)
     for name, program in (("old", OLDER_VELA), ("new", VELA)):
         (folder / name).symlink_to(program.parents[1])
 
