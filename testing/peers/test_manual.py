@@ -60,6 +60,10 @@ def example_of(line, output=None):
     return Example(f"{call[1]}tosafuzz{' fuzz' if call[2] else ''}{line[call.end() :]}".strip(), comment, output)
 
 
+def prose_of(file):
+    return BLOCK.sub("", file.read_text())
+
+
 def examples_in(page):
     found = []
     for language, body in BLOCK.findall((ROOT / page).read_text()):
@@ -115,7 +119,7 @@ def workshop(tmp_path_factory):
     raw["weight_data"].tofile(folder / "weights.bin")
     (folder / "arena.bin").write_bytes(bytes(int(np.prod(raw["scratch_shape"]))))
 
-    tosafuzz("gen", "--cases", FEW_CASES, "--out", folder / "cases")
+    tosafuzz("gen", "--cases", FEW_CASES, "--ops", "abs", "--max-operators", 1, "--out", folder / "cases")
     for name, shard in (("monday", "1/1"), ("night", "1/1"), ("shard-1", "1/2"), ("shard-2", "2/2")):
         tosafuzz("fuzz", "--cases", FEW_CASES, "--shard", shard, "--out", folder / name)
     bench = {"format": 1, "started": "2026-01-01T00:00:00Z", "counts": [{"name": "a count", "value": 1}]}
@@ -139,7 +143,7 @@ def run_examples(examples, workshop, folder):
         if example.output is None and example.command in ("fuzz", "report"):
             statuses = {0, 1}
             if example.command == "fuzz":
-                line = re.sub(r" --(time|cases) \S+", "", line) + f" --cases {FEW_CASES}"
+                line = re.sub(r" --(time|cases|jobs) \S+", "", line) + f" --cases {FEW_CASES} --jobs 1"
         done = subprocess.run(
             ["bash", "-c", line], cwd=folder, env=environment, capture_output=True, text=True, timeout=300
         )
@@ -173,7 +177,7 @@ def test_every_option_on_a_page_exists(page):
     for example in examples_in(page):
         assert example.command in COMMANDS or example.command.startswith("--"), example.line
         assert not unknown_options(example.line, example.command), example.line
-    for span in re.findall(r"`([^`]+)`", BLOCK.sub("", (ROOT / page).read_text())):
+    for span in re.findall(r"`([^`]+)`", prose_of(ROOT / page)):
         example = example_of(span)
         first = example.command if example else span.split()[0]
         if first in COMMANDS or first.startswith("--"):
@@ -186,10 +190,6 @@ def test_the_reference_has_every_command_and_option():
     assert sorted(synopses) == sorted(COMMANDS)
     for command, synopsis in synopses.items():
         assert options_of(command) <= set(OPTION.findall(common + synopsis)), command
-
-
-def prose_of(file):
-    return BLOCK.sub("", file.read_text())
 
 
 def anchors_of(file):
