@@ -275,7 +275,7 @@ class CommandLine {
     sim.add_flag("--trace", arguments_.trace, "Print each operation with its operands");
 
     CLI::App& show = add("show", "Print a graph as text, or disassemble a stream", show_command);
-    show.add_option("FILE", arguments_.path, "A MODEL or a STREAM")->required();
+    show.add_option("FILE", arguments_.path, "A model as run takes it, or a stream as sim does")->required();
     option(show, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
     add_layout(show);
     add_rounding(show);
