@@ -1,8 +1,8 @@
 """The manual against the program: its commands run, its options exist and its links lead somewhere.
 
 Each line of an `sh` block that calls `tosafuzz` or `./run` is run, and so is each example of a --help. Those of a page
-run in order, in a folder with the files of `workshop`. A command must exit with 0, unless its comment, or a part of that
-in brackets, begins with one of these:
+run in order, in a folder with the files of `workshop`. A command must exit with 0, unless its comment, or a part of
+that in brackets, begins with one of these:
 
     status 1        it must exit with that status
     slow            it is not run
