@@ -139,10 +139,7 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
                       {"cases", now.size()},
                       {"compared", compared},
                       {"unreadable", unreadable}});
-  complain_of_gaps(report, compared, unreadable);
-  if (compared == 0) {
-    checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
-  }
+  complain_of_gaps(report, checks, compared, unreadable);
   write_pages(arguments, checks);
   return report;
 }

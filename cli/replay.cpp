@@ -98,7 +98,10 @@ nlohmann::json result_json(const fuzz::Replayed& result) {
   return json;
 }
 
-void complain_of_gaps(Report& report, int64_t compared, int64_t unreadable) {
+void complain_of_gaps(Report& report, reports::CheckList& checks, int64_t compared, int64_t unreadable) {
+  if (compared == 0) {
+    checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
+  }
   if (compared > 0 && unreadable == 0) return;
   if (report.status == ExitStatus::kWell) report.status = ExitStatus::kBadInput;
   report.complaint = unreadable > 0 ? fmt::format("{} cases could not be read", unreadable) : "nothing was compared";
@@ -133,11 +136,8 @@ Report replay_command(const Arguments& arguments) {
                       {"fixed", tally.fixed},
                       {"skipped", tally.skipped},
                       {"unreadable", tally.unreadable}});
-  complain_of_gaps(report, compared, tally.unreadable);
+  complain_of_gaps(report, checks, compared, tally.unreadable);
   checks.headline = fmt::format("{} cases: {}", results.size(), totals);
-  if (compared == 0) {
-    checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
-  }
   write_pages(arguments, checks);
   return report;
 }

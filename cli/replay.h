@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "fuzz/replay.h"
+#include "reports/checks.h"
 
 // What `replay` shares with `replay --against`.
 namespace tosafuzz::cli {
@@ -13,8 +14,8 @@ std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targe
 std::string outcome_line(const triage::Outcome& outcome);
 nlohmann::json result_json(const fuzz::Replayed& result);
 
-/// Sets the status for a run that has no failure to report.
-void complain_of_gaps(Report& report, int64_t compared, int64_t unreadable);
+/// Sets the status for a run that has no failure to report, and adds a broken check if nothing was compared.
+void complain_of_gaps(Report& report, reports::CheckList& checks, int64_t compared, int64_t unreadable);
 
 Report gate_command(const Arguments& arguments, const targets::TargetPtr& before, const targets::TargetPtr& after);
 

@@ -62,10 +62,13 @@ std::optional<size_t> finding_with(std::span<const Finding> findings, const Redu
 std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const Target& target,
                                       const tosa::Graph& graph) {
   std::vector<TriggerIndex> list;
+  if (findings.empty()) return list;
+  const OperatorSet present = operators_in(graph);
   for (size_t i = 0; i < findings.size(); ++i) {
     if (!concerns(findings[i], target)) continue;
     for (size_t k = 0; k < findings[i].triggers.size(); ++k) {
-      if (!find_trigger(findings[i].triggers[k], graph, 1).empty()) list.push_back({i, k});
+      const Trigger& trigger = findings[i].triggers[k];
+      if (has_parts_among(trigger, present) && !find_trigger(trigger, graph, 1).empty()) list.push_back({i, k});
     }
   }
   return list;

@@ -19,7 +19,7 @@ def to_raw(arrays: Arrays) -> list[RawArray]:
         arrays = [arrays]
     if not isinstance(arrays, Sequence) or isinstance(arrays, str | bytes):
         raise BadInput(f"expected a NumPy array or a list of them, but found {type(arrays).__name__}")
-    raw = []
+    raw: list[RawArray] = []
     for values in arrays:
         try:
             array = np.asarray(values)

@@ -71,7 +71,7 @@ def _execute_in_fork(words: list[str], function: Function | None, out: IO[bytes]
 
 def command(words: Sequence[str | os.PathLike[str]], function: Function | None = None) -> tuple[int, dict[str, Any]]:
     """Gives the exit status and what --json prints, or raises the error that it names."""
-    arguments = [*map(os.fspath, words), "--json"]
+    arguments = [*(os.fspath(word) for word in words), "--json"]
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         if function is None and not _needs_python(arguments):
             environment = os.environ | {"PATH": _path_with_own_scripts()}
