@@ -28,7 +28,7 @@ def try_out(program, folder):
     summary = json.loads(run(program, "fuzz", "--cases", "200", "--json", cwd=folder, env=BARE))
     assert (summary["compared"], summary["findings"]) == (200, [])
     assert "Chart.js" in (folder / "tosafuzz-out/index.html").read_text()
-    bench = json.loads(run(program, "bench", "--quick", "--filter", "yardstick", "--json", cwd=folder, env=BARE))
+    bench = json.loads(run(program, "bench", "--quick", "--filter", "weights", "--json", cwd=folder, env=BARE))
     assert bench["timings"]
 
 
@@ -86,4 +86,4 @@ def test_wheel_with_vela(scripts, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=BARE, capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stdout + done.stderr
     summary = json.loads(done.stdout)
-    assert summary["compared"] - summary["failures"] > 10
+    assert summary["compared"] - summary["failed"] > 10
