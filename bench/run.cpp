@@ -78,7 +78,7 @@ BenchRun run_rounds(Plan plan, int rounds, const std::function<void(int)>& start
   wants(plan, {});
   const std::filesystem::path measurer = own_folder() / "tosafuzz_bench";
   if (!formats::path_exists(measurer)) {
-    fail(ErrorKind::kBadInput, "{} is missing; build it with 'cmake --build build --target tosafuzz_bench'",
+    fail(ErrorKind::kBadInput, "{} is missing; it is built with the target 'programs', if TOSAFUZZ_BENCH is on",
          measurer.string());
   }
   const formats::TemporaryFolder scratch;

@@ -86,4 +86,4 @@ def test_wheel_with_vela(scripts, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, env=BARE, capture_output=True, text=True)
     assert done.returncode in (0, 1), done.stdout + done.stderr
     summary = json.loads(done.stdout)
-    assert summary["compared"] - summary["failed"] > 10
+    assert summary["compared"] - sum(summary["failed"].values()) > 10
