@@ -20,9 +20,10 @@ using Clock = std::chrono::steady_clock;
 
 /// How long reductions may go on past a campaign's time.
 constexpr std::chrono::seconds kGrace{10};
-/// Checkpoints are at least this far apart, and take at most one part in this many of the time.
-constexpr std::chrono::seconds kCheckpointGap{2};
-constexpr int kCheckpointShare = 100;
+/// Between these two gaps, saving checkpoints takes one part in this many of the time.
+constexpr std::chrono::seconds kLeastCheckpointGap{2};
+constexpr std::chrono::seconds kMostCheckpointGap{30};
+constexpr int kCheckpointShare = 500;
 
 class Runner {
  public:
@@ -71,8 +72,8 @@ class Runner {
     const Clock::time_point start = Clock::now();
     ledger_.add_campaign_cpu(cpu_since_last());
     checkpoints_.save(ledger_.pack());
-    next_checkpoint_ =
-        Clock::now() + std::max<Clock::duration>(kCheckpointGap, (Clock::now() - start) * kCheckpointShare);
+    next_checkpoint_ = Clock::now() + std::clamp<Clock::duration>((Clock::now() - start) * kCheckpointShare,
+                                                                  kLeastCheckpointGap, kMostCheckpointGap);
     ledger_.groups().publish();
     write("summary.json", ledger_.summary_so_far());
     // Or the process would stay as large as its largest finding made it.

@@ -62,8 +62,12 @@ void memory_growth(Round& round, const std::string& name, const Growth& growth, 
     const int64_t compiling = peak_memory_of({program, "compile", graph, "-o", stream});
     return static_cast<double>(command == "compile" ? compiling : peak_memory_of({program, "sim", stream}));
   };
-  const double fixed = peak_for(0);
-  const double small = peak_for(1) - fixed;
+  // The kernel's count of pages is rough, which matters for the small figures.
+  const auto usual_peak_for = [&](int scale) {
+    return reports::median_of({peak_for(scale), peak_for(scale), peak_for(scale), peak_for(scale), peak_for(scale)});
+  };
+  const double fixed = usual_peak_for(0);
+  const double small = usual_peak_for(1) - fixed;
   const double large = peak_for(10) - fixed;
   if (small <= 0) fail(kWrongResult, "the smaller graph took no memory");
   round.add_comparison(name, large / small, fmt::format("times the memory for ten times the {}", growth.what),
