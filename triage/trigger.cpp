@@ -64,11 +64,11 @@ class Matcher {
   std::optional<std::vector<size_t>> path(const Node& earlier, const Node& node) const {
     if (reads(node, earlier)) return std::vector<size_t>();
     if (earlier.outputs.empty()) return std::nullopt;
+    if (producer_.empty()) producer_ = producers(graph_);
     for (tosa::ValueId id : node.inputs) {
       std::vector<size_t> between;
-      for (size_t i = &node - graph_.nodes.data(); i-- > 0 && id != earlier.output();) {
-        if (std::ranges::count(graph_.nodes[i].outputs, id) == 0) continue;
-        if (!hands_on(graph_, graph_.nodes[i])) break;
+      for (int i = producer_[id]; i > &earlier - graph_.nodes.data() && hands_on(graph_, graph_.nodes[i]);
+           i = producer_[id]) {
         between.push_back(i);
         id = graph_.nodes[i].inputs[0];
       }
@@ -108,7 +108,9 @@ class Matcher {
     }
     const Trigger::Part& part = trigger_.parts[chosen_.size()];
     const OperatorSet& like = operators_like(part.op, likeness_);
-    for (size_t i = 0; i < graph_.nodes.size() && found_.size() < most_; ++i) {
+    size_t first = 0;
+    for (const size_t read : part.reads) first = std::max(first, chosen_[read] + 1);
+    for (size_t i = first; i < graph_.nodes.size() && found_.size() < most_; ++i) {
       if (!like[static_cast<size_t>(graph_.nodes[i].op)] || std::ranges::count(chosen_, i) > 0) continue;
       if (++steps_ > kMostSteps) return;
       if (!fits(part, graph_.nodes[i])) continue;
@@ -122,6 +124,7 @@ class Matcher {
   const Graph& graph_;
   size_t most_;
   Likeness likeness_;
+  mutable std::vector<int> producer_;  // Made when it is first needed.
   std::vector<size_t> chosen_;
   std::vector<std::vector<bool>> found_;
   int steps_ = 0;

@@ -107,7 +107,7 @@ void share_of_vela(Round& round, const std::string& name) {
   const targets::TargetPtr target = targets::make_target("vela:path=" + find_vela(round.plan.velas.front()).string());
   round.results.versions["vela"] = target->version();
   const fuzz::Summary summary =
-      fuzz::run_campaign({.targets = {target}, .cases = round.plan.quick ? 20 : 1000, .out = out.path()});
+      fuzz::run_campaign({.targets = {target}, .cases = round.plan.quick ? 20 : 5000, .jobs = 2, .out = out.path()});
   if (const int64_t agreed = summary.compared - summary.failures; 2 * agreed < summary.cases) {
     fail(kWrongResult, "Vela agreed on only {} of {} cases", agreed, summary.cases);
   }
