@@ -4,31 +4,20 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "formats/error.h"
 #include "formats/json.h"
+#include "reports/stored.h"
+#include "reports/times.h"
 
 namespace tosafuzz::reports {
 namespace {
 
 using Json = nlohmann::json;
 
-/// So that sums and ratios of figures stay finite.
-constexpr double kLargestFigure = 1e18;
+/// So that ratios of times stay finite.
 constexpr double kShortestTime = 1e-15;
 
-double figure_in(const Json& value, std::string_view key, double least = 0) {
-  if (!value.is_number() || value < least || value > kLargestFigure) {
-    fail(ErrorKind::kBadInput, "\"{}\" must be a number from {} to {}", key, least, kLargestFigure);
-  }
-  return value;
-}
-
-double figure_at(const Json& owner, const char* key) { return figure_in(owner.at(key), key); }
-
 int64_t whole_figure_at(const Json& owner, const char* key) {
-  if (!owner.at(key).is_number_integer()) fail(ErrorKind::kBadInput, "\"{}\" must be a whole number", key);
-  figure_at(owner, key);
-  return owner.at(key);
+  return count_at(owner, key, static_cast<int64_t>(kLargestFigure));
 }
 
 /// Reads each of the list's entries, and says in which one an error lies.
@@ -36,7 +25,7 @@ template <class Read>
 auto named_entries(const Json& owner, const char* key, const Read& read) {
   std::vector<std::invoke_result_t<Read, const Json&>> entries;
   std::set<std::string> names;
-  for (const Json& entry : owner.at(key).get_ref<const Json::array_t&>()) {
+  for (const Json& entry : list_at(owner, key)) {
     const std::string name = entry.at("name");
     const std::string shown = fmt::format("'{:.80}'", printable(name));
     if (!names.insert(name).second) fail(ErrorKind::kBadInput, "\"{}\" has {} twice", key, shown);
@@ -47,7 +36,7 @@ auto named_entries(const Json& owner, const char* key, const Read& read) {
 
 Timing timing_from(const Json& stored) {
   Timing timing{stored.at("name"), {}, figure_at(stored, "work"), stored.at("work_unit"), stored.at("is_peer")};
-  for (const Json& each : stored.at("seconds").get_ref<const Json::array_t&>()) {
+  for (const Json& each : list_at(stored, "seconds")) {
     timing.seconds.push_back(figure_in(each, "seconds", kShortestTime));
   }
   if (timing.seconds.empty()) fail(ErrorKind::kBadInput, "\"seconds\" is empty");
@@ -74,27 +63,19 @@ VelaBuild vela_build_from(const Json& stored) {
   return build;
 }
 
-bool is_utc_time(std::string_view text) {
-  constexpr std::string_view kPattern = "0000-00-00T00:00:00Z";
-  return std::ranges::equal(text, kPattern,
-                            [](char c, char wanted) { return wanted == '0' ? c >= '0' && c <= '9' : c == wanted; });
-}
-
 BenchRun bench_from(const Json& stored) {
-  if (const Json& format = stored.at("format"); format != kBenchFormat) {
-    fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kBenchFormat);
-  }
+  check_format(stored, kBenchFormat);
   BenchRun run;
   run.timings = named_entries(stored, "timings", timing_from);
   run.counts = named_entries(stored, "counts", [](const Json& count) {
     return ExactCount{count.at("name"), whole_figure_at(count, "value")};
   });
   run.comparisons = named_entries(stored, "comparisons", comparison_from);
-  for (const Json& build : stored.at("vela").get_ref<const Json::array_t&>()) {
+  for (const Json& build : list_at(stored, "vela")) {
     run.vela.push_back(vela_build_from(build));
   }
   stored.at("started").get_to(run.started);
-  if (!is_utc_time(run.started)) fail(ErrorKind::kBadInput, "\"started\" must be a time such as 2026-12-29T06:39:07Z");
+  if (!is_utc_text(run.started)) fail(ErrorKind::kBadInput, "\"started\" must be a time such as 2026-12-29T06:39:07Z");
   stored.at("machine").get_to(run.machine);
   stored.at("versions").get_to(run.versions);
   stored.at("skipped").get_to(run.skipped);
@@ -148,11 +129,7 @@ Json bench_json(const BenchRun& run) {
 
 BenchRun parse_bench(std::string_view text) {
   const Json stored = formats::parse_json(text);
-  try {
-    return bench_from(stored);
-  } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "not a benchmark run: {}", formats::without_code(error));
-  }
+  return reading("benchmark run", [&] { return bench_from(stored); });
 }
 
 }  // namespace tosafuzz::reports

@@ -1,5 +1,7 @@
 #include "reports/inputs.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "formats/file.h"
@@ -7,7 +9,8 @@
 
 namespace tosafuzz::reports {
 
-std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view file) {
+std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view file,
+                                                std::vector<std::string>* closed) {
   namespace fs = std::filesystem;
   if (path.filename() == file && formats::path_exists(path)) return {fs::absolute(path).parent_path()};
   std::vector<fs::path> folders;
@@ -15,8 +18,15 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
   if (formats::path_exists(path / file)) folders.push_back(path);
   for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
     const fs::path name = next->path().filename();
-    if (name == "findings" || name == formats::kPrivateFolder) next.disable_recursion_pending();
-    if (formats::path_exists(next->path() / file)) folders.push_back(next->path());
+    const bool is_ours = name == "findings" || name == formats::kPrivateFolder;
+    // To enter it would end the walk.
+    const bool is_closed = formats::is_folder(next->path()) && eaccess(next->path().c_str(), R_OK | X_OK) != 0;
+    if (is_ours || is_closed) next.disable_recursion_pending();
+    if (formats::path_exists(next->path() / file)) {
+      folders.push_back(next->path());
+    } else if (is_closed && !is_ours && closed != nullptr) {
+      closed->push_back(fmt::format("{}: the folder cannot be searched", next->path().string()));
+    }
   }
   std::ranges::sort(folders);
   return folders;
@@ -27,9 +37,14 @@ ReportInputs find_inputs(std::span<const std::filesystem::path> paths) {
   bool has_campaign = false;
   for (const std::filesystem::path& path : paths) {
     const std::vector<std::filesystem::path> folders = folders_with(path, kBenchFile);
-    const bool has_summary = !folders_with(path, kSummaryFile).empty();
+    std::vector<std::string> closed;
+    const bool has_summary = !folders_with(path, kSummaryFile, &closed).empty();
     has_campaign = has_campaign || has_summary;
-    if (has_summary || folders.empty()) inputs.campaigns.push_back(path);
+    if (has_summary || folders.empty()) {
+      inputs.campaigns.push_back(path);
+    } else {
+      inputs.problems.insert(inputs.problems.end(), closed.begin(), closed.end());
+    }
     for (const std::filesystem::path& folder : folders) {
       const Result<void> loaded = attempt([&] {
         const Bytes text = formats::read_file(folder / kBenchFile);

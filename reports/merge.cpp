@@ -10,6 +10,7 @@
 #include "reports/inputs.h"
 #include "reports/portrait.h"
 #include "reports/regroup.h"
+#include "reports/stored.h"
 #include "reports/times.h"
 
 namespace tosafuzz::reports {
@@ -34,7 +35,7 @@ struct Source {
   Gaps gaps;
   RunTimes times;
   Json known_portraits = Json::object();
-  std::vector<std::string> problems;  // Findings that cannot be read.
+  std::vector<std::string> problems;  // The parts that cannot be read.
 };
 
 Results load_results(const fs::path& folder) {
@@ -42,33 +43,37 @@ Results load_results(const fs::path& folder) {
   return with_context((folder / kSummaryFile).string(), [&] { return parse_results(as_text(text)); });
 }
 
-/// A campaign that was killed has none.
-Gaps load_gaps(const fs::path& file) {
+Gaps gaps_from(const Json& stored) {
+  check_format(stored, kSummaryFormat);
   Gaps gaps;
-  if (!formats::path_exists(file)) return gaps;
-  const Bytes text = formats::read_file(file);
-  const Json stored = with_context(file.string(), [&] { return formats::parse_json(as_text(text)); });
-  try {
-    for (const auto& [program, kinds] : stored.at("coverage").items()) {
-      for (const auto& [kind, reach] : kinds.items()) {
-        gaps[{program, kind}] = {reach.at("possible").get<uint32_t>(), reach.at("never"),
-                                 reach.value("all", std::vector<std::string>())};
-      }
+  for (const auto& [program, kinds] : members_at(stored, "coverage")) {
+    for (const auto& [kind, reach] : members_in(kinds, program)) {
+      Gap gap{count_at(reach, "possible"), reach.at("never"), reach.value("all", std::vector<std::string>())};
+      if (std::ssize(gap.never) > gap.possible) fail(ErrorKind::kBadInput, R"("never" lists more than is "possible")");
+      gaps[{program, kind}] = std::move(gap);
     }
-  } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", file.string(), formats::without_code(error));
   }
   return gaps;
 }
 
+/// A campaign that was killed has none.
+Gaps load_gaps(const fs::path& file) {
+  if (!formats::path_exists(file)) return {};
+  const Json stored = load_json(file);
+  return with_context(file.string(), [&] { return reading("list of coverage", [&] { return gaps_from(stored); }); });
+}
+
+/// Only a summary that cannot be read loses the campaign's findings.
 Source load_source(const fs::path& folder) {
-  Source source{folder, load_results(folder), {}, load_gaps(folder / "coverage.json"), load_times(folder)};
-  const Result<void> drawn = attempt([&] { source.known_portraits = load_known_portraits(folder); });
-  if (!drawn) source.problems.push_back(drawn.error().message());
+  Source source{.folder = folder, .results = load_results(folder), .times = load_times(folder)};
+  const auto load_part = [&](const auto& load) {
+    if (const Result<void> loaded = attempt(load); !loaded) source.problems.push_back(loaded.error().message());
+  };
+  load_part([&] { source.gaps = load_gaps(folder / "coverage.json"); });
+  load_part([&] { source.known_portraits = load_known_portraits(folder); });
   for (StoredFinding& finding : source.results.findings) {
     const fs::path place = folder / "findings" / finding.head.name;
-    const Result<void> loaded = attempt([&] { source.groups.push_back(load_group(std::move(finding), place)); });
-    if (!loaded) source.problems.push_back(loaded.error().message());
+    load_part([&] { source.groups.push_back(load_group(std::move(finding), place)); });
   }
   return source;
 }
@@ -173,29 +178,46 @@ RunTimes joint_times(std::span<const Source> sources) {
   return total;
 }
 
+/// Adds a line for each shard of one campaign that is unfinished or absent. Returns how many are absent.
+int64_t add_missing(std::vector<std::string>& lines, std::span<const ShardResult> shards) {
+  constexpr int64_t kMostNamed = 100;
+  const ShardResult& first = shards.front();
+  std::map<int64_t, const ShardResult*> present;
+  for (const ShardResult& shard : shards) present[shard.index] = &shard;
+  const int64_t lowest = present.contains(0) ? 0 : 1;
+  const int64_t absent = first.count - std::distance(present.begin(), present.lower_bound(lowest + first.count));
+
+  // Each of those that are there, and the first that are not.
+  std::map<int64_t, const ShardResult*> listed = present;
+  for (int64_t i = lowest, left = std::min(absent, kMostNamed); left > 0; ++i) {
+    if (listed.emplace(i, nullptr).second) --left;
+  }
+  for (const auto& [i, shard] : listed) {
+    std::string name = first.count == 1 ? "the campaign" : fmt::format("shard {}/{}", i, first.count);
+    name += fmt::format(" of seed {}", first.seed);
+    if (shard == nullptr) {
+      // Without either end, the numbering is not known.
+      const bool is_unsure = i == first.count;
+      lines.push_back(
+          fmt::format("{} is missing{}", name, is_unsure ? fmt::format(" (or 0/{}, the same one)", i) : ""));
+    } else if (shard->interrupted) {
+      lines.push_back(fmt::format("{} is unfinished, after {} cases", name, shard->cases));
+    }
+  }
+  if (absent > kMostNamed) {
+    lines.push_back(fmt::format("{} more shards of seed {} are missing", absent - kMostNamed, first.seed));
+  }
+  return absent;
+}
+
 /// `shards` is sorted.
 std::vector<std::string> missing_shards(const std::vector<ShardResult>& shards) {
   std::vector<std::string> missing;
   for (auto first = shards.begin(); first != shards.end();) {
     const auto end =
         std::find_if(first, shards.end(), [&](const ShardResult& s) { return s.campaign != first->campaign; });
-    std::map<int64_t, const ShardResult*> present;
-    for (const ShardResult& shard : std::span(first, end)) present[shard.index] = &shard;
-    const bool is_from_zero = present.contains(0);
-    for (int64_t i = is_from_zero ? 0 : 1; i < first->count + (is_from_zero ? 0 : 1); ++i) {
-      std::string name = first->count == 1 ? "the campaign" : fmt::format("shard {}/{}", i, first->count);
-      name += fmt::format(" of seed {}", first->seed);
-      if (const auto found = present.find(i); found == present.end()) {
-        // Without either end, the numbering is not known.
-        const bool is_unsure = i == first->count;
-        missing.push_back(
-            fmt::format("{} is missing{}", name, is_unsure ? fmt::format(" (or 0/{}, the same one)", i) : ""));
-      } else if (found->second->interrupted) {
-        missing.push_back(fmt::format("{} is unfinished, after {} cases", name, found->second->cases));
-      }
-    }
     const auto is_rival = [&](const ShardResult& s) { return s.seed == first->seed && s.count == first->count; };
-    if (std::ssize(present) < first->count && std::any_of(end, shards.end(), is_rival)) {
+    if (add_missing(missing, {first, end}) > 0 && std::any_of(end, shards.end(), is_rival)) {
       missing.push_back(
           fmt::format("the shards of seed {} differ in their options or in a target's release, and so count as "
                       "separate campaigns",
@@ -209,7 +231,9 @@ std::vector<std::string> missing_shards(const std::vector<ShardResult>& shards) 
 /// What an earlier merge could not read, unless it has been read now.
 std::vector<std::string> inherited_problems(const Source& source, std::span<const Source> all) {
   std::vector<std::string> problems = source.results.missing;
-  for (const std::string& derived : missing_shards(source.results.shards)) std::erase(problems, derived);
+  const std::vector<std::string> lines = missing_shards(source.results.shards);
+  const std::set<std::string> derived(lines.begin(), lines.end());
+  std::erase_if(problems, [&](const std::string& problem) { return derived.contains(problem); });
   for (const Source& other : all) {
     std::erase_if(problems, [&](const std::string& problem) {
       return problem.starts_with(other.folder.string() + ':') || problem.starts_with((other.folder / "").string());
@@ -275,7 +299,9 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
   std::vector<Source> sources;
   std::set<std::string> problems;
   for (const fs::path& path : paths) {
-    const std::vector<fs::path> folders = folders_with(path, kSummaryFile);
+    std::vector<std::string> closed;
+    const std::vector<fs::path> folders = folders_with(path, kSummaryFile, &closed);
+    problems.insert(closed.begin(), closed.end());
     if (folders.empty()) problems.insert(fmt::format("{}: there is no {} at or below it", path.string(), kSummaryFile));
     for (const fs::path& folder : folders) {
       const Result<void> loaded = attempt([&] { sources.push_back(load_source(folder)); });

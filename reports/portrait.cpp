@@ -4,6 +4,7 @@
 #include "formats/json.h"
 #include "reports/pictures.h"
 #include "reports/results.h"
+#include "reports/stored.h"
 #include "tosa/case.h"
 #include "tosa/tensor_file.h"
 #include "triage/bug_report.h"
@@ -54,7 +55,7 @@ triage::Location marks_of(const Json& finding) {
 }
 
 void draw_case(Json& portrait, const fs::path& folder, std::span<const Bytes> given) {
-  const Json finding = formats::parse_json(as_text(formats::read_file(folder / triage::kFindingFile)));
+  const Json finding = load_json(folder / triage::kFindingFile);
   portrait["facts"] = facts_of(finding);
   if (bytes_to_draw(folder) == 0) {
     fail(ErrorKind::kBadInput, "the case's files take more than {} MiB, and are not drawn", kMostCaseBytes >> 20);
@@ -106,21 +107,15 @@ int64_t bytes_to_draw(const fs::path& folder) {
 
 Json portrait_of(const fs::path& folder, std::span<const Bytes> outputs) {
   Json portrait{{"facts", Json::object()}, {"outputs", Json::array()}};
-  try {
-    draw_case(portrait, folder, outputs);
-  } catch (const Error& error) {
-    portrait["problem"] = abridged(error.message(), kLongestFact);
-  } catch (const Json::exception& error) {
-    portrait["problem"] = abridged(fmt::format("not a finding: {}", formats::without_code(error)), kLongestFact);
-  }
+  const Result<void> drawn = attempt([&] { reading("finding", [&] { draw_case(portrait, folder, outputs); }); });
+  if (!drawn) portrait["problem"] = abridged(drawn.error().message(), kLongestFact);
   return portrait;
 }
 
 Json load_known_portraits(const fs::path& folder) {
   const fs::path file = folder / kKnownFile;
   if (!formats::path_exists(file)) return Json::object();
-  const Bytes text = formats::read_file(file);
-  Json stored = with_context(file.string(), [&] { return formats::parse_json(as_text(text)); });
+  Json stored = load_json(file);
   const auto has_facts = [](const Json& portrait) { return portrait.contains("facts"); };
   if (!stored.is_object() || stored["format"] != kSummaryFormat || !stored["faults"].is_object() ||
       !std::ranges::all_of(stored["faults"], has_facts)) {

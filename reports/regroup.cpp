@@ -4,6 +4,7 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "reports/stored.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::reports {
@@ -85,9 +86,8 @@ StoredFinding write_group(FoundGroup& found, const fs::path& staging, const fs::
 FoundGroup load_group(StoredFinding group, const fs::path& folder) {
   const auto load = [](const fs::path& place) {
     const fs::path file = place / triage::kFindingFile;
-    const Bytes text = formats::read_file(file);
-    return std::pair(with_context(file.string(), [&] { return stored_finding(formats::parse_json(as_text(text))); }),
-                     place);
+    nlohmann::json stored = load_json(file);
+    return std::pair(with_context(file.string(), [&] { return stored_finding(std::move(stored)); }), place);
   };
   // In a killed campaign, the folder may be a step ahead of the summary.
   FoundGroup found{std::move(group), {load(folder)}};

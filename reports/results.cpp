@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "formats/json.h"
+#include "reports/stored.h"
 #include "tosa/text.h"
 
 namespace tosafuzz::reports {
@@ -11,30 +12,18 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// So that sums of them cannot overflow.
-constexpr int64_t kLargestCount = int64_t{1} << 48;
 constexpr size_t kLongestName = 255;
-
-int64_t count_in(const Json& value, std::string_view what, int64_t most = kLargestCount) {
-  if (!value.is_number_integer() || value < 0 || value > most) {
-    fail(ErrorKind::kBadInput, "\"{}\" must be a whole number from 0 to {}", what, most);
-  }
-  return value;
-}
-
-int64_t count_at(const Json& owner, const char* key) { return count_in(owner.at(key), key); }
 
 uint64_t seed_at(const Json& owner, const char* key) {
   const Json value = owner.value(key, Json(0U));
-  if (!value.is_number_integer()) fail(ErrorKind::kBadInput, "\"{}\" must be a whole number", key);
+  if (!value.is_number_unsigned()) fail(ErrorKind::kBadInput, "\"{}\" must be a whole number, and not negative", key);
   return value;
 }
 
 Counts counts_at(const Json& owner, const char* key) {
   Counts counts;
-  for (const auto& [name, value] : owner.at(key).get<std::map<std::string, Json>>()) {
-    counts[name] = count_in(value, key);
-  }
+  int64_t room = kLargestCount;
+  for (const auto& [name, value] : members_at(owner, key)) room -= counts[name] = count_in(value, key, room);
   return counts;
 }
 
@@ -49,7 +38,8 @@ StageCounts stage_from(const Json& stored) {
   StageCounts stage{count_at(stored, "cases"), {}, counts_at(stored, "stopped_because")};
   for (const auto& [text, count] : counts_at(stored, "by_operators")) {
     int64_t operators = 0;
-    if (std::from_chars(text.data(), text.data() + text.size(), operators).ec != std::errc()) {
+    std::from_chars(text.data(), text.data() + text.size(), operators);
+    if (operators < 0 || std::to_string(operators) != text) {
       fail(ErrorKind::kBadInput, "\"by_operators\" has the key '{:.40}', which is no number", text);
     }
     stage.by_operators[operators] = count;
@@ -59,7 +49,7 @@ StageCounts stage_from(const Json& stored) {
 
 ShardResult shard_from(const Json& stored) {
   ShardResult shard{stored.at("campaign"),     seed_at(stored, "seed"),
-                    count_at(stored, "shard"), count_in(stored.at("of"), "of", kMostShards),
+                    count_at(stored, "shard"), count_at(stored, "of", kMostShards),
                     count_at(stored, "cases"), stored.at("digest"),
                     stored.at("interrupted"),  stored.at("targets")};
   shard.releases = stored.value("releases", shard.releases);
@@ -70,36 +60,25 @@ ShardResult shard_from(const Json& stored) {
 }
 
 Results results_from(const Json& stored) {
-  if (const Json& format = stored.at("format"); format != kSummaryFormat) {
-    fail(ErrorKind::kBadInput, "it has format {:.40}, but this release reads only {}", format.dump(), kSummaryFormat);
-  }
+  check_format(stored, kSummaryFormat);
   Results results{.targets = stored.at("targets"),
                   .cases = count_at(stored, "cases"),
-                  .compared = count_at(stored, "compared"),
-                  .seconds = stored.at("seconds"),
+                  .compared = count_at(stored, "compared", count_at(stored, "cases")),
+                  .seconds = figure_at(stored, "seconds"),
                   .skipped = counts_at(stored, "skipped"),
                   .failed = counts_at(stored, "failed"),
                   .missing = stored.value("missing", std::vector<std::string>()),
                   .superseded = stored.value("superseded", std::vector<std::string>()),
                   .is_merged = stored.contains("missing"),
                   .probable_fails = stored.at("fail_on") != "certain"};
-  for (const Json& shard : stored.at("shards")) results.shards.push_back(shard_from(shard));
+  for (const Json& shard : list_at(stored, "shards")) results.shards.push_back(shard_from(shard));
   if (results.shards.empty()) fail(ErrorKind::kBadInput, "\"shards\" is empty");
-  for (const auto& [name, stage] : stored.at("stages").items()) results.stages[name] = stage_from(stage);
-  for (const Json& finding : stored.at("findings")) results.findings.push_back(stored_finding(finding));
-  for (const Json& known : stored.at("known")) {
+  for (const auto& [name, stage] : members_at(stored, "stages")) results.stages[name] = stage_from(stage);
+  for (const Json& finding : list_at(stored, "findings")) results.findings.push_back(stored_finding(finding));
+  for (const Json& known : list_at(stored, "known")) {
     results.known.push_back({known.at("name"), known.at("status"), count_at(known, "count")});
   }
   return results;
-}
-
-template <class Body>
-auto reading(std::string_view what, const Body& body) {
-  try {
-    return body();
-  } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "not a {}: {}", what, formats::without_code(error));
-  }
 }
 
 }  // namespace

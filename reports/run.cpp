@@ -9,6 +9,7 @@
 #include "formats/noise.h"
 #include "reports/pictures.h"
 #include "reports/portrait.h"
+#include "reports/stored.h"
 #include "reports/times.h"
 
 namespace tosafuzz::reports {
@@ -85,11 +86,11 @@ void add_coverage(FullRun& full, const Json& coverage) {
   full.run.coverage = Json::object();
   full.coverage_lists = Json::object();
   if (coverage.is_null()) return;
-  for (const auto& [program, kinds] : coverage.at("coverage").items()) {
+  for (const auto& [program, kinds] : members_at(coverage, "coverage")) {
     full.coverage_lists[program] = Json::object();
-    for (const auto& [kind, reach] : kinds.items()) {
-      full.run.coverage[program][kind] = {{"reached", reach.at("reached").get<int64_t>()},
-                                          {"possible", reach.at("possible").get<int64_t>()}};
+    for (const auto& [kind, reach] : members_in(kinds, program)) {
+      const int64_t possible = count_at(reach, "possible");
+      full.run.coverage[program][kind] = {{"reached", count_at(reach, "reached", possible)}, {"possible", possible}};
       if (kind != "type_rows" && kind != "npu_modes") continue;
       for (const char* list : {"all", "never"}) {
         Json& names = full.coverage_lists[program][kind][list] = Json::array();
@@ -171,12 +172,8 @@ FullRun full_run(const Results& results, const Json& coverage, const std::filesy
   run.campaigns = fingerprint_of(formats::compact_text(campaigns));
   // With the time, since a seed that is run again is another run, if only for its speed.
   run.fingerprint = fingerprint_of(formats::compact_text({run.campaigns, digests, results.seconds}));
-  try {
-    add_coverage(full, coverage);
-  } catch (const Json::exception& error) {
-    fail(ErrorKind::kBadInput, "{}: not a list of coverage: {}", (folder / "coverage.json").string(),
-         formats::without_code(error));
-  }
+  with_context((folder / "coverage.json").string(),
+               [&] { reading("list of coverage", [&] { add_coverage(full, coverage); }); });
   add_faults(full, results, folder);
   return full;
 }

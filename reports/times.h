@@ -14,6 +14,8 @@ struct RunTimes {
 };
 
 std::string utc_text(std::time_t time);
+/// Whether it is a real time in that form. Such texts sort as their times do.
+bool is_utc_text(const std::string& text);
 
 /// A campaign that was killed has no timing.json, and ended when its summary was last written. So did one whose file
 /// cannot be read.

@@ -1,3 +1,4 @@
+#include "reports/benchmarks.h"
 #include "reports/checks.h"
 #include "reports/results.h"
 #include "testing/testing.h"
@@ -63,7 +64,24 @@ TEST(Results, RefusesWhatCouldMisleadAMerge) {
   EXPECT_FAILS(kBadInput, "format 2", with("/format", 2));
   EXPECT_FAILS(kBadInput, "\"cases\"", with("/cases", -1));
   EXPECT_FAILS(kBadInput, "\"compared\"", with("/compared", 1e300));
+  EXPECT_FAILS(kBadInput, "\"compared\" must be a whole number from 0 to 214", with("/compared", 215));
+  EXPECT_FAILS(kBadInput, "\"seconds\"", with("/seconds", -1));
+  EXPECT_FAILS(kBadInput, "\"seed\"", with("/shards/0/seed", -1));
+  EXPECT_FAILS(kBadInput, "\"findings\" must be a list", with("/findings", nullptr));
+  EXPECT_FAILS(kBadInput, "\"stages\" must be an object", with("/stages", nullptr));
+  EXPECT_FAILS(kBadInput, "'3x'", with("/stages/MLIR runner/by_operators/3x", 1));
+  EXPECT_FAILS(kBadInput, "\"skipped\"", with("/skipped/more", int64_t{1} << 48));
   EXPECT_FAILS(kBadInput, "no shard", with("/shards/0/of", 0));
+}
+
+TEST(Benchmarks, MustHaveStartedAtARealTime) {
+  const auto started = [](const char* time) {
+    return reports::parse_bench(bench_json(reports::BenchRun{.started = time}).dump()).started;
+  };
+  EXPECT_EQ(started("2024-02-29T23:59:59Z"), "2024-02-29T23:59:59Z");
+  for (const char* time : {"2026-02-29T00:00:00Z", "2026-99-99T99:99:99Z", "926-01-01T00:00:00Z", "2026-01-01"}) {
+    EXPECT_FAILS(kBadInput, "\"started\"", started(time));
+  }
 }
 
 }  // namespace
