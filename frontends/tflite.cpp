@@ -114,6 +114,17 @@ Options read_options(const tflite::Operator& op) {
   return options;
 }
 
+/// As LiteRT reads it: zero points count only with scales, and there must be as many.
+Quantization quantization_of(const tflite::Tensor& tensor) {
+  const auto& [scales, zero_points, dimension] = tensor.quantization;
+  if (scales.empty()) return {};
+  if (scales.size() != zero_points.size()) {
+    fail(ErrorKind::kBadInput, "'{}' has {} scales, but {} zero points", tensor.name, scales.size(),
+         zero_points.size());
+  }
+  return tensor.quantization;
+}
+
 StoredOptions stored_options(const Network& network, const Layer& layer) {
   const Options& o = layer.options;
   if (o.padding == Padding::kExplicit || o.channels_first || o.counts_padding) {
@@ -143,7 +154,7 @@ Network network_of(const tflite::Model& model) {
     auto& data = buffers[{tensor.data.data(), tensor.data.size()}];
     if (!data && !tensor.data.empty()) data = std::make_shared<Bytes>(tensor.data.begin(), tensor.data.end());
     network.tensors.push_back(
-        {tensor.name, tensor.type, tensor.shape, tensor.quantization, data, tensor.has_open_batch});
+        {tensor.name, tensor.type, tensor.shape, quantization_of(tensor), data, tensor.has_open_batch});
   }
   for (const TensorId id : network.inputs) network.tensors[id].data = nullptr;
   for (const tflite::Operator& op : model.operators) {

@@ -106,8 +106,10 @@ Results lower_pad(const Site& s) {
   const ValueId x = s.x(0);
   if (s.has(2)) s.expect_like_result(2);
   if (s.has(2) && !s.in(2).data) s.refuse("whose value is no constant");
+  // LiteRT takes an operand without a scale for plain integers, whatever the result has.
+  const TensorInfo& like = s.in(0).quantization.scales.empty() ? s.in(0) : s.out();
   const ValueId value =
-      s.has(2) ? e.reshape(s.x(2), {1}) : e.list(e.dtype(x), {s.is_float() ? 0 : held_zero_point(s.out())});
+      s.has(2) ? e.reshape(s.x(2), {1}) : e.list(e.dtype(x), {s.is_float() ? 0 : held_zero_point(like)});
   return {e.add(Op::kPad, {x, e.list(DType::kShape, s.list(1)), value}, e.dtype(x))};
 }
 

@@ -65,7 +65,11 @@ struct Weighted {
   ValueId biases(int64_t channels) const {
     const tosa::TensorType type{sum_type(s), {channels}};
     if (!s.has(bias)) return s.e.graph.add_constant(Tensor::filled(type, 0));
-    if (type.dtype != DType::kInt48) return s.e.reshape(s.x(bias), {s.e.size(s.x(bias))});
+    // TOSA would spread a single one over all channels.
+    if (const int64_t count = element_count(s.in(bias).shape); count != channels) {
+      fail(ErrorKind::kBadInput, "it has {} biases for {} channels", count, channels);
+    }
+    if (type.dtype != DType::kInt48) return s.e.reshape(s.x(bias), {channels});
     if (!s.in(bias).data) s.refuse("on int16 with biases that are no constant");
     const Shape values = s.in(bias).values();
     if (!std::ranges::all_of(values, [](int64_t value) { return fits_signed(value, 48); })) {

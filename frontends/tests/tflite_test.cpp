@@ -119,6 +119,29 @@ TEST(Lowering, TheTwoTablesRoundASumDifferently) {
   EXPECT_THAT(lone_layer(LayerKind::kSum, operands, result, frontends::Rounding::kLitert), ElementsAre(2, -2));
 }
 
+TEST(Lowering, EachChannelNeedsItsBias) {
+  const std::vector operands{frontends::constant_of(frontends::kInt8, {1, 1}, Ints{5}, {{1}, {0}}),
+                             frontends::constant_of(frontends::kInt8, {2, 1}, Ints{1, 2}, {{1}, {0}}),
+                             frontends::constant_of(frontends::kInt32, {1}, Ints{3})};
+  EXPECT_FAILS(kBadInput, "1 biases for 2 channels",
+               lone_layer(LayerKind::kFullyConnected, operands, {"y", frontends::kInt8, {}, {{1}, {0}}}));
+}
+
+TEST(Lowering, PlainIntegersArePaddedWithZero) {
+  const std::vector operands{frontends::constant_of(frontends::kInt8, {1}, Ints{5}),
+                             frontends::constant_of(frontends::kInt32, {1, 2}, Ints{1, 0})};
+  EXPECT_THAT(lone_layer(LayerKind::kPad, operands, {"y", frontends::kInt8, {}, {{1}, {9}}}), ElementsAre(0, 5));
+}
+
+TEST(Reading, ZeroPointsGoWithScales) {
+  const auto read = [](const Quantization& quantization) {
+    return frontends::network_of({.tensors = {{"x", frontends::kInt8, {2}, {}, quantization}}}).tensors.at(0);
+  };
+  EXPECT_EQ(read({{1}, {7}}).zero_point(), 7);
+  EXPECT_EQ(read({{}, {7}}).zero_point(), 0);
+  EXPECT_FAILS(kBadInput, "'x' has 1 scales, but 0 zero points", read({{1}, {}}));
+}
+
 TEST(Lowering, PackTakesOnlyEqualShapes) {
   const std::vector operands{frontends::constant_of(frontends::kInt32, {2, 1}, Ints{1, 2}),
                              frontends::constant_of(frontends::kInt32, {1, 2}, Ints{1, 2})};
