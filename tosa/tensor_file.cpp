@@ -49,6 +49,41 @@ formats::Array narrowed(const formats::Array& array, DType dtype) {
   return result;
 }
 
+/// The shape that nested lists have.
+class Nest {
+ public:
+  void open() {
+    if (open_.size() == formats::kMaxRank) fail(ErrorKind::kBadInput, "more than {} dimensions", formats::kMaxRank);
+    count();
+    open_.push_back(0);
+    if (shape_.size() < open_.size()) shape_.push_back(kOpen);
+  }
+  void add_element() {
+    if (open_.size() != shape_.size()) ragged();
+    count();
+  }
+  void close() {
+    int64_t& size = shape_[open_.size() - 1];
+    if (size != kOpen && size != open_.back()) ragged();
+    size = open_.back();
+    open_.pop_back();
+  }
+  bool is_open() const { return !open_.empty(); }
+  const Shape& shape(int64_t elements) const {
+    if (element_count(shape_) != elements) ragged();
+    return shape_;
+  }
+
+ private:
+  void count() {
+    if (is_open()) ++open_.back();
+  }
+  [[noreturn]] static void ragged() { fail(ErrorKind::kBadInput, "the tensor's lists differ in length or depth"); }
+
+  Shape shape_;
+  Shape open_;  // The entries so far of each list that has not ended.
+};
+
 /// {"type": "int8", "data": [[1, 2], [3, 4]]}, where a float may also be NaN or Infinity, which JSON parsers refuse.
 formats::Array array_of_json(std::string_view text, DType dtype) {
   const size_t key = text.find("\"data\"");
@@ -56,27 +91,42 @@ formats::Array array_of_json(std::string_view text, DType dtype) {
   const bool holds_bits = text.contains("\"uint8\"") && storage_size(dtype) == 1;
   formats::Array array{info(dtype).storage};
   text.remove_prefix(key + 6);
-  for (size_t index = 0;; ++index) {
-    text.remove_prefix(std::min(text.find_first_not_of(":[], \t\r\n"), text.size()));
-    if (text.empty()) fail(ErrorKind::kBadInput, "the tensor is cut short");
-    if (text.front() == '}' || text.front() == '"') return array;
-    const std::string_view word = text.substr(0, text.find_first_of("[],} \t\r\n"));
+  Nest nest;
+  int64_t index = 0;
+  do {
+    text.remove_prefix(std::min(text.find_first_not_of(":, \t\r\n"), text.size()));
+    if (text.empty() || text.front() == '}') fail(ErrorKind::kBadInput, "the tensor is cut short");
+    if (text.front() == '[' || (text.front() == ']' && nest.is_open())) {
+      text.front() == '[' ? nest.open() : nest.close();
+      text.remove_prefix(1);
+      continue;
+    }
+    const std::string_view word = text.substr(0, text.find_first_of("[],} \t\r\n", 1));
     double number = word == "true" ? 1 : 0;
-    if (word != "true" && word != "false" && std::from_chars(word.begin(), word.end(), number).ptr != word.end()) {
+    if (word != "true" && word != "false" &&
+        std::from_chars(word.begin(), word.end(), number) != std::from_chars_result{word.end(), std::errc()}) {
       fail(ErrorKind::kBadInput, "element {} is '{:.40}', which is no number", index, word);
     }
     const int64_t element =
         holds_bits ? exact_element(DType::kInt8, number - 128, index) + 128 : exact_element(dtype, number, index);
     append_le(array.data, element, array.type.size);
     text.remove_prefix(word.size());
-  }
+    nest.add_element();
+    ++index;
+  } while (nest.is_open());
+  if (!text.contains('}')) fail(ErrorKind::kBadInput, "the tensor is cut short");
+  array.shape = nest.shape(index);
+  return array;
 }
 
-formats::Array array_in(Bytes file, const std::filesystem::path& extension, const TensorType& type) {
+formats::Array array_in(Bytes file, std::string extension, const TensorType& type) {
   const formats::NumberType storage = info(type.dtype).storage;
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
   if (formats::is_npy(file) || extension == ".npy") return formats::parse_npy(file);
   formats::Array array = extension == ".json" ? array_of_json(formats::to_utf8(as_text(file)), type.dtype)
                                               : formats::Array{storage, {}, std::move(file)};
+  // A flat list, like raw bytes, may stand for any shape.
+  if (array.shape.size() > 1) return array;
   array.shape = closed_shape(type.shape, std::ssize(array.data) / storage.size);
   if (const int64_t expected = element_count(array.shape) * storage.size; std::ssize(array.data) != expected) {
     fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", array.data.size(), name_of(storage),

@@ -78,6 +78,26 @@ TEST_F(Case, AValueMustFitItsTosaType) {
   EXPECT_FAILS(kBadInput, "holds 8, but i4 goes from -7 to 7", load_case(folder_.path()));
 }
 
+TEST(TensorFile, NestedListsMustHaveTheTensorsShape) {
+  const auto read = [](std::string_view data, const Shape& shape = {2, 3}, std::string_view end = "}") {
+    const std::string text = fmt::format(R"({{"type": "int8", "data": {}{})", data, end);
+    return tosa::parse_tensor({text.begin(), text.end()}, ".JSON", {DType::kInt8, shape});
+  };
+  for (const char* data : {"[[1, 2, 3],\r\n[4, 5, 6]]", "[[[1,2,3],[4,5,6]]]", "[1, 2, 3, 4, 5, 6]"}) {
+    EXPECT_THAT(read(data).values(), ElementsAre(1, 2, 3, 4, 5, 6));
+  }
+  EXPECT_THAT(read("7", {}).values(), ElementsAre(7));
+  EXPECT_THAT(read("[[1], [2]]", {-1, -1}).shape(), ElementsAre(2, 1));
+  EXPECT_FAILS(kBadInput, "holds int8[3,2], but int8[2,3] is expected", read("[[1, 2], [3, 4], [5, 6]]"));
+  for (const char* data : {"[[1, 2], [3, 4, 5, 6]]", "[[1, 2, 3], 4, 5, 6]", "[1, [2, 3, 4]]"}) {
+    EXPECT_FAILS(kBadInput, "differ in length or depth", read(data));
+  }
+  EXPECT_FAILS(kBadInput, "cut short", read("[1, 2, 3, 4, 5, 6"));
+  EXPECT_FAILS(kBadInput, "cut short", read("12", {}, ""));
+  EXPECT_FAILS(kBadInput, "element 0 is '\"1\"'", read(R"(["1"])"));
+  EXPECT_FAILS(kBadInput, "element 0 is '1e999'", read("1e999", {}));
+}
+
 TEST_F(Case, AreFoundAtAnyDepth) {
   save_case(folder_ / "z/deep", graph_, {a_, b_}, {a_, b_});
   EXPECT_THAT(tosa::find_cases(folder_.path()), ElementsAre(folder_.path(), folder_ / "z/deep"));
