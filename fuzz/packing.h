@@ -62,6 +62,7 @@ class Unpacker {
     if (count > bytes_.size() / size) fail(ErrorKind::kInternal, "a packed value is cut short");
     return std::exchange(bytes_, bytes_.subspan(count * size)).data();
   }
+  void get(bool& value) { value = *advance(1, 1) != 0; }
   template <PlainData T>
   void get(T& value) {
     value = load<T>(advance(1, sizeof value));

@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
+#include "formats/file.h"
+#include "formats/json.h"
 #include "formats/limits.h"
 #include "formats/npy.h"
 #include "frontends/tflite.h"
+#include "fuzz/ledger.h"
 #include "fuzz/settings.h"
 #include "generators/data.h"
 #include "npu_sim/isa/codes.h"
@@ -16,7 +20,9 @@
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
 #include "reports/checks.h"
-#include "reports/results.h"
+#include "reports/dashboard.h"
+#include "reports/merge.h"
+#include "reports/stored.h"
 #include "targets/command/declaration.h"
 #include "targets/program.h"
 #include "tosa/serializer/serializer.h"
@@ -86,6 +92,18 @@ bool sets_a_large_size(const npu_sim::Command& command) {
   return name.ends_with("_M1") && command.parameter >= (name.starts_with("KERNEL") ? 12 : 64);
 }
 
+/// The JSON library reads CBOR by recursion. In the program, the checksum keeps deep nests from it.
+bool could_nest_deeply(ByteView cbor) {
+  const auto opens = [](uint8_t byte) { return (byte >= 0x80 && byte < 0xE0) || byte == 0x5F || byte == 0x7F; };
+  return std::ranges::count_if(cbor, opens) > 1000;
+}
+
+/// Likewise, it casts a float to any type of integer unchecked.
+bool has_wide_float(const nlohmann::json& json) {
+  if (json.is_structured()) return std::any_of(json.begin(), json.end(), has_wide_float);
+  return json.is_number_float() && !(json.get<double>() >= 0 && json.get<double>() < INT8_MAX);
+}
+
 }  // namespace
 
 bool feed_pipeline(ByteView bytes) {
@@ -120,10 +138,12 @@ bool feed_tensor(ByteView bytes) {
   bool accepted = false;
   for (const tosa::DType dtype : {tosa::DType::kBool, tosa::DType::kInt4, tosa::DType::kInt48, tosa::DType::kBf16,
                                   tosa::DType::kFp8E4M3, tosa::DType::kFp32}) {
-    const auto tensor =
-        attempt([&] { return tosa::parse_tensor({bytes.begin(), bytes.end()}, ".json", {dtype, {-1}}); });
-    insist(!tensor || tensor->size() <= std::ssize(bytes), "the tensor has more elements than its file has bytes");
-    accepted = accepted || tensor;
+    for (const Shape& shape : {Shape{-1}, Shape{-1, -1}}) {
+      const auto tensor =
+          attempt([&] { return tosa::parse_tensor({bytes.begin(), bytes.end()}, ".json", {dtype, shape}); });
+      insist(!tensor || tensor->size() <= std::ssize(bytes), "the tensor has more elements than its file has bytes");
+      accepted = accepted || tensor;
+    }
   }
   return accepted;
 }
@@ -148,6 +168,88 @@ bool feed_summary(ByteView bytes) {
   if (!results) return false;
   const reports::CheckList checks = checks_of(*results);
   insist(!to_junit(checks).contains('\0') && !to_markdown(checks).contains('<'), "text from the file became markup");
+  return true;
+}
+
+bool feed_bench(ByteView bytes) {
+  const auto bench = attempt([&] { return reports::parse_bench(as_text(bytes)); });
+  if (!bench) return false;
+  reports::History history(std::nullopt);
+  history.add(*bench);
+  insist(bench_json(history.benches(1).at(0)) == bench_json(*bench), "the history changed the run");
+  insist(dashboard_data(history, nullptr).at("benches").size() == 1, "the run is not drawn");
+  return true;
+}
+
+bool feed_dashboard(ByteView bytes) {
+  constexpr std::array kFiles{"summary.json", "coverage.json", "timing.json", "known.json",     "finding.json",
+                              "desc.json",    "test.tosa",     "input_0.npy", "expected_0.npy", "actual_0.npy"};
+  constexpr size_t kFirstOfFinding = 4;
+  const formats::TemporaryFolder folder;
+  const formats::ScopedLimits small("tensor=1M,memory=16M");
+  const std::filesystem::path night = folder.path() / "night";
+  const std::filesystem::path out = folder.path() / "out";
+  const auto is_whole = attempt([&] {
+    std::filesystem::path finding;
+    size_t index = 0;
+    for (const auto part : std::views::split(as_text(bytes), std::string_view("\n-- next --\n"))) {
+      const std::string_view text(part);
+      if (index == 0) {
+        const reports::Results results = reports::parse_results(text);
+        finding = night / "findings" / (results.findings.empty() ? "none" : results.findings.front().head.name);
+      }
+      formats::write_file((index < kFirstOfFinding ? night : finding) / kFiles.at(index), as_bytes(text));
+      if (++index == kFiles.size()) break;
+    }
+    const reports::Results results =
+        reports::parse_results(formats::json_text(reports::merge(std::array{night}, out, "tosafuzz")));
+    const reports::FullRun run = full_run(results, reports::load_json(out / "coverage.json"), out);
+    reports::History history(std::nullopt);
+    history.add(run);
+    insist(dashboard_data(history, &run.run).at("runs").size() == 1, "the run is not drawn");
+    return results.missing.empty() &&
+           std::ranges::none_of(run.portraits, [](const auto& each) { return each.second.contains("problem"); });
+  });
+  for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
+    insist(entry.path() == night || entry.path() == out, "a file was written outside the output folder");
+  }
+  return is_whole.value_or(false);
+}
+
+bool feed_history(ByteView bytes) {
+  const formats::TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "history.db";
+  formats::write_file(file, bytes);
+  return attempt([&] { return formats::compact_text(dashboard_data(reports::History(file), nullptr)); }).has_value();
+}
+
+bool feed_checkpoint(ByteView bytes) {
+  constexpr size_t kChecksumBytes = 8;
+  if (bytes.size() <= kChecksumBytes || could_nest_deeply(bytes)) return false;
+  const Campaign campaign{.targets = {targets::make_target("oracle")}};
+  const auto repacked = [&](const nlohmann::json& state) { return Ledger(campaign, state).pack(); };
+  try {
+    const nlohmann::json stored = formats::from_cbor(std::string(as_text(bytes.first(bytes.size() - kChecksumBytes))));
+    if (has_wide_float(stored)) return false;
+    const nlohmann::json state = repacked(stored.at("state"));
+    insist(formats::to_cbor(repacked(state)) == formats::to_cbor(state), "the state changed");
+    return true;
+  } catch (const std::exception&) {
+    // The program relies on the checksum, and so has no message of its own for these.
+    return false;
+  }
+}
+
+bool feed_limits(ByteView bytes) {
+  const std::string usual = formats::current_limits();
+  const auto changed = attempt([&] {
+    const formats::ScopedLimits given(as_text(bytes));
+    return formats::current_limits();
+  });
+  insist(formats::current_limits() == usual, "the limits were not put back");
+  if (!changed) return false;
+  const formats::ScopedLimits again(*changed);
+  insist(formats::current_limits() == *changed, "the limits changed");
   return true;
 }
 

@@ -18,7 +18,17 @@ bool feed_description(ByteView bytes);
 bool feed_finding(ByteView bytes);
 /// A summary.json, which is then written as JUnit and Markdown.
 bool feed_summary(ByteView bytes);
+/// A bench.json, which is then drawn.
+bool feed_bench(ByteView bytes);
+/// A campaign's files with a line "-- next --" between them, which are merged and drawn. parsers.cpp has their order.
+bool feed_dashboard(ByteView bytes);
+/// The history's database, which is then drawn.
+bool feed_history(ByteView bytes);
+/// A checkpoint, as if its checksum were right.
+bool feed_checkpoint(ByteView bytes);
 bool feed_settings(ByteView bytes);
+/// What --limit and TOSAFUZZ_LIMITS take.
+bool feed_limits(ByteView bytes);
 /// What a command target supports.
 bool feed_declaration(ByteView bytes);
 /// A compiled .tflite file, as far as its disassembly.

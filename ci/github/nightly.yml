@@ -92,8 +92,8 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [commands, declaration, description, fast_weights, finding, network, npy, npz, pipeline, settings,
-                 summary, tensor, text, tflite, tosa, weights]
+        target: [bench, checkpoint, commands, dashboard, declaration, description, fast_weights, finding, history, limits,
+                 network, npy, npz, pipeline, settings, summary, tensor, text, tflite, tosa, weights]
     steps:
       - uses: actions/checkout@v4
       - name: Fuzz

@@ -36,14 +36,14 @@ int refusals(bool (*feed)(ByteView), const Bytes& seed, size_t copies) {
   return refused;
 }
 
-void damage(const std::string& name, bool (*feed)(ByteView)) {
+void damage(const std::string& name, bool (*feed)(ByteView), size_t copies = 1500) {
   const std::vector<Bytes> seeds = seeds_of(name);
   int refused = 0;
   for (const Bytes& seed : seeds) {
     EXPECT_TRUE(feed(seed));
-    refused += refusals(feed, seed, 1500 / seeds.size());
+    refused += refusals(feed, seed, copies / seeds.size());
   }
-  EXPECT_GT(refused, 200);
+  EXPECT_GT(refused, copies * 2 / 15);
 }
 
 TEST(Parsers, Tosa) { damage("tosa", fuzz::feed_tosa); }
@@ -53,6 +53,11 @@ TEST(Parsers, Tensor) { damage("tensor", fuzz::feed_tensor); }
 TEST(Parsers, Description) { damage("description", fuzz::feed_description); }
 TEST(Parsers, Finding) { damage("finding", fuzz::feed_finding); }
 TEST(Parsers, Summary) { damage("summary", fuzz::feed_summary); }
+TEST(Parsers, Bench) { damage("bench", fuzz::feed_bench); }
+TEST(Parsers, Dashboard) { damage("dashboard", fuzz::feed_dashboard, 200); }
+TEST(Parsers, History) { damage("history", fuzz::feed_history, 500); }
+TEST(Parsers, Checkpoint) { damage("checkpoint", fuzz::feed_checkpoint, 500); }
+TEST(Parsers, Limits) { damage("limits", fuzz::feed_limits); }
 TEST(Parsers, Settings) { damage("settings", fuzz::feed_settings); }
 TEST(Parsers, Declaration) { damage("declaration", fuzz::feed_declaration); }
 TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite); }
