@@ -9,7 +9,7 @@ target_link_libraries(tosafuzz PRIVATE tosafuzz_cli)
 target_include_directories(tosafuzz_cli SYSTEM PRIVATE ${TOSAFUZZ_CLI11})
 target_compile_definitions(tosafuzz_cli PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
-tosafuzz_tests(cli SOURCES cli_test.cpp)
+tosafuzz_tests(cli SOURCES cli_test.cpp damage_test.cpp hard_input_test.cpp program.cpp samples_test.cpp)
 if(TOSAFUZZ_TESTS)
   add_dependencies(cli_tests tosafuzz)
   target_compile_definitions(cli_tests PRIVATE TOSAFUZZ_PROGRAM="$<TARGET_FILE:tosafuzz>")

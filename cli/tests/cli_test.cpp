@@ -1,10 +1,9 @@
 // The program as a user's script sees it: files, output and exit status.
 
-#include <sys/wait.h>
-
 #include <nlohmann/json.hpp>
 
 #include "cli/arguments.h"
+#include "cli/tests/program.h"
 #include "formats/file.h"
 #include "formats/npy.h"
 #include "reports/benchmarks.h"
@@ -14,22 +13,6 @@ namespace tosafuzz::test {
 namespace {
 
 using ::testing::StartsWith;
-
-struct Finished {
-  int status;
-  std::string out;
-  std::string err;
-
-  nlohmann::json json() const { return nlohmann::json::parse(out); }
-};
-
-/// Runs the program in `folder`. The arguments are written as for a shell.
-Finished run_in(const TempFolder& folder, const std::string& arguments) {
-  const std::string command =
-      fmt::format("cd '{}' || exit 99; '{}' {} >.out 2>.err", folder.path().string(), TOSAFUZZ_PROGRAM, arguments);
-  const int status = std::system(command.c_str());  // NOLINT(cert-env33-c)
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_text(folder / ".out"), read_text(folder / ".err")};
-}
 
 class Cli : public ::testing::Test {
  protected:

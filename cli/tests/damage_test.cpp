@@ -6,9 +6,11 @@
 #include <sys/time.h>
 
 #include <cstdlib>
+#include <ctime>
 
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "formats/limits.h"
 #include "formats/noise.h"
 #include "targets/workers.h"
 #include "testing/testing.h"
@@ -18,12 +20,39 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kCapSeconds = 10;
-constexpr int64_t kCapKilobytes = 2'000'000'000 / 1024;
+struct Caps {
+  int seconds = 10;
+  int64_t bytes = 2'000'000'000;
+};
+
+/// Runs `work` in a worker, which ends if that is past the time. The system caps a worker's memory too, except under
+/// AddressSanitizer; so this also looks at the most that it has held.
+std::string within(const Caps& caps, const std::function<std::string()>& work) {
+  // Processor time, which a busy machine does not stretch.
+  const itimerval timer{.it_value = {.tv_sec = caps.seconds}};
+  setitimer(ITIMER_PROF, &timer, nullptr);
+  std::string answer = work();
+  rusage used{};
+  getrusage(RUSAGE_SELF, &used);
+  if (used.ru_maxrss * 1024 <= caps.bytes) return answer;
+  targets::retire_worker();
+  return fmt::format("it took {} kB", used.ru_maxrss);
+}
+
+/// The time is for one that waits, and so uses no processor.
+targets::WorkerLimits worker_limits(const Caps& caps) {
+  return {.time_per_task = std::chrono::seconds(10 * caps.seconds), .memory = caps.bytes};
+}
 
 uint64_t damage_seed() {
   const char* text = std::getenv("TOSAFUZZ_DAMAGE_SEED");
   return text != nullptr ? cli::parse_number("TOSAFUZZ_DAMAGE_SEED", text) : 0;
+}
+
+/// A damaged size can describe a legal model that is merely large, and the usual limits allow one twice the cap on
+/// memory. These keep such a one within the caps under the sanitizers. Setting TOSAFUZZ_LIMITS leaves them out.
+std::string_view limits_for_caps() {
+  return std::getenv("TOSAFUZZ_LIMITS") != nullptr ? "" : "tensor=16M,region=16M,memory=64M";
 }
 
 /// The kinds of damage that keep the size.
@@ -141,21 +170,14 @@ class Damage : public ::testing::Test {
   /// "accepted", "refused", or what is wrong.
   static std::string try_copy(Command command, const Sample& sample, const DamagedCopy& copy,
                               const cli::Report& whole) {
-    // Processor time, which a busy machine does not stretch.
-    const itimerval cap{.it_value = {.tv_sec = kCapSeconds}};
-    setitimer(ITIMER_PROF, &cap, nullptr);
+    // Some file systems wait for the disk before they put one file in the place of another.
+    fs::remove(sample.file);
     formats::write_file(sample.file, copy.bytes);
     const cli::Report report = answer(command, sample);
     // It reads the same, but unlike the others goes on to use a graph that is not valid.
     const bool is_shown = sample.file == sample.argument && report.status != cli::ExitStatus::kBadInput;
     const cli::Report shown = is_shown ? answer(cli::show_command, sample) : cli::Report();
 
-    rusage used{};
-    getrusage(RUSAGE_SELF, &used);
-    if (used.ru_maxrss > kCapKilobytes) {
-      targets::retire_worker();
-      return fmt::format("it took {} kB", used.ru_maxrss);
-    }
     for (const cli::Report* each : {&report, &shown}) {
       if (each->json.value("verdict", "") == "internal_error") return each->complaint;
     }
@@ -178,7 +200,7 @@ class Damage : public ::testing::Test {
     };
     const auto work = [&](uint64_t number) {
       const size_t k = number % samples_.size();
-      return try_copy(command, samples_[k], copy_of(number), reports[k]);
+      return within(Caps(), [&] { return try_copy(command, samples_[k], copy_of(number), reports[k]); });
     };
     std::map<std::string, uint64_t> counts;
     const auto done = [&](uint64_t number, const targets::Reply& reply) {
@@ -189,17 +211,34 @@ class Damage : public ::testing::Test {
       formats::write_file(kept, copy_of(number).bytes);
       ADD_FAILURE() << kept.string() << ": " << reply.text;
     };
-    run_in_workers({[&](uint64_t number) { return number < copies; }, work, done}, 1,
-                   targets::WorkerLimits{.time_per_task = std::chrono::minutes(5)});
+    run_in_workers({[&](uint64_t number) { return number < copies; }, work, done}, 1, worker_limits(Caps()));
     fmt::print("{} accepted, {} refused\n", counts["accepted"], counts["refused"]);
     // Both the reader's checks and what comes after them were reached.
     EXPECT_GT(counts["accepted"], copies / 100);
     EXPECT_GT(counts["refused"], copies / 10);
   }
 
+  formats::ScopedLimits limits_{limits_for_caps()};
   TempFolder folder_;
   std::vector<Sample> samples_;
 };
+
+TEST(DamageCaps, StopWhatRunsOnOrGrows) {
+  const Caps caps{.seconds = 1, .bytes = 1'000'000'000};
+  const auto outcome = [&](const std::function<std::string()>& work) {
+    return run_in_fresh_worker([&] { return within(caps, work); }, worker_limits(caps)).text;
+  };
+  EXPECT_EQ(outcome([] { return "done"; }), "done");
+  const auto spin = [] {
+    while (std::clock() < 5 * CLOCKS_PER_SEC) continue;
+    return "done";
+  };
+  EXPECT_THAT(outcome(spin), HasSubstr("SIGPROF"));
+  // Any process holds more than this.
+  const Caps tight{.bytes = 1'000'000};
+  EXPECT_THAT(run_in_fresh_worker([&] { return within(tight, [] { return "done"; }); }, worker_limits(caps)).text,
+              HasSubstr("it took"));
+}
 
 TEST_F(Damage, Tosa) {
   for (const std::string profile : {"int", "fp"}) {
@@ -220,7 +259,9 @@ TEST_F(Damage, Networks) {
 TEST_F(Damage, CompiledModels) {
   for (const fs::path& each : small_cases("cases", {.ops = {"conv2d", "rescale", "max_pool2d", "add"}}, 6)) {
     const fs::path file = each / "compiled.tflite";
-    if (attempt([&] { cli::compile_command({.path = each, .out = file}); })) add_file(file);
+    if (!attempt([&] { cli::compile_command({.path = each, .out = file}); })) continue;
+    // Inputs of noise can overflow an ADD.
+    if (answer(cli::sim_command, {file, file}).complaint.empty()) add_file(file);
   }
   ASSERT_FALSE(samples_.empty());
   add_compiled_by_vela("mixed.tflite");
