@@ -68,8 +68,9 @@ thread_local Spares spares;
 }  // namespace
 
 std::shared_ptr<void> allocate_elements(int64_t bytes) {
-  if (!kReusesBlocks || spares_have_ended)
+  if (!kReusesBlocks || spares_have_ended) {
     return {::operator new(bytes), [](void* memory) { ::operator delete(memory); }};
+  }
   if (bytes < kSmallestBlock) return std::make_shared_for_overwrite<int64_t[]>(bytes / sizeof(int64_t) + 1);
   const Block block = spares.take(bytes);
   return {block.memory,
