@@ -11,6 +11,7 @@
 #include "oracle/prepared.h"
 #include "tosa/mlir_text.h"
 #include "tosa/open_shapes.h"
+#include "tosa/size.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
@@ -49,11 +50,7 @@ class Subject {
   mutable std::optional<oracle::Prepared> prepared_;
 };
 
-}  // namespace api
-
-using api::Subject;
-
-struct Case::State {
+struct CaseState {
   std::shared_ptr<const Subject> subject;
   /// Without these, the model's own, and for the rest values from the seed.
   std::optional<std::vector<Tensor>> given;
@@ -64,7 +61,10 @@ struct Case::State {
   /// The types of a graph that does not verify cannot be trusted, so nothing is drawn for one.
   std::vector<Tensor> inputs() const {
     if (given) return *given;
-    if (!subject->model.has_all_inputs()) value_or_throw(tosa::verify(graph()));
+    if (!subject->model.has_all_inputs()) {
+      value_or_throw(tosa::verify(graph()));
+      tosa::check_size(graph());
+    }
     return generators::complete_inputs(subject->model, seed);
   }
 
@@ -78,13 +78,17 @@ struct Case::State {
     for (size_t i = 0; is_own && i < stored.expected.size(); ++i) outputs[i] = stored.expected[i].value_or(outputs[i]);
     return outputs;
   }
+
+  Case into_case() && { return Case(std::make_shared<CaseState>(std::move(*this))); }
 };
+
+}  // namespace api
 
 namespace {
 
 Case case_of_model(frontends::Model model, uint64_t seed) {
   model.inputs.resize(model.graph.inputs.size());
-  return Case(std::make_shared<Case::State>(std::make_shared<Subject>(std::move(model)), std::nullopt, seed));
+  return api::CaseState{std::make_shared<api::Subject>(std::move(model)), std::nullopt, seed}.into_case();
 }
 
 }  // namespace
@@ -117,8 +121,8 @@ Case Case::generate(const Recipe& recipe) {
       0);
 }
 
-Case Case::load(const std::filesystem::path& path, uint64_t seed) {
-  return case_of_model(frontends::load_model(path), seed);
+Case Case::load(const std::filesystem::path& path, const LoadOptions& options) {
+  return case_of_model(frontends::load_model(path, {options.layout}, options.rounding), options.seed);
 }
 
 Case Case::from_text(std::string_view text, uint64_t seed) {
@@ -144,7 +148,7 @@ Case Case::with_inputs(std::vector<Array> inputs) const {
                    tensors.push_back(tosa::tensor_of(std::move(inputs[i]), graph.type(graph.inputs[i])));
                  });
   }
-  return Case(std::make_shared<State>(state_->subject, std::move(tensors), 0));
+  return api::CaseState{state_->subject, std::move(tensors)}.into_case();
 }
 
 std::vector<Array> Case::inputs() const {
@@ -185,8 +189,13 @@ Bytes Case::compile(std::string_view npu) const {
 
 void Case::save(const std::filesystem::path& folder) const {
   const std::vector<Tensor> inputs = state_->inputs();
-  const std::vector<Tensor> expected = attempt([&] { return state_->expected(); }).value_or(std::vector<Tensor>());
-  tosa::save_case(folder, state_->graph(), inputs, expected, state_->subject->model.file);
+  const Result<std::vector<Tensor>> expected = attempt([&] { return state_->expected(); });
+  if (!expected && expected.error().kind() != ErrorKind::kInvalid &&
+      expected.error().kind() != ErrorKind::kUnpredictable) {
+    throw Error(expected.error());
+  }
+  tosa::save_case(folder, state_->graph(), inputs, expected.value_or(std::vector<Tensor>()),
+                  state_->subject->model.file);
 }
 
 }  // namespace tosafuzz

@@ -18,9 +18,12 @@ std::filesystem::path own_folder() {
 Plan default_plan() {
   const std::filesystem::path checkout = own_folder().parent_path().parent_path();
   const char* data = std::getenv("TOSAFUZZ_DATA");
-  Plan plan{.data = data != nullptr && *data != '\0' ? data : checkout.parent_path() / "shared/data"};
+  const bool is_checkout = formats::path_exists(checkout / "cmake/packages.txt");
+  Plan plan{.data = data != nullptr && *data != '\0' ? data
+                    : is_checkout                    ? checkout.parent_path() / "shared/data"
+                                                     : "data"};
   const std::filesystem::path peers = checkout / ".venv";
-  if (formats::is_folder(peers)) {
+  if (is_checkout && formats::is_folder(peers)) {
     plan.python = peers / "bin/python3";
     plan.velas = {peers / "bin/vela", peers / "older-vela/bin/vela", peers / "oldest-vela/bin/vela"};
   }

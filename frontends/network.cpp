@@ -7,6 +7,7 @@
 #include <map>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "formats/error.h"
 
@@ -33,7 +34,17 @@ constexpr std::string_view kLayerNames =
     "DYNAMIC_UPDATE_SLICE RELU_0_TO_1 UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 "
     "UNSORTED_SEGMENT_MIN SIGN BITCAST BITWISE_XOR RIGHT_SHIFT";
 
+void check_width(NumberType type) {
+  if (type.size < 1 || type.size > 8) fail(ErrorKind::kBadInput, "an element has 1 to 8 bytes, not {}", type.size);
+}
+
+void check_count(const Shape& shape, size_t count) {
+  if (std::cmp_equal(element_count(shape), count)) return;
+  fail(ErrorKind::kBadInput, "a constant of shape {} cannot have {} values", format_list(shape), count);
+}
+
 void check_size(const TensorInfo& tensor, ByteView bytes) {
+  check_width(tensor.type);
   const int64_t size = element_count(tensor.shape) * tensor.type.size;
   if (std::ssize(bytes) >= size) return;
   fail(ErrorKind::kBadInput, "'{}' takes {} bytes, but only {} are there", tensor.name, size, bytes.size());
@@ -115,12 +126,15 @@ std::vector<int64_t> TensorInfo::values() const {
 }
 
 TensorInfo constant_of(NumberType type, Shape shape, std::span<const int64_t> values, Quantization quantization) {
+  check_width(type);
+  check_count(shape, values.size());
   Bytes data;
   for (const int64_t value : values) append_le(data, value, type.size);
   return {{}, type, std::move(shape), std::move(quantization), std::make_shared<Bytes>(std::move(data))};
 }
 
 TensorInfo constant_of(Shape shape, std::span<const float> values) {
+  check_count(shape, values.size());
   Bytes data;
   for (const float value : values) append_le(data, std::bit_cast<uint32_t>(value), 4);
   return {{}, kFloat32, std::move(shape), {}, std::make_shared<Bytes>(std::move(data))};

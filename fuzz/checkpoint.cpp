@@ -11,6 +11,9 @@
 namespace tosafuzz::fuzz {
 namespace {
 
+/// Its value is a set of bits, which would tell a user nothing.
+constexpr const char* kScopeKey = "--profile or --extensions";
+
 namespace fs = std::filesystem;
 
 /// Change the number with anything that pack() writes, or that changes the cases.
@@ -22,7 +25,7 @@ uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.
 nlohmann::json recipe_json(const Recipe& recipe) {
   return {{"--seed", recipe.seed},
           {"--max-operators", recipe.most_operators},
-          {"--profile or --extensions", recipe.scope},
+          {kScopeKey, recipe.scope},
           {"--invalid", recipe.invalid},
           {"--from", recipe.from_tflite ? "tflite" : "tosa"},
           {"the generator", recipe.uniform}};
@@ -100,6 +103,7 @@ std::optional<nlohmann::json> Checkpoints::load() const {
   nlohmann::json stored = read_sealed(file_);
   for (const auto& [key, now] : identity_.items()) {
     if (const nlohmann::json& then = stored["identity"][key]; then != now) {
+      if (key == kScopeKey) fail(ErrorKind::kBadInput, "{}: cannot resume, since {} has changed", out_.string(), key);
       fail(ErrorKind::kBadInput, "{}: cannot resume, since {} was {} and is now {}", out_.string(), key,
            formats::compact_text(then), formats::compact_text(now));
     }

@@ -6,11 +6,16 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <csignal>
 
 #include "api/internal.h"
 #include "cli/command_line.h"
 #include "formats/json.h"
 #include "targets/function.h"
+#include "targets/workers.h"
 #include "triage/finding.h"
 
 namespace tosafuzz::python {
@@ -71,6 +76,16 @@ targets::Function find_function(const std::string& name) {
   return {call, nb::cast<std::string>(result_of(hook("declaration")(name), {}))};
 }
 
+/// As os.fork() does it, so that the child has Python's locks and the modules' own hooks run.
+int fork_in_python() {
+  PyOS_BeforeFork();
+  const pid_t child = fork();
+  const int error = errno;
+  (child == 0 ? PyOS_AfterFork_Child : PyOS_AfterFork_Parent)();
+  errno = error;
+  return child;
+}
+
 void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
@@ -90,7 +105,10 @@ void bind_case(nb::module_& module) {
                     return Case::generate(
                         {seed, number, std::move(profile), std::move(extensions), std::move(operators), max_operators});
                   })
-      .def_static("load", &Case::load)
+      .def_static("load",
+                  [](const std::filesystem::path& path, uint64_t seed, std::string layout, bool as_litert) {
+                    return Case::load(path, {seed, std::move(layout), as_litert ? Rounding::kLitert : Rounding::kVela});
+                  })
       .def_static("from_text", &Case::from_text)
       .def("with_inputs",
            [](const Case& self, const std::vector<RawArray>& inputs) { return self.with_inputs(from_raw(inputs)); })
@@ -133,7 +151,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using namespace tosafuzz;   // NOLINT(google-build-using-namespace)
   nanobind::register_exception_translator(python::raise_in_python);
   targets::offer_functions(python::find_function);
+  targets::start_workers_with(python::fork_in_python);
   python::bind_case(module);
+  module.def("end_with_parent", [] { prctl(PR_SET_PDEATHSIG, SIGTERM); });
   module.def("version", version);
   module.def("simulate", python::simulate_raw);
   module.def("execute", python::execute);

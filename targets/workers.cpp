@@ -91,6 +91,13 @@ void check_for_trouble() {
 
 void end_own_group(int /*signal*/) { kill(0, SIGKILL); }
 
+int (*fork_worker)() = fork;
+
+bool has_other_threads() {
+  std::error_code error;
+  return std::distance(std::filesystem::directory_iterator("/proc/self/task", error), {}) > 1;
+}
+
 void lower_limit(int resource, rlim_t value) {
   rlimit limit{};
   if (getrlimit(resource, &limit) != 0) return;
@@ -115,7 +122,8 @@ void lower_limit(int resource, rlim_t value) {
   if (getppid() != parent) _exit(0);
   this_worker = {socket};
   // Some tools send these to every process of a job, and it is for the caller to decide what happens next.
-  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_IGN));
+  // Unlike SIG_IGN, a handler is not passed on to the programs that a target starts.
+  for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, [](int) {}));
   lower_limit(RLIMIT_CORE, 0);
   lower_limit(RLIMIT_FSIZE, limits.memory);  // A program's log is held in memory.
 #ifndef TOSAFUZZ_SANITIZE
@@ -147,7 +155,7 @@ class Worker {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) system_failure("connect to a worker");
     static_cast<void>(std::fflush(nullptr));  // Or a worker that calls exit() would write our buffered output again.
     const pid_t parent = getpid();
-    pid_ = fork();
+    pid_ = fork_worker();
     if (pid_ == 0) {
       close(ends[0]);
       formats::confine_temporary_folders(temporary_);
@@ -372,6 +380,9 @@ class Pool {
 }  // namespace
 
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) {
+  // A copy would wait for ever on the threads that it lacks. Callers answer a crash by isolating each run of the
+  // target.
+  if (this_worker.socket >= 0 && has_other_threads()) end_own_group(0);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (shared_trouble == nullptr) {
     void* memory = mmap(nullptr, sizeof(Trouble), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -391,6 +402,8 @@ Reply run_in_fresh_worker(const std::function<std::string()>& work, const Worker
                  1, limits);
   return result;
 }
+
+void start_workers_with(int (*fork)()) { fork_worker = fork; }
 
 void allow_more_time(std::chrono::milliseconds extra) {
   if (this_worker.socket >= 0) this_worker.send(Message::kMoreTime, extra.count());

@@ -7,7 +7,8 @@
 #include <string>
 
 // Work in forked processes, under caps on time and memory, so that a crash or a hang costs one task. Whatever a worker
-// starts ends with it, and its temporary folders go too. The caller must have no other threads.
+// starts ends with it, and its temporary folders go too. The caller must have no other threads: a worker
+// whose target has started some ends, as if it had crashed, rather than start workers of its own.
 namespace tosafuzz::targets {
 
 struct WorkerLimits {
@@ -42,6 +43,9 @@ struct Tasks {
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits);
 
 Reply run_in_fresh_worker(const std::function<std::string()>& work, const WorkerLimits& limits);
+
+/// In place of fork(), for a host that must know of each.
+void start_workers_with(int (*fork)());
 
 // For the task that is running. Outside a worker they do nothing.
 

@@ -30,6 +30,8 @@ TEST(Library, NamesWhatIsWrong) {
   EXPECT_FAILS(kBadInput, "has 2 inputs, but 0", simulate(sum.compile(), {}));
   EXPECT_FAILS(kBadInput, "no compiled", simulate(sum.tosa(), {}));
   EXPECT_FAILS(kInvalid, "ABS", Case::from_text("input %x: i32[3] %y: i32[2] = ABS(%x) output(%y)").run());
+  EXPECT_FAILS(kBadInput, "1 to 8 bytes", constant_of({'i', 16}, {1}, Shape{1}));
+  EXPECT_FAILS(kBadInput, "cannot have 3 values", constant_of(kInt8, {2}, Shape{1, 2, 3}));
   EXPECT_FAILS(kBadInput, "max_operators", Case::generate({.max_operators = 0}));
 }
 
@@ -45,12 +47,12 @@ TEST(Library, AStoredCaseKeepsItsExpectedOutputsOnlyForItsOwnInputs) {
 }
 
 TEST(Library, MapsLayersToTosa) {
-  frontends::LayerBuilder builder;
-  const frontends::TensorId x = builder.input({"x", frontends::kUint8, {1, 1, 2, 1}, {{0.5F}, {128}}});
+  LayerBuilder builder;
+  const TensorId x = builder.input({"x", kUint8, {1, 1, 2, 1}, {{0.5F}, {128}}});
   builder.output(builder.max_pool(x, {.kernel_x = 2}));
   const Array output =
       Case::from_layers(builder.network()).with_inputs({{{'u', 1}, {1, 1, 2, 1}, {200, 100}}}).run().at(0);
-  EXPECT_EQ(output.type, frontends::kUint8);
+  EXPECT_EQ(output.type, kUint8);
   EXPECT_THAT(output.data, ElementsAre(200));
 }
 

@@ -10,8 +10,29 @@
 #include "tosafuzz/layers.h"
 
 // The library: cases, the oracle and the simulator. Everything throws tosafuzz::Error, and may be called from several
-// threads at once. Arrays have the element types of Arm's .npy files; an input may also be any integers that fit.
+// threads at once. Arrays have the element types of Arm's .npy files; an input may also be integers of
+// another width that fit, or of the same width, which keep their bits. The inner namespaces are internal.
 namespace tosafuzz {
+
+// See layers.h.
+using frontends::Activation;
+using frontends::constant_of;
+using frontends::kAbsent;
+using frontends::kFloat32;
+using frontends::kInt16;
+using frontends::kInt32;
+using frontends::kInt64;
+using frontends::kInt8;
+using frontends::kUint8;
+using frontends::Layer;
+using frontends::LayerBuilder;
+using frontends::LayerKind;
+using frontends::Network;
+using frontends::Padding;
+using frontends::Rounding;
+using frontends::TensorId;
+using frontends::TensorInfo;
+using LayerOptions = frontends::Options;
 
 /// Such as "0.1.0".
 std::string version();
@@ -26,16 +47,26 @@ struct Recipe {
   int max_operators = 50;
 };
 
+/// As the options of `tosafuzz run`.
+struct LoadOptions {
+  uint64_t seed = 0;
+  std::string layout = {};              // For a .tosa file that could have several.
+  Rounding rounding = Rounding::kVela;  // For a .tflite file.
+};
+
+namespace api {
+struct CaseState;
+}
+
 /// A TOSA graph with a value for each input. It never changes, and copies are cheap.
 class Case {
  public:
   static Case generate(const Recipe& recipe);
-  /// A case folder, a .tosa or .tflite file, or a graph as text. Inputs that it lacks are drawn from `seed`, as for the
-  /// next two.
-  static Case load(const std::filesystem::path& path, uint64_t seed = 0);
+  /// A case folder, a .tosa or .tflite file, or a graph as text. Inputs that it lacks are drawn from the seed, as for
+  /// the next two.
+  static Case load(const std::filesystem::path& path, const LoadOptions& options = {});
   static Case from_text(std::string_view text, uint64_t seed = 0);
-  static Case from_layers(const frontends::Network& network, uint64_t seed = 0,
-                          frontends::Rounding rounding = frontends::Rounding::kVela);
+  static Case from_layers(const Network& network, uint64_t seed = 0, Rounding rounding = Rounding::kVela);
 
   Case with_inputs(std::vector<Array> inputs) const;
 
@@ -56,12 +87,11 @@ class Case {
   /// Writes a case folder. A graph that is invalid or unpredictable gets no expected outputs.
   void save(const std::filesystem::path& folder) const;
 
-  /// Internal.
-  struct State;
-  explicit Case(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-
  private:
-  std::shared_ptr<const State> state_;
+  friend api::CaseState;
+  explicit Case(std::shared_ptr<const api::CaseState> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const api::CaseState> state_;
 };
 
 /// A rule of the NPU that a stream breaks.

@@ -97,3 +97,23 @@ def test_the_manuals_example_passes(tmp_path):
     (tmp_path / "test_example.py").write_text(example)
     done = subprocess.run([sys.executable, "-B", "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "22 passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_the_limits_hold_before_inputs_are_drawn(monkeypatch):
+    monkeypatch.setenv("TOSAFUZZ_LIMITS", "memory=1M")
+    script = "import tosafuzz; tosafuzz.Case.from_text('input %x: i8[4000000] output(%x)').inputs"
+    done = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True)
+    assert "Unsupported" in done.stderr
+    assert "memory" in done.stderr
+
+
+def test_a_tflite_model_is_read_with_either_rounding(tmp_path):
+    command("gen", "--from", "tflite", "--rounding", "litert", "--cases", 30, "--out", tmp_path)
+    differing = 0
+    for folder in tmp_path.iterdir():
+        stored = tosafuzz.load(folder)
+        as_vela, as_litert = (tosafuzz.load(folder / "model.tflite", rounding=each) for each in ("vela", "litert"))
+        ours = tosafuzz.run(as_litert, stored.inputs)
+        assert all(np.array_equal(a.astype(b.dtype), b) for a, b in zip(ours, stored.expected, strict=True))
+        differing += as_vela.text != as_litert.text
+    assert differing > 0

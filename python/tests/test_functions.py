@@ -5,6 +5,8 @@ import os
 import signal
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -110,3 +112,54 @@ def test_the_command_imports_a_function(tmp_path):
     assert (status, report["kind"], report["target"]) == (1, "wrong_result", "python:function=mine:zeros")
     status, report = check("mine:nothing")
     assert (status, "cannot import mine:nothing" in report["error"]) == (2, True)
+
+
+class Threaded:
+    """It starts a thread on first use, which a later fork would lack."""
+
+    pool = None
+
+    def run(self, case):
+        self.pool = self.pool or ThreadPoolExecutor(1)
+        return self.pool.submit(wrong_after_clz, case).result()
+
+
+def test_a_function_may_start_threads(tmp_path):
+    function = tosafuzz.supports(operators="CLZ,ADD,BITWISE_NOT")(Threaded().run)
+    (finding,) = tosafuzz.fuzz(function, cases=20, max_operators=4, jobs=1, out=tmp_path).findings
+    assert (finding.kind, tosafuzz.load(finding.folder).operators) == ("wrong_result", ["CLZ"])
+
+
+def test_a_function_can_end_its_own_programs():
+    def stops_a_server(case):
+        server = subprocess.Popen(["sleep", "5"])
+        server.terminate()
+        assert server.wait() == -signal.SIGTERM
+        return tosafuzz.run(case)
+
+    assert tosafuzz.check(tosafuzz.Case.from_text(GRAPH), stops_a_server)
+
+
+@pytest.mark.parametrize("target", ["'builtin'", "tosafuzz.run"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_campaign_ends_in_order_with_its_caller(target, number, tmp_path):
+    def wait_for(file):
+        deadline = time.monotonic() + 60
+        while not file.exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    script = "import signal, tosafuzz; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    script += f"tosafuzz.fuzz({target}, time=100, jobs=1, out='.')"
+    caller = subprocess.Popen([sys.executable, "-B", "-c", script], cwd=tmp_path, stderr=subprocess.DEVNULL)
+    wait_for(tmp_path / "summary.json")
+    caller.send_signal(number)
+    assert caller.wait() == -number
+    wait_for(tmp_path / "index.html")
+    assert json.loads((tmp_path / "summary.json").read_text())["interrupted"]
+
+
+def test_a_resumed_campaign_keeps_its_settings(tmp_path):
+    tosafuzz.fuzz("oracle", cases=10, seed=5, profile="fp", out=tmp_path)
+    report = tosafuzz.fuzz(cases=20, out=tmp_path, options=["--resume"]).report
+    assert (report["cases"], report["seed"], report["targets"]) == (20, 5, ["oracle"])

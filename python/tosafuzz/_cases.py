@@ -1,5 +1,6 @@
 """Cases, the oracle and the simulator, all in this process."""
 
+import operator
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -16,8 +17,9 @@ StrPath: TypeAlias = str | os.PathLike[str]
 class Case:
     """A TOSA graph with a value for each input. Get one from `generate`, `load` or `Case.from_text`."""
 
-    def __init__(self, native: _native.Case, name: str = "case") -> None:
+    def __init__(self, native: _native.Case, name: str = "case", options: Sequence[str] = ()) -> None:
         self._native = native
+        self._options = options  # With which a command reads the saved case as it was read here.
         self.name = name
 
     @classmethod
@@ -26,8 +28,8 @@ class Case:
         return cls(_native.Case.from_text(text, checked_seed(seed)))
 
     def with_inputs(self, inputs: Arrays) -> "Case":
-        """The same graph with these inputs. Integers of any width will do, if every value fits."""
-        return Case(self._native.with_inputs(to_raw(inputs)), self.name)
+        """The same graph with these inputs. Integers of another width must fit, and those of the same keep their bits."""
+        return Case(self._native.with_inputs(to_raw(inputs)), self.name, self._options)
 
     @property
     def inputs(self) -> list[Array]:
@@ -89,7 +91,7 @@ class Simulation:
 
 
 def checked_seed(seed: int) -> int:
-    if not 0 <= seed < 2**64:
+    if not 0 <= operator.index(seed) < 2**64:
         raise BadInput(f"a seed is a whole number from 0 to 2**64 - 1, not {seed}")
     return int(seed)
 
@@ -116,13 +118,16 @@ def generate(
         yield Case(native, f"seed{seed}-case{number:06}")
 
 
-def load(path: StrPath, *, seed: int = 0) -> Case:
+def load(path: StrPath, *, seed: int = 0, layout: str = "", rounding: str = "vela") -> Case:
     """Reads a case folder, a .tosa or .tflite file, or a graph as text. Inputs that it lacks are drawn from `seed`."""
-    return Case(_native.Case.load(path, checked_seed(seed)), Path(path).name)
+    if rounding not in ("vela", "litert"):
+        raise BadInput(f"rounding is 'vela' or 'litert', not {rounding!r}")
+    native = _native.Case.load(path, checked_seed(seed), layout, rounding == "litert")
+    return Case(native, Path(path).name, [f"--rounding={rounding}", *[f"--layout={layout}"] * bool(layout)])
 
 
-def case_of(model: Model, inputs: Arrays | None, seed: int = 0) -> Case:
-    case = model if isinstance(model, Case) else load(model, seed=seed)
+def case_of(model: Model, inputs: Arrays | None) -> Case:
+    case = model if isinstance(model, Case) else load(model)
     return case if inputs is None else case.with_inputs(inputs)
 
 
@@ -138,7 +143,7 @@ def simulate(compiled: bytes | StrPath, inputs: Arrays, *, seed: int = 0) -> Sim
             compiled = Path(compiled).read_bytes()
         except OSError as error:
             raise BadInput(f"cannot read {error.filename}: {error.strerror}") from None
-    outputs, hazards = _native.simulate(bytes(compiled), to_raw(inputs), checked_seed(seed))
+    outputs, hazards = _native.simulate(bytes(memoryview(compiled)), to_raw(inputs), checked_seed(seed))
     return Simulation(
         from_raw(outputs),
         [Hazard(rule, text_of(message), "certain" if certain else "probable") for rule, message, certain in hazards],

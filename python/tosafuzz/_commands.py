@@ -53,7 +53,9 @@ def _finding(report: dict[str, Any], folder: Path) -> Finding:
     return Finding(report["name"], report["kind"], report["certainty"], report["detail"], folder, report)
 
 
-def _on_target(words: list[str], target: Target) -> tuple[int, dict[str, Any]]:
+def _on_target(words: list[str], target: Target | None) -> dict[str, Any]:
+    if target is None:
+        return command(words)
     if isinstance(target, str):
         return command([*words, f"--target={target}"])
     if not callable(target):
@@ -62,18 +64,19 @@ def _on_target(words: list[str], target: Target) -> tuple[int, dict[str, Any]]:
 
 
 @contextlib.contextmanager
-def _as_path(model: Model, inputs: Arrays | None) -> Iterator[str]:
+def _as_words(model: Model, inputs: Arrays | None) -> Iterator[list[str]]:
     if inputs is None and not isinstance(model, Case):
-        yield str(Path(model).absolute())
+        yield [str(Path(model).absolute())]
         return
     with tempfile.TemporaryDirectory(prefix="tosafuzz-") as folder:
-        yield str(case_of(model, inputs).save(folder))
+        case = case_of(model, inputs)
+        yield [str(case.save(folder)), *case._options]
 
 
 def check(model: Model, target: Target = "builtin", inputs: Arrays | None = None) -> Check:
     """Runs one graph on a target, and compares with the oracle: integers exactly, floats by the specification."""
-    with _as_path(model, inputs) as path:
-        _, report = _on_target(["check", path], target)
+    with _as_words(model, inputs) as words:
+        report = _on_target(["check", *words], target)
     return Check(report["kind"], report["detail"] or report["reason"], report)
 
 
@@ -81,28 +84,30 @@ def reduce(
     model: Model, target: Target, inputs: Arrays | None = None, *, out: StrPath, synthetic: bool = False
 ) -> Finding | None:
     """Writes the smallest case that fails in the same way into `out`. Gives None if the graph passes."""
-    with _as_path(model, inputs) as path:
-        _, report = _on_target(["reduce", path, f"--out={Path(out)}", *["--synthetic"] * synthetic], target)
+    with _as_words(model, inputs) as words:
+        report = _on_target(["reduce", *words, f"--out={Path(out)}", *["--synthetic"] * synthetic], target)
     if report["kind"] == "skipped":
         raise Unsupported(report["detail"] or report["reason"])
     return None if report["kind"] == "agreed" else _finding(report, Path(out))
 
 
 def fuzz(
-    target: Target = "builtin",
+    target: Target | None = None,
     *,
     cases: int | None = None,
     time: float | str | None = None,
-    seed: int = 0,
+    seed: int | None = None,
     jobs: int | None = None,
-    profile: str = "int",
+    profile: str | None = None,
     extensions: Sequence[str] = (),
-    max_operators: int = 50,
+    max_operators: int | None = None,
     known: Sequence[StrPath] | StrPath = (),
     out: StrPath = "tosafuzz-out",
     options: Sequence[str] = (),
 ) -> Summary:
-    """Runs a campaign, by default for 30 seconds. `options` are further words for `tosafuzz fuzz`."""
+    """Runs a campaign, with the defaults of `tosafuzz fuzz`. `options` are further words for that command."""
+    if isinstance(options, str):
+        raise BadInput(f"options is a list of words, such as [{options!r}]")
     given = {
         "cases": cases,
         "time": time,
@@ -115,7 +120,7 @@ def fuzz(
     }
     words = ["fuzz", *(f"--{name}={value}" for name, value in given.items() if value is not None), *options]
     folders = [known] if isinstance(known, str) or not isinstance(known, Sequence) else known
-    _, report = _on_target(words + [f"--known={Path(folder)}" for folder in folders], target)
+    report = _on_target(words + [f"--known={Path(folder)}" for folder in folders], target)
     if report["compared"] == 0:
         raise BadInput(f"nothing was compared; the cases were skipped for these reasons: {report['skipped']}")
     findings = [_finding(each, Path(out) / "findings" / each["name"]) for each in report["findings"]]

@@ -1,12 +1,13 @@
 """Python functions as targets. The native module calls `declaration` and, in a worker process, `call`."""
 
 import contextlib
+import functools
 import json
 import os
 import pkgutil
 import sys
 from collections.abc import Callable, Sequence
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from . import _native
 from ._arrays import Arrays, RawArray, to_raw
@@ -14,7 +15,6 @@ from ._cases import Case, names_in
 from ._errors import Unsupported
 
 Function: TypeAlias = Callable[[Case], Arrays]
-F = TypeVar("F", bound=Function)
 
 _DECLARATION = "_tosafuzz_declaration"
 _offered: dict[str, Function] = {}
@@ -27,16 +27,18 @@ def supports(
     profiles: Sequence[str] | None = None,
     extensions: Sequence[str] | None = None,
     version: str | None = None,
-) -> Callable[[F], F]:
+) -> Callable[[Function], Function]:
     """A decorator that says what a function under test takes, with the keys of a command's declaration."""
     lists = {"operators": operators, "types": types, "profiles": profiles, "extensions": extensions}
     declared: dict[str, object] = {key: names_in(names) for key, names in lists.items() if names is not None}
     if version is not None:
         declared["version"] = version
 
-    def decorate(function: F) -> F:
-        setattr(function, _DECLARATION, json.dumps(declared))
-        return function
+    def decorate(function: Function) -> Function:
+        # A bound method takes no attribute, and a function may be offered with several declarations.
+        wrapper = functools.wraps(function)(lambda case: function(case))
+        setattr(wrapper, _DECLARATION, json.dumps(declared))
+        return wrapper
 
     return decorate
 

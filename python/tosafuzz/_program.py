@@ -1,5 +1,6 @@
 """Running the command line: as the program that the package carries or, for a Python target, in a fork."""
 
+import contextlib
 import json
 import os
 import signal
@@ -8,7 +9,7 @@ import sys
 import sysconfig
 import tempfile
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any, NoReturn
 
@@ -45,41 +46,60 @@ def _execute_here(words: Sequence[str], out: IO[bytes], errors: IO[bytes]) -> in
     return status
 
 
-def _execute_in_fork(words: list[str], function: Function | None, out: IO[bytes], errors: IO[bytes]) -> int:
+def _fork(words: list[str], function: Function | None, out: IO[bytes], errors: IO[bytes]) -> int:
     """A fork has the function as it is, with all that it refers to, and keeps the campaign's signals and workers."""
     flush_streams()
-    child = os.fork()
-    if child == 0:
-        status = 2
-        try:
-            for number in (signal.SIGINT, signal.SIGTERM):
-                signal.signal(number, signal.SIG_DFL)
-            targets = [] if function is None else [f"--target={offer(function)}"]
-            status = _execute_here(words + targets, out, errors)
-        except BaseException:
-            errors.write(traceback.format_exc().encode())
-            errors.flush()
-        finally:
-            os._exit(status)
+    if child := os.fork():
+        return child
+    status = 2
+    try:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGCHLD):
+            signal.signal(number, signal.SIG_DFL)
+        _native.end_with_parent()
+        targets = [] if function is None else [f"--target={offer(function)}"]
+        status = _execute_here(words + targets, out, errors)
+    except BaseException:
+        errors.write(traceback.format_exc().encode())
+        errors.flush()
+    finally:
+        os._exit(status)
+
+
+def _status_of(child: int) -> int:
     try:
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    except ChildProcessError:
+        return 0  # The caller ignores SIGCHLD. What was printed still tells.
+
+
+def _wait_in_order(child: int, wait: Callable[[], int]) -> int:
+    """After Ctrl-C, a campaign still writes its results."""
+    try:
+        return wait()
     except BaseException:
-        os.kill(child, signal.SIGTERM)
-        os.waitpid(child, 0)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(child, signal.SIGTERM)
+        wait()
         raise
 
 
-def command(words: Sequence[str | os.PathLike[str]], function: Function | None = None) -> tuple[int, dict[str, Any]]:
-    """Gives the exit status and what --json prints, or raises the error that it names."""
+def command(words: Sequence[str | os.PathLike[str]], function: Function | None = None) -> dict[str, Any]:
+    """Gives what --json prints, or raises the error that it names."""
     arguments = [*(os.fspath(word) for word in words), "--json"]
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as errors:
         if function is None and not _needs_python(arguments):
-            environment = os.environ | {"PATH": _path_with_own_scripts()}
-            status = subprocess.call(
-                [_name_for_findings(), *arguments], executable=_PROGRAM, env=environment, stdout=out, stderr=errors
+            process = subprocess.Popen(
+                [_name_for_findings(), *arguments],
+                executable=_PROGRAM,
+                env=os.environ | {"PATH": _path_with_own_scripts()},
+                stdout=out,
+                stderr=errors,
+                preexec_fn=_native.end_with_parent,
             )
+            status = _wait_in_order(process.pid, process.wait)
         else:
-            status = _execute_in_fork(arguments, function, out, errors)
+            child = _fork(arguments, function, out, errors)
+            status = _wait_in_order(child, lambda: _status_of(child))
         out.seek(0)
         errors.seek(0)
         printed, complaint = out.read(), text_of(errors.read()).strip()
@@ -88,7 +108,7 @@ def command(words: Sequence[str | os.PathLike[str]], function: Function | None =
     report: dict[str, Any] = json.loads(printed)
     if "error" in report:
         raise error_of(report["verdict"], report["error"], report["cause"])
-    return status, report
+    return report
 
 
 def main() -> NoReturn:

@@ -49,7 +49,7 @@ class TosaSUTRunner(TosaTestRunner):  # type: ignore[misc]
     def _compute(self, folder: Path) -> tuple[Any, str | None]:
         description = self.descFilePath.absolute()
         if self._target:
-            _, report = command(["check", description, f"--target={self._target}", "--out", folder])
+            report = command(["check", description, f"--target={self._target}", "--out", folder])
             if report["kind"] == "skipped":
                 raise Unsupported(report["detail"] or report["reason"])
             # Wrong values are for Arm's checker to find.
@@ -68,7 +68,7 @@ class TosaSUTRunner(TosaTestRunner):  # type: ignore[misc]
 
     def _offer_invalid_graph(self, target: str) -> tuple[Any, str | None]:
         """`check` would stop at the oracle's verdict, and say nothing of the target."""
-        _, report = command(["replay", self.descFilePath.absolute(), f"--target={target}"])
+        report = command(["replay", self.descFilePath.absolute(), f"--target={target}"])
         (case,) = report["results"]
         if case["outcome"] == "skipped":
             raise Unsupported(case["detail"] or case["reason"])
