@@ -22,6 +22,8 @@ set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1")
 set(CMAKE_CXX_FLAGS_EMULATED "-O1")
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-sign-compare)
+# Or a change to one function would move the loops of others, and their times with them.
+add_compile_options(-falign-functions=64)
 # A fused multiply-add would give other floats on other processors.
 add_compile_options(-ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")

@@ -163,7 +163,8 @@ std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<B
     if (layers == nullptr || !layers->covers(index)) {
       with_context([&] { return describe(graph, node); }, [&] { run_node(node); });
     } else if (const vector::Layer* layer = layers->around(index)) {
-      values[layer->output()].value = layer->run(*value(node.inputs[0]), *team);
+      with_context([&] { return describe(graph, node); },
+                   [&] { values[layer->output()].value = layer->run(*value(node.inputs[0]), *team); });
     }
     for (const tosa::ValueId id : node.inputs) {
       if (--uses_left[id] == 0 && !graph.is_constant(id)) values[id] = {};

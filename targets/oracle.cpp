@@ -11,8 +11,14 @@ class OracleTarget final : public Target {
   const generators::Support& support() const override { return everything_; }
 
   Result<Execution> run(const Job& job) const override {
-    return attempt(
-        [&] { return Execution{value_or_throw(oracle::run(job.graph, job.inputs, kernels::Path::kPlain)), "oracle"}; });
+    return attempt([&] {
+      std::vector<tosa::Tensor> plain = value_or_throw(oracle::run(job.graph, job.inputs, kernels::Path::kPlain));
+      // The generator's expected values come operator by operator, and so say nothing of the fused layers.
+      if (oracle::run(job.graph, job.inputs, kernels::Path::kVector) != plain) {
+        fail({ErrorKind::kInternal, "oracle"}, "tosafuzz's oracle differs between its plain and vector paths");
+      }
+      return Execution{std::move(plain), "oracle"};
+    });
   }
 
  private:

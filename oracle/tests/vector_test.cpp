@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "formats/limits.h"
 #include "formats/noise.h"
 #include "oracle/prepared.h"
 #include "oracle/tests/expression.h"
@@ -196,6 +197,13 @@ TEST(Prepared, KeepsNothingFromOneRunToTheNextAndServesSeveralThreads) {
   }
   EXPECT_FAILS(kBadInput, "has 1 inputs, but 0", value_or_throw(prepared.run({})));
   EXPECT_FAILS(kInvalid, "ABS", value_or_throw(oracle::Prepared::make(graph_of("i32[2] = ABS(i32[3]=0)"))));
+}
+
+TEST(Prepared, ItsWorkingSpaceBringsNoGraphPastTheLimitOnTensors) {
+  const tosa::Graph graph = tosa::parse_graph(R"(
+      %y: i8[1,16,16,64] = MAX_POOL2D(i8[1,32,32,64]=7) {kernel=[2,2], stride=[2,2], pad=[0,0,0,0]} output(%y))");
+  const formats::ScopedLimits limits("tensor=64K");
+  EXPECT_THAT(value_or_throw(oracle::run(graph, {})).at(0).values(), ::testing::Each(7));
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "formats/limits.h"
+
 namespace tosafuzz::oracle::vector {
 namespace {
 
@@ -67,10 +69,10 @@ std::vector<int16_t> centred(const Tensor& tensor, int64_t zero_point) {
 }
 
 bool ImageLayout::is_worthwhile(const Call& call, int64_t depth) {
-  constexpr int64_t kMostImageElements = int64_t{1} << 29;  // The kernels' offsets have 32 bits.
+  // An image is a tensor of 16 bits at most, and must not bring a graph past the limit.
+  const int64_t most = std::min(int64_t{1} << 29, limit(formats::Limit::kTensor) / 2);
   const int64_t size = element_count(image_shape(call.op, Geometry(call), depth));
-  return size <= 65536 + 16 * (call[0].size() + call.result.size()) &&
-         size + kernels::kImageSlack <= kMostImageElements;
+  return size <= 65536 + 16 * (call[0].size() + call.result.size()) && size + kernels::kImageSlack <= most;
 }
 
 ImageLayout::ImageLayout(const Call& call, int64_t depth) : depth_(depth) {

@@ -28,7 +28,7 @@ class Case:
         return cls(_native.Case.from_text(text, checked_seed(seed)))
 
     def with_inputs(self, inputs: Arrays) -> "Case":
-        """The same graph with these inputs. Integers of another width must fit, and those of the same keep their bits."""
+        """The same graph with these inputs. Integers of another width must fit; those of the same keep their bits."""
         return Case(self._native.with_inputs(to_raw(inputs)), self.name, self._options)
 
     @property
