@@ -20,7 +20,7 @@ constexpr int kMostTurns = 6;
 
 double seconds_on(clockid_t clock) {
   timespec now{};
-  clock_gettime(clock, &now);
+  static_cast<void>(clock_gettime(clock, &now));
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 

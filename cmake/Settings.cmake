@@ -29,6 +29,9 @@ add_compile_options(-ffp-contract=off)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # Let -O2 vectorise loops of unknown length. The two warnings misfire inside libstdc++ 12 (GCC bugs 105329, 80635).
   add_compile_options(-fvect-cost-model=dynamic -Wno-restrict -Wno-maybe-uninitialized)
+else()
+  # Clang reports a deprecation within libstdc++ 12's stable_sort.
+  add_compile_options(-Wno-deprecated-declarations)
 endif()
 if(TOSAFUZZ_WERROR)
   add_compile_options(-Werror)

@@ -8,12 +8,14 @@ target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VER
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)
   target_link_libraries(parser_entries PUBLIC tosafuzz_fuzz)
+  add_custom_target(fuzzers)
   foreach(parser tosa text npy tensor description finding summary settings declaration tflite network npz commands weights
                  fast_weights pipeline bench checkpoint dashboard history limits)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${parser})
   endforeach()
 endif()
 

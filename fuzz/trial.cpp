@@ -42,8 +42,9 @@ generators::Veto steering_round(const Feedback& feedback, const targets::Target&
     for (const triage::Trigger& trigger : group.triggers) {
       if (!is_worth_avoiding(trigger, is_known)) continue;
       Avoided& each = avoided.emplace_back(Avoided{&trigger, likeness_for(group, trigger, is_known)});
-      for (const triage::Trigger::Part& part : trigger.parts)
+      for (const triage::Trigger::Part& part : trigger.parts) {
         each.completed_by |= operators_like(part.op, each.likeness);
+      }
     }
   }
   if (avoided.empty()) return {};

@@ -55,8 +55,9 @@ int64_t count_equal(std::span<const T> values, T wanted) {
   int64_t total = 0;
   for (size_t first = 0; first < values.size(); first += kChunk) {
     std::make_unsigned_t<T> count = 0;
-    for (const T value : values.subspan(first, std::min(kChunk, values.size() - first)))
+    for (const T value : values.subspan(first, std::min(kChunk, values.size() - first))) {
       count += value == wanted ? 1 : 0;
+    }
     total += count;
   }
   return total;

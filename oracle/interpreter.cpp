@@ -186,8 +186,9 @@ std::vector<Tensor> Interpreter::run(const tosa::Graph& graph, std::span<const T
   vector::Team team(threads);
   std::vector<Tensor> outputs;
   outputs.reserve(graph.outputs.size());
-  for (Bounded& output : run_on(graph, bind_inputs(graph, inputs), &layers, &team))
+  for (Bounded& output : run_on(graph, bind_inputs(graph, inputs), &layers, &team)) {
     outputs.push_back(std::move(output.value));
+  }
   return outputs;
 }
 

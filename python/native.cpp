@@ -42,8 +42,9 @@ std::vector<Array> from_raw(const std::vector<RawArray>& raw) {
 std::vector<RawArray> to_raw(const std::vector<Array>& arrays) {
   std::vector<RawArray> raw;
   raw.reserve(arrays.size());
-  for (const Array& array : arrays)
+  for (const Array& array : arrays) {
     raw.emplace_back(array.type.kind, array.type.size, array.shape, bytes_of(array.data));
+  }
   return raw;
 }
 
@@ -129,8 +130,9 @@ auto simulate_raw(const nb::bytes& compiled, const std::vector<RawArray>& raw, u
   const Simulation simulation = unlocked([&] { return simulate(file, std::move(inputs), seed); });
   std::vector<std::tuple<std::string, nb::bytes, bool>> hazards;
   hazards.reserve(simulation.hazards.size());
-  for (const Hazard& hazard : simulation.hazards)
+  for (const Hazard& hazard : simulation.hazards) {
     hazards.emplace_back(hazard.rule, bytes_of(hazard.message), hazard.is_certain);
+  }
   return std::tuple(to_raw(simulation.outputs), hazards);
 }
 

@@ -52,8 +52,9 @@ void offer_functions(Function (*find)(const std::string& name)) { find_function 
 
 TargetPtr make_function(TargetOptions& options) {
   const std::optional<std::string> name = options.take("function");
-  if (find_function == nullptr)
+  if (find_function == nullptr) {
     fail(ErrorKind::kBadInput, "only the tosafuzz command of the Python package has this target");
+  }
   if (!name) fail(ErrorKind::kBadInput, "name the function as function=MODULE:NAME");
   return std::make_shared<FunctionTarget>(*name, find_function(*name));
 }

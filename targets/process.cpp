@@ -37,7 +37,7 @@ std::map<pid_t, pid_t>& running_programs() {
 
 double seconds_on(clockid_t clock) {
   timespec time{};
-  clock_gettime(clock, &time);
+  static_cast<void>(clock_gettime(clock, &time));
   return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 

@@ -209,8 +209,9 @@ Outcome judge_widely(const targets::Target& target, TestCase& test, const Execut
       test.expected.swap(other->expected);
     };
     swap_data();
-    if (Outcome next = conclude(target, test, execution.run_on(test.inputs), Depth::kVerdict); next.failed())
+    if (Outcome next = conclude(target, test, execution.run_on(test.inputs), Depth::kVerdict); next.failed()) {
       return next;
+    }
     swap_data();
   }
   return outcome;

@@ -17,8 +17,9 @@ void measure_yardsticks(Round& round) {
   const auto search = [&] { benchmark::DoNotOptimize(std::memchr(source.data(), 0, source.size())); };
   const auto print = [&] {
     std::array<char, 40> text{};
-    for (int i = 0; i < 100; ++i)
+    for (int i = 0; i < 100; ++i) {
       benchmark::DoNotOptimize(std::snprintf(text.data(), text.size(), "%d %g", i, 0.1 * i));
+    }
   };
   const std::vector<double> seconds =
       take_turns({in_this_process(copy), in_this_process(search), in_this_process(print)}, round.plan.quick);

@@ -167,7 +167,7 @@ class ArmServer {
   std::string time(int64_t repeats) const {
     const auto now = [] {
       timespec time{};
-      clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+      static_cast<void>(clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time));
       return time.tv_sec * 1000000000 + time.tv_nsec;
     };
     const int64_t start = now();

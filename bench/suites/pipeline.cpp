@@ -45,8 +45,9 @@ Workload judging() {
   const std::vector<fuzz::Trial> trials = first_trials(*targets::make_target("builtin"));
   return {operators_in(trials), [trials] {
             for (const fuzz::Trial& trial : trials) {
-              if (judge(*trial.target, trial.test, kernels::Path::kVector).failed())
+              if (judge(*trial.target, trial.test, kernels::Path::kVector).failed()) {
                 fail(kWrongResult, "a case failed");
+              }
             }
           }};
 }

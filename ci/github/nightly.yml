@@ -104,5 +104,5 @@ jobs:
         if: failure()
         with:
           name: libfuzzer-${{ matrix.target }}
-          path: build-libfuzzer/corpus/${{ matrix.target }}[-.]*
+          path: build-sanitize/corpus/${{ matrix.target }}[-.]*
           overwrite: true

@@ -160,8 +160,9 @@ class Numbers {
     for (int half = 0; half < 2; ++half) {
       uint64_t word = bits.peek();
 #pragma GCC unroll 6
-      for (size_t i = 0; i < kRoundSteps / 2; ++i, word >>= width)
+      for (size_t i = 0; i < kRoundSteps / 2; ++i, word >>= width) {
         remainders_[complete_ + i] = word & ((1U << width) - 1);
+      }
       const size_t count = std::min(up_to - complete_, kRoundSteps / 2);
       bits.skip(count * width);
       complete_ += count;

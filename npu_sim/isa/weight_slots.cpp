@@ -33,8 +33,9 @@ void deal_weights(const WeightSlots& slots, std::span<const int16_t> values, std
       for (int i = 0; i < count; ++i) weights[first + i] = from[i];
     }
     for (int64_t i = count; i < length; ++i) {
-      if (from[i] != 0)
+      if (from[i] != 0) {
         bad_stream("weight {} of the stream is padding, but holds {}", from + i - values.data(), from[i]);
+      }
     }
     from += length;
   }

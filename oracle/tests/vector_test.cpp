@@ -24,8 +24,9 @@ class VectorPath : public ::testing::Test {
   /// A constant in the text form. A third of its values lie at the ends of the range.
   std::string constant(std::string_view dtype, const Shape& shape, int64_t min, int64_t max) {
     Ints values(element_count(shape));
-    for (int64_t& value : values)
+    for (int64_t& value : values) {
       value = one_of({min, max, between(min, max), between(min, max), between(min, max), between(min, max)});
+    }
     return fmt::format("{}[{}]=[{}]", dtype, fmt::join(shape, ","), fmt::join(values, ","));
   }
 

@@ -118,8 +118,9 @@ std::optional<Tensor> elementwise(const Call& call) {
   std::array<const Tensor*, 3> operands{};
   for (size_t i = 0; i < call.operands.size() && !op.operands[i].is_constant; ++i) {
     operands[i] = &call[i];
-    if (call[i].size() != size && call[i].size() != 1)
+    if (call[i].size() != size && call[i].size() != 1) {
       operands[i] = &(repeated[i] = broadcast_to(call[i], call.result.shape));
+    }
   }
   std::array<Piece, 3> pieces;
   return in_pieces(call.result, pieces[0], [&](int64_t first, int64_t count, int32_t*) {

@@ -31,8 +31,9 @@ std::optional<Tensor> matmul(const Call& call) {
   const int64_t width = call[1].shape()[2];
   const DType dtype = call[0].dtype();
   const int64_t a_zp = call.scalar(2), b_zp = call.scalar(3);
-  if (inner * magnitude_bound(dtype, a_zp) * magnitude_bound(dtype, b_zp) > tosa::info(call.result.dtype).max)
+  if (inner * magnitude_bound(dtype, a_zp) * magnitude_bound(dtype, b_zp) > tosa::info(call.result.dtype).max) {
     return {};
+  }
 
   const bool as_bytes = dtype == DType::kInt8 && b_zp == 0 && kernels::has_byte_products();
   const std::vector<int16_t> words = as_bytes ? std::vector<int16_t>() : centred(call[0], a_zp);
