@@ -1,6 +1,6 @@
 """The packages, used outside the checkout.
 
-The wheel is built from the last commit, by its git URL. That takes minutes, so .ci/run runs this and ./test does not.
+The wheel is built from the last commit, by its git URL. That takes minutes, so ./test leaves this to .ci/run --all.
 """
 
 import json
