@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <malloc.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -42,6 +43,26 @@ int64_t peak_memory_of(std::vector<std::string> command) {
     fail(ErrorKind::kInternal, "the memory of {} is hidden by this process's {} KiB", command[0], inherited_kib);
   }
   return usage.ru_maxrss * 1024;
+}
+
+void take_processors_in_turn(int times, const std::function<void()>& work) {
+  cpu_set_t allowed;
+  const bool can_move = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  const Result<void> done = attempt([&] {
+    for (int turn = 0, processor = 0; turn < times; ++turn) {
+      if (can_move) {
+        do {
+          processor = (processor + 1) % CPU_SETSIZE;
+        } while (!CPU_ISSET(processor, &allowed));
+        cpu_set_t one{};
+        CPU_SET(processor, &one);
+        sched_setaffinity(0, sizeof one, &one);
+      }
+      work();
+    }
+  });
+  if (can_move) sched_setaffinity(0, sizeof allowed, &allowed);
+  if (!done) throw done.error();
 }
 
 }  // namespace tosafuzz::bench

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,5 +14,8 @@ std::optional<std::string> field_in(const char* file, std::string_view key);
 
 /// Runs a program, and gives the most bytes that it had resident. Throws unless it exits with 0.
 int64_t peak_memory_of(std::vector<std::string> command);
+
+/// Runs `work` `times` times, each on the next of the processors that this thread may use.
+void take_processors_in_turn(int times, const std::function<void()>& work);
 
 }  // namespace tosafuzz::bench

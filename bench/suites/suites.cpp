@@ -5,11 +5,15 @@
 #include <cmath>
 #include <memory>
 
+#include "bench/machine.h"
+
 namespace tosafuzz::bench {
 namespace {
 
-constexpr double kRepetitionSeconds = 0.002;
-constexpr int kRepetitions = 8;
+// A neighbour on the same core slows it by half, for seconds on end. So a round goes through the suites several times,
+// briefly and on different processors, and each benchmark keeps its least time.
+constexpr int kPasses = 16;
+constexpr double kPassSeconds = 0.001;
 
 std::vector<Benchmark> all_benchmarks() {
   std::vector<Benchmark> list;
@@ -39,22 +43,40 @@ class Quickest : public benchmark::BenchmarkReporter {
   double seconds = INFINITY;
 };
 
-void run_in_round(Round& round, const Benchmark& each) {
-  const Workload workload = each.set_up();
-  benchmark::RegisterBenchmark(each.name.c_str(), [&](benchmark::State& state) { iterate(state, workload); })
-      ->MinTime(kRepetitionSeconds)
-      ->Repetitions(round.plan.quick ? 1 : kRepetitions);
-  Quickest quickest;
+void run_once_more(const std::string& name, const Workload& workload, Quickest& quickest) {
+  workload.once();  // The others have had the caches.
+  auto* registered =
+      benchmark::RegisterBenchmark(name.c_str(), [&](benchmark::State& state) { iterate(state, workload); });
+  if (std::isinf(quickest.seconds)) {
+    registered->MinTime(kPassSeconds);
+  } else {
+    registered->Iterations(std::max(std::llround(kPassSeconds / quickest.seconds), 1LL));
+  }
   benchmark::RunSpecifiedBenchmarks(&quickest);
   benchmark::ClearRegisteredBenchmarks();
-  round.add_timing(each.name, workload.amount, quickest.seconds);
-  for (const auto& [what, value] : workload.counts) round.add_count(fmt::format("{}/{}", each.name, what), value);
 }
 
 }  // namespace
 
 void run_suites(Round& round) {
-  for (const Benchmark& each : all_benchmarks()) round.measure(each.name, [&] { run_in_round(round, each); });
+  struct Running {
+    std::string name;
+    Workload workload;
+    Quickest quickest;
+  };
+  std::vector<Running> running;
+  for (const Benchmark& each : all_benchmarks()) {
+    round.measure(each.name, [&] { running.push_back({each.name, each.set_up()}); });
+  }
+  take_processors_in_turn(round.plan.quick ? 1 : kPasses, [&] {
+    for (Running& each : running) {
+      with_context(each.name, [&] { run_once_more(each.name, each.workload, each.quickest); });
+    }
+  });
+  for (const auto& [name, workload, quickest] : running) {
+    round.add_timing(name, workload.amount, quickest.seconds);
+    for (const auto& [what, value] : workload.counts) round.add_count(fmt::format("{}/{}", name, what), value);
+  }
 }
 
 void run_suites_alone() {
