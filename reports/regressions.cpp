@@ -43,6 +43,19 @@ std::vector<double> scaled_by(std::vector<double> seconds, double factor) {
   return seconds;
 }
 
+/// The slower half of all the rounds rank as ties, since their order mostly tells how busy the machine was. The cap
+/// comes from both runs together, so the test stays a fair one.
+double chance_among_quicker_rounds(std::vector<double> before, std::vector<double> after) {
+  std::vector<double> both = before;
+  both.insert(both.end(), after.begin(), after.end());
+  std::ranges::sort(both);
+  // The longer run fits under the cap.
+  const double cap = both[std::max(before.size(), after.size())];
+  for (double& each : before) each = std::min(each, cap);
+  for (double& each : after) each = std::min(each, cap);
+  return chance_of_ranking_above(before, after);
+}
+
 std::string machine_of(const BenchRun& run) {
   const auto field = [&](const char* key) { return run.machine.contains(key) ? run.machine.at(key) : "unknown"; };
   return fmt::format("{} with {}", field("cpu"), field("instruction_set"));
@@ -83,7 +96,8 @@ void compare_timings(const BenchRun& baseline, const BenchRun& run, Regressions&
   // The machine's speed can excuse a change, and is never the reason for one.
   const auto change = [&](const Timing& from, const Timing& to, double machine_ratio) {
     const std::vector<double> excused = scaled_by(to.seconds, 1 / std::max(machine_ratio, 1.0));
-    return std::pair(undisturbed(excused) / undisturbed(from.seconds), chance_of_ranking_above(from.seconds, excused));
+    return std::pair(undisturbed(excused) / undisturbed(from.seconds),
+                     chance_among_quicker_rounds(from.seconds, excused));
   };
   for (const auto& [before, after] : pairs) {
     const Change both{after->name, undisturbed(before->seconds), undisturbed(after->seconds)};

@@ -69,6 +69,14 @@ TEST(Gate, NamesTheOneTimingThatChanged) {
   EXPECT_THAT(names_of_changes(undone.faster), ElementsAre("t7"));
 }
 
+TEST(Gate, AFewDisturbedRoundsInTheBaselineHideNothing) {
+  BenchRun before = noisy_run(1);
+  before.timings[0].seconds = {73, 75, 81, 72, 81, 91, 73, 93, 74, 72, 74, 74, 77, 112, 73};
+  BenchRun after = before;
+  after.timings[0].seconds = {86, 86, 93, 89, 89, 97, 86, 86, 86, 86, 86, 86, 86, 89, 86};
+  EXPECT_THAT(names_of_changes(find_regressions(before, after).slower), ElementsAre("t0"));
+}
+
 TEST(Gate, ASmallChangeIsNoRegressionHoweverSure) {
   BenchRun before = noisy_run(1);
   before.timings[0].seconds.assign(15, 1.0);
