@@ -140,6 +140,17 @@ void decode_strides(Machine& machine, const MapRegisters& names, FeatureMap& map
 
 }  // namespace
 
+FeatureMap rows_of(const FeatureMap& map, Interval rows) {
+  FeatureMap part = map;
+  part.extent.height = rows.end - rows.first;
+  for (int right = 0; right < 2; ++right) {
+    const int64_t left_on_top = map.top_height[right] - rows.first;
+    part.bases[right] = pixel_address(map, rows.first, right * map.left_width);
+    part.top_height[right] = left_on_top > 0 ? std::min(left_on_top, part.extent.height) : part.extent.height;
+  }
+  return part;
+}
+
 Selection everything(const Extent& extent) { return {{{0, extent.height}}, {{0, extent.width}}, {0, extent.depth}}; }
 
 ByteSet bytes_of(const FeatureMap& map, const Selection& selection) {

@@ -45,6 +45,9 @@ struct Selection {
   Interval channels;
 };
 
+/// The map of these rows alone.
+FeatureMap rows_of(const FeatureMap& map, Interval rows);
+
 Selection everything(const Extent& extent);
 ByteSet bytes_of(const FeatureMap& map, const Selection& selection);
 /// Those of all its elements.

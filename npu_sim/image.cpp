@@ -154,6 +154,23 @@ Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, 
   return image;
 }
 
+Image rows_of(const Image& image, Interval outputs) {
+  const WindowAxis& whole = image.window.rows;
+  const int64_t top = outputs.first * whole.stride - whole.pad_before;
+  const int64_t span = (outputs.end - outputs.first - 1) * whole.stride + whole.dilated_kernel();
+  const int64_t first = std::clamp<int64_t>(top, 0, whole.input);
+  const int64_t end = std::clamp<int64_t>(top + span, 0, whole.input);
+  const int64_t row_size = image.window.columns.input * image.depth;
+  Image part{
+      image.window, image.depth, {image.values.begin() + first * row_size, image.values.begin() + end * row_size}};
+  WindowAxis& rows = part.window.rows;
+  rows.outputs = outputs.end - outputs.first;
+  rows.input = end - first;
+  rows.pad_before = std::clamp<int64_t>(-top, 0, span);
+  rows.pad_after = span - rows.pad_before - rows.input;
+  return part;
+}
+
 std::vector<int64_t> dense_products(const Image& image, std::span<const int16_t> weights, kernels::Path path) {
   return products(image, weights, std::ssize(weights) / (image.window.taps() * image.depth), false, path);
 }

@@ -36,6 +36,9 @@ struct Image {
 /// Each input channel goes into `fan_out` output channels. Throws kBeyondLimit if that is too much work.
 Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, int64_t fan_out = 1);
 
+/// What these rows of the OFM see.
+Image rows_of(const Image& image, Interval outputs);
+
 /// CONV, with weights[channels][height][width][depth].
 std::vector<int64_t> dense_products(const Image& image, std::span<const int16_t> weights, kernels::Path path);
 /// DEPTHWISE, with weights[depth][height][width].

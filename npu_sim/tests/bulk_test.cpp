@@ -7,6 +7,7 @@
 #include <set>
 
 #include "formats/noise.h"
+#include "npu_sim/image.h"
 #include "npu_sim/memory.h"
 #include "npu_sim/u55/scaling.h"
 #include "npu_sim/u85/scaling.h"
@@ -144,6 +145,61 @@ TEST(ByteRuns, AreTheSameAsTheirBytesOneByOne) {
   npu_sim::Region region = npu_sim::Region::of_noise(1, 32, 0);
   EXPECT_FAILS(kBadStream, "reads 4 bytes at 0x1e", region.read(npu_sim::ByteRuns{10, 4, 10, 5}));
   EXPECT_FAILS(kBadStream, "writes 4 bytes at -0x1", region.write(npu_sim::ByteRuns{9, 4, -10, 5}));
+}
+
+TEST(Bands, OfAnImageGiveThoseRowsOfTheResults) {
+  formats::Noise noise(3);
+  const auto below = [&](int64_t count) { return static_cast<int64_t>(noise.below(count)); };
+  const auto axis = [&] {
+    npu_sim::WindowAxis made{
+        .outputs = 1 + below(9), .kernel = 1 + below(4), .stride = 1 + below(3), .dilation = 1 + below(2)};
+    const int64_t span = (made.outputs - 1) * made.stride + made.dilated_kernel();
+    made.pad_before = below(2) * below(span + 1);
+    made.pad_after = below(2) * below(span - made.pad_before + 1);
+    made.input = span - made.pad_before - made.pad_after;
+    return made;
+  };
+  for (int round = 0; round < 2000; ++round) {
+    npu_sim::Image image{{axis(), axis()}, 1 + below(3)};
+    const npu_sim::Window& window = image.window;
+    image.values.resize(window.rows.input * window.columns.input * image.depth);
+    std::ranges::generate(image.values, [&] { return static_cast<int32_t>(below(511) - 255); });
+    std::vector<int16_t> weights(window.taps() * image.depth);
+    std::ranges::generate(weights, [&] { return static_cast<int16_t>(below(255) - 127); });
+
+    Ints products;
+    Ints maxima;
+    for (int64_t first = 0, end = 0; first < window.rows.outputs; first = end) {
+      end = first + 1 + below(window.rows.outputs - first);
+      const npu_sim::Image band = rows_of(image, {first, end});
+      std::ranges::copy(dense_products(band, weights, kernels::Path::kVector), std::back_inserter(products));
+      std::ranges::copy(window_maxima(band), std::back_inserter(maxima));
+    }
+    ASSERT_EQ(products, dense_products(image, weights, kernels::Path::kPlain)) << describe(window);
+    ASSERT_EQ(maxima, window_maxima(image)) << describe(window);
+  }
+}
+
+TEST(Bands, OfAMapKeepEachPixelInItsTile) {
+  const npu_sim::FeatureMap map{.extent = {7, 3, 2},
+                                .left_width = 2,
+                                .top_height = {2, 5},
+                                .bases = {1000, 2000, 3000, 4000},
+                                .stride_y = 16,
+                                .stride_x = 2};
+  const auto address = [](const npu_sim::FeatureMap& some, int64_t y, int64_t x) {
+    return bytes_of(some, {{{y, y + 1}}, {{x, x + 1}}, {0, 1}}).ranges().front().begin;
+  };
+  for (int64_t first = 0; first < 7; ++first) {
+    for (int64_t end = first + 1; end <= 7; ++end) {
+      const npu_sim::FeatureMap band = rows_of(map, {first, end});
+      ASSERT_EQ(band.extent.height, end - first);
+      for (int64_t y = first; y < end; ++y) {
+        EXPECT_EQ(address(band, y - first, 1), y < 2 ? 1002 + 16 * y : 3002 + 16 * (y - 2));
+        EXPECT_EQ(address(band, y - first, 2), y < 5 ? 2000 + 16 * y : 4000 + 16 * (y - 5));
+      }
+    }
+  }
 }
 
 }  // namespace

@@ -8,6 +8,10 @@
 namespace tosafuzz::npu_sim::u55 {
 namespace {
 
+// A larger OFM is made in bands of rows, whose 64-bit values stay in the cache.
+constexpr int64_t kMostElementsAtOnce = 1 << 19;
+constexpr int64_t kBandElements = 1 << 17;
+
 Blocks blocks_of(const Registers& registers, const Operation& op) {
   Blocks blocks{.ofm = op.ofm.extent,
                 .block = op.block,
@@ -27,10 +31,11 @@ class U55Engine final : public Engine {
     const Operation op = decode_operation(machine_);
     machine_.trace([&] { return describe(op); });
     check_layout(machine_, op);
-    const auto compute = op.code == Code::kElementwise ? elementwise : op.code == Code::kPool ? pool : convolve;
-    std::vector<int64_t> values = compute(machine_, op);
-    apply_output_stage(machine_, op, values);
-    write_map(machine_, op.ofm, values);
+    if (op.code == Code::kElementwise) {
+      store(op, op.ofm, elementwise(machine_, op));
+    } else {
+      run_filter(op, (op.code == Code::kPool ? pool : convolution)(machine_, op));
+    }
     if (lends_table_banks(machine_.npu)) track_table_banks(op);
     return blocks_of(machine_.registers, op);
   }
@@ -43,6 +48,25 @@ class U55Engine final : public Engine {
   }
 
  private:
+  void store(const Operation& op, const FeatureMap& part, std::vector<int64_t> values) {
+    apply_output_stage(machine_, op, values);
+    write_map(machine_, part, values);
+  }
+
+  void run_filter(const Operation& op, const Filter& filter) {
+    const Extent& ofm = op.ofm.extent;
+    const Options& options = machine_.options;
+    // A watcher looks for whole results.
+    if (ofm.size() <= kMostElementsAtOnce || options.watcher != nullptr || options.path == kernels::Path::kPlain) {
+      return store(op, op.ofm, filter.apply(filter.image));
+    }
+    const int64_t band = divide_up(kBandElements, ofm.width * ofm.depth);
+    for (int64_t y = 0; y < ofm.height; y += band) {
+      const Interval rows{y, std::min(y + band, ofm.height)};
+      store(op, rows_of(op.ofm, rows), filter.apply(rows_of(filter.image, rows)));
+    }
+  }
+
   /// The tables keep their values, since what an operation leaves in their place is not known.
   void track_table_banks(const Operation& op) {
     const Npu& npu = machine_.npu;

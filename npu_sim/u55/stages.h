@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
+#include "npu_sim/image.h"
 #include "npu_sim/isa/u55_weights.h"
 #include "npu_sim/u55/operation.h"
 
@@ -19,9 +21,17 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op);
 /// One for each OFM channel.
 std::vector<ScaleRecord> load_scale_records(Machine& machine, const Operation& op);
 
+/// A convolution or pool that has read all of its operands. It refers to the machine and the operation.
+struct Filter {
+  using Apply = std::function<std::vector<int64_t>(const Image&)>;
+
+  Image image;
+  Apply apply;  // To the image, or to some rows of it.
+};
+
 // windows.cpp and elementwise.cpp: the scaled results, before the output stage.
-std::vector<int64_t> convolve(Machine& machine, const Operation& op);
-std::vector<int64_t> pool(Machine& machine, const Operation& op);
+Filter convolution(Machine& machine, const Operation& op);
+Filter pool(Machine& machine, const Operation& op);
 std::vector<int64_t> elementwise(Machine& machine, const Operation& op);
 
 // output_stage.cpp: zero point, clamp, and table or built-in function.

@@ -1,86 +1,80 @@
 #include <algorithm>
 
-#include "npu_sim/image.h"
 #include "npu_sim/u55/scaling.h"
 #include "npu_sim/u55/stages.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
 
-void scale_by_records(Machine& machine, const Operation& op, std::vector<int64_t>& sums) {
-  const std::vector<ScaleRecord> records = load_scale_records(machine, op);
-  scale_all(sums, records, op.checked_rounding(), machine.options.path);
-}
-
-void scale_globally(const Machine& machine, const Operation& op, std::vector<int64_t>& sums) {
+/// One record for all channels, or none if it would change nothing.
+std::vector<ScaleRecord> global_record(const Operation& op) {
   const Scale scale = op.required_global_scale();
-  if (scale == Scale{}) return;
-  const ScaleRecord record{0, scale.scale, scale.shift};
-  scale_all(sums, {&record, 1}, op.checked_rounding(), machine.options.path);
+  if (scale == Scale{}) return {};
+  return {{0, scale.scale, scale.shift}};
 }
 
-std::vector<int64_t> max_pool(Machine& machine, const Operation& op, const Image& image) {
+Filter::Apply scaled(Machine& machine, const Operation& op, std::vector<ScaleRecord> records, Filter::Apply sums_of) {
+  return [&, records = std::move(records), sums_of = std::move(sums_of)](const Image& image) {
+    std::vector<int64_t> sums = sums_of(image);
+    check_accumulators(sums, accumulator_bits(machine.registers));
+    if (!records.empty()) scale_all(sums, records, op.checked_rounding(), machine.options.path);
+    return sums;
+  };
+}
+
+Filter::Apply max_pool(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU55MaxPool);
   // With the global scale off nothing is scaled either: MAX never reads scale records.
   if (op.global_scale.value_or(Scale{}) != Scale{}) not_modelled("a scale on MAX pooling");
-  std::vector<int64_t> maxima = window_maxima(image);
-  settle_empty_windows(machine, maxima, have_one_narrow_type(op.ifm, op.ofm));
-  return maxima;
+  return [&](const Image& image) {
+    std::vector<int64_t> maxima = window_maxima(image);
+    settle_empty_windows(machine, maxima, have_one_narrow_type(op.ifm, op.ofm));
+    return maxima;
+  };
 }
 
 /// The hardware divides only when there is padding. Otherwise the compiler puts the divisor into the scale.
-std::vector<int64_t> average_pool(Machine& machine, const Operation& op, const Image& image) {
+Filter::Apply average_pool(Machine& machine, const Operation& op) {
   if (op.window.is_padded()) {
     machine.rely_on(Rule::kU55PaddedAverage);
     if (op.global_scale.value_or(Scale{}) != Scale{}) not_modelled("a scale on padded AVERAGE pooling");
     if (std::max(op.window.rows.kernel, op.window.columns.kernel) > kSubKernel) {
       not_modelled("padded AVERAGE pooling beyond 8x8");
     }
-    return window_averages(image);
+    return window_averages;
   }
   machine.rely_on(Rule::kU55AveragePool);
-  std::vector<int64_t> sums = window_sums(image);
-  check_accumulators(sums, accumulator_bits(machine.registers));
-  if (op.global_scale) {
-    scale_globally(machine, op, sums);
-  } else {
-    scale_by_records(machine, op, sums);
-  }
-  return sums;
+  return scaled(machine, op, op.global_scale ? global_record(op) : load_scale_records(machine, op), window_sums);
 }
 
-std::vector<int64_t> reduce_sum(Machine& machine, const Operation& op, const Image& image) {
+Filter::Apply reduce_sum(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU55ReduceSum);
-  std::vector<int64_t> sums = depth_sums(image, op.ofm.extent.depth);
-  check_accumulators(sums, accumulator_bits(machine.registers));
-  scale_globally(machine, op, sums);
-  return sums;
+  return scaled(machine, op, global_record(op),
+                [&](const Image& image) { return depth_sums(image, op.ofm.extent.depth); });
 }
 
 }  // namespace
 
-std::vector<int64_t> convolve(Machine& machine, const Operation& op) {
+Filter convolution(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU55Convolution);
   if (op.global_scale) not_modelled("the global scale on a convolution");
   if (op.ifm.bytes == 4) not_modelled("a convolution of 32-bit data");
   const bool dense = op.code == Code::kConv;
-  const Image image = load_image(machine, op.ifm, op.window, dense ? op.ofm.extent.depth : 1);
-  std::vector<int64_t> sums =
-      (dense ? dense_products : depthwise_products)(image, load_weights(machine, op), machine.options.path);
-  check_accumulators(sums, accumulator_bits(machine.registers));
-  scale_by_records(machine, op, sums);
-  return sums;
+  Image whole = load_image(machine, op.ifm, op.window, dense ? op.ofm.extent.depth : 1);
+  auto products = [dense, weights = load_weights(machine, op), path = machine.options.path](const Image& image) {
+    return (dense ? dense_products : depthwise_products)(image, weights, path);
+  };
+  return {std::move(whole), scaled(machine, op, load_scale_records(machine, op), std::move(products))};
 }
 
-std::vector<int64_t> pool(Machine& machine, const Operation& op) {
+Filter pool(Machine& machine, const Operation& op) {
   if (op.ifm.bytes == 4 && op.pool != PoolMode::kReduceSum) {
     // Vela 5.2.0 copies 32-bit data with a 1x1 pool where a REVERSE has nothing to do.
     if (op.window.taps() > 1 || op.global_scale != Scale{}) not_modelled("MAX or AVERAGE pooling of 32-bit data");
     machine.rely_on(Rule::kU55Int32Copy);
   }
-  const Image image = load_image(machine, op.ifm, op.window);
-  if (op.pool == PoolMode::kMax) return max_pool(machine, op, image);
-  return op.pool == PoolMode::kAverage ? average_pool(machine, op, image) : reduce_sum(machine, op, image);
+  const auto mode = op.pool == PoolMode::kMax ? max_pool : op.pool == PoolMode::kAverage ? average_pool : reduce_sum;
+  return {load_image(machine, op.ifm, op.window), mode(machine, op)};
 }
 
 }  // namespace tosafuzz::npu_sim::u55

@@ -66,6 +66,15 @@ TEST(Builtin, TheLargestKernelsAndWidePadding) {
       %m: i16[1,128,1,2] = MAX_POOL2D(%x) {kernel=[256,256], stride=[1,1], pad=[127,0,0,0]}   output(%a, %m))");
 }
 
+TEST(Builtin, ImagesThatTheSimulatorTakesInBands) {
+  expect_simulated(R"(input %x: i8[1,701,101,4]   const %w: i8[16,3,3,4] = 0   const %wt: i8[256] = 0
+      %c: i32[1,351,101,16] = CONV2D(%x, %w, i32[1]=5, i8[1]=-3, i8[1]=0) {pad=[3,1,1,1], stride=[2,1], dilation=[2,1], acc_type=i32}
+      %r: i8[1,351,101,16] = RESCALE(%c, i32[1]=1234567890, i8[1]=40, i32[1]=0, i8[1]=1) {scale32=true, rounding_mode=DOUBLE_ROUND}
+      %a: i8[1,351,101,16] = AVG_POOL2D(%r, i8[1]=0, i8[1]=0) {kernel=[3,1], stride=[1,1], pad=[1,1,0,0], acc_type=i32}
+      %m: i8[1,351,100,16] = MAX_POOL2D(%r) {kernel=[4,2], stride=[1,1], pad=[1,2,0,0]}
+      %t: i8[1,351,100,16] = TABLE(%m, %wt)   output(%r, %a, %t))");
+}
+
 TEST(Builtin, ADepthMultiplierOnManyChannels) {
   expect_simulated(R"(input %x: i8[2,3,3,1030]   const %w: i8[3,3,1030,3] = 0   const %wb: i8[3090] = 0
       %b: i32[3090] = CAST(%wb)
