@@ -62,7 +62,7 @@ void take_processors_in_turn(int times, const std::function<void()>& work) {
     }
   });
   if (can_move) sched_setaffinity(0, sizeof allowed, &allowed);
-  if (!done) throw done.error();
+  value_or_throw(done);
 }
 
 }  // namespace tosafuzz::bench

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <ctime>
 
+#include "targets/process.h"
+
 namespace tosafuzz::bench {
 namespace {
 
@@ -18,16 +20,10 @@ constexpr double kClockStep = 1e-9;
 constexpr int kLeastTurns = 2;
 constexpr int kMostTurns = 6;
 
-double seconds_on(clockid_t clock) {
-  timespec now{};
-  static_cast<void>(clock_gettime(clock, &now));
-  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
-}
-
 }  // namespace
 
-double own_cpu_seconds() { return seconds_on(CLOCK_PROCESS_CPUTIME_ID); }
-double wall_seconds() { return seconds_on(CLOCK_MONOTONIC); }
+double own_cpu_seconds() { return targets::seconds_on(CLOCK_PROCESS_CPUTIME_ID); }
+double wall_seconds() { return targets::seconds_on(CLOCK_MONOTONIC); }
 
 double children_cpu_seconds() {
   rusage usage{};

@@ -144,9 +144,9 @@ FeatureMap rows_of(const FeatureMap& map, Interval rows) {
   FeatureMap part = map;
   part.extent.height = rows.end - rows.first;
   for (int right = 0; right < 2; ++right) {
-    const int64_t left_on_top = map.top_height[right] - rows.first;
+    const int64_t rows_on_top = map.top_height[right] - rows.first;
     part.bases[right] = pixel_address(map, rows.first, right * map.left_width);
-    part.top_height[right] = left_on_top > 0 ? std::min(left_on_top, part.extent.height) : part.extent.height;
+    part.top_height[right] = rows_on_top > 0 ? std::min(rows_on_top, part.extent.height) : part.extent.height;
   }
   return part;
 }

@@ -35,12 +35,6 @@ std::map<pid_t, pid_t>& running_programs() {
   return programs;
 }
 
-double seconds_on(clockid_t clock) {
-  timespec time{};
-  static_cast<void>(clock_gettime(clock, &time));
-  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
-}
-
 [[noreturn]] void become(char* const* arguments, int socket, int output, int log, pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(0);
@@ -170,6 +164,12 @@ std::string Process::printed() const {
   };
   const off_t size = std::max<off_t>(lseek(log_, 0, SEEK_END), 0);
   return size <= 2 * kKeptBytes ? read(0, size) : read(0, kKeptBytes) + "\n" + read(size - kKeptBytes, kKeptBytes);
+}
+
+double seconds_on(clockid_t clock) {
+  timespec time{};
+  static_cast<void>(clock_gettime(clock, &time));
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
 }
 
 CpuTime cpu_time() {

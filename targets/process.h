@@ -55,6 +55,8 @@ class Process {
   bool was_asked_ = false;
 };
 
+double seconds_on(clockid_t clock);
+
 /// Processor time in seconds, user and system.
 struct CpuTime {
   double own = 0;
