@@ -145,7 +145,8 @@ Case Case::with_inputs(std::vector<Array> inputs) const {
     with_context([&] { return fmt::format("input {}", i); },
                  [&] {
                    api::check_size(inputs[i]);
-                   tensors.push_back(tosa::tensor_of(std::move(inputs[i]), graph.type(graph.inputs[i])));
+                   tensors.push_back(tosa::tensor_of(std::move(inputs[i]), graph.type(graph.inputs[i]),
+                                                     sign_of(graph, graph.inputs[i])));
                  });
   }
   return api::CaseState{state_->subject, std::move(tensors)}.into_case();
@@ -195,7 +196,7 @@ void Case::save(const std::filesystem::path& folder) const {
     throw Error(expected.error());
   }
   tosa::save_case(folder, state_->graph(), inputs, expected.value_or(std::vector<Tensor>()),
-                  state_->subject->model.file);
+                  state_->subject->model.file, state_->given ? "" : state_->subject->model.compliance_json);
 }
 
 }  // namespace tosafuzz

@@ -15,7 +15,7 @@ Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed)
     with_context([&] { return fmt::format("input {}", i); },
                  [&] {
                    api::check_size(inputs[i]);
-                   inputs[i] = convert(std::move(inputs[i]), program.inputs[i].type, program.inputs[i].shape);
+                   inputs[i].data = program.take_input(i, std::move(inputs[i]));
                  });
     views.emplace_back(inputs[i].data);
   }

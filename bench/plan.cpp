@@ -25,7 +25,7 @@ Plan default_plan() {
   const std::filesystem::path peers = checkout / ".venv";
   if (is_checkout && formats::is_folder(peers)) {
     plan.python = peers / "bin/python3";
-    plan.velas = {peers / "bin/vela", peers / "older-vela/bin/vela", peers / "oldest-vela/bin/vela"};
+    plan.velas = {peers / "bin/vela", peers / "vela-5.1.0/bin/vela", peers / "vela-4.3.0/bin/vela"};
   }
   return plan;
 }

@@ -1,6 +1,7 @@
 tosafuzz_library(cli
   SOURCES arguments.cpp bench.cpp campaigns.cpp check.cpp command_line.cpp conform.cpp doctor.cpp examples.cpp gate.cpp
-          graphs.cpp layers.cpp merge.cpp model.cpp pages.cpp replay.cpp report.cpp scope.cpp streams.cpp
+          graphs.cpp layers.cpp merge.cpp model.cpp output_folder.cpp pages.cpp replay.cpp report.cpp scope.cpp
+          streams.cpp
   USES bench_run fuzz)
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -5,6 +5,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/progress.h"
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "triage/finding.h"
@@ -73,6 +74,7 @@ Report bench_command(const Arguments& arguments) {
     return report;
   }
   if (!arguments.stored) {
+    formats::SetAside(out).move(kBenchFile);
     formats::write_file(out / kBenchFile, as_bytes(formats::json_text(report.json)));
     report.text += fmt::format("\nresults: {}\n", printable((out / kBenchFile).string()));
   }

@@ -11,6 +11,7 @@
 #include "cli/pages.h"
 #include "cli/progress.h"
 #include "cli/scope.h"
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/limits.h"
@@ -48,8 +49,13 @@ int most_operators(const Arguments& arguments) {
                                  : kMost;
 }
 
-bool is_from_tflite(const Arguments& arguments) {
-  if (arguments.from != "tflite") return false;
+bool is_from_tflite(const Arguments& arguments, std::span<const targets::TargetPtr> targets = {}) {
+  const auto picky =
+      std::ranges::find_if(targets, [](const targets::TargetPtr& target) { return target->support().only_tflite; });
+  if (picky != targets.end() && arguments.from == "tosa") {
+    fail(ErrorKind::kBadInput, "{} takes TFLite models alone, and not --from tosa", (*picky)->name());
+  }
+  if (picky == targets.end() && arguments.from != "tflite") return false;
   if (arguments.invalid || !arguments.extensions.empty() || !arguments.ops.empty() ||
       arguments.profile.value_or("int") != "int") {
     fail(ErrorKind::kBadInput,
@@ -74,6 +80,35 @@ void check_scope(const fuzz::Campaign& campaign) {
   }
 }
 
+std::string how_to_repeat_first(const fuzz::Summary& summary, const std::string& program,
+                                const std::filesystem::path& out) {
+  if (summary.findings.empty()) return {};
+  const triage::Finding& first = summary.findings.front();
+  using triage::shell_word;
+  const std::filesystem::path folder = std::filesystem::absolute(out / "findings" / first.name).lexically_normal();
+  return fmt::format("each has a README.md. To repeat the first:\n  {}\n",
+                     printable(fmt::format("{} replay {} --target {}", shell_word(program), shell_word(folder.string()),
+                                           shell_word(first.target))));
+}
+
+/// Writes a generated case. A different one of the same name is set aside.
+void save_generated(const triage::TestCase& made, const std::filesystem::path& out, const std::string& name,
+                    formats::SetAside& earlier) {
+  const auto save = [&](const std::filesystem::path& folder) {
+    tosa::save_case(folder, made.graph, made.inputs, made.expected, made.file);
+  };
+  if (formats::path_exists(out / name)) {
+    const formats::TemporaryFolder trial;
+    save(trial.path());
+    const auto is_there = [&](const std::filesystem::path& file) {
+      return formats::have_same_bytes(trial.path() / file, out / name / file);
+    };
+    if (std::ranges::all_of(formats::files_below(trial.path()), is_there)) return;
+    earlier.move(name);
+  }
+  save(out / name);
+}
+
 /// So that `--resume` needs no other option, from any working directory.
 std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& campaign) {
   for (const char* key : {"out", "resume", "config", "json", "jobs", "target"}) settings.erase(key);
@@ -89,18 +124,18 @@ std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& ca
 
 Report fuzz_command(const Arguments& arguments) {
   fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
-                                     scope_of(arguments), arguments.invalid, is_from_tflite(arguments)},
+                                     scope_of(arguments), arguments.invalid},
                           .shard = shard_of(arguments),
                           .jobs = jobs_of(arguments),
                           .out = arguments.out.value_or(std::string(kDefaultOut)),
                           .resume = arguments.resume,
                           .known = {arguments.known.begin(), arguments.known.end()},
-                          .program = arguments.program,
                           .interrupted = [] { return interrupted_at != kNever; }};
   if (arguments.cases) campaign.cases = parse_number("--cases", *arguments.cases, 1, kMaxCases);
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
+  campaign.recipe.from_tflite = is_from_tflite(arguments, campaign.targets);
   if (arguments.max_disk) campaign.most_disk = formats::parse_size("--max-disk", *arguments.max_disk);
   campaign.fail_on = arguments.fail_on;
   check_scope(campaign);
@@ -114,24 +149,21 @@ Report fuzz_command(const Arguments& arguments) {
   };
   catch_interrupts();
   const fuzz::Summary summary = run_campaign(campaign);
-  Report report{
-      .text = to_text(summary) + fmt::format("summary: {}\n", printable((campaign.out / "summary.json").string())),
-      .json = summary};
-  if (const auto folder = campaign.out / "findings"; formats::is_folder(folder)) {
-    const int64_t earlier = std::ranges::count(tosa::find_cases(folder), folder, &std::filesystem::path::parent_path) -
-                            std::ssize(summary.findings);
-    if (earlier > 0) {
-      report.text +=
-          fmt::format("{} also holds {} findings of earlier campaigns\n", printable(folder.string()), earlier);
-    }
-  }
+  Report report{.text = to_text(summary) + how_to_repeat_first(summary, arguments.program, campaign.out) +
+                        fmt::format("summary: {}\n", printable((campaign.out / "summary.json").string())),
+                .json = summary};
   const reports::Results results = reports::parse_results(formats::json_text(report.json));
-  write_campaign_pages(arguments, checks_of(results), campaign.out);
+  const reports::CheckList checks = checks_of(results);
   const reports::FullRun run = full_run(results, coverage_json(summary, /*with_chains=*/false), campaign.out);
   write_dashboard(campaign.out, &run);
+  write_campaign_pages(arguments, checks, campaign.out);
   report.text += fmt::format("dashboard: {}\n", printable((campaign.out / reports::kDashboardFile).string()));
+  if (const auto broken = std::ranges::find(checks.checks, reports::Check::Status::kBroken, &reports::Check::status);
+      broken != checks.checks.end()) {
+    report.status = ExitStatus::kBadInput;
+    report.complaint = broken->verdict;
+  }
   if (summary.out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
-  if (summary.compared == 0) report.status = ExitStatus::kBadInput;
   for (const triage::Finding& finding : summary.findings) {
     if (fails_run(arguments, finding.outcome.doubts)) report.status = ExitStatus::kFinding;
   }
@@ -144,6 +176,7 @@ Report gen_command(const Arguments& arguments) {
   const generators::Support support = generators::support_named(arguments.ops, scope_of(arguments));
   const std::filesystem::path out = arguments.out.value_or("");
 
+  formats::SetAside earlier(out);
   ProgressLine progress;
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
@@ -155,8 +188,7 @@ Report gen_command(const Arguments& arguments) {
       made = {arguments.invalid ? generate_invalid(choices, support, seed * cases + number, most_operators(arguments))
                                 : generate(choices, support, {most_operators(arguments)})};
     }
-    tosa::save_case(out / fmt::format("seed{}-case{:06}", seed, number), made.graph, made.inputs, made.expected,
-                    made.file);
+    save_generated(made, out, fmt::format("seed{}-case{:06}", seed, number), earlier);
     progress.update("{} of {} cases", number, cases);
   }
   return {.text = fmt::format("{} cases written to {}\n", cases, printable(out.string())),

@@ -1,15 +1,20 @@
 // The commands that run one model on a target: check and reduce.
 
+#include <set>
 #include "cli/commands.h"
 #include "cli/model.h"
+#include "cli/output_folder.h"
 #include "formats/file.h"
 #include "formats/npy.h"
+#include "npu_sim/isa/payload.h"
 #include "oracle/oracle.h"
 #include "targets/compiled.h"
+#include "targets/program.h"
 #include "tosa/floats.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
 #include "triage/investigation.h"
+#include "triage/notes.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -20,14 +25,39 @@ using triage::Kind;
 /// A real network can take minutes on the plain paths.
 constexpr targets::WorkerLimits kLimits{.time_per_task = std::chrono::minutes(10), .memory = int64_t{16} << 30};
 
-targets::TargetPtr chosen_target(const Arguments& arguments) {
+/// `device` is the NPU of --npu, if any. A compiler that is told no other builds for it.
+targets::TargetPtr chosen_target(const Arguments& arguments, const npu_sim::Npu* device) {
   if (arguments.compiled) return targets::make_precompiled(*arguments.compiled);
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "check takes one --target");
-  return targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
+  targets::TargetPtr target = targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
+  if (device == nullptr || targets::TargetOptions(targets::pairs_in(target->name())).take("npu")) return target;
+  targets::TargetPtr moved = target->on(*device);
+  if (!moved) fail(ErrorKind::kBadInput, "--npu: {} does not compile for an {}", target->name(), device->name);
+  return moved;
 }
 
-void add_outputs(Report& report, const std::optional<std::string>& folder, const triage::TestCase& test,
-                 const triage::Outcome& outcome, std::span<const formats::NumberType> types) {
+/// Null if nothing in the compiled model names one.
+const npu_sim::Npu* npu_of_build(const Bytes& compiled) {
+  const auto named = attempt([&]() -> const npu_sim::Npu* {
+    const targets::Program program(compiled);
+    return program.npu_parts().empty() ? nullptr : npu_sim::parse_payload(program.npu_parts().front().payload).npu;
+  });
+  return named.value_or(nullptr);
+}
+
+/// The outcome on a device whose driver refuses the build.
+triage::Outcome refused_by(const npu_sim::Npu& device, Bytes compiled) {
+  const auto loaded = attempt([&] { load_payload(targets::Program(compiled).npu_parts().front().payload, &device); });
+  return {.kind = Kind::kBadStream,
+          .stage = std::string(targets::kSimulatorStage),
+          .detail = loaded.error().message(),
+          .violations = triage::violations_of({}, loaded.error()),
+          .compiled = std::move(compiled),
+          .rule = loaded.error().label()};
+}
+
+void add_outputs(Report& report, OutputFolder& folder, const triage::TestCase& test, const triage::Outcome& outcome,
+                 std::span<const formats::NumberType> types) {
   nlohmann::json& list = report.json["outputs"] = nlohmann::json::array();
   std::vector<tosa::Tensor> outputs = test.expected;
   const auto is_given = [&](size_t i) {
@@ -45,7 +75,7 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
     nlohmann::json entry{
         {"index", i}, {"name", name}, {"shape", expected.shape()}, {"elements", expected.size()}, {"differing", 0}};
     const std::optional<triage::Flaw> flaw = flaws ? (*flaws)[i] : std::nullopt;
-    report.text += fmt::format("  output {} {} {}: {}\n", i, printable(name), to_string(expected.type()),
+    report.text += fmt::format("  output {} {} {}: {}\n", i, printable(name), test.type_text(test.graph.outputs[i]),
                                flaw                 ? flaw->text
                                : actual == expected ? "equal"
                                : flaws              ? "within its bounds"
@@ -61,12 +91,11 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
                         {"actual", number(flaw->where.actual)}};
     }
     if (folder) {
-      const fs::path file = fs::path(*folder) / fmt::format("output{}.npy", i);
       const formats::NumberType type = types[i];
-      formats::write_file(file, write_npy(type, actual.shape(), frontends::to_bytes(type, actual)));
-      formats::write_file(fs::path(*folder) / fmt::format("oracle{}.npy", i),
-                          write_npy(type, actual.shape(), frontends::to_bytes(type, expected)));
-      entry["file"] = file.string();
+      entry["file"] = folder.write(fmt::format("output{}.npy", i),
+                                   write_npy(type, actual.shape(), frontends::to_bytes(type, actual)));
+      folder.write(fmt::format("oracle{}.npy", i),
+                   write_npy(type, actual.shape(), frontends::to_bytes(type, expected)));
     }
     list.push_back(std::move(entry));
   }
@@ -74,8 +103,9 @@ void add_outputs(Report& report, const std::optional<std::string>& folder, const
 
 std::string headline(const triage::Outcome& outcome) {
   if (outcome.kind == Kind::kAgreed) {
-    return fmt::format("agreed after the {}{}", outcome.stage,
-                       outcome.reason.empty() ? "" : "; no further: " + outcome.reason);
+    return fmt::format(
+        "agreed after the {}{}{}", outcome.stage, outcome.reason.empty() ? "" : "; no further: " + outcome.reason,
+        outcome.detail.empty() ? "" : "; the outputs differ by legitimate rounding alone: " + outcome.detail);
   }
   if (outcome.kind == Kind::kSkipped) {
     return "not compared: " + (outcome.detail.empty() ? outcome.reason : outcome.detail);
@@ -92,17 +122,25 @@ triage::TestCase test_of(Model model, const Arguments& arguments) {
           rounding_of(arguments)};
 }
 
-/// A finding may replace an earlier one, but not the model, nor another case.
+std::set<fs::path> report_files_in(const fs::path& folder) {
+  std::set<fs::path> names;
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const fs::path name = entry.path().filename();
+    if (triage::is_report_file(name)) names.insert(name);
+  }
+  return names;
+}
+
+/// A finding may take the place of an earlier one, which is set aside; but not of the model, nor of anything else.
 void check_replaceable(const fs::path& folder, const fs::path& model) {
   std::error_code error;
   const bool is_finding = formats::path_exists(folder / triage::kFindingFile);
   const bool holds_model =
       fs::equivalent(folder, formats::is_folder(model) ? model : fs::absolute(model).parent_path(), error);
-  for (const char* name : {"desc.json", "test.tosa", "README.md", "input_0.npy", "input_0.bin", "expected_0.npy",
-                           "expected_0.bin", "compiled.tflite", "model.tflite"}) {
-    if (formats::path_exists(folder / name) && (holds_model || !is_finding)) {
-      fail(ErrorKind::kBadInput, "--out: {} would be overwritten; name another folder", (folder / name).string());
-    }
+  if (const std::set<fs::path> names = report_files_in(folder); !names.empty() && (holds_model || !is_finding)) {
+    fail(ErrorKind::kBadInput, "--out: {} would be overwritten; name another folder",
+         (folder / *names.begin()).string());
   }
 }
 
@@ -125,7 +163,8 @@ Report reduce_command(const Arguments& arguments) {
       auto [finding, small] = investigate(target, test, inquiry);
       outcome = finding.outcome;
       if (outcome.failed()) {
-        finding.repeat = triage::repeat_command(arguments.program, folder, finding.target);
+        formats::SetAside earlier(folder);
+        for (const fs::path& name : report_files_in(folder)) earlier.move(name);
         save_report(folder, finding, small);
         const std::optional<std::string> release = first_bad_release(finding);
         return {fails_run(arguments, outcome.doubts) ? ExitStatus::kFinding : ExitStatus::kWell,
@@ -147,36 +186,47 @@ Report reduce_command(const Arguments& arguments) {
 }
 
 Report check_command(const Arguments& arguments) {
-  const targets::TargetPtr target = chosen_target(arguments);
+  const npu_sim::Npu* device = arguments.npu ? &npu_sim::npu_named(*arguments.npu) : nullptr;
+  const targets::TargetPtr target = chosen_target(arguments, device);
+  OutputFolder out(arguments);
   Model model = load_model(arguments);
+  const std::vector<size_t> drawn = model.drawn;
+  const bool is_sized_by_inputs = model.stored.is_sized_by_inputs;
   const std::vector<formats::NumberType> types = model.stored.output_types;
   const triage::TestCase test = test_of(std::move(model), arguments);
-  const triage::Outcome outcome = judge_and_confirm(*target, test, kLimits);
+  triage::Outcome outcome = judge_and_confirm(*target, test, kLimits);
+  if (arguments.compiled && is_sized_by_inputs && outcome.kind == Kind::kLostIo && outcome.compiled.empty()) {
+    fail(ErrorKind::kBadInput, "{} is built for other sizes than the inputs have: {}; give one sample at a time",
+         *arguments.compiled, outcome.detail);
+  }
+  const npu_sim::Npu* npu = npu_of_build(outcome.compiled);
+  if (device != nullptr && npu != nullptr && npu != device) outcome = refused_by(*device, std::move(outcome.compiled));
 
   const std::string version = target->version();
-  Report report{.text = fmt::format("{}{}\n{}\n", printable(target->name()),
-                                    version.empty() ? "" : fmt::format(" (version {})", printable(version)),
-                                    printable(headline(outcome))),
-                .json = {{"target", target->name()},
-                         {"version", version},
-                         {"kind", name_of(outcome.kind)},
-                         {"stage", outcome.stage},
-                         {"reason", outcome.reason},
-                         {"detail", outcome.detail}}};
+  Report report{
+      .text = fmt::format("{}{}{}\n{}\n", printable(target->name()),
+                          version.empty() ? "" : fmt::format(" (version {})", printable(version)),
+                          npu == nullptr ? "" : fmt::format(", built for {}", npu->name), printable(headline(outcome))),
+      .json = {{"target", target->name()},
+               {"version", version},
+               {"npu", npu == nullptr ? nlohmann::json() : nlohmann::json(npu->name)},
+               {"drawn_inputs", drawn},
+               {"kind", name_of(outcome.kind)},
+               {"stage", outcome.stage},
+               {"reason", outcome.reason},
+               {"detail", outcome.detail}}};
   if (outcome.failed()) {
     add_evidence(report.json, outcome);
     report.text += fmt::format("  {}\n{}", triage::describe(outcome.doubts), describe(outcome.location, "  "));
   }
-  add_outputs(report, arguments.out, test, outcome, types);
+  add_outputs(report, out, test, outcome, types);
   for (const triage::Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) report.text += fmt::format("  also {}\n", describe(violation));
   }
   if (test.is_network() && !outcome.compiled.empty() && !outcome.outputs.empty()) {
     add_layer_table(report, test, outcome);
   }
-  if (arguments.out && !outcome.compiled.empty() && !arguments.compiled) {
-    formats::write_file(fs::path(*arguments.out) / "compiled.tflite", outcome.compiled);
-  }
+  if (out && !outcome.compiled.empty() && !arguments.compiled) out.write("compiled.tflite", outcome.compiled);
   if (outcome.kind == Kind::kSkipped) report.status = ExitStatus::kUnsupported;
   if (outcome.failed() && fails_run(arguments, outcome.doubts)) report.status = ExitStatus::kFinding;
   return report;

@@ -4,9 +4,12 @@
 
 #include "cli/commands.h"
 #include "cli/examples.h"
+#include "cli/pages.h"
 #include "formats/allocator.h"
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/limits.h"
+#include "formats/paths.h"
 #include "fuzz/campaign.h"
 
 namespace tosafuzz::cli {
@@ -16,7 +19,8 @@ using Command = Report (*)(const Arguments&);
 
 constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa or .tflite file, or a graph as text";
 constexpr const char* kTargetHelp =
-    "builtin (the default), oracle, vela, refmodel, mlir, iree, command or python, with any :key=value,... such as "
+    "builtin (the default), oracle, vela, refmodel, tflm, mlir, iree, command or python, with any :key=value,... such "
+    "as "
     "vela:npu=ethos-u85-256";
 
 fuzz::Settings settings_of(const CLI::App& command) {
@@ -81,7 +85,14 @@ class CommandLine {
       if (arguments_.resume && formats::path_exists(stored)) fill_in_from(stored);
       arguments_.settings = settings_of(*app_.get_subcommand("fuzz"));
     }
-    return chosen_(arguments_);
+    check_pages(arguments_);
+    const std::filesystem::path out = arguments_.out.value_or(std::string(kDefaultOut));
+    const size_t earlier = formats::earlier_folders_in(out).size();
+    Report report = chosen_(arguments_);
+    if (const auto now = formats::earlier_folders_in(out); now.size() > earlier) {
+      tell(fmt::format("note: what was in the way has been moved to {}", now.front().string()));
+    }
+    return report;
   }
 
   bool wants_json() const { return arguments_.json; }
@@ -115,7 +126,9 @@ class CommandLine {
   static CLI::Option& option(CLI::App& sub, const std::string& name, T& value, const std::string& type,
                              const std::string& help) {
     // One value each time, so that a repeatable option does not swallow what follows it.
-    return *sub.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+    CLI::Option& added = *sub.add_option(name, value, help)->type_name(type)->allow_extra_args(false);
+    if (type == "FILE" || type == "DIR" || type == "DB" || type == "PROGRAM") added.transform(formats::expand_home);
+    return added;
   }
 
   void add_scope_options(CLI::App& sub) {
@@ -129,10 +142,9 @@ class CommandLine {
     option(sub, "--layout", arguments_.layout, "NAME", "The layout of a .tosa file whose bytes do not decide it");
   }
 
-  void add_rounding(CLI::App& sub) {
-    option(sub, "--rounding", arguments_.rounding, "R",
-           "Whose arithmetic a .tflite model has: vela (the default) or litert")
-        .check(CLI::IsMember({"vela", "litert"}));
+  void add_rounding(CLI::App& sub, const std::string& help =
+                                       "Whose arithmetic a .tflite model has: vela (the default), litert or tflm") {
+    option(sub, "--rounding", arguments_.rounding, "R", help).check(CLI::IsMember({"vela", "litert", "tflm"}));
   }
 
   CLI::App& add_on_model(const std::string& name, const std::string& help, Command command) {
@@ -145,7 +157,8 @@ class CommandLine {
 
   void add_generator_options(CLI::App& sub) {
     add_scope_options(sub);
-    option(sub, "--from", arguments_.from, "FORMAT", "tosa (the default), or tflite for networks of layers")
+    option(sub, "--from", arguments_.from, "FORMAT",
+           "tosa (the default, where the targets take it), or tflite for networks of layers")
         .check(CLI::IsMember({"tosa", "tflite"}));
     sub.add_flag("--invalid", arguments_.invalid, "Negative tests: each graph breaks one rule");
     option(sub, "--max-operators", arguments_.max_operators, "N",
@@ -170,7 +183,7 @@ class CommandLine {
   CLI::Option& add_input_options(CLI::App& sub,
                                  const std::string& out = "Where to write output0.npy, output1.npy, ...") {
     option(sub, "--input", arguments_.inputs, "FILE",
-           "A .npy or raw little-endian file; once for each input, in order");
+           "A .npy, .npz, .json or raw little-endian file; once for each input, in order");
     option(sub, "--seed", arguments_.seed, "S", "Decides the inputs that are not given (default 0)");
     return option(sub, "--out", arguments_.out, "DIR", out);
   }
@@ -247,6 +260,7 @@ class CommandLine {
     CLI::Option& target = option(check, "--target", arguments_.targets, "T", kTargetHelp);
     option(check, "--compiled", arguments_.compiled, "FILE", "Simulate this .tflite or .npz build of MODEL instead")
         .excludes(&target);
+    option(check, "--npu", arguments_.npu, "NAME", "The device's NPU; a build for another one fails");
     add_input_options(check, "For the target's outputK.npy, the oracle's oracleK.npy, and compiled.tflite");
     add_fail_on(check);
 
@@ -271,7 +285,9 @@ class CommandLine {
     option(sim, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
     option(sim, "--region", arguments_.regions, "K=FILE", "A payload's region K; --out gets it back as regionK.bin");
     add_fail_on(sim);
-    add_rounding(sim);
+    add_rounding(sim, "Whose arithmetic the operators on the CPU have: tflm (the default), litert or vela");
+    sim.add_flag("--witnesses", arguments_.witnesses,
+                 "List what the outputs depend on, and who has shown it to be right");
     sim.add_flag("--trace", arguments_.trace, "Print each operation with its operands");
 
     CLI::App& show = add("show", "Print a graph as text, or disassemble a stream", show_command);

@@ -12,7 +12,7 @@ namespace tosafuzz::cli {
 
 /// The arguments of all commands, as they were typed. Each command reads those that it declares.
 struct Arguments {
-  /// How the commands that repeat a finding call this program.
+  /// How the command that repeats a finding calls this program.
   std::string program;
   bool json = false;
   std::string path;
@@ -28,9 +28,9 @@ struct Arguments {
   std::string seed = "0";
   std::string layout;
   std::string level = "8k";
-  std::string rounding = "vela";
-  std::string from = "tosa";
   std::string fail_on = "probable";
+  std::optional<std::string> rounding;
+  std::optional<std::string> from;
   std::optional<std::string> profile;
   std::optional<std::string> to;
   std::optional<std::string> out;
@@ -58,6 +58,7 @@ struct Arguments {
   bool resume = false;
   bool quick = false;
   bool trace = false;
+  bool witnesses = false;
   bool brief = false;
   bool synthetic = false;
   bool invalid = false;

@@ -139,7 +139,7 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
                       {"cases", now.size()},
                       {"compared", compared},
                       {"unreadable", unreadable}});
-  complain_of_gaps(report, checks, compared, unreadable);
+  complain_of_gaps(report, checks, now, unreadable);
   write_pages(arguments, checks);
   return report;
 }

@@ -5,8 +5,10 @@
 
 #include "cli/commands.h"
 #include "cli/model.h"
+#include "cli/output_folder.h"
 #include "cli/scope.h"
 #include "compiler/ethosu/compiler.h"
+#include "formats/encoding.h"
 #include "formats/file.h"
 #include "frontends/tflite.h"
 #include "npu_sim/isa/codes.h"
@@ -24,17 +26,20 @@ namespace tosafuzz::cli {
 namespace {
 
 Report run_valid(const Arguments& arguments) {
-  const auto [model, inputs, has_own_inputs] = load_model(arguments);
+  OutputFolder out(arguments);
+  const auto [model, inputs, has_own_inputs, drawn] = load_model(arguments);
   const tosa::Graph& graph = model.graph;
   const int64_t compared = has_own_inputs ? model.expected_count() : 0;
   const std::vector<tosa::Tensor> outputs = value_or_throw(
       oracle::run(graph, inputs, oracle::Path::kVector, level_of(arguments), arguments.jobs ? jobs_of(arguments) : 1));
 
-  Report report{.text = "valid\n",
-                .json = {{"verdict", "valid"}, {"compared", compared}, {"outputs", nlohmann::json::array()}}};
+  Report report{
+      .text = "valid\n",
+      .json = {
+          {"verdict", "valid"}, {"compared", compared}, {"drawn_inputs", drawn}, {"outputs", nlohmann::json::array()}}};
   for (size_t i = 0; i < outputs.size(); ++i) {
     const formats::NumberType type = model.output_types[i];
-    add_output(report, arguments.out, graph.values[graph.outputs[i]].name,
+    add_output(report, out, graph.values[graph.outputs[i]].name,
                {type, outputs[i].shape(), frontends::to_bytes(type, outputs[i])}, outputs[i].dtype());
   }
   if (compared == 0) {
@@ -115,6 +120,7 @@ Report run_command(const Arguments& arguments) {
 }
 
 Report compile_command(const Arguments& arguments) {
+  refuse_to_overwrite_input(arguments, arguments.out.value_or(""));
   const npu_sim::Npu& npu = npu_sim::npu_named(arguments.npu.value_or(std::string(targets::kDefaultNpu)));
   tosa::Graph graph =
       with_closed_shapes(graph_of(frontends::load_graph(arguments.path, arguments.layout, rounding_of(arguments))));
@@ -140,10 +146,10 @@ Report compile_command(const Arguments& arguments) {
 
 Report convert_command(const Arguments& arguments) {
   const std::filesystem::path file = arguments.out.value_or("");
-  if (file.extension() == ".tflite") unsupported("converting to TFLite");
-  std::string version = arguments.to.value_or(file.extension() == ".txt"    ? "text"
-                                              : file.extension() == ".mlir" ? "mlir"
-                                                                            : "1.0");
+  refuse_to_overwrite_input(arguments, file);
+  const std::string extension = formats::to_lower(file.extension());
+  if (extension == ".tflite") unsupported("converting to TFLite");
+  std::string version = arguments.to.value_or(extension == ".txt" ? "text" : extension == ".mlir" ? "mlir" : "1.0");
   for (const std::string_view ending : {"-draft", "draft", " ", ".0"}) {
     if (version.ends_with(ending) && version != "1.0") version.resize(version.size() - ending.size());
   }

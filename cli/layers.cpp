@@ -1,25 +1,28 @@
 // The table of layers that check prints for a network.
 
 #include "cli/commands.h"
+#include "frontends/lowering.h"
 #include "triage/layers/comparison.h"
 
 namespace tosafuzz::cli {
 namespace {
 
 std::string first_difference(const triage::LayerComparison& comparison, const triage::LayerRow& row,
-                             frontends::Rounding rounding) {
-  const std::string other =
-      fmt::format(", and just what --rounding {} gives", rounding == frontends::Rounding::kVela ? "litert" : "vela");
-  return fmt::format("first difference: layer {}, {} {}, by up to {} in {} of {} elements: {}{}\n", row.layer, row.kind,
-                     printable(row.tensor), row.own.largest, row.own.differing, row.elements,
-                     comparison.is_rounding_step() ? "one rounding step" : "a real fault",
-                     comparison.fits_other_rounding ? other : "");
+                             bool are_outputs_right) {
+  const std::optional<frontends::Rounding> other = comparison.other_rounding;
+  const std::string cause = other ? fmt::format("a legitimate rounding, just what --rounding {} gives", name_of(*other))
+                            : comparison.is_rounding_step() ? "one rounding step"
+                            : are_outputs_right ? "a wrong value that does not reach the outputs on these inputs"
+                                                : "a real fault";
+  return fmt::format("first difference: layer {}, {} {}, by up to {} in {} of {} elements: {}\n", row.layer, row.kind,
+                     printable(row.tensor), row.own.largest, row.own.differing, row.elements, cause);
 }
 
 }  // namespace
 
 void add_layer_table(Report& report, const triage::TestCase& test, const triage::Outcome& outcome) {
-  const triage::LayerComparison comparison = compare_layers(test, outcome.compiled);
+  const bool are_outputs_right = outcome.kind == triage::Kind::kAgreed;
+  const triage::LayerComparison comparison = compare_layers(test, outcome.compiled, are_outputs_right);
   constexpr std::string_view kLine = "{:>5} {:<23} {:<6} {:>9} {:>9} {:>7} {:>9}  {}\n";
   report.text +=
       fmt::format(kLine, "layer", "operator", "ran on", "elements", "differing", "largest", "saturated", "tensor");
@@ -42,14 +45,14 @@ void add_layer_table(Report& report, const triage::TestCase& test, const triage:
   }
   if (!comparison.first) return;
   const triage::LayerRow& row = comparison.rows[*comparison.first];
-  report.text += first_difference(comparison, row, test.rounding);
+  report.text += first_difference(comparison, row, are_outputs_right);
   report.json["first_difference"] = {{"layer", row.layer},
                                      {"operator", row.kind},
                                      {"tensor", row.tensor},
                                      {"differing", row.own.differing},
                                      {"largest", row.own.largest},
                                      {"cause", comparison.is_rounding_step() ? "rounding" : "fault"},
-                                     {"fits_other_rounding", comparison.fits_other_rounding}};
+                                     {"fits_other_rounding", comparison.other_rounding.has_value()}};
 }
 
 }  // namespace tosafuzz::cli

@@ -8,6 +8,7 @@
 #include "formats/workplace.h"
 #include "reports/dashboard.h"
 #include "reports/inputs.h"
+#include "reports/result_files.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -45,13 +46,13 @@ reports::Additions draw_dashboard(const Arguments& arguments, const std::filesys
 
 Report report_command(const Arguments& arguments) {
   const std::filesystem::path out = arguments.out.value_or("");
+  reports::refuse_foreign_files(out);
   const reports::ReportInputs inputs =
       reports::find_inputs(std::vector<std::filesystem::path>(arguments.paths.begin(), arguments.paths.end()));
   Report report{.json = {{"format", reports::kSummaryFormat}}};
   if (!inputs.campaigns.empty()) {
     const std::optional<std::string>& level = arguments.merged_fail_on;
-    report.json = reports::merge(inputs.campaigns, out, arguments.program,
-                                 level ? std::optional(*level == "probable") : std::nullopt);
+    report.json = reports::merge(inputs.campaigns, out, level ? std::optional(*level == "probable") : std::nullopt);
   }
 
   const formats::Workplace workplace(out);

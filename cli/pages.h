@@ -8,6 +8,9 @@
 // JUnit XML and Markdown, for a CI service.
 namespace tosafuzz::cli {
 
+/// Throws kBadInput if the files that --junit and --markdown name cannot be written, or are inputs.
+void check_pages(const Arguments& arguments);
+
 /// Writes the files that --junit and --markdown name.
 void write_pages(const Arguments& arguments, const reports::CheckList& checks);
 

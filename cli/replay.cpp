@@ -69,17 +69,13 @@ reports::Check tally_one(const Arguments& arguments, const fuzz::Replayed& resul
 std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targets::TargetPtr& target) {
   const std::vector<fs::path> cases = cases_under(arguments.paths);
   ProgressLine progress;
-  std::vector<fuzz::Replayed> results =
-      fuzz::replay_all(cases, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments)},
-                       [&](size_t done) { progress.update("{} of {} cases", done, cases.size()); });
-  if (const std::optional<std::string>& problem = results.front().unreadable; problem && results.size() == 1) {
-    fail(ErrorKind::kBadInput, "{}", *problem);
-  }
-  return results;
+  return fuzz::replay_all(cases, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments)},
+                          [&](size_t done) { progress.update("{} of {} cases", done, cases.size()); });
 }
 
 std::string outcome_line(const triage::Outcome& outcome) {
-  if (outcome.kind == triage::Kind::kAgreed) return fmt::format("agreed after the {}", outcome.stage);
+  if (outcome.kind == triage::Kind::kAgreed)
+    return fmt::format("agreed after the {}{}{}", outcome.stage, outcome.detail.empty() ? "" : "; ", outcome.detail);
   return fmt::format("{}: {}{}", name_of(outcome.kind),
                      printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
                      outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
@@ -98,13 +94,22 @@ nlohmann::json result_json(const fuzz::Replayed& result) {
   return json;
 }
 
-void complain_of_gaps(Report& report, reports::CheckList& checks, int64_t compared, int64_t unreadable) {
-  if (compared == 0) {
-    checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", "nothing was compared"});
+void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<const fuzz::Replayed> results,
+                      int64_t unreadable) {
+  fuzz::Counts skipped;
+  int64_t compared = 0;
+  for (const fuzz::Replayed& result : results) {
+    if (!result.unreadable)
+      ++(result.outcome.kind == triage::Kind::kSkipped ? skipped[result.outcome.reason] : compared);
   }
-  if (compared > 0 && unreadable == 0) return;
+  const std::string lack = reports::shortfall(std::ssize(results), compared, skipped);
+  if (!lack.empty()) checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", lack});
+  if (lack.empty() && unreadable == 0) return;
   if (report.status == ExitStatus::kWell) report.status = ExitStatus::kBadInput;
-  report.complaint = unreadable > 0 ? fmt::format("{} cases could not be read", unreadable) : "nothing was compared";
+  report.complaint = unreadable > 0 ? fmt::format("{} cases could not be read", unreadable) : lack;
+  if (const std::optional<std::string>& problem = results.front().unreadable; problem && results.size() == 1) {
+    report = report_of(Error(ErrorKind::kBadInput, *problem));
+  }
 }
 
 Report replay_command(const Arguments& arguments) {
@@ -136,7 +141,7 @@ Report replay_command(const Arguments& arguments) {
                       {"fixed", tally.fixed},
                       {"skipped", tally.skipped},
                       {"unreadable", tally.unreadable}});
-  complain_of_gaps(report, checks, compared, tally.unreadable);
+  complain_of_gaps(report, checks, results, tally.unreadable);
   checks.headline = fmt::format("{} cases: {}", results.size(), totals);
   write_pages(arguments, checks);
   return report;

@@ -15,7 +15,8 @@ std::string outcome_line(const triage::Outcome& outcome);
 nlohmann::json result_json(const fuzz::Replayed& result);
 
 /// Sets the status for a run that has no failure to report, and adds a broken check if nothing was compared.
-void complain_of_gaps(Report& report, reports::CheckList& checks, int64_t compared, int64_t unreadable);
+void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<const fuzz::Replayed> results,
+                      int64_t unreadable);
 
 Report gate_command(const Arguments& arguments, const targets::TargetPtr& before, const targets::TargetPtr& after);
 

@@ -1,7 +1,9 @@
 #include "cli/report.h"
 
+#include <fmt/ranges.h>
 #include <cstdio>
 
+#include "cli/output_folder.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/npy.h"
@@ -68,8 +70,8 @@ Report report_of(const Error& error) {
           describe(error)};
 }
 
-void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
-                const formats::Array& array, tosa::DType dtype) {
+void add_output(Report& report, OutputFolder& folder, std::string_view name, const formats::Array& array,
+                tosa::DType dtype) {
   nlohmann::json& outputs = report.json["outputs"];
   const std::string type =
       info(dtype).is_float && array.type.kind != 'f' ? std::string(name_of(dtype)) : name_of(array.type);
@@ -77,11 +79,21 @@ void add_output(Report& report, const std::optional<std::string>& folder, std::s
   report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), type, format_list(array.shape),
                              first_values(array, dtype));
   if (folder) {
-    const std::filesystem::path file = std::filesystem::path(*folder) / fmt::format("output{}.npy", outputs.size());
-    formats::write_file(file, formats::write_npy(array.type, array.shape, array.data));
-    entry["file"] = file.string();
+    entry["file"] = folder.write(fmt::format("output{}.npy", outputs.size()),
+                                 formats::write_npy(array.type, array.shape, array.data));
   }
   outputs.push_back(std::move(entry));
+}
+
+void tell(std::string_view remark) { fmt::print(stderr, "tosafuzz: {}\n", printable(remark)); }
+
+void tell_of_drawn_inputs(std::span<const size_t> indices, uint64_t seed) {
+  constexpr size_t kMostNamed = 8;
+  if (indices.empty()) return;
+  const std::string which = indices.size() > kMostNamed
+                                ? fmt::format("{} inputs", indices.size())
+                                : fmt::format("input{} {}", indices.size() > 1 ? "s" : "", fmt::join(indices, ", "));
+  tell(fmt::format("note: no --input for {}; random values were drawn from --seed {}", which, seed));
 }
 
 void print(const Report& report, bool as_json) {

@@ -10,6 +10,8 @@
 
 namespace tosafuzz::cli {
 
+class OutputFolder;
+
 enum class ExitStatus : uint8_t { kWell, kFinding, kBadInput, kInvalid, kUnpredictable, kUnsupported };
 
 /// What a command has to say, for a person and for --json.
@@ -32,8 +34,13 @@ Report report_of(const Error& error);
 
 /// Lists a result tensor in the report and, if there is a folder, writes it there as outputK.npy. Floats
 /// need their `dtype` to be shown as numbers.
-void add_output(Report& report, const std::optional<std::string>& folder, std::string_view name,
-                const formats::Array& array, tosa::DType dtype = tosa::DType::kNone);
+void add_output(Report& report, OutputFolder& folder, std::string_view name, const formats::Array& array,
+                tosa::DType dtype = tosa::DType::kNone);
+
+/// Tells the user something at once, on standard error.
+void tell(std::string_view remark);
+/// Says that the inputs with these indices come from --seed, if there are any.
+void tell_of_drawn_inputs(std::span<const size_t> indices, uint64_t seed);
 
 void print(const Report& report, bool as_json);
 

@@ -3,11 +3,13 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/model.h"
+#include "cli/output_folder.h"
 #include "formats/file.h"
-#include "formats/noise.h"
+#include "formats/paths.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
 #include "targets/program.h"
+#include "triage/witnesses.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -18,23 +20,43 @@ const Npu* chosen_npu(const Arguments& arguments) {
   return arguments.npu ? &npu_sim::npu_named(*arguments.npu) : nullptr;
 }
 
-npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
+/// Lists the conditions whose alternatives would change the outputs, each with its witnesses.
+void add_witnesses(const std::function<npu_sim::Run(const npu_sim::Conditions&)>& run_varying, Report& report) {
+  const npu_sim::Run usual = run_varying({});
+  nlohmann::json& list = report.json["conditions"] = nlohmann::json::array();
+  for (const std::string& condition : usual.evidence.conditions) {
+    if (!triage::has_mattered(usual, run_varying({condition}))) continue;
+    const triage::Testimony& testimony = triage::testimony_on(condition);
+    report.text += fmt::format("{}: {}\n", condition, describe(testimony));
+    list.push_back({{"name", condition},
+                    {"for", testimony.in_favour},
+                    {"against", testimony.against},
+                    {"settled", testimony.is_settled()}});
+  }
+}
+
+npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options& options, OutputFolder& out,
+                       Report& report) {
   if (!arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
   }
-  const targets::Program model =
-      with_context(arguments.path, [&] { return targets::Program(file, rounding_of(arguments)); });
+  const targets::Program model = with_context(
+      arguments.path, [&] { return targets::Program(file, rounding_of(arguments, frontends::Rounding::kTflm)); });
   check_input_count(arguments.inputs.size(), model.inputs.size());
   with_context(arguments.path, [&] { model.check_size(); });
   std::vector<Bytes> inputs;
-  for (const npu_sim::ArenaTensor& input : model.inputs) {
-    const size_t index = inputs.size();
-    if (index < arguments.inputs.size()) {
-      inputs.push_back(formats::read_array(arguments.inputs[index], input.type, input.shape).data);
-    } else {
-      // The simulator's own noise has the first few seeds that derive from this one.
-      formats::Noise(formats::derive_seed(~options.noise_seed, index)).fill(inputs.emplace_back(input.bytes()));
-    }
+  std::vector<size_t> drawn;
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    const bool is_given = i < arguments.inputs.size();
+    inputs.push_back(is_given ? model.read_input(i, arguments.inputs[i]) : model.draw_input(i, options.noise_seed));
+    if (!is_given) drawn.push_back(i);
+  }
+  tell_of_drawn_inputs(drawn, options.noise_seed);
+  report.json["drawn_inputs"] = drawn;
+  // Here --npu says what the stream is for, so another one is the user's mistake and not the stream's.
+  for (const npu_sim::CompiledModel& part : model.npu_parts()) {
+    const auto payload = attempt([&] { return npu_sim::parse_payload(part.payload); });
+    if (payload) with_context(arguments.path, [&] { npu_of(*payload, chosen_npu(arguments)); });
   }
   const std::vector<ByteView> views(inputs.begin(), inputs.end());
   npu_sim::Run run = model.run(views, options, chosen_npu(arguments));
@@ -42,14 +64,20 @@ npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim:
   report.json["outputs"] = nlohmann::json::array();
   for (size_t i = 0; i < run.outputs.size(); ++i) {
     const npu_sim::ArenaTensor& output = model.outputs[i];
-    add_output(report, arguments.out, output.name, {output.type, output.shape, std::move(run.outputs[i])});
+    add_output(report, out, output.name, {output.type, output.shape, std::move(run.outputs[i])});
   }
+  const auto run_varying = [&](const npu_sim::Conditions& varied) -> npu_sim::Run {
+    return model.run(views, {.noise_seed = options.noise_seed, .varied = varied}, chosen_npu(arguments));
+  };
+  if (arguments.witnesses) add_witnesses(run_varying, report);
   return run;
 }
 
-npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Options& options, Report& report) {
-  if (!arguments.inputs.empty()) {
-    fail(ErrorKind::kBadInput, "--input is for a compiled model; a driver payload takes --region");
+npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Options& options, OutputFolder& out,
+                         Report& report) {
+  if (!arguments.inputs.empty() || arguments.witnesses) {
+    fail(ErrorKind::kBadInput, "{} is for a compiled model; a driver payload takes --region",
+         arguments.witnesses ? "--witnesses" : "--input");
   }
   if (arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "a driver payload needs its memory: give --region K=FILE for each region");
@@ -63,10 +91,12 @@ npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_si
     const auto index =
         static_cast<int>(parse_number("--region", region.substr(0, equals), 0, npu_sim::kRegionCount - 1));
     if (before.contains(index)) fail(ErrorKind::kBadInput, "--region {} is given twice", index);
-    before[index] = formats::read_file(region.substr(equals + 1));
+    before[index] = formats::read_file(formats::expand_home(region.substr(equals + 1)));
     memory[index] = npu_sim::Region(index, before[index]);
   }
-  npu_sim::Run run = run_commands(npu_of(payload, chosen_npu(arguments)), payload.commands, memory, options);
+  const Npu& npu = npu_of(payload, chosen_npu(arguments));
+  if (const auto loaded = attempt([&] { return load_payload(file, &npu); }); !loaded) return {loaded.error()};
+  npu_sim::Run run = run_commands(npu, payload.commands, memory, options);
   if (run.error) return run;
 
   for (const auto& [index, old] : before) {
@@ -75,11 +105,7 @@ npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_si
     for (size_t i = 0; i < old.size(); ++i) changed += old[i] != bytes[i] ? 1 : 0;
     report.text += fmt::format("region {}: {} of {} bytes changed\n", index, changed, old.size());
     nlohmann::json entry{{"region", index}, {"bytes", old.size()}, {"changed", changed}};
-    if (arguments.out) {
-      const std::filesystem::path path = std::filesystem::path(*arguments.out) / fmt::format("region{}.bin", index);
-      formats::write_file(path, bytes);
-      entry["file"] = path.string();
-    }
+    if (out) entry["file"] = out.write(fmt::format("region{}.bin", index), bytes);
     report.json["regions"].push_back(std::move(entry));
   }
   return run;
@@ -117,8 +143,8 @@ void list_tensors(Report& report, const char* role, const std::vector<npu_sim::A
 
 void list_commands(const Arguments& arguments, ByteView file, Report& report) {
   const npu_sim::Payload payload = npu_sim::parse_payload(file);
-  // A payload that names no NPU is shown with the commands of the U55 and U65.
-  npu_sim::Product product = npu_sim::Product::kU55;
+  // A payload that names no NPU is shown with the commands of the U65, which has all that the U55's operations use.
+  npu_sim::Product product = npu_sim::Product::kU65;
   if (const Npu* chosen = chosen_npu(arguments); chosen != nullptr || payload.npu != nullptr) {
     const Npu& npu = npu_of(payload, chosen);
     product = npu.product;
@@ -147,12 +173,13 @@ Report sim_command(const Arguments& arguments) {
   std::vector<std::string> trace;
   if (arguments.trace) options.trace = [&](const std::string& line) { trace.push_back(line); };
 
+  OutputFolder out(arguments);
   const Bytes file = formats::read_file(arguments.path);
   if (!npu_sim::is_compiled_model(file) && !npu_sim::is_payload(file)) {
     fail(ErrorKind::kBadInput, "{}: {}", arguments.path,
          file.empty() ? "the file is empty" : "neither a compiled model (.tflite or .npz) nor a driver payload");
   }
-  const npu_sim::Run run = (npu_sim::is_payload(file) ? sim_payload : sim_model)(arguments, file, options, report);
+  const npu_sim::Run run = (npu_sim::is_payload(file) ? sim_payload : sim_model)(arguments, file, options, out, report);
   // A run that stops early still shows its hazards and its trace, which is when they are needed most.
   if (run.error) report = report_of(run.error->in(arguments.path));
   add_evidence(arguments, run, report);

@@ -32,6 +32,16 @@ function(tosafuzz_schema name schema)
   target_link_libraries(tosafuzz_${name} PRIVATE flatbuffers::flatbuffers)
 endfunction()
 
+# tosafuzz_embed(NAME FILE HEADER CONSTANT): generates a header in which CONSTANT is FILE's text, for library NAME alone.
+function(tosafuzz_embed name file header constant)
+  file(READ ${file} text)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  file(CONFIGURE OUTPUT ${folder}/${header} @ONLY
+       CONTENT "#pragma once\ninline constexpr const char* @constant@ = R\"embedded(@text@)embedded\";\n")
+  target_include_directories(tosafuzz_${name} SYSTEM PRIVATE ${folder})
+endfunction()
+
 # tosafuzz_tests(NAME SOURCES file... [PRIVATE package...]): one GoogleTest program for library NAME.
 function(tosafuzz_tests name)
   if(NOT TOSAFUZZ_TESTS)

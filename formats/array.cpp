@@ -5,8 +5,6 @@
 #include <algorithm>
 
 #include "formats/error.h"
-#include "formats/file.h"
-#include "formats/npy.h"
 
 namespace tosafuzz {
 
@@ -76,21 +74,8 @@ Array convert(Array array, NumberType type, const Shape& shape) {
     fail(ErrorKind::kBadInput, "holds {}{}, but {}{} is expected", name_of(array.type), format_list(array.shape),
          name_of(type), format_list(shape));
   }
-  if (integers && (array.type.size != type.size || type.kind == 'b')) array.data = convert_integers(array, type);
+  if (integers && (array.type != type || type.kind == 'b')) array.data = convert_integers(array, type);
   return {type, shape, std::move(array.data)};
-}
-
-Array read_array(const std::filesystem::path& path, NumberType type, const Shape& shape) {
-  Bytes file = read_file(path);
-  return with_context(path.string(), [&] {
-    if (is_npy(file) || path.extension() == ".npy") return convert(parse_npy(file), type, shape);
-    const int64_t expected = element_count(shape) * type.size;
-    if (std::ssize(file) != expected) {
-      fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", file.size(), name_of(type), format_list(shape),
-           expected);
-    }
-    return convert({type, shape, std::move(file)}, type, shape);
-  });
 }
 
 }  // namespace tosafuzz::formats

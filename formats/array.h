@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,11 +29,8 @@ inline constexpr int kMaxRank = 32;
 /// "int8", "float32"
 std::string name_of(NumberType type);
 
-/// `array` as the given type and shape. Shapes may differ in axes of size 1. Integers of another width are converted
-/// if every value fits; those of the same width keep their bits, since TOSA's integers are signless.
+/// `array` as the given type and shape. Shapes may differ in axes of size 1. Integers of another type are converted
+/// if every value fits.
 Array convert(Array array, NumberType type, const Shape& shape);
-
-/// Reads a .npy file, or raw little-endian bytes, as the given type and shape.
-Array read_array(const std::filesystem::path& path, NumberType type, const Shape& shape);
 
 }  // namespace tosafuzz::formats

@@ -2,6 +2,7 @@
 
 #include <iconv.h>
 
+#include <cctype>
 #include <cstdint>
 
 #include "formats/error.h"
@@ -9,6 +10,11 @@
 namespace tosafuzz::formats {
 
 bool is_utf16(std::string_view file) { return file.starts_with("\xFF\xFE") || file.starts_with("\xFE\xFF"); }
+
+std::string to_lower(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
+}
 
 std::string to_utf8(std::string_view file) {
   if (!is_utf16(file)) return std::string(file.substr(file.starts_with("\xEF\xBB\xBF") ? 3 : 0));

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -59,6 +60,10 @@ Bytes read_to_end(std::FILE* file, const struct stat& status) {
   return bytes;
 }
 
+fs::path temporary_beside(const fs::path& path) {
+  return path.parent_path() / fmt::format(".tosafuzz-{}.tmp", getpid());
+}
+
 /// Empty, unless they are confined. A worker of a worker has one within the other.
 std::vector<fs::path>& temporary_roots() {
   static std::vector<fs::path> roots;
@@ -87,12 +92,46 @@ void write_file(const fs::path& path, ByteView bytes, Durability durability) {
     // Renaming would replace the device, pipe or link itself.
     error = write_in_place(path, bytes, Durability::kCached);
   } else {
-    const fs::path temporary = path.parent_path() / fmt::format(".tosafuzz-{}.tmp", getpid());
+    const fs::path temporary = temporary_beside(path);
     error = write_in_place(temporary, bytes, durability);
     if (!error) fs::rename(temporary, path, error);
     if (error) unlink(temporary.c_str());
   }
   if (error) cannot("write", path, error);
+}
+
+void check_writable(const fs::path& path) {
+  if (path.has_parent_path()) make_folder(path.parent_path());
+  if (is_folder(path)) cannot("write", path, std::make_error_code(std::errc::is_a_directory));
+  std::error_code error;
+  const fs::file_status status = fs::symlink_status(path, error);
+  if (path_exists(path) && !fs::is_regular_file(status)) {
+    if (eaccess(path.c_str(), W_OK) != 0) cannot("write", path, last_error());
+    return;
+  }
+  const fs::path trial = temporary_beside(path);
+  error = write_in_place(trial, {}, Durability::kCached);
+  unlink(trial.c_str());
+  if (error) cannot("write", path, error);
+}
+
+bool have_same_bytes(const fs::path& a, const fs::path& b) {
+  std::error_code error;
+  return fs::is_regular_file(a, error) && fs::is_regular_file(b, error) &&
+         fs::file_size(a, error) == fs::file_size(b, error) &&
+         attempt([&] { return read_file(a) == read_file(b); }).value_or(false);
+}
+
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  if (!is_folder(folder)) return files;
+  std::error_code error;
+  for (fs::recursive_directory_iterator next(folder, error), end; !error && next != end; next.increment(error)) {
+    if (!fs::is_directory(next->symlink_status(error))) files.push_back(next->path().lexically_relative(folder));
+  }
+  if (error) cannot("read", folder, error);
+  std::ranges::sort(files);
+  return files;
 }
 
 bool is_unfinished(const fs::path& file) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 #include "formats/bytes.h"
 #include "formats/error.h"
@@ -18,6 +19,15 @@ Bytes read_file(const std::filesystem::path& path);
 
 /// Writes the whole file under a temporary name and renames it, so a reader never sees a part. Makes missing folders.
 void write_file(const std::filesystem::path& path, ByteView bytes, Durability durability = Durability::kCached);
+
+/// Throws now what write_file() would throw later for the lack of a folder or of permission. Makes missing folders.
+void check_writable(const std::filesystem::path& path);
+
+/// Whether both are files with the same bytes.
+bool have_same_bytes(const std::filesystem::path& a, const std::filesystem::path& b);
+
+/// The files at any depth in a folder, relative to it and in order. Links count as files. None if it is no folder.
+std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder);
 
 /// Whether it is named as those are that write_file() has yet to rename.
 bool is_unfinished(const std::filesystem::path& file);

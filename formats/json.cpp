@@ -64,6 +64,8 @@ std::vector<std::string> strings_in(const Json& list, std::string_view key) {
   return list.get<std::vector<std::string>>();
 }
 
+bool is_utf8(const std::string& text) { return Json::parse(compact_text(text)) == text; }
+
 std::string json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
 std::string compact_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }

@@ -18,6 +18,9 @@ std::string_view without_code(const std::exception& error);
 /// Throws kBadInput, naming `key`, unless it is a list of strings.
 std::vector<std::string> strings_in(const nlohmann::json& list, std::string_view key);
 
+/// Whether JSON can hold the text as it is.
+bool is_utf8(const std::string& text);
+
 /// As people read it.
 std::string json_text(const nlohmann::json& json);
 /// On one line.

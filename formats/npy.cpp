@@ -196,6 +196,12 @@ Bytes parse_npy_bytes(ByteView file) {
   return {data.begin(), data.begin() + static_cast<int64_t>(size)};
 }
 
+ByteView npy_pickle(ByteView file) {
+  const Contents contents = split(file);
+  if (contents.descr != "|O") fail(ErrorKind::kBadInput, "the .npy file does not hold Python objects");
+  return contents.data;
+}
+
 /// Order means nothing for one byte, but Arm's checker takes raw bytes only with a '<'.
 static char byte_order_mark(NumberType type) { return type.size == 1 && type.kind != 'V' ? '|' : '<'; }
 

@@ -12,6 +12,9 @@ Array parse_npy(ByteView file);
 /// Reads one that holds a single byte string, with any zeros at its end, or an array of bytes.
 Bytes parse_npy_bytes(ByteView file);
 
+/// The pickle in one that holds Python objects. It points into `file`.
+ByteView npy_pickle(ByteView file);
+
 Bytes write_npy(NumberType type, const Shape& shape, ByteView data);
 
 }  // namespace tosafuzz::formats

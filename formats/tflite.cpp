@@ -1,5 +1,6 @@
 #include "formats/tflite.h"
 
+#include <flatbuffers/flexbuffers.h>
 #include <tflite_generated.h>
 
 #include <algorithm>
@@ -194,6 +195,14 @@ std::vector<int32_t> Operator::option_list(size_t slot) const {
   return values;
 }
 
+std::optional<int64_t> Operator::custom_number() const {
+  // A copy has the alignment that the FlexBuffers reader needs.
+  const Bytes bytes(custom_options.begin(), custom_options.end());
+  if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size())) return std::nullopt;
+  const flexbuffers::Reference root = flexbuffers::GetRoot(bytes);
+  return root.IsIntOrUint() ? std::optional(root.AsInt64()) : std::nullopt;
+}
+
 uint8_t code_of(NumberType type) {
   const auto* found = std::ranges::find(kTypeCodes, type, &TypeCode::type);
   if (found == kTypeCodes.end()) unsupported(fmt::format("{} in a TFLite file", name_of(type)));
@@ -211,6 +220,9 @@ Model parse(ByteView file) {
 
   Model model{.description = flatbuffers::GetString(stored.description())};
   check_limit(Limit::kOperators, VectorLength(subgraph.operators()), ErrorKind::kBadInput, "the model has more");
+  for (uint32_t i = 1; i < stored.subgraphs()->size(); ++i) {
+    model.other_tensors += VectorLength(stored.subgraphs()->Get(i)->tensors());
+  }
   Unfolding unfolding(file.size());
   // Each use of a tensor may copy its name.
   const auto count_uses = [&](const std::vector<int32_t>& indices) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +45,8 @@ struct Operator {
   /// Empty if it is absent.
   ByteView option(size_t slot, size_t size) const;
   std::vector<int32_t> option_list(size_t slot) const;
+  /// The custom options as a FlexBuffer that holds one integer. Nothing if they are anything else.
+  std::optional<int64_t> custom_number() const;
 };
 
 struct Model {
@@ -53,6 +56,8 @@ struct Model {
   std::vector<int32_t> inputs;
   std::vector<int32_t> outputs;
   std::map<std::string, ByteView> metadata;
+  /// How many tensors the subgraphs after the first have. It is not written.
+  int64_t other_tensors = 0;
 };
 
 bool is_tflite(ByteView file);

@@ -26,6 +26,14 @@ bool is_zip(ByteView file) { return as_text(file).starts_with("PK\3\4"); }
 
 ZipReader::ZipReader(ByteView file) : archive_(open_archive(file), zip_discard), file_size_(file.size()) {}
 
+std::vector<std::string> ZipReader::names() const {
+  std::vector<std::string> list;
+  for (zip_int64_t i = 0; i < zip_get_num_entries(archive_.get(), 0); ++i) {
+    if (const char* name = zip_get_name(archive_.get(), i, 0); name != nullptr) list.emplace_back(name);
+  }
+  return list;
+}
+
 bool ZipReader::has(const std::string& name) const { return zip_name_locate(archive_.get(), name.c_str(), 0) >= 0; }
 
 Bytes ZipReader::read(const std::string& name) const {

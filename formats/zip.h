@@ -16,6 +16,7 @@ class ZipReader {
  public:
   explicit ZipReader(ByteView file);
 
+  std::vector<std::string> names() const;
   bool has(const std::string& name) const;
   Bytes read(const std::string& name) const;
 

@@ -12,16 +12,27 @@
 namespace tosafuzz::frontends {
 namespace {
 
-constexpr Rules kVelaRules{.rounds_dense_once = false,
-                           .has_double_factors = false,
-                           .has_double_tables = true,
-                           .adds_by_shifts = false,
-                           .rounds_sum_once = true};
-constexpr Rules kLitertRules{.rounds_dense_once = true,
-                             .has_double_factors = true,
-                             .has_double_tables = false,
-                             .adds_by_shifts = true,
-                             .rounds_sum_once = false};
+struct NamedRules {
+  std::string_view name;
+  Rules rules;
+};
+
+/// In the order of Rounding.
+constexpr auto kRules = std::to_array<NamedRules>({
+    {"vela", {.sigmoid_tables = SigmoidTables::kDouble, .rounds_sum_once = true}},
+    {"litert",
+     {.rounds_dense_once = true,
+      .has_double_products = true,
+      .has_double_rectifiers = true,
+      .sigmoid_tables = SigmoidTables::kSingle,
+      .adds_by_shifts = true}},
+    {"tflm",
+     {.has_double_products = true,
+      .sigmoid_tables = SigmoidTables::kFixedPoint,
+      .has_single_subtraction = true,
+      .has_single_softmax_tables = true,
+      .relu6_only_clamps = true}},
+});
 
 struct Recipe {
   Results (*lower)(const Site&);
@@ -95,7 +106,7 @@ class Lowerer {
  public:
   Lowerer(Network& network, Rounding rounding)
       : network_(network),
-        rules_(rounding == Rounding::kVela ? kVelaRules : kLitertRules),
+        rules_(kRules.at(static_cast<size_t>(rounding)).rules),
         values_(network.tensors.size(), -1) {}
 
   tosa::Graph run() && {
@@ -248,6 +259,22 @@ void check_ids(const Network& network) {
 }
 
 }  // namespace
+
+std::string_view name_of(Rounding rounding) { return kRules.at(static_cast<size_t>(rounding)).name; }
+
+Rounding rounding_named(std::string_view name) {
+  for (const Rounding rounding : kRoundings) {
+    if (name_of(rounding) == name) return rounding;
+  }
+  fail(ErrorKind::kBadInput, "the rounding is 'vela', 'litert' or 'tflm', not '{}'", name);
+}
+
+bool depends_on_rounding(LayerKind kind) {
+  using enum LayerKind;
+  constexpr std::array kKinds{kFullyConnected, kAdd,       kSub,   kMul,      kSum,  kRelu,   kRelu6,
+                              kReluN1To1,      kLeakyRelu, kPrelu, kLogistic, kTanh, kSoftmax};
+  return std::ranges::count(kKinds, kind) > 0;
+}
 
 Lowered lower(Network network, Rounding rounding) {
   check_ids(network);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <string_view>
 #include "frontends/network.h"
 #include "tosa/graph.h"
 
@@ -15,5 +17,13 @@ struct Lowered {
 /// Integer results are exact. Throws kBadInput for a network that makes no sense, or kUnsupported with all that it has
 /// no form for.
 Lowered lower(Network network, Rounding rounding = Rounding::kVela);
+
+inline constexpr std::array kRoundings{Rounding::kVela, Rounding::kLitert, Rounding::kTflm};
+/// "vela", "litert" or "tflm"
+std::string_view name_of(Rounding rounding);
+/// Throws kBadInput.
+Rounding rounding_named(std::string_view name);
+/// Whether the roundings can give different results for a layer of this kind.
+bool depends_on_rounding(LayerKind kind);
 
 }  // namespace tosafuzz::frontends

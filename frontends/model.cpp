@@ -38,7 +38,8 @@ bool read_inputs(const std::vector<std::string>& files, Network& network, Model&
     if (i < files.size()) {
       tosa::TensorType type = tosa_type_of(input);
       if (is_open) type.shape.front() = batch.value_or(tosa::kOpen);
-      const tosa::Tensor& given = model.inputs[i].emplace(tosa::read_tensor(files[i], type, input.type == kUint8));
+      const tosa::Tensor& given = model.inputs[i].emplace(
+          tosa::read_tensor(files[i], type, input.type == kUint8 ? tosa::Sign::kUnsigned : tosa::Sign::kSigned));
       if (is_open) batch = given.shape().front();
     }
     if (!is_open) continue;
@@ -96,6 +97,7 @@ Model load_model(const fs::path& path, const tosa::LoadOptions& options, Roundin
   Lowered lowered = with_context(path.string(), [&] { return lower(std::move(network), rounding); });
   with_context(path.string(), [&] { check_size(lowered.graph); });
   settle_shape_inputs(lowered.network, model);
+  model.is_sized_by_inputs = has_other_batch;
   if (has_other_batch) model.file = write_tflite(lowered.network);
   for (const TensorId id : lowered.network.outputs) model.output_types.push_back(lowered.network.tensors[id].type);
   model.expected.resize(model.output_types.size());
@@ -104,7 +106,10 @@ Model load_model(const fs::path& path, const tosa::LoadOptions& options, Roundin
 }
 
 tosa::Reading load_graph(const fs::path& path, const std::string& layout, Rounding rounding) {
-  return is_tflite_path(path) ? tosa::Reading{load_model(path, {}, rounding).graph} : tosa::load_graph(path, layout);
+  if (is_tflite_path(path)) return {load_model(path, {}, rounding).graph};
+  tosa::Reading reading = tosa::load_graph(path, layout);
+  refuse_draft_type_rows(reading);
+  return reading;
 }
 
 }  // namespace tosafuzz::frontends

@@ -105,12 +105,18 @@ std::string describe_options(const Options& o) {
 
 float TensorInfo::scale() const {
   if (quantization.scales.empty()) fail(ErrorKind::kBadInput, "'{}' has no scale", name);
+  if (std::ranges::adjacent_find(quantization.scales, std::not_equal_to()) != quantization.scales.end()) {
+    unsupported("a scale for each channel of a tensor that is no layer's weights");
+  }
   const float value = quantization.scales.front();
   if (!std::isfinite(value) || value <= 0) fail(ErrorKind::kBadInput, "'{}' has a scale of {}", name, value);
   return value;
 }
 
 int64_t TensorInfo::zero_point() const {
+  if (std::ranges::adjacent_find(quantization.zero_points, std::not_equal_to()) != quantization.zero_points.end()) {
+    unsupported("a zero point for each channel");
+  }
   const int64_t value = quantization.zero_points.empty() ? 0 : quantization.zero_points.front();
   if (type == kUint8 ? value < 0 || value > UINT8_MAX : !fits_signed(value, 8 * std::clamp(type.size, 1, 4))) {
     fail(ErrorKind::kBadInput, "'{}' has a zero point of {}, which {} does not hold", name, value, name_of(type));

@@ -19,6 +19,7 @@ struct StoredOptions : Options {
   int32_t input_count = 0;
   int32_t output_count = 0;
   uint8_t output_type = 0;
+  uint8_t bias_type = 0;
 };
 
 template <class... T>
@@ -52,14 +53,17 @@ std::map<LayerKind, OptionTable> make_option_tables() {
   const std::vector addition{field(0, &O::activation), field(1, &O::may_add_by_shifts, 1)};
   const OptionTable reducer{27, {field(0, &O::keeps_dimensions)}};
   return {
-      {kConv, window(1, {field(3, &O::activation), field(4, &O::dilation_x, 1), field(5, &O::dilation_y, 1)})},
+      {kConv, window(1, {field(3, &O::activation), field(4, &O::dilation_x, 1), field(5, &O::dilation_y, 1),
+                         field(6, &O::bias_type)})},
       {kDepthwiseConv, window(2, {field(3, &O::depth_multiplier), field(4, &O::activation), field(5, &O::dilation_x, 1),
                                   field(6, &O::dilation_y, 1)})},
       {kTransposeConv, window(49, {field(3, &O::activation)})},
       {kAveragePool, pool},
       {kMaxPool, pool},
       {kFullyConnected,
-       {8, {field(0, &O::activation), field(1, &O::has_shuffled_weights), field(2, &O::keeps_dimensions)}}},
+       {8,
+        {field(0, &O::activation), field(1, &O::has_shuffled_weights), field(2, &O::keeps_dimensions),
+         field(4, &O::bias_type)}}},
       {kBatchMatmul, {101, {field(0, &O::transposes_first), field(1, &O::transposes_second)}}},
       {kSoftmax, {9, {field(0, &O::factor)}}},
       {kLeakyRelu, {75, {field(0, &O::factor)}}},
@@ -98,19 +102,21 @@ const OptionTable& option_table(LayerKind kind) {
 Options read_options(const tflite::Operator& op) {
   const OptionTable& table = option_table(LayerKind{op.code});
   StoredOptions options;
-  if (table.tag == 0 || op.options_tag != table.tag) return options;
+  // Without its table, the runtimes give an operator zeros for all options, and not the schema's defaults.
+  const bool has_table = op.options_tag == table.tag;
   for (const Field& each : table.fields) {
     std::visit(
         [&]<class T>(T StoredOptions::* member) {
           using Stored = std::conditional_t<sizeof(T) == 1, uint8_t, T>;
-          const ByteView bytes = op.option(each.slot, sizeof(T));
-          options.*member =
-              static_cast<T>(bytes.empty() ? static_cast<Stored>(each.fallback) : load<Stored>(bytes.data()));
+          const ByteView bytes = has_table ? op.option(each.slot, sizeof(T)) : ByteView();
+          options.*member = static_cast<T>(bytes.empty() ? static_cast<Stored>(has_table ? each.fallback : 0)
+                                                         : load<Stored>(bytes.data()));
         },
         each.member);
   }
   if (options.padding > Padding::kValid) fail(ErrorKind::kBadInput, "an operator has an unknown kind of padding");
-  if (table.has_list) options.list = op.option_list(0);
+  if (table.has_list && has_table) options.list = op.option_list(0);
+  options.has_32_bit_sums = options.bias_type == tflite::code_of(kInt32);
   return options;
 }
 
@@ -131,8 +137,12 @@ StoredOptions stored_options(const Network& network, const Layer& layer) {
     unsupported("NCHW, explicit padding or counted padding in a .tflite file");
   }
   const TensorInfo& result = network.tensors[layer.outputs.front()];
-  StoredOptions stored{o, 0, static_cast<int32_t>(layer.inputs.size()), static_cast<int32_t>(layer.outputs.size()),
-                       tflite::code_of(result.type)};
+  StoredOptions stored{o,
+                       0,
+                       static_cast<int32_t>(layer.inputs.size()),
+                       static_cast<int32_t>(layer.outputs.size()),
+                       tflite::code_of(result.type),
+                       o.has_32_bit_sums ? tflite::code_of(kInt32) : uint8_t{0}};
   if (layer.kind == LayerKind::kDepthwiseConv) {
     stored.depth_multiplier = static_cast<int32_t>(result.shape.back() / network.tensors[layer.inputs[0]].shape.back());
   }
@@ -182,6 +192,7 @@ Bytes write_tflite(const Network& network) {
           .options_tag = table.tag};
     if (table.has_list) op.list_to_write = options.list;
     for (const Field& each : table.fields) {
+      if (each.member == field(0, &StoredOptions::bias_type).member && options.bias_type == 0) continue;
       op.options.resize(std::max(op.options.size(), each.slot + 1));
       op.options[each.slot] = std::visit(
           [&](auto member) {

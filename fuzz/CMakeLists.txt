@@ -5,6 +5,11 @@ tosafuzz_library(fuzz
   PRIVATE ${TOSAFUZZ_XXHASH})
 target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
+if(TOSAFUZZ_TESTS)
+  add_executable(tosafuzz_survey survey.cpp)
+  target_link_libraries(tosafuzz_survey PRIVATE tosafuzz_fuzz)
+endif()
+
 if(TOSAFUZZ_LIBFUZZER)
   add_library(parser_entries OBJECT parsers.cpp)
   target_link_libraries(parser_entries PUBLIC tosafuzz_fuzz)

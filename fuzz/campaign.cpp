@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/workplace.h"
@@ -11,7 +12,9 @@
 #include "fuzz/examiner.h"
 #include "fuzz/ledger.h"
 #include "reports/portrait.h"
+#include "reports/result_files.h"
 #include "reports/times.h"
+#include "triage/bug_report.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -124,6 +127,27 @@ class Runner {
   bool is_cut_short_ = false;
 };
 
+/// Moves all of an earlier campaign aside, where it can still be resumed. Known faults that are among its findings
+/// follow.
+void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<KnownFault> known) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  for (KnownFault& fault : known) fault.folder = fs::weakly_canonical(fault.folder, error);
+  formats::SetAside earlier(out);
+  for (const std::string_view name : reports::kResultFiles) earlier.move(name);
+  for (const char* name : {"checkpoint", "cases"}) earlier.move(fs::path(formats::kPrivateFolder) / name);
+  if (!earlier.folder().empty()) earlier.move(settings_file_in({}));
+  const std::vector<fs::directory_entry> entries(fs::directory_iterator(out / "findings", error), {});
+  for (const fs::directory_entry& entry : entries) {
+    if (formats::path_exists(entry.path() / triage::kFindingFile)) earlier.move("findings" / entry.path().filename());
+  }
+  fs::remove(out / "findings", error);  // If it is empty.
+  for (KnownFault& fault : known) {
+    if (formats::path_exists(fault.folder)) continue;
+    fault.folder = earlier.folder() / fault.folder.lexically_relative(fs::weakly_canonical(out, error));
+  }
+}
+
 Ledger begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
   reports::save_known_portraits(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
   const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
@@ -138,13 +162,22 @@ std::filesystem::path settings_file_in(const std::filesystem::path& out) {
 }
 
 Summary run_campaign(const Campaign& campaign) {
-  const formats::Workplace workplace(campaign.out);
   const Checkpoints checkpoints(campaign);
+  if (!campaign.resume || !checkpoints.exists()) reports::refuse_foreign_files(campaign.out);
+  if (campaign.resume && !checkpoints.exists() && formats::path_exists(campaign.out / "summary.json")) {
+    fail(ErrorKind::kBadInput,
+         "{}: cannot resume, since the results there have no checkpoint in {}/; without --resume, a new campaign sets "
+         "them aside",
+         campaign.out.string(), formats::kPrivateFolder);
+  }
+  const formats::Workplace workplace(campaign.out);
   std::optional<nlohmann::json> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
-  std::vector<KnownFault> known = earlier ? std::vector<KnownFault>() : read_known(campaign.known);
+  std::vector<KnownFault> known = earlier ? std::vector<KnownFault>() : read_known(campaign.known, campaign.out);
   try {
     // Before anything slow, so that a resume after an early death is of this campaign and no other.
-    if (!earlier) checkpoints.discard();
+    if (!earlier) set_earlier_campaign_aside(campaign.out, known);
+    formats::SetAside foreign(campaign.out);
+    for (const std::string_view name : reports::foreign_files_in(campaign.out)) foreign.move(name);
     formats::write_file(settings_file_in(campaign.out), as_bytes(campaign.settings));
     for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();
 

@@ -33,8 +33,6 @@ struct Campaign {
   std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
   std::vector<std::filesystem::path> known;
-  /// For the commands that repeat a finding.
-  std::string program = "tosafuzz";
   targets::WorkerLimits limits;
   /// Called after each case.
   std::function<void(const Summary&)> progress = [](const Summary&) {};
@@ -45,8 +43,9 @@ struct Campaign {
   size_t target_index(uint64_t position) const { return position % targets.size(); }
 };
 
-/// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings. Throws kBadInput if
-/// another campaign is using `out`, or if the one to resume had other settings.
+/// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings. An earlier campaign's
+/// results there are set aside. Throws kBadInput if another campaign is using `out`, if a file there would be
+/// overwritten, or if the campaign to resume had other settings or has lost its checkpoint.
 Summary run_campaign(const Campaign& campaign);
 
 /// Where a campaign with this `out` keeps its settings.

@@ -41,9 +41,8 @@ std::string support_digest(const targets::Target& target, const Recipe& recipe) 
 
 std::string without_paths(std::string_view target) {
   std::string text(targets::program_of(target));
-  for (const auto part : std::views::split(targets::pairs_in(target), ',')) {
-    const std::string_view pair(part);
-    if (!pair.starts_with("path=") && !pair.starts_with("supports=")) text += fmt::format(",{}", pair);
+  for (const auto& [key, value] : targets::split_pairs(targets::pairs_in(target))) {
+    if (key != "path" && key != "supports") text += fmt::format(",{}={}", key, value);
   }
   return text;
 }
@@ -99,7 +98,7 @@ void Checkpoints::save(nlohmann::json state) const {
 }
 
 std::optional<nlohmann::json> Checkpoints::load() const {
-  if (!formats::path_exists(file_)) return std::nullopt;
+  if (!exists()) return std::nullopt;
   nlohmann::json stored = read_sealed(file_);
   for (const auto& [key, now] : identity_.items()) {
     if (const nlohmann::json& then = stored["identity"][key]; then != now) {
@@ -111,13 +110,6 @@ std::optional<nlohmann::json> Checkpoints::load() const {
   return std::move(stored["state"]);
 }
 
-void Checkpoints::discard() const {
-  std::error_code ignored;
-  fs::remove(file_, ignored);
-  fs::remove_all(case_store_in(out_), ignored);
-  for (const char* name : {"summary.json", "coverage.json", "timing.json", "junit.xml", "summary.md", "index.html"}) {
-    fs::remove(out_ / name, ignored);
-  }
-}
+bool Checkpoints::exists() const { return formats::path_exists(file_); }
 
 }  // namespace tosafuzz::fuzz

@@ -25,8 +25,7 @@ class Checkpoints {
   void save(nlohmann::json state) const;
   /// Nothing if there is none. Throws kBadInput if it is damaged, or of a campaign that would make other cases.
   std::optional<nlohmann::json> load() const;
-  /// Removes any earlier campaign's, with the files that belong to it.
-  void discard() const;
+  bool exists() const;
 
  private:
   std::filesystem::path out_;

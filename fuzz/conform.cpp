@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "formats/earlier.h"
 #include "formats/json.h"
 #include "tosa/case.h"
 #include "triage/judge.h"
@@ -23,9 +24,13 @@ int64_t& counter_for(RowResult& row, const triage::Outcome& outcome) {
   }
 }
 
-RowResult sweep_row(const Sweep& settings, generators::Form form) {
+std::string folder_name_of(generators::Form form) {
   std::string name = name_of(generators::Feature::of(form));
   std::ranges::replace(name, ' ', '-');
+  return name;
+}
+
+RowResult sweep_row(const Sweep& settings, generators::Form form) {
   // A row's cases do not depend on which other rows are swept.
   const uint64_t seed = formats::derive_seed(formats::derive_seed(settings.seed, static_cast<uint64_t>(form.op)),
                                              form.row - info(form.op).rows.data());
@@ -38,10 +43,13 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
     targets::allow_more_time(targets::kAnyTime);
     const triage::Outcome outcome = judge_and_confirm(*settings.target, test, settings.limits);
     const std::string_view before = number == 0 ? "" : row.status();
+    // That is no refusal of the row, and would make the table lie.
+    if (outcome.reason.ends_with(targets::kCannotStart)) targets::report_machine_trouble(outcome.detail);
     ++counter_for(row, outcome);
     if (row.status() == before) continue;
     row.detail = outcome.detail.empty() ? outcome.reason : outcome.detail;
-    if (outcome.failed() && settings.out) tosa::save_case(*settings.out / name, test.graph, test.inputs, test.expected);
+    if (outcome.failed() && settings.out)
+      tosa::save_case(*settings.out / folder_name_of(form), test.graph, test.inputs, test.expected);
   }
   return row;
 }
@@ -51,6 +59,10 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
 std::vector<RowResult> sweep(const Sweep& settings) {
   settings.target->prepare_variants();
   const std::vector<generators::Form>& forms = settings.rows.forms;
+  if (settings.out) {
+    formats::SetAside earlier(*settings.out);
+    for (const generators::Form form : forms) earlier.move(folder_name_of(form));
+  }
   std::vector<RowResult> rows;
   run_in_workers({.wanted = [&](uint64_t i) { return i < forms.size(); },
                   .work =

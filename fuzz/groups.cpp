@@ -7,7 +7,9 @@
 #include "formats/json.h"
 #include "formats/workplace.h"
 #include "fuzz/checkpoint.h"
+#include "reports/run.h"
 #include "triage/bug_report.h"
+#include "triage/notes.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -28,8 +30,7 @@ int64_t bytes_below(const fs::path& folder) {
 
 }  // namespace
 
-Groups::Groups(std::vector<KnownFault> known, fs::path out, std::string program)
-    : known_(std::move(known)), out_(std::move(out)), program_(std::move(program)) {
+Groups::Groups(std::vector<KnownFault> known, fs::path out) : known_(std::move(known)), out_(std::move(out)) {
   for (size_t i = 0; i < known_.size(); ++i) {
     if (known_[i].status == KnownFault::Status::kFixed) continue;
     known_index_.push_back(i);
@@ -45,12 +46,12 @@ nlohmann::json Groups::pack() const {
   return json;
 }
 
-Groups Groups::unpack(const nlohmann::json& packed, fs::path out, std::string program) {
+Groups Groups::unpack(const nlohmann::json& packed, fs::path out) {
   std::vector<KnownFault> known;
   for (const nlohmann::json& each : packed.at("known")) {
     known.push_back({triage::unpack_finding(each.at(0)), each.at(1)});
   }
-  Groups groups(std::move(known), std::move(out), std::move(program));
+  Groups groups(std::move(known), std::move(out));
   groups.all_ = triage::unpack_findings(packed.at("all"));
   for (const nlohmann::json& each : packed.at("variants")) {
     const size_t index = each.at(0);
@@ -106,8 +107,22 @@ void Groups::add_variant(size_t index, Finding variant) {
   changed_.insert(index);
 }
 
+fs::path Groups::receipt_for(const fs::path& readme) const {
+  return case_store_in(out_) / ("readme-" + reports::fingerprint_of(as_text(formats::read_file(readme))));
+}
+
+void Groups::keep_users_files(const fs::path& from, const fs::path& to) const {
+  triage::keep_notes(from, to);
+  for (const fs::path& name : formats::files_below(from)) {
+    if (name.filename() != "README.md" || !triage::is_report_file(name) ||
+        formats::path_exists(receipt_for(from / name)))
+      continue;
+    triage::keep_note(from / name, (to / name).replace_filename("README.edited.md"));
+  }
+}
+
 void Groups::write_folder(size_t index) {
-  Finding& group = all_[index];
+  const Finding& group = all_[index];
   const fs::path staging = formats::fresh_staging_folder(out_);
   int64_t kept = 0;
   for (const Finding& variant : variants_[index]) {
@@ -116,15 +131,14 @@ void Groups::write_folder(size_t index) {
     const fs::path below = stands_for_group ? fs::path() : fs::path(triage::kVariantsFolder) / finding.variant;
     finding.name = group.name;
     if (stands_for_group) finding.npus = group.npus;
-    finding.repeat = triage::repeat_command(program_, stands_for_group ? folder_of(group) : folder_of(group) / below,
-                                            finding.target);
-    if (stands_for_group) group.repeat = finding.repeat;
     save_report(staging / below, finding, test);
+    formats::write_file(receipt_for(staging / below / "README.md"), {});
     std::error_code ignored;
     kept += static_cast<int64_t>(fs::file_size(file_of(variant), ignored));
   }
   save_finding(staging, group);
   bytes_[index] = kept + bytes_below(staging);
+  keep_users_files(folder_of(group), staging);
   formats::replace_folder(staging, folder_of(group));
 }
 
@@ -153,6 +167,8 @@ void Groups::finish() {
     const auto is_cover = [&](const Finding& other) { return other.count >= 0 && covers(other.key, covered.key); };
     const size_t cover = std::ranges::find_if(all_, is_cover) - all_.begin();
     if (cover == all_.size()) continue;
+    keep_users_files(folder_of(covered),
+                     cover >= known_count() ? folder_of(all_[cover]) : out_ / "notes" / covered.name);
     all_[cover].count += std::exchange(all_[index].count, kMerged);
     all_[cover].npus.insert(covered.npus.begin(), covered.npus.end());
     for (const triage::Trigger& trigger : covered.triggers) add_trigger(all_[cover], trigger);

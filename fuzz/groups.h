@@ -16,12 +16,12 @@ class Groups {
   /// So that a broken target cannot fill the disk, further ones count for the last.
   static constexpr size_t kMostNew = 2000;
 
-  /// `out` is the campaign's folder. `program` is how the commands that repeat a finding call tosafuzz.
-  Groups(std::vector<KnownFault> known, std::filesystem::path out, std::string program);
+  /// `out` is the campaign's folder.
+  Groups(std::vector<KnownFault> known, std::filesystem::path out);
 
   nlohmann::json pack() const;
   /// The next publish() writes every folder again.
-  static Groups unpack(const nlohmann::json& packed, std::filesystem::path out, std::string program);
+  static Groups unpack(const nlohmann::json& packed, std::filesystem::path out);
 
   /// It only ever grows at the end, and so does each one's list of triggers.
   const std::vector<triage::Finding>& all() const { return all_; }
@@ -51,6 +51,10 @@ class Groups {
   void add_variant(size_t index, triage::Finding variant);
   std::filesystem::path folder_of(const triage::Finding& group) const { return out_ / "findings" / group.name; }
   std::filesystem::path file_of(const triage::Finding& variant) const;
+  /// An empty file that says that the campaign has written a README.md with this one's contents.
+  std::filesystem::path receipt_for(const std::filesystem::path& readme) const;
+  /// Copies what a user has put into a group's folder, or has written into its README.md.
+  void keep_users_files(const std::filesystem::path& from, const std::filesystem::path& to) const;
   void write_folder(size_t index);
 
   std::vector<KnownFault> known_;
@@ -61,7 +65,6 @@ class Groups {
   std::map<size_t, int64_t> bytes_;
   std::map<size_t, size_t> published_;  // A hash of each finding.json.
   std::filesystem::path out_;
-  std::string program_;
 };
 
 }  // namespace tosafuzz::fuzz

@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "fuzz/replay.h"
@@ -32,20 +33,47 @@ std::pair<Status, std::vector<Bytes>> status_of(const fs::path& folder, const tr
   return {status, {}};
 }
 
+std::vector<KnownFault> findings_in(const fs::path& path) {
+  std::vector<KnownFault> known;
+  for (const fs::path& found : tosa::find_cases(path)) {
+    const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
+    // A variant belongs to its group, unless it is asked for by itself.
+    if (folder != path && folder.parent_path().filename() == triage::kVariantsFolder) continue;
+    known.push_back({.finding = triage::load_finding(folder), .folder = folder});
+  }
+  return known;
+}
+
+/// Where the campaigns that were set aside have what `path` named in their time, the newest first.
+std::vector<fs::path> earlier_places_of(const fs::path& path, const fs::path& out) {
+  std::error_code error;
+  const fs::path below = fs::weakly_canonical(path, error).lexically_relative(fs::weakly_canonical(out, error));
+  const bool is_in_out = !out.empty() && !below.empty() && *below.begin() == "findings";
+  std::vector<fs::path> places;
+  for (const fs::path& folder : formats::earlier_folders_in(is_in_out ? out : path)) {
+    const fs::path place = is_in_out ? folder / below : folder;
+    if (formats::path_exists(folder / "summary.json") && formats::path_exists(place)) places.push_back(place);
+  }
+  return places;
+}
+
 }  // namespace
 
 std::string_view name_of(Status status) {
   return std::to_array<std::string_view>({"fails", "fixed", "not_checked"}).at(static_cast<size_t>(status));
 }
 
-std::vector<KnownFault> read_known(std::span<const fs::path> paths) {
+std::vector<KnownFault> read_known(std::span<const fs::path> paths, const fs::path& out) {
   std::vector<KnownFault> known;
-  for (const fs::path& path : paths) {
-    for (const fs::path& found : tosa::find_cases(path)) {
-      const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
-      // A variant belongs to its group, unless it is asked for by itself.
-      if (folder != path && folder.parent_path().filename() == triage::kVariantsFolder) continue;
-      known.push_back({.finding = triage::load_finding(folder), .folder = folder});
+  for (const fs::path& given : paths) {
+    const std::vector<fs::path> earlier = earlier_places_of(given, out);
+    if (earlier.empty() || formats::path_exists(given))
+      std::ranges::move(findings_in(given), std::back_inserter(known));
+    for (const fs::path& place : earlier) {
+      for (KnownFault& fault : findings_in(place)) {
+        const auto is_same = [&](const KnownFault& other) { return other.finding.name == fault.finding.name; };
+        if (std::ranges::none_of(known, is_same)) known.push_back(std::move(fault));
+      }
     }
   }
   return known;

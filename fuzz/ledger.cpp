@@ -32,7 +32,7 @@ auto counts_in(auto& s) {
 uint64_t cases_behind(uint64_t position) { return last_update(position - std::min<uint64_t>(position / 4, 16384)); }
 
 Ledger::Ledger(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds)
-    : campaign_(campaign), groups_(std::move(known), campaign.out, campaign.program) {
+    : campaign_(campaign), groups_(std::move(known), campaign.out) {
   describe_campaign();
   summary_.timing = {checking_seconds, checking_seconds};
   update_feedback();
@@ -40,7 +40,7 @@ Ledger::Ledger(const Campaign& campaign, std::vector<KnownFault> known, double c
 
 Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
     : campaign_(campaign),
-      groups_(Groups::unpack(packed.at("groups"), campaign.out, campaign.program)),
+      groups_(Groups::unpack(packed.at("groups"), campaign.out)),
       coverage_(packed.at("coverage").get<decltype(coverage_)>()),
       covered_(packed.at("covered").get<decltype(covered_)>()) {
   describe_campaign();

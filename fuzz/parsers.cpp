@@ -80,7 +80,7 @@ bool feed_graph(const Result<tosa::Graph>& graph) {
 std::vector<npu_sim::Command> disassembled(const npu_sim::Payload& payload) {
   std::vector<npu_sim::Command> commands = npu_sim::decode_commands(payload.commands);
   for (const npu_sim::Command& command : commands) {
-    for (const npu_sim::Product product : {npu_sim::Product::kU55, npu_sim::Product::kU85}) {
+    for (const npu_sim::Product product : {npu_sim::Product::kU65, npu_sim::Product::kU85}) {
       insist(!disassemble(command, product).empty(), "no text");
     }
   }
@@ -88,7 +88,7 @@ std::vector<npu_sim::Command> disassembled(const npu_sim::Payload& payload) {
 }
 
 bool sets_a_large_size(const npu_sim::Command& command) {
-  const std::string_view name = name_of(npu_sim::Code{command.code}, npu_sim::Product::kU55);
+  const std::string_view name = name_of(npu_sim::Code{command.code}, npu_sim::Product::kU65);
   return name.ends_with("_M1") && command.parameter >= (name.starts_with("KERNEL") ? 12 : 64);
 }
 

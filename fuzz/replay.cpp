@@ -68,7 +68,12 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
     return oracle_disagrees(text->starts_with("output") ? "against the case's own files, the oracle's " + *text
                                                         : *text);
   }
-  return run_on_target(test, target, limits, scrutiny);
+  Outcome outcome = run_on_target(test, target, limits, scrutiny);
+  if (!stored.has_all_inputs() && outcome.kind != Kind::kSkipped) {
+    outcome.detail +=
+        fmt::format("{}the case lacks inputs, which were drawn from seed 0", outcome.detail.empty() ? "" : "; ");
+  }
+  return outcome;
 }
 
 struct ReplayPlan {

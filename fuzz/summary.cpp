@@ -85,17 +85,18 @@ void to_json(nlohmann::json& json, const Timing& timing) {
 
 void to_json(nlohmann::json& json, const Summary& summary) {
   const std::string digest = fmt::format("{:016x}", summary.digest);
-  const reports::ShardResult shard{summary.campaign,
-                                   summary.seed,
-                                   static_cast<int64_t>(summary.shard.index),
-                                   static_cast<int64_t>(summary.shard.count),
-                                   summary.cases,
-                                   digest,
-                                   summary.interrupted,
-                                   summary.targets,
-                                   summary.releases};
+  reports::ShardResult shard{summary.campaign,
+                             summary.seed,
+                             static_cast<int64_t>(summary.shard.index),
+                             static_cast<int64_t>(summary.shard.count),
+                             summary.cases,
+                             digest,
+                             summary.interrupted,
+                             summary.targets,
+                             summary.releases};
+  shard.hide_folders();
   json = {{"format", kSummaryFormat},           {"seed", summary.seed},
-          {"targets", summary.targets},         {"cases", summary.cases},
+          {"targets", shard.targets},           {"cases", summary.cases},
           {"compared", summary.compared},       {"seconds", summary.seconds},
           {"interrupted", summary.interrupted}, {"skipped", summary.skipped},
           {"failed", summary.failed},           {"stages", reports::stages_json(summary.stages)},
@@ -138,8 +139,7 @@ std::string to_text(const Summary& summary) {
   if (summary.findings.size() > kMostShown) {
     text += fmt::format("  and {} more\n", summary.findings.size() - kMostShown);
   }
-  return text +
-         fmt::format("each has a README.md. To repeat the first:\n  {}\n", printable(summary.findings.front().repeat));
+  return text;
 }
 
 }  // namespace tosafuzz::fuzz

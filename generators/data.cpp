@@ -171,13 +171,16 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
   return uniform_tensor(seed, std::move(type), range);
 }
 
+Tensor drawn_input(const TensorType& type, size_t index, uint64_t seed) {
+  const bool is_wide = info(type.dtype).bits > 16 && !info(type.dtype).is_float;
+  return uniform_tensor(formats::derive_seed(seed, index), type, full_range(is_wide ? DType::kInt16 : type.dtype));
+}
+
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
   std::vector<Tensor> inputs;
   for (const std::optional<Tensor>& input : stored.inputs) {
-    const TensorType& type = stored.graph.type(stored.graph.inputs[inputs.size()]);
-    const ValueRange range =
-        full_range(info(type.dtype).bits > 16 && !info(type.dtype).is_float ? DType::kInt16 : type.dtype);
-    inputs.push_back(input ? *input : uniform_tensor(formats::derive_seed(seed, inputs.size()), type, range));
+    const size_t index = inputs.size();
+    inputs.push_back(input ? *input : drawn_input(stored.graph.type(stored.graph.inputs[index]), index, seed));
   }
   return inputs;
 }

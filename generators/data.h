@@ -33,8 +33,10 @@ Tensor uniform_tensor(uint64_t seed, TensorType type, ValueRange range);
 /// Values within `range`, of the given kind.
 Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values values);
 
-/// The stored inputs of a case, with values from `seed` for those that it lacks. Wide types get only 16 bits, so that
-/// arithmetic on them is likely to stay predictable.
+/// Values for an input that is not given. Wide types get only 16 bits, so that arithmetic on them is likely to stay
+/// predictable.
+Tensor drawn_input(const TensorType& type, size_t index, uint64_t seed);
+/// The stored inputs of a case, with drawn ones for those that it lacks.
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed);
 
 /// Whether a tensor could hide faults before it, because it is constant, or nearly so, or mostly saturated or not

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <vector>
+#include "npu_sim/isa/commands.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -67,7 +68,6 @@ std::string region_name(int index);
 /// "bytes 0x10 to 0x1f of region 1", with a count if the set has gaps. It must not be empty.
 std::string describe(const ByteSet& bytes);
 
-inline constexpr int kRegionCount = 8;
 /// Stands for the NPU's own memory: SHRAM on the U55 and U65, the tables on the U85.
 inline constexpr int kInternalRegion = kRegionCount;
 

@@ -70,8 +70,9 @@ bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMet
     return taken;
   } else {
     if (machine.options.trace) machine.options.trace(machine.place_of(command));
-    if (code == Code::kKernelWait) pipeline.wait_for_kernels(command.parameter);
-    if (code == Code::kDmaWait) pipeline.wait_for_dmas(command.parameter);
+    const Product product = machine.npu.product;
+    if (code == Code::kKernelWait) pipeline.wait_for_kernels(field::kernel_wait_count(product).get(command.parameter));
+    if (code == Code::kDmaWait) pipeline.wait_for_dmas(field::dma_wait_count(product).get(command.parameter));
   }
   return false;
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "npu_sim/conditions.h"
 #include "npu_sim/isa/rules.h"
 #include "npu_sim/modes.h"
 
@@ -27,8 +28,10 @@ struct Evidence {
   /// In the order of the run, and at most one for each rule and command.
   std::vector<Hazard> hazards;
   RuleSet relied;
-  /// Those of `relied` that have one plausible alternative, which Options::denied selects.
-  RuleSet deniable;
+  /// Empty unless Options::varied is set.
+  Conditions conditions;
+  /// Whether an alternative of the kind "the results are others" was taken.
+  bool is_spoilt = false;
   ModeUse modes;
 
   void add(Hazard hazard);

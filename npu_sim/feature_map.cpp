@@ -100,8 +100,10 @@ std::vector<T> values_of(const Region& region, const FeatureMap& map) {
 
 void decode_tiles(Machine& machine, const MapRegisters& names, FeatureMap& map) {
   const Registers& registers = machine.registers;
+  const Address start = machine.base(names.region);
+  map.region = start.region;
   const auto base = [&](int tile) {
-    map.bases[tile] = machine.address(names.base0 + tile);
+    map.bases[tile] = start.offset + machine.address(names.base0 + tile);
     machine.require_aligned(map.bases[tile], map.bricks ? kBrickDepth : map.bytes,
                             name_of(names.base0 + tile, machine.npu.product));
   };
@@ -213,7 +215,6 @@ FeatureMap decode_type(const Machine& machine, const MapRegisters& names, const 
 FeatureMap decode_map(Machine& machine, const MapRegisters& names, const Extent& extent) {
   FeatureMap map = decode_type(machine, names, extent);
   if (extent.size() == 0) return map;
-  map.region = machine.registers.region(names.region);
   decode_tiles(machine, names, map);
   decode_strides(machine, names, map);
   return map;

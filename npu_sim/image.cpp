@@ -5,6 +5,7 @@
 
 #include "formats/limits.h"
 #include "kernels/windows.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim {
 namespace {
@@ -141,7 +142,8 @@ Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, 
   };
   std::vector<int32_t> stored =
       read_map<int32_t>(machine, ifm, {needed(window.rows), needed(window.columns), {0, depth}});
-  if (window.upscale == Upscale::kNone) return {window, depth, std::move(stored)};
+  if (window.upscale == Upscale::kNone)
+    return vary_padding(machine, {window, depth, std::move(stored)}, ifm.zero_point);
 
   Image image{window, depth, std::vector<int32_t>(window.rows.input * window.columns.input * depth)};
   const int64_t step = window.upscale == Upscale::kZeros ? 2 : 1;
@@ -151,7 +153,7 @@ Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, 
                   &image.values[(y * window.columns.input + x) * depth]);
     }
   }
-  return image;
+  return vary_padding(machine, std::move(image), ifm.zero_point);
 }
 
 Image rows_of(const Image& image, Interval outputs) {
@@ -196,14 +198,15 @@ bool have_one_narrow_type(const FeatureMap& ifm, const FeatureMap& ofm) {
   return ifm.bytes <= 2 && ifm.bytes == ofm.bytes && ifm.is_signed == ofm.is_signed && ifm.zero_point == ofm.zero_point;
 }
 
-std::vector<int64_t> window_averages(const Image& image) {
+std::vector<int64_t> window_averages(Machine& machine, const Image& image) {
+  const bool ties_go_up = machine.varies("rounding", "ties of the division");
   std::vector<int64_t> sums = window_sums(image);
   for (int64_t at = 0; at < image.window.pixels(); ++at) {
     int64_t count = 0;
     image.for_each_tap(at, [&](const int32_t*, int64_t) { ++count; });
     if (count == 0) refuse_empty_window();
     for (int64_t& sum : std::span(sums).subspan(at * image.depth, image.depth)) {
-      sum = (2 * sum + (sum < 0 ? -count : count)) / (2 * count);
+      sum = (2 * sum + (sum < 0 ? (ties_go_up ? 1 : 0) - count : count)) / (2 * count);
     }
   }
   return sums;

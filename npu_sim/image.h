@@ -56,7 +56,7 @@ bool have_one_narrow_type(const FeatureMap& ifm, const FeatureMap& ofm);
 
 std::vector<int64_t> window_sums(const Image& image);
 /// The sums divided by the number of positions that are not padding, with ties away from zero.
-std::vector<int64_t> window_averages(const Image& image);
+std::vector<int64_t> window_averages(Machine& machine, const Image& image);
 /// REDUCE_SUM: the sum of each pixel's channels.
 std::vector<int64_t> depth_sums(const Image& image, int64_t ofm_depth);
 

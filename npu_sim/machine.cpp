@@ -1,5 +1,7 @@
 #include "npu_sim/machine.h"
 
+#include <utility>
+
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/u85_commands.h"
 
@@ -46,10 +48,24 @@ ByteView Machine::read(int index, int64_t offset, int64_t size, std::string_view
   return view;
 }
 
+bool Machine::takes_alternative(const std::string& condition) {
+  evidence_.conditions.insert(condition);
+  return options.varied && options.varied->contains(condition);
+}
+
 bool Machine::assume(Rule rule) {
   rely_on(rule);
-  evidence_.deniable.add(rule);
-  return options.denied != rule;
+  return !lists_conditions() || !takes_alternative(std::string(info(rule).name));
+}
+
+bool Machine::varies(std::string_view field, std::string_view value) {
+  return lists_conditions() && takes_alternative(fmt::format("{}, {}: {}", operation_, field, value));
+}
+
+void Machine::spoil(std::span<int64_t> results) {
+  if (!std::exchange(spoils_, false)) return;
+  evidence_.is_spoilt = true;
+  for (int64_t& value : results) value = ~value;
 }
 
 void Machine::report(Rule rule, std::string_view message, const Command* other) {

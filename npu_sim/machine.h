@@ -34,6 +34,7 @@ class Registers {
   int32_t value(Code code, bool is_signed) const {
     return static_cast<int32_t>(is_signed ? sign_extend(parameter(code), 16) : parameter(code));
   }
+  /// The number in a REGION register. Machine::base() says where that region starts.
   int region(Code code) const { return static_cast<int>(field::kRegionIndex.get(parameter(code))); }
 
  private:
@@ -62,6 +63,8 @@ class Machine {
 
   /// One of the memory's, or kInternalRegion.
   Region& region(int index) { return index == kInternalRegion ? internal() : memory_[index]; }
+  /// Where the region that a REGION register names starts. Two regions may be parts of the same memory.
+  Address base(Code region_register) const { return memory_[registers.region(region_register)].base(); }
   /// An offset or a length: 32 bits on the U55, 40 on the others.
   int64_t address(Code code);
   /// Strides are as wide, and signed: a reversed map has negative ones.
@@ -78,6 +81,18 @@ class Machine {
   void note_modes() { npu_sim::note_modes(evidence_.modes, npu.product, command, registers); }
   /// Relies on a rule that has one plausible alternative. Returns false if this run is to take that alternative.
   bool assume(Rule rule);
+
+  // The rest of this group does nothing unless Options::varied is set. See conditions.h.
+
+  bool lists_conditions() const { return options.varied.has_value(); }
+  /// Names the operation that the next conditions belong to.
+  void begin_conditions(std::string operation) { operation_ = std::move(operation); }
+  /// Meets a condition. Returns true if this run is to take its alternative.
+  bool varies(std::string_view field, std::string_view value);
+  /// Meets a condition for which no one alternative is plausible. Its alternative is that the results are others.
+  void meet(std::string_view field, std::string_view value) { spoils_ = varies(field, value) || spoils_; }
+  /// Inverts the results that are about to be stored, if meet() has asked for other ones.
+  void spoil(std::span<int64_t> results);
 
   /// Records that the command breaks a rule, alone or together with `other`.
   void report(Rule rule, std::string_view message, const Command* other = nullptr);
@@ -104,11 +119,14 @@ class Machine {
 
  private:
   Region& internal();
+  bool takes_alternative(const std::string& condition);
 
   Memory& memory_;
   /// Every stream seen writes all cores' SHRAM alike, so one copy stands for them. It is made when it is first used.
   std::optional<Region> internal_;
   Evidence& evidence_;
+  std::string operation_;
+  bool spoils_ = false;
 };
 
 }  // namespace tosafuzz::npu_sim

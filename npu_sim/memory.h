@@ -10,6 +10,12 @@
 
 namespace tosafuzz::npu_sim {
 
+/// An offset in a region.
+struct Address {
+  int region = 0;
+  int64_t offset = 0;
+};
+
 /// Bytes that a stream addresses by offset, and which of them have been written. An access outside them throws
 /// kBadStream.
 class Region {
@@ -21,6 +27,10 @@ class Region {
   static Region of_constants(int index, ByteView bytes);
   /// Memory that nothing has written yet. Zeros would let a stream that reads it pass by luck.
   static Region of_noise(int index, int64_t size, uint64_t seed);
+
+  /// Where the region's base address points: at its own first byte, unless it is bound to a place in another region.
+  Address base() const { return base_.value_or(Address{index_, 0}); }
+  void bind(std::optional<Address> base) { base_ = base; }
 
   ByteView contents() const { return constants_.value_or(bytes_); }
 
@@ -63,6 +73,7 @@ class Region {
   Bytes bytes_;
   Bytes unwritten_;                    // 1 for each such byte, or empty if there has never been one.
   std::optional<ByteView> constants_;  // In place of `bytes_`.
+  std::optional<Address> base_;
 };
 
 using Memory = std::array<Region, kRegionCount>;

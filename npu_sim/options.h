@@ -6,7 +6,7 @@
 #include <string>
 
 #include "kernels/path.h"
-#include "npu_sim/isa/rules.h"
+#include "npu_sim/conditions.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -18,8 +18,8 @@ struct Options {
   uint64_t noise_seed = 0;
   /// If set, is told of each operation, with the registers that it uses, before it runs.
   std::function<void(const std::string&)> trace;
-  /// Runs as if this rule were false. It must be one of a run's `Evidence::deniable`.
-  std::optional<Rule> denied;
+  /// If set, the run lists the conditions that it meets in its evidence, and takes the alternative of these.
+  std::optional<Conditions> varied;
   /// If set, is shown what the run computes.
   Watcher* watcher = nullptr;
 };

@@ -14,9 +14,11 @@ namespace {
 /// A region also holds every tensor that has an offset in it: the scratch is only the start of the runtime's arena.
 /// Vela gives each tensor a multiple of 16 bytes, and a DMA may copy them all.
 int64_t region_size(const CompiledModel& model, int region) {
-  int64_t size = region == kScratchRegion       ? model.scratch_size
-                 : region == kFastScratchRegion ? model.fast_scratch_size
-                                                : 0;
+  const auto base = model.arena_bases.find(region);
+  const bool is_bound = base != model.arena_bases.end();
+  int64_t size = 0;
+  if (region == kScratchRegion) size = model.scratch_size + (is_bound ? base->second : 0);
+  if (region == kFastScratchRegion && !is_bound) size = model.fast_scratch_size;
   for (const auto* tensors : {&model.inputs, &model.outputs, &model.variables}) {
     for (const ArenaTensor& tensor : *tensors) {
       if (tensor.region == region && tensor.offset >= 0) {
@@ -30,7 +32,7 @@ int64_t region_size(const CompiledModel& model, int region) {
 /// Throws kBeyondLimit.
 std::array<int64_t, kRegionCount> region_sizes(std::span<const CompiledModel> parts, int64_t least_scratch) {
   std::array<int64_t, kRegionCount> sizes{};
-  for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
+  for (int region = kScratchRegion; region < kRegionCount; ++region) {
     int64_t size = region == kScratchRegion ? least_scratch : 0;
     for (const CompiledModel& part : parts) size = std::max(size, region_size(part, region));
     if (size > limit(formats::Limit::kRegion)) {
@@ -45,14 +47,15 @@ std::array<int64_t, kRegionCount> region_sizes(std::span<const CompiledModel> pa
 Memory initial_memory(std::span<const CompiledModel> parts, int64_t least_scratch, uint64_t seed) {
   const std::array<int64_t, kRegionCount> sizes = region_sizes(parts, least_scratch);
   Memory memory = empty_memory();
-  for (int region = kScratchRegion; region <= kOutputRegion; ++region) {
+  for (int region = kScratchRegion; region < kRegionCount; ++region) {
     memory[region] = Region::of_noise(region, sizes.at(region), seed);
   }
   for (const CompiledModel& part : parts) {
     for (const ArenaTensor& variable : part.variables) {
       if (variable.offset < 0) continue;
-      const std::span<uint8_t> bytes = memory[variable.region].write(variable.offset, variable.bytes());
-      for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = variable.zero_point >> 8 * (i % variable.type.size);
+      const bool is_int8 = variable.type == formats::NumberType{'i', 1};
+      std::ranges::fill(memory[variable.region].write(variable.offset, variable.bytes()),
+                        static_cast<uint8_t>(is_int8 ? variable.zero_point : 0));
     }
   }
   return memory;
@@ -99,9 +102,12 @@ void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* wa
 
 void run_on(Memory& memory, const CompiledModel& model, std::span<const ByteView> inputs, const Options& options,
             const Npu* npu, bool is_part, Run& run) {
+  if (!model.refusal.empty()) bad_stream(Rule::kDriver, "{}", model.refusal);
   load_inputs(model, inputs, /*may_be_there=*/is_part, memory);
+  for (Region& region : memory) region.bind(std::nullopt);
+  for (const auto& [region, offset] : model.arena_bases) memory[region].bind(Address{kScratchRegion, offset});
   if (!model.payload.empty()) {
-    const Payload payload = parse_payload(model.payload);
+    const Payload payload = load_payload(model.payload, npu);
     execute(npu_of(payload, npu), payload.commands, memory, options, run.evidence);
   }
   for (const ArenaTensor& output : model.outputs) collect_output(output, memory, options.watcher, !is_part, run);

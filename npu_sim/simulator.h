@@ -25,7 +25,8 @@ struct Run {
 /// Runs commands on `memory`, up to STOP.
 Run run_commands(const Npu& npu, ByteView commands, Memory& memory, const Options& options = {});
 
-/// Runs a model on the bytes of its inputs. `npu` may be null if the model names its own.
+/// Runs a model on the bytes of its inputs. `npu` is the device, whose driver refuses a build for another. It may be
+/// null if the model names its own.
 Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, const Options& options = {},
               const Npu* npu = nullptr);
 

@@ -14,12 +14,13 @@ ByteView weight_stream(Machine& machine, int core) {
   const int64_t length = machine.registers.data(base + 1);
   machine.require_aligned(address, 16, name_of(base, machine.npu.product));
   machine.require_aligned(length, 16, name_of(base + 1, machine.npu.product));
-  return machine.read(machine.registers.region(Code::kWeightRegion), address, length, "weights");
+  const auto [region, start] = machine.base(Code::kWeightRegion);
+  return machine.read(region, start + address, length, "weights");
 }
 
 ByteView scale_stream(Machine& machine, Code base, int64_t channels) {
-  const int region = machine.registers.region(Code::kScaleRegion);
-  const int64_t address = machine.address(base);
+  const auto [region, start] = machine.base(Code::kScaleRegion);
+  const int64_t address = start + machine.address(base);
   const ByteView stream = machine.region(region).read(address, machine.registers.data(base + 1));
   const int64_t needed = channels * kScaleRecordBytes;
   if (std::ssize(stream) < needed) {

@@ -14,6 +14,7 @@
 #include "api/internal.h"
 #include "cli/command_line.h"
 #include "formats/json.h"
+#include "frontends/lowering.h"
 #include "targets/function.h"
 #include "targets/workers.h"
 #include "triage/finding.h"
@@ -107,8 +108,8 @@ void bind_case(nb::module_& module) {
                         {seed, number, std::move(profile), std::move(extensions), std::move(operators), max_operators});
                   })
       .def_static("load",
-                  [](const std::filesystem::path& path, uint64_t seed, std::string layout, bool as_litert) {
-                    return Case::load(path, {seed, std::move(layout), as_litert ? Rounding::kLitert : Rounding::kVela});
+                  [](const std::filesystem::path& path, uint64_t seed, std::string layout, std::string_view rounding) {
+                    return Case::load(path, {seed, std::move(layout), frontends::rounding_named(rounding)});
                   })
       .def_static("from_text", &Case::from_text)
       .def("with_inputs",

@@ -1,7 +1,7 @@
 tosafuzz_library(reports
   SOURCES benchmarks.cpp checks.cpp junit.cpp markdown.cpp merge.cpp regressions.cpp regroup.cpp results.cpp inputs.cpp
           times.cpp dashboard.cpp database.cpp history.cpp page.cpp pictures.cpp portrait.cpp run.cpp standing.cpp
-          stored.cpp
+          result_files.cpp stored.cpp
   USES triage
   PRIVATE SQLite::SQLite3)
 include(site/Embed.cmake)

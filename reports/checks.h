@@ -1,5 +1,8 @@
 #pragma once
 
+#include <filesystem>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +29,13 @@ struct CheckList {
   std::vector<std::string> notes;
   double seconds = 0;
 };
+
+/// Why a run has tested too little to pass: under a tenth of its cases were compared, or for over a tenth the target
+/// could not start. Empty if it has tested enough. `skipped` has the counts by reason.
+std::string shortfall(int64_t cases, int64_t compared, const std::map<std::string, int64_t>& skipped);
+
+/// The same list for another machine: see formats::without_local_paths().
+CheckList without_local_paths(CheckList list, std::span<const std::filesystem::path> roots);
 
 /// One for the cases, one for each finding and each known fault, and one for each shard that is missing.
 CheckList checks_of(const Results& results);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/workplace.h"
 
@@ -18,7 +19,7 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
   if (formats::path_exists(path / file)) folders.push_back(path);
   for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
     const fs::path name = next->path().filename();
-    const bool is_ours = name == "findings" || name == formats::kPrivateFolder;
+    const bool is_ours = name == "findings" || name == formats::kPrivateFolder || name == formats::kEarlierFolder;
     // To enter it would end the walk.
     const bool is_closed = formats::is_folder(next->path()) && eaccess(next->path().c_str(), R_OK | X_OK) != 0;
     if (is_ours || is_closed) next.disable_recursion_pending();

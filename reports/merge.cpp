@@ -3,15 +3,19 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/noise.h"
+#include "formats/paths.h"
 #include "formats/workplace.h"
 #include "reports/inputs.h"
 #include "reports/portrait.h"
 #include "reports/regroup.h"
 #include "reports/stored.h"
 #include "reports/times.h"
+#include "triage/bug_report.h"
+#include "triage/notes.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -40,7 +44,10 @@ struct Source {
 
 Results load_results(const fs::path& folder) {
   const Bytes text = formats::read_file(folder / kSummaryFile);
-  return with_context((folder / kSummaryFile).string(), [&] { return parse_results(as_text(text)); });
+  Results results = with_context((folder / kSummaryFile).string(), [&] { return parse_results(as_text(text)); });
+  // The first release wrote them out.
+  for (ShardResult& shard : results.shards) shard.hide_folders();
+  return results;
 }
 
 Gaps gaps_from(const Json& stored) {
@@ -71,47 +78,11 @@ Source load_source(const fs::path& folder) {
   };
   load_part([&] { source.gaps = load_gaps(folder / "coverage.json"); });
   load_part([&] { source.known_portraits = load_known_portraits(folder); });
-  for (StoredFinding& finding : source.results.findings) {
+  for (const StoredFinding& finding : source.results.findings) {
     const fs::path place = folder / "findings" / finding.head.name;
-    load_part([&] { source.groups.push_back(load_group(std::move(finding), place)); });
+    load_part([&] { source.groups.push_back(load_group(finding, place)); });
   }
   return source;
-}
-
-/// Of two copies of a shard, the one that got further stays. A merged summary goes if its shards are all there too.
-/// Returns the folders that went and were no exact copies.
-std::vector<std::string> drop_repeats(std::vector<Source>& sources) {
-  std::ranges::stable_sort(sources, {}, [](const Source& source) {
-    const Results& r = source.results;
-    return std::tuple(r.is_merged, r.is_merged ? -std::ssize(r.shards) : 0, r.shards.front().identity(), -r.cases,
-                      r.shards.front().interrupted, r.shards.front().digest, source.folder);
-  });
-  std::multimap<ShardResult::Identity, ShardResult> seen;
-  // As many cases with other results are another run, as of a program that was built anew.
-  const auto is_repeat = [&](const ShardResult& shard, bool exactly) {
-    const auto [first, end] = seen.equal_range(shard.identity());
-    return std::any_of(first, end, [&](const auto& entry) {
-      return entry.second.digest == shard.digest || (!exactly && entry.second.cases != shard.cases);
-    });
-  };
-  std::vector<Source> kept;
-  std::vector<std::string> superseded;
-  for (Source& source : sources) {
-    const std::vector<ShardResult>& shards = source.results.shards;
-    const int64_t old = std::ranges::count_if(shards, [&](const ShardResult& s) { return is_repeat(s, false); });
-    if (old == std::ssize(shards)) {
-      if (!source.results.is_merged && !is_repeat(shards.front(), true)) superseded.push_back(source.folder);
-      continue;
-    }
-    if (old > 0) {
-      fail(ErrorKind::kBadInput, "{}: some of the shards merged there are also given apart, and would count twice",
-           source.folder.string());
-    }
-    for (const ShardResult& shard : shards) seen.emplace(shard.identity(), shard);
-    kept.push_back(std::move(source));
-  }
-  sources = std::move(kept);
-  return superseded;
 }
 
 void add_counts(Counts& total, const Counts& part) {
@@ -142,6 +113,78 @@ void add_results(Results& total, const Results& part) {
     // A failure anywhere outweighs a pass, and that outweighs no check: the order of the alphabet.
     same->status = std::min(same->status, fault.status);
   }
+}
+
+/// Whether the runs in `whole` could have begun with just what `part` has, and have all its findings. Nothing else
+/// tells an earlier state of a run from a shorter run of a program that was built anew.
+bool could_begin_with(const Results& whole, const Results& part) {
+  const auto has_as_many = [](const Counts& more, const Counts& fewer) {
+    return std::ranges::all_of(
+        fewer, [&](const auto& each) { return more.contains(each.first) && more.at(each.first) >= each.second; });
+  };
+  const auto is_there = [&](const StoredFinding& finding) {
+    return std::ranges::any_of(whole.findings, [&](const StoredFinding& other) {
+      const bool is_its_group = other.head.name == finding.head.name || covers(other.head.key, finding.head.key);
+      return is_its_group && !has_room(other.head, finding.head);
+    });
+  };
+  return whole.compared >= part.compared && has_as_many(whole.skipped, part.skipped) &&
+         has_as_many(whole.failed, part.failed) && std::ranges::all_of(part.findings, is_there);
+}
+
+/// The sum of those sources that share a shard with `results`.
+Results runs_like(const Results& results, std::span<const Source> sources) {
+  Results sum;
+  for (const Source& source : sources) {
+    const std::vector<ShardResult>& shards = source.results.shards;
+    if (std::ranges::find_first_of(shards, results.shards, {}, &ShardResult::identity, &ShardResult::identity) ==
+        shards.end())
+      continue;
+    add_results(sum, source.results);
+    sum.findings.insert(sum.findings.end(), source.results.findings.begin(), source.results.findings.end());
+  }
+  return sum;
+}
+
+/// Of two copies of a shard, the one that got further stays. A merged summary goes if its shards are all there too.
+/// Returns the folders that went and were no exact copies.
+std::vector<std::string> drop_repeats(std::vector<Source>& sources) {
+  std::ranges::stable_sort(sources, {}, [](const Source& source) {
+    const Results& r = source.results;
+    return std::tuple(r.is_merged, r.is_merged ? -std::ssize(r.shards) : 0, r.shards.front().identity(), -r.cases,
+                      r.shards.front().interrupted, r.shards.front().digest, source.folder);
+  });
+  std::multimap<ShardResult::Identity, ShardResult> seen;
+  // As many cases with other results are another run, as of a program that was built anew.
+  const auto is_repeat = [&](const ShardResult& shard, bool exactly) {
+    const auto [first, end] = seen.equal_range(shard.identity());
+    return std::any_of(first, end, [&](const auto& entry) {
+      return entry.second.digest == shard.digest || (!exactly && entry.second.cases != shard.cases);
+    });
+  };
+  std::vector<Source> kept;
+  std::vector<std::string> superseded;
+  for (Source& source : sources) {
+    const std::vector<ShardResult>& shards = source.results.shards;
+    const auto repeats = [&](bool exactly) {
+      return std::ranges::count_if(shards, [&](const ShardResult& s) { return is_repeat(s, exactly); });
+    };
+    int64_t old = repeats(/*exactly=*/false);
+    if (old == std::ssize(shards) && !could_begin_with(runs_like(source.results, kept), source.results))
+      old = repeats(/*exactly=*/true);
+    if (old == std::ssize(shards)) {
+      if (!source.results.is_merged && !is_repeat(shards.front(), true)) superseded.push_back(source.folder);
+      continue;
+    }
+    if (old > 0) {
+      fail(ErrorKind::kBadInput, "{}: some of the shards merged there are also given apart, and would count twice",
+           source.folder.string());
+    }
+    for (const ShardResult& shard : shards) seen.emplace(shard.identity(), shard);
+    kept.push_back(std::move(source));
+  }
+  sources = std::move(kept);
+  return superseded;
 }
 
 /// Campaigns of different scopes could reach different things. The widest stands, and what a narrower one reached is
@@ -229,14 +272,17 @@ std::vector<std::string> missing_shards(const std::vector<ShardResult>& shards) 
 }
 
 /// What an earlier merge could not read, unless it has been read now.
-std::vector<std::string> inherited_problems(const Source& source, std::span<const Source> all) {
+std::vector<std::string> inherited_problems(const Source& source, std::span<const Source> all,
+                                            std::span<const fs::path> roots) {
   std::vector<std::string> problems = source.results.missing;
   const std::vector<std::string> lines = missing_shards(source.results.shards);
   const std::set<std::string> derived(lines.begin(), lines.end());
   std::erase_if(problems, [&](const std::string& problem) { return derived.contains(problem); });
   for (const Source& other : all) {
     std::erase_if(problems, [&](const std::string& problem) {
-      return problem.starts_with(other.folder.string() + ':') || problem.starts_with((other.folder / "").string());
+      const std::string line = formats::without_local_paths(problem, roots);
+      const std::string folder = formats::without_local_paths(other.folder.string(), roots);
+      return line.starts_with(folder + ':') || line.starts_with((fs::path(folder) / "").string());
     });
   }
   return problems;
@@ -277,6 +323,22 @@ Json summary_of(const Results& total, const Gaps& gaps) {
   return summary;
 }
 
+/// Whether every case and report of the finding in `old` is in `folder` too, in the same place.
+bool holds_reports_of(const fs::path& folder, const fs::path& old) {
+  return std::ranges::all_of(formats::files_below(old), [&](const fs::path& name) {
+    return !triage::is_report_file(name) || name.filename() == triage::kFindingFile ||
+           formats::have_same_bytes(old / name, folder / name);
+  });
+}
+
+/// A summary goes to other machines, and so names no folder of this one.
+void remove_local_paths(Results& results, std::span<const fs::path> roots) {
+  for (std::vector<std::string>* lines : {&results.missing, &results.superseded}) {
+    for (std::string& line : *lines) line = formats::without_local_paths(line, roots);
+  }
+  for (std::string& target : results.targets) target = targets::without_folders(target);
+}
+
 /// The names of the findings that an earlier merge put there.
 std::vector<std::string> earlier_findings(const fs::path& out) {
   std::vector<std::string> names;
@@ -294,8 +356,7 @@ std::vector<std::string> earlier_findings(const fs::path& out) {
 
 void refuse_campaign_folder(const fs::path& out) { earlier_findings(out); }
 
-Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_view program,
-           std::optional<bool> probable_fails) {
+Json merge(std::span<const fs::path> paths, const fs::path& out, std::optional<bool> probable_fails) {
   std::vector<Source> sources;
   std::set<std::string> problems;
   for (const fs::path& path : paths) {
@@ -321,19 +382,26 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
     add_results(total, source.results);
     add_gaps(gaps, source.gaps);
     problems.insert(source.problems.begin(), source.problems.end());
-    for (std::string& problem : inherited_problems(source, sources)) problems.insert(std::move(problem));
+    for (std::string& problem : inherited_problems(source, sources, paths)) problems.insert(std::move(problem));
     std::ranges::move(source.groups, std::back_inserter(groups));
   }
   total.probable_fails = probable_fails.value_or(total.probable_fails);
   std::ranges::stable_sort(total.shards, {}, &ShardResult::identity);
   total.missing = missing_shards(total.shards);
   total.missing.insert(total.missing.end(), problems.begin(), problems.end());
+  remove_local_paths(total, paths);
 
+  formats::SetAside earlier(out);
   // All are copied before any is replaced, since `out` may be one of the sources.
   const fs::path staging = formats::fresh_staging_folder(out);
-  total.findings = regroup(std::move(groups), staging, out / "findings", program);
+  total.findings = regroup(std::move(groups), staging);
   for (const StoredFinding& finding : total.findings) {
-    formats::replace_folder(staging / finding.head.name, out / "findings" / finding.head.name);
+    const fs::path place = fs::path("findings") / finding.head.name;
+    const fs::path staged = staging / finding.head.name;
+    const bool loses_something = !holds_reports_of(staged, out / place);
+    triage::keep_notes(out / place, staged);
+    if (loses_something) earlier.move(place);
+    formats::replace_folder(staged, out / place);
     std::erase(stale, finding.head.name);
   }
   const Json coverage{{"format", kSummaryFormat}, {"coverage", coverage_of(gaps, /*with_lists=*/true)}};
@@ -342,8 +410,7 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::string_vie
   save_known_portraits(out, known_portraits);
   save_times(out, joint_times(sources));
   formats::write_file(out / kSummaryFile, as_bytes(formats::json_text(summary)));
-  std::error_code ignored;
-  for (const std::string& name : stale) fs::remove_all(out / "findings" / name, ignored);
+  for (const std::string& name : stale) earlier.move(fs::path("findings") / name);
   return summary;
 }
 

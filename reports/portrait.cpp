@@ -2,6 +2,7 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "formats/paths.h"
 #include "reports/pictures.h"
 #include "reports/results.h"
 #include "reports/stored.h"
@@ -19,11 +20,16 @@ constexpr size_t kLongestBrief = 200;
 constexpr size_t kLongestFact = 1000;
 constexpr size_t kMostOutputsDrawn = 3;
 
+/// The findings of the first release hold local paths.
+std::string portable_text(const Json& text, size_t most) {
+  return abridged(formats::without_local_paths(text.get_ref<const std::string&>().substr(0, 8 * most)), most);
+}
+
 /// A copy of no more than `room` values.
 Json pruned(const Json& value, int& room) {
   constexpr size_t kMostItems = 16;
   --room;
-  if (value.is_string()) return abridged(value.get_ref<const std::string&>(), kLongestFact);
+  if (value.is_string()) return portable_text(value, kLongestFact);
   if (!value.is_structured()) return value;
   Json copy(value.type());
   for (const auto& [key, item] : value.items()) {
@@ -37,11 +43,12 @@ Json facts_of(const Json& finding) {
   Json facts = Json::object();
   int room = 250;
   for (const char* key : {"kind", "certainty", "target", "detail", "version", "first_bad", "stage", "operators",
-                          "original_operators", "reduced", "repeat", "rests_on", "npus", "releases", "location"}) {
+                          "original_operators", "reduced", "rests_on", "npus", "releases", "location"}) {
     if (finding.contains(key)) facts[key] = pruned(finding[key], room);
   }
   // Half a command is worse than none.
-  if (facts.contains("repeat") && facts["repeat"] != finding["repeat"]) facts.erase("repeat");
+  const std::string repeat = triage::repeat_command(finding.value("target", ""));
+  if (repeat.size() <= kLongestFact) facts["repeat"] = printable(repeat);
   return facts;
 }
 
@@ -72,7 +79,12 @@ void draw_case(Json& portrait, const fs::path& folder, std::span<const Bytes> gi
     } else if (const fs::path file = folder / triage::actual_file(i); given.empty() && formats::path_exists(file)) {
       actual = read_tensor(file, expected->type());
     }
-    if (Json picture = difference_picture(*expected, actual); !picture.is_null()) {
+    const auto shown = [&](const tosa::Tensor& values) {
+      return stored.graph_file.extension() == ".tflite"
+                 ? triage::with_own_sign(stored.graph, stored.graph.outputs[i], values)
+                 : values;
+    };
+    if (Json picture = difference_picture(shown(*expected), shown(actual)); !picture.is_null()) {
       picture["index"] = i;
       picture["name"] = abridged(stored.graph.values[stored.graph.outputs[i]].name, kLongestBrief);
       drawn.push_back(std::move(picture));
@@ -87,7 +99,7 @@ Json brief_of(const Json& finding) {
   for (const char* key : {"kind", "certainty", "target", "detail"}) {
     const auto found = finding.find(key);
     const bool is_text = found != finding.end() && found->is_string();
-    brief[key] = is_text ? abridged(found->get_ref<const std::string&>(), kLongestBrief) : "";
+    brief[key] = is_text ? portable_text(*found, kLongestBrief) : "";
   }
   return brief;
 }

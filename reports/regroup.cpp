@@ -4,6 +4,7 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "formats/paths.h"
 #include "reports/stored.h"
 #include "triage/bug_report.h"
 
@@ -33,21 +34,28 @@ void replace_once(std::string& text, std::string_view old, std::string_view now)
   if (const size_t at = text.find(old); at != std::string::npos && !old.empty()) text.replace(at, old.size(), now);
 }
 
-/// Copies the files of one case, under its new name and with a command that repeats it from its new place.
-nlohmann::json copy_case(const StoredFinding& stored, const fs::path& from, const fs::path& to, const std::string& name,
-                         const std::string& repeat) {
+/// Copies the report of one case under its new name. Those of the first release hold local paths, which are left out.
+nlohmann::json copy_case(const StoredFinding& stored, const fs::path& from, const fs::path& to,
+                         const std::string& name) {
+  const Finding& head = stored.head;
+  const nlohmann::json portable{{"target", targets::without_folders(head.target)},
+                                {"repeat", triage::repeat_command(head.target)},
+                                {"detail", formats::without_local_paths(head.outcome.detail)}};
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(from, error)) {
     if (!fs::is_regular_file(entry.symlink_status(error)) || formats::is_unfinished(entry.path())) continue;
     std::string contents(as_text(formats::read_file(entry.path())));
     if (entry.path().filename() == "README.md") {
-      replace_once(contents, "# " + stored.head.name, "# " + name);
-      replace_once(contents, printable(stored.head.repeat), printable(repeat));
+      replace_once(contents, "# " + head.name, "# " + name);
+      for (const char* key : {"repeat", "target", "detail"}) {
+        replace_once(contents, printable(stored.json.value(key, "")), printable(portable.value(key, "")));
+      }
     }
     formats::write_file(to / entry.path().filename(), as_bytes(contents));
   }
   nlohmann::json json = stored.json;
-  json.update({{"name", name}, {"repeat", repeat}, {"variants", nlohmann::json::array()}});
+  json.update(portable);
+  json.update({{"name", name}, {"variants", nlohmann::json::array()}});
   return json;
 }
 
@@ -55,15 +63,14 @@ void save_json(const fs::path& folder, const nlohmann::json& json) {
   formats::write_file(folder / triage::kFindingFile, as_bytes(formats::json_text(json)));
 }
 
-StoredFinding write_group(FoundGroup& found, const fs::path& staging, const fs::path& final, std::string_view program) {
+StoredFinding write_group(FoundGroup& found, const fs::path& staging) {
   std::ranges::stable_sort(found.cases, {}, [](const auto& each) {
     const Finding& head = each.first.head;
     return std::tuple(triage::weakness_of(head), head.seed, head.case_number);
   });
   const Finding& group = found.group.head;
   const auto copy = [&](const std::pair<StoredFinding, fs::path>& each, const fs::path& below) {
-    return copy_case(each.first, each.second, staging / below, group.name,
-                     triage::repeat_command(program, final / below, each.first.head.target));
+    return copy_case(each.first, each.second, staging / below, group.name);
   };
   nlohmann::json json = copy(found.cases.front(), group.name);
   Finding kept = found.cases.front().first.head;
@@ -98,8 +105,7 @@ FoundGroup load_group(StoredFinding group, const fs::path& folder) {
   return found;
 }
 
-std::vector<StoredFinding> regroup(std::vector<FoundGroup> found, const fs::path& staging, const fs::path& final,
-                                   std::string_view program) {
+std::vector<StoredFinding> regroup(std::vector<FoundGroup> found, const fs::path& staging) {
   // A group that covers another has fewer operators, and so is there first.
   std::ranges::stable_sort(found, {}, [](const FoundGroup& each) {
     return std::pair(each.group.head.key.operators.size(), each.group.head.name);
@@ -118,7 +124,7 @@ std::vector<StoredFinding> regroup(std::vector<FoundGroup> found, const fs::path
   }
   std::vector<StoredFinding> written;
   written.reserve(groups.size());
-  for (FoundGroup& group : groups) written.push_back(write_group(group, staging, final, program));
+  for (FoundGroup& group : groups) written.push_back(write_group(group, staging));
   std::ranges::stable_sort(written, std::greater(), [](const StoredFinding& each) { return each.head.count; });
   return written;
 }

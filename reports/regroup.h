@@ -13,9 +13,8 @@ struct FoundGroup {
 /// Throws kBadInput unless the folder has them all.
 FoundGroup load_group(StoredFinding group, const std::filesystem::path& folder);
 
-/// Joins the groups that one campaign would have joined, and writes each into a folder in `staging` as if that were
-/// `final`. The commonest comes first. `program` is how the commands that repeat a finding call tosafuzz.
-std::vector<StoredFinding> regroup(std::vector<FoundGroup> found, const std::filesystem::path& staging,
-                                   const std::filesystem::path& final, std::string_view program);
+/// Joins the groups that one campaign would have joined, and writes each into a folder in `staging`. The commonest
+/// comes first.
+std::vector<StoredFinding> regroup(std::vector<FoundGroup> found, const std::filesystem::path& staging);
 
 }  // namespace tosafuzz::reports

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "formats/json.h"
+#include "reports/run.h"
 #include "reports/stored.h"
 #include "tosa/text.h"
 
@@ -53,6 +54,7 @@ ShardResult shard_from(const Json& stored) {
                     count_at(stored, "cases"), stored.at("digest"),
                     stored.at("interrupted"),  stored.at("targets")};
   shard.releases = stored.value("releases", shard.releases);
+  shard.installation = stored.value("installation", "");
   if (shard.count == 0 || shard.index > shard.count) {
     fail(ErrorKind::kBadInput, "there is no shard {} of {}", shard.index, shard.count);
   }
@@ -105,6 +107,18 @@ Json stages_json(const std::map<std::string, StageCounts>& stages) {
   return result;
 }
 
+void ShardResult::hide_folders() {
+  const std::vector<std::string> whole = targets;
+  std::ranges::transform(whole, targets.begin(), targets::without_folders);
+  if (targets != whole) installation = fingerprint_of(formats::compact_text(whole));
+}
+
+std::vector<std::string> ShardResult::programs() const {
+  std::vector<std::string> list = targets;
+  if (!installation.empty()) list.push_back(installation);
+  return list;
+}
+
 void to_json(Json& json, const ShardResult& shard) {
   json = {{"campaign", shard.campaign},
           {"seed", shard.seed},
@@ -115,6 +129,7 @@ void to_json(Json& json, const ShardResult& shard) {
           {"interrupted", shard.interrupted},
           {"targets", shard.targets},
           {"releases", shard.releases}};
+  if (!shard.installation.empty()) json["installation"] = shard.installation;
 }
 
 StoredFinding stored_finding(Json json) {
@@ -128,7 +143,7 @@ StoredFinding stored_finding(Json json) {
     head.seed = seed_at(json, "seed");
     head.case_number = seed_at(json, "case");
     head.reduced = json.at("reduced");
-    head.repeat = json.at("repeat");
+    if (!json.at("repeat").is_string()) fail(ErrorKind::kBadInput, "\"repeat\" must be a string");
     head.outcome.detail = json.at("detail");
     head.outcome.doubts = json.at("rests_on");
     return StoredFinding{std::move(head), std::move(json)};

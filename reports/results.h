@@ -38,13 +38,19 @@ struct ShardResult {
   int64_t cases = 0;
   std::string digest;
   bool interrupted = false;
-  /// With their paths, which may be all that tells two programs apart.
   std::vector<std::string> targets;
   /// Of each target, where it is known.
   std::vector<std::string> releases;
 
+  /// A hash of the targets' folders, which may be all that tells two programs apart. Empty if they name none.
+  std::string installation;
+
+  /// Takes the folders out of `targets`, and sets `installation` if there were any.
+  void hide_folders();
+  /// The targets, and their installation if there is one.
+  std::vector<std::string> programs() const;
   using Identity = std::tuple<std::string, int64_t, std::vector<std::string>>;
-  Identity identity() const { return {campaign, index % count, targets}; }
+  Identity identity() const { return {campaign, index % count, programs()}; }
 };
 
 void to_json(nlohmann::json& json, const ShardResult& shard);

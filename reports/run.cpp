@@ -47,7 +47,7 @@ Json details_of(const Results& results, std::optional<double> worker_seconds) {
   std::set<std::string> releases;
   for (const ShardResult& shard : results.shards) {
     for (size_t i = 0; i < shard.targets.size() && targets.size() < kMostLines; ++i) {
-      targets.insert(abridged(shard.targets[i], kLongestLine));
+      targets.insert(abridged(targets::without_folders(shard.targets[i]), kLongestLine));
       std::string release(targets::program_of(shard.targets[i]));
       if (i < shard.releases.size() && !shard.releases[i].empty()) release += " " + shard.releases[i];
       if (releases.size() < kMostLines) releases.insert(abridged(release, kLongestLine));
@@ -165,7 +165,7 @@ FullRun full_run(const Results& results, const Json& coverage, const std::filesy
   std::set<std::string> digests;
   for (const ShardResult& shard : results.shards) {
     for (const std::string& target : shard.targets) programs.emplace(targets::program_of(target));
-    campaigns.emplace(shard.campaign, shard.targets);
+    campaigns.emplace(shard.campaign, shard.programs());
     digests.insert(shard.digest);
   }
   run.programs = {programs.begin(), programs.end()};

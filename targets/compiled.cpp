@@ -78,11 +78,11 @@ class Binding {
   }
 
   /// `given` are the graph's inputs.
-  Execution run(std::span<const Tensor> given, std::optional<npu_sim::Rule> denied = {},
-                npu_sim::Watcher* watcher = nullptr) const {
+  Execution run(std::span<const Tensor> given, const std::optional<npu_sim::Conditions>& varied,
+                npu_sim::Watcher* watcher) const {
     std::vector<ByteView> inputs(sources_.size());
     std::ranges::transform(sources_, inputs.begin(), [&](int64_t index) { return given[index].bytes(); });
-    Program::Run run = model_.run(inputs, {.path = path_, .denied = denied, .watcher = watcher});
+    Program::Run run = model_.run(inputs, {.path = path_, .varied = varied, .watcher = watcher});
     const bool is_all_cpu = model_.npu_parts().empty();
     Execution execution{.stage = std::string(is_all_cpu ? kCpuStage : kSimulatorStage),
                         .stopped_because = is_all_cpu ? "no operator was put on the NPU" : "",
@@ -121,13 +121,19 @@ class Binding {
   std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
 };
 
+/// The result's functions start from this run, with the alternatives that it has taken.
 Execution run_bound(const std::shared_ptr<const Binding>& binding, std::span<const Tensor> given,
-                    npu_sim::Watcher* first_watcher = nullptr) {
+                    const std::optional<npu_sim::Conditions>& varied, npu_sim::Watcher* first_watcher = nullptr) {
   const std::vector<Tensor> inputs(given.begin(), given.end());
-  Execution execution = binding->run(inputs, std::nullopt, first_watcher);
-  execution.run_denying = [binding, inputs](npu_sim::Rule rule) { return binding->run(inputs, rule); };
-  execution.run_on = [binding](std::span<const Tensor> others) { return run_bound(binding, others); };
-  execution.watch = [binding, inputs](npu_sim::Watcher& watcher) { binding->run(inputs, std::nullopt, &watcher); };
+  Execution execution = binding->run(inputs, varied, first_watcher);
+  execution.run_varying = [binding, inputs, varied](const npu_sim::Conditions& conditions) {
+    npu_sim::Conditions next;
+    std::ranges::set_symmetric_difference(varied.value_or(npu_sim::Conditions()), conditions,
+                                          std::inserter(next, next.end()));
+    return run_bound(binding, inputs, next);
+  };
+  execution.run_on = [binding, varied](std::span<const Tensor> others) { return run_bound(binding, others, varied); };
+  execution.watch = [binding, inputs, varied](npu_sim::Watcher& watcher) { binding->run(inputs, varied, &watcher); };
   return execution;
 }
 
@@ -154,7 +160,7 @@ class PrecompiledTarget final : public Target {
 
 Execution simulate(Bytes compiled, const Job& job, npu_sim::Watcher* watcher) {
   const auto binding = std::make_shared<const Binding>(compiled, job);
-  Execution execution = run_bound(binding, job.inputs, watcher);
+  Execution execution = run_bound(binding, job.inputs, std::nullopt, watcher);
   execution.costs = binding->costs();
   execution.compiled = std::move(compiled);
   return execution;

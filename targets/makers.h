@@ -21,6 +21,9 @@ TargetPtr make_refmodel(TargetOptions& options);
 /// Arm's Vela compiles the graph, and the simulator runs the result.
 TargetPtr make_vela(TargetOptions& options);
 
+/// TensorFlow Lite Micro's interpreter runs a TFLite model.
+TargetPtr make_tflm(TargetOptions& options);
+
 /// LLVM's mlir-opt rewrites and lowers the graph, and mlir-runner runs it.
 TargetPtr make_mlir(TargetOptions& options);
 
@@ -44,6 +47,7 @@ inline constexpr auto kMakers = std::to_array<Maker>({
     {"oracle", make_oracle},
     {"refmodel", make_refmodel, true},
     {"vela", make_vela, true},
+    {"tflm", make_tflm, true},
     {"mlir", make_mlir, true},
     {"iree", make_iree, true},
     {"command", make_command},

@@ -43,10 +43,6 @@ std::chrono::seconds Peer::patience(bool hurried) const {
   return hurried ? std::max(timeout / 4, std::chrono::seconds(1)) : timeout;
 }
 
-std::string path_pair(std::string_view key, const std::string& given, const fs::path& found) {
-  return fmt::format("{}={}", key, found.string().contains(',') ? given : found.string());
-}
-
 std::string target_string(std::string_view name, const std::vector<std::string>& pairs) {
   return fmt::format("{}{}{}", name, pairs.empty() ? "" : ":", fmt::join(pairs, ","));
 }
@@ -67,7 +63,7 @@ Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, st
     fail(ErrorKind::kBadInput, "{} is not on the PATH; install it with '{}', or give path=", names.front(), installer);
   }
   Peer peer{*program, {}, seconds ? std::chrono::seconds(*seconds) : timeout};
-  if (path) peer.pairs.push_back(path_pair("path", *path, *program));
+  if (path) peer.pairs.push_back(pair_text("path", program->string()));
   if (seconds) peer.pairs.push_back(fmt::format("timeout={}", *seconds));
   return peer;
 }
@@ -151,6 +147,7 @@ std::vector<tosa::Tensor> read_outputs(const fs::path& folder, const tosa::Graph
 }
 
 TargetPtr tried_out(TargetPtr target) {
+  if (target->support().only_tflite) return target;
   const tosa::Graph graph = tosa::parse_graph("input %x: i32[2] %y: i32[2] = ADD(%x, %x) output(%y)");
   const std::array inputs{tosa::Tensor::filled(graph.type(graph.inputs.front()), 1)};
   const Result<Execution> result = target->run({graph, inputs});

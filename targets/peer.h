@@ -26,8 +26,6 @@ struct Peer {
 Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
                std::chrono::seconds timeout = std::chrono::seconds(60));
 
-/// "path=FILE". It is absolute, unless that would bring in a comma.
-std::string path_pair(std::string_view key, const std::string& given, const std::filesystem::path& found);
 /// NAME:key=value,...
 std::string target_string(std::string_view name, const std::vector<std::string>& pairs);
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -16,7 +15,6 @@
 #include <ctime>
 #include <ranges>
 #include <system_error>
-#include <thread>
 #include <utility>
 
 #include "formats/error.h"
@@ -27,7 +25,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 /// Of a line, and of each end of the log.
-constexpr off_t kKeptBytes = 4096;
+constexpr size_t kKeptBytes = 4096;
 
 /// Those that have not been waited for, each with the process that started it.
 std::map<pid_t, pid_t>& running_programs() {
@@ -55,19 +53,21 @@ Process::Process(const std::vector<std::string>& arguments, const std::map<std::
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   std::array<int, 2> ends{-1, -1};
-  log_ = memfd_create("log", MFD_CLOEXEC);
-  if (log_ >= 0 && fcntl(log_, F_SETFL, O_APPEND) == 0 &&
+  std::array<int, 2> log{-1, -1};
+  if (pipe2(log.data(), O_CLOEXEC) == 0 && fcntl(log[0], F_SETFL, O_NONBLOCK) == 0 &&
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) {
     pid_ = fork();
   }
   if (pid_ == 0) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
     for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-    become(pointers.data(), ends[1], output == Output::kToSocket ? ends[1] : log_, log_, parent_);
+    become(pointers.data(), ends[1], output == Output::kToSocket ? ends[1] : log[1], log[1], parent_);
   }
   const int problem = errno;
   close(ends[1]);
+  close(log[1]);
   socket_ = ends[0];
+  log_ = log[0];
   if (pid_ > 0) {
     running_programs()[pid_] = parent_;
     return;
@@ -85,12 +85,29 @@ Process::~Process() {
 
 bool Process::is_ours() const { return getpid() == parent_; }
 
+bool Process::await(int16_t events, std::chrono::microseconds patience) const {
+  std::array<pollfd, 2> wanted{{{events != 0 ? socket_ : -1, events, 0}, {log_, POLLIN, 0}}};
+  const timespec time{0, 1000 * std::clamp<int64_t>(patience.count(), 0, 999999)};
+  if (ppoll(wanted.data(), wanted.size(), &time, nullptr) <= 0) return false;
+  if (wanted[1].revents != 0) read_log();
+  return wanted[0].revents != 0;
+}
+
+void Process::read_log() const {
+  // As much as a pipe holds. A program that never stops printing must not keep its deadline from being seen.
+  std::array<char, 1 << 16> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const ssize_t size = log_ < 0 ? -1 : read(log_, buffer.data(), buffer.size());
+  if (size == 0) close(std::exchange(log_, -1));
+  if (size <= 0) return;
+  printed_.append(buffer.data(), size);
+  if (printed_.size() > 2 * kKeptBytes + 1) printed_.replace(kKeptBytes, printed_.size() - 2 * kKeptBytes, "\n");
+}
+
 bool Process::transfer(uint8_t* data, size_t size, bool sending, Deadline deadline) const {
   while (size > 0) {
-    const int64_t patience = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-    pollfd wanted{socket_, static_cast<int16_t>(sending ? POLLOUT : POLLIN), 0};
-    if (poll(&wanted, 1, static_cast<int>(std::clamp<int64_t>(patience, 0, 60000))) <= 0) {
-      if (patience <= 0) return false;
+    const auto patience = std::chrono::ceil<std::chrono::microseconds>(deadline - Clock::now());
+    if (!await(sending ? POLLOUT : POLLIN, patience)) {
+      if (patience.count() <= 0) return false;
       continue;
     }
     const ssize_t done =
@@ -104,11 +121,16 @@ bool Process::transfer(uint8_t* data, size_t size, bool sending, Deadline deadli
 }
 
 /// What it printed as it started is kept, since that may say why it never answers.
-bool Process::clear_log() { return !std::exchange(was_asked_, true) || ftruncate(log_, 0) == 0; }
+void Process::clear_log() {
+  if (!std::exchange(was_asked_, true)) return;
+  read_log();
+  printed_.clear();
+}
 
 bool Process::send_line(std::string line, Deadline deadline) {
   line += '\n';
-  return clear_log() && transfer(reinterpret_cast<uint8_t*>(line.data()), line.size(), true, deadline);
+  clear_log();
+  return transfer(reinterpret_cast<uint8_t*>(line.data()), line.size(), true, deadline);
 }
 
 std::optional<std::string> Process::receive_line(Deadline deadline) {
@@ -121,7 +143,7 @@ std::optional<std::string> Process::receive_line(Deadline deadline) {
 }
 
 std::optional<Bytes> Process::ask(ByteView message, Deadline deadline) {
-  if (!clear_log()) return std::nullopt;
+  clear_log();
   Bytes bytes;
   append_le(bytes, message.size(), 8);
   bytes.insert(bytes.end(), message.begin(), message.end());
@@ -141,7 +163,7 @@ std::optional<int> Process::wait(Deadline deadline) {
       kill();
       return std::nullopt;
     }
-    std::this_thread::sleep_for(pause);
+    await(0, pause);
     pause = std::min(pause + pause / 8, std::chrono::microseconds(2000));
   }
   running_programs().erase(std::exchange(pid_, -1));
@@ -157,13 +179,8 @@ void Process::kill() {
 }
 
 std::string Process::printed() const {
-  const auto read = [&](off_t start, off_t length) {
-    std::string text(length, '\0');
-    text.resize(std::max<ssize_t>(pread(log_, text.data(), text.size(), start), 0));
-    return text;
-  };
-  const off_t size = std::max<off_t>(lseek(log_, 0, SEEK_END), 0);
-  return size <= 2 * kKeptBytes ? read(0, size) : read(0, kKeptBytes) + "\n" + read(size - kKeptBytes, kKeptBytes);
+  read_log();
+  return printed_;
 }
 
 double seconds_on(clockid_t clock) {

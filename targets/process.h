@@ -45,13 +45,19 @@ class Process {
 
  private:
   bool transfer(uint8_t* data, size_t size, bool sending, Deadline deadline) const;
-  bool clear_log();
+  /// Waits until the socket has one of these events, the log has something, or the time has passed. Returns whether
+  /// the socket has.
+  bool await(int16_t events, std::chrono::microseconds patience) const;
+  /// Takes what the program has printed out of the pipe, and keeps the two ends of it.
+  void read_log() const;
+  void clear_log();
   void kill();
 
   pid_t parent_;
   pid_t pid_ = -1;
   int socket_ = -1;
-  int log_ = -1;
+  mutable int log_ = -1;  // It is closed once nothing can write to it.
+  mutable std::string printed_;
   bool was_asked_ = false;
 };
 

@@ -4,7 +4,10 @@
 
 #include "formats/limits.h"
 #include "frontends/tflite.h"
+#include "generators/data.h"
 #include "generators/layers/evaluation.h"
+#include "npu_sim/feature_map.h"
+#include "npu_sim/isa/payload.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -31,10 +34,7 @@ std::vector<npu_sim::ByteRange> places_in(const formats::tflite::Model& model,
                                           std::span<const npu_sim::CompiledModel> parts) {
   std::vector<npu_sim::ByteRange> places(model.tensors.size());
   // With separate regions, the offsets are not the arena's.
-  const auto is_apart = [](const npu_sim::CompiledModel& part) {
-    return std::ranges::count(part.outputs, npu_sim::kOutputRegion, &npu_sim::ArenaTensor::region) > 0;
-  };
-  if (std::ranges::any_of(parts, is_apart)) return places;
+  if (std::ranges::any_of(parts, &npu_sim::CompiledModel::separate_io_regions)) return places;
   const auto place = [&](int32_t id) {
     const formats::tflite::Tensor& tensor = model.tensors[id];
     const int64_t offset = npu_sim::arena_offset(model, id);
@@ -111,10 +111,32 @@ class Store {
   std::vector<bool> given_;
 };
 
+tosa::TensorType type_for(const npu_sim::ArenaTensor& tensor) {
+  using enum tosa::DType;
+  for (const tosa::DType dtype : {kBool, kInt8, kInt16, kInt32, kInt64, kFp16, kFp32}) {
+    if (info(dtype).storage == formats::NumberType{tensor.type.kind == 'u' ? 'i' : tensor.type.kind, tensor.type.size})
+      return {dtype, tensor.shape};
+  }
+  unsupported(fmt::format("an input of {}", name_of(tensor.type)));
+}
+
+bool reads_unsigned_data(const npu_sim::CompiledModel& part) {
+  const auto commands =
+      attempt([&] { return npu_sim::decode_commands(npu_sim::parse_payload(part.payload).commands); });
+  return commands && std::ranges::any_of(*commands, [](const npu_sim::Command& command) {
+           const npu_sim::Code code{command.code};
+           return (code == npu_sim::kIfm.precision || code == npu_sim::kIfm2.precision) &&
+                  npu_sim::field::kSigned.get(command.parameter) == 0;
+         });
+}
+
+Bytes bytes_in(const tosa::Tensor& tensor) { return {tensor.bytes().begin(), tensor.bytes().end()}; }
+
 void add_to(npu_sim::Evidence& all, const npu_sim::Evidence& part) {
   all.hazards.insert(all.hazards.end(), part.hazards.begin(), part.hazards.end());
   for (const npu_sim::Rule rule : part.relied.list()) all.relied.add(rule);
-  for (const npu_sim::Rule rule : part.deniable.list()) all.deniable.add(rule);
+  all.conditions.insert(part.conditions.begin(), part.conditions.end());
+  all.is_spoilt = all.is_spoilt || part.is_spoilt;
   for (const auto& [operation, modes] : part.modes) all.modes[operation] |= modes;
 }
 
@@ -124,6 +146,8 @@ Program::Program(ByteView file, frontends::Rounding rounding) : rounding_(roundi
   const formats::tflite::Model model =
       formats::tflite::is_tflite(file) ? formats::tflite::parse(file) : formats::tflite::Model();
   check_copies(model);
+  has_quantised_input_ =
+      std::ranges::any_of(model.inputs, [&](int32_t id) { return !model.tensors[id].quantization.scales.empty(); });
   const bool is_plain = model.operators.size() <= 1 && std::ranges::all_of(model.operators, npu_sim::is_npu_operator);
   if (is_plain || !npu_sim::was_compiled(model)) {
     parts_.push_back(formats::tflite::is_tflite(file) ? npu_sim::read_compiled_tflite(model)
@@ -142,6 +166,27 @@ Program::Program(ByteView file, frontends::Rounding rounding) : rounding_(roundi
   places_ = places_in(model, parts_);
   inputs = ends_of(network_, network_.inputs);
   outputs = ends_of(network_, network_.outputs);
+}
+
+tosa::Sign Program::sign_of_input(size_t index) const {
+  const bool is_unsigned = inputs[index].type.kind == 'u';
+  if (has_quantised_input_) return is_unsigned ? tosa::Sign::kUnsigned : tosa::Sign::kSigned;
+  return is_unsigned || std::ranges::any_of(parts_, reads_unsigned_data) ? tosa::Sign::kEither : tosa::Sign::kSigned;
+}
+
+Bytes Program::read_input(size_t index, const std::filesystem::path& file) const {
+  return bytes_in(read_tensor(file, type_for(inputs[index]), sign_of_input(index)));
+}
+
+Bytes Program::take_input(size_t index, formats::Array array) const {
+  return bytes_in(tensor_of(std::move(array), type_for(inputs[index]), sign_of_input(index)));
+}
+
+Bytes Program::draw_input(size_t index, uint64_t seed) const {
+  tosa::TensorType type = type_for(inputs[index]);
+  // An imported model holds int64 as int32.
+  if (type.dtype == tosa::DType::kInt64) type.dtype = tosa::DType::kInt32;
+  return frontends::to_bytes(inputs[index].type, generators::drawn_input(type, index, seed));
 }
 
 std::vector<std::string> Program::cpu_operators() const {
@@ -189,7 +234,12 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
       if (own.error) throw Error(*own.error);
       results = std::move(own.outputs);
     } else {
-      const auto operand = [&](TensorId id) { return from_bytes(network_.tensors[id], store.read(id)); };
+      const auto operand = [&](TensorId id) {
+        // Not before it is read is a result of the NPU sure to be whole: several operators may each write a part.
+        const ByteView bytes = store.read(id);
+        run.crossings.try_emplace(network_.tensors[id].name, Crossing{{bytes.begin(), bytes.end()}});
+        return from_bytes(network_.tensors[id], bytes);
+      };
       const auto evaluate = [&] {
         return generators::evaluate_layer(network_, index, operand, rounding_, options.path);
       };
@@ -203,7 +253,7 @@ void Program::run_mixed(std::span<const ByteView> given, const npu_sim::Options&
       }
     }
     for (size_t i = 0; i < results.size(); ++i) {
-      run.crossings[network_.tensors[layer.outputs[i]].name] = {results[i], !is_on_npu(layer)};
+      if (!is_on_npu(layer)) run.crossings[network_.tensors[layer.outputs[i]].name] = {results[i], true};
       store.write(layer.outputs[i], results[i], is_on_npu(layer));
     }
   }

@@ -2,16 +2,18 @@
 
 #include <charconv>
 
+#include "formats/paths.h"
 #include "targets/makers.h"
+#include "targets/peer.h"
 
 namespace tosafuzz::targets {
 namespace {
 
-/// Removes and returns what precedes the first `separator`, or everything.
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view head = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(head.size() + 1, text.size()));
-  return head;
+bool names_file(std::string_view key) { return key == "path" || key == "supports"; }
+
+bool starts_with_key(std::string_view text) {
+  const size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-");
+  return end != 0 && end != std::string_view::npos && text[end] == '=';
 }
 
 void append_to_list(std::string& list, std::string_view item) {
@@ -20,12 +22,48 @@ void append_to_list(std::string& list, std::string_view item) {
 
 }  // namespace
 
-TargetOptions::TargetOptions(std::string_view pairs) {
+std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs) {
+  std::vector<std::pair<std::string, std::string>> list;
   while (!pairs.empty()) {
-    std::string_view pair = take_until(pairs, ',');
-    if (!pair.contains('=')) fail(ErrorKind::kBadInput, "expected key=value, but found '{}'", pair);
-    const std::string_view key = take_until(pair, '=');
-    if (!pairs_.emplace(key, pair).second) fail(ErrorKind::kBadInput, "'{}' is given twice", key);
+    const size_t equals = pairs.find_first_of("=,");
+    if (equals == std::string_view::npos || pairs[equals] != '=') {
+      fail(ErrorKind::kBadInput, "expected key=value, but found '{}'", pairs.substr(0, equals));
+    }
+    auto& [key, value] = list.emplace_back(pairs.substr(0, equals), "");
+    for (pairs.remove_prefix(equals + 1); !pairs.empty();) {
+      const char next = pairs.front();
+      pairs.remove_prefix(1);
+      if (next == ',' && names_file(key) && pairs.starts_with(',')) {
+        pairs.remove_prefix(1);
+      } else if (next == ',' && (!names_file(key) || pairs.empty() || starts_with_key(pairs))) {
+        break;
+      }
+      value += next;
+    }
+  }
+  return list;
+}
+
+std::string pair_text(std::string_view key, std::string_view value) {
+  std::string text = fmt::format("{}=", key);
+  for (const char c : value) text.append(c == ',' ? 2 : 1, c);
+  return text;
+}
+
+std::string without_folders(std::string_view target) {
+  const auto pairs = attempt([&] { return split_pairs(pairs_in(target)); });
+  if (!pairs) return formats::without_local_paths(target);
+  std::vector<std::string> texts;
+  for (const auto& [key, value] : *pairs) {
+    texts.push_back(pair_text(key, names_file(key) ? std::filesystem::path(value).filename().string() : value));
+  }
+  return target_string(program_of(target), texts);
+}
+
+TargetOptions::TargetOptions(std::string_view pairs) {
+  for (const auto& [key, value] : split_pairs(pairs)) {
+    const bool is_new = pairs_.emplace(key, names_file(key) ? formats::expand_home(value) : value).second;
+    if (!is_new) fail(ErrorKind::kBadInput, "'{}' is given twice", key);
   }
 }
 

@@ -55,8 +55,8 @@ struct Execution {
   /// Why the simulator stopped early, in which case there are no outputs.
   std::optional<Error> error;
   npu_sim::Evidence evidence;
-  /// Runs the same model again, as if one of `evidence.deniable` were false.
-  std::function<Execution(npu_sim::Rule)> run_denying;
+  /// Runs the same model again, with the alternatives of these conditions. That run's evidence lists all that it meets.
+  std::function<Execution(const npu_sim::Conditions&)> run_varying;
   /// Runs it on other inputs.
   std::function<Execution(std::span<const tosa::Tensor>)> run_on;
   /// Runs it again for a watcher.
@@ -133,6 +133,15 @@ inline std::string_view program_of(std::string_view target) { return target.subs
 inline std::string_view pairs_in(std::string_view target) {
   return target.substr(std::min(program_of(target).size() + 1, target.size()));
 }
+
+/// The key=value pairs in what follows the colon. A comma that no `key=` follows belongs to a file's name, and a
+/// doubled one always does.
+std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs);
+/// The opposite, for one pair.
+std::string pair_text(std::string_view key, std::string_view value);
+
+/// A target string for another machine: files are given by their names alone.
+std::string without_folders(std::string_view target);
 
 /// The key=value pairs of a target string. A target takes out those that it knows.
 class TargetOptions {

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <fcntl.h>
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -16,9 +17,11 @@
 #include <cstdio>
 #include <deque>
 #include <fstream>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -89,7 +92,43 @@ void check_for_trouble() {
   fail(formats::kCannotWrite, "{}", shared_trouble->message.data());
 }
 
-void end_own_group(int /*signal*/) { kill(0, SIGKILL); }
+/// The workers of this process that are running.
+std::set<pid_t>& own_workers() {
+  static auto& workers = *new std::set<pid_t>;
+  return workers;
+}
+
+/// A process that has left its worker's group, as with setsid(), becomes a child of the nearest subreaper once its
+/// parent is dead. This kills such children, and then theirs. It calls nothing that a signal handler may not.
+template <class Test>
+void kill_children(const Test& is_doomed) {
+  for (bool found = true; found;) {
+    found = false;
+    std::array<char, 16384> list{};
+    const int file = open("/proc/thread-self/children", O_RDONLY | O_CLOEXEC);
+    const ssize_t size = read(file, list.data(), list.size());
+    close(file);
+    pid_t child = 0;
+    for (const char c : std::span(list).first(std::max<ssize_t>(size, 0))) {
+      if (c != ' ') {
+        child = 10 * child + (c - '0');
+      } else if (const pid_t each = std::exchange(child, 0); is_doomed(each) && kill(each, SIGKILL) == 0) {
+        waitpid(each, nullptr, 0);
+        found = true;
+      }
+    }
+  }
+}
+
+void end_own_group(int /*signal*/) {
+  kill_children([](pid_t) { return true; });
+  kill(0, SIGKILL);
+}
+
+std::set<pid_t> children() {
+  std::ifstream list("/proc/thread-self/children");
+  return {std::istream_iterator<pid_t>(list), {}};
+}
 
 int (*fork_worker)() = fork;
 
@@ -121,11 +160,13 @@ void lower_limit(int resource, rlim_t value) {
   prctl(PR_SET_PDEATHSIG, SIGHUP);
   if (getppid() != parent) _exit(0);
   this_worker = {socket};
+  own_workers().clear();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   // Some tools send these to every process of a job, and it is for the caller to decide what happens next.
   // Unlike SIG_IGN, a handler is not passed on to the programs that a target starts.
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, [](int) {}));
   lower_limit(RLIMIT_CORE, 0);
-  lower_limit(RLIMIT_FSIZE, limits.memory);  // A program's log is held in memory.
+  lower_limit(RLIMIT_FSIZE, limits.memory);  // Temporary files may be held in memory.
 #ifndef TOSAFUZZ_SANITIZE
   lower_limit(RLIMIT_AS, address_space_in_use() + limits.memory);
 #endif
@@ -167,6 +208,7 @@ class Worker {
       close(socket_);
       system_failure("start a worker");
     }
+    own_workers().insert(pid_);
     setpgid(pid_, pid_);  // As the worker does, since either may come first.
   }
   Worker(const Worker&) = delete;
@@ -238,7 +280,10 @@ class Worker {
       ended = waitpid(-pid_, &each, 0);
       if (ended == pid_) status = each;
     }
-    pid_ = -1;
+    own_workers().erase(std::exchange(pid_, -1));
+    kill_children([&](pid_t child) {
+      return !own_workers().contains(child) && getpgid(child) != getpgrp() && !earlier_children_.contains(child);
+    });
     return status;
   }
 
@@ -254,6 +299,8 @@ class Worker {
 
   const WorkerLimits& limits_;
   std::filesystem::path temporary_ = formats::unused_temporary_path();
+  /// These are the caller's own, in whatever group they are.
+  std::set<pid_t> earlier_children_ = children();
   pid_t pid_ = -1;
   int socket_ = -1;
   std::deque<uint64_t> queue_;  // The first is the one that it is working on.

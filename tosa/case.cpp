@@ -1,10 +1,13 @@
 #include "tosa/case.h"
 
 #include <algorithm>
+#include <set>
 
+#include "formats/earlier.h"
 #include "formats/encoding.h"
 #include "formats/error.h"
 #include "formats/file.h"
+#include "formats/json.h"
 #include "formats/tflite.h"
 #include "formats/workplace.h"
 #include "tosa/open_shapes.h"
@@ -81,10 +84,7 @@ OpenCase open_case(const fs::path& path, const std::string& layout) {
 
 Tensor read_input(const fs::path& file, const Graph& graph, size_t index) {
   const ValueId id = graph.inputs[index];
-  const bool is_unsigned = std::ranges::any_of(graph.nodes, [&](const Node& node) {
-    return node.attributes.input_unsigned && !node.inputs.empty() && node.inputs.front() == id;
-  });
-  return read_tensor(file, graph.type(id), is_unsigned);
+  return read_tensor(file, graph.type(id), sign_of(graph, id));
 }
 
 /// Arm's suite comes with JSON in place of the .npy files that it names, or with only the recipes for them.
@@ -132,10 +132,44 @@ void read_expectations(const OpenCase& opened, Case& result) {
   }
   const std::map<std::string, Compliance>& stated = opened.description.compliance;
   if (stated.empty() || result.has_other_inputs) return;
+  result.compliance_json = opened.description.compliance_json;
   for (const ValueId id : graph.outputs) {
     const auto found = stated.find(graph.values[id].name);
     result.compliance.push_back(found != stated.end() ? found->second : Compliance());
   }
+}
+
+/// Nothing if the names of all inputs and outputs are UTF-8 already.
+std::optional<Graph> with_utf8_ends(const Graph& graph) {
+  std::optional<Graph> renamed;
+  for (const std::vector<ValueId>* ends : {&graph.inputs, &graph.outputs}) {
+    for (const ValueId id : *ends) {
+      if (formats::is_utf8(renamed ? renamed->values[id].name : graph.values[id].name)) continue;
+      if (!renamed) renamed = graph;
+      std::string name;
+      for (const uint8_t byte : as_bytes(graph.values[id].name)) {
+        name += byte < 0x80 ? std::string(1, static_cast<char>(byte)) : fmt::format("_x{:02x}", byte);
+      }
+      while (std::ranges::count(renamed->values, name, &Value::name) > 0) name += '_';
+      renamed->values[id].name = name;
+    }
+  }
+  return renamed;
+}
+
+/// `seen` has the real paths of the folders so far, so that links cannot form a loop.
+void add_cases(const fs::path& folder, std::set<fs::path>& seen, std::vector<fs::path>& cases) {
+  if (formats::path_exists(folder / kDescriptionFile)) cases.push_back(folder);
+  if (!seen.insert(fs::canonical(folder)).second) return;
+  std::set<std::pair<bool, fs::path>> below;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    // A killed campaign may have left half a finding in the private folder.
+    const fs::path name = entry.path().filename();
+    if (name != formats::kPrivateFolder && name != formats::kEarlierFolder && formats::is_folder(entry.path())) {
+      below.emplace(entry.is_symlink(), entry.path());
+    }
+  }
+  for (const auto& [is_link, each] : below) add_cases(each, seen, cases);
 }
 
 }  // namespace
@@ -159,6 +193,26 @@ Reading read_graph(Bytes file, const ReadOptions& options) {
 
 Reading load_graph(const fs::path& path, const std::string& layout) { return open_case(path, layout).reading; }
 
+void refuse_draft_type_rows(const Reading& reading) {
+  if (reading.layout != "1.1") return;
+  const Result<void> verdict = attempt([&] { value_or_throw(verify(with_closed_shapes(reading.graph), kNoLevel)); });
+  if (verdict || verdict.error().label() != "type-row") return;
+  fail({ErrorKind::kUnsupported, "type rows of the TOSA 1.1 draft"},
+       "not supported: the file is of the TOSA 1.1 draft, whose new type rows are not known here; in 1.0, {}",
+       verdict.error().message());
+}
+
+std::vector<fs::path> files_of_model(const fs::path& path) {
+  const OpenCase opened = with_description(path);
+  std::vector<fs::path> files{opened.graph_file};
+  if (!is_case_path(path)) return files;
+  files.push_back(opened.description_path);
+  for (const std::string& name : opened.description.input_files) files.push_back(opened.file(name));
+  for (size_t i = 0; i < opened.description.output_names.size(); ++i) files.push_back(opened.file(expected_file(i)));
+  if (!opened.description.tflite_file.empty()) files.push_back(opened.file(opened.description.tflite_file));
+  return files;
+}
+
 std::string warning_about(const Reading& reading) {
   if (reading.rival.empty()) return {};
   return fmt::format("the file is read as layout {}, but is also a valid graph of layout {}; --layout settles it",
@@ -167,6 +221,7 @@ std::string warning_about(const Reading& reading) {
 
 Case load_case(const fs::path& path, const LoadOptions& options) {
   OpenCase opened = open_case(path, options.layout);
+  if (!opened.description.expected_failure) refuse_draft_type_rows(opened.reading);
   Case result{.graph = std::move(opened.reading.graph),
               .expected_failure = opened.description.expected_failure,
               .warning = warning_about(opened.reading)};
@@ -183,6 +238,7 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
   }
   const auto read_all_inputs = [&] { read_inputs(opened, options.inputs, result); };
   if (is_open) {
+    result.is_sized_by_inputs = true;
     read_all_inputs();
     result.graph = with_closed_shapes(std::move(result.graph), result.inputs);
   }
@@ -206,10 +262,14 @@ Bytes binary_file_of(const Case& stored) {
 }
 
 void save_case(const fs::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
-               const std::vector<Tensor>& expected, ByteView file) {
+               const std::vector<Tensor>& expected, ByteView file, const std::string& compliance_json) {
+  if (const std::optional<Graph> renamed = with_utf8_ends(graph)) {
+    return save_case(folder, *renamed, inputs, expected, is_tosa_file(file) ? ByteView() : file, compliance_json);
+  }
   const std::vector<std::string> names = stored_names(graph);
   const Result<void> verdict = verify(graph);
-  CaseDescription description{.tosa_file = "test.tosa", .expected_failure = !verdict};
+  CaseDescription description{
+      .tosa_file = "test.tosa", .expected_failure = !verdict, .compliance_json = compliance_json};
   if (!verdict) description.failure = fmt::format("{}: {}", verdict.error().label(), verdict.error().message());
 
   if (formats::tflite::is_tflite(file)) formats::write_file(folder / (description.tflite_file = "model.tflite"), file);
@@ -234,17 +294,11 @@ std::vector<fs::path> find_cases(const fs::path& path) {
   if (!formats::is_folder(path)) return {path};
   std::vector<fs::path> cases;
   try {
-    for (fs::recursive_directory_iterator next(path), end; next != end; ++next) {
-      const fs::directory_entry& entry = *next;
-      // A killed campaign may have left half a finding there.
-      if (entry.path().filename() == formats::kPrivateFolder) next.disable_recursion_pending();
-      // Links are not followed further down, where they could form a loop, but a link to a case counts.
-      if (entry.is_directory() && formats::path_exists(entry.path() / kDescriptionFile)) cases.push_back(entry.path());
-    }
+    std::set<fs::path> seen;
+    add_cases(path, seen, cases);
   } catch (const fs::filesystem_error& error) {
     fail(ErrorKind::kBadInput, "{}: cannot list: {}", path.string(), error.code().message());
   }
-  if (formats::path_exists(path / kDescriptionFile)) cases.push_back(path);
   std::ranges::sort(cases);
   return cases;
 }

@@ -25,6 +25,10 @@ struct Case {
   bool has_expected_files = false;
   /// A doubt about the file's layout, for the user.
   std::string warning;
+  /// `compliance` as its description states it, for save_case().
+  std::string compliance_json;
+  /// Whether the inputs have decided sizes that the file leaves open.
+  bool is_sized_by_inputs = false;
 
   bool has_all_inputs() const;
   int64_t expected_count() const;
@@ -46,6 +50,13 @@ Reading read_graph(Bytes file, const ReadOptions& options = {});
 /// Reads the graph of a case, or a file of one of those kinds. A case's outputs are put in the order of its desc.json.
 Reading load_graph(const std::filesystem::path& path, const std::string& layout = {});
 
+/// The 1.1 draft has type rows that 1.0 lacks. Throws kUnsupported if a file of that version has a row that is not
+/// in 1.0.
+void refuse_draft_type_rows(const Reading& reading);
+
+/// The files that a model is read from: `path`, or a case's description and all that it names.
+std::vector<std::filesystem::path> files_of_model(const std::filesystem::path& path);
+
 /// What to tell the user of a file whose layout was not certain, or nothing.
 std::string warning_about(const Reading& reading);
 
@@ -60,11 +71,13 @@ bool expects_failure(const std::filesystem::path& path);
 Bytes binary_file_of(const Case& stored);
 
 /// Writes test.tosa, input_K.npy, expected_K.npy and, last, desc.json. An invalid graph has no expected outputs.
-/// `file` is what the graph was read from, if anything: it becomes test.tosa or model.tflite.
+/// `file` is what the graph was read from, if anything: it becomes test.tosa or model.tflite. JSON cannot hold a name
+/// that is not UTF-8, so an input or output with such a name is given another.
 void save_case(const std::filesystem::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
-               const std::vector<Tensor>& expected, ByteView file = {});
+               const std::vector<Tensor>& expected, ByteView file = {}, const std::string& compliance_json = {});
 
-/// The folders at or below `path` that hold a desc.json, in order of name; or `path` itself if it is a file.
+/// The folders at or below `path` that hold a desc.json, in order of name; or `path` itself if it is a file. It
+/// follows links, and leaves out what tosafuzz has set aside.
 std::vector<std::filesystem::path> find_cases(const std::filesystem::path& path);
 
 }  // namespace tosafuzz::tosa

@@ -11,6 +11,9 @@ namespace {
 
 using Json = nlohmann::json;
 
+/// Arm's runner refuses any key that it does not know, but takes any tag.
+constexpr std::string_view kTfliteTag = "imported-from:";
+
 /// Null where the way to it is missing.
 const Json& member(const Json& owner, const char* key) {
   static const Json none;
@@ -77,9 +80,17 @@ CaseDescription parse_description(std::string_view json) {
          description.input_files.size());
   }
   if (const Json& why = member(parsed, "expected_failure_desc"); why.is_string()) description.failure = why;
+  if (const Json& tags = member(parsed, "tag"); tags.is_array()) {
+    for (const Json& tag : tags) {
+      const std::string text = tag.is_string() ? tag.get<std::string>() : "";
+      if (text.starts_with(kTfliteTag)) description.tflite_file = text.substr(kTfliteTag.size());
+    }
+  }
+  // The cases of the first release name it so.
   if (const Json& model = member(parsed, "tflite_file"); model.is_string()) description.tflite_file = model;
   description.has_recipes = !member(member(parsed, "meta"), "data_gen").is_null();
   if (const Json& tensors = member(member(member(parsed, "meta"), "compliance"), "tensors"); tensors.is_object()) {
+    description.compliance_json = formats::compact_text(parsed["meta"]["compliance"]);
     for (auto each = tensors.begin(); each != tensors.end(); ++each) {
       description.compliance[each.key()] =
           with_context(fmt::format("the compliance data of '{}'", each.key()), [&] { return compliance_of(*each); });
@@ -95,7 +106,8 @@ std::string print_description(const CaseDescription& description, Parts needs) {
   for (size_t i = 0; i < description.output_names.size(); ++i) {
     json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
   }
-  if (!description.tflite_file.empty()) json["tflite_file"] = description.tflite_file;
+  if (!description.tflite_file.empty()) json["tag"].push_back(std::string(kTfliteTag) + description.tflite_file);
+  if (!description.compliance_json.empty()) json["meta"]["compliance"] = Json::parse(description.compliance_json);
   if (description.expected_failure) json["expected_failure_desc"] = description.failure;
 
   // Arm's runner has no way to ask for both profiles.

@@ -31,6 +31,7 @@ struct CaseDescription {
   bool expected_failure = false;
   std::string failure;                           // Why, if it says.
   std::map<std::string, Compliance> compliance;  // By output name.
+  std::string compliance_json;                   // All of the compliance data, which is what is written.
   /// Whether it says how Arm's generator makes the inputs.
   bool has_recipes = false;
   /// The TFLite model that the graph was imported from, if any.

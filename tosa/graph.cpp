@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <queue>
+#include <set>
 #include <utility>
 #include "tosa/rules.h"
 
@@ -100,6 +101,22 @@ std::vector<int> producers(const Graph& graph) {
     for (const ValueId id : graph.nodes[index].outputs) result[id] = index;
   }
   return result;
+}
+
+bool is_unsigned(const Graph& graph, ValueId id) {
+  std::set<ValueId> copies{id};
+  for (const Node& node : graph.nodes) {
+    if (node.inputs.empty() || node.outputs.empty()) continue;
+    if (node.attributes.output_unsigned && node.output() == id) return true;
+    const Family family = info(node.op).family;
+    const auto is_copy = [&](ValueId operand) { return copies.contains(operand); };
+    if (!(family == Family::kConcat ? std::ranges::any_of(node.inputs, is_copy) : is_copy(node.inputs.front())))
+      continue;
+    if (node.attributes.input_unsigned) return true;
+    if (node.op == Op::kIdentity || (family >= Family::kConcat && family <= Family::kScatter))
+      copies.insert(node.output());
+  }
+  return false;
 }
 
 void sort_nodes(Graph& graph) {

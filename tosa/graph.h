@@ -82,6 +82,10 @@ std::vector<int> use_counts(const Graph& graph);
 /// For each value, the index of the node that computes it, or -1.
 std::vector<int> producers(const Graph& graph);
 
+/// TOSA's integers have no sign. This says whether a RESCALE gives the value, or reads it, as unsigned, with at most
+/// operators that move data between the two.
+bool is_unsigned(const Graph& graph, ValueId id);
+
 /// Puts each node after those that it depends on, and otherwise keeps their order. Nodes that may touch a variable keep
 /// theirs in any case. Throws kInvalid for a cycle.
 void sort_nodes(Graph& graph);

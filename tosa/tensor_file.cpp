@@ -8,6 +8,7 @@
 #include "formats/error.h"
 #include "formats/file.h"
 #include "formats/npy.h"
+#include "formats/zip.h"
 #include "tosa/floats.h"
 #include "tosa/open_shapes.h"
 
@@ -40,11 +41,12 @@ int64_t exact_element(DType dtype, double number, size_t index) {
   return element;
 }
 
-/// Arm's tools once stored the narrow floats as float32.
-formats::Array narrowed(const formats::Array& array, DType dtype) {
+/// From float32 or float64. Arm's tools once stored the narrow floats as the former, and NumPy's default is the latter.
+formats::Array exact_floats(const formats::Array& array, DType dtype) {
   formats::Array result{info(dtype).storage, array.shape};
-  for (size_t at = 0; at < array.data.size(); at += 4) {
-    append_le(result.data, exact_element(dtype, load<float>(&array.data[at]), at / 4), result.type.size);
+  for (size_t at = 0; at < array.data.size(); at += array.type.size) {
+    const double number = array.type.size == 4 ? load<float>(&array.data[at]) : load<double>(&array.data[at]);
+    append_le(result.data, exact_element(dtype, number, at / array.type.size), result.type.size);
   }
   return result;
 }
@@ -84,13 +86,20 @@ class Nest {
   Shape open_;  // The entries so far of each list that has not ended.
 };
 
-/// {"type": "int8", "data": [[1, 2], [3, 4]]}, where a float may also be NaN or Infinity, which JSON parsers refuse.
-formats::Array array_of_json(std::string_view text, DType dtype) {
-  const size_t key = text.find("\"data\"");
-  if (key == std::string_view::npos) fail(ErrorKind::kBadInput, "not a tensor: it has no \"data\"");
-  const bool holds_bits = text.contains("\"uint8\"") && storage_size(dtype) == 1;
+/// [[1, 2], [3, 4]], alone or as the "data" of an object. A float may also be NaN or Infinity, which JSON parsers
+/// refuse.
+formats::Array array_of_json(std::string_view text, DType wanted) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const bool is_object = text.substr(std::min(text.find_first_not_of(kSpace), text.size())).starts_with('{');
+  // Integers are read as wide ones, whose sign is checked later. Arm's suite gives the 8-bit floats as their bits.
+  const bool holds_bits = info(wanted).is_float && text.contains("\"uint8\"") && storage_size(wanted) == 1;
+  const DType dtype = info(wanted).is_float || storage_size(wanted) == 8 ? wanted : DType::kInt48;
   formats::Array array{info(dtype).storage};
-  text.remove_prefix(key + 6);
+  if (is_object) {
+    const size_t key = text.find("\"data\"");
+    if (key == std::string_view::npos) fail(ErrorKind::kBadInput, "not a tensor: it has no \"data\"");
+    text.remove_prefix(key + 6);
+  }
   Nest nest;
   int64_t index = 0;
   do {
@@ -114,39 +123,56 @@ formats::Array array_of_json(std::string_view text, DType dtype) {
     nest.add_element();
     ++index;
   } while (nest.is_open());
-  if (!text.contains('}')) fail(ErrorKind::kBadInput, "the tensor is cut short");
+  if (is_object && !text.contains('}')) fail(ErrorKind::kBadInput, "the tensor is cut short");
+  if (!is_object && text.find_first_not_of(kSpace) != std::string_view::npos) {
+    fail(ErrorKind::kBadInput, "something follows the tensor");
+  }
   array.shape = nest.shape(index);
   return array;
 }
 
-formats::Array array_in(Bytes file, std::string extension, const TensorType& type) {
-  const formats::NumberType storage = info(type.dtype).storage;
-  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+formats::Array array_of_npz(ByteView file) {
+  const formats::ZipReader archive(file);
+  const std::vector<std::string> names = archive.names();
+  if (names.size() != 1) fail(ErrorKind::kBadInput, "holds {} arrays, but one is expected", names.size());
+  return formats::parse_npy(archive.read(names.front()));
+}
+
+formats::Array array_in(Bytes file, const std::string& extension, const TensorType& type, Sign sign) {
   if (formats::is_npy(file) || extension == ".npy") return formats::parse_npy(file);
-  formats::Array array = extension == ".json" ? array_of_json(formats::to_utf8(as_text(file)), type.dtype)
-                                              : formats::Array{storage, {}, std::move(file)};
+  if (extension == ".npz") return array_of_npz(file);
+  const formats::NumberType storage = info(type.dtype).storage;
+  formats::Array array =
+      extension == ".json"
+          ? array_of_json(formats::to_utf8(as_text(file)), type.dtype)
+          : formats::Array{{sign == Sign::kUnsigned ? 'u' : storage.kind, storage.size}, {}, std::move(file)};
   // A flat list, like raw bytes, may stand for any shape.
   if (array.shape.size() > 1) return array;
-  array.shape = closed_shape(type.shape, std::ssize(array.data) / storage.size);
-  if (const int64_t expected = element_count(array.shape) * storage.size; std::ssize(array.data) != expected) {
-    fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", array.data.size(), name_of(storage),
-         format_list(array.shape), expected);
+  const int64_t count = std::ssize(array.data) / array.type.size;
+  array.shape = closed_shape(type.shape, count);
+  if (const int64_t expected = element_count(array.shape); std::ssize(array.data) != expected * array.type.size) {
+    if (extension == ".json")
+      fail(ErrorKind::kBadInput, "holds {} values, but {} takes {}", count, format_list(array.shape), expected);
+    fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", array.data.size(), name_of(array.type),
+         format_list(array.shape), expected * array.type.size);
   }
   return array;
 }
 
 }  // namespace
 
-Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const TensorType& type, bool is_unsigned) {
-  return tensor_of(array_in(std::move(file), extension, type), type, is_unsigned);
+Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const TensorType& type, Sign sign) {
+  return tensor_of(array_in(std::move(file), formats::to_lower(extension), type, sign), type, sign);
 }
 
-Tensor tensor_of(formats::Array array, const TensorType& type, bool is_unsigned) {
+Tensor tensor_of(formats::Array array, const TensorType& type, Sign sign) {
   const DTypeInfo& element = info(type.dtype);
   const Shape shape = closed_shape(type.shape, element_count(array.shape), array.shape);
-  if (element.is_float && element.bits < 32 && array.type == formats::NumberType{'f', 4}) {
-    array = narrowed(array, type.dtype);
+  if (element.is_float && array.type.kind == 'f' && array.type.size >= 4 && array.type != element.storage) {
+    array = exact_floats(array, type.dtype);
   }
+  // This is how NumPy saves the float8_e5m2 of ml_dtypes.
+  if (type.dtype == DType::kFp8E5M2 && array.type == formats::NumberType{'f', 1}) array.type = element.storage;
   // NumPy has no names for these, so their bits come under several.
   const bool is_nameless = element.is_float && element.storage.kind != 'f';
   if (is_nameless && array.type.size == element.storage.size && (array.type.kind == 'V' || array.type.kind == 'u')) {
@@ -155,10 +181,14 @@ Tensor tensor_of(formats::Array array, const TensorType& type, bool is_unsigned)
   if (element.is_float && array.type != element.storage) {
     fail(ErrorKind::kBadInput, "holds {}, but {} is expected", name_of(array.type), element.name);
   }
-  // Wider integers may hold unsigned data as either reading of its bits.
+  if (sign == Sign::kSameBits && array.type == formats::NumberType{'u', element.storage.size} &&
+      element.storage.kind == 'i') {
+    array.type = element.storage;
+  }
   const auto converted = [&](char kind) { return formats::convert(array, {kind, element.storage.size}, shape); };
-  Result<formats::Array> result = attempt([&] { return converted(element.storage.kind); });
-  if (!result && is_unsigned) result = converted('u');
+  Result<formats::Array> result =
+      attempt([&] { return converted(sign == Sign::kUnsigned ? 'u' : element.storage.kind); });
+  if (!result && sign == Sign::kEither && element.storage.kind == 'i') result = converted('u');
   Tensor tensor = Tensor::from_storage({type.dtype, shape}, value_or_throw(std::move(result)).data);
   if (const auto [min, max] = range_of(tensor); min < element.min || max > element.max) {
     fail(ErrorKind::kBadInput, "holds {}, but {} goes from {} to {}", min < element.min ? min : max, element.name,
@@ -167,10 +197,9 @@ Tensor tensor_of(formats::Array array, const TensorType& type, bool is_unsigned)
   return tensor;
 }
 
-Tensor read_tensor(const std::filesystem::path& path, const TensorType& type, bool is_unsigned) {
+Tensor read_tensor(const std::filesystem::path& path, const TensorType& type, Sign sign) {
   Bytes file = formats::read_file(path);
-  return with_context(path.string(),
-                      [&] { return parse_tensor(std::move(file), path.extension(), type, is_unsigned); });
+  return with_context(path.string(), [&] { return parse_tensor(std::move(file), path.extension(), type, sign); });
 }
 
 void write_tensor(const std::filesystem::path& path, const Tensor& tensor) {

@@ -8,6 +8,7 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "formats/paths.h"
 #include "frontends/tflite.h"
 #include "npu_sim/isa/compiled_model.h"
 #include "npu_sim/isa/disassembler.h"
@@ -30,15 +31,6 @@ constexpr int64_t kMostValues = 16;
 /// Before the one at fault, which is shown with every register write that leads up to it.
 constexpr int kEarlierOperations = 2;
 
-/// One word for a POSIX shell.
-std::string shell_word(std::string_view text) {
-  const auto is_plain = [](char c) { return tosa::is_name_character(c) || std::string_view("/:=,+").contains(c); };
-  if (std::ranges::all_of(text, is_plain)) return std::string(text);
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
-
 /// Indented, which no name from a user's file can break out of, as it could out of a fence.
 std::string block(std::string_view text) {
   std::string result = "\n";
@@ -50,12 +42,13 @@ std::string block(std::string_view text) {
 
 std::string overview(const Finding& finding, const TestCase& test) {
   const Outcome& outcome = finding.outcome;
-  std::string facts = fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(outcome.detail),
-                                  describe(outcome.doubts), describe(outcome.location, ""));
+  std::string facts =
+      fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(formats::without_local_paths(outcome.detail)),
+                  describe(outcome.doubts), describe(outcome.location, ""));
   for (const Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) facts += fmt::format("also {}\n", describe(violation));
   }
-  std::string versions = fmt::format("target:    {}\n", printable(finding.target));
+  std::string versions = fmt::format("target:    {}\n", printable(targets::without_folders(finding.target)));
   if (!finding.version.empty()) versions += fmt::format("version:   {}\n", printable(finding.version));
   if (!finding.npus.empty()) versions += fmt::format("fails on:  {}\n", fmt::join(finding.npus, ", "));
   for (const auto& [version, kind] : finding.releases) {
@@ -82,23 +75,25 @@ std::string some_values(const Tensor& tensor, int64_t first) {
 
 std::string values(const Finding& finding, const TestCase& test) {
   const auto heading = [&](std::string_view role, size_t index, tosa::ValueId id) {
-    return fmt::format("{} {}, %{}: {}", role, index, printable(test.graph.values[id].name),
-                       to_string(test.graph.type(id)));
+    return fmt::format("{} {}, %{}: {}", role, index, printable(test.graph.values[id].name), test.type_text(id));
+  };
+  const auto shown = [&](tosa::ValueId id, const Tensor& tensor) {
+    return test.is_network() ? with_own_sign(test.graph, id, tensor) : tensor;
   };
   std::string text;
   for (size_t i = 0; i < test.inputs.size(); ++i) {
-    text +=
-        fmt::format("{}\n  values:   {}\n", heading("input", i, test.graph.inputs[i]), some_values(test.inputs[i], 0));
+    text += fmt::format("{}\n  values:   {}\n", heading("input", i, test.graph.inputs[i]),
+                        some_values(shown(test.graph.inputs[i], test.inputs[i]), 0));
   }
   const std::vector<Bytes>& outputs = finding.outcome.outputs;
   for (size_t i = 0; i < test.expected.size(); ++i) {
-    const Tensor& expected = test.expected[i];
+    const Tensor expected = shown(test.graph.outputs[i], test.expected[i]);
     text += heading("output", i, test.graph.outputs[i]);
-    if (i >= outputs.size() || outputs[i].size() != expected.bytes().size()) {
+    if (i >= outputs.size() || outputs[i].size() != test.expected[i].bytes().size()) {
       text += fmt::format("\n  expected: {}\n", some_values(expected, 0));
       continue;
     }
-    const Tensor actual = Tensor::from_storage(expected.type(), outputs[i]);
+    const Tensor actual = shown(test.graph.outputs[i], Tensor::from_storage(test.expected[i].type(), outputs[i]));
     int64_t first = 0;
     while (first < actual.size() && actual[first] == expected[first]) ++first;
     first = first == actual.size() ? 0 : first / kMostValues * kMostValues;
@@ -108,8 +103,7 @@ std::string values(const Finding& finding, const TestCase& test) {
   }
   if (!test.broken_rule.empty()) return "## Inputs\n\nIn row-major order.\n" + block(text);
   return fmt::format("## Values\n\nIn row-major order. The expected ones are {}.\n{}",
-                     test.is_network() ? "those of TensorFlow Lite's reference kernels, with uint8 shown as int8"
-                                       : "the specification's",
+                     test.is_network() ? "those of TensorFlow Lite's reference kernels" : "the specification's",
                      block(text));
 }
 
@@ -172,25 +166,14 @@ std::string the_graph(const TestCase& test) {
 }
 
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {
-  std::string text = "## How to repeat it\n" + block(finding.repeat);
+  std::string text = "## How to repeat it\n\nIn this folder:\n" + block(repeat_command(finding.target));
   if (finding.own_command.empty()) return text;
   std::string command;
   for (const std::string& word : finding.own_command) {
     command +=
         (command.empty() ? "" : " ") + shell_word(test.is_network() && word == "test.tosa" ? "model.tflite" : word);
   }
-  return text + "With the compiler alone, in this folder:\n" + block(command);
-}
-
-void remove_earlier_files(const fs::path& folder) {
-  std::error_code ignored;
-  for (const char* name : {"compiled.tflite", "model.tflite", "test.mlir"}) fs::remove(folder / name, ignored);
-  for (const auto& [stem, extension] : {std::pair("input", "npy"), {"input", "bin"}, {"expected", "bin"}}) {
-    for (int i = 0; fs::remove(folder / fmt::format("{}_{}.{}", stem, i, extension), ignored);) ++i;
-  }
-  for (size_t i = 0; formats::path_exists(folder / fmt::format("expected_{}.npy", i)); ++i) {
-    fs::remove(folder / actual_file(i), ignored);
-  }
+  return text + "With the compiler alone:\n" + block(command);
 }
 
 void save_wrong_outputs(const fs::path& folder, std::span<const Bytes> outputs, std::span<const Tensor> expected) {
@@ -204,15 +187,9 @@ void save_wrong_outputs(const fs::path& folder, std::span<const Bytes> outputs, 
 
 }  // namespace
 
-std::string repeat_command(std::string_view program, const fs::path& folder, std::string_view target) {
-  return fmt::format("{} replay {} --target {}", shell_word(program),
-                     shell_word(fs::absolute(folder).lexically_normal().string()), shell_word(target));
-}
-
 std::string actual_file(size_t output) { return fmt::format("actual_{}.npy", output); }
 
 void save_report(const fs::path& folder, const Finding& finding, const TestCase& test) {
-  remove_earlier_files(folder);
   tosa::save_case(folder, test.graph, test.inputs, test.expected, test.file);
   save_wrong_outputs(folder, finding.outcome.outputs, test.expected);
   if (std::ranges::count(finding.own_command, "test.mlir") > 0) {

@@ -33,6 +33,16 @@ std::optional<std::string> first_of(const std::vector<std::optional<Flaw>>& foun
 
 }  // namespace
 
+tosa::Tensor as_unsigned(const tosa::Tensor& values) {
+  tosa::TensorBuffer wide({tosa::DType::kInt16, values.shape()});
+  for (int64_t i = 0; i < values.size(); ++i) wide.set(i, values[i] & 0xFF);
+  return std::move(wide).finish();
+}
+
+tosa::Tensor with_own_sign(const tosa::Graph& graph, tosa::ValueId id, const tosa::Tensor& values) {
+  return values.dtype() == tosa::DType::kInt8 && is_unsigned(graph, id) ? as_unsigned(values) : values;
+}
+
 std::optional<Mismatch> mismatch(const tosa::Tensor& expected, const tosa::Tensor& actual) {
   if (expected == actual) return std::nullopt;
   int64_t count = 0;
@@ -68,7 +78,11 @@ std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<con
   if (std::ranges::equal(reference.outputs, actual)) return found;
   if (reference.is_exact || !oracle::has_latitude(reference.graph)) {
     for (size_t i = 0; i < actual.size(); ++i) {
-      if (const auto where = mismatch(reference.outputs[i], actual[i])) found[i] = {*where, describe(*where)};
+      const auto shown = [&](const tosa::Tensor& values) {
+        return reference.is_network ? with_own_sign(reference.graph, reference.graph.outputs[i], values) : values;
+      };
+      if (const auto where = mismatch(shown(reference.outputs[i]), shown(actual[i])))
+        found[i] = {*where, describe(*where)};
     }
     return found;
   }

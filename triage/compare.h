@@ -35,7 +35,14 @@ struct Reference {
   oracle::Standard standard;
   /// The other side's floats are the oracle's own, so nothing else is right.
   bool is_exact = false;
+  /// The graph stands for a network, whose uint8 values are to be shown as such.
+  bool is_network = false;
 };
+
+/// For showing the values of a network's input or output: as int16 if the graph has them as unsigned bytes.
+tosa::Tensor with_own_sign(const tosa::Graph& graph, tosa::ValueId id, const tosa::Tensor& values);
+/// The bits of int8 values, as int16 from 0 to 255.
+tosa::Tensor as_unsigned(const tosa::Tensor& values);
 
 struct Flaw {
   Mismatch where;

@@ -5,6 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/json.h"
+#include "formats/paths.h"
+#include "tosa/text.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -113,6 +115,18 @@ void add_trigger(Finding& finding, Trigger trigger) {
   finding.triggers.push_back(std::move(trigger));
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) { return tosa::is_name_character(c) || std::string_view("/:=,+").contains(c); };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+std::string repeat_command(std::string_view target) {
+  return "tosafuzz replay . --target " + shell_word(targets::without_folders(target));
+}
+
 void to_json(nlohmann::json& json, const Finding& finding) {
   json = {{"format", kFindingFormat},
           {"name", finding.name},
@@ -122,10 +136,10 @@ void to_json(nlohmann::json& json, const Finding& finding) {
           {"kind", name_of(finding.outcome.kind)},
           {"rule", finding.outcome.rule},
           {"version", finding.version},
-          {"target", finding.target},
+          {"target", targets::without_folders(finding.target)},
           {"npus", finding.npus},
           {"stage", finding.outcome.stage},
-          {"detail", finding.outcome.detail},
+          {"detail", formats::without_local_paths(finding.outcome.detail)},
           {"count", finding.count},
           {"seed", finding.seed},
           {"case", finding.case_number},
@@ -134,7 +148,7 @@ void to_json(nlohmann::json& json, const Finding& finding) {
           {"reduced", finding.reduced},
           {"triggers", finding.triggers},
           {"releases", nlohmann::json::object()},
-          {"repeat", finding.repeat}};
+          {"repeat", repeat_command(finding.target)}};
   for (const auto& [name, kind] : finding.variants) {
     json["variants"].push_back({{"name", name}, {"kind", name_of(kind)}});
   }

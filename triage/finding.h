@@ -41,7 +41,6 @@ struct Finding {
   int64_t original_operators = 0;
   bool reduced = false;  // The reducer ran to its end.
   int64_t count = 1;     // The failures that it stands for.
-  std::string repeat;    // A shell command.
   std::vector<std::string> own_command;
 };
 
@@ -62,11 +61,17 @@ size_t group_of(const Finding& finding, std::span<const Finding> groups);
 /// Unless it has an equal one, or the trigger has no parts.
 void add_trigger(Finding& finding, Trigger trigger);
 
+/// The shell command that runs a finding's case again, in its folder and on any machine.
+std::string repeat_command(std::string_view target);
+/// One word for a POSIX shell.
+std::string shell_word(std::string_view text);
+
+/// It holds no path of this machine.
 void to_json(nlohmann::json& json, const Finding& finding);
 /// Reads a finding.json, less the outcome's details. Throws kBadInput.
 Finding parse_finding(std::string_view text);
 
-// All but `repeat`, for the way back from a worker and for checkpoints.
+// For the way back from a worker and for checkpoints.
 nlohmann::json pack_finding(const Finding& finding);
 Finding unpack_finding(const nlohmann::json& packed);
 nlohmann::json pack_findings(std::span<const Finding> findings);

@@ -8,8 +8,11 @@
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "targets/compiled.h"
+#include "targets/tflm/tflm.h"
 #include "tosa/verifier.h"
+#include "triage/certainty.h"
 #include "triage/compare.h"
+#include "triage/layers/roundings.h"
 #include "triage/locate.h"
 
 namespace tosafuzz::triage {
@@ -57,25 +60,25 @@ struct Charge {
   std::string rule;
 };
 
-/// A rule is no reason for doubt if the values are wrong under its alternative as well.
-Charge wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
-  Charge charge{Kind::kWrongResult, std::move(detail)};
-  std::vector<npu_sim::Rule> rules = execution.evidence.unchecked(npu_sim::RuleKind::kAddressing);
-  for (const npu_sim::Rule rule : execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic)) {
-    if (execution.evidence.deniable.has(rule)) {
-      const Execution other = execution.run_denying(rule);
-      if (!other.error && first_flaw(test.reference(other.stage), other.outputs)) continue;
-      if (!other.error) charge.rule = info(rule).name;
-    }
-    rules.push_back(rule);
-  }
-  charge.doubts = names_of(rules);
-  return charge;
+/// Nothing if the outputs are right. `rounding` is set if they are right by another rounding than the test's.
+std::optional<std::string> flaw_in(const Execution& execution, const TestCase& test, std::string* rounding = nullptr) {
+  std::optional<std::string> flaw = first_flaw(test.reference(execution.stage), execution.outputs);
+  const std::optional<std::string> explanation =
+      flaw && test.is_network() ? explain_by_rounding(test, execution) : std::nullopt;
+  if (explanation && rounding != nullptr) *rounding = *explanation;
+  return explanation ? std::nullopt : flaw;
 }
 
-/// Everything that is wrong, the gravest first.
-std::vector<Charge> charges(const Execution& execution, const TestCase& test,
-                            const std::vector<Violation>& violations) {
+Charge wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
+  auto [doubts, explanation] = certainty_of_wrong_values(
+      execution, test.expected, [&](const Execution& other) { return !flaw_in(other, test); },
+      test.witnesses != nullptr ? *test.witnesses : known_witnesses());
+  return {Kind::kWrongResult, std::move(detail), std::move(doubts), std::move(explanation)};
+}
+
+/// Everything that is wrong, the gravest first. `outcome` has the violations, and gets a remark on rounding.
+std::vector<Charge> charges(const Execution& execution, const TestCase& test, Outcome& outcome) {
+  const std::vector<Violation>& violations = outcome.violations;
   std::vector<Charge> list;
   for (const size_t index : execution.dropped_inputs) {
     if (!affects_outputs(test, index)) continue;
@@ -89,7 +92,7 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test,
   } else if (execution.outputs.size() != test.expected.size()) {
     list.push_back({Kind::kLostIo,
                     fmt::format("there are {} outputs, expected {}", execution.outputs.size(), test.expected.size())});
-  } else if (const auto text = first_flaw(test.reference(execution.stage), execution.outputs)) {
+  } else if (const auto text = flaw_in(execution, test, &outcome.detail)) {
     list.push_back(wrong_values(execution, test, *text));
   }
   std::ranges::for_each(violations, add);
@@ -118,7 +121,7 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
 Outcome conclude(const targets::Target& target, const TestCase& test, const Execution& execution, Depth depth) {
   Outcome outcome{Kind::kAgreed, execution.stage, execution.stopped_because};
   outcome.violations = violations_of(execution.evidence, execution.error);
-  const Result<std::vector<Charge>> found = attempt([&] { return charges(execution, test, outcome.violations); });
+  const Result<std::vector<Charge>> found = attempt([&] { return charges(execution, test, outcome); });
   if (!found) return outcome_of_error(found.error());
   if (const std::vector<Charge>& list = *found; !list.empty()) {
     const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
@@ -130,6 +133,21 @@ Outcome conclude(const targets::Target& target, const TestCase& test, const Exec
     outcome = outcome_of_error(*execution.error);
   }
   outcome.modes = execution.evidence.modes;
+  return outcome;
+}
+
+/// No specification says what a network means, so the oracle is held against the runtime that a board has.
+Outcome with_second_opinion(Outcome outcome, const TestCase& test, const targets::WorkerLimits& limits) {
+  if (outcome.kind != Kind::kWrongResult || !test.is_network() || outcome.stage == targets::kTflmStage) return outcome;
+  const targets::TargetPtr tflm = targets::tflm_on_the_path();
+  const Outcome second = tflm ? judge_in_worker(*tflm, test, Path::kVector, limits) : Outcome{Kind::kSkipped};
+  if (second.kind == Kind::kAgreed) outcome.detail += "; TFLite Micro agrees with the oracle";
+  if (second.kind != Kind::kWrongResult) return outcome;
+  if (second.outputs == outcome.outputs) {
+    return {
+        Kind::kSkipped, {}, "the references differ: TFLite Micro gives the target's result, and the oracle does not"};
+  }
+  outcome.doubts.emplace_back(kOracleAlone);
   return outcome;
 }
 
@@ -157,10 +175,16 @@ int64_t TestCase::operator_count() const {
   return is_network() ? std::ssize(formats::tflite::parse(file).operators) : std::ssize(graph.nodes);
 }
 
+std::string TestCase::type_text(tosa::ValueId id) const {
+  std::string text = to_string(graph.type(id));
+  return is_network() && is_unsigned(graph, id) ? text.replace(0, 1, "u") : text;
+}
+
 Reference TestCase::reference(std::string_view stage) const {
   // An NPU has no floats, and the oracle stands in for the CPU.
-  const bool is_exact = is_network() && (stage == targets::kSimulatorStage || stage == targets::kCpuStage);
-  return {graph, inputs, expected, {compliance}, is_exact};
+  const bool is_exact = is_network() && (stage == targets::kSimulatorStage || stage == targets::kCpuStage ||
+                                         stage == targets::kTflmStage);
+  return {graph, inputs, expected, {compliance}, is_exact, is_network()};
 }
 
 TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs, frontends::Rounding rounding) {
@@ -232,7 +256,7 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const targe
   Outcome plain = judge_in_worker(target, test, Path::kPlain, limits, Depth::kLocation);
   // A time-out that names no stage is the whole worker's, and may be down to our plain paths.
   const bool slow = plain.kind == Kind::kTimeout && plain.stage.empty();
-  if (plain.failed() && !slow) return plain;
+  if (plain.failed() && !slow) return with_second_opinion(std::move(plain), test, limits);
 
   const Outcome vector = judge_in_worker(target, test, Path::kVector, limits);
   if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow();

@@ -5,6 +5,7 @@
 #include "targets/target.h"
 #include "targets/workers.h"
 #include "triage/outcome.h"
+#include "triage/witnesses.h"
 
 // From a case and a target to an outcome.
 namespace tosafuzz::triage {
@@ -18,10 +19,14 @@ struct TestCase : generators::GeneratedCase {
   std::vector<tosa::Compliance> compliance;
   /// For a .tflite file.
   frontends::Rounding rounding = frontends::Rounding::kVela;
+  /// If set, in place of known_witnesses().
+  const Witnesses* witnesses = nullptr;
 
   bool is_network() const { return formats::tflite::is_tflite(file); }
   /// Those of the graph; or for a network, its layers.
   int64_t operator_count() const;
+  /// The type of an input or output as users know it, which for a network may be "u8[1,4]".
+  std::string type_text(tosa::ValueId id) const;
   /// For outputs from this stage.
   Reference reference(std::string_view stage = {}) const;
 };
@@ -58,7 +63,8 @@ Outcome judge_in_worker(const targets::Target& target, const TestCase& test, ker
 
 /// Takes a case that has failed once and decides who is at fault, in fresh workers. The target is accused only if it
 /// fails again on the plain paths. If only a vector path of ours is wrong, that is an internal error of its own. If
-/// nothing fails again, the case is skipped.
+/// nothing fails again, the case is skipped. For a network's wrong result, TensorFlow Lite Micro gives a second opinion
+/// where it is installed.
 Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits);
 
 /// The skip for a failure that was seen only once.

@@ -1,4 +1,5 @@
 #include "triage/outcome.h"
+#include "triage/witnesses.h"
 
 #include <algorithm>
 #include <array>
@@ -76,8 +77,14 @@ Doubts names_of(const std::vector<npu_sim::Rule>& rules) {
 std::string describe(const Doubts& doubts) {
   std::string text(certainty_of(doubts));
   for (const std::string& name : doubts) {
-    text += fmt::format("{} rule {} ({})", &name == doubts.data() ? ": rests on" : " and", name,
-                        info(npu_sim::rule_named(name).value_or(npu_sim::Rule::kEncoding)).text);
+    text += &name == doubts.data() ? ": rests on " : " and ";
+    if (const std::optional<npu_sim::Rule> rule = npu_sim::rule_named(name)) {
+      text += fmt::format("rule {} ({})", name, info(*rule).text);
+    } else if (name == kOracleAlone) {
+      text += name + " (TFLite Micro gives a third result)";
+    } else {
+      text += fmt::format("the condition '{}' ({})", name, describe(testimony_on(name)));
+    }
   }
   return text;
 }

@@ -30,12 +30,15 @@ std::string_view name_of(Kind kind);
 /// Throws kBadInput.
 Kind kind_named(std::string_view name);
 
-/// The names of the simulator's [source] rules that a claim rests on. With none it is certain; otherwise probable.
+/// What a claim rests on: the simulator's [source] rules, conditions without settled witnesses, or kOracleAlone. With
+/// none it is certain; otherwise probable.
 using Doubts = std::vector<std::string>;
+/// TensorFlow Lite Micro gives a third result, which is neither the oracle's nor the target's.
+inline constexpr std::string_view kOracleAlone = "the oracle alone";
 
 Doubts names_of(const std::vector<npu_sim::Rule>& rules);
 inline std::string_view certainty_of(const Doubts& doubts) { return doubts.empty() ? "certain" : "probable"; }
-/// "certain", or "probable: rests on rule NAME (what it says)".
+/// "certain", or "probable: rests on" and each doubt with its reason.
 std::string describe(const Doubts& doubts);
 
 /// A rule that a stream breaks.
@@ -83,7 +86,7 @@ struct Outcome {
   std::string stage;
   /// Why the case was skipped, or went no further than `stage`. The same words for every case of one cause.
   std::string reason;
-  /// What went wrong in this case.
+  /// What went wrong in this case. For one that agreed, the layer that rounds in another legitimate way, if any.
   std::string detail;
   Doubts doubts;
   std::vector<Violation> violations;
@@ -91,8 +94,8 @@ struct Outcome {
   std::vector<Bytes> outputs;
   /// The model that the target's compiler made, if any.
   Bytes compiled;
-  /// The simulator's rule that a hazard or a bad stream breaks. For a wrong result, one whose alternative would make it
-  /// right.
+  /// The simulator's rule that a hazard or a bad stream breaks. For a wrong result, a name for the doubt whose
+  /// alternative would make it right.
   std::string rule;
   Location location;
   /// What the simulator ran. It does not come back from a worker.

@@ -37,7 +37,10 @@ class Prober {
   static constexpr int kTrials = 2000;
   static constexpr int kTimeOutCost = kTrials / 40;
 
+  enum class Pace : uint8_t { kUnknown, kSlow, kHangs };
+
   Settings settings_;
+  Pace pace_ = Pace::kUnknown;
   int left_ = kTrials;
 };
 

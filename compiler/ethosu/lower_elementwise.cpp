@@ -67,6 +67,44 @@ void rescale_int32(Lowering& lowering, const tosa::Node& node, BoxOperation oper
   }
 }
 
+/// One 16-bit half of each int32 element, as a signed number.
+View half_of(View view, int64_t half) {
+  view.element.bytes = 2;
+  view.offset = 2 * view.offset + half;
+  for (int64_t& stride : view.strides) stride *= 2;
+  return view;
+}
+
+/// TOSA keeps the low 32 bits of a product, but the NPU's MUL saturates. So the product is built from 16-bit halves,
+/// none of whose steps can overflow. With x = high(x) * 2^16 + low(x), where low(x) is signed, it is
+/// low(a) * low(b) + (high(a) * low(b) + high(b) * low(a)) * 2^16.
+void lower_wrapping_mul(Lowering& lowering, const BoxOperation& product) {
+  using enum u55::ElementwiseMode;
+  const Shape& box = product.box;
+  const tosa::TensorType type{tosa::DType::kInt32, box};
+  const auto compute = [&](u55::ElementwiseMode mode, const View& first, const View& second, int64_t shift = 0) {
+    View result = dense_view(lowering.scratch_buffer(type.storage_bytes()), type);
+    tile({box, result, first, second}, {.code = npu_sim::Code::kElementwise, .elementwise = mode, .shift = shift},
+         lowering.program.steps);
+    return result;
+  };
+  const auto low = [](const View& view) { return half_of(view, 0); };
+  const View one{lowering.constant_buffer(tosa::Tensor::filled({tosa::DType::kInt32, {}}, 1)), {4}, Shape(box.size())};
+  const View& a = product.ifm;
+  const View b = product.ifm2.value_or(a);
+  // A rounding shift gives just the high part that goes with a signed low one.
+  const View high_a = compute(kMul, a, one, 16);
+  // Only IFM2 broadcasts for free, so `b` is spread over the box as that.
+  const View spread_b = b.strides == product.ofm.strides ? b : compute(kAdd, compute(kSub, high_a, high_a), b);
+  const View high_b = compute(kMul, spread_b, one, 16);
+  const View first_cross = compute(kMul, low(high_a), low(b));
+  const View second_cross = compute(kMul, low(high_b), low(a));
+  const View cross = compute(kAdd, low(first_cross), low(second_cross));
+  tile({box, product.ofm, low(a), low(b)}, {.code = npu_sim::Code::kElementwise, .elementwise = kMul},
+       lowering.program.steps);
+  copy(lowering, box, low(compute(kAdd, low(cross), half_of(product.ofm, 1))), half_of(product.ofm, 1));
+}
+
 }  // namespace
 
 u55::Rounding rounding_of(const tosa::Node& rescale) {
@@ -80,9 +118,12 @@ void lower_binary(Lowering& lowering, const tosa::Node& node) {
   // Only IFM2 broadcasts for free, so the smaller operand goes there.
   step.swap_operands = graph.type(node.inputs[0]).size() < graph.type(node.inputs[1]).size();
   const size_t larger = step.swap_operands ? 1 : 0;
-  tile({graph.type(node.output()).shape, lowering.view(node.output()), broadcast_view(lowering, node.inputs[larger]),
-        broadcast_view(lowering, node.inputs[1 - larger])},
-       step, lowering.program.steps);
+  const BoxOperation operation{graph.type(node.output()).shape, lowering.view(node.output()),
+                               broadcast_view(lowering, node.inputs[larger]),
+                               broadcast_view(lowering, node.inputs[1 - larger])};
+  if (node.op == Op::kMul && step.shift == 0 && operation.ifm.element.bytes == 4)
+    return lower_wrapping_mul(lowering, operation);
+  tile(operation, step, lowering.program.steps);
 }
 
 void lower_activation(Lowering& lowering, const tosa::Node& node) {

@@ -20,7 +20,7 @@ npu_sim::CompiledModel compile(std::string_view text, std::string_view npu = "et
 std::vector<std::string> operations(const npu_sim::CompiledModel& model) {
   std::vector<std::string> lines;
   for (const npu_sim::Command& command : npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands)) {
-    if (command.is_operation()) lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU55));
+    if (command.is_operation()) lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU65));
   }
   return lines;
 }

@@ -24,6 +24,19 @@ int64_t sigmoid_of_8_bits(const Site& s, int64_t stored) {
   return nearest(static_cast<Real>(s.out().zero_point()) + y / scale);
 }
 
+/// The input is brought to 27 fraction bits, and the result has the usual quantisation whatever its tensor says.
+int64_t sigmoid_in_fixed_point(const Site& s, int64_t stored) {
+  const auto [multiplier, exponent] = multiplier_of(std::ldexp(double{s.in(0).scale()}, 27));
+  const int64_t centred = stored - s.in(0).zero_point();
+  const int64_t radius = nearest(std::floor(std::ldexp(15, 27 - exponent)));
+  if (centred <= -radius) return INT8_MIN;
+  if (centred >= radius) return INT8_MAX;
+  const int64_t x =
+      rounded_shift(high_product(centred * (1 << std::max(exponent, 0)), multiplier), std::max(-exponent, 0));
+  return s.layer.kind == LayerKind::kTanh ? rounded_shift(fixed_point_tanh(x), 24)
+                                          : rounded_shift(fixed_point_logistic(x), 23) + INT8_MIN;
+}
+
 /// The input is brought to units of 1 / (3 * 4096), and the result has 15 fraction bits whatever its scale says.
 ValueId sigmoid_of_16_bits(const Site& s) {
   const bool is_tanh = s.layer.kind == LayerKind::kTanh;
@@ -78,6 +91,10 @@ ValueId hard_swish_of_8_bits(const Site& s) {
 Results lower_relu(const Site& s) {
   const LayerKind kind = s.layer.kind;
   ValueId value = s.x(0);
+  if (kind == LayerKind::kRelu6 && s.rules.relu6_only_clamps && !s.is_float() && s.out().type != kUint8) {
+    const auto zero = static_cast<double>(s.in(0).zero_point());
+    return {s.e.clamp(value, zero, zero + std::round(6 / s.in(0).scale()))};
+  }
   if (!s.is_float() && s.in(0).quantization != s.out().quantization) {
     value = s.stored(s.centred(0), {s.factor(s.in(0).scale(), 1)});
   }
@@ -111,7 +128,11 @@ Results lower_sigmoid(const Site& s) {
   if (s.is_float()) return {s.e.unary(s.layer.kind == LayerKind::kTanh ? Op::kTanh : Op::kSigmoid, s.x(0))};
   if (s.out().type == kInt16) return {sigmoid_of_16_bits(s)};
   return {s.mapped(0, [&](int64_t stored) {
-    return s.rules.has_double_tables ? sigmoid_of_8_bits<double>(s, stored) : sigmoid_of_8_bits<float>(s, stored);
+    const SigmoidTables tables = s.rules.sigmoid_tables;
+    // TensorFlow Lite Micro has no kernel for uint8.
+    if (tables == SigmoidTables::kFixedPoint && s.out().type == kInt8) return sigmoid_in_fixed_point(s, stored);
+    return tables == SigmoidTables::kSingle ? sigmoid_of_8_bits<float>(s, stored)
+                                            : sigmoid_of_8_bits<double>(s, stored);
   })};
 }
 

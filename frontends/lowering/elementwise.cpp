@@ -82,8 +82,11 @@ Results lower_addition(const Site& s) {
   }
   const int shift = s.out().type == kInt16 ? 15 : 20;
   const double common = 2 * double{std::max(s.in(0).scale(), s.in(1).scale())};
-  for (const size_t k : {0, 1}) terms.at(k) = s.scaled(s.centred(k, shift), multiplier_of(s.in(k).scale() / common));
-  const Multiplier back = multiplier_of(common / std::ldexp(double{s.out().scale()}, shift));
+  const auto ratio = [is_single = op == Op::kSub && s.rules.has_single_subtraction](double a, double b) {
+    return multiplier_of(is_single ? static_cast<float>(a) / static_cast<float>(b) : a / b);
+  };
+  for (const size_t k : {0, 1}) terms.at(k) = s.scaled(s.centred(k, shift), ratio(s.in(k).scale(), common));
+  const Multiplier back = ratio(common, std::ldexp(double{s.out().scale()}, shift));
   return {s.activated(s.stored(s.e.binary(op, terms[0], terms[1]), {back}))};
 }
 
@@ -124,7 +127,6 @@ Results lower_quantize(const Site& s) {
 Results lower_dequantize(const Site& s) {
   if (!s.is_float()) s.refuse(fmt::format("to {}", name_of(s.out().type)));
   if (s.in(0).type.kind == 'f') return {s.e.cast(s.x(0), DType::kFp32)};
-  if (s.in(0).quantization.scales.size() > 1) s.refuse("with a scale for each channel");
   return {s.e.with_number(Op::kMul, s.e.cast(s.centred(0), DType::kFp32), s.in(0).scale())};
 }
 

@@ -24,7 +24,11 @@ inline int64_t rounded_shift(int64_t x, int bits) {
   return bits == 0 ? x : (x + (int64_t{1} << (bits - 1)) - (x < 0 ? 1 : 0)) >> bits;
 }
 
-/// e^x with 31 fraction bits, for an x of 26 fraction bits that is above -32 and not positive.
-int64_t exp_of_negative(int64_t x);
+/// e^x with 31 fraction bits, for an x of 32 bits that is not positive.
+int64_t exp_of_negative(int64_t x, int fraction_bits = 26);
+
+// These two take an x of 32 bits, 27 of them fraction bits. Their results have 31.
+int64_t fixed_point_logistic(int64_t x);
+int64_t fixed_point_tanh(int64_t x);
 
 }  // namespace tosafuzz::frontends

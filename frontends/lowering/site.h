@@ -10,18 +10,28 @@
 // What the lowerings of all layers share. Inside a graph, uint8 values are held as int8, less 128.
 namespace tosafuzz::frontends {
 
-/// Where builds of TensorFlow Lite differ.
+/// The arithmetic in which the 8-bit tables of LOGISTIC and TANH are worked out.
+enum class SigmoidTables : uint8_t { kDouble, kSingle, kFixedPoint };
+
+/// Where builds of TensorFlow Lite differ. depends_on_rounding() lists the layers that these concern.
 struct Rules {
   /// FULLY_CONNECTED rounds once, with its factor in double precision. Otherwise it scales as a convolution does.
-  bool rounds_dense_once;
-  /// The factors of MUL and the rectifiers are worked out in double precision.
-  bool has_double_factors;
-  /// The 8-bit tables of LOGISTIC and TANH are.
-  bool has_double_tables;
+  bool rounds_dense_once = false;
+  /// The factors of MUL and PRELU are worked out in double precision, and not in single.
+  bool has_double_products = false;
+  /// The factors of RELU and LEAKY_RELU are worked out in double precision, and not in single.
+  bool has_double_rectifiers = false;
+  SigmoidTables sigmoid_tables = SigmoidTables::kDouble;
   /// Options::may_add_by_shifts is heeded.
-  bool adds_by_shifts;
+  bool adds_by_shifts = false;
   /// SUM rounds once, with halves going up.
-  bool rounds_sum_once;
+  bool rounds_sum_once = false;
+  /// The factors of SUB are worked out in single precision, and not in double.
+  bool has_single_subtraction = false;
+  /// The tables of the int16 SOFTMAX are worked out in single precision, and not in double.
+  bool has_single_softmax_tables = false;
+  /// RELU6 ignores its result's quantisation, and clamps the stored values by its input's.
+  bool relu6_only_clamps = false;
 };
 
 enum class Scaling : uint8_t {

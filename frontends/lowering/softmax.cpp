@@ -52,18 +52,30 @@ ValueId softmax_of_8_bits(const Site& s, ValueId distances) {
 
 /// 513 samples with 15 fraction bits. Each is moved by half of the error that a straight line leaves in the middle of
 /// the interval after it.
-Shape samples_of(double (*function)(double), double first, double last) {
-  constexpr double kUnit = 32768;
-  const double step = (last - first) / 512;
+template <class Real, class Function>
+Shape samples_of(const Function& function, Real first, Real last, Real unit) {
+  const Real step = (last - first) / 512;
   Shape table;
   for (int i = 0; i <= 512; ++i) {
-    const double x = first + i * step;
-    const double sample = std::round(function(x) * kUnit);
-    const double line = std::round((function(x + step) * kUnit + sample) / 2);
-    const double bias = i < 512 ? std::round((line - std::round(function(x + step / 2) * kUnit)) / 2) : 0;
-    table.push_back(std::lround(std::min<double>(sample - bias, INT16_MAX)));
+    const auto at = [&](int index) {
+      return index == 512 && i == 512 ? last : first + static_cast<Real>(index) * step;
+    };
+    const Real sample = std::round(function(at(i)) * unit);
+    const Real line = std::round((function(at(i + 1)) * unit + sample) / 2);
+    const Real bias = i < 512 ? std::round((line - std::round(function(at(i) + step / 2) * unit)) / 2) : 0;
+    table.push_back(std::lround(std::min<Real>(sample - bias, INT16_MAX)));
   }
   return table;
+}
+
+/// The table of a function from `first` to `first` + `width`.
+template <class Function>
+Shape table_of(const Site& s, const Function& function, int first, int width) {
+  if (!s.rules.has_single_softmax_tables) return samples_of<double>(function, first, first + width, 32768);
+  // Both ranges are worked out from the scales of 65,535 steps, with the errors that this brings.
+  const float span = static_cast<float>(width) / 65535 * 65535;
+  const float unit = 65536 / (2.F / 65535 * INT16_MAX - 2.F / 65535 * INT16_MIN);
+  return samples_of<float>(function, first < 0 ? -span : 0, first < 0 ? 0 : span, unit);
 }
 
 /// From int32, which saturates to 16 bits, to int32.
@@ -77,13 +89,13 @@ ValueId softmax_of_16_bits(const Site& s, ValueId distances) {
   Emitter& e = s.e;
   const Multiplier to_table = multiplier_of(double{s.in(0).scale()} * s.o.factor / (10.0 / 65535));
   const ValueId exponents = s.scaled(e.with_number(Op::kMul, distances, -1), to_table);
-  const ValueId powers = interpolated(e, samples_of([](double x) { return std::exp(x); }, -10, 0),
-                                      e.with_number(Op::kAdd, exponents, INT16_MAX));
+  const ValueId powers = interpolated(
+      e, table_of(s, [](auto x) { return std::exp(x); }, -10, 10), e.with_number(Op::kAdd, exponents, INT16_MAX));
   const ValueId sum = along_rows(e, Op::kReduceSum, powers);
   const ValueId headroom = e.unary(Op::kClz, sum);
   const ValueId full = e.binary(Op::kLogicalLeftShift, sum, e.with_number(Op::kSub, headroom, 1));
   const ValueId fraction = e.with_number(Op::kSub, e.shift_right(full, e.like(full, 14)), 3 << 15);
-  const ValueId inverse = interpolated(e, samples_of([](double x) { return 1 / (1 + x); }, 0, 1), fraction);
+  const ValueId inverse = interpolated(e, table_of(s, [](auto x) { return 1 / (1 + x); }, 0, 1), fraction);
   const ValueId shift = e.binary(Op::kSub, e.like(sum, 31), headroom);
   return e.cast(e.clamp(e.shift_right(e.binary(Op::kMul, powers, inverse), shift), 0, INT16_MAX), DType::kInt16);
 }

@@ -54,12 +54,22 @@ struct Weighted {
     if (weights != (s.out().type == kInt16 ? kInt8 : s.out().type)) {
       s.refuse(fmt::format("on {} with {} weights", name_of(s.out().type), name_of(weights)));
     }
-    if (s.is_float()) return;
-    const std::vector<int64_t>& zero_points = s.in(1).quantization.zero_points;
-    if (std::ranges::adjacent_find(zero_points, std::not_equal_to()) != zero_points.end()) {
-      s.refuse("with a zero point for each channel");
+    if (s.has(bias) && !takes_biases_of(s.in(bias).type)) {
+      s.refuse(fmt::format("on {} with {} biases", name_of(s.out().type), name_of(s.in(bias).type)));
     }
     if (s.out().type == kInt16 && s.in(input).zero_point() != 0) s.refuse("on int16 with a zero point");
+  }
+
+  /// LiteRT refuses any other type, and TensorFlow Lite Micro reads its bytes as if they were of the usual one.
+  bool takes_biases_of(NumberType type) const {
+    if (s.out().type == kInt16) return type == kInt64 || type == kInt32;
+    return type == (s.is_float() ? kFloat32 : kInt32);
+  }
+
+  /// The kernels ignore the zero point of int8 weights, but for that of a FULLY_CONNECTED with a single scale.
+  ValueId weights_zero_point() const {
+    const bool is_dense = s.layer.kind == LayerKind::kFullyConnected && s.in(1).quantization.scales.size() == 1;
+    return s.in(1).type == kInt8 && !is_dense ? s.e.list(DType::kInt8, {0}) : zero_point_of(s, 1);
   }
 
   ValueId biases(int64_t channels) const {
@@ -80,7 +90,7 @@ struct Weighted {
 
   ValueId sums(Op op, ValueId image, ValueId weights, ValueId offsets, tosa::Attributes a) const {
     a.acc_type = sum_type(s);
-    return s.e.add(op, {image, weights, offsets, zero_point_of(s, input), zero_point_of(s, 1)}, a.acc_type, a);
+    return s.e.add(op, {image, weights, offsets, zero_point_of(s, input), weights_zero_point()}, a.acc_type, a);
   }
 
   ValueId finish(ValueId sum) const {
@@ -99,7 +109,7 @@ struct Weighted {
     for (const float scale : scales) {
       multipliers.push_back(multiplier_of((is_single ? double{own * scale} : double{own} * scale) / s.out().scale()));
     }
-    const bool is_wide = s.out().type == kInt16 && !(s.has(bias) && s.in(bias).type == kInt32);
+    const bool is_wide = s.out().type == kInt16 && !(s.has(bias) ? s.in(bias).type == kInt32 : s.o.has_32_bit_sums);
     return s.activated(s.stored(sum, multipliers,
                                 rounds_once ? Scaling::kOnce
                                 : is_wide   ? Scaling::kReduced

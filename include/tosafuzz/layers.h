@@ -31,7 +31,7 @@ struct TensorInfo {
   std::shared_ptr<const Bytes> data;
   bool has_open_batch = false;
 
-  /// These two throw kBadInput unless it has a usable quantisation.
+  /// These two throw kBadInput unless it has a usable quantisation, and kUnsupported if its channels differ in it.
   float scale() const;
   int64_t zero_point() const;
   /// Of a constant of integers.
@@ -131,6 +131,9 @@ struct Options {
   /// An average divides by its whole kernel.
   bool counts_padding = false;
 
+  /// An int16 layer without biases scales its sums as it would with int32 biases. A .tflite file does hold this.
+  bool has_32_bit_sums = false;
+
   bool operator==(const Options&) const = default;
 };
 
@@ -154,6 +157,7 @@ struct Network {
 enum class Rounding : uint8_t {
   kVela,    // As Vela, and TensorFlow Lite up to 2.19.
   kLitert,  // As the reference kernels of LiteRT 2.4.
+  kTflm,    // As the reference kernels of TensorFlow Lite Micro, which runs the CPU's operators on a board.
 };
 
 /// Puts a network together, layer by layer. Each call checks its layer and works out its shapes. If that throws, no

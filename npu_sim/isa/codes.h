@@ -6,7 +6,8 @@
 #include "npu_sim/isa/commands.h"
 #include "npu_sim/isa/npu.h"
 
-// The codes of all commands, and the fields that mean the same on every family. The U65 has the U55's commands.
+// The codes of all commands, and the fields that mean the same on every family. The U65 has nearly all of the
+// U55's commands, and a few more.
 namespace tosafuzz::npu_sim {
 
 // X(enumerator, Arm's name, code). A register whose name ends in _M1 holds its value minus one.
@@ -94,22 +95,37 @@ namespace tosafuzz::npu_sim {
   X(kIfm2Base3, "IFM2_BASE3", 0x4083)            \
   X(kIfm2StrideX, "IFM2_STRIDE_X", 0x4084)       \
   X(kIfm2StrideY, "IFM2_STRIDE_Y", 0x4085)       \
-  X(kIfm2StrideC, "IFM2_STRIDE_C", 0x4086)       \
-  X(kWeight1Base, "WEIGHT1_BASE", 0x4090)        \
-  X(kWeight1Length, "WEIGHT1_LENGTH", 0x4091)
+  X(kIfm2StrideC, "IFM2_STRIDE_C", 0x4086)
 
-#define TOSAFUZZ_U55_COMMANDS(X)           \
-  X(kIfmIbEnd, "IFM_IB_END", 0x10D)        \
+#define TOSAFUZZ_U55_AND_U65_COMMANDS(X)  \
+  X(kIfmIbEnd, "IFM_IB_END", 0x10D)       \
+  X(kAbStart, "AB_START", 0x12D)          \
+  X(kIfm2Scalar, "IFM2_SCALAR", 0x181)    \
+  X(kIfm2IbStart, "IFM2_IB_START", 0x18D) \
+  X(kOpaScale, "OPA_SCALE", 0x4025)       \
+  X(kOpbScale, "OPB_SCALE", 0x4026)
+
+// These are for a vendor's own DMA, and no operation reads them.
+#define TOSAFUZZ_U55_COMMANDS(X)            \
+  X(kUserDefined0, "USER_DEFINED0", 0x40A0) \
+  X(kUserDefined1, "USER_DEFINED1", 0x40A1) \
+  X(kUserDefined2, "USER_DEFINED2", 0x40A2) \
+  X(kUserDefined3, "USER_DEFINED3", 0x40A3) \
+  X(kUserDefined4, "USER_DEFINED4", 0x40A4) \
+  X(kUserDefined5, "USER_DEFINED5", 0x40A5) \
+  X(kUserDefined6, "USER_DEFINED6", 0x40A6) \
+  X(kUserDefined7, "USER_DEFINED7", 0x40A7)
+
+#define TOSAFUZZ_U65_COMMANDS(X)           \
   X(kParallelMode, "PARALLEL_MODE", 0x123) \
-  X(kAbStart, "AB_START", 0x12D)           \
-  X(kIfm2Scalar, "IFM2_SCALAR", 0x181)     \
-  X(kIfm2IbStart, "IFM2_IB_START", 0x18D)  \
-  X(kOpaScale, "OPA_SCALE", 0x4025)        \
-  X(kOpbScale, "OPB_SCALE", 0x4026)        \
   X(kDma0Skip0, "DMA0_SKIP0", 0x4033)      \
   X(kDma0Skip1, "DMA0_SKIP1", 0x4034)      \
   X(kScale1Base, "SCALE1_BASE", 0x4092)    \
   X(kScale1Length, "SCALE1_LENGTH", 0x4093)
+
+#define TOSAFUZZ_U65_AND_U85_COMMANDS(X)  \
+  X(kWeight1Base, "WEIGHT1_BASE", 0x4090) \
+  X(kWeight1Length, "WEIGHT1_LENGTH", 0x4091)
 
 #define TOSAFUZZ_U85_COMMANDS(X)                    \
   X(kResize, "RESIZE", 0x007)                       \
@@ -141,8 +157,9 @@ namespace tosafuzz::npu_sim {
 /// Some codes have one name on the U55 and another on the U85.
 enum class Code : uint16_t {
 #define TOSAFUZZ_ENUMERATOR(enumerator, name, code) enumerator = (code),
-  TOSAFUZZ_COMMON_COMMANDS(TOSAFUZZ_ENUMERATOR) TOSAFUZZ_U55_COMMANDS(TOSAFUZZ_ENUMERATOR)
-      TOSAFUZZ_U85_COMMANDS(TOSAFUZZ_ENUMERATOR)
+  TOSAFUZZ_COMMON_COMMANDS(TOSAFUZZ_ENUMERATOR) TOSAFUZZ_U55_AND_U65_COMMANDS(TOSAFUZZ_ENUMERATOR)
+      TOSAFUZZ_U55_COMMANDS(TOSAFUZZ_ENUMERATOR) TOSAFUZZ_U65_COMMANDS(TOSAFUZZ_ENUMERATOR)
+          TOSAFUZZ_U65_AND_U85_COMMANDS(TOSAFUZZ_ENUMERATOR) TOSAFUZZ_U85_COMMANDS(TOSAFUZZ_ENUMERATOR)
 #undef TOSAFUZZ_ENUMERATOR
 };
 
@@ -242,6 +259,10 @@ inline constexpr Field kShift{0, 6};
 inline constexpr Field kRegionIndex{0, 3};
 inline constexpr Field kDmaInternal{8};
 inline constexpr Field kDmaExtraAxes{9, 2};
+
+/// The bits of a wait's parameter that say how many commands may stay unfinished. The others are reserved.
+constexpr Field kernel_wait_count(Product product) { return product == Product::kU85 ? Field{0, 1} : Field{0, 2}; }
+constexpr Field dma_wait_count(Product product) { return product == Product::kU85 ? Field{0, 2} : Field{0, 4}; }
 
 }  // namespace field
 

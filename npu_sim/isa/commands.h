@@ -11,6 +11,9 @@ namespace tosafuzz::npu_sim {
 /// Set in the code of a command that is followed by a data word.
 inline constexpr uint16_t kHasData = 0x4000;
 
+/// A command addresses memory by an offset in one of so many regions.
+inline constexpr int kRegionCount = 8;
+
 struct Command {
   uint16_t code = 0;
   uint16_t parameter = 0;

@@ -8,6 +8,7 @@
 #include "formats/limits.h"
 #include "formats/tflite.h"
 #include "formats/zip.h"
+#include "npu_sim/isa/commands.h"
 #include "npu_sim/isa/payload.h"
 
 namespace tosafuzz::npu_sim {
@@ -20,6 +21,7 @@ constexpr int kLeadingInputs = 4;
 /// Three int32 (version, subgraphs, count), then each tensor's offset in the arena, or -1.
 constexpr const char* kOffsetsName = "OfflineMemoryAllocation";
 constexpr size_t kOffsetsHeaderWords = 3;
+constexpr int64_t kBaseAlignment = 16;
 
 int64_t size_in_bytes(const tflite::Tensor& tensor) {
   const int64_t size = element_count(tensor.shape) * tensor.type.size;
@@ -37,17 +39,17 @@ std::optional<int64_t> stored_offset(const tflite::Model& model, int32_t index) 
   return load<int32_t>(&offsets->second[at]);
 }
 
-ArenaTensor in_arena(const tflite::Model& model, int32_t index, int region) {
+ArenaTensor in_arena(const tflite::Model& model, int32_t index) {
   const tflite::Tensor& tensor = model.tensors[index];
   if (size_in_bytes(tensor) == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
   const std::optional<int64_t> offset = stored_offset(model, index);
   if (!offset) fail(ErrorKind::kBadInput, "the model's {} does not place tensor {}", kOffsetsName, index);
   const std::vector<int64_t>& zero_points = tensor.quantization.zero_points;
-  return {tensor.name, tensor.type, tensor.shape, *offset, zero_points.empty() ? 0 : zero_points[0], region};
+  return {tensor.name, tensor.type, tensor.shape, *offset, zero_points.empty() ? 0 : zero_points[0]};
 }
 
-ArenaTensor output_tensor(const tflite::Model& model, int32_t index, int region) {
-  ArenaTensor output = in_arena(model, index, region);
+ArenaTensor output_tensor(const tflite::Model& model, int32_t index) {
+  ArenaTensor output = in_arena(model, index);
   const ByteView data = model.tensors[index].data;
   if (std::ssize(data) >= output.bytes()) output.constant.assign(data.begin(), data.begin() + output.bytes());
   return output;
@@ -67,20 +69,91 @@ CompiledModel read_leading_inputs(const tflite::Model& model, const tflite::Oper
           .fast_scratch_size = size_in_bytes(leading(3))};
 }
 
+/// The tensors whose addresses TensorFlow Lite Micro's kernel hands to the driver, by region.
+std::vector<int32_t> region_tensors(const tflite::Operator& op) {
+  std::vector<int32_t> tensors(op.inputs.begin() + 1, op.inputs.end());
+  tensors.insert(tensors.end(), op.outputs.begin(), op.outputs.end());
+  tensors.resize(std::min<size_t>(tensors.size(), kRegionCount));
+  return tensors;
+}
+
+/// Follows TensorFlow Lite Micro's allocator and its ethos-u kernel, and the driver's check of the base addresses.
+std::string refusal_of(const tflite::Model& model, const tflite::Operator& op) {
+  if (op.custom_number() != 1)
+    return "TensorFlow Lite Micro refuses the operator: its custom options do not hold the number 1";
+  const int64_t tensors = std::ssize(model.tensors) + model.other_tensors;
+  if (const auto plan = model.metadata.find(kOffsetsName); plan != model.metadata.end() && plan->second.size() >= 12) {
+    if (const auto stated = load<uint32_t>(&plan->second[8]); stated != tensors) {
+      return fmt::format("TensorFlow Lite Micro refuses the model: {} has {} offsets for {} tensors", kOffsetsName,
+                         stated, tensors);
+    }
+  }
+  for (const int32_t index : region_tensors(op)) {
+    const int64_t offset = arena_offset(model, index);
+    if (offset < 0 || offset % kBaseAlignment == 0 || !model.tensors[index].data.empty()) continue;
+    return fmt::format("the driver refuses the base address of '{}': its offset {} is no multiple of {}",
+                       model.tensors[index].name, offset, kBaseAlignment);
+  }
+  return {};
+}
+
+/// The end of the last tensor that the model's plan places.
+int64_t planned_size(const tflite::Model& model) {
+  int64_t end = 0;
+  for (int32_t index = 0; index < std::ssize(model.tensors); ++index) {
+    if (const int64_t offset = arena_offset(model, index); offset >= 0) {
+      end = std::max(end, offset + size_in_bytes(model.tensors[index]));
+    }
+  }
+  return round_up(end, kBaseAlignment);
+}
+
+/// Each region starts at its tensor. A fast scratch with a tensor of its own is the driver's fast memory, and so no
+/// part of the arena.
+std::map<int, int64_t> arena_bases_of(const tflite::Model& model, const tflite::Operator& op) {
+  const std::vector<int32_t> tensors = region_tensors(op);
+  const int64_t scratch = arena_offset(model, tensors[kScratchRegion]);
+  // The runtime puts a tensor that the plan leaves out where no other lies.
+  std::map<int, int64_t> bases{{kScratchRegion, scratch >= 0 ? scratch : planned_size(model)}};
+  if (tensors[kFastScratchRegion] == tensors[kScratchRegion]) bases[kFastScratchRegion] = bases[kScratchRegion];
+  for (int region = kFastScratchRegion + 1; region < std::ssize(tensors); ++region) {
+    if (const int64_t offset = arena_offset(model, tensors[region]); offset >= 0) bases[region] = offset;
+  }
+  return bases;
+}
+
 /// `op` is null if nothing is left to compute.
 CompiledModel with_ends(const tflite::Model& model, const tflite::Operator* op, std::span<const int32_t> inputs,
                         std::span<const int32_t> outputs) {
-  CompiledModel compiled = op != nullptr ? read_leading_inputs(model, *op) : CompiledModel();
-  const bool separate = op != nullptr && parse_payload(compiled.payload).separate_io_regions;
-  const auto region_of = [&](int32_t index) {
-    if (!separate) return kScratchRegion;
-    if (std::ranges::count(op->outputs, index) > 0) return kOutputRegion;
-    return std::ranges::count(op->inputs, index) > 0 ? kInputRegion : kScratchRegion;
+  CompiledModel compiled;
+  std::vector<int32_t> bound;
+  if (op != nullptr) {
+    compiled = read_leading_inputs(model, *op);
+    // A payload that cannot be read is the stream's fault, which running it reports.
+    const Result<Payload> payload = attempt([&] { return parse_payload(compiled.payload); });
+    compiled.separate_io_regions = payload && payload->separate_io_regions;
+  }
+  if (op != nullptr && !compiled.separate_io_regions) {
+    compiled.refusal = refusal_of(model, *op);
+    compiled.arena_bases = arena_bases_of(model, *op);
+    bound = region_tensors(*op);
+  }
+  const auto placed = [&](ArenaTensor tensor, int32_t index) {
+    if (compiled.separate_io_regions && std::ranges::count(op->inputs, index) > 0) tensor.region = kInputRegion;
+    if (compiled.separate_io_regions && std::ranges::count(op->outputs, index) > 0) tensor.region = kOutputRegion;
+    // The stream can reach a tensor that the plan leaves out only through that tensor's own region.
+    const auto own = std::ranges::find(bound, index);
+    if (tensor.offset < 0 && own != bound.end() && own - bound.begin() > kFastScratchRegion &&
+        model.tensors[index].data.empty()) {
+      tensor.region = static_cast<int>(own - bound.begin());
+      tensor.offset = 0;
+    }
+    return tensor;
   };
-  for (const int32_t index : inputs) compiled.inputs.push_back(in_arena(model, index, region_of(index)));
-  for (const int32_t index : outputs) compiled.outputs.push_back(output_tensor(model, index, region_of(index)));
+  for (const int32_t index : inputs) compiled.inputs.push_back(placed(in_arena(model, index), index));
+  for (const int32_t index : outputs) compiled.outputs.push_back(placed(output_tensor(model, index), index));
   for (int32_t index = 0; index < std::ssize(model.tensors); ++index) {
-    if (model.tensors[index].is_variable) compiled.variables.push_back(in_arena(model, index, region_of(index)));
+    if (model.tensors[index].is_variable) compiled.variables.push_back(placed(in_arena(model, index), index));
   }
   return compiled;
 }

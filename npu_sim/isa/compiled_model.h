@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -7,7 +8,7 @@
 
 namespace tosafuzz::npu_sim {
 
-// The regions of a compiled model. The last two are used only with Vela's --separate-io-regions.
+// The regions of a compiled model. The last two have these roles only with Vela's --separate-io-regions.
 inline constexpr int kConstantRegion = 0;
 inline constexpr int kScratchRegion = 1;
 inline constexpr int kFastScratchRegion = 2;
@@ -35,7 +36,17 @@ struct CompiledModel {
   int64_t fast_scratch_size = 0;
   std::vector<ArenaTensor> inputs;
   std::vector<ArenaTensor> outputs;
-  std::vector<ArenaTensor> variables;  // State, which starts at its zero point. Not written to a file.
+
+  // The rest is not written to a file.
+
+  /// State. An int8 variable starts at its zero point and any other at 0, as in LiteRT and TensorFlow Lite Micro.
+  std::vector<ArenaTensor> variables;
+  /// For each region that is a part of the arena, the offset at which it starts. The arena is region 1's memory, and
+  /// tensors there have their offsets in it.
+  std::map<int, int64_t> arena_bases;
+  bool separate_io_regions = false;
+  /// Why TensorFlow Lite Micro, or the driver that it calls, would refuse the operator. Empty if they would take it.
+  std::string refusal;
 };
 
 /// Whether the file begins like one of the two containers.

@@ -35,8 +35,13 @@ const Npu& npu_named(std::string_view name) {
 }
 
 uint32_t configuration_word(const Npu& npu) {
-  return std::countr_zero(static_cast<uint32_t>(npu.macs)) | (npu.cores * npu.shram_banks) << 8 |
-         static_cast<uint32_t>(npu.product) << 28;
+  const auto log2 = [](int count) { return static_cast<uint32_t>(std::countr_zero(static_cast<uint32_t>(count))); };
+  const uint32_t common = log2(npu.macs) | static_cast<uint32_t>(npu.product) << 28;
+  if (npu.product != Product::kU85) return common | (npu.cores * npu.shram_banks) << 8;
+  const int sram_ports = npu.macs == 2048 ? 4 : 2;
+  const int external_ports = npu.macs >= 1024 ? 2 : 1;
+  constexpr uint32_t kStreamVersion = 1;
+  return common | kStreamVersion << 4 | log2(sram_ports) << 8 | log2(external_ports) << 10 | log2(npu.cores) << 12;
 }
 
 const Npu& npu_of_configuration(uint32_t word) {

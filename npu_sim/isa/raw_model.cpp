@@ -3,6 +3,7 @@
 #include "formats/error.h"
 #include "formats/limits.h"
 #include "formats/npy.h"
+#include "formats/pickle.h"
 #include "formats/zip.h"
 #include "npu_sim/isa/compiled_model.h"
 
@@ -24,7 +25,7 @@ class RawReader {
             .fast_scratch_size = scratch_size("scratch_fast", kFastScratchRegion),
             .inputs = tensors("input"),
             .outputs = tensors("output"),
-            .variables = zip_.has("variable_shape.npy") ? tensors("variable") : std::vector<ArenaTensor>()};
+            .variables = zip_.has("variable_shape.npy") ? variables() : std::vector<ArenaTensor>()};
   }
 
  private:
@@ -84,6 +85,25 @@ class RawReader {
         fail(ErrorKind::kBadInput, "{} {} has an impossible element size, shape or region", role, i);
       }
       check_limit(formats::Limit::kTensor, tensor.bytes(), ErrorKind::kBadInput, tensor.name + " is larger");
+    }
+    return list;
+  }
+
+  /// The archive does not say which tensors are unsigned, but only those can have a zero point above 127.
+  std::vector<ArenaTensor> variables() const {
+    std::vector<ArenaTensor> list = tensors("variable");
+    const auto has_one_byte = [](const ArenaTensor& variable) { return variable.type.size == 1; };
+    if (std::ranges::none_of(list, has_one_byte)) return list;
+    if (!zip_.has("variable_quantization.npy"))
+      unsupported("a raw model that does not state its variables' zero points");
+    const std::vector<Bytes> zero_points = with_context("variable_quantization", [&] {
+      return formats::pickled_arrays(formats::npy_pickle(zip_.read("variable_quantization.npy")), "zero_point");
+    });
+    if (zero_points.size() != list.size())
+      fail(ErrorKind::kBadInput, "variable_quantization does not list each variable");
+    for (size_t i = 0; i < list.size(); ++i) {
+      if (zero_points[i].size() >= 4) list[i].zero_point = load<int32_t>(zero_points[i].data());
+      if (has_one_byte(list[i]) && list[i].zero_point > INT8_MAX) list[i].type.kind = 'u';
     }
     return list;
   }

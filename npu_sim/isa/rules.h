@@ -72,6 +72,7 @@ enum class Rule : uint8_t {
   kBlockdep,
   kInPlace,
   kU55TableBanks,
+  kDriver,
   kEncoding,
   kUnsetRegister,
   kOutsideRegion,
@@ -105,7 +106,7 @@ enum class RuleKind : uint8_t {
 };
 
 enum class Basis : uint8_t {
-  kChecked,  // Bit-exact runs against independent implementations depend on it.
+  kChecked,  // Bit-exact runs against independent implementations depend on it, or it restates the driver's own code.
   kSource,   // Read in Vela or in Arm's headers, or inferred. No such run would fail without it.
 };
 

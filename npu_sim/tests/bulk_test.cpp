@@ -48,7 +48,7 @@ INSTANTIATE_TEST_SUITE_P(, Bulk, ::testing::ValuesIn(hwy::SupportedAndGeneratedT
                          [](const auto& target) { return hwy::TargetName(target.param); });
 
 TEST_P(Bulk, ScalesAsTheU55Does) {
-  using npu_sim::u55::Rounding;
+  using npu_sim::u55::Rounder;
   for (int round = 0; round < 2000; ++round) {
     std::vector<npu_sim::ScaleRecord> records(channel_count());
     const int bias_bits = 1 + below(40);
@@ -56,7 +56,7 @@ TEST_P(Bulk, ScalesAsTheU55Does) {
     for (auto& record : records) {
       record = {number(bias_bits), static_cast<uint32_t>(low_bits(number(scale_bits), scale_bits)), below(64)};
     }
-    const Rounding rounding = round % 2 == 0 ? Rounding::kDouble : Rounding::kNatural;
+    const auto rounding = static_cast<Rounder>(round % 4);
     Ints plain = values(std::ssize(records));
     Ints vector = plain;
     scale_all(plain, records, rounding, kernels::Path::kPlain);

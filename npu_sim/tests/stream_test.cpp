@@ -99,7 +99,7 @@ npu_sim::Run StreamTest::finish(Code code, uint32_t mode) {
   std::vector<Ints> results;
   for (const kernels::Path path : {kernels::Path::kPlain, kernels::Path::kVector}) {
     npu_sim::Memory memory = memory_;
-    run = run_commands(npu_sim::npu_named(npu_), stream, memory, {.path = path, .denied = denied_});
+    run = run_commands(npu_sim::npu_named(npu_), stream, memory, {.path = path, .varied = varied_});
     Ints& values = results.emplace_back();
     for (int64_t i = 0; i < ofm_size_; ++i) {
       values.push_back(

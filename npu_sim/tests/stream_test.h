@@ -44,11 +44,13 @@ class StreamTest : public ::testing::Test {
   /// The same, for each hazard as "rule: message", and last any fault that ended the run.
   std::vector<std::string> faults(Code code = Code::kIrq, uint32_t mode = 0);
   bool relied_on(Rule rule) const { return evidence_.relied.has(rule); }
+  const npu_sim::Conditions& conditions() const { return evidence_.conditions; }
+  void deny(Rule rule) { varied_ = {std::string(info(rule).name)}; }
 
   std::string npu_;
   npu_sim::Memory memory_ = npu_sim::empty_memory();
   Bytes stream_;
-  std::optional<Rule> denied_;
+  std::optional<npu_sim::Conditions> varied_;
   int ofm_bytes_ = 1;
   int64_t ofm_size_ = 0;
 

@@ -233,7 +233,7 @@ TEST_F(U55, OneOperandGetsThe32BitScaleAndItsOwnRounding) {
   EXPECT_THAT(add(u55::OperandScaling::kFirst32, 0), ElementsAre(1, -1));
   EXPECT_TRUE(relied_on(Rule::kU55OperandDoubleRounding));
   EXPECT_THAT(add(u55::OperandScaling::kSecond32, 0), ElementsAre(16384, -32768));
-  denied_ = Rule::kU55OperandDoubleRounding;
+  deny(Rule::kU55OperandDoubleRounding);
   EXPECT_THAT(add(u55::OperandScaling::kFirst32, 0), ElementsAre(0, 0));
 
   // For 8 bits the shift is 19.

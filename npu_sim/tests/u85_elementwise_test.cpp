@@ -58,7 +58,7 @@ TEST_F(U85, AShiftIntoAWiderResultRestsOnARule) {
   EXPECT_THAT(run(Mode::kLsr), ElementsAre(249, 50));
   EXPECT_THAT(run(Mode::kShl), ElementsAre(-7, 200));
   EXPECT_TRUE(relied_on(Rule::kU85WideShift));
-  denied_ = Rule::kU85WideShift;
+  deny(Rule::kU85WideShift);
   EXPECT_THAT(run(Mode::kLsr), ElementsAre(-7, 50));
   EXPECT_THAT(run(Mode::kShl), ElementsAre(-7, -56));
 }

@@ -77,7 +77,7 @@ TEST_F(U85, AWideResultIsTakenToGetItsZeroPoint) {
   set(Code::kOfmZeroPoint, 100);
   EXPECT_THAT(copy(), ElementsAre(105));
   EXPECT_TRUE(relied_on(Rule::kU85WideZeroPoint));
-  denied_ = Rule::kU85WideZeroPoint;
+  deny(Rule::kU85WideZeroPoint);
   EXPECT_THAT(copy(), ElementsAre(5));
 }
 

@@ -47,7 +47,7 @@ TEST_F(U85, ArgmaxGivesTheFirstPositionAboveTheMaximum) {
   ofm(4, 1);
   set(Code::kKernelWidthM1, 3);
   EXPECT_THAT(run(PoolMode::kArgmaxX), ElementsAre(0x1FFFE));
-  denied_ = Rule::kU85ArgmaxLowBits;
+  deny(Rule::kU85ArgmaxLowBits);
   EXPECT_THAT(run(PoolMode::kArgmaxX), ElementsAre(0x10000));
   set(Code::kKernelWidthM1, 0);
   set(Code::kKernelHeightM1, 1);

@@ -17,18 +17,19 @@ struct Transfer {
   int64_t plane_gap = 0;
 };
 
-int decode_region(const Machine& machine, Code code) {
-  const int index = machine.registers.region(code);
-  if (!machine.registers.flag(code, field::kDmaInternal)) return index;
+Address decode_base(const Machine& machine, Code code) {
+  if (!machine.registers.flag(code, field::kDmaInternal)) return machine.base(code);
   const int all_cores = (1 << machine.npu.cores) - 1;
-  if ((index & all_cores) != all_cores) not_modelled("DMA to the SHRAM of only some cores");
-  return kInternalRegion;
+  if ((machine.registers.region(code) & all_cores) != all_cores) not_modelled("DMA to the SHRAM of only some cores");
+  return {kInternalRegion};
 }
 
 Transfer decode_transfer(Machine& machine) {
   const Registers& registers = machine.registers;
-  Transfer transfer{decode_region(machine, Code::kDma0SrcRegion), decode_region(machine, Code::kDma0DstRegion),
-                    machine.address(Code::kDma0Src), machine.address(Code::kDma0Dst), machine.address(Code::kDma0Len)};
+  const Address from = decode_base(machine, Code::kDma0SrcRegion);
+  const Address to = decode_base(machine, Code::kDma0DstRegion);
+  Transfer transfer{from.region, to.region, from.offset + machine.address(Code::kDma0Src),
+                    to.offset + machine.address(Code::kDma0Dst), machine.address(Code::kDma0Len)};
   if (registers.flag(Code::kDma0SrcRegion, field::kDmaExtraAxes)) not_modelled("DMA from a strided source");
   const uint32_t extra_axes = field::kDmaExtraAxes.get(registers.parameter(Code::kDma0DstRegion));
   if (extra_axes == 0) return transfer;

@@ -3,6 +3,7 @@
 
 #include "npu_sim/u55/scaling.h"
 #include "npu_sim/u55/stages.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
@@ -12,11 +13,11 @@ bool widens_to_32_bits(const Operation& op) { return op.ifm.bytes < 4 && op.ofm.
 /// OFM_SCALE as MUL, ADD, SUB, ABS and LRELU apply it.
 class ResultScale {
  public:
-  explicit ResultScale(const Operation& op) : scale_(op.required_global_scale()) {
+  ResultScale(Machine& machine, const Operation& op) : scale_(op.required_global_scale()) {
     // With 32-bit inputs only the shift counts.
-    if (op.ifm.bytes == 4) scale_.scale = 1;
+    if (op.ifm.bytes == 4 && scale_.scale != 1 && !machine.varies("scale", "multiplier")) scale_.scale = 1;
     if (widens_to_32_bits(op) && scale_ != Scale{}) not_modelled("an elementwise scale from narrow inputs to 32 bits");
-    if (scale_.shift > 0) rounding_ = op.checked_rounding();
+    if (scale_.shift > 0) rounding_ = rounder_for(machine, op.rounding, scale_.shift);
   }
 
   int64_t operator()(int64_t value) const { return scaled(value, scale_.scale, scale_.shift, rounding_); }
@@ -29,7 +30,7 @@ class ResultScale {
 
  private:
   Scale scale_;
-  Rounding rounding_ = Rounding::kNatural;
+  Rounder rounding_ = Rounder::kNatural;
 };
 
 /// How ADD and SUB bring their operands to one scale.
@@ -46,10 +47,16 @@ class OperandScales {
       second_ = machine.registers.data(Code::kOpbScale) & 0xFFFF;
       if (first_.scale != second_) machine.rely_on(Rule::kU55UnequalOperandScales);
     } else {
-      rounding_ =
-          check_rounding(static_cast<Rounding>(field::kRounding.get(machine.registers.parameter(Code::kIfmPrecision))));
-      const bool rounds_twice = rounding_ == Rounding::kDouble && first_.shift + headroom_ > 31;
-      if (rounds_twice && !machine.assume(Rule::kU55OperandDoubleRounding)) rounding_ = Rounding::kNatural;
+      const auto mode = static_cast<Rounding>(field::kRounding.get(machine.registers.parameter(Code::kIfmPrecision)));
+      // A rule of its own covers the second rounding.
+      rounding_ = rounder_for(machine, mode, std::min(first_.shift, 31), "operand rounding");
+      const bool rounds_twice = rounding_ == Rounder::kDouble && first_.shift + headroom_ > 31;
+      if (rounds_twice && !machine.assume(Rule::kU55OperandDoubleRounding)) rounding_ = Rounder::kNatural;
+    }
+    if (!are_units()) {
+      machine.meet("operand scale", mode_ == OperandScaling::kBoth16    ? "16 bits"
+                                    : mode_ == OperandScaling::kFirst32 ? "32 bits on the first"
+                                                                        : "32 bits on the second");
     }
     machine.rely_on(Rule::kU55OperandScales);
     if (!are_units() && op.ifm.bytes == 4) not_modelled("operand scales on 32-bit inputs");
@@ -76,7 +83,7 @@ class OperandScales {
   Scale first_;
   uint32_t second_ = 0;
   int headroom_;
-  Rounding rounding_ = Rounding::kNatural;
+  Rounder rounding_ = Rounder::kNatural;
 };
 
 int shift_amount(int64_t amount) {
@@ -103,10 +110,10 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
 
   const kernels::Path path = machine.options.path;
   switch (op.elementwise) {
-    case Mode::kMul: return ResultScale(op)(each(std::multiplies()), path);
+    case Mode::kMul: return ResultScale(machine, op)(each(std::multiplies()), path);
     case Mode::kAdd:
     case Mode::kSub: {
-      const ResultScale scale(op);
+      const ResultScale scale(machine, op);
       const OperandScales operands(machine, op);
       const bool adds = op.elementwise == Mode::kAdd;
       if (operands.are_units()) return scale(adds ? each(std::plus()) : each(std::minus()), path);
@@ -115,13 +122,19 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
     }
     case Mode::kMin: return each([](int64_t a, int64_t b) { return std::min(a, b); });
     case Mode::kMax: return each([](int64_t a, int64_t b) { return std::max(a, b); });
-    case Mode::kLeakyRelu: return each([scale = ResultScale(op)](int64_t a, int64_t) { return a >= 0 ? a : scale(a); });
-    case Mode::kAbs: return each([scale = ResultScale(op)](int64_t a, int64_t) { return scale(std::abs(a)); });
+    case Mode::kLeakyRelu:
+      return each([scale = ResultScale(machine, op)](int64_t a, int64_t) { return a >= 0 ? a : scale(a); });
+    case Mode::kAbs: return each([scale = ResultScale(machine, op)](int64_t a, int64_t) { return scale(std::abs(a)); });
     case Mode::kClz: return each([](int64_t a, int64_t) { return std::countl_zero(static_cast<uint32_t>(a)); });
     case Mode::kShr:
-      return each(
-          [rounding = op.checked_rounding()](int64_t a, int64_t b) { return scaled(a, 1, shift_amount(b), rounding); });
-    case Mode::kShl: return each([](int64_t a, int64_t b) { return sign_extend(a << shift_amount(b), 32); });
+      return each([rounding = rounder_for(machine, op.rounding, 31)](int64_t a, int64_t b) {
+        return scaled(a, 1, shift_amount(b), rounding);
+      });
+    case Mode::kShl: {
+      std::vector<int64_t> shifted = each([](int64_t a, int64_t b) { return a << shift_amount(b); });
+      fit_to_32_bits(machine, shifted, Overflow::kWraps);
+      return shifted;
+    }
   }
   return {};
 }

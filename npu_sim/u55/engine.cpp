@@ -28,9 +28,10 @@ class U55Engine final : public Engine {
   explicit U55Engine(Machine& machine) : machine_(machine) {}
 
   Blocks run_kernel() override {
-    const Operation op = decode_operation(machine_);
+    Operation op = decode_operation(machine_);
     machine_.trace([&] { return describe(op); });
     check_layout(machine_, op);
+    vary_operation(machine_, op);
     if (op.code == Code::kElementwise) {
       store(op, op.ofm, elementwise(machine_, op));
     } else {
@@ -49,15 +50,20 @@ class U55Engine final : public Engine {
 
  private:
   void store(const Operation& op, const FeatureMap& part, std::vector<int64_t> values) {
+    if (const std::optional<Scale>& scale = op.unexpected_scale) {
+      for (int64_t& value : values) value = scaled(value, scale->scale, scale->shift, Rounder::kNatural);
+    }
     apply_output_stage(machine_, op, values);
+    machine_.spoil(values);
     write_map(machine_, part, values);
   }
 
   void run_filter(const Operation& op, const Filter& filter) {
     const Extent& ofm = op.ofm.extent;
     const Options& options = machine_.options;
-    // A watcher looks for whole results.
-    if (ofm.size() <= kMostElementsAtOnce || options.watcher != nullptr || options.path == kernels::Path::kPlain) {
+    // A watcher looks for whole results, and an alternative changes them.
+    if (ofm.size() <= kMostElementsAtOnce || options.watcher != nullptr || options.varied ||
+        options.path == kernels::Path::kPlain) {
       return store(op, op.ofm, filter.apply(filter.image));
     }
     const int64_t band = divide_up(kBandElements, ofm.width * ofm.depth);

@@ -51,19 +51,11 @@ Mode decode_mode(const Command& command, Mode last) {
 
 }  // namespace
 
-Rounding check_rounding(Rounding rounding) {
-  if (rounding == Rounding::kTruncate) not_modelled("TRUNCATE rounding");
-  if (rounding > Rounding::kNatural) bad_stream("the rounding mode is a reserved one");
-  return rounding;
-}
-
 int accumulator_bits(const Registers& registers) {
   const auto format = static_cast<Accumulator>(registers.parameter(Code::kAccFormat) & 3);
   if (format > Accumulator::kInt40) not_modelled("floating-point accumulators");
   return format == Accumulator::kInt32 ? 32 : 40;
 }
-
-Rounding Operation::checked_rounding() const { return check_rounding(rounding); }
 
 Scale Operation::required_global_scale() const {
   if (!global_scale) not_modelled("per-channel scales on REDUCE_SUM or an elementwise operation");

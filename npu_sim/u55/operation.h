@@ -34,8 +34,9 @@ struct Operation {
   std::optional<int32_t> scalar;
   bool swap_operands = false;
 
-  /// Throws unless the rounding mode is a modelled one. An operation that does not round never asks.
-  Rounding checked_rounding() const;
+  /// A scale for the results of an operation that ignores OFM_SCALE. Only the alternative of a condition sets it.
+  std::optional<Scale> unexpected_scale;
+
   /// Throws unless the global scale is selected.
   Scale required_global_scale() const;
 };
@@ -43,7 +44,6 @@ struct Operation {
 Operation decode_operation(Machine& machine);
 
 Scale decode_scale(const Registers& registers, Code code);
-Rounding check_rounding(Rounding rounding);
 int accumulator_bits(const Registers& registers);
 
 /// The operands and settings, for the trace.

@@ -3,6 +3,7 @@
 #include "npu_sim/bulk.h"
 #include "npu_sim/image.h"
 #include "npu_sim/u55/stages.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
@@ -27,9 +28,15 @@ ClipType clip_type(Clip clip, const FeatureMap& ofm) {
 }
 
 /// A 32-bit result is stored as it is: the zero point and the bounds hold other values, and are ignored.
-void check_32_bit_results(const Operation& op, std::span<const int64_t> values) {
-  if (op.code == Code::kElementwise && op.elementwise == ElementwiseMode::kMul) return;  // It wraps.
+void finish_32_bit_results(Machine& machine, const Operation& op, std::span<int64_t> values) {
+  // The 8-bit softmax of Vela's Python core doubles 2^30 whenever one class clearly wins, and needs the largest int32.
+  if (op.code == Code::kElementwise && op.elementwise == ElementwiseMode::kMul) {
+    fit_to_32_bits(machine, values, Overflow::kSaturates);
+  }
   if (!all_fit(values, 32)) not_modelled("a 32-bit result that overflows");
+  if (op.ofm.zero_point != 0 && machine.varies("zero point", "output")) {
+    for (int64_t& value : values) value += op.ofm.zero_point;
+  }
 }
 
 void apply_function(const Operation& op, Function function, std::span<int64_t> values) {
@@ -39,12 +46,14 @@ void apply_function(const Operation& op, Function function, std::span<int64_t> v
   for (int64_t& value : values) value = function == Function::kTanh ? builtin_tanh(value) : builtin_sigmoid(value);
 }
 
-void add_zero_point_and_clamp(const Machine& machine, const FeatureMap& ofm, ClipType clip, std::span<int64_t> values) {
+void add_zero_point_and_clamp(Machine& machine, FeatureMap ofm, ClipType clip, std::span<int64_t> values) {
   const Registers& registers = machine.registers;
   const int64_t min = std::max<int64_t>(registers.value(Code::kActivationMin, ofm.is_signed), clip.min());
   const int64_t max = std::min<int64_t>(registers.value(Code::kActivationMax, ofm.is_signed), clip.max());
   if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
+  vary_zero_point(machine, ofm, "output");
   const int64_t zero_point = ofm.zero_point;
+  vary_clamp(machine, values, min - zero_point, max - zero_point);
   if (machine.options.path == kernels::Path::kVector) {
     return bulk::clamp(values, min - zero_point, max - zero_point, zero_point);
   }
@@ -86,12 +95,13 @@ void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t
 
   if (function == Function::kTanh || function == Function::kSigmoid) {
     machine.rely_on(Rule::kU55TanhSigmoid);
+    machine.meet("activation", function == Function::kTanh ? "TANH" : "SIGMOID");
     apply_function(op, function, values);
   } else if (function != Function::kNone && !op.table) {
     bad_stream("ACTIVATION has a reserved function");
   }
   if (clip.bits == 32) {
-    check_32_bit_results(op, values);
+    finish_32_bit_results(machine, op, values);
   } else {
     add_zero_point_and_clamp(machine, op.ofm, clip, values);
   }

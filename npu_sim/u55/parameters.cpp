@@ -1,6 +1,7 @@
 #include "npu_sim/isa/weight_codec.h"
 #include "npu_sim/streams.h"
 #include "npu_sim/u55/stages.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
@@ -52,6 +53,7 @@ std::vector<ScaleRecord> load_scale_records(Machine& machine, const Operation& o
     const ByteView bytes = scale_stream(machine, core == 0 ? Code::kScaleBase : Code::kScale1Base, count);
     for (int64_t i = 0; i < count; ++i) records[i * cores + core] = read_scale_record(&bytes[i * kScaleRecordBytes]);
   }
+  vary_records(machine, records);
   return records;
 }
 

@@ -7,11 +7,12 @@
 namespace tosafuzz::npu_sim::u55 {
 namespace {
 
-bool scale_in_bulk(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounding rounding) {
+bool scale_in_bulk(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounder rounder) {
   const auto factor_of = [&](const ScaleRecord& record) {
-    const auto half = static_cast<int64_t>(uint64_t{1} << record.shift >> 1);
-    const int64_t second = rounding == Rounding::kDouble && record.shift > 31 ? 1 << 30 : 0;
-    return bulk::Factor{record.bias, record.scale, half - second, half + second, record.shift};
+    const auto addend = [&](bool is_negative) {
+      return static_cast<int64_t>(rounding_addend(rounder, record.shift, is_negative));
+    };
+    return bulk::Factor{record.bias, record.scale, addend(true), addend(false), record.shift};
   };
   std::vector<bulk::Factor> factors(records.size());
   std::ranges::transform(records, factors.begin(), factor_of);
@@ -20,12 +21,12 @@ bool scale_in_bulk(std::span<int64_t> values, std::span<const ScaleRecord> recor
 
 }  // namespace
 
-void scale_all(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounding rounding, kernels::Path path) {
+void scale_all(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounder rounder, kernels::Path path) {
   if (records.size() == 1 && records.front() == ScaleRecord{}) return;
-  if (path == kernels::Path::kVector && scale_in_bulk(values, records, rounding)) return;
+  if (path == kernels::Path::kVector && scale_in_bulk(values, records, rounder)) return;
   for (auto sum = values.begin(); sum != values.end();) {
     for (const ScaleRecord& record : records) {
-      *sum = scaled(*sum + record.bias, record.scale, record.shift, rounding);
+      *sum = scaled(*sum + record.bias, record.scale, record.shift, rounder);
       ++sum;
     }
   }

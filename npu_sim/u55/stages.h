@@ -8,9 +8,17 @@
 #include "npu_sim/image.h"
 #include "npu_sim/isa/u55_weights.h"
 #include "npu_sim/u55/operation.h"
+#include "npu_sim/u55/scaling.h"
 
 // The steps of an operation. Values are row-major over the OFM.
 namespace tosafuzz::npu_sim::u55 {
+
+// conditions.cpp
+/// Meets the conditions that the registers alone decide, and changes `op` for those whose alternative is taken.
+void vary_operation(Machine& machine, Operation& op);
+/// For shifts of up to `shift` bits. Throws unless the mode is a modelled one; an operation that does not round never
+/// asks.
+Rounder rounder_for(Machine& machine, Rounding mode, int shift, std::string_view field = "rounding");
 
 // layout.cpp
 void check_layout(Machine& machine, const Operation& op);

@@ -2,6 +2,7 @@
 
 #include "npu_sim/u55/scaling.h"
 #include "npu_sim/u55/stages.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
@@ -17,7 +18,10 @@ Filter::Apply scaled(Machine& machine, const Operation& op, std::vector<ScaleRec
   return [&, records = std::move(records), sums_of = std::move(sums_of)](const Image& image) {
     std::vector<int64_t> sums = sums_of(image);
     check_accumulators(sums, accumulator_bits(machine.registers));
-    if (!records.empty()) scale_all(sums, records, op.checked_rounding(), machine.options.path);
+    if (machine.lists_conditions() && !all_fit(sums, 32)) machine.meet("overflow", "sum beyond 32 bits");
+    if (records.empty()) return sums;
+    const int shift = std::ranges::max(records, {}, &ScaleRecord::shift).shift;
+    scale_all(sums, records, rounder_for(machine, op.rounding, shift), machine.options.path);
     return sums;
   };
 }
@@ -25,7 +29,11 @@ Filter::Apply scaled(Machine& machine, const Operation& op, std::vector<ScaleRec
 Filter::Apply max_pool(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU55MaxPool);
   // With the global scale off nothing is scaled either: MAX never reads scale records.
-  if (op.global_scale.value_or(Scale{}) != Scale{}) not_modelled("a scale on MAX pooling");
+  // Vela 5.0.0 gives it the scale of an average, which can have no effect if its builds are right.
+  if (const Scale scale = op.global_scale.value_or(Scale{});
+      scale != Scale{} && !is_one_over_area(scale.scale, scale.shift, op.window)) {
+    not_modelled("a scale on MAX pooling");
+  }
   return [&](const Image& image) {
     std::vector<int64_t> maxima = window_maxima(image);
     settle_empty_windows(machine, maxima, have_one_narrow_type(op.ifm, op.ofm));
@@ -41,7 +49,7 @@ Filter::Apply average_pool(Machine& machine, const Operation& op) {
     if (std::max(op.window.rows.kernel, op.window.columns.kernel) > kSubKernel) {
       not_modelled("padded AVERAGE pooling beyond 8x8");
     }
-    return window_averages;
+    return [&](const Image& image) { return window_averages(machine, image); };
   }
   machine.rely_on(Rule::kU55AveragePool);
   return scaled(machine, op, op.global_scale ? global_record(op) : load_scale_records(machine, op), window_sums);

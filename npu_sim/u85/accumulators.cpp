@@ -42,7 +42,7 @@ std::vector<int64_t> contribution(Machine& machine, const Operation& op) {
   switch (op.pool) {
     case PoolMode::kMax: return window_maxima(image);
     case PoolMode::kMin: return window_minima(image);
-    case PoolMode::kAverage: return window_averages(image);
+    case PoolMode::kAverage: return window_averages(machine, image);
     case PoolMode::kReduceSum: return depth_sums(image, op.extent.depth);
     case PoolMode::kArgmaxX:
     case PoolMode::kArgmaxY: return argmax(machine, op, image);

@@ -26,8 +26,8 @@ struct Transfer {
 /// The register of the planes' stride follows that of the rows'.
 Side decode_side(Machine& machine, const Transfer& t, Code region, Code base, Code row_stride) {
   const Registers& registers = machine.registers;
-  Side side{registers.flag(region, field::kDmaInternal) ? kInternalRegion : registers.region(region),
-            registers.flag(region, field::kDmaIndexed), machine.address(base)};
+  const Address start = registers.flag(region, field::kDmaInternal) ? Address{kInternalRegion} : machine.base(region);
+  Side side{start.region, registers.flag(region, field::kDmaIndexed), start.offset + machine.address(base)};
   if (side.indexed || t.rows > 1) side.row_stride = machine.stride(row_stride);
   if (t.planes > 1) side.plane_stride = machine.stride(row_stride + 1);
   return side;
@@ -59,8 +59,9 @@ std::vector<int64_t> load_indices(Machine& machine, const Transfer& t, int64_t p
   machine.rely_on(Rule::kU85IndexedDma);
   const Registers& registers = machine.registers;
   const int64_t skip = plane > 0 ? machine.address(Code::kDma0IdxSkip1) : 0;
-  const int64_t address = machine.address(Code::kDma0Idx) + plane * (4 * t.rows + skip);
-  const ByteView bytes = machine.read(registers.region(Code::kDma0IdxRegion), address, 4 * t.rows, "indices");
+  const auto [region, start] = machine.base(Code::kDma0IdxRegion);
+  const int64_t address = start + machine.address(Code::kDma0Idx) + plane * (4 * t.rows + skip);
+  const ByteView bytes = machine.read(region, address, 4 * t.rows, "indices");
   const int64_t most = registers.data(Code::kDma0IdxMax) & INT32_MAX;
   std::vector<int64_t> indices(t.rows);
   for (int64_t row = 0; row < t.rows; ++row) {

@@ -5,6 +5,7 @@
 #include "npu_sim/image.h"
 #include "npu_sim/u85/scaling.h"
 #include "npu_sim/u85/stages.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim::u85 {
 namespace {
@@ -15,6 +16,13 @@ int64_t scale_operand(const Scaler& scaler, int64_t value) {
   const Int128 scaled = scaler(value);
   if (!fits_signed(scaled, 32)) refuse_scaled_operand();
   return static_cast<int64_t>(scaled);
+}
+
+/// IFM_SCALE or IFM2_SCALE.
+Scale operand_scale(Machine& machine, Code code) {
+  const Scale scale = decode_scale(machine.registers, code);
+  if (!scale.is_unit() && machine.varies("operand scale", code == Code::kIfmScale ? "first" : "second")) return {};
+  return vary_rounding(machine, scale, "operand rounding");
 }
 
 void scale_operands(kernels::Path path, const Scale& scale, std::vector<int64_t>& values) {
@@ -42,8 +50,8 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op, std::vec
   machine.rely_on(Rule::kU85Elementwise);
   const Registers& registers = machine.registers;
   using enum ElementwiseMode;
-  if (!op.is(kLeakyRelu)) scale_operands(machine.options.path, decode_scale(registers, Code::kIfmScale), first);
-  if (op.ifm2) scale_operands(machine.options.path, decode_scale(registers, Code::kIfm2Scale), second);
+  if (!op.is(kLeakyRelu)) scale_operands(machine.options.path, operand_scale(machine, Code::kIfmScale), first);
+  if (op.ifm2) scale_operands(machine.options.path, operand_scale(machine, Code::kIfm2Scale), second);
   second.resize(first.size());
   const auto each = [&](const auto& compute) {
     for (size_t i = 0; i < first.size(); ++i) first[i] = compute(first[i], second[i]);
@@ -63,17 +71,23 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op, std::vec
     case kMin: return each(std::ranges::min);
     case kMax: return each(std::ranges::max);
     case kLeakyRelu:
-      return each([positive = Scaler(decode_scale(registers, Code::kIfmScale)),
-                   negative = Scaler(decode_scale(registers, Code::kIfm2Scale))](int64_t a, int64_t) {
+      return each([positive = Scaler(operand_scale(machine, Code::kIfmScale)),
+                   negative = Scaler(operand_scale(machine, Code::kIfm2Scale))](int64_t a, int64_t) {
         return scale_operand(a < 0 ? negative : positive, a);
       });
     case kAbs: return each([](int64_t a, int64_t) { return std::abs(a); });
     case kClz: return each([](int64_t a, int64_t) { return std::countl_zero(static_cast<uint32_t>(a)); });
     case kShr:
-      return each([rounding = decode_scale(registers, Code::kOfmScale).rounding](int64_t a, int64_t b) {
+      return each([rounding = vary_rounding(
+                                  machine, {.shift = 31, .rounding = decode_scale(registers, Code::kOfmScale).rounding})
+                                  .rounding](int64_t a, int64_t b) {
         return static_cast<int64_t>(Scaler({.shift = shift_count(b), .rounding = rounding})(a));
       });
-    case kShl: return each_shifted([](int64_t a, int64_t b) { return sign_extend(a << shift_count(b), 32); });
+    case kShl: {
+      std::vector<int64_t> shifted = each_shifted([](int64_t a, int64_t b) { return a << shift_count(b); });
+      fit_to_32_bits(machine, shifted, Overflow::kWraps);
+      return shifted;
+    }
     case kLsr:
       return each_shifted([bits = op.ifm->bits()](int64_t a, int64_t b) {
         return static_cast<int64_t>(low_bits(a, bits) >> shift_count(b));

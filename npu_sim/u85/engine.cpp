@@ -30,14 +30,16 @@ class U85Engine final : public Engine {
   explicit U85Engine(Machine& machine) : machine_(machine), chain_(machine) {}
 
   Blocks run_kernel() override {
-    const Operation op = decode_operation(machine_);
+    Operation op = decode_operation(machine_);
     machine_.trace([&] { return describe(machine_.registers, op); });
     check_restrictions(machine_, op);
     chain_.admit(op);
+    vary_operation(machine_, op);
     std::vector<int64_t> values = compute(op);
     flag_.reset();
     if (op.ofm) {
       apply_output_stage(machine_, op, values);
+      machine_.spoil(values);
       if (values.size() == 1) flag_ = (values.front() & 1) != 0;
       store(op, std::move(values));
     }

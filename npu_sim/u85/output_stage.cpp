@@ -3,6 +3,7 @@
 #include "npu_sim/streams.h"
 #include "npu_sim/u85/scaling.h"
 #include "npu_sim/u85/stages.h"
+#include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim::u85 {
 namespace {
@@ -12,6 +13,22 @@ struct Channel {
   Scaler scaler;
 };
 
+/// What the operation takes of OFM_SCALE.
+Scale global_scale_of(Machine& machine, const Operation& op, Scale scale) {
+  // AVERAGE divides by itself. Vela up to 5.0.0 states 1 / the kernel's area as well, and Arm's FVP gives the right
+  // results for those streams.
+  bool applies = !op.is(PoolMode::kAverage);
+  const bool is_stated = scale.multiplier != 1 || scale.shift != 0;
+  if (is_stated && machine.varies("scale", class_of_scale(scale.multiplier, scale.shift, op.window)))
+    applies = !applies;
+  if (!applies) return {};
+  if (op.code == Code::kElementwise && op.ifm->bytes == 4 && scale.multiplier != 1 &&
+      op.is(ElementwiseMode::kMul) != machine.varies("scale", "multiplier")) {
+    scale.multiplier = 1;
+  }
+  return vary_rounding(machine, scale);
+}
+
 /// One for all channels, or one for each.
 std::vector<Channel> load_channels(Machine& machine, const Operation& op) {
   Scale scale = decode_scale(machine.registers, Code::kOfmScale);
@@ -19,22 +36,28 @@ std::vector<Channel> load_channels(Machine& machine, const Operation& op) {
     machine.rely_on(Rule::kU85RareRounding);
   }
   if (machine.registers.flag(Code::kOfmPrecision, field::kGlobalScale)) {
-    if (op.is(ElementwiseMode::kMul) && op.ifm->bytes == 4) scale.multiplier = 1;
-    return {{0, Scaler(scale)}};
+    return {{0, Scaler(global_scale_of(machine, op, scale))}};
   }
   const ByteView bytes = scale_stream(machine, Code::kScaleBase, op.extent.depth);
+  std::vector<ScaleRecord> records(op.extent.depth);
+  for (size_t c = 0; c < records.size(); ++c) {
+    records[c] = read_scale_record(&bytes[c * kScaleRecordBytes], op.accumulator_bits);
+  }
+  vary_records(machine, records);
+  scale.shift = std::ranges::max(records, {}, &ScaleRecord::shift).shift;
+  scale = vary_rounding(machine, scale);
   std::vector<Channel> channels;
-  channels.reserve(op.extent.depth);
-  for (int64_t c = 0; c < op.extent.depth; ++c) {
-    const ScaleRecord record = read_scale_record(&bytes[c * kScaleRecordBytes], op.accumulator_bits);
+  channels.reserve(records.size());
+  for (const ScaleRecord& record : records) {
     channels.push_back({record.bias, Scaler({record.scale, record.shift, scale.double_round_shift, scale.rounding})});
   }
   return channels;
 }
 
-int32_t zero_point_of(Machine& machine, const Operand& ofm) {
+int32_t zero_point_of(Machine& machine, Operand ofm) {
   const bool is_plain =
       ofm.bytes < 4 || ofm.zero_point == 0 || machine.registers.flag(Code::kActivation, field::kFunction);
+  if (is_plain) vary_zero_point(machine, ofm, "output");
   return is_plain || machine.assume(Rule::kU85WideZeroPoint) ? ofm.zero_point : 0;
 }
 
@@ -64,12 +87,22 @@ void scale_and_add_zero_point(Machine& machine, const Operation& op, std::span<i
   if (wide_product) machine.rely_on(Rule::kU85WideProduct);
 }
 
-void clamp(const Machine& machine, const Operand& ofm, std::span<int64_t> values) {
+/// Without the clamp, the low bits of a value are stored. The alternative is that it saturates.
+void vary_wrapping(Machine& machine, const Operand& ofm, std::span<int64_t> values) {
+  if (!machine.lists_conditions() || machine.registers.flag(Code::kActivation, field::kFunction)) return;
+  const auto fits = [&](int64_t value) { return ofm.narrow(value) == value; };
+  if (std::ranges::all_of(values, fits) || !machine.varies("overflow", "unclamped")) return;
+  const int64_t min = ofm.is_signed ? -(int64_t{1} << (ofm.bits() - 1)) : 0;
+  for (int64_t& value : values) value = std::clamp(value, min, min + (int64_t{1} << ofm.bits()) - 1);
+}
+
+void clamp(Machine& machine, const Operand& ofm, std::span<int64_t> values) {
   const Registers& registers = machine.registers;
-  if (registers.flag(Code::kActivation, field::kNoClamp)) return;
+  if (registers.flag(Code::kActivation, field::kNoClamp)) return vary_wrapping(machine, ofm, values);
   const int64_t min = registers.value(Code::kActivationMin, ofm.is_signed);
   const int64_t max = registers.value(Code::kActivationMax, ofm.is_signed);
   if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
+  vary_clamp(machine, values, min, max);
   if (machine.options.path == kernels::Path::kVector) return bulk::clamp(values, min, max);
   for (int64_t& value : values) value = std::clamp(value, min, max);
 }
@@ -120,9 +153,12 @@ void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t
   scale_and_add_zero_point(machine, op, values);
   const auto function = static_cast<Function>(field::kFunction.get(machine.registers.parameter(Code::kActivation)));
   if (function == Function::kTanh || function == Function::kSigmoid) {
+    machine.meet("activation", function == Function::kTanh ? "TANH" : "SIGMOID");
     return tanh_or_sigmoid(machine, op, function == Function::kSigmoid, values);
   }
   clamp(machine, *op.ofm, values);
+  if (function != Function::kNone)
+    machine.meet("activation", function < Function::kS16ToS16 ? "table" : "interpolated table");
   switch (function) {
     case Function::kNone: return;
     case Function::kU8ToU8: return look_up<uint8_t>(machine, 0, values);

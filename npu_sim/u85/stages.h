@@ -37,6 +37,12 @@ std::vector<int64_t> resize(Machine& machine, const Operation& op);
 // output_stage.cpp: scale, zero point, clamp and table.
 void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values);
 
+// conditions.cpp
+/// Meets the conditions that the registers alone decide, and changes `op` for those whose alternative is taken.
+void vary_operation(Machine& machine, Operation& op);
+/// Meets the conditions of a scale's rounding, and returns the scale with the rounding that this run is to use.
+Scale vary_rounding(Machine& machine, Scale scale, std::string_view field = "rounding");
+
 // restrictions.cpp
 void check_restrictions(Machine& machine, const Operation& op);
 

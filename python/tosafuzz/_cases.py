@@ -120,9 +120,7 @@ def generate(
 
 def load(path: StrPath, *, seed: int = 0, layout: str = "", rounding: str = "vela") -> Case:
     """Reads a case folder, a .tosa or .tflite file, or a graph as text. Inputs that it lacks are drawn from `seed`."""
-    if rounding not in ("vela", "litert"):
-        raise BadInput(f"rounding is 'vela' or 'litert', not {rounding!r}")
-    native = _native.Case.load(path, checked_seed(seed), layout, rounding == "litert")
+    native = _native.Case.load(path, checked_seed(seed), layout, str(rounding))
     return Case(native, Path(path).name, [f"--rounding={rounding}", *[f"--layout={layout}"] * bool(layout)])
 
 

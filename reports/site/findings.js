@@ -73,7 +73,7 @@ function faultBody(fault) {
       html("section", html("h3", "Where the values differ"), outputs.length ? outputs.map(differencePicture) : note(whyNoValues(fault, portrait)))),
     faultFacts(fault, facts),
     graph && html("details", html("summary.dim", "The graph as text"), html("pre", graph.text)),
-    fault.has_folder && facts.repeat && html("pre.command", {title: "Repeats the failure"}, facts.repeat),
+    fault.has_folder && facts.repeat && html("pre.command", {title: "Repeats the failure"}, `cd findings/${fault.name} && ${facts.repeat}`),
   ];
 }
 

@@ -98,7 +98,7 @@ TargetPtr make_command(TargetOptions& options) {
   std::filesystem::path file = std::filesystem::path(peer.program).replace_extension(".json");
   if (given) {
     file = std::filesystem::absolute(*given).lexically_normal();
-    peer.pairs.push_back(path_pair("supports", *given, file));
+    peer.pairs.push_back(pair_text("supports", file.string()));
   }
   const Bytes text = given || formats::path_exists(file) ? formats::read_file(file) : Bytes{'{', '}'};
   return std::make_shared<CommandTarget>(std::move(peer),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <charconv>
 #include <fstream>
@@ -12,10 +13,12 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/tflite.h"
-#include "scripts.h"
 #include "targets/peer.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
+#include "vela_forker.h"
+#include "vela_probe.h"
+#include "vela_server.h"
 
 namespace tosafuzz::targets::vela {
 namespace {
@@ -47,6 +50,7 @@ std::optional<fs::path> interpreter_of(const fs::path& script) {
 std::vector<std::string> probed_command_line(Settings settings) {
   settings.optimise = {};
   settings.arena.reset();
+  settings.core = {};
   return command_line(settings);
 }
 
@@ -126,7 +130,7 @@ void Driver::probe(const std::vector<Words>& command_lines) {
   const nlohmann::json answer = nlohmann::json::parse(reply.text, nullptr, /*allow_exceptions=*/false);
   if (!answer.contains("calls")) return;
   python_ = *python;
-  version_ = answer.at("version");
+  release_ = {answer.at("version"), answer.at("names")};
   packages_ = answer.at("packages");
   for (size_t i = 0; i < command_lines.size(); ++i) calls_[command_lines[i]] = answer.at("calls").at(i);
 }
@@ -143,8 +147,7 @@ Driver::Words Driver::call_for(const Settings& settings) const {
 Build Driver::compile(ByteView model, const Settings& settings, milliseconds patience) {
   allow_more_time(patience);
   // Before 5.0, the command may give a TFLite model to its old Python core.
-  const bool is_probed =
-      !formats::tflite::is_tflite(model) || !(version_.starts_with("3.") || version_.starts_with("4."));
+  const bool is_probed = settings.core != kLegacyCore && !(formats::tflite::is_tflite(model) && release_.is_before(5));
   const Words call = is_probed ? call_for(settings) : Words();
   if (!call.empty()) return ask_server(model, call, patience);
   return value_or_throw(in_scratch_folder(
@@ -168,22 +171,48 @@ Build Driver::ask_server(ByteView model, const Words& call, milliseconds patienc
   blame(dead->wait(deadline), *dead, patience);
 }
 
-Build Driver::run_command(const fs::path& folder, ByteView model, const Settings& settings,
-                          milliseconds patience) const {
+std::pair<int, std::string> Driver::run_main(const Words& arguments, milliseconds patience) {
+  const Deadline deadline = Clock::now() + patience;
+  if (command_only_ || python_.empty()) {
+    Words words = arguments;
+    words.insert(words.begin(), program_);
+    Process process(words);
+    const std::optional<int> status = process.wait(deadline);
+    if (!status) blame(status, process, patience);
+    return {*status, process.printed()};
+  }
+  if (!forker_ || !forker_->is_ours()) {
+    // The order of Python's sets must not vary between runs, and a process that forks must have no threads.
+    forker_ = std::make_unique<Process>(
+        Words{python_, "-c", kForkerScript},
+        std::map<std::string, std::string>{{"PYTHONHASHSEED", "0"}, {"OPENBLAS_NUM_THREADS", "1"}});
+  }
+  const std::string request = fmt::to_string(fmt::join(arguments, std::string_view("", 1)));
+  if (const std::optional<Bytes> answer = forker_->ask(as_bytes(request), deadline); answer && answer->size() == 4) {
+    return {load<int32_t>(answer->data()), forker_->printed()};
+  }
+  const std::unique_ptr<Process> dead = std::move(forker_);
+  const std::optional<int> status = dead->wait(deadline);
+  if (!status || WIFSIGNALED(*status)) blame(status, *dead, patience);
+  throw_for_broken_installation(dead->printed());
+}
+
+Build Driver::run_command(const fs::path& folder, ByteView model, const Settings& settings, milliseconds patience) {
   const fs::path result = folder / "test_vela.tflite";
   const fs::path network = folder / (formats::tflite::is_tflite(model) ? "test.tflite" : "test.tosa");
   formats::write_file(network, model);
   Words words = command_line(settings);
-  words.insert(words.begin(), program_);
   words.insert(words.end(), {"--output-dir", folder, network});
 
-  Process process(words);
-  const std::optional<int> status = process.wait(Clock::now() + patience);
+  const auto [status, printed] = run_main(words, patience);
   // A shell script reports the signal that killed its program as 128 and the signal's number.
-  if (!status || WIFSIGNALED(*status) || WEXITSTATUS(*status) > 128) blame(status, process, patience);
+  if (WIFSIGNALED(status) || WEXITSTATUS(status) > 128) {
+    retire_worker();
+    throw_for_death(describe_ending(status), printed);
+  }
   // The statuses of a program that could not be run at all.
-  if (WEXITSTATUS(*status) == 126 || WEXITSTATUS(*status) == 127) throw_for_broken_installation(process.printed());
-  if (*status != 0) throw_for_output(describe_ending(*status), process.printed());
+  if (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127) throw_for_broken_installation(printed);
+  if (status != 0) throw_for_output(describe_ending(status), printed);
   if (!formats::path_exists(result)) fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
   return {formats::read_file(result), cycles_in_summary(folder)};
 }

@@ -19,7 +19,8 @@ struct Build {
 };
 
 /// An installed Vela. It compiles with regor.compile in a Python process that stays up, where that gives what the
-/// command would give; otherwise with the command, which takes a hundred times as long.
+/// command would give. Otherwise such a process forks and runs the command's main(). Only a wrapper is started anew
+/// each time, which takes a hundred times as long.
 class Driver {
  public:
   /// Prepares for `settings`. Throws kBadInput.
@@ -28,8 +29,7 @@ class Driver {
   /// Learns the call for every completion of `settings`. Any other options go to the command.
   void prepare(const Settings& settings);
 
-  /// The release, or nothing if the program is not Vela's own command.
-  const std::string& version() const { return version_; }
+  const Release& release() const { return release_; }
 
   /// From a .tosa or .tflite file to a compiled one.
   /// Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
@@ -43,16 +43,19 @@ class Driver {
   Words call_for(const Settings& settings) const;
   Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds patience);
   Build run_command(const std::filesystem::path& folder, ByteView model, const Settings& settings,
-                    std::chrono::milliseconds patience) const;
+                    std::chrono::milliseconds patience);
+  /// Gives the status as waitpid() does, and what was printed.
+  std::pair<int, std::string> run_main(const Words& arguments, std::chrono::milliseconds patience);
 
   std::filesystem::path program_;
   bool command_only_;
   std::filesystem::path python_;
   std::string packages_;
-  std::string version_;
+  Release release_;
   std::map<Words, Words> calls_;  // By the command line without the goal and the arena.
   std::unique_ptr<Process> server_;
   int64_t served_ = 0;
+  std::unique_ptr<Process> forker_;
 };
 
 }  // namespace tosafuzz::targets::vela

@@ -20,11 +20,17 @@ struct Refusal {
 constexpr auto kRefusals = std::to_array<Refusal>({
     {"could not run on NPU", "Vela: cannot put an operator on the NPU"},  // Before 4.5 it does not say which.
     {"Failed to allocate tensors", "Vela: the arena is too small"},
+    {"Allocation failed", "Vela: the arena is too small"},
     {"exceeds the hardware limit", "Vela: the command stream is too long"},
     {"not supported", "Vela: not supported"},
     {"is supported", "Vela: not supported"},
     {"nsupported", "Vela: not supported"},
 });
+
+/// What argparse says, and Vela itself of an option or of a configuration file.
+constexpr auto kUsageErrors =
+    std::to_array<std::string_view>({": error: argument ", ": error: unrecognized arguments",
+                                     "Incorrect argument to CLI option", "Invalid configuration of"});
 
 std::string one_line(std::string_view text) {
   std::string joined;
@@ -46,7 +52,13 @@ void throw_for_exception(std::string_view exception) {
     fail({ErrorKind::kCrash, kStage}, "Vela ran out of memory");
   }
   if (text.starts_with("ModuleNotFoundError") || text.starts_with("ImportError")) throw_for_broken_installation(text);
-  if (!text.starts_with("RuntimeError")) fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
+  if (std::ranges::any_of(kUsageErrors, [&](std::string_view phrase) { return text.contains(phrase); })) {
+    fail({ErrorKind::kUnsupported, "Vela does not take its options, and cannot start"},
+         "Vela does not take its options: {}", text);
+  }
+  // The command prints its own kind of exception after "Error: ".
+  if (!text.starts_with("RuntimeError") && !text.starts_with("Error: "))
+    fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
   if (const size_t end = text.find(") could not run on NPU"); end != std::string::npos) {
     const size_t start = text.rfind('(', end) + 1;
     const std::string label = fmt::format("Vela: cannot put {} on the NPU", text.substr(start, end - start));

@@ -1,4 +1,4 @@
-"""Asks an installed Vela what its command would hand to regor.compile, for each of some command lines.
+"""Asks an installed Vela what it knows, and what its command would hand to regor.compile for some command lines.
 
 The question and the answer are JSON, in messages as targets/process.h describes them.
 """
@@ -13,7 +13,10 @@ import contextlib
 import hashlib
 import importlib
 import importlib.metadata
+import importlib.util
+import io
 import json
+import re
 import socket
 from pathlib import Path
 from typing import Any, NoReturn
@@ -43,18 +46,29 @@ def call_for(command: Any, arguments: list[str]) -> list[str]:
     return []
 
 
+def known_names(command: Any) -> list[str]:
+    """Its NPUs, the options that choose a core, and the sections of its Arm/vela.ini."""
+    usage = io.StringIO()
+    with contextlib.suppress(SystemExit), contextlib.redirect_stdout(usage):
+        command.main(["--help"])
+    names = re.findall(r"ethos-u\d+-\d+|--debug-force-(?:regor|legacy-core)", usage.getvalue())
+    ini = Path(command.__file__).parents[1] / "config_files/Arm/vela.ini"
+    return names + re.findall(r"^\[\w+\.(\w+)\]", ini.read_text("utf-8") if ini.exists() else "", re.MULTILINE)
+
+
 def answer(program: Path, command_lines: list[list[str]]) -> dict[str, object]:
     if not is_installed_command(program):
         return {}
-    regor: Any = importlib.import_module("ethosu.regor")
-    if not hasattr(regor, "compile"):
-        return {}
-    regor.compile = intercept
-    command = importlib.import_module("ethosu.vela.vela")
+    regor: Any = importlib.util.find_spec("ethosu.regor") and importlib.import_module("ethosu.regor")
+    has_regor = hasattr(regor, "compile")
+    if has_regor:
+        regor.compile = intercept
+    command: Any = importlib.import_module("ethosu.vela.vela")
     return {
         "version": importlib.metadata.version("ethos-u-vela"),
-        "packages": str(Path(regor.__file__).parents[1]),
-        "calls": [call_for(command, arguments) for arguments in command_lines],
+        "names": known_names(command),
+        "packages": str(Path(regor.__file__).parents[1]) if has_regor else "",
+        "calls": [call_for(command, arguments) if has_regor else [] for arguments in command_lines],
     }
 
 

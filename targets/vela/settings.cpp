@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <sstream>
 #include <utility>
 
 namespace tosafuzz::targets::vela {
@@ -40,6 +41,8 @@ constexpr auto kMemoryModes =
                                      "Dedicated_Sram_256KB", "Dedicated_Sram_512KB"});
 constexpr auto kGoals = std::to_array<std::string_view>({"Performance", "Size"});
 
+constexpr auto kCores = std::to_array<std::string_view>({kLegacyCore, "regor"});
+
 /// Every system allows this mode, and generated graphs fit this arena with room to spare.
 constexpr std::string_view kPlainMemory = "Shared_Sram";
 constexpr int64_t kPlainArena = 2097152;
@@ -71,14 +74,43 @@ void keep_one_drawn(std::vector<Settings>& candidates, generators::Choices& choi
   std::erase_if(candidates, [&](const Settings& candidate) { return value_of(candidate) != drawn; });
 }
 
+std::string_view option_for(std::string_view core) {
+  return core == kLegacyCore ? "--debug-force-legacy-core" : "--debug-force-regor";
+}
+
+bool is_known(const Settings& settings, std::string_view name) {
+  return settings.release == nullptr || settings.release->knows(name);
+}
+
 }  // namespace
+
+bool Release::is_before(int major, int minor) const {
+  std::pair<int, int> own;
+  char point = 0;
+  return std::istringstream(version) >> own.first >> point >> own.second && own < std::pair(major, minor);
+}
+
+std::string lacking(const Settings& settings) {
+  for (const std::string_view name :
+       {settings.npu != nullptr ? settings.npu->name : "", settings.system, settings.memory}) {
+    if (!name.empty() && !is_known(settings, name)) return std::string(name);
+  }
+  const auto is_default = [&] { return (settings.core == kLegacyCore) == settings.release->is_before(5); };
+  if (!settings.core.empty() && !is_known(settings, option_for(settings.core)) && !is_default())
+    return fmt::format("core '{}'", settings.core);
+  return completions(settings).empty() ? "NPU with these options" : "";
+}
 
 Settings take_settings(TargetOptions& options) {
   const std::optional<std::string> npu = options.take("npu");
-  const Settings settings{npu ? &npu_sim::npu_named(*npu) : nullptr,
-                          take_name(options, "system", kSystems, &System::name),
-                          take_name(options, "memory", kMemoryModes), take_name(options, "optimise", kGoals),
-                          options.take_number("arena", 0, int64_t{1} << 32)};
+  const Settings settings{
+      npu ? &npu_sim::npu_named(*npu) : nullptr,         take_name(options, "system", kSystems, &System::name),
+      take_name(options, "memory", kMemoryModes),        take_name(options, "optimise", kGoals),
+      options.take_number("arena", 0, int64_t{1} << 32), take_name(options, "core", kCores)};
+  if (settings.core == kLegacyCore && completions(settings).empty() &&
+      !completions({settings.npu, settings.system, settings.memory}).empty()) {
+    fail(ErrorKind::kBadInput, "Vela's legacy core does not compile for the Ethos-U85");
+  }
   if (completions(settings).empty()) {
     fail(ErrorKind::kBadInput, "{} needs a system with DRAM, which {} does not have", settings.memory,
          settings.system.empty() ? settings.npu->name : settings.system);
@@ -96,21 +128,30 @@ std::vector<std::string> pairs_of(const Settings& settings) {
   add("memory", settings.memory);
   add("optimise", settings.optimise);
   add("arena", settings.arena ? std::to_string(*settings.arena) : "");
+  add("core", settings.core);
   return pairs;
 }
 
 std::vector<Settings> completions(const Settings& settings) {
-  const auto allows = [](std::string_view given, std::string_view name) { return given.empty() || given == name; };
+  const auto allows = [&](std::string_view given, std::string_view name) {
+    return (given.empty() || given == name) && is_known(settings, name);
+  };
   // Vela lets any NPU have any system, but only a user who names both is taken to mean that.
   const bool both_named = settings.npu != nullptr && !settings.system.empty();
   std::vector<Settings> list;
   for (const Npu& npu : npu_sim::all_npus()) {
-    if (settings.npu != nullptr && settings.npu != &npu) continue;
+    if (!allows(settings.npu != nullptr ? settings.npu->name : "", npu.name)) continue;
+    if (settings.core == kLegacyCore && npu.product == Product::kU85) continue;
+    Settings whole = settings;
+    whole.npu = &npu;
+    // The first releases come without Arm/vela.ini.
+    if (!is_known(settings, kPlainMemory) && settings.system.empty() && settings.memory.empty()) list.push_back(whole);
     for (const System& system : kSystems) {
       if (!allows(settings.system, system.name) || (system.product != npu.product && !both_named)) continue;
       for (const std::string_view memory : kMemoryModes) {
         if (!allows(settings.memory, memory) || (is_dedicated(memory) && !system.has_dram)) continue;
-        list.push_back({&npu, system.name, memory, settings.optimise, settings.arena});
+        std::tie(whole.system, whole.memory) = std::tie(system.name, memory);
+        list.push_back(whole);
       }
     }
   }
@@ -150,7 +191,7 @@ std::vector<Settings> simpler_settings(const Settings& settings) {
   add(&Settings::optimise, kGoals.front());
   add(&Settings::memory, kPlainMemory);
   const Settings whole = completions(settings).front();
-  add(&Settings::system, completions({whole.npu}).front().system);
+  add(&Settings::system, completions({.npu = whole.npu, .release = settings.release}).front().system);
   std::erase_if(list, [](const Settings& each) { return completions(each).empty(); });
   return list;
 }
@@ -169,6 +210,9 @@ std::vector<std::string> command_line(const Settings& settings) {
   }
   if (!settings.optimise.empty()) add("--optimise", settings.optimise);
   if (settings.arena) add("--arena-cache-size", std::to_string(*settings.arena));
+  // A release that lacks the option has that core as its default.
+  if (!settings.core.empty() && is_known(settings, option_for(settings.core)))
+    words.emplace_back(option_for(settings.core));
   return words;
 }
 

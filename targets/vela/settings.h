@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,20 @@
 
 namespace tosafuzz::targets::vela {
 
+/// What an installed Vela can be asked for.
+struct Release {
+  /// Empty if the program is not Vela's own command, which is then taken to know everything.
+  std::string version;
+  /// Its NPUs, the sections of its Arm/vela.ini, and the options that choose a core.
+  std::set<std::string, std::less<>> names;
+
+  bool knows(std::string_view name) const { return version.empty() || names.contains(name); }
+  bool is_before(int major, int minor = 0) const;
+};
+
+/// Vela's first compiler, which is written in Python. It takes TFLite models for the U55 and U65.
+inline constexpr std::string_view kLegacyCore = "legacy";
+
 /// The options of one compilation. Null, empty or absent means that the option is left open.
 struct Settings {
   const npu_sim::Npu* npu = nullptr;
@@ -17,12 +32,19 @@ struct Settings {
   std::string_view memory;
   std::string_view optimise;
   std::optional<int64_t> arena;
+  /// "legacy" or "regor". Left open, it is Vela's own choice and is never drawn.
+  std::string_view core;
+  /// If set, only what it knows completes the open options.
+  const Release* release = nullptr;
 
   bool operator==(const Settings&) const = default;
 };
 
-/// Takes npu, system, memory, optimise and arena. Throws kBadInput unless some NPU can have them together.
+/// Takes npu, system, memory, optimise, arena and core. Throws kBadInput unless some NPU can have them together.
 Settings take_settings(TargetOptions& options);
+
+/// What the settings name and their release does not have. Empty if it has everything.
+std::string lacking(const Settings& settings);
 
 /// "npu=ethos-u55-128", and so on for those that are set.
 std::vector<std::string> pairs_of(const Settings& settings);

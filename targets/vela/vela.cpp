@@ -38,21 +38,32 @@ class VelaTarget final : public Target {
     std::vector<std::string> pairs = pairs_of(settings_);
     pairs.insert(pairs.end(), installation_->peer.pairs.begin(), installation_->peer.pairs.end());
     name_ = target_string("vela", pairs);
+    settings_.release = &release();
+    lacks_ = lacking(settings_);
+    // A stored finding may name what this release lacks. Such a target refuses every job.
+    if (!lacks_.empty()) settings_.release = nullptr;
   }
 
   std::string name() const override { return name_; }
 
-  std::string version() const override { return installation_->driver.version(); }
+  std::string version() const override { return release().version; }
 
-  const generators::Support& support() const override { return vela::support_on(npu()->product); }
+  const generators::Support& support() const override {
+    static const generators::Support networks{.only_tflite = true};
+    // The legacy core's TOSA reader was an experiment on drafts of the format.
+    const bool is_legacy = settings_.core == vela::kLegacyCore || release().is_before(4);
+    return is_legacy ? networks : vela::support_on(npu()->product);
+  }
 
   TargetPtr settle(generators::Choices& choices) const override { return with(draw_settings(settings_, choices)); }
 
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
-      const Bytes written = reads_only_0_80() && !formats::tflite::is_tflite(job.file) ? old_file_of(job.graph)
-                            : job.file.empty()                                         ? tosa::serialize(job.graph)
-                                                                                       : Bytes();
+      if (!lacks_.empty()) unsupported(fmt::format("Vela {} has no {}", version(), lacks_));
+      if (support().only_tflite && !formats::tflite::is_tflite(job.file)) unsupported("TOSA in Vela's legacy core");
+      const Bytes written = release().is_before(4, 4) && !formats::tflite::is_tflite(job.file) ? old_file_of(job.graph)
+                            : job.file.empty() ? tosa::serialize(job.graph)
+                                               : Bytes();
       const ByteView file = written.empty() ? job.file : written;
       vela::Build build = installation_->driver.compile(file, settings_, patience(job, file));
       try {
@@ -70,7 +81,10 @@ class VelaTarget final : public Target {
   const npu_sim::Npu* npu() const override {
     return settings_.npu != nullptr ? settings_.npu : completions(settings_).front().npu;
   }
-  TargetPtr on(const npu_sim::Npu& other) const override { return with(on_npu(settings_, other)); }
+  TargetPtr on(const npu_sim::Npu& other) const override {
+    const bool can = vela::lacking({.npu = &other, .core = settings_.core, .release = &release()}).empty();
+    return can ? with(on_npu(settings_, other)) : nullptr;
+  }
 
   std::vector<TargetPtr> simpler() const override {
     std::vector<TargetPtr> list;
@@ -93,10 +107,7 @@ class VelaTarget final : public Target {
  private:
   TargetPtr with(const vela::Settings& settings) const { return std::make_shared<VelaTarget>(installation_, settings); }
 
-  bool reads_only_0_80() const {
-    const std::string release = version();
-    return release.starts_with("3.") || (release.starts_with("4.") && release < "4.4");
-  }
+  const vela::Release& release() const { return installation_->driver.release(); }
 
   static Bytes old_file_of(const tosa::Graph& graph) {
     if (!tosa::verify(graph)) unsupported("an invalid graph as TOSA 0.80");
@@ -119,19 +130,24 @@ class VelaTarget final : public Target {
   std::shared_ptr<Installation> installation_;
   vela::Settings settings_;
   std::string name_;  // A campaign asks for it for each case and group.
+  std::string lacks_;
 };
 
 }  // namespace
 
 TargetPtr make_vela(TargetOptions& options) {
-  const vela::Settings settings = vela::take_settings(options);
+  vela::Settings settings = vela::take_settings(options);
   const std::optional<std::string> via = options.take("via");
   if (via && via != "command") fail(ErrorKind::kBadInput, "via can only be 'command', not '{}'", *via);
   Peer peer = take_peer(options, places_of_vela(), "pip install ethos-u-vela", std::chrono::seconds(0));
   // A target string has it after the path and before the time-out.
   if (via) peer.pairs.insert(peer.pairs.end() - (peer.timeout.count() > 0 ? 1 : 0), "via=" + *via);
-  return std::make_shared<VelaTarget>(
-      std::shared_ptr<Installation>(new Installation{{peer.program, settings, via.has_value()}, peer}), settings);
+  const std::shared_ptr<Installation> installation(new Installation{{peer.program, settings, via.has_value()}, peer});
+  settings.release = &installation->driver.release();
+  if (const std::string name = lacking(settings); !name.empty()) {
+    fail(ErrorKind::kBadInput, "Vela {} has no {}", settings.release->version, name);
+  }
+  return std::make_shared<VelaTarget>(installation, settings);
 }
 
 }  // namespace tosafuzz::targets

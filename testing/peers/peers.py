@@ -20,14 +20,18 @@ REFERENCE_MODEL = ARM_PROGRAMS / "tosa_reference_model"
 # With a PATH, they would start a debugger on themselves when they abort.
 ARM_ENVIRONMENT = {"PATH": "", "OMP_NUM_THREADS": "1"}
 VELA = Path(sys.executable).parent / "vela"
-OLDER_VELA = Path(sys.prefix) / "older-vela/bin/vela"
-OLDEST_VELA = Path(sys.prefix) / "oldest-vela/bin/vela"  # It reads TOSA 0.80.
+OLDER_VELA = Path(sys.prefix) / "vela-5.1.0/bin/vela"
+OLDEST_VELA = Path(sys.prefix) / "vela-4.3.0/bin/vela"  # It reads TOSA 0.80.
 IREE = Path(sys.prefix) / "iree/bin/iree-compile"
 ACTIONLINT = Path(sys.prefix) / "actionlint/bin/actionlint"
 # Larger samples, which take some minutes more.
 THOROUGH = os.environ.get("TOSAFUZZ_THOROUGH") == "1"
 U55_AND_U65 = [f"ethos-{name}" for name in ("u55-32", "u55-64", "u55-128", "u55-256", "u65-256", "u65-512")]
 U85 = [f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)]
+
+
+def vela_release(version):
+    return VELA if version == "5.2.0" else Path(sys.prefix) / f"vela-{version}/bin/vela"
 
 
 def lacking(what):

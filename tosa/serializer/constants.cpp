@@ -47,7 +47,7 @@ Tensor unpack_old(const Layout& layout, const OldConstant& constant, const std::
     if (name.is_absolute() || std::ranges::count(name, "..") > 0) {
       fail(ErrorKind::kBadInput, "its file '{}' is outside the graph's folder", text);
     }
-    return read_tensor(folder / name, type, constant.is_unsigned);
+    return read_tensor(folder / name, type, constant.is_unsigned ? Sign::kEither : Sign::kSameBits);
   }
   const bool is_wide = type.dtype == DType::kBf16 && std::ssize(constant.data) >= 4 * type.size();
   Bytes data(constant.data.begin(), constant.data.end());

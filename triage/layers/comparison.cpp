@@ -60,8 +60,9 @@ double unlikeness(const TensorInfo& info, const Tensor& a, const Tensor& b) {
 /// had, and looks for each result among all that the stream computed.
 class LayerMatcher {
  public:
-  LayerMatcher(const TestCase& test, const Bytes& compiled)
-      : network_(lower(frontends::read_tflite(test.file), test.rounding).network),
+  LayerMatcher(const TestCase& test, const Bytes& compiled, bool are_outputs_right)
+      : are_outputs_right_(are_outputs_right),
+        network_(lower(frontends::read_tflite(test.file), test.rounding).network),
         rounding_(test.rounding),
         right_(generators::evaluate_layers(network_, test.inputs, rounding_)),
         actual_(right_) {
@@ -90,11 +91,16 @@ class LayerMatcher {
             seen.has_value(), due[i].size(), saturated_share(info, actual_[id]),
             seen ? distance_between(info, right_[id], *seen) : Distance(),
             distance_between(info, due[i], actual_[id])});
-        if (result.first || row.own.differing == 0) continue;
+        if (row.own.differing == 0) continue;
+        const auto other = other_rounding(index, [&](const Tensor& value) { return value == actual_[id]; });
+        // A legitimate rounding is the first difference only until a fault follows it.
+        if (result.first && (other || !result.other_rounding)) continue;
         result.first = result.rows.size() - 1;
-        result.location = {suspects(result.rows), info.name, mismatch(due[i], actual_[id])};
-        using enum frontends::Rounding;
-        result.fits_other_rounding = results_of(index, actual_, rounding_ == kVela ? kLitert : kVela)[i] == actual_[id];
+        result.other_rounding = other;
+        const auto shown = [&](const Tensor& value) {
+          return info.type == frontends::kUint8 ? as_unsigned(value) : value;
+        };
+        result.location = {suspects(result.rows), info.name, mismatch(shown(due[i]), shown(actual_[id]))};
       }
     }
     return result;
@@ -113,6 +119,19 @@ class LayerMatcher {
     std::vector<Tensor> results(layer.outputs.size());
     std::ranges::transform(layer.outputs, results.begin(), [&](TensorId id) { return right_[id]; });
     return results;
+  }
+
+  /// Another rounding than the test's under which the layer's result is one that `fits`.
+  std::optional<frontends::Rounding> other_rounding(size_t index,
+                                                    const std::function<bool(const Tensor&)>& fits) const {
+    if (!depends_on_rounding(network_.layers[index].kind)) return std::nullopt;
+    const auto crossing = execution_.crossings.find(network_.tensors[network_.layers[index].outputs.front()].name);
+    const bool is_on_cpu = crossing != execution_.crossings.end() && crossing->second.is_from_cpu;
+    for (const frontends::Rounding rounding : frontends::kRoundings) {
+      if (is_on_cpu && rounding != frontends::Rounding::kTflm) continue;
+      if (rounding != rounding_ && fits(results_of(index, actual_, rounding).front())) return rounding;
+    }
+    return std::nullopt;
   }
 
   /// For the ends of the model, and of its NPU operators.
@@ -162,7 +181,10 @@ class LayerMatcher {
   std::optional<Tensor> find(size_t index, TensorId id, const Tensor& due) const {
     if (std::optional<Tensor> known = by_name(id)) return known;
     if (was_computed(due)) return due;
-    if (leads_on(index, id, due)) return std::nullopt;
+    if (const auto other = other_rounding(index, [&](const Tensor& value) { return was_computed(value); })) {
+      return results_of(index, actual_, *other).front();
+    }
+    if (are_outputs_right_ || leads_on(index, id, due)) return std::nullopt;
 
     const TensorInfo& info = network_.tensors[id];
     std::vector<std::pair<double, Tensor>> candidates;
@@ -202,6 +224,7 @@ class LayerMatcher {
     return names;
   }
 
+  bool are_outputs_right_;
   frontends::Network network_;
   frontends::Rounding rounding_;
   std::vector<Tensor> right_;
@@ -212,8 +235,8 @@ class LayerMatcher {
 
 }  // namespace
 
-LayerComparison compare_layers(const TestCase& test, const Bytes& compiled) {
-  return LayerMatcher(test, compiled).compare();
+LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, bool are_outputs_right) {
+  return LayerMatcher(test, compiled, are_outputs_right).compare();
 }
 
 }  // namespace tosafuzz::triage

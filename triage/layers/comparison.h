@@ -29,15 +29,16 @@ struct LayerRow {
 
 struct LayerComparison {
   std::vector<LayerRow> rows;
-  /// The first row with a difference of its own, if any, and whether the other rounding table gives just those values.
+  /// The first row with a difference of its own, if any, and another rounding that gives just those values.
   std::optional<size_t> first;
-  bool fits_other_rounding = false;
+  std::optional<frontends::Rounding> other_rounding;
   Location location;
 
-  bool is_rounding_step() const { return first && rows[*first].own.largest <= 1; }
+  bool is_rounding_step() const { return first && (other_rounding || rows[*first].own.largest <= 1); }
 };
 
-/// Runs the compiled model again. `test` must be a network.
-LayerComparison compare_layers(const TestCase& test, const Bytes& compiled);
+/// Runs the compiled model again. `test` must be a network. If its outputs are right, no tensor of the stream is
+/// taken for a layer's wrong result on the strength of a likeness.
+LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, bool are_outputs_right = false);
 
 }  // namespace tosafuzz::triage

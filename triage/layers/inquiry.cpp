@@ -9,19 +9,6 @@
 namespace tosafuzz::triage {
 namespace {
 
-/// Whether no output is more than one step from the oracle's.
-bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
-  if (outcome.kind != Kind::kWrongResult || outcome.outputs.size() != test.expected.size()) return false;
-  for (size_t k = 0; k < test.expected.size(); ++k) {
-    const tosa::Tensor& expected = test.expected[k];
-    const tosa::Tensor actual = tosa::Tensor::from_storage(expected.type(), outcome.outputs[k]);
-    for (int64_t i = 0; i < actual.size(); ++i) {
-      if (std::abs(sign_extend(actual[i] - expected[i], info(actual.dtype()).bits)) > 1) return false;
-    }
-  }
-  return true;
-}
-
 /// Compilers make the same of all the layers that take a part of a tensor.
 std::string class_of_layer(const frontends::Layer& layer) {
   using enum frontends::LayerKind;

@@ -72,6 +72,21 @@ tosa::Tensor replacement(const TensorInfo& tensor, const tosa::Tensor& value, ui
 
 }  // namespace
 
+bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
+  if (outcome.kind != Kind::kWrongResult || outcome.outputs.size() != test.expected.size()) return false;
+  for (size_t k = 0; k < test.expected.size(); ++k) {
+    const auto numbers = [&](const tosa::Tensor& values) {
+      return with_own_sign(test.graph, test.graph.outputs[k], values);
+    };
+    const tosa::Tensor expected = numbers(test.expected[k]);
+    const tosa::Tensor actual = numbers(tosa::Tensor::from_storage(test.expected[k].type(), outcome.outputs[k]));
+    for (int64_t i = 0; i < actual.size(); ++i) {
+      if (std::abs(actual[i] - expected[i]) > 1) return false;
+    }
+  }
+  return true;
+}
+
 NetworkReducer::NetworkReducer(Prober& prober, targets::TargetPtr target, const TestCase& test, Outcome outcome)
     : prober_(prober),
       target_(std::move(target)),
@@ -85,10 +100,10 @@ bool NetworkReducer::adopt(const Network& network, const std::vector<tosa::Tenso
   if (prober_.spent()) return false;
   Result<TestCase> trial = attempt([&] { return case_of(network, inputs, rounding_); });
   if (!trial) return false;
-  const Bytes file = trial->file;
-  Outcome outcome = prober_.run(*target, std::move(*trial));
+  Outcome outcome = prober_.run(*target, *trial);
   if (!fails_alike(outcome, outcome_)) return false;
-  network_ = frontends::read_tflite(file);
+  if (must_be_off_by_one_ && *must_be_off_by_one_ != is_off_by_one(*trial, outcome)) return false;
+  network_ = frontends::read_tflite(trial->file);
   inputs_ = inputs;
   values_.clear();
   target_ = target;
@@ -168,6 +183,7 @@ bool NetworkReducer::crop_inputs(size_t from_last, int64_t size, int64_t kept) {
 
 void NetworkReducer::shrink() {
   if (outcome_.kind == Kind::kTimeout || std::ranges::any_of(network_.layers, has_fixed_result)) return;
+  must_be_off_by_one_ = is_off_by_one(test(), outcome_);
   for (size_t i = 0; i < inputs_.size(); ++i) {
     for (size_t from_last = inputs_[i].shape().size(); from_last-- > 0;) {
       const auto size = [&] { return inputs_[i].shape().rbegin()[from_last]; };

@@ -4,6 +4,9 @@
 
 namespace tosafuzz::triage {
 
+/// Whether the outcome is a wrong result in which no output is more than one step from the oracle's.
+bool is_off_by_one(const TestCase& test, const Outcome& outcome);
+
 /// Makes a failing network smaller and plainer, for as long as it fails alike.
 class NetworkReducer {
  public:
@@ -11,7 +14,7 @@ class NetworkReducer {
 
   /// Takes layers away, and then what is special about those that are left.
   void reduce();
-  /// Makes the inputs smaller.
+  /// Makes the inputs smaller. Whether the result is off by one stays as it is, since the finding's name says that.
   void shrink();
   /// Replaces all weights, inputs and names. Returns whether it still fails; if not, nothing has changed.
   bool synthesise();
@@ -37,6 +40,7 @@ class NetworkReducer {
   std::vector<tosa::Tensor> inputs_;
   std::vector<tosa::Tensor> values_;  // By tensor, or none if they are not worked out yet.
   Outcome outcome_;
+  std::optional<bool> must_be_off_by_one_;
 };
 
 }  // namespace tosafuzz::triage

@@ -1,0 +1,75 @@
+#include "cli/output_folder.h"
+
+#include <algorithm>
+
+#include "formats/file.h"
+#include "formats/json.h"
+#include "formats/paths.h"
+#include "formats/workplace.h"
+#include "reports/run.h"
+#include "tosa/case.h"
+
+namespace tosafuzz::cli {
+namespace {
+
+bool is_input(const Arguments& arguments, const std::filesystem::path& file) {
+  std::vector<std::filesystem::path> inputs(arguments.inputs.begin(), arguments.inputs.end());
+  for (const std::string& region : arguments.regions) inputs.emplace_back(region.substr(region.find('=') + 1));
+  for (const auto& name : {arguments.compiled, arguments.config, arguments.history})
+    inputs.emplace_back(name.value_or(""));
+  std::vector<std::string> models = arguments.paths;
+  models.push_back(arguments.path);
+  for (const std::string& model : models) {
+    inputs.emplace_back(model);
+    if (const auto files = attempt([&] { return tosa::files_of_model(model); }))
+      inputs.insert(inputs.end(), files->begin(), files->end());
+  }
+  std::error_code error;
+  return std::filesystem::is_regular_file(file, error) &&
+         std::ranges::any_of(inputs,
+                             [&](const std::filesystem::path& input) { return equivalent(input, file, error); });
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(const Arguments& arguments) : folder_(arguments.out), earlier_(arguments.out.value_or("")) {
+  if (!folder_) return;
+  const nlohmann::json list =
+      attempt([&] { return formats::parse_json(as_text(formats::read_file(list_file()))); }).value_or(nullptr);
+  std::error_code error;
+  const std::vector<std::filesystem::directory_entry> entries(std::filesystem::directory_iterator(*folder_, error), {});
+  for (const std::filesystem::directory_entry& entry : entries) {
+    const std::string name = entry.path().filename();
+    const std::string kind = formats::without_numbers(name);
+    const bool looks_like_output = kind == "output#.npy" || kind == "oracle#.npy";
+    if ((!looks_like_output && !list.contains(name)) || !entry.is_regular_file(error) ||
+        is_input(arguments, entry.path()))
+      continue;
+    if (list.contains(name) && list[name] == reports::fingerprint_of(as_text(formats::read_file(entry.path())))) {
+      std::filesystem::remove(entry.path(), error);
+    } else if (looks_like_output) {
+      earlier_.move(name);
+    }
+  }
+}
+
+std::filesystem::path OutputFolder::list_file() const {
+  return formats::private_folder_in(folder_.value_or("")) / "outputs.json";
+}
+
+std::string OutputFolder::write(const std::string& name, ByteView bytes) {
+  const std::filesystem::path file = folder_.value_or("") / name;
+  if (std::error_code error; std::filesystem::is_regular_file(file, error)) earlier_.move(name);
+  formats::write_file(file, bytes);
+  written_[name] = reports::fingerprint_of(as_text(bytes));
+  formats::write_file(list_file(), as_bytes(formats::json_text(written_)));
+  return file;
+}
+
+void refuse_to_overwrite_input(const Arguments& arguments, const std::filesystem::path& output) {
+  if (!is_input(arguments, output)) return;
+  fail(ErrorKind::kBadInput, "{}: this is an input of the command, and would be overwritten; name another file",
+       output.string());
+}
+
+}  // namespace tosafuzz::cli

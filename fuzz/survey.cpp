@@ -1,0 +1,95 @@
+// Finds which of the simulator's conditions one compiler witnesses. testing/witnesses/run.py calls it for each release.
+//
+//   tosafuzz_survey TARGET tosa|tflite CASES
+//   tosafuzz_survey TARGET MODEL.tflite...
+//
+// It prints a JSON object with the lists "for" and "against". triage/witnesses.h says what they mean.
+
+#include <cstdio>
+
+#include "formats/json.h"
+#include "frontends/model.h"
+#include "fuzz/trial.h"
+#include "generators/data.h"
+#include "oracle/oracle.h"
+
+namespace tosafuzz::fuzz {
+namespace {
+
+struct Votes {
+  npu_sim::Conditions in_favour;
+  npu_sim::Conditions against;
+
+  void add_run(const targets::Execution& execution, const std::vector<tosa::Tensor>& expected) {
+    if (execution.error || !execution.evidence.hazards.empty()) return;
+    const bool is_right = execution.outputs == expected;
+    for (const std::string& condition : execution.run_varying({}).evidence.conditions) {
+      // A rule's basis is stated in the table of rules.
+      if (npu_sim::rule_named(condition) || (is_right ? in_favour : against).contains(condition)) continue;
+      const targets::Execution other = execution.run_varying({condition});
+      if (is_right && triage::has_mattered(execution, other)) in_favour.insert(condition);
+      if (!is_right && !other.evidence.is_spoilt && other.outputs == expected) against.insert(condition);
+    }
+  }
+
+  /// On its own inputs, and on others that saturate and that tie.
+  void add_case(const targets::Target& target, const triage::TestCase& test) {
+    const Result<targets::Execution> execution =
+        target.run({test.graph, test.inputs, kernels::Path::kVector, test.file});
+    const Result<oracle::Prepared> prepared = oracle::Prepared::make(test.graph);
+    if (!execution || !execution->run_varying || !prepared) return;
+    add_run(*execution, test.expected);
+    uint64_t seed = 0;
+    for (const generators::Values values : {generators::Values::kEnds, generators::Values::kSmall}) {
+      if (const auto other = other_inputs(test, *prepared, values, ++seed))
+        add_run(execution->run_on(other->inputs), other->expected);
+    }
+  }
+};
+
+void add_model(Votes& votes, const targets::Target& target, const std::string& file) {
+  const frontends::Model model = frontends::load_model(file);
+  const std::vector<tosa::Tensor> inputs = generators::complete_inputs(model, 0);
+  votes.add_case(target, {{model.graph, inputs, value_or_throw(oracle::run(model.graph, inputs))}, model.file});
+}
+
+nlohmann::json survey(const std::vector<std::string>& words) {
+  const targets::TargetPtr target = targets::make_target(words.at(0));
+  const bool generates = words.at(1) == "tosa" || words.at(1) == "tflite";
+  const uint64_t count = generates ? std::stoull(words.at(2)) : words.size() - 1;
+  Votes all;
+  // Each worker has its own copy, and so does not try again what it has seen.
+  Votes own;
+  const auto work = [&](uint64_t number) {
+    own.in_favour.insert(all.in_favour.begin(), all.in_favour.end());
+    std::ignore = attempt([&] {
+      if (!generates) return add_model(own, *target, words[number + 1]);
+      const Trial trial = make_trial(
+          *target, {.most_operators = number % 2 == 0 ? 3 : 10, .from_tflite = words[1] == "tflite"}, number);
+      own.add_case(*trial.target, trial.test);
+    });
+    return formats::to_cbor(nlohmann::json::array({own.in_favour, own.against}));
+  };
+  const auto done = [&](uint64_t, const targets::Reply& reply) {
+    if (reply.status != targets::Reply::Status::kAnswered) return;
+    const nlohmann::json answer = formats::from_cbor(reply.text);
+    all.in_favour.merge(answer.at(0).get<npu_sim::Conditions>());
+    all.against.merge(answer.at(1).get<npu_sim::Conditions>());
+  };
+  targets::run_in_workers({[&](uint64_t number) { return number < count; }, work, done},
+                          targets::available_processors(), {.time_per_task = std::chrono::minutes(10)});
+  return {{"version", target->version()}, {"for", all.in_favour}, {"against", all.against}};
+}
+
+}  // namespace
+}  // namespace tosafuzz::fuzz
+
+int main(int argc, char** argv) {
+  try {
+    fmt::print("{}", tosafuzz::formats::json_text(tosafuzz::fuzz::survey({argv + 1, argv + argc})));
+    return 0;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "tosafuzz_survey: %s\n", error.what()));
+    return 2;
+  }
+}

@@ -1,0 +1,136 @@
+#include "targets/tflm/tflm.h"
+
+#include <algorithm>
+
+#include "formats/tflite.h"
+#include "frontends/lowering.h"
+#include "frontends/tflite.h"
+#include "targets/makers.h"
+#include "targets/peer.h"
+#include "targets/workers.h"
+#include "tflm_server.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+constexpr std::string_view kTflmInstaller = "pip install --pre tflite-micro";
+
+/// The first line of the runtime's own, which comes before those of the layers above it.
+std::string first_line(std::string_view printed) {
+  const std::vector<std::string_view> lines = lines_of(printed);
+  return lines.empty() ? "" : std::string(lines.front().substr(0, std::min<size_t>(lines.front().find('\r'), 300)));
+}
+
+void check_layers(const frontends::Network& network) {
+  for (const frontends::Layer& layer : network.layers) {
+    const formats::NumberType type = network.tensors[layer.outputs.front()].type;
+    // TensorFlow Lite does not say how far a float result may be from the exact one.
+    if (type.kind == 'f' && layer.kind != frontends::LayerKind::kDequantize)
+      unsupported("float layers in TFLite Micro");
+  }
+}
+
+Bytes request_for(const frontends::Network& network, const Job& job) {
+  // There is room for each tensor, for scratch that is four times as wide, and for the runtime's records.
+  int64_t arena = 1 << 16;
+  for (const frontends::TensorInfo& tensor : network.tensors) {
+    const auto scales = std::ssize(tensor.quantization.scales);
+    arena += 1024 + 32 * scales + element_count(tensor.shape) * tensor.type.size * (tensor.data ? 1 : 5);
+  }
+  Bytes request;
+  for (const int64_t number : {arena, std::ssize(job.file), std::ssize(network.inputs), std::ssize(network.outputs)}) {
+    append_le(request, number, 8);
+  }
+  request.insert(request.end(), job.file.begin(), job.file.end());
+  for (size_t i = 0; i < network.inputs.size(); ++i) {
+    const Bytes bytes = frontends::to_bytes(network.tensors[network.inputs[i]].type, job.inputs[i]);
+    request.insert(request.end(), bytes.begin(), bytes.end());
+  }
+  return request;
+}
+
+std::vector<tosa::Tensor> outputs_in(ByteView answer, const frontends::Network& network) {
+  std::vector<tosa::Tensor> outputs;
+  for (const frontends::TensorId id : network.outputs) {
+    const frontends::TensorInfo& tensor = network.tensors[id];
+    const size_t size = element_count(tensor.shape) * tensor.type.size;
+    if (answer.size() < size) break;
+    outputs.push_back(from_bytes(tensor, answer.first(size)));
+    answer = answer.subspan(size);
+  }
+  // The runtime does not work out shapes, but takes those that the file states.
+  if (outputs.size() < network.outputs.size() || !answer.empty())
+    unsupported("a model that states other shapes than it has");
+  return outputs;
+}
+
+class TflmTarget final : public Target {
+ public:
+  explicit TflmTarget(Peer peer) : peer_(std::move(peer)) {}
+
+  std::string name() const override { return target_string("tflm", peer_.pairs); }
+  std::string version() const override { return peer_.version; }
+  const generators::Support& support() const override { return support_; }
+
+  Result<Execution> run(const Job& job) const override {
+    return attempt([&] {
+      if (!formats::tflite::is_tflite(job.file)) unsupported("TOSA in TFLite Micro");
+      const frontends::Network network = lower(frontends::read_tflite(job.file)).network;
+      check_layers(network);
+      const Bytes answer = ask(request_for(network, job), peer_.patience(job.hurried));
+      if (answer.front() != '+') {
+        const std::string reason = first_line(server_->printed());
+        fail({ErrorKind::kUnsupported, "TFLite Micro refuses the model"}, "TFLite Micro refuses the model: {}",
+             reason.empty() ? first_line(as_text(answer).substr(1)) : reason);
+      }
+      return Execution{outputs_in(std::span(answer).subspan(1), network), std::string(kTflmStage)};
+    });
+  }
+
+  /// The answer is not empty.
+  Bytes ask(ByteView request, std::chrono::seconds patience) const {
+    allow_more_time(patience + peer_.timeout);
+    const auto after = [](std::chrono::seconds time) { return std::chrono::steady_clock::now() + time; };
+    if (!server_ || !server_->is_ours()) {
+      auto started = std::make_unique<Process>(std::vector<std::string>{peer_.program, "-c", kTflmServerScript},
+                                               std::map<std::string, std::string>{{"OPENBLAS_NUM_THREADS", "1"}});
+      if (!started->ask(as_bytes("?"), after(peer_.timeout))) {
+        fail({ErrorKind::kUnsupported, fmt::format("TFLite Micro {}", kCannotStart)},
+             "{} cannot import tflite_micro; install it with '{}', or give another Python as path=",
+             peer_.program.string(), kTflmInstaller);
+      }
+      server_ = std::move(started);
+    }
+    const Deadline deadline = after(patience);
+    if (std::optional<Bytes> answer = server_->ask(request, deadline); answer && !answer->empty()) return *answer;
+    const std::unique_ptr<Process> dead = std::move(server_);
+    const std::optional<int> status = dead->wait(deadline);
+    if (!status) fail({ErrorKind::kTimeout, kTflmStage}, "TFLite Micro gave no result in {} s", patience.count());
+    const std::string reason = first_line(dead->printed());
+    fail({ErrorKind::kCrash, kTflmStage}, "TFLite Micro {}{}{}", describe_ending(*status), reason.empty() ? "" : ": ",
+         reason);
+  }
+
+ private:
+  Peer peer_;
+  generators::Support support_{.only_tflite = true};
+  mutable std::unique_ptr<Process> server_;
+};
+
+}  // namespace
+
+TargetPtr tflm_on_the_path() {
+  TargetOptions none("");
+  const Result<Peer> peer = attempt([&] { return take_peer(none, {"python3"}, kTflmInstaller); });
+  return peer ? std::make_shared<TflmTarget>(*peer) : nullptr;
+}
+
+TargetPtr make_tflm(TargetOptions& options) {
+  Peer peer = take_peer(options, {"python3"}, kTflmInstaller);
+  const Result<Bytes> version = attempt([&] { return TflmTarget(peer).ask(as_bytes("?"), peer.timeout); });
+  if (!version) fail(ErrorKind::kBadInput, "{}", version.error().message());
+  peer.version = as_text(*version);
+  return std::make_shared<TflmTarget>(std::move(peer));
+}
+
+}  // namespace tosafuzz::targets

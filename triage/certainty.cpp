@@ -1,0 +1,76 @@
+#include "triage/certainty.h"
+
+#include <algorithm>
+
+namespace tosafuzz::triage {
+namespace {
+
+/// The output and the index of an element.
+using ElementPlace = std::pair<size_t, int64_t>;
+
+std::vector<ElementPlace> wrong_elements(std::span<const tosa::Tensor> expected, std::span<const tosa::Tensor> actual) {
+  std::vector<ElementPlace> places;
+  for (size_t k = 0; k < expected.size(); ++k) {
+    for (int64_t i = 0; i < std::min(expected[k].size(), actual[k].size()); ++i) {
+      if (expected[k][i] != actual[k][i]) places.emplace_back(k, i);
+    }
+  }
+  return places;
+}
+
+/// A rule keeps its name. "U55 MUL wide>wide, overflow: beyond 32 bits" gives "doubtful-overflow".
+std::string short_name(const std::string& condition) {
+  const size_t comma = condition.find(", ");
+  if (comma == std::string::npos) return condition;
+  std::string field = condition.substr(comma + 2, condition.find(':') - comma - 2);
+  std::ranges::replace(field, ' ', '-');
+  return "doubtful-" + field;
+}
+
+}  // namespace
+
+Certainty certainty_of_wrong_values(const targets::Execution& execution, std::span<const tosa::Tensor> expected,
+                                    const std::function<bool(const targets::Execution&)>& is_right,
+                                    const Witnesses& witnesses) {
+  const npu_sim::Conditions met =
+      execution.run_varying ? execution.run_varying({}).evidence.conditions : npu_sim::Conditions();
+  // A rule that is no condition has no alternative to try, so relying on it is a doubt in itself.
+  Certainty result{names_of(execution.evidence.unchecked(npu_sim::RuleKind::kAddressing))};
+  for (std::string& rule : names_of(execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic))) {
+    if (!met.contains(rule)) result.doubts.push_back(std::move(rule));
+  }
+
+  npu_sim::Conditions unsettled = met;
+  std::erase_if(unsettled, [&](const std::string& name) { return testimony_on(name, witnesses).is_settled(); });
+  if (unsettled.empty()) return result;
+
+  const std::vector<ElementPlace> wrong = wrong_elements(expected, execution.outputs);
+  std::vector<ElementPlace> steady = wrong;
+  bool can_be_right = false;
+  Doubts hinges;
+  // Returns whether the alternatives touch a wrong element.
+  const auto vary = [&](const npu_sim::Conditions& conditions) {
+    const targets::Execution other = execution.run_varying(conditions);
+    const auto changes = [&](const ElementPlace& at) {
+      return other.error || other.outputs[at.first][at.second] != execution.outputs[at.first][at.second];
+    };
+    if (std::ranges::none_of(wrong, changes)) return false;
+    std::erase_if(steady, changes);
+    if (!can_be_right && !other.error && is_right(other)) {
+      can_be_right = true;
+      if (conditions.size() == 1) result.explanation = short_name(*conditions.begin());
+    }
+    return true;
+  };
+  for (const std::string& condition : unsettled) {
+    if (vary({condition})) hinges.push_back(condition);
+  }
+  // Alternatives may matter only together.
+  const auto is_certain = [&] { return !steady.empty() && !can_be_right; };
+  if (is_certain() && unsettled.size() > 1 && vary(unsettled) && hinges.empty())
+    hinges.assign(unsettled.begin(), unsettled.end());
+  if (!is_certain()) result.doubts.insert(result.doubts.end(), hinges.begin(), hinges.end());
+  return result;
+}
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+
+#include "targets/target.h"
+#include "triage/outcome.h"
+#include "triage/witnesses.h"
+
+namespace tosafuzz::triage {
+
+struct Certainty {
+  Doubts doubts;
+  /// A name for the doubt whose alternative alone makes the run right, if there is one.
+  std::string explanation;
+};
+
+/// What the claim rests on that a simulated run has given wrong values. A condition without settled witnesses is a
+/// doubt only if the claim hinges on it: there is none if some wrong element stays as it is under every such
+/// alternative. `is_right` judges another run of the same model.
+Certainty certainty_of_wrong_values(const targets::Execution& execution, std::span<const tosa::Tensor> expected,
+                                    const std::function<bool(const targets::Execution&)>& is_right,
+                                    const Witnesses& witnesses);
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,109 @@
+#include "triage/layers/roundings.h"
+
+#include <algorithm>
+
+#include "frontends/lowering.h"
+#include "frontends/tflite.h"
+#include "generators/layers/evaluation.h"
+#include "targets/compiled.h"
+#include "targets/tflm/tflm.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+using frontends::Rounding;
+
+class RoundingSearch {
+ public:
+  RoundingSearch(const TestCase& test, const targets::Execution& execution)
+      : test_(test), execution_(execution), network_(lower(frontends::read_tflite(test.file), test.rounding).network) {}
+
+  std::optional<std::string> run() {
+    const auto depends = [](const frontends::Layer& layer) { return depends_on_rounding(layer.kind); };
+    if (std::ranges::none_of(network_.layers, depends)) return std::nullopt;
+    if (execution_.stage == targets::kTflmStage) return follow(Rounding::kTflm);
+    for (const Rounding preferred : frontends::kRoundings) {
+      if (std::optional<std::string> explanation = follow(preferred)) return explanation;
+      if (!std::exchange(has_guessed_, false)) break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  /// Goes through the layers. One whose result was not seen in the run rounds as `preferred`.
+  std::optional<std::string> follow(Rounding preferred) {
+    std::vector<tosa::Tensor> values(network_.tensors.size());
+    for (size_t i = 0; i < network_.inputs.size(); ++i) values[network_.inputs[i]] = test_.inputs[i];
+    std::optional<std::string> explanation;
+    for (size_t index = 0; index < network_.layers.size(); ++index) {
+      const frontends::Layer& layer = network_.layers[index];
+      const auto evaluate = [&](Rounding rounding) {
+        return generators::evaluate_layer(
+            network_, index, [&](frontends::TensorId id) { return values[id]; }, rounding);
+      };
+      std::vector<tosa::Tensor> results = evaluate(test_.rounding);
+      if (depends_on_rounding(layer.kind)) {
+        std::map<Rounding, tosa::Tensor> choices;
+        for (const Rounding each : frontends::kRoundings)
+          choices[each] = each == test_.rounding ? results[0] : evaluate(each)[0];
+        const Rounding chosen = choose(layer, choices, preferred);
+        if (choices[chosen] != results[0] && !explanation) {
+          explanation =
+              fmt::format("layer {} ({}) gives what --rounding {} does", index, name_of(layer), name_of(chosen));
+        }
+        results = {choices[chosen]};
+      }
+      for (size_t i = 0; i < results.size(); ++i) values[layer.outputs[i]] = results[i];
+    }
+    for (size_t k = 0; k < network_.outputs.size(); ++k) {
+      const frontends::TensorId id = network_.outputs[k];
+      if ((network_.tensors[id].data ? test_.expected[k] : values[id]) != execution_.outputs[k]) return std::nullopt;
+    }
+    return explanation;
+  }
+
+  Rounding choose(const frontends::Layer& layer, std::map<Rounding, tosa::Tensor> choices, Rounding preferred) {
+    const auto is_usual = [&](const auto& choice) { return choice.second == choices.at(preferred); };
+    if (execution_.stage == targets::kTflmStage || std::ranges::all_of(choices, is_usual)) return preferred;
+    const auto is_from_cpu = [&](const auto& crossing) {
+      return crossing.second.is_from_cpu && std::ranges::equal(crossing.second.data, choices[Rounding::kTflm].bytes());
+    };
+    if (std::ranges::any_of(execution_.crossings, is_from_cpu)) return Rounding::kTflm;
+    // That kernel does not rescale at all, which is no rounding that an NPU may choose.
+    if (layer.kind == frontends::LayerKind::kRelu6) choices.erase(Rounding::kTflm);
+    for (const auto& [rounding, result] : choices) {
+      if (was_seen(result)) return rounding;
+    }
+    has_guessed_ = true;
+    return choices.contains(preferred) ? preferred : Rounding::kVela;
+  }
+
+  bool was_seen(const tosa::Tensor& value) {
+    if (!watcher_) {
+      std::set<npu_sim::Sought> sought;
+      for (const frontends::Layer& layer : network_.layers) {
+        if (depends_on_rounding(layer.kind))
+          sought.insert(targets::outline_of(tosa_type_of(network_.tensors[layer.outputs[0]])));
+      }
+      execution_.watch(watcher_.emplace(std::move(sought)));
+    }
+    return std::ranges::count(execution_.outputs, value) > 0 ||
+           std::ranges::any_of(watcher_->sightings(),
+                               [&](const auto& seen) { return std::ranges::equal(seen.data, value.bytes()); });
+  }
+
+  const TestCase& test_;
+  const targets::Execution& execution_;
+  frontends::Network network_;
+  std::optional<npu_sim::Watcher> watcher_;
+  bool has_guessed_ = false;
+};
+
+}  // namespace
+
+std::optional<std::string> explain_by_rounding(const TestCase& test, const targets::Execution& execution) {
+  if (!execution.watch && execution.stage != targets::kTflmStage) return std::nullopt;
+  return attempt([&] { return RoundingSearch(test, execution).run(); }).value_or(std::nullopt);
+}
+
+}  // namespace tosafuzz::triage
