@@ -22,16 +22,15 @@ constexpr auto kRules = std::to_array<NamedRules>({
     {"vela", {.sigmoid_tables = SigmoidTables::kDouble, .rounds_sum_once = true}},
     {"litert",
      {.rounds_dense_once = true,
-      .has_double_products = true,
-      .has_double_rectifiers = true,
+      .has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kSingle,
       .adds_by_shifts = true}},
     {"tflm",
-     {.has_double_products = true,
+     {.has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kFixedPoint,
-      .has_single_subtraction = true,
       .has_single_softmax_tables = true,
-      .relu6_only_clamps = true}},
+      .relu6_only_clamps = true,
+      .lacks_narrow_transpose_conv = true}},
 });
 
 struct Recipe {
@@ -271,8 +270,8 @@ Rounding rounding_named(std::string_view name) {
 
 bool depends_on_rounding(LayerKind kind) {
   using enum LayerKind;
-  constexpr std::array kKinds{kFullyConnected, kAdd,       kSub,   kMul,      kSum,  kRelu,   kRelu6,
-                              kReluN1To1,      kLeakyRelu, kPrelu, kLogistic, kTanh, kSoftmax};
+  constexpr std::array kKinds{kFullyConnected, kBatchMatmul, kAdd,       kSub,   kMul,      kSum,  kRelu,
+                              kRelu6,          kReluN1To1,   kLeakyRelu, kPrelu, kLogistic, kTanh, kSoftmax};
   return std::ranges::count(kKinds, kind) > 0;
 }
 

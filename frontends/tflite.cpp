@@ -57,7 +57,7 @@ std::map<LayerKind, OptionTable> make_option_tables() {
                          field(6, &O::bias_type)})},
       {kDepthwiseConv, window(2, {field(3, &O::depth_multiplier), field(4, &O::activation), field(5, &O::dilation_x, 1),
                                   field(6, &O::dilation_y, 1)})},
-      {kTransposeConv, window(49, {field(3, &O::activation)})},
+      {kTransposeConv, window(49, {field(3, &O::activation), field(4, &O::bias_type)})},
       {kAveragePool, pool},
       {kMaxPool, pool},
       {kFullyConnected,

@@ -6,6 +6,7 @@
 // It prints a JSON object with the lists "for" and "against". triage/witnesses.h says what they mean.
 
 #include <cstdio>
+#include <nlohmann/json.hpp>
 
 #include "formats/json.h"
 #include "frontends/model.h"

@@ -82,11 +82,8 @@ Results lower_addition(const Site& s) {
   }
   const int shift = s.out().type == kInt16 ? 15 : 20;
   const double common = 2 * double{std::max(s.in(0).scale(), s.in(1).scale())};
-  const auto ratio = [is_single = op == Op::kSub && s.rules.has_single_subtraction](double a, double b) {
-    return multiplier_of(is_single ? static_cast<float>(a) / static_cast<float>(b) : a / b);
-  };
-  for (const size_t k : {0, 1}) terms.at(k) = s.scaled(s.centred(k, shift), ratio(s.in(k).scale(), common));
-  const Multiplier back = ratio(common, std::ldexp(double{s.out().scale()}, shift));
+  for (const size_t k : {0, 1}) terms.at(k) = s.scaled(s.centred(k, shift), multiplier_of(s.in(k).scale() / common));
+  const Multiplier back = multiplier_of(common / std::ldexp(double{s.out().scale()}, shift));
   return {s.activated(s.stored(s.e.binary(op, terms[0], terms[1]), {back}))};
 }
 

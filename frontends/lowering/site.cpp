@@ -92,10 +92,7 @@ ValueId Site::centred(size_t operand, int shift) const {
 }
 
 Multiplier Site::factor(float a, float b) const {
-  const bool is_product = layer.kind == LayerKind::kMul || layer.kind == LayerKind::kPrelu;
-  return multiplier_of((is_product ? rules.has_double_products : rules.has_double_rectifiers)
-                           ? double{a} * b / out().scale()
-                           : double{a * b / out().scale()});
+  return multiplier_of(rules.has_double_factors ? double{a} * b / out().scale() : double{a * b / out().scale()});
 }
 
 ValueId Site::scaled(ValueId value, Multiplier multiplier) const {

@@ -17,21 +17,19 @@ enum class SigmoidTables : uint8_t { kDouble, kSingle, kFixedPoint };
 struct Rules {
   /// FULLY_CONNECTED rounds once, with its factor in double precision. Otherwise it scales as a convolution does.
   bool rounds_dense_once = false;
-  /// The factors of MUL and PRELU are worked out in double precision, and not in single.
-  bool has_double_products = false;
-  /// The factors of RELU and LEAKY_RELU are worked out in double precision, and not in single.
-  bool has_double_rectifiers = false;
+  /// The factors of MUL, the rectifiers and the matrix products are worked out in double precision, and not in single.
+  bool has_double_factors = false;
   SigmoidTables sigmoid_tables = SigmoidTables::kDouble;
   /// Options::may_add_by_shifts is heeded.
   bool adds_by_shifts = false;
   /// SUM rounds once, with halves going up.
   bool rounds_sum_once = false;
-  /// The factors of SUB are worked out in single precision, and not in double.
-  bool has_single_subtraction = false;
   /// The tables of the int16 SOFTMAX are worked out in single precision, and not in double.
   bool has_single_softmax_tables = false;
   /// RELU6 ignores its result's quantisation, and clamps the stored values by its input's.
   bool relu6_only_clamps = false;
+  /// The int16 TRANSPOSE_CONV has no form with int32 biases and sums.
+  bool lacks_narrow_transpose_conv = false;
 };
 
 enum class Scaling : uint8_t {

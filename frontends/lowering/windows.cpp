@@ -57,12 +57,20 @@ struct Weighted {
     if (s.has(bias) && !takes_biases_of(s.in(bias).type)) {
       s.refuse(fmt::format("on {} with {} biases", name_of(s.out().type), name_of(s.in(bias).type)));
     }
+    if (s.layer.kind == LayerKind::kTransposeConv && s.rules.lacks_narrow_transpose_conv && s.out().type == kInt16 &&
+        !has_wide_sums()) {
+      s.refuse("on int16 with int32 biases in TensorFlow Lite Micro");
+    }
     if (s.out().type == kInt16 && s.in(input).zero_point() != 0) s.refuse("on int16 with a zero point");
   }
 
-  /// LiteRT refuses any other type, and TensorFlow Lite Micro reads its bytes as if they were of the usual one.
+  bool has_wide_sums() const {
+    return s.out().type == kInt16 && !(s.has(bias) ? s.in(bias).type == kInt32 : s.o.has_32_bit_sums);
+  }
+
+  /// A kernel refuses any other type, or reads its bytes as if they were of the usual one.
   bool takes_biases_of(NumberType type) const {
-    if (s.out().type == kInt16) return type == kInt64 || type == kInt32;
+    if (s.out().type == kInt16) return type == kInt64 || (type == kInt32 && s.layer.kind != LayerKind::kDepthwiseConv);
     return type == (s.is_float() ? kFloat32 : kInt32);
   }
 
@@ -102,18 +110,18 @@ struct Weighted {
       fail(ErrorKind::kBadInput, "its weights have {} scales for {} channels", scales.size(), s.e.shape(sum).back());
     }
     // The older kernels multiply the two scales in single precision.
-    const bool is_single = !rounds_once && (s.out().type == kUint8 || (is_dense && scales.size() == 1));
+    const bool is_single =
+        !rounds_once && (s.out().type == kUint8 || (is_dense && scales.size() == 1 && !s.rules.has_double_factors));
     const float own = s.in(input).scale();
     std::vector<Multiplier> multipliers;
     multipliers.reserve(scales.size());
     for (const float scale : scales) {
       multipliers.push_back(multiplier_of((is_single ? double{own * scale} : double{own} * scale) / s.out().scale()));
     }
-    const bool is_wide = s.out().type == kInt16 && !(s.has(bias) ? s.in(bias).type == kInt32 : s.o.has_32_bit_sums);
     return s.activated(s.stored(sum, multipliers,
-                                rounds_once ? Scaling::kOnce
-                                : is_wide   ? Scaling::kReduced
-                                            : Scaling::kTwice));
+                                rounds_once       ? Scaling::kOnce
+                                : has_wide_sums() ? Scaling::kReduced
+                                                  : Scaling::kTwice));
   }
 };
 
@@ -225,7 +233,9 @@ Results lower_batch_matmul(const Site& s) {
                           sum_type(s));
   result.insert(result.end(), {e.shape(product)[1], e.shape(product)[2]});
   if (!s.is_float()) {
-    product = s.stored(product, {multiplier_of(double{s.in(0).scale() * s.in(1).scale()} / s.out().scale())},
+    const float own = s.in(0).scale();
+    const double scale = s.rules.has_double_factors ? double{own} * s.in(1).scale() : double{own * s.in(1).scale()};
+    product = s.stored(product, {multiplier_of(scale / s.out().scale())},
                        s.out().type == kInt16 ? Scaling::kReduced : Scaling::kTwice);
   }
   return {e.reshape(product, result)};

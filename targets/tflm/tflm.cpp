@@ -75,7 +75,7 @@ class TflmTarget final : public Target {
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
       if (!formats::tflite::is_tflite(job.file)) unsupported("TOSA in TFLite Micro");
-      const frontends::Network network = lower(frontends::read_tflite(job.file)).network;
+      const frontends::Network network = lower(frontends::read_tflite(job.file), frontends::Rounding::kTflm).network;
       check_layers(network);
       const Bytes answer = ask(request_for(network, job), peer_.patience(job.hurried));
       if (answer.front() != '+') {
