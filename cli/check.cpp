@@ -150,9 +150,9 @@ Report reduce_command(const Arguments& arguments) {
   triage::Inquiry inquiry{.probing = {kLimits}, .synthetic = arguments.synthetic};
   for (const std::string& target : arguments.targets) inquiry.releases.push_back(targets::make_target(target));
   if (inquiry.releases.empty()) inquiry.releases.push_back(targets::make_target("builtin"));
-  const triage::TestCase test = test_of(load_model(arguments), arguments);
   const fs::path folder = arguments.out.value_or("");
   check_replaceable(folder, arguments.path);
+  const triage::TestCase test = test_of(load_model(arguments), arguments);
 
   Report report{.status = ExitStatus::kUnsupported};
   for (const targets::TargetPtr& target : inquiry.releases) {

@@ -23,7 +23,8 @@ std::string in_words(std::string_view name) {
 }
 
 std::string with_version(const targets::Target& target) {
-  return target.version().empty() ? target.name() : fmt::format("{} ({})", target.name(), target.version());
+  const std::string name = targets::without_folders(target.name());
+  return target.version().empty() ? name : fmt::format("{} ({})", name, target.version());
 }
 
 std::string percent_change(int64_t before, int64_t after) {

@@ -122,7 +122,7 @@ Report replay_command(const Arguments& arguments) {
   const std::vector<fuzz::Replayed> results = replay_paths(arguments, target);
   Report report;
   Tally tally;
-  reports::CheckList checks{.title = "tosafuzz replay on " + target->name(),
+  reports::CheckList checks{.title = "tosafuzz replay on " + targets::without_folders(target->name()),
                             .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
   for (const fuzz::Replayed& result : results) checks.checks.push_back(tally_one(arguments, result, tally, report));
 

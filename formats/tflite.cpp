@@ -196,11 +196,14 @@ std::vector<int32_t> Operator::option_list(size_t slot) const {
 }
 
 std::optional<int64_t> Operator::custom_number() const {
-  // A copy has the alignment that the FlexBuffers reader needs.
-  const Bytes bytes(custom_options.begin(), custom_options.end());
-  if (!flexbuffers::VerifyBuffer(bytes.data(), bytes.size())) return std::nullopt;
-  const flexbuffers::Reference root = flexbuffers::GetRoot(bytes);
-  return root.IsIntOrUint() ? std::optional(root.AsInt64()) : std::nullopt;
+  // A FlexBuffer ends with its root: the value, its type above two bits, and its width. The library's own accessors
+  // need a part of it that Debian does not build for shared objects.
+  if (custom_options.size() < 3) return std::nullopt;
+  const int width = custom_options.back();
+  const int type = custom_options.last(2).front() >> 2;
+  const bool is_number = type == flexbuffers::FBT_INT || type == flexbuffers::FBT_UINT;
+  if (!is_number || width < 1 || width > 8 || width + 2 > std::ssize(custom_options)) return std::nullopt;
+  return static_cast<int64_t>(load_le(custom_options.last(width + 2).data(), width));
 }
 
 uint8_t code_of(NumberType type) {

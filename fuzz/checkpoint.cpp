@@ -17,7 +17,7 @@ constexpr const char* kScopeKey = "--profile or --extensions";
 namespace fs = std::filesystem;
 
 /// Change the number with anything that pack() writes, or that changes the cases.
-constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (2)";
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (3)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 

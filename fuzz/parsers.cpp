@@ -8,6 +8,7 @@
 #include "formats/json.h"
 #include "formats/limits.h"
 #include "formats/npy.h"
+#include "formats/pickle.h"
 #include "frontends/tflite.h"
 #include "fuzz/ledger.h"
 #include "fuzz/settings.h"
@@ -306,6 +307,10 @@ bool feed_network(ByteView bytes) {
 
 bool feed_npz(ByteView bytes) {
   return attempt([&] { disassembled(npu_sim::parse_payload(npu_sim::read_raw_model(bytes).payload)); }).has_value();
+}
+
+bool feed_pickle(ByteView bytes) {
+  return attempt([&] { return !formats::pickled_arrays(bytes, "zero_point").empty(); }).value_or(false);
 }
 
 bool feed_commands(ByteView bytes) {

@@ -29,6 +29,7 @@ bool feed_checkpoint(ByteView bytes);
 bool feed_settings(ByteView bytes);
 /// What --limit and TOSAFUZZ_LIMITS take.
 bool feed_limits(ByteView bytes);
+bool feed_pickle(ByteView bytes);
 /// What a command target supports.
 bool feed_declaration(ByteView bytes);
 /// A compiled .tflite file, as far as its disassembly.

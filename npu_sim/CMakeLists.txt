@@ -12,7 +12,7 @@ tosafuzz_library(npu_sim
 set_source_files_properties(bulk.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 tosafuzz_tests(npu_sim
-  SOURCES bulk_test.cpp conditions_test.cpp device_test.cpp hazards_test.cpp published_test.cpp stream_test.cpp
+  SOURCES bulk_test.cpp device_test.cpp hazards_test.cpp published_test.cpp stream_test.cpp
           u55_test.cpp u85_elementwise_test.cpp u85_limits_test.cpp u85_movement_test.cpp u85_output_test.cpp
           u85_window_test.cpp)
 

@@ -44,10 +44,7 @@ struct Source {
 
 Results load_results(const fs::path& folder) {
   const Bytes text = formats::read_file(folder / kSummaryFile);
-  Results results = with_context((folder / kSummaryFile).string(), [&] { return parse_results(as_text(text)); });
-  // The first release wrote them out.
-  for (ShardResult& shard : results.shards) shard.hide_folders();
-  return results;
+  return with_context((folder / kSummaryFile).string(), [&] { return parse_results(as_text(text)); });
 }
 
 Gaps gaps_from(const Json& stored) {
@@ -336,7 +333,6 @@ void remove_local_paths(Results& results, std::span<const fs::path> roots) {
   for (std::vector<std::string>* lines : {&results.missing, &results.superseded}) {
     for (std::string& line : *lines) line = formats::without_local_paths(line, roots);
   }
-  for (std::string& target : results.targets) target = targets::without_folders(target);
 }
 
 /// The names of the findings that an earlier merge put there.

@@ -4,7 +4,6 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
-#include "formats/paths.h"
 #include "reports/stored.h"
 #include "triage/bug_report.h"
 
@@ -34,28 +33,23 @@ void replace_once(std::string& text, std::string_view old, std::string_view now)
   if (const size_t at = text.find(old); at != std::string::npos && !old.empty()) text.replace(at, old.size(), now);
 }
 
-/// Copies the report of one case under its new name. Those of the first release hold local paths, which are left out.
+/// Copies the files of one case, under its new name. The first release's command to repeat it named the old folder.
 nlohmann::json copy_case(const StoredFinding& stored, const fs::path& from, const fs::path& to,
                          const std::string& name) {
   const Finding& head = stored.head;
-  const nlohmann::json portable{{"target", targets::without_folders(head.target)},
-                                {"repeat", triage::repeat_command(head.target)},
-                                {"detail", formats::without_local_paths(head.outcome.detail)}};
+  const std::string repeat = triage::repeat_command(head.target);
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(from, error)) {
     if (!fs::is_regular_file(entry.symlink_status(error)) || formats::is_unfinished(entry.path())) continue;
     std::string contents(as_text(formats::read_file(entry.path())));
     if (entry.path().filename() == "README.md") {
       replace_once(contents, "# " + head.name, "# " + name);
-      for (const char* key : {"repeat", "target", "detail"}) {
-        replace_once(contents, printable(stored.json.value(key, "")), printable(portable.value(key, "")));
-      }
+      replace_once(contents, printable(stored.json.value("repeat", "")), printable(repeat));
     }
     formats::write_file(to / entry.path().filename(), as_bytes(contents));
   }
   nlohmann::json json = stored.json;
-  json.update(portable);
-  json.update({{"name", name}, {"variants", nlohmann::json::array()}});
+  json.update({{"name", name}, {"repeat", repeat}, {"variants", nlohmann::json::array()}});
   return json;
 }
 

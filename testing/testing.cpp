@@ -33,9 +33,11 @@ std::vector<fs::path> folders_in(const fs::path& folder) {
   return folders;
 }
 
+bool is_data_required() { return environment("TOSAFUZZ_REQUIRE_DATA") == "1"; }
+
 void WithData::SetUp() {
   if (formats::is_folder(data_folder())) return;
-  if (environment("TOSAFUZZ_REQUIRE_DATA") == "1") FAIL() << "no test data at " << data_folder();
+  if (is_data_required()) FAIL() << "no test data at " << data_folder();
   GTEST_SKIP() << "no test data at " << data_folder();
 }
 

@@ -28,6 +28,9 @@ std::filesystem::path data_folder();
 /// The folders in `folder`, in order of name.
 std::vector<std::filesystem::path> folders_in(const std::filesystem::path& folder);
 
+/// Whether a test must fail, and not be skipped, for the lack of data or of a peer.
+bool is_data_required();
+
 /// A fixture for tests that read the data folder. Without it they are skipped, or fail under TOSAFUZZ_REQUIRE_DATA=1.
 class WithData : public ::testing::Test {
  protected:

@@ -46,6 +46,18 @@ TEST(Library, AStoredCaseKeepsItsExpectedOutputsOnlyForItsOwnInputs) {
   EXPECT_EQ(stored.with_inputs({int32s({1, 1}), int32s({1, 1})}).expected().at(0).data, int32s({2, 2}).data);
 }
 
+TEST(Library, AStoredCaseKeepsItsComplianceDataOnlyForItsOwnInputs) {
+  const TempFolder folder;
+  Case::from_text(kSum).save(folder / "a");
+  const std::string description = read_text(folder / "a/desc.json");
+  folder.write("a/desc.json",
+               R"({"meta": {"compliance": {"tensors": {"y": {"mode": "EXACT"}}}},)" + description.substr(1));
+  Case::load(folder / "a").save(folder / "b");
+  Case::load(folder / "a").with_inputs({int32s({1, 1}), int32s({1, 1})}).save(folder / "c");
+  EXPECT_THAT(read_text(folder / "b/desc.json"), HasSubstr("EXACT"));
+  EXPECT_EQ(read_text(folder / "c/desc.json"), description);
+}
+
 TEST(Library, MapsLayersToTosa) {
   LayerBuilder builder;
   const TensorId x = builder.input({"x", kUint8, {1, 1, 2, 1}, {{0.5F}, {128}}});

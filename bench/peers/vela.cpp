@@ -8,7 +8,9 @@ std::filesystem::path find_vela(const std::string& name) {
   return *program;
 }
 
-std::string VelaCommand::version() const { return driver_.version().empty() ? "unknown" : driver_.version(); }
+std::string VelaCommand::version() const {
+  return driver_.release().version.empty() ? "unknown" : driver_.release().version;
+}
 
 targets::vela::Build VelaCommand::compile(ByteView model, std::string_view npu) {
   return driver_.compile(model, {&npu_sim::npu_named(npu)}, std::chrono::minutes(10));

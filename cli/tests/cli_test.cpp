@@ -200,7 +200,8 @@ TEST_F(Cli, RunCompileAndSimGiveTheSameFile) {
 }
 
 TEST_F(Cli, CheckSaysWhichOutputsDifferAndWhere) {
-  EXPECT_EQ(run("check add.txt").out, "builtin\nagreed after the simulator\n  output 0 y i32[2]: equal\n");
+  EXPECT_EQ(run("check add.txt").out,
+            "builtin, built for ethos-u55-128\nagreed after the simulator\n  output 0 y i32[2]: equal\n");
   const auto two_outputs = [&](const char* name, int last) {
     folder_.write(
         name,
@@ -304,7 +305,7 @@ TEST_F(Cli, TwoSignalsInQuickSuccessionStillGiveASummary) {
   ASSERT_EQ(run("fuzz --time 1h --out o >log & until [ -s o/summary.json ]; do sleep 0.05; done; sleep 0.2; "
                 "kill $!; sleep 0.001; kill $! 2>/dev/null; wait $!")
                 .status,
-            0);
+            2);
   const auto summary = nlohmann::json::parse(read_text(folder_ / "o/summary.json"));
   EXPECT_EQ(summary["interrupted"], true);
   EXPECT_GT(summary["compared"], 0);

@@ -161,7 +161,7 @@ TEST_F(HardInput, AWrongShapeOrTypeNamesTheFileAndBothSides) {
     EXPECT_THAT(run(command + " --input three.npy").err, HasSubstr("three.npy: holds int32[3], but int32[2] is"));
     EXPECT_THAT(run(command + " --input double.npy").err, HasSubstr("double.npy: holds float64[2], but int32[2] is"));
   }
-  EXPECT_THAT(run("run float.txt --input double.npy").err, HasSubstr("double.npy: holds float64, but fp32 is"));
+  EXPECT_THAT(run("run float.txt --input three.npy").err, HasSubstr("three.npy: holds int32, but fp32 is"));
 }
 
 TEST_F(HardInput, NoNameInACaseLeadsOutOfTheOutputFolder) {

@@ -1,6 +1,8 @@
 #include "formats/file.h"
 
+#include "formats/earlier.h"
 #include "formats/noise.h"
+#include "formats/paths.h"
 #include "testing/testing.h"
 
 namespace tosafuzz::test {
@@ -41,6 +43,35 @@ TEST(Noise, IsSplitMix64) {
   formats::Noise noise(1234567);
   EXPECT_EQ(noise.next(), 6457827717110365317U);
   EXPECT_EQ(noise.next(), 3203168211198807973U);
+}
+
+TEST(Paths, LocalFoldersAreLeftOutOfText) {
+  const TempFolder folder;
+  const std::string file = folder.write("My Work/back end.py", "");
+  const std::string gone = folder / "gone/for/good.npy";
+  EXPECT_EQ(formats::without_local_paths(fmt::format("File \"{}\", line 3; path={},x=1", file, gone)),
+            "File \"back end.py\", line 3; path=good.npy,x=1");
+  const std::array roots{folder / "My Work/"};
+  EXPECT_EQ(formats::without_local_paths(file + ": no", roots), "My Work/back end.py: no");
+  for (const char* text :
+       {"%/tmp/conv/output", "'/model/conv1/Conv'", "1 / 2", "a/tmp/b", "https://example.org/tmp/a", "/"}) {
+    EXPECT_EQ(formats::without_local_paths(text), text);
+  }
+}
+
+TEST(SetAside, EachUseHasAFolderOfItsOwn) {
+  const TempFolder folder;
+  for (const char* text : {"first", "second"}) {
+    folder.write("a/b.txt", text);
+    formats::SetAside earlier(folder.path());
+    earlier.move("absent");
+    EXPECT_TRUE(earlier.folder().empty());
+    earlier.move("a/b.txt");
+  }
+  const auto folders = formats::earlier_folders_in(folder.path());
+  ASSERT_EQ(folders.size(), 2);
+  EXPECT_EQ(read_text(folders[0] / "a/b.txt") + read_text(folders[1] / "a/b.txt"), "secondfirst");
+  EXPECT_FALSE(formats::path_exists(folder / "a/b.txt"));
 }
 
 }  // namespace

@@ -141,7 +141,7 @@ TEST_F(Night, AMergeNamesWhatIsUnfinishedOrUnreadable) {
   EXPECT_EQ(merge({"all"}, "again")["missing"], stored("all")["missing"]);
 
   run_campaign(campaign("short", 20, {0, 2}));
-  EXPECT_THAT(merge({"night/0", "short"}, "later")["superseded"].dump(), HasSubstr("night/0"));
+  EXPECT_EQ(merge({"night/0", "short"}, "later")["superseded"].dump(), R"(["0"])");
   fuzz::Campaign other = campaign("other", 20, {1, 2});
   other.recipe.most_operators = 3;
   run_campaign(other);

@@ -8,6 +8,7 @@
 #include "formats/limits.h"
 #include "formats/tflite.h"
 #include "formats/zip.h"
+#include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/commands.h"
 #include "npu_sim/isa/payload.h"
 
@@ -122,6 +123,16 @@ std::map<int, int64_t> arena_bases_of(const tflite::Model& model, const tflite::
   return bases;
 }
 
+bool names_region(ByteView payload, int region) {
+  const auto names_it = [&](const Command& command) {
+    return name_of(Code{command.code}, Product::kU85).ends_with("_REGION") &&
+           field::kDmaInternal.get(command.parameter) == 0 &&
+           std::cmp_equal(field::kRegionIndex.get(command.parameter), region);
+  };
+  return attempt([&] { return std::ranges::any_of(decode_commands(parse_payload(payload).commands), names_it); })
+      .value_or(false);
+}
+
 /// `op` is null if nothing is left to compute.
 CompiledModel with_ends(const tflite::Model& model, const tflite::Operator* op, std::span<const int32_t> inputs,
                         std::span<const int32_t> outputs) {
@@ -144,7 +155,7 @@ CompiledModel with_ends(const tflite::Model& model, const tflite::Operator* op, 
     // The stream can reach a tensor that the plan leaves out only through that tensor's own region.
     const auto own = std::ranges::find(bound, index);
     if (tensor.offset < 0 && own != bound.end() && own - bound.begin() > kFastScratchRegion &&
-        model.tensors[index].data.empty()) {
+        model.tensors[index].data.empty() && names_region(compiled.payload, static_cast<int>(own - bound.begin()))) {
       tensor.region = static_cast<int>(own - bound.begin());
       tensor.offset = 0;
     }

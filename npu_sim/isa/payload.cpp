@@ -77,7 +77,11 @@ Payload parse_cop1(ByteView bytes) {
     switch (action & 0xFF) {
       case kPadding: break;
       case kConfigure:
-        configure(payload, word(bytes, at + 4), word(bytes, at + 8));
+        if (const auto read = attempt([&] { configure(payload, word(bytes, at + 4), word(bytes, at + 8)); }); !read) {
+          if (!has_commands) throw Error(read.error());
+          refuse(payload, "after the commands, {}", read.error().message());
+          return payload;
+        }
         at += 8;
         break;
       case kCommands:

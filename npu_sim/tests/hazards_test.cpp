@@ -38,6 +38,15 @@ class Hazards : public StreamTest, public ::testing::WithParamInterface<const ch
 
 INSTANTIATE_TEST_SUITE_P(Families, Hazards, ::testing::Values("ethos-u55-128", "ethos-u65-256", "ethos-u85-512"));
 
+TEST_P(Hazards, TheReservedBitsOfAWaitAreNoPartOfItsCount) {
+  dma(kIfmAt, 1, kSpareAt, 16);
+  set(Code::kDmaWait, is_u85() ? 4 : 16);
+  copy(kSpareAt, kOfmAt);
+  set(Code::kKernelWait, is_u85() ? 2 : 4);
+  dma(kIfmAt, 1, kSpareAt, 16);
+  EXPECT_THAT(faults(), IsEmpty());
+}
+
 TEST_P(Hazards, AnOperationMustWaitForADma) {
   dma(kIfmAt, 1, kSpareAt, 32);
   const std::string place = fmt::format("{:#06x} DMA_START", stream_.size() - 4);

@@ -101,11 +101,15 @@ TEST_F(Published, LoosenedWaitsAndRaisedBlockdepsAreCaught) {
   const auto loosen = [](Code code) {
     return [code](npu_sim::Command& command) { return Code{command.code} == code && ++command.parameter > 0; };
   };
+  // The U85's KERNEL_WAIT has one bit for its count, which Vela has set already.
+  const auto drop_kernel_wait = [](npu_sim::Command& command) {
+    return Code{std::exchange(command.code, static_cast<uint16_t>(Code::kIrq))} == Code::kKernelWait;
+  };
   for (const char* name :
        {"pair_kws_micronet_m_u55_128", "pair_kws_micronet_m_u65_256", "pair_kws_micronet_m_u85_256"}) {
     const fs::path folder = data_folder() / "ethosu" / name;
     EXPECT_GT(count_caught(loosen(Code::kDmaWait), Rule::kDmaWait, folder), 0) << name;
-    EXPECT_GT(count_caught(loosen(Code::kKernelWait), Rule::kKernelWait, folder), 0) << name;
+    EXPECT_GT(count_caught(drop_kernel_wait, Rule::kKernelWait, folder), 0) << name;
     EXPECT_GT(count_caught(loosen(Code::kBlockdep), Rule::kBlockdep, folder), 0) << name;
   }
 }

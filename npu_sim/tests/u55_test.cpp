@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "npu_sim/isa/payload.h"
 #include "npu_sim/isa/u55_commands.h"
 #include "npu_sim/isa/u55_weights.h"
 #include "npu_sim/isa/weight_codec.h"
@@ -172,16 +173,37 @@ TEST_F(U55, AConvolutionMaySeeOnlyPadding) {
 
 TEST_F(U55, With32BitsTheScaleZeroPointAndBoundsAreIgnored) {
   ifm(4, {65537, -3});
-  ifm2(4, {65537, 1});
+  ifm2(4, {3, 1});
   ofm(4, 2);
   set(Code::kOfmZeroPoint, 5);
   set(Code::kOfmScale, 1 << 30, 0);
-  EXPECT_THAT(run(Mode::kMul), ElementsAre(131073, -3));
+  EXPECT_THAT(run(Mode::kMul), ElementsAre(196611, -3));
   set(Code::kOfmScale, 1 << 30, 1);
-  EXPECT_THAT(run(Mode::kAdd), ElementsAre(65537, -1));
+  EXPECT_THAT(run(Mode::kAdd), ElementsAre(32770, -1));
   ifm(4, {INT32_MAX, 0});
   set(Code::kOfmScale, 1, 0);
   EXPECT_FAILS(kUnsupported, "32-bit result that overflows", run(Mode::kAdd));
+}
+
+// The softmax of Vela's Python core doubles 2^30, and its builds are right only if that gives the largest int32.
+TEST_F(U55, AProductSaturatesAt32Bits) {
+  ifm(4, {1 << 30, -(1 << 30), 3});
+  ifm2(4, {2, 3, 2});
+  ofm(4, 3);
+  EXPECT_THAT(run(Mode::kMul), ElementsAre(INT32_MAX, INT32_MIN, 6));
+  varied_ = npu_sim::Conditions{"U55 MUL wide>wide, overflow: beyond 32 bits"};
+  EXPECT_THAT(run(Mode::kMul), ElementsAre(INT32_MIN, 1 << 30, 6));
+  EXPECT_THAT(conditions(), ::testing::Contains(*varied_->begin()));
+}
+
+TEST_F(U55, MaxIgnoresTheScaleOfAnAverageAndNoOtherIsModelled) {
+  ifm(1, {10, 90, 30});
+  ofm(1, 2);
+  set(Code::kKernelWidthM1, 1);
+  set(Code::kOfmScale, 1 << 30, 31);
+  EXPECT_THAT(run(u55::PoolMode::kMax), ElementsAre(90, 90));
+  set(Code::kOfmScale, 1 << 30, 32);
+  EXPECT_FAILS(kUnsupported, "a scale on MAX", run(u55::PoolMode::kMax));
 }
 
 TEST_F(U55, BitOperations) {
@@ -361,16 +383,17 @@ TEST_F(U55, FaultsNameTheCommandAndTheCause) {
 }
 
 TEST(Model, UnwrittenScratchIsNoiseAndVariablesStartAtTheirZeroPoint) {
-  const npu_sim::ArenaTensor state{"state", {'i', 2}, {2}, 64, -2};
-  const npu_sim::CompiledModel model{.payload = {'C', 'O', 'P', '1', 2, 0, 1, 0, 0, 0, 0xFF, 0xFF},
-                                     .outputs = {{"unwritten", {'i', 1}, {64}}, state},
-                                     .variables = {state}};
+  const npu_sim::ArenaTensor state{"state", {'i', 1}, {2}, 64, -2};
+  const npu_sim::CompiledModel model{
+      .payload = write_payload(npu_sim::npu_named("ethos-u55-32"), Bytes{0, 0, 0xFF, 0xFF}),
+      .outputs = {{"unwritten", {'i', 1}, {64}}, state},
+      .variables = {state}};
   const auto run = [&](uint64_t seed) {
     return run_model(model, {}, {.noise_seed = seed}, &npu_sim::npu_named("ethos-u55-32"));
   };
   EXPECT_EQ(run(1).outputs, run(1).outputs);
   EXPECT_NE(run(1).outputs.at(0), run(2).outputs.at(0));
-  EXPECT_THAT(run(1).outputs.at(1), ElementsAre(0xFE, 0xFF, 0xFE, 0xFF));
+  EXPECT_THAT(run(1).outputs.at(1), ElementsAre(0xFE, 0xFE));
   ASSERT_EQ(run(1).evidence.hazards.size(), 1);
   EXPECT_EQ(run(1).evidence.hazards[0].message,
             "bytes 0x0 to 0x3f of region 1 belong to output 0, but nothing has written them");

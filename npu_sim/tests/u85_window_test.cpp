@@ -18,6 +18,16 @@ TEST_F(U85, Pools) {
   EXPECT_THAT(run(PoolMode::kNone), ElementsAre(0, 0, 0));
 }
 
+// Arm's FVP gives the right results for the builds of Vela 5.0.0, which state this scale.
+TEST_F(U85, AnAverageIgnoresTheScale) {
+  ifm(1, {10, 90, 30});
+  ofm(1, 2);
+  set(Code::kKernelWidthM1, 1);
+  scale(Code::kOfmScale, 1 << 30, 31);
+  EXPECT_THAT(run(PoolMode::kAverage), ElementsAre(50, 60));
+  EXPECT_THAT(run(PoolMode::kSum), ElementsAre(50, 60));
+}
+
 TEST_F(U85, AnEmptyWindowIsModelledOnlyWhereTheClampHidesIt) {
   ifm(1, {7});
   ofm(1, 2);

@@ -19,8 +19,9 @@ Scale global_scale_of(Machine& machine, const Operation& op, Scale scale) {
   // results for those streams.
   bool applies = !op.is(PoolMode::kAverage);
   const bool is_stated = scale.multiplier != 1 || scale.shift != 0;
-  if (is_stated && machine.varies("scale", class_of_scale(scale.multiplier, scale.shift, op.window)))
+  if (is_stated && machine.varies("scale", class_of_scale(scale.multiplier, scale.shift, op.window))) {
     applies = !applies;
+  }
   if (!applies) return {};
   if (op.code == Code::kElementwise && op.ifm->bytes == 4 && scale.multiplier != 1 &&
       op.is(ElementwiseMode::kMul) != machine.varies("scale", "multiplier")) {

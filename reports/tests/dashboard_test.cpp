@@ -82,6 +82,7 @@ TEST(Portrait, ShowsTheValuesThatAReportKeptOrSaysWhyNot) {
   EXPECT_EQ(reports::portrait_of(folder.path(), std::vector<Bytes>{{1, 0, 0}})["outputs"].at(0)["cells"], "1..");
 
   finding.outcome = {.kind = triage::Kind::kCrash};
+  std::filesystem::remove(folder / "actual_0.npy");
   save_report(folder.path(), finding, test);
   nlohmann::json portrait = reports::portrait_of(folder.path());
   EXPECT_EQ(portrait["outputs"].size(), 0);

@@ -24,7 +24,12 @@ def write_model(path, layers, tensors, inputs, outputs):
     graph.tensors, graph.operators, graph.inputs, graph.outputs = [], [], inputs, outputs
     for index, given in enumerate(tensors):
         stored, buffer = schema.TensorT(), schema.BufferT()
-        stored.name, stored.shape, stored.type, stored.buffer = f"t{index}", given["shape"], TYPES[given["dtype"]], index + 1
+        stored.name, stored.shape, stored.type, stored.buffer = (
+            f"t{index}",
+            given["shape"],
+            TYPES[given["dtype"]],
+            index + 1,
+        )
         if given["data"] is not None:
             buffer.data = np.frombuffer(np.asarray(given["data"], given["dtype"]).tobytes(), np.uint8)
         if given["scale"] is not None:

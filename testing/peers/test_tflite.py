@@ -144,7 +144,7 @@ def test_one_rounding_step_is_told_from_a_fault():
     )
     first = result["first_difference"]
     assert (status, first["operator"], first["cause"], first["fits_other_rounding"]) == (
-        1,
+        0,
         "FULLY_CONNECTED",
         "rounding",
         True,

@@ -74,7 +74,14 @@ def run_fvp_row(row: dict[str, str], *options: str) -> tuple[str, Any]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         words = [vela_of("5.0.0"), DATA / "tflite" / row["model"] / "model.tflite", "--output-dir", folder]
-        words += ["--accelerator-config", row["npu"], "--config", "Arm/vela.ini", "--system-config", row["system_config"]]
+        words += [
+            "--accelerator-config",
+            row["npu"],
+            "--config",
+            "Arm/vela.ini",
+            "--system-config",
+            row["system_config"],
+        ]
         words += ["--memory-mode", row["memory_mode"], "--optimise", "Performance", "--arena-cache-size", "393216"]
         subprocess.run(list(map(str, words)), check=True, capture_output=True)
         build = folder / "model_vela.tflite"

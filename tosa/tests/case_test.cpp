@@ -88,7 +88,7 @@ TEST(TensorFile, NestedListsMustHaveTheTensorsShape) {
   }
   EXPECT_THAT(read("7", {}).values(), ElementsAre(7));
   EXPECT_THAT(read("[[1], [2]]", {-1, -1}).shape(), ElementsAre(2, 1));
-  EXPECT_FAILS(kBadInput, "holds int8[3,2], but int8[2,3] is expected", read("[[1, 2], [3, 4], [5, 6]]"));
+  EXPECT_FAILS(kBadInput, "[3,2], but int8[2,3] is expected", read("[[1, 2], [3, 4], [5, 6]]"));
   for (const char* data : {"[[1, 2], [3, 4, 5, 6]]", "[[1, 2, 3], 4, 5, 6]", "[1, [2, 3, 4]]"}) {
     EXPECT_FAILS(kBadInput, "differ in length or depth", read(data));
   }

@@ -4,6 +4,7 @@
 #include "testing/testing.h"
 #include "triage/bug_report.h"
 #include "triage/investigation.h"
+#include "triage/notes.h"
 #include "triage/tests/faulty.h"
 
 namespace tosafuzz::test {
@@ -14,13 +15,10 @@ using triage::Kind;
 TEST(BugReport, HoldsAllThatItsReaderNeeds) {
   const TempFolder temporary;
   const auto folder = temporary / "it's here";
-  temporary.write("it's here/input_1.bin", "of an earlier finding");
-  temporary.write("it's here/input_0.bin", "");
   auto [finding, test] = triage::investigate(with_pass<round_only_once>(), case_from(R"(input %"a\x0a```<b>": i32[64]
       %y: i32[64] = RESCALE(%"a\x0a```<b>", i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
       output(%y))"),
                                              {});
-  finding.repeat = triage::repeat_command("tosafuzz", folder, finding.target);
   save_report(folder, finding, test);
 
   const std::string text = read_text(folder / "README.md");
@@ -31,10 +29,12 @@ TEST(BugReport, HoldsAllThatItsReaderNeeds) {
     const std::string_view line(part);
     EXPECT_TRUE(line.starts_with("    ") || !line.contains("<b>")) << line;
   }
-  EXPECT_EQ(finding.repeat, "tosafuzz replay '" + temporary.path().string() + "/it'\\''s here' --target builtin");
+  EXPECT_THAT(text, HasSubstr("    tosafuzz replay . --target builtin\n"));
+  EXPECT_EQ(triage::repeat_command("command:path=/home/me/it's here,timeout=3"),
+            "tosafuzz replay . --target 'command:path=it'\\''s here,timeout=3'");
   EXPECT_EQ(read_text(folder / "input_0.bin"), as_text(test.inputs[0].bytes()));
   EXPECT_EQ(read_text(folder / "expected_0.bin"), as_text(test.expected[0].bytes()));
-  EXPECT_FALSE(formats::path_exists(folder / "input_1.bin"));
+  EXPECT_TRUE(std::ranges::all_of(formats::files_below(folder), triage::is_report_file));
 
   const triage::Finding read = triage::load_finding(folder);
   EXPECT_EQ(read.key, finding.key);

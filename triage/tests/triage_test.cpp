@@ -4,6 +4,7 @@
 #include "tosa/text.h"
 #include "triage/compare.h"
 #include "triage/judge.h"
+#include "triage/prober.h"
 
 namespace tosafuzz::test {
 namespace {
@@ -69,17 +70,76 @@ TEST(Judge, ADroppedInputIsLostOnlyIfItMatters) {
   EXPECT_EQ(with_factor(1), Kind::kLostIo);
 }
 
-TEST(Judge, AWrongResultRestsOnARuleOnlyIfThatRuleDecidesIt) {
+TEST(Judge, AWrongResultRestsOnTheSourceRulesOfItsRun) {
   Execution execution{{int32(5)}};
   execution.evidence.relied.add(Rule::kU55Elementwise);
   EXPECT_THAT(judge(execution).doubts, IsEmpty());
   execution.evidence.relied.add(Rule::kU55OperandDoubleRounding);
   EXPECT_THAT(judge(execution).doubts, ElementsAre("u55-operand-double-rounding"));
-  execution.evidence.deniable.add(Rule::kU55OperandDoubleRounding);
-  execution.run_denying = [](Rule) { return Execution{{int32(4)}}; };
-  EXPECT_THAT(judge(execution).doubts, ElementsAre("u55-operand-double-rounding"));
-  execution.run_denying = [](Rule) { return Execution{{int32(6)}}; };
-  EXPECT_THAT(judge(execution).doubts, IsEmpty());
+}
+
+/// A run with two wrong outputs. Each condition's alternative gives the outputs beside it, and two at once give `both`.
+triage::Outcome judge_with_alternatives(const std::map<std::string, Ints>& alternatives,
+                                        const triage::Witnesses& witnesses, const Ints& both = {5, 5}) {
+  const tosa::TensorType type{tosa::DType::kInt32, {2}};
+  Execution execution{{Tensor::of(type, Ints{5, 5})}};
+  execution.run_varying = [&](const npu_sim::Conditions& varied) {
+    Execution other{{Tensor::of(type, varied.empty()      ? Ints{5, 5}
+                                      : varied.size() > 1 ? both
+                                                          : alternatives.at(*varied.begin()))}};
+    for (const auto& [name, outputs] : alternatives) other.evidence.conditions.insert(name);
+    return other;
+  };
+  const Tensor fours = Tensor::filled(type, 4);
+  triage::TestCase test{{tosa::parse_graph("input %x: i32[2] %y: i32[2] = ABS(%x) output(%y)"), {fours}, {fours}}};
+  test.witnesses = &witnesses;
+  return judge(execution, test);
+}
+
+TEST(Judge, AWrongResultIsCertainOnlyIfNoUnwitnessedConditionDecidesIt) {
+  const std::string first = "U55 ABS wide>wide, zero point: input";
+  const std::string second = "U55 ABS wide>wide, scale: global";
+  const triage::Outcome explained = judge_with_alternatives({{first, {4, 4}}}, {});
+  EXPECT_THAT(explained.doubts, ElementsAre(first));
+  EXPECT_EQ(explained.rule, "doubtful-zero-point");
+  // The hardware may do neither of the two things that were tried.
+  EXPECT_THAT(judge_with_alternatives({{first, {6, 6}}}, {}).doubts, ElementsAre(first));
+  EXPECT_THAT(judge_with_alternatives({{first, {4, 5}}}, {}).doubts, IsEmpty());
+  EXPECT_THAT(judge_with_alternatives({{first, {4, 5}}, {second, {5, 4}}}, {}).doubts, ElementsAre(second, first));
+  EXPECT_THAT(judge_with_alternatives({{first, {5, 5}}, {second, {5, 5}}}, {}, {4, 4}).doubts,
+              ElementsAre(second, first));
+}
+
+TEST(Judge, AConditionIsSettledUnlessReleasesContradictEachOther) {
+  const std::string name = "U55 ABS wide>wide, scale: global";
+  const auto is_certain = [&](const triage::Testimony& testimony) {
+    return judge_with_alternatives({{name, {4, 4}}}, {{name, testimony}}).doubts.empty();
+  };
+  EXPECT_TRUE(is_certain({{"Vela 3.12.0"}, {}}));
+  EXPECT_FALSE(is_certain({{}, {"Vela 5.2.0"}}));
+  EXPECT_FALSE(is_certain({{"Vela 3.12.0"}, {"Vela 5.2.0"}}));
+  EXPECT_TRUE(is_certain({{"Vela 3.12.0", "Vela 5.2.0"}, {"Vela 5.2.0"}}));
+  EXPECT_TRUE(is_certain({{"FVP"}, {"Vela 5.2.0"}}));
+}
+
+/// It needs more time than a hurried trial has.
+class SlowTarget final : public targets::Target {
+ public:
+  std::string name() const override { return "slow"; }
+  const generators::Support& support() const override { return support_; }
+  Result<Execution> run(const targets::Job& job) const override {
+    if (job.hurried) return std::unexpected(Error({ErrorKind::kTimeout, "slow"}, "no result"));
+    return Execution{{int32(5)}};
+  }
+
+ private:
+  generators::Support support_;
+};
+
+TEST(Prober, ATrialThatIsOnlySlowIsNotTakenForOneThatHangs) {
+  triage::Prober prober({});
+  for (int trial = 0; trial < 100; ++trial)
+    ASSERT_EQ(prober.run(SlowTarget(), abs_of_minus_four()).kind, Kind::kWrongResult);
 }
 
 TEST(Judge, ACertainFaultComesBeforeAProbableOneAndAnyBeforeASkip) {

@@ -58,7 +58,7 @@ TEST(Disassembler, SpellsOutFields) {
   std::vector<std::string> lines;
   for (const npu_sim::Command& command : npu_sim::decode_commands(words(
            {0x81430114, 0x020D0122, 0x001F4024, 0x80000001, 0x4015, 0xFFFFFFF0, 0x30120125, 0x00080006, 0x000103FF}))) {
-    lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU55));
+    lines.push_back(npu_sim::disassemble(command, npu_sim::Product::kU65));
   }
   EXPECT_THAT(lines,
               ElementsAre("OFM_PRECISION 0x8143 (int16 NHCWB16 global-scale round=NATURAL)",
