@@ -12,7 +12,7 @@ install(EXPORT tosafuzz NAMESPACE tosafuzz:: FILE tosafuzzConfig.cmake DESTINATI
 write_basic_package_version_file(tosafuzzConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/tosafuzzConfigVersion.cmake DESTINATION ${configuration})
 
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples ci TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY corpora DESTINATION ${CMAKE_INSTALL_DATADIR}/tosafuzz PATTERN libfuzzer EXCLUDE)
 tosafuzz_install_licences(DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences)

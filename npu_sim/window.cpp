@@ -23,7 +23,8 @@ WindowAxis decode_axis(const Registers& registers, const AxisRegisters& names, i
                   .dilation = 1 + names.dilate.get(bits),
                   .pad_before = registers.parameter(names.pad_before),
                   .pad_after = registers.parameter(names.pad_after)};
-  if (axis.stride > kMaxStride) bad_stream(Rule::kWindow, "has a stride of {}", axis.stride);
+  // Vela's Python core allows any stride along an axis on which the window never steps.
+  if (axis.stride > kMaxStride && outputs > 1) bad_stream(Rule::kWindow, "has a stride of {}", axis.stride);
   if (axis.pad_before > 127 || axis.pad_after > 255) bad_stream(Rule::kWindow, "the padding does not fit its register");
   axis.kernel = (extent - 1) / axis.dilation + 1;
   axis.input = (outputs - 1) * axis.stride + extent - axis.pad_before - axis.pad_after;

@@ -34,8 +34,10 @@ std::string describe(const Testimony& testimony) {
   if (testimony.in_favour.empty()) return "no run has witnessed it";
   const std::string names = fmt::to_string(fmt::join(testimony.in_favour, ", "));
   if (!testimony.is_contested()) return "witnessed by " + names;
-  return fmt::format("releases contradict each other: the simulator follows {}, and {} would need the alternative",
-                     names, fmt::join(testimony.against, ", "));
+  return fmt::format(
+      "releases contradict each other: builds by {} need what the simulator does, but builds by {} need the "
+      "alternative",
+      names, fmt::join(testimony.against, ", "));
 }
 
 }  // namespace tosafuzz::triage

@@ -130,7 +130,7 @@ constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kAlignment, "alignment", kLegality, kSource,
      "Bricks, weight streams and some DMAs are aligned to 16 bytes, and elements to their size"},
     {Rule::kWindow, "window", kLegality, kSource,
-     "Strides are 1 to 3, and padding is at most 127 before the image and 255 after it"},
+     "Strides are 1 to 3 where the window steps, and padding is at most 127 before the image and 255 after it"},
     {Rule::kU55Block, "u55-block", kLegality, kSource,
      "The OFM block is at most 32x64x128, in whole micro-blocks, and 16-deep unless it covers the depth"},
     {Rule::kU55ShramLayout, "u55-shram-layout", kLegality, kSource,

@@ -190,9 +190,11 @@ TEST_P(Hazards, OnlyTheU55AlignsEveryDma) {
   EXPECT_EQ(faults().size(), npu_.contains("u55") ? 1 : 0);
 }
 
-TEST_P(Hazards, AStrideAboveThreeCannotRun) {
+TEST_P(Hazards, AStrideAboveThreeCannotRunUnlessTheWindowNeverSteps) {
   prepare(kIfmAt, kOfmAt);
   set(Code::kKernelStride, field::kStrideXLow.put(1) | field::kStrideXHigh.put(1));
+  EXPECT_THAT(faults(Code::kPool), IsEmpty());
+  prepare(kIfmAt, kOfmAt, {1, 2, 16});
   EXPECT_THAT(faults(Code::kPool), only("has a stride of 4"));
 }
 

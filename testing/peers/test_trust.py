@@ -49,6 +49,16 @@ def test_the_cases_on_trust_pass():
     assert done.returncode == 0, done.stdout
 
 
+def test_the_built_in_compiler_relies_on_nothing_that_releases_contest():
+    table = json.loads((ROOT / "triage/witnesses.json").read_text())
+    contested = {name for name, votes in table.items() if set(votes["against"]) - set(votes["for"])}
+    survey = Path(PROGRAM).with_name("tosafuzz_survey")
+    needed = set(json.loads(subprocess.check_output([survey, "builtin", "tosa", "2000"]))["for"])
+    assert len(needed) > 100
+    assert contested
+    assert needed & contested == set()
+
+
 def test_the_type_rows_of_the_draft_are_not_called_invalid():
     cases = list(data_folder().parent.glob("cases/reach/draft-type-rows-*"))
     assert cases

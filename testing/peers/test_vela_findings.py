@@ -1,9 +1,11 @@
 """Reducing, locating and grouping the real Vela's faults, and the corpus of them."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,6 +129,15 @@ def test_the_corpus_has_its_expected_outcomes(program, version):
         result["case"].split("/")[-1]: result["outcome"] for result in report["results"]
     }.items() >= expected.items()
     assert (status, report["failed"], report["fixed"]) == (0, 0, 0)
+
+
+def test_the_corpus_and_the_manual_have_the_certainty_that_the_witnesses_give():
+    rows = re.findall(r"corpora/vela/([\w-]+)\) \|.* (Certain|Probable) \|", (ROOT / "docs/faults.md").read_text())
+    results = {Path(each["case"]).name: each for each in tosafuzz("replay", CORPUS, "--target", TARGET)[1]["results"]}
+    assert len(rows) > 70
+    assert [name for name, certainty in rows if results[name]["certainty"] != certainty.lower()] == []
+    stored = {name: json.loads((CORPUS / name / "finding.json").read_text())["rests_on"] for name in results}
+    assert stored == {name: result["rests_on"] for name, result in results.items()}
 
 
 def test_known_faults_do_not_fail_a_campaign(tmp_path):

@@ -2,7 +2,7 @@
 
     .venv/bin/python testing/witnesses/run.py
 
-It needs the build, the peers and the data folder, and takes about twenty minutes on two cores.
+It needs the build, the peers and the data folder, and takes about 15 minutes on two cores.
 """
 
 import argparse
