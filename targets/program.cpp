@@ -90,7 +90,8 @@ class Store {
   ByteView read(TensorId id) {
     const frontends::TensorInfo& tensor = network_.tensors[id];
     if (!given_[id] && !tensor.data) {
-      fail({ErrorKind::kLostIo, "compiler"}, "nothing in the compiled model computes '{}'", tensor.name);
+      fail({ErrorKind::kLostIo, "compiler"}, "the compiled model reads '{}' before any operator computes it",
+           tensor.name);
     }
     if (!is_in_arena(id)) return given_[id] ? apart_[id] : *tensor.data;
     npu_sim::ByteSet unwritten;

@@ -111,7 +111,7 @@ TEST_F(Night, ShardsShareOutTheCasesAndMergeInAnyOrder) {
   EXPECT_EQ(merged["findings"][0]["count"], failures);
   const std::filesystem::path finding =
       folder_ / "night/all/findings" / merged["findings"][0]["name"].get<std::string>();
-  EXPECT_THAT(read_text(finding / "README.md"), HasSubstr(finding.string()));
+  EXPECT_THAT(read_text(finding / "README.md"), HasSubstr("tosafuzz replay . --target"));
   EXPECT_EQ(value_or_throw(fuzz::replay(finding, *with_pass<round_only_once>())).kind, triage::Kind::kWrongResult);
   for (const char* shard : {"night/1", "night/2", "night/3"}) {
     EXPECT_GT(merged["coverage"]["builtin u55"]["pairs"]["reached"],

@@ -31,7 +31,7 @@ constexpr auto kRules = std::to_array<RuleInfo>({
      "SKIP0 bytes lie between the rows that a DMA writes"},
     {Rule::kU85RightTiles, "u85-right-tiles", kAddressing, kSource,
      "Columns from WIDTH0 on lie in the right-hand tiles"},
-    {Rule::kU85Upscale, "u85-upscale", kAddressing, kSource, "Without padding, upscaling works as on the U55"},
+    {Rule::kU85Upscale, "u85-upscale", kAddressing, kSource, "Upscaling works as on the U55"},
     {Rule::kU85Placement, "u85-placement", kAddressing, kChecked,
      "The OFM is stored reversed along one axis, or transposed"},
     {Rule::kU85Chaining, "u85-chaining", kAddressing, kChecked,

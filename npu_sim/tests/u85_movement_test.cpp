@@ -23,6 +23,13 @@ TEST_F(U85, ReverseAndTranspose) {
   EXPECT_FAILS(kBadStream, "reserved transposition", placed(field::kTranspose.put(4)));
 }
 
+TEST_F(U85, ResizeReplicatesOnePixel) {
+  ifm(1, {-7});
+  ofm(4, 3);
+  resize_axes(1, 3, 1, 0);
+  EXPECT_THAT(run(Code::kResize, 1), ElementsAre(-7, -7, -7));
+}
+
 TEST_F(U85, Resize) {
   ifm(1, {10, 50});
   ofm(4, 4);
@@ -59,14 +66,14 @@ TEST_F(U85, ResizeHasLimits) {
   EXPECT_THAT(faults(Code::kResize), only("a multiplier of 1"));
 }
 
-TEST_F(U85, UpscalingIsModelledOnlyAwayFromTheEdges) {
+TEST_F(U85, UpscalingIsModelledOnlyForWholePixels) {
   ifm(1, {11});
   ofm(1, {2, 2}, kGlobal);
   set(Code::kIfmUpscale, 2);
   EXPECT_THAT(copy(), ElementsAre(11, 0, 0, 0));
   EXPECT_TRUE(relied_on(Rule::kU85Upscale));
   ofm(1, 2);
-  EXPECT_FAILS(kUnsupported, "edges of an upscaled IFM", copy());
+  EXPECT_FAILS(kUnsupported, "ends within an upscaled pixel", copy());
 }
 
 TEST_F(U85, GatherInThreeDimensionsWithWideIndices) {

@@ -67,8 +67,8 @@ void check_modelled(Machine& machine, const Operation& op) {
   if (op.code == Code::kPool && window.is_dilated()) not_modelled("a dilated pool");
   if (machine.registers.flag(Code::kKernelStride, field::kSmallSubKernels)) not_modelled("4x4 sub-kernels on the U85");
   if (window.upscale == Upscale::kNone) return;
-  if (window.is_padded() || window.rows.input % 2 != 0 || window.columns.input % 2 != 0) {
-    not_modelled("the edges of an upscaled IFM on the U85");
+  if (window.rows.input % 2 != 0 || window.columns.input % 2 != 0) {
+    not_modelled("a window that ends within an upscaled pixel on the U85");
   }
   machine.rely_on(Rule::kU85Upscale);
 }

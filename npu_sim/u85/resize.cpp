@@ -45,12 +45,15 @@ std::vector<Interval> needed(std::span<const Sample> list) {
 
 std::vector<int64_t> resize(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU85Resize);
-  if (op.resize == ResizeMode::kReplicate) not_modelled("RESIZE in replicate mode");
+  // Vela 4.2 replicates a single pixel, which no choice of positions can change.
+  if (op.resize == ResizeMode::kReplicate && op.ifm->extent.height * op.ifm->extent.width > 1) {
+    not_modelled("RESIZE in replicate mode of more than one pixel");
+  }
   if (op.ifm->zero_point != 0) not_modelled("RESIZE with an IFM zero point");
   if (op.ifm->bytes > 2) bad_stream(Rule::kU85InputTypes, "this operation cannot take {}-bit input", op.ifm->bits());
   if (std::max(op.rows.parts, op.columns.parts) > 2048) bad_stream(Rule::kU85ResizeLimits, "its n is above 2048");
   const Extent& ifm = op.ifm->extent;
-  const bool nearest = op.resize == ResizeMode::kNearest;
+  const bool nearest = op.resize != ResizeMode::kBilinear;
   const std::vector<Sample> rows = samples(op.rows, op.extent.height, ifm.height, nearest);
   const std::vector<Sample> columns = samples(op.columns, op.extent.width, ifm.width, nearest);
   const std::vector<int32_t> input =

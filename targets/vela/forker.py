@@ -1,6 +1,7 @@
 """Runs Vela's command in a forked process for each message (see targets/process.h), so that it is imported only once.
 
 A request is the command's arguments, with zero bytes between them. An answer is the process's wait status in 4 bytes.
+The first releases install on Python 3.8, which cannot evaluate the annotation that is quoted here.
 """
 
 import sys
@@ -19,7 +20,7 @@ from typing import Any, NoReturn
 PR_SET_PDEATHSIG = 1
 
 
-def run(command: Any, arguments: list[str]) -> NoReturn:
+def run(command: Any, arguments: "list[str]") -> NoReturn:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     status: object = 1
     try:

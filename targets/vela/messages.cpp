@@ -81,6 +81,11 @@ void throw_for_broken_installation(std::string_view printed) {
 void throw_for_output(std::string_view ending, std::string_view printed) {
   std::vector<std::string_view> lines = lines_of(printed);
   if (lines.empty()) fail({ErrorKind::kInternal, kStage}, "Vela {}, and printed nothing", ending);
+  // A wrapper hides that its release is too old for today's TOSA files.
+  if (printed.contains("tosa_reader.py") && printed.contains("in check_version")) {
+    fail({ErrorKind::kUnsupported, "Vela: its legacy core cannot read this release of TOSA"},
+         "Vela's legacy core cannot read this release of TOSA; give it TFLite models");
+  }
   std::ranges::reverse(lines);
   const auto exception = std::ranges::find_if(lines, names_exception);
   // What it printed to a buffered standard output may come after the traceback.

@@ -1,6 +1,7 @@
 """Asks an installed Vela what it knows, and what its command would hand to regor.compile for some command lines.
 
 The question and the answer are JSON, in messages as targets/process.h describes them.
+The first releases install on Python 3.8, which cannot evaluate the annotations that are quoted here.
 """
 
 import sys
@@ -36,7 +37,7 @@ def intercept(accelerator: str, _network: object, _format: str, system: str, opt
     raise Intercepted(accelerator, system, options)
 
 
-def call_for(command: Any, arguments: list[str]) -> list[str]:
+def call_for(command: Any, arguments: "list[str]") -> "list[str]":
     """Empty if the command does not get as far as regor.compile, as with its old Python core."""
     with contextlib.suppress(Exception, SystemExit):
         try:
@@ -46,7 +47,7 @@ def call_for(command: Any, arguments: list[str]) -> list[str]:
     return []
 
 
-def known_names(command: Any) -> list[str]:
+def known_names(command: Any) -> "list[str]":
     """Its NPUs, the options that choose a core, and the sections of its Arm/vela.ini."""
     usage = io.StringIO()
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(usage):
@@ -56,7 +57,7 @@ def known_names(command: Any) -> list[str]:
     return names + re.findall(r"^\[\w+\.(\w+)\]", ini.read_text("utf-8") if ini.exists() else "", re.MULTILINE)
 
 
-def answer(program: Path, command_lines: list[list[str]]) -> dict[str, object]:
+def answer(program: Path, command_lines: "list[list[str]]") -> "dict[str, object]":
     if not is_installed_command(program):
         return {}
     regor: Any = importlib.util.find_spec("ethosu.regor") and importlib.import_module("ethosu.regor")

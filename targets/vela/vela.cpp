@@ -51,7 +51,8 @@ class VelaTarget final : public Target {
   const generators::Support& support() const override {
     static const generators::Support networks{.only_tflite = true};
     // The legacy core's TOSA reader was an experiment on drafts of the format.
-    const bool is_legacy = settings_.core == vela::kLegacyCore || release().is_before(4);
+    const bool is_default_core = release().is_before(4, 2) && npu()->product != npu_sim::Product::kU85;
+    const bool is_legacy = settings_.core.empty() ? is_default_core : settings_.core == vela::kLegacyCore;
     return is_legacy ? networks : vela::support_on(npu()->product);
   }
 

@@ -18,7 +18,11 @@ BUILDS = [
     if (version, npu) != ("3.12.0", "ethos-u85-256")
 ]
 # docs/faults.md has the cause of each, by the model, the release and the NPU.
-KNOWN_FAULTS = set()
+KNOWN_FAULTS = {
+    *(("seanet_quantize0", version, "ethos-u85-256") for version in ("4.5.0", "5.0.0", "5.2.0")),
+    *((f"seanet_transpose_conv{number}", "4.2.0", "ethos-u85-256") for number in (0, 1, 2, 4)),
+    *(("zoo_ds_cnn_s_int16", version, "ethos-u85-256") for version in ("4.2.0", "4.5.0", "5.0.0")),
+}
 
 
 def witness_script():
@@ -139,6 +143,9 @@ def test_a_release_is_asked_only_for_what_it_has(tmp_path):
     wrapper.write_text(f'#!/bin/sh\nexec "{vela_release("3.12.0")}" "$@"\n')
     wrapper.chmod(0o755)
     status, result = tosafuzz("check", model, "--target", f"vela:path={wrapper},npu=ethos-u85-256", check=False)
+    assert (status, result["kind"]) == (5, "skipped")
+    graph = ROOT / "corpora/vela/u55-cast-narrowing/test.tosa"
+    status, result = tosafuzz("check", graph, "--target", f"vela:path={wrapper}", check=False)
     assert (status, result["kind"]) == (5, "skipped")
 
 
