@@ -18,6 +18,9 @@ struct Testimony {
   /// Each of these has a run that is wrong on the simulator, and would be right with the alternative.
   std::vector<std::string> against;
 
+  /// The FVP has shown this class of the field in the same operation, though with maps of other widths.
+  bool has_fvp_analogue = false;
+
   /// Whether one witness needs the simulator's behaviour and another only ever needs the alternative. A compiler that
   /// needs both has a fault of its own, whatever the hardware does.
   bool is_contested() const;

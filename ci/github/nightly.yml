@@ -93,7 +93,7 @@ jobs:
       fail-fast: false
       matrix:
         target: [bench, checkpoint, commands, dashboard, declaration, description, fast_weights, finding, history, limits,
-                 network, npy, npz, pipeline, settings, summary, tensor, text, tflite, tosa, weights]
+                 network, npy, npz, pickle, pipeline, settings, summary, tensor, text, tflite, tosa, weights]
     steps:
       - uses: actions/checkout@v4
       - name: Fuzz

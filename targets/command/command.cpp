@@ -44,7 +44,7 @@ class CommandTarget final : public Target {
   std::string name() const override { return target_string("command", peer_.pairs); }
   std::string version() const override { return declared_.version; }
   const generators::Support& support() const override { return declared_.support; }
-  std::vector<std::string> own_command() const override { return {peer_.program, "."}; }
+  std::vector<std::string> own_command() const override { return {peer_.program.filename(), "."}; }
 
   Result<Execution> run(const Job& job) const override {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {

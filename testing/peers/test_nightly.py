@@ -140,14 +140,15 @@ def test_slurm_shards_survive_a_requeue(faulty, tmp_path):
         wait_for(lambda: run("squeue", "--noheader", "--format=%T", f"--jobs={victim}") == "PENDING", "the requeue")
         assert 0 < cases_done(out / "shard-2") < 1000
         assert run("squeue", "--noheader", "--format=%T", f"--jobs={merge}") == "PENDING"
+        # Slurm does not launch a job in the same second in which it revoked that job's credential.
+        run("scontrol", "update", f"JobId={victim}", "StartTime=now+2")
         run("scontrol", "release", victim)
-        run("scontrol", "update", f"JobId={victim}", "StartTime=now")
         wait_for(lambda: run("squeue", "--noheader") == "", "the merge")
         assert "Restarts=1" in run("scontrol", "show", "job", victim)
         assert "ExitCode=1:0" in run("scontrol", "show", "job", merge)
 
     merged = json.loads((out / "merged/summary.json").read_text())
-    assert (merged["cases"], merged["missing"]) == (4000, [])
+    assert (merged["cases"], merged["missing"]) == (4000, []), (out / "logs/shard-2.txt").read_text()
     assert results(out / "merged") == results(tmp_path / "calm/merged")
     failures = ElementTree.parse(out / "merged/junit.xml").findall(".//testcase[failure]")
     assert [each.get("name") for each in failures] == [finding["name"] for finding in merged["findings"]]

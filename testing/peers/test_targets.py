@@ -19,6 +19,7 @@ TARGETS = {
     "iree": f"iree:path={IREE}",
     "command": f"command:path={ROOT}/examples/command/backend.py",
 }
+TESTED_ELSEWHERE = ("python", "tflm")  # In python/tests and test_tflm.py.
 INSTALLERS = {
     "vela": "pip install ethos-u-vela",
     "refmodel": "pip install tosa-tools",
@@ -45,7 +46,7 @@ def target_named(name):
 
 def test_no_target_is_left_out():
     _, answer = tosafuzz("fuzz", "--target", "nothing", check=False)
-    assert set(answer["error"].split("the names are ")[1].split(", ")) == {*TARGETS, "python"}  # See python/tests.
+    assert set(answer["error"].split("the names are ")[1].split(", ")) == {*TARGETS, *TESTED_ELSEWHERE}
 
 
 @pytest.mark.parametrize("name", TARGETS)
@@ -154,7 +155,8 @@ def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):
             broke.append(str(file.parent))
     assert (status, gate["broke"]) == (1, broke)
     assert broke
-    assert [each.get("name") for each in ElementTree.parse(pages[1]).findall(".//testcase[failure]")] == broke
+    failures = ElementTree.parse(pages[1]).findall(".//testcase[failure]")
+    assert [each.get("name") for each in failures] == [case.removeprefix(f"{ROOT}/corpora/") for case in broke]
     assert f"broke {len(broke)}" in pages[3].read_text()
     _, back = tosafuzz("replay", *broke, "--target", new, "--against", old, check=False)
     assert sorted(back["fixed"] + back["newly_refused"]) == broke

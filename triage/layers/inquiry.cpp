@@ -16,6 +16,14 @@ std::string class_of_layer(const frontends::Layer& layer) {
   return std::ranges::count(parts, layer.kind) > 0 ? "slice" : word(name_of(layer));
 }
 
+/// A network that only moves or chooses values can be off by one by chance alone.
+bool is_rounding_fault(const TestCase& test, const Outcome& outcome) {
+  using enum tosa::Op;
+  const std::array rounding{kRescale, kMul, kAvgPool2d, kArithmeticRightShift, kIntdiv, kResize, kTable, kCast};
+  const auto rounds = [&](const tosa::Node& node) { return std::ranges::count(rounding, node.op) > 0; };
+  return std::ranges::any_of(test.graph.nodes, rounds) && is_off_by_one(test, outcome);
+}
+
 /// As far as its name.
 Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probing) {
   Finding finding{.target = reducer.target()->name(), .outcome = reducer.outcome()};
@@ -24,7 +32,8 @@ Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probin
   finding.npus = failing_npus(prober, *reducer.target(), test, finding.outcome);
 
   const frontends::Network& network = reducer.network();
-  Key own{{}, {}, reducer.traits(), is_off_by_one(test, finding.outcome) ? "rounding" : ending_for(finding.outcome)};
+  Key own{
+      {}, {}, reducer.traits(), is_rounding_fault(test, finding.outcome) ? "rounding" : ending_for(finding.outcome)};
   for (const frontends::Layer& layer : network.layers) own.operators.push_back(word(name_of(layer)));
   finding.key = {family_for(finding, *reducer.target()) + "-tflite", own.operators, {}, own.ending};
   std::vector<std::string>& kinds = finding.key.operators;
