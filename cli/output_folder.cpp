@@ -15,14 +15,16 @@ namespace {
 bool is_input(const Arguments& arguments, const std::filesystem::path& file) {
   std::vector<std::filesystem::path> inputs(arguments.inputs.begin(), arguments.inputs.end());
   for (const std::string& region : arguments.regions) inputs.emplace_back(region.substr(region.find('=') + 1));
-  for (const auto& name : {arguments.compiled, arguments.config, arguments.history})
+  for (const auto& name : {arguments.compiled, arguments.config, arguments.history}) {
     inputs.emplace_back(name.value_or(""));
+  }
   std::vector<std::string> models = arguments.paths;
   models.push_back(arguments.path);
   for (const std::string& model : models) {
     inputs.emplace_back(model);
-    if (const auto files = attempt([&] { return tosa::files_of_model(model); }))
+    if (const auto files = attempt([&] { return tosa::files_of_model(model); })) {
       inputs.insert(inputs.end(), files->begin(), files->end());
+    }
   }
   std::error_code error;
   return std::filesystem::is_regular_file(file, error) &&
@@ -43,8 +45,9 @@ OutputFolder::OutputFolder(const Arguments& arguments) : folder_(arguments.out),
     const std::string kind = formats::without_numbers(name);
     const bool looks_like_output = kind == "output#.npy" || kind == "oracle#.npy";
     if ((!looks_like_output && !list.contains(name)) || !entry.is_regular_file(error) ||
-        is_input(arguments, entry.path()))
+        is_input(arguments, entry.path())) {
       continue;
+    }
     if (list.contains(name) && list[name] == reports::fingerprint_of(as_text(formats::read_file(entry.path())))) {
       std::filesystem::remove(entry.path(), error);
     } else if (looks_like_output) {

@@ -74,8 +74,9 @@ std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targe
 }
 
 std::string outcome_line(const triage::Outcome& outcome) {
-  if (outcome.kind == triage::Kind::kAgreed)
+  if (outcome.kind == triage::Kind::kAgreed) {
     return fmt::format("agreed after the {}{}{}", outcome.stage, outcome.detail.empty() ? "" : "; ", outcome.detail);
+  }
   return fmt::format("{}: {}{}", name_of(outcome.kind),
                      printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
                      outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
@@ -99,8 +100,9 @@ void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<cons
   fuzz::Counts skipped;
   int64_t compared = 0;
   for (const fuzz::Replayed& result : results) {
-    if (!result.unreadable)
+    if (!result.unreadable) {
       ++(result.outcome.kind == triage::Kind::kSkipped ? skipped[result.outcome.reason] : compared);
+    }
   }
   const std::string lack = reports::shortfall(std::ssize(results), compared, skipped);
   if (!lack.empty()) checks.checks.push_back({reports::Check::Status::kBroken, "replay", "cases were compared", lack});

@@ -14,8 +14,9 @@ std::map<uint32_t, std::filesystem::path> numbered_folders(const std::filesystem
   for (const auto& entry : std::filesystem::directory_iterator(out / kEarlierFolder, error)) {
     const std::string name = entry.path().filename();
     uint32_t number = 0;
-    if (std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc())
+    if (std::from_chars(name.data(), name.data() + name.size(), number).ec == std::errc()) {
       folders[number] = entry.path();
+    }
   }
   return folders;
 }
@@ -37,8 +38,9 @@ void SetAside::move(const std::filesystem::path& name) {
   }
   make_folder((folder_ / name).parent_path());
   std::filesystem::rename(out_ / name, folder_ / name, error);
-  if (error)
+  if (error) {
     fail(kCannotWrite, "{}: cannot move it to {}: {}", (out_ / name).string(), folder_.string(), error.message());
+  }
 }
 
 }  // namespace tosafuzz::formats

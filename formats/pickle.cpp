@@ -27,8 +27,9 @@ class OpcodeReader {
     if (is_among("jrJ")) return {code, take(4)};
     if (is_among("\x95G")) return {code, take(8)};
     if (is_among("\x8c\x8a"
-                 "C"))
+                 "C")) {
       return {code, take(take(1)[0])};
+    }
     if (is_among("XB")) return {code, take(load<uint32_t>(take(4).data()))};
     if (is_among("c")) return {code, take(as_text(rest_).find('\n', as_text(rest_).find('\n') + 1) + 1)};
     if (is_among("\x85\x86\x87\x88\x89\x93\x94()]}NRabestu.")) return {code};

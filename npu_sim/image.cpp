@@ -142,8 +142,9 @@ Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, 
   };
   std::vector<int32_t> stored =
       read_map<int32_t>(machine, ifm, {needed(window.rows), needed(window.columns), {0, depth}});
-  if (window.upscale == Upscale::kNone)
+  if (window.upscale == Upscale::kNone) {
     return vary_padding(machine, {window, depth, std::move(stored)}, ifm.zero_point);
+  }
 
   Image image{window, depth, std::vector<int32_t>(window.rows.input * window.columns.input * depth)};
   const int64_t step = window.upscale == Upscale::kZeros ? 2 : 1;

@@ -71,8 +71,9 @@ bool is_one_over_area(int64_t multiplier, int shift, const Window& window) {
 void fit_to_32_bits(Machine& machine, std::span<int64_t> values, Overflow overflow) {
   if (all_fit(values, 32)) return;
   const bool wraps = (overflow == Overflow::kWraps) != machine.varies("overflow", "beyond 32 bits");
-  for (int64_t& value : values)
+  for (int64_t& value : values) {
     value = wraps ? sign_extend(value, 32) : std::clamp<int64_t>(value, INT32_MIN, INT32_MAX);
+  }
 }
 
 void vary_clamp(Machine& machine, std::span<int64_t> values, int64_t min, int64_t max) {

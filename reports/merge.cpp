@@ -135,8 +135,9 @@ Results runs_like(const Results& results, std::span<const Source> sources) {
   for (const Source& source : sources) {
     const std::vector<ShardResult>& shards = source.results.shards;
     if (std::ranges::find_first_of(shards, results.shards, {}, &ShardResult::identity, &ShardResult::identity) ==
-        shards.end())
+        shards.end()) {
       continue;
+    }
     add_results(sum, source.results);
     sum.findings.insert(sum.findings.end(), source.results.findings.begin(), source.results.findings.end());
   }
@@ -167,8 +168,9 @@ std::vector<std::string> drop_repeats(std::vector<Source>& sources) {
       return std::ranges::count_if(shards, [&](const ShardResult& s) { return is_repeat(s, exactly); });
     };
     int64_t old = repeats(/*exactly=*/false);
-    if (old == std::ssize(shards) && !could_begin_with(runs_like(source.results, kept), source.results))
+    if (old == std::ssize(shards) && !could_begin_with(runs_like(source.results, kept), source.results)) {
       old = repeats(/*exactly=*/true);
+    }
     if (old == std::ssize(shards)) {
       if (!source.results.is_merged && !is_repeat(shards.front(), true)) superseded.push_back(source.folder);
       continue;

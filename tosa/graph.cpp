@@ -110,11 +110,13 @@ bool is_unsigned(const Graph& graph, ValueId id) {
     if (node.attributes.output_unsigned && node.output() == id) return true;
     const Family family = info(node.op).family;
     const auto is_copy = [&](ValueId operand) { return copies.contains(operand); };
-    if (!(family == Family::kConcat ? std::ranges::any_of(node.inputs, is_copy) : is_copy(node.inputs.front())))
+    if (!(family == Family::kConcat ? std::ranges::any_of(node.inputs, is_copy) : is_copy(node.inputs.front()))) {
       continue;
+    }
     if (node.attributes.input_unsigned) return true;
-    if (node.op == Op::kIdentity || (family >= Family::kConcat && family <= Family::kScatter))
+    if (node.op == Op::kIdentity || (family >= Family::kConcat && family <= Family::kScatter)) {
       copies.insert(node.output());
+    }
   }
   return false;
 }

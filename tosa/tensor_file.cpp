@@ -151,8 +151,9 @@ formats::Array array_in(Bytes file, const std::string& extension, const TensorTy
   const int64_t count = std::ssize(array.data) / array.type.size;
   array.shape = closed_shape(type.shape, count);
   if (const int64_t expected = element_count(array.shape); std::ssize(array.data) != expected * array.type.size) {
-    if (extension == ".json")
+    if (extension == ".json") {
       fail(ErrorKind::kBadInput, "holds {} values, but {} takes {}", count, format_list(array.shape), expected);
+    }
     fail(ErrorKind::kBadInput, "holds {} bytes, but {}{} takes {}", array.data.size(), name_of(array.type),
          format_list(array.shape), expected * array.type.size);
   }

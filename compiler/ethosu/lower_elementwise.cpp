@@ -121,8 +121,9 @@ void lower_binary(Lowering& lowering, const tosa::Node& node) {
   const BoxOperation operation{graph.type(node.output()).shape, lowering.view(node.output()),
                                broadcast_view(lowering, node.inputs[larger]),
                                broadcast_view(lowering, node.inputs[1 - larger])};
-  if (node.op == Op::kMul && step.shift == 0 && operation.ifm.element.bytes == 4)
+  if (node.op == Op::kMul && step.shift == 0 && operation.ifm.element.bytes == 4) {
     return lower_wrapping_mul(lowering, operation);
+  }
   tile(operation, step, lowering.program.steps);
 }
 

@@ -80,8 +80,9 @@ std::vector<int32_t> region_tensors(const tflite::Operator& op) {
 
 /// Follows TensorFlow Lite Micro's allocator and its ethos-u kernel, and the driver's check of the base addresses.
 std::string refusal_of(const tflite::Model& model, const tflite::Operator& op) {
-  if (op.custom_number() != 1)
+  if (op.custom_number() != 1) {
     return "TensorFlow Lite Micro refuses the operator: its custom options do not hold the number 1";
+  }
   const int64_t tensors = std::ssize(model.tensors) + model.other_tensors;
   if (const auto plan = model.metadata.find(kOffsetsName); plan != model.metadata.end() && plan->second.size() >= 12) {
     if (const auto stated = load<uint32_t>(&plan->second[8]); stated != tensors) {

@@ -47,8 +47,9 @@ void refuse(Payload& payload, fmt::format_string<const Args&...> format, const A
 /// and is not checked.
 void configure(Payload& payload, uint32_t configuration, uint32_t architecture) {
   const Npu& npu = npu_of_configuration(configuration);
-  if (payload.npu != nullptr && payload.npu != &npu)
+  if (payload.npu != nullptr && payload.npu != &npu) {
     refuse(payload, "it names both {} and {}", payload.npu->name, npu.name);
+  }
   payload.npu = &npu;
   const bool is_u85 = npu.product == Product::kU85;
   const auto differs = [&](Field field) { return field.get(configuration) != field.get(configuration_word(npu)); };
@@ -133,14 +134,16 @@ Payload parse_payload(ByteView bytes) {
 
 Payload load_payload(ByteView bytes, const Npu* device) {
   Result<Payload> payload = attempt([&] { return parse_payload(bytes); });
-  if (!payload && payload.error().kind() == ErrorKind::kBadInput)
+  if (!payload && payload.error().kind() == ErrorKind::kBadInput) {
     bad_stream(Rule::kDriver, "{}", payload.error().message());
+  }
   if (payload && device != nullptr && payload->npu != nullptr && payload->npu != device) {
     bad_stream(Rule::kDriver, "the driver of an {} refuses this build, which is for an {}", device->name,
                payload->npu->name);
   }
-  if (payload && !payload->refusal.empty())
+  if (payload && !payload->refusal.empty()) {
     bad_stream(Rule::kDriver, "the driver refuses the payload: {}", payload->refusal);
+  }
   return value_or_throw(std::move(payload));
 }
 

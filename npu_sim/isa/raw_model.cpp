@@ -94,13 +94,15 @@ class RawReader {
     std::vector<ArenaTensor> list = tensors("variable");
     const auto has_one_byte = [](const ArenaTensor& variable) { return variable.type.size == 1; };
     if (std::ranges::none_of(list, has_one_byte)) return list;
-    if (!zip_.has("variable_quantization.npy"))
+    if (!zip_.has("variable_quantization.npy")) {
       unsupported("a raw model that does not state its variables' zero points");
+    }
     const std::vector<Bytes> zero_points = with_context("variable_quantization", [&] {
       return formats::pickled_arrays(formats::npy_pickle(zip_.read("variable_quantization.npy")), "zero_point");
     });
-    if (zero_points.size() != list.size())
+    if (zero_points.size() != list.size()) {
       fail(ErrorKind::kBadInput, "variable_quantization does not list each variable");
+    }
     for (size_t i = 0; i < list.size(); ++i) {
       if (zero_points[i].size() >= 4) list[i].zero_point = load<int32_t>(zero_points[i].data());
       if (has_one_byte(list[i]) && list[i].zero_point > INT8_MAX) list[i].type.kind = 'u';

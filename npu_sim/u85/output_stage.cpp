@@ -158,8 +158,9 @@ void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t
     return tanh_or_sigmoid(machine, op, function == Function::kSigmoid, values);
   }
   clamp(machine, *op.ofm, values);
-  if (function != Function::kNone)
+  if (function != Function::kNone) {
     machine.meet("activation", function < Function::kS16ToS16 ? "table" : "interpolated table");
+  }
   switch (function) {
     case Function::kNone: return;
     case Function::kU8ToU8: return look_up<uint8_t>(machine, 0, values);

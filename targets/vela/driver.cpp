@@ -187,7 +187,7 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
         Words{python_, "-c", kForkerScript},
         std::map<std::string, std::string>{{"PYTHONHASHSEED", "0"}, {"OPENBLAS_NUM_THREADS", "1"}});
   }
-  const std::string request = fmt::to_string(fmt::join(arguments, std::string_view("", 1)));
+  const std::string request = fmt::to_string(fmt::join(arguments, std::string(1, '\0')));
   if (const std::optional<Bytes> answer = forker_->ask(as_bytes(request), deadline); answer && answer->size() == 4) {
     return {load<int32_t>(answer->data()), forker_->printed()};
   }

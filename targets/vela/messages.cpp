@@ -57,8 +57,9 @@ void throw_for_exception(std::string_view exception) {
          "Vela does not take its options: {}", text);
   }
   // The command prints its own kind of exception after "Error: ".
-  if (!text.starts_with("RuntimeError") && !text.starts_with("Error: "))
+  if (!text.starts_with("RuntimeError") && !text.starts_with("Error: ")) {
     fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
+  }
   if (const size_t end = text.find(") could not run on NPU"); end != std::string::npos) {
     const size_t start = text.rfind('(', end) + 1;
     const std::string label = fmt::format("Vela: cannot put {} on the NPU", text.substr(start, end - start));

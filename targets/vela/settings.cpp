@@ -96,8 +96,9 @@ std::string lacking(const Settings& settings) {
     if (!name.empty() && !is_known(settings, name)) return std::string(name);
   }
   const auto is_default = [&] { return (settings.core == kLegacyCore) == settings.release->is_before(5); };
-  if (!settings.core.empty() && !is_known(settings, option_for(settings.core)) && !is_default())
+  if (!settings.core.empty() && !is_known(settings, option_for(settings.core)) && !is_default()) {
     return fmt::format("core '{}'", settings.core);
+  }
   return completions(settings).empty() ? "NPU with these options" : "";
 }
 
@@ -211,8 +212,9 @@ std::vector<std::string> command_line(const Settings& settings) {
   if (!settings.optimise.empty()) add("--optimise", settings.optimise);
   if (settings.arena) add("--arena-cache-size", std::to_string(*settings.arena));
   // A release that lacks the option has that core as its default.
-  if (!settings.core.empty() && is_known(settings, option_for(settings.core)))
+  if (!settings.core.empty() && is_known(settings, option_for(settings.core))) {
     words.emplace_back(option_for(settings.core));
+  }
   return words;
 }
 

@@ -44,8 +44,9 @@ class RoundingSearch {
       std::vector<tosa::Tensor> results = evaluate(test_.rounding);
       if (depends_on_rounding(layer.kind)) {
         std::map<Rounding, tosa::Tensor> choices;
-        for (const Rounding each : frontends::kRoundings)
+        for (const Rounding each : frontends::kRoundings) {
           choices[each] = each == test_.rounding ? results[0] : evaluate(each)[0];
+        }
         const Rounding chosen = choose(layer, choices, preferred);
         if (choices[chosen] != results[0] && !explanation) {
           explanation =
@@ -82,8 +83,9 @@ class RoundingSearch {
     if (!watcher_) {
       std::set<npu_sim::Sought> sought;
       for (const frontends::Layer& layer : network_.layers) {
-        if (depends_on_rounding(layer.kind))
+        if (depends_on_rounding(layer.kind)) {
           sought.insert(targets::outline_of(tosa_type_of(network_.tensors[layer.outputs[0]])));
+        }
       }
       execution_.watch(watcher_.emplace(std::move(sought)));
     }
