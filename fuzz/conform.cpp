@@ -48,8 +48,9 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
     ++counter_for(row, outcome);
     if (row.status() == before) continue;
     row.detail = outcome.detail.empty() ? outcome.reason : outcome.detail;
-    if (outcome.failed() && settings.out)
+    if (outcome.failed() && settings.out) {
       tosa::save_case(*settings.out / folder_name_of(form), test.graph, test.inputs, test.expected);
+    }
   }
   return row;
 }

@@ -115,8 +115,9 @@ void Groups::keep_users_files(const fs::path& from, const fs::path& to) const {
   triage::keep_notes(from, to);
   for (const fs::path& name : formats::files_below(from)) {
     if (name.filename() != "README.md" || !triage::is_report_file(name) ||
-        formats::path_exists(receipt_for(from / name)))
+        formats::path_exists(receipt_for(from / name))) {
       continue;
+    }
     triage::keep_note(from / name, (to / name).replace_filename("README.edited.md"));
   }
 }

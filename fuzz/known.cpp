@@ -67,8 +67,9 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths, const fs::pa
   std::vector<KnownFault> known;
   for (const fs::path& given : paths) {
     const std::vector<fs::path> earlier = earlier_places_of(given, out);
-    if (earlier.empty() || formats::path_exists(given))
+    if (earlier.empty() || formats::path_exists(given)) {
       std::ranges::move(findings_in(given), std::back_inserter(known));
+    }
     for (const fs::path& place : earlier) {
       for (KnownFault& fault : findings_in(place)) {
         const auto is_same = [&](const KnownFault& other) { return other.finding.name == fault.finding.name; };

@@ -42,8 +42,9 @@ struct Votes {
     add_run(*execution, test.expected);
     uint64_t seed = 0;
     for (const generators::Values values : {generators::Values::kEnds, generators::Values::kSmall}) {
-      if (const auto other = other_inputs(test, *prepared, values, ++seed))
+      if (const auto other = other_inputs(test, *prepared, values, ++seed)) {
         add_run(execution->run_on(other->inputs), other->expected);
+      }
     }
   }
 };

@@ -11,8 +11,9 @@ bool is_own_result(std::string_view name, std::string_view text) {
   if (text.empty()) return true;
   if (name == "junit.xml") return text.contains("<testsuites name=\"tosafuzz");
   if (name == "summary.md") return text.starts_with("## tosafuzz");
-  if (name == "index.html")
+  if (name == "index.html") {
     return text.contains("<title>tosafuzz</title>\n<script type=\"application/json\" id=\"data\">");
+  }
   const nlohmann::json json = attempt([&] { return formats::parse_json(text); }).value_or(nullptr);
   const char* key = name == "summary.json"    ? "shards"
                     : name == "coverage.json" ? "coverage"

@@ -115,8 +115,10 @@ class Store {
 tosa::TensorType type_for(const npu_sim::ArenaTensor& tensor) {
   using enum tosa::DType;
   for (const tosa::DType dtype : {kBool, kInt8, kInt16, kInt32, kInt64, kFp16, kFp32}) {
-    if (info(dtype).storage == formats::NumberType{tensor.type.kind == 'u' ? 'i' : tensor.type.kind, tensor.type.size})
+    if (info(dtype).storage ==
+        formats::NumberType{tensor.type.kind == 'u' ? 'i' : tensor.type.kind, tensor.type.size}) {
       return {dtype, tensor.shape};
+    }
   }
   unsupported(fmt::format("an input of {}", name_of(tensor.type)));
 }

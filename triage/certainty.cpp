@@ -67,8 +67,9 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, std::sp
   }
   // Alternatives may matter only together.
   const auto is_certain = [&] { return !steady.empty() && !can_be_right; };
-  if (is_certain() && unsettled.size() > 1 && vary(unsettled) && hinges.empty())
+  if (is_certain() && unsettled.size() > 1 && vary(unsettled) && hinges.empty()) {
     hinges.assign(unsettled.begin(), unsettled.end());
+  }
   if (!is_certain()) result.doubts.insert(result.doubts.end(), hinges.begin(), hinges.end());
   return result;
 }

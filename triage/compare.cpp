@@ -81,8 +81,9 @@ std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<con
       const auto shown = [&](const tosa::Tensor& values) {
         return reference.is_network ? with_own_sign(reference.graph, reference.graph.outputs[i], values) : values;
       };
-      if (const auto where = mismatch(shown(reference.outputs[i]), shown(actual[i])))
+      if (const auto where = mismatch(shown(reference.outputs[i]), shown(actual[i]))) {
         found[i] = {*where, describe(*where)};
+      }
     }
     return found;
   }

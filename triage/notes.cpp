@@ -22,8 +22,9 @@ void keep_note(const std::filesystem::path& file, std::filesystem::path place) {
   std::error_code error;
   for (int number = 2; fs::exists(fs::symlink_status(place, error)); ++number) {
     if (formats::have_same_bytes(file, place) ||
-        (fs::is_symlink(file, error) && fs::read_symlink(file, error) == fs::read_symlink(place, error)))
+        (fs::is_symlink(file, error) && fs::read_symlink(file, error) == fs::read_symlink(place, error))) {
       return;
+    }
     place.replace_filename(fmt::format("{}.{}{}", wanted.stem().string(), number, wanted.extension().string()));
   }
   formats::make_folder(place.parent_path());

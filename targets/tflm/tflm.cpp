@@ -25,8 +25,9 @@ void check_layers(const frontends::Network& network) {
   for (const frontends::Layer& layer : network.layers) {
     const formats::NumberType type = network.tensors[layer.outputs.front()].type;
     // TensorFlow Lite does not say how far a float result may be from the exact one.
-    if (type.kind == 'f' && layer.kind != frontends::LayerKind::kDequantize)
+    if (type.kind == 'f' && layer.kind != frontends::LayerKind::kDequantize) {
       unsupported("float layers in TFLite Micro");
+    }
   }
 }
 
@@ -59,8 +60,9 @@ std::vector<tosa::Tensor> outputs_in(ByteView answer, const frontends::Network& 
     answer = answer.subspan(size);
   }
   // The runtime does not work out shapes, but takes those that the file states.
-  if (outputs.size() < network.outputs.size() || !answer.empty())
+  if (outputs.size() < network.outputs.size() || !answer.empty()) {
     unsupported("a model that states other shapes than it has");
+  }
   return outputs;
 }
 

@@ -138,8 +138,9 @@ class SlowTarget final : public targets::Target {
 
 TEST(Prober, ATrialThatIsOnlySlowIsNotTakenForOneThatHangs) {
   triage::Prober prober({});
-  for (int trial = 0; trial < 100; ++trial)
+  for (int trial = 0; trial < 100; ++trial) {
     ASSERT_EQ(prober.run(SlowTarget(), abs_of_minus_four()).kind, Kind::kWrongResult);
+  }
 }
 
 TEST(Judge, ACertainFaultComesBeforeAProbableOneAndAnyBeforeASkip) {
