@@ -264,6 +264,11 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const targe
   if (!vector.failed() || (vector.compiled != plain.compiled && !plain.compiled.empty())) {
     return not_repeated();
   }
+  // A target that reads unwritten memory may have been right by chance on the plain path.
+  for (int again = 0; again < 3; ++again) {
+    plain = judge_in_worker(target, test, Path::kPlain, limits, Depth::kLocation);
+    if (plain.failed() && plain.kind == vector.kind) return with_second_opinion(std::move(plain), test, limits);
+  }
   return our_own_fault(vector.stage, "tosafuzz fails on its vector path alone", vector);
 }
 

@@ -1,5 +1,6 @@
 #include <csignal>
 
+#include "formats/file.h"
 #include "testing/testing.h"
 #include "tosa/text.h"
 #include "triage/compare.h"
@@ -195,6 +196,14 @@ TEST(Confirm, DoesNotAccuseATargetOfOurOwnFaults) {
   EXPECT_THAT(vector_only.detail, HasSubstr("vector path alone"));
 
   EXPECT_THAT(confirm([](Path) { return Execution{{int32(4)}}; }).reason, HasSubstr("did not repeat"));
+}
+
+TEST(Confirm, ATargetThatIsRightOnceByChanceIsStillToBlame) {
+  // Each run is in a process of its own, so a file remembers the first.
+  const formats::TemporaryFolder folder;
+  const triage::Outcome outcome = confirm(
+      [&](Path) { return Execution{{int32(std::filesystem::create_directory(folder.path() / "has run") ? 4 : 5)}}; });
+  EXPECT_EQ(outcome.kind, Kind::kWrongResult);
 }
 
 }  // namespace
