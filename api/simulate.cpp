@@ -27,7 +27,7 @@ Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed)
     simulation.outputs.push_back({program.outputs[i].type, program.outputs[i].shape, std::move(run.outputs[i])});
   }
   for (const triage::Violation& violation : triage::violations_of(run.evidence, {})) {
-    simulation.hazards.push_back({violation.rule, violation.message, violation.doubts.empty()});
+    simulation.hazards.push_back({violation.rule, violation.message, violation.assumptions.empty()});
   }
   return simulation;
 }

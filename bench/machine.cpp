@@ -10,7 +10,7 @@
 #include <algorithm>
 
 #include "formats/file.h"
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 namespace tosafuzz::bench {
 

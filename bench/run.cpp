@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/file.h"
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 namespace tosafuzz::bench {
 namespace {

@@ -75,7 +75,7 @@ fuzz::Shard shard_of(const Arguments& arguments) {
 
 void check_scope(const fuzz::Campaign& campaign) {
   for (const targets::TargetPtr& target : campaign.targets) {
-    if (!in_scope(target->support(), campaign.recipe.scope).forms.empty()) continue;
+    if (!in_scope(target->support(), campaign.generator.scope).forms.empty()) continue;
     fail(ErrorKind::kBadInput, "{} supports nothing in this --profile", target->name());
   }
 }
@@ -123,8 +123,8 @@ std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& ca
 }  // namespace
 
 Report fuzz_command(const Arguments& arguments) {
-  fuzz::Campaign campaign{.recipe = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
-                                     scope_of(arguments), arguments.invalid},
+  fuzz::Campaign campaign{.generator = {parse_number("--seed", arguments.seed), most_operators(arguments), false,
+                                        scope_of(arguments), arguments.invalid},
                           .shard = shard_of(arguments),
                           .jobs = jobs_of(arguments),
                           .out = arguments.out.value_or(std::string(kDefaultOut)),
@@ -135,7 +135,7 @@ Report fuzz_command(const Arguments& arguments) {
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
-  campaign.recipe.from_tflite = is_from_tflite(arguments, campaign.targets);
+  campaign.generator.from_tflite = is_from_tflite(arguments, campaign.targets);
   if (arguments.max_disk) campaign.most_disk = formats::parse_size("--max-disk", *arguments.max_disk);
   campaign.fail_on = arguments.fail_on;
   check_scope(campaign);
@@ -165,7 +165,7 @@ Report fuzz_command(const Arguments& arguments) {
   }
   if (summary.out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
   for (const triage::Finding& finding : summary.findings) {
-    if (fails_run(arguments, finding.outcome.doubts)) report.status = ExitStatus::kFinding;
+    if (fails_run(arguments, finding.outcome.assumptions)) report.status = ExitStatus::kFinding;
   }
   return report;
 }

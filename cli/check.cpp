@@ -147,30 +147,30 @@ void check_replaceable(const fs::path& folder, const fs::path& model) {
 }  // namespace
 
 Report reduce_command(const Arguments& arguments) {
-  triage::Inquiry inquiry{.probing = {kLimits}, .synthetic = arguments.synthetic};
-  for (const std::string& target : arguments.targets) inquiry.releases.push_back(targets::make_target(target));
-  if (inquiry.releases.empty()) inquiry.releases.push_back(targets::make_target("builtin"));
+  triage::TriageOptions options{.probing = {kLimits}, .synthetic = arguments.synthetic};
+  for (const std::string& target : arguments.targets) options.releases.push_back(targets::make_target(target));
+  if (options.releases.empty()) options.releases.push_back(targets::make_target("builtin"));
   const fs::path folder = arguments.out.value_or("");
   check_replaceable(folder, arguments.path);
   const triage::TestCase test = test_of(load_model(arguments), arguments);
 
   Report report{.status = ExitStatus::kUnsupported};
-  for (const targets::TargetPtr& target : inquiry.releases) {
+  for (const targets::TargetPtr& target : options.releases) {
     triage::Outcome outcome = judge_in_worker(*target, test, kernels::Path::kVector, kLimits);
     if (outcome.failed()) {
       formats::make_folder(folder);
       target->prepare_variants();
-      auto [finding, small] = investigate(target, test, inquiry);
+      auto [finding, small] = investigate(target, test, options);
       outcome = finding.outcome;
       if (outcome.failed()) {
         formats::SetAside earlier(folder);
         for (const fs::path& name : report_files_in(folder)) earlier.move(name);
         save_report(folder, finding, small);
         const std::optional<std::string> release = first_bad_release(finding);
-        return {fails_run(arguments, outcome.doubts) ? ExitStatus::kFinding : ExitStatus::kWell,
+        return {fails_run(arguments, outcome.assumptions) ? ExitStatus::kFinding : ExitStatus::kWell,
                 fmt::format("{}: {} of {} {} are left\n{}\n  {}\n{}{}report: {}\n", finding.name, finding.operators,
                             finding.original_operators, test.is_network() ? "layers" : "operators",
-                            printable(headline(outcome)), triage::describe(outcome.doubts),
+                            printable(headline(outcome)), triage::describe(outcome.assumptions),
                             describe(outcome.location, "  "),
                             release ? fmt::format("first bad release: {}\n", printable(*release)) : "",
                             printable((folder / "README.md").string())),
@@ -217,7 +217,7 @@ Report check_command(const Arguments& arguments) {
                {"detail", outcome.detail}}};
   if (outcome.failed()) {
     add_evidence(report.json, outcome);
-    report.text += fmt::format("  {}\n{}", triage::describe(outcome.doubts), describe(outcome.location, "  "));
+    report.text += fmt::format("  {}\n{}", triage::describe(outcome.assumptions), describe(outcome.location, "  "));
   }
   add_outputs(report, out, test, outcome, types);
   for (const triage::Violation& violation : outcome.violations) {
@@ -228,7 +228,7 @@ Report check_command(const Arguments& arguments) {
   }
   if (out && !outcome.compiled.empty() && !arguments.compiled) out.write("compiled.tflite", outcome.compiled);
   if (outcome.kind == Kind::kSkipped) report.status = ExitStatus::kUnsupported;
-  if (outcome.failed() && fails_run(arguments, outcome.doubts)) report.status = ExitStatus::kFinding;
+  if (outcome.failed() && fails_run(arguments, outcome.assumptions)) report.status = ExitStatus::kFinding;
   return report;
 }
 

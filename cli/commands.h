@@ -67,8 +67,8 @@ struct Arguments {
 inline constexpr std::string_view kDefaultOut = "tosafuzz-out";
 
 /// Whether a failure with these doubts makes the exit status 1.
-inline bool fails_run(const Arguments& arguments, const triage::Doubts& doubts) {
-  return doubts.empty() || arguments.fail_on == "probable";
+inline bool fails_run(const Arguments& arguments, const triage::Assumptions& assumptions) {
+  return assumptions.empty() || arguments.fail_on == "probable";
 }
 
 // campaigns.cpp

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 #include "kernels/lanes.h"
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 namespace tosafuzz::cli {
 
@@ -11,7 +11,7 @@ Report doctor_command(const Arguments& /*arguments*/) {
                           processors),
       .json = {
           {"version", TOSAFUZZ_VERSION}, {"instruction_set", kernels::instruction_set()}, {"processors", processors}}};
-  for (const std::string_view name : targets::peer_names()) {
+  for (const std::string_view name : targets::external_tool_names()) {
     nlohmann::json& entry = report.json["peers"][std::string(name)];
     const Result<targets::TargetPtr> target = attempt([&] { return targets::tried_out(targets::make_target(name)); });
     entry["found"] = target.has_value();

@@ -50,7 +50,7 @@ std::string changed_costs(const triage::Outcome& before, const triage::Outcome& 
 reports::Check check_of(const Arguments& arguments, const fuzz::Replayed& before, const fuzz::Replayed& after,
                         Change change) {
   using Status = reports::Check::Status;
-  const bool fails = change == Change::kBroke && fails_run(arguments, after.outcome.doubts);
+  const bool fails = change == Change::kBroke && fails_run(arguments, after.outcome.assumptions);
   const bool agrees = after.outcome.kind == triage::Kind::kAgreed;
   std::string detail = fmt::format("{}; before, {}", outcome_line(after.outcome), name_of(before.outcome.kind));
   if (after.expected_to_fail && change < Change::kStillFails) detail += "; the corpus expects it to fail";

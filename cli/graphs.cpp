@@ -55,7 +55,7 @@ Report run_valid(const Arguments& arguments) {
     report.text += fmt::format("mismatch: {}\n", *mismatch);
   } else {
     report.text += fmt::format("{} of {} outputs have an expected file, and {}\n", compared, outputs.size(),
-                               oracle::has_latitude(graph) ? "it is within the bounds" : "equal it");
+                               oracle::has_error_bounds(graph) ? "it is within the bounds" : "equal it");
   }
   return report;
 }

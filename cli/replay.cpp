@@ -52,7 +52,7 @@ reports::Check tally_one(const Arguments& arguments, const fuzz::Replayed& resul
   if (is_fixed) ++tally.fixed;
   const char* remark = is_fixed ? "fixed: " : result.expected_to_fail && outcome.failed() ? "as expected: " : "";
   report.text += fmt::format("{}: {}{}\n", printable(name), remark, outcome_line(outcome));
-  const bool fails = outcome.failed() && !result.expected_to_fail && fails_run(arguments, outcome.doubts);
+  const bool fails = outcome.failed() && !result.expected_to_fail && fails_run(arguments, outcome.assumptions);
   if (fails) report.status = ExitStatus::kFinding;
   return {fails    ? Status::kFailed
           : agreed ? Status::kPassed
@@ -79,7 +79,7 @@ std::string outcome_line(const triage::Outcome& outcome) {
   }
   return fmt::format("{}: {}{}", name_of(outcome.kind),
                      printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
-                     outcome.doubts.empty() ? "" : "; " + triage::describe(outcome.doubts));
+                     outcome.assumptions.empty() ? "" : "; " + triage::describe(outcome.assumptions));
 }
 
 nlohmann::json result_json(const fuzz::Replayed& result) {

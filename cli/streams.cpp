@@ -116,7 +116,7 @@ void add_evidence(const Arguments& arguments, const npu_sim::Run& run, Report& r
   const std::vector<triage::Violation> violations = triage::violations_of(run.evidence, run.error);
   for (size_t i = 0; i < violations.size(); ++i) {
     if (i < run.evidence.hazards.size()) report.text += describe(violations[i]) + "\n";
-    if (fails_run(arguments, violations[i].doubts)) report.status = ExitStatus::kFinding;
+    if (fails_run(arguments, violations[i].assumptions)) report.status = ExitStatus::kFinding;
   }
   report.json["hazards"] = violations;
   report.json["rules"] = triage::names_of(run.evidence.relied.list());

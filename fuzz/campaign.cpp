@@ -8,10 +8,10 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/workplace.h"
+#include "fuzz/campaign_state.h"
+#include "fuzz/case_runner.h"
 #include "fuzz/checkpoint.h"
-#include "fuzz/examiner.h"
-#include "fuzz/ledger.h"
-#include "reports/portrait.h"
+#include "reports/fault_view.h"
 #include "reports/result_files.h"
 #include "reports/times.h"
 #include "triage/bug_report.h"
@@ -30,13 +30,13 @@ constexpr int kCheckpointShare = 500;
 
 class Runner {
  public:
-  Runner(const Campaign& campaign, Ledger& ledger, const Checkpoints& checkpoints, Clock::time_point start)
+  Runner(const Campaign& campaign, CampaignState& state, const Checkpoints& checkpoints, Clock::time_point start)
       : campaign_(campaign),
-        ledger_(ledger),
+        state_(state),
         checkpoints_(checkpoints),
         start_(start),
-        examiner_(
-            campaign, [&ledger](uint64_t position) -> const Feedback& { return ledger.feedback_for(position); },
+        runner_(
+            campaign, [&state](uint64_t position) -> const Feedback& { return state.feedback_for(position); },
             [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }) {}
 
   Summary run() && {
@@ -46,7 +46,7 @@ class Runner {
     run_cases();
     // What follows changes the groups in a way that no further case could be added to.
     checkpoint();
-    Summary summary = ledger_.finish();
+    Summary summary = state_.finish();
     summary.interrupted = is_cut_short_;
     summary.out_of_room = is_cut_short_ && is_out_of_room();
     write("coverage.json", coverage_json(summary));
@@ -59,7 +59,7 @@ class Runner {
 
  private:
   std::chrono::duration<double> elapsed() const { return Clock::now() - start_; }
-  bool is_out_of_room() const { return ledger_.groups().stored_bytes() > campaign_.most_disk; }
+  bool is_out_of_room() const { return state_.groups().stored_bytes() > campaign_.most_disk; }
 
   double cpu_since_last() {
     const double now = targets::cpu_time().own;
@@ -73,12 +73,12 @@ class Runner {
   /// The checkpoint comes first: the files that users see can be made again from it, and are never ahead of it.
   void checkpoint() {
     const Clock::time_point start = Clock::now();
-    ledger_.add_campaign_cpu(cpu_since_last());
-    checkpoints_.save(ledger_.pack());
+    state_.add_campaign_cpu(cpu_since_last());
+    checkpoints_.save(state_.pack());
     next_checkpoint_ = Clock::now() + std::clamp<Clock::duration>((Clock::now() - start) * kCheckpointShare,
                                                                   kLeastCheckpointGap, kMostCheckpointGap);
-    ledger_.groups().publish();
-    write("summary.json", ledger_.summary_so_far());
+    state_.groups().publish();
+    write("summary.json", state_.summary_so_far());
     // Or the process would stay as large as its largest finding made it.
     static_cast<void>(malloc_trim(0));
   }
@@ -92,36 +92,36 @@ class Runner {
   bool must_stop() { return is_cut_short_ = is_cut_short_ || campaign_.interrupted() || is_out_of_room(); }
 
   void settle(uint64_t position, const targets::Reply& reply) {
-    const Record record = examiner_.record_of(position, reply);
+    const Record record = runner_.record_of(position, reply);
     if (must_stop()) return;
-    ledger_.settle(record, elapsed().count());
-    const bool has_news = ledger_.groups().has_news();
+    state_.settle(record, elapsed().count());
+    const bool has_news = state_.groups().has_news();
     if (has_news || Clock::now() >= next_checkpoint_) checkpoint();
     if (has_news) cpu_since_last();  // Storing a finding goes with its reduction, and is left out.
-    campaign_.progress(ledger_.counts());
+    campaign_.progress(state_.counts());
   }
 
   void run_cases() {
-    const uint64_t first = ledger_.counts().cases;
+    const uint64_t first = state_.counts().cases;
     run_in_workers({.wanted = [&](uint64_t task) { return wanted(first + task); },
-                    .work = [&](uint64_t task) { return examiner_.examine(first + task); },
+                    .work = [&](uint64_t task) { return runner_.examine(first + task); },
                     .done = [&](uint64_t task, const targets::Reply& reply) { settle(first + task, reply); },
                     .needs = [&](uint64_t task) { return std::max(cases_behind(first + task), first) - first; },
-                    .foresee =
+                    .run_batch =
                         [&](std::span<const uint64_t> tasks) {
                           std::vector<uint64_t> positions(tasks.begin(), tasks.end());
                           for (uint64_t& position : positions) position += first;
-                          examiner_.foresee(positions);
+                          runner_.run_batch(positions);
                         },
                     .abandoned = [&] { return must_stop(); }},
                    campaign_.jobs, campaign_.limits);
   }
 
   const Campaign& campaign_;
-  Ledger& ledger_;
+  CampaignState& state_;
   const Checkpoints& checkpoints_;
   Clock::time_point start_;
-  Examiner examiner_;
+  CaseRunner runner_;
   Clock::time_point next_checkpoint_;
   double last_cpu_ = targets::cpu_time().own;
   bool is_cut_short_ = false;
@@ -148,8 +148,8 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
   }
 }
 
-Ledger begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
-  reports::save_known_portraits(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
+CampaignState begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
+  reports::save_known_views(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
   const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
                           static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
   return {campaign, std::move(known), checking};
@@ -182,10 +182,10 @@ Summary run_campaign(const Campaign& campaign) {
     for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();
 
     Clock::time_point start = Clock::now();
-    Ledger ledger = earlier ? Ledger(campaign, *earlier) : begin(campaign, std::move(known), start);
+    CampaignState state = earlier ? CampaignState(campaign, *earlier) : begin(campaign, std::move(known), start);
     earlier.reset();
-    start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(ledger.counts().seconds));
-    return Runner(campaign, ledger, checkpoints, start).run();
+    start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(state.counts().seconds));
+    return Runner(campaign, state, checkpoints, start).run();
   } catch (const Error& error) {
     if (error.label() != formats::kCannotWrite.label) throw;
     fail(formats::kCannotWrite, "{}; once that is mended, --resume carries on", error.message());

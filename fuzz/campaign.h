@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "fuzz/fuzz_case.h"
 #include "fuzz/summary.h"
-#include "fuzz/trial.h"
 #include "targets/workers.h"
 
 namespace tosafuzz::fuzz {
@@ -15,7 +15,7 @@ namespace tosafuzz::fuzz {
 struct Campaign {
   /// Cases go to these in turn.
   std::vector<targets::TargetPtr> targets;
-  Recipe recipe;
+  GeneratorOptions generator;
   /// It ends after this many cases, over all shards, or, if there is no such number, once `time` has passed.
   std::optional<int64_t> cases;
   std::chrono::duration<double> time{30};

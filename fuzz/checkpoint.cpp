@@ -22,18 +22,18 @@ constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (3)";
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
 /// By the option that sets each.
-nlohmann::json recipe_json(const Recipe& recipe) {
-  return {{"--seed", recipe.seed},
-          {"--max-operators", recipe.most_operators},
-          {kScopeKey, recipe.scope},
-          {"--invalid", recipe.invalid},
-          {"--from", recipe.from_tflite ? "tflite" : "tosa"},
-          {"the generator", recipe.uniform}};
+nlohmann::json generator_json(const GeneratorOptions& generator) {
+  return {{"--seed", generator.seed},
+          {"--max-operators", generator.most_operators},
+          {kScopeKey, generator.scope},
+          {"--invalid", generator.invalid},
+          {"--from", generator.from_tflite ? "tflite" : "tosa"},
+          {"the generator", generator.uniform}};
 }
 
 /// A command's declaration may have been edited.
-std::string support_digest(const targets::Target& target, const Recipe& recipe) {
-  const generators::Support support = in_scope(target.support(), recipe.scope);
+std::string support_digest(const targets::Target& target, const GeneratorOptions& generator) {
+  const generators::Support support = in_scope(target.support(), generator.scope);
   std::string text = std::to_string(support.scope);
   for (const generators::Form form : support.forms) text += name_of(generators::Feature::of(form));
   return fmt::format("{:016x}", checksum(text));
@@ -68,11 +68,11 @@ nlohmann::json read_sealed(const fs::path& file) {
 fs::path case_store_in(const fs::path& out) { return formats::private_folder_in(out) / "cases"; }
 
 std::string campaign_id(const Campaign& campaign, std::span<const KnownFault> known) {
-  nlohmann::json json = recipe_json(campaign.recipe);
+  nlohmann::json json = generator_json(campaign.generator);
   json["shards"] = campaign.shard.count;
   for (const auto& target : campaign.targets) {
     json["targets"].push_back(
-        {without_paths(target->name()), target->version(), support_digest(*target, campaign.recipe)});
+        {without_paths(target->name()), target->version(), support_digest(*target, campaign.generator)});
   }
   for (const KnownFault& fault : known) json["known"].push_back(fault.finding.name);
   return fmt::format("{:016x}", checksum(formats::to_cbor(json)));
@@ -81,13 +81,13 @@ std::string campaign_id(const Campaign& campaign, std::span<const KnownFault> kn
 Checkpoints::Checkpoints(const Campaign& campaign)
     : out_(campaign.out),
       file_(formats::private_folder_in(out_) / "checkpoint"),
-      identity_(recipe_json(campaign.recipe)) {
+      identity_(generator_json(campaign.generator)) {
   identity_["the release of tosafuzz"] = kRelease;
   identity_["--shard"] = fmt::format("{}/{}", campaign.shard.number_at(0), campaign.shard.count);
   for (const targets::TargetPtr& target : campaign.targets) {
     identity_["--target"].push_back(target->name());
     identity_["the release of a target"].push_back(target->version());
-    identity_["what a target supports"].push_back(support_digest(*target, campaign.recipe));
+    identity_["what a target supports"].push_back(support_digest(*target, campaign.generator));
   }
   nlohmann::json& known = identity_["--known"] = nlohmann::json::array();
   for (const fs::path& path : campaign.known) known.push_back((fs::absolute(path) / "").lexically_normal().string());

@@ -38,14 +38,14 @@ void transfer_style(auto& archive, auto& style) {
 
 }  // namespace
 
-void pack_visit(Packer& packer, const Visit& visit) {
+void pack_visit(Packer& packer, const CaseCoverage& visit) {
   transfer_style(packer, visit.style);
   packer(visit.features, visit.compared, visit.modes.size());
   for (const auto& [operation, set] : visit.modes) packer(operation, set);
 }
 
-Visit unpack_visit(Unpacker& unpacker) {
-  Visit visit;
+CaseCoverage unpack_visit(Unpacker& unpacker) {
+  CaseCoverage visit;
   transfer_style(unpacker, visit.style);
   unpacker(visit.features, visit.compared);
   for (auto left = unpacker.take<size_t>(); left > 0; --left) unpacker(visit.modes[unpacker.take<uint8_t>()]);
@@ -87,7 +87,7 @@ std::string Coverage::name_for(const targets::Target& settled) {
                                                               : " u55");
 }
 
-void Coverage::add(const Visit& visit) {
+void Coverage::add(const CaseCoverage& visit) {
   for (const Feature& feature : visit.features) {
     tried_.add(feature);
     if (visit.compared) compared_.add(feature);

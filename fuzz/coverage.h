@@ -13,7 +13,7 @@
 namespace tosafuzz::fuzz {
 
 /// What one case held and did.
-struct Visit {
+struct CaseCoverage {
   generators::Style style;
   std::vector<generators::Feature> features;
   npu_sim::ModeUse modes;
@@ -22,8 +22,8 @@ struct Visit {
 
 class Packer;
 class Unpacker;
-void pack_visit(Packer& packer, const Visit& visit);
-Visit unpack_visit(Unpacker& unpacker);
+void pack_visit(Packer& packer, const CaseCoverage& visit);
+CaseCoverage unpack_visit(Unpacker& unpacker);
 
 /// How much of one kind of thing the compared cases reached.
 struct Reach {
@@ -44,7 +44,7 @@ class Coverage {
   /// "vela u85", or "oracle".
   static std::string name_for(const targets::Target& settled);
 
-  void add(const Visit& visit);
+  void add(const CaseCoverage& visit);
 
   /// Every case counts here, so that a graph that the target refuses does not stay attractive.
   const generators::Tally& tried() const { return tried_; }

@@ -8,7 +8,7 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "fuzz/replay.h"
-#include "reports/portrait.h"
+#include "reports/fault_view.h"
 #include "tosa/case.h"
 #include "triage/bug_report.h"
 
@@ -82,7 +82,7 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths, const fs::pa
 
 nlohmann::json check_known(std::span<KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
                            const targets::WorkerLimits& limits) {
-  nlohmann::json portraits = nlohmann::json::object();
+  nlohmann::json views = nlohmann::json::object();
   run_in_workers(
       {.wanted = [&](uint64_t i) { return i < known.size(); },
        .work =
@@ -90,7 +90,7 @@ nlohmann::json check_known(std::span<KnownFault> known, std::span<const targets:
              targets::allow_more_time(targets::kAnyTime);
              const auto status = attempt([&] { return status_of(known[i].folder, known[i].finding, targets, limits); });
              if (!status) return formats::to_cbor(status.error().message());
-             return formats::to_cbor({status->first, reports::portrait_of(known[i].folder, status->second)});
+             return formats::to_cbor({status->first, reports::fault_view_of(known[i].folder, status->second)});
            },
        .done =
            [&](uint64_t i, const targets::Reply& reply) {
@@ -100,10 +100,10 @@ nlohmann::json check_known(std::span<KnownFault> known, std::span<const targets:
                fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, answer.get<std::string>());
              }
              known[i].status = answer.at(0);
-             portraits.emplace(known[i].finding.name, answer.at(1));
+             views.emplace(known[i].finding.name, answer.at(1));
            }},
       jobs, limits);
-  return portraits;
+  return views;
 }
 
 }  // namespace tosafuzz::fuzz

@@ -10,7 +10,7 @@
 #include "formats/npy.h"
 #include "formats/pickle.h"
 #include "frontends/tflite.h"
-#include "fuzz/ledger.h"
+#include "fuzz/campaign_state.h"
 #include "fuzz/settings.h"
 #include "generators/data.h"
 #include "npu_sim/isa/codes.h"
@@ -109,7 +109,7 @@ bool has_wide_float(const nlohmann::json& json) {
 
 bool feed_pipeline(ByteView bytes) {
   generators::ByteChoices choices(bytes);
-  const targets::TargetPtr target = targets::make_target("builtin")->settle(choices);
+  const targets::TargetPtr target = targets::make_target("builtin")->draw_options(choices);
   triage::TestCase test{generate_for_target(choices, target->support())};
   const triage::Outcome outcome = judge_widely(*target, test, {.count = 1, .seed = choices.seed()});
   if (outcome.failed()) {
@@ -209,7 +209,7 @@ bool feed_dashboard(ByteView bytes) {
     history.add(run);
     insist(dashboard_data(history, &run.run).at("runs").size() == 1, "the run is not drawn");
     return results.missing.empty() &&
-           std::ranges::none_of(run.portraits, [](const auto& each) { return each.second.contains("problem"); });
+           std::ranges::none_of(run.views, [](const auto& each) { return each.second.contains("problem"); });
   });
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
     insist(entry.path() == night || entry.path() == out, "a file was written outside the output folder");
@@ -228,7 +228,7 @@ bool feed_checkpoint(ByteView bytes) {
   constexpr size_t kChecksumBytes = 8;
   if (bytes.size() <= kChecksumBytes || could_nest_deeply(bytes)) return false;
   const Campaign campaign{.targets = {targets::make_target("oracle")}};
-  const auto repacked = [&](const nlohmann::json& state) { return Ledger(campaign, state).pack(); };
+  const auto repacked = [&](const nlohmann::json& state) { return CampaignState(campaign, state).pack(); };
   try {
     const nlohmann::json stored = formats::from_cbor(std::string(as_text(bytes.first(bytes.size() - kChecksumBytes))));
     if (has_wide_float(stored)) return false;

@@ -75,7 +75,7 @@ void to_json(nlohmann::json& json, const Timing& timing) {
           {"worker_seconds", timing.total},
           {"known_seconds", timing.known},
           {"worker_cpu_seconds", timing.worker_cpu},
-          {"peer_cpu_seconds", timing.peer_cpu},
+          {"peer_cpu_seconds", timing.tool_cpu},
           {"campaign_cpu_seconds", timing.campaign_cpu},
           {"first_seen", timing.first_seen},
           {"reductions", timing.reductions.size()},
@@ -134,7 +134,7 @@ std::string to_text(const Summary& summary) {
                       summary.findings.size(), summary.timing.reductions.size(), summary.timing.median_reduction());
   for (const triage::Finding& finding : summary.findings | std::views::take(kMostShown)) {
     text += fmt::format("  {:6} {} ({}, {})\n", finding.count, finding.name, name_of(finding.outcome.kind),
-                        triage::certainty_of(finding.outcome.doubts));
+                        triage::certainty_of(finding.outcome.assumptions));
   }
   if (summary.findings.size() > kMostShown) {
     text += fmt::format("  and {} more\n", summary.findings.size() - kMostShown);

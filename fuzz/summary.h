@@ -34,7 +34,7 @@ struct Timing {
   /// Processor time for making, running and comparing cases, without what follows a failure: that of the workers, and
   /// that of the programs under test.
   double worker_cpu = 0;
-  double peer_cpu = 0;
+  double tool_cpu = 0;
   /// That of the campaign's own process, without the storing of findings.
   double campaign_cpu = 0;
 

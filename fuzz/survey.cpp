@@ -10,7 +10,7 @@
 
 #include "formats/json.h"
 #include "frontends/model.h"
-#include "fuzz/trial.h"
+#include "fuzz/fuzz_case.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
 
@@ -66,8 +66,8 @@ nlohmann::json survey(const std::vector<std::string>& words) {
     own.in_favour.insert(all.in_favour.begin(), all.in_favour.end());
     std::ignore = attempt([&] {
       if (!generates) return add_model(own, *target, words[number + 1]);
-      const Trial trial = make_trial(
-          *target, {.most_operators = number % 2 == 0 ? 3 : 10, .from_tflite = words[1] == "tflite"}, number);
+      const FuzzCase trial =
+          make_case(*target, {.most_operators = number % 2 == 0 ? 3 : 10, .from_tflite = words[1] == "tflite"}, number);
       own.add_case(*trial.target, trial.test);
     });
     return formats::to_cbor(nlohmann::json::array({own.in_favour, own.against}));

@@ -11,13 +11,13 @@ namespace {
 /// Whether so much is allowed for most elements that a comparison would say little. The bound of one operator can be
 /// wide, but is the best there is; only what grows from several is held against a result.
 bool is_vague(const oracle::Bounded& result, bool has_exact_operands) {
-  if (!result.latitude) return false;
+  if (!result.bounds) return false;
   double typical = 0;
   for (const double number : numbers_of(result.value)) typical += std::isfinite(number) ? std::fabs(number) : 0;
   typical /= static_cast<double>(result.value.size());
   const double most = has_exact_operands ? 1e300 : typical / 4;
   const auto is_wide = [&](const oracle::Span& span) { return span.high - span.low > most; };
-  return 2 * std::ranges::count_if(result.latitude->spans, is_wide) > result.value.size();
+  return 2 * std::ranges::count_if(result.bounds->spans, is_wide) > result.value.size();
 }
 
 }  // namespace
@@ -106,29 +106,29 @@ void Builder::vary(tosa::Node& node) {
 
 void Builder::compute(const tosa::Node& node, Check check) {
   std::vector<const Tensor*> values;
-  std::vector<oracle::LatitudePtr> latitudes;
+  std::vector<oracle::BoundsPtr> operand_bounds;
   bool is_variable = node.inputs.empty();
   for (const ValueId operand : node.inputs) {
     values.push_back(&known_[operand].tensor);
-    latitudes.push_back(known_[operand].latitude);
+    operand_bounds.push_back(known_[operand].bounds);
     is_variable = is_variable || known_[operand].is_variable;
   }
   Result<std::vector<oracle::Bounded>> results =
-      attempt([&] { return interpreter_.step(graph_, node, values, latitudes); });
+      attempt([&] { return interpreter_.step(graph_, node, values, operand_bounds); });
   if (!results) {
     const ErrorKind kind = results.error().kind();
     if (kind == ErrorKind::kUnpredictable || kind == ErrorKind::kUnsupported) throw Rejected();
     throw Error(results.error());
   }
   const bool has_exact_operands =
-      std::ranges::count(latitudes, nullptr) == std::ssize(latitudes) && !node.attributes.first_graph.graph;
+      std::ranges::count(operand_bounds, nullptr) == std::ssize(operand_bounds) && !node.attributes.first_graph.graph;
   bool is_poor = false;
   for (size_t i = 0; i < results->size(); ++i) {
     oracle::Bounded& result = (*results)[i];
     const ValueRange values_seen = value_range(result.value);
     is_poor =
         is_poor || (style.splats == 0 && is_dull(result.value, values_seen)) || is_vague(result, has_exact_operands);
-    known_[node.outputs[i]] = {std::move(result.value), values_seen, is_variable, false, 0, std::move(result.latitude)};
+    known_[node.outputs[i]] = {std::move(result.value), values_seen, is_variable, false, 0, std::move(result.bounds)};
   }
   // A few poor results stay, since saturation is worth testing too.
   if (check == Check::kAll && is_poor && !choices.percent(8)) throw Rejected();
@@ -243,7 +243,7 @@ GeneratedCase Builder::finish() && {
     for (const ValueId id : node.outputs) {
       const Known& known = known_[id];
       if (known.uses == 0 ||
-          (is_reusable(id) && (known.is_exposed || choices.percent(known.latitude ? 30 : style.inner_outputs)))) {
+          (is_reusable(id) && (known.is_exposed || choices.percent(known.bounds ? 30 : style.inner_outputs)))) {
         graph_.outputs.push_back(id);
         if (known.uses > 0 && veto_ && veto_(graph_, node)) graph_.outputs.pop_back();
       }

@@ -84,7 +84,7 @@ class Builder {
   /// Calls `body`. If that throws Rejected, or leaves more than `most_operators`, undoes all that it added.
   void try_to(int most_operators, const std::function<void()>& body);
 
-  /// Makes an output of every result that nothing uses, and of a few others: more of those with a latitude, which
+  /// Makes an output of every result that nothing uses, and of a few others: more of those with error bounds, which
   /// only grows further on.
   GeneratedCase finish() &&;
 
@@ -105,7 +105,7 @@ class Builder {
     bool is_variable = false;  // It depends on a graph input.
     bool is_exposed = false;
     int uses = 0;
-    oracle::LatitudePtr latitude;
+    oracle::BoundsPtr bounds;
   };
 
   ValueId add_value(char prefix, Tensor value, bool is_variable);

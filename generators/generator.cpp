@@ -125,7 +125,8 @@ std::optional<OtherInputs> other_inputs(const GeneratedCase& made, const oracle:
     }
     Result<std::vector<Tensor>> outputs = oracle.run(inputs);
     const auto can_be_judged = [&] {
-      return !oracle::has_latitude(made.graph) || attempt([&] { oracle::deviations(made.graph, inputs, *outputs); });
+      return !oracle::has_error_bounds(made.graph) ||
+             attempt([&] { oracle::deviations(made.graph, inputs, *outputs); });
     };
     if (outputs && can_be_judged()) return OtherInputs{std::move(inputs), std::move(*outputs)};
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "generators/breaches.h"
+#include "generators/mutations.h"
 #include "generators/steps.h"
 #include "oracle/oracle.h"
 #include "tosa/shape_rules.h"
@@ -70,18 +70,19 @@ bool breaks_only(const tosa::Graph& graph, tosa::Rule rule) {
          std::ranges::all_of(graph.values, is_within_level);
 }
 
-std::optional<GeneratedCase> try_breach(Choices& choices, const Support& support, const Breach& breach, Op op,
-                                        int most_operators) {
+std::optional<GeneratedCase> try_breach(Choices& choices, const Support& support, const InvalidMutation& mutation,
+                                        Op op, int most_operators) {
   std::vector<Form> forms;
   std::ranges::copy_if(support.forms, std::back_inserter(forms), [&](Form form) { return form.op == op; });
   for (int tries = 0; tries < 200; ++tries) {
     try {
       GeneratedCase made = ending_in(choices, support, choices.one_of(forms), most_operators);
-      breach.commit({made, choices});
-      refit_results(made.graph, breach.rule);
+      mutation.commit({made, choices});
+      refit_results(made.graph, mutation.rule);
       keep_only_last(made);
-      if (!breaks_only(made.graph, breach.rule) || std::ssize(made.graph.nodes) > std::max(most_operators, 2)) continue;
-      made.broken_rule = tosa::all_rules()[static_cast<size_t>(breach.rule)].label;
+      if (!breaks_only(made.graph, mutation.rule) || std::ssize(made.graph.nodes) > std::max(most_operators, 2))
+        continue;
+      made.broken_rule = tosa::all_rules()[static_cast<size_t>(mutation.rule)].label;
       return made;
     } catch (const Rejected&) {
       continue;
@@ -93,19 +94,19 @@ std::optional<GeneratedCase> try_breach(Choices& choices, const Support& support
 }  // namespace
 
 GeneratedCase generate_invalid(Choices& choices, const Support& support, uint64_t number, int most_operators) {
-  std::vector<std::pair<const Breach*, std::vector<Op>>> ways;
-  for (const Breach& breach : all_breaches()) {
+  std::vector<std::pair<const InvalidMutation*, std::vector<Op>>> ways;
+  for (const InvalidMutation& mutation : invalid_mutations()) {
     std::vector<Op> ops;
     for (const Form& form : support.forms) {
-      if (breach.applies(info(form.op)) && (ops.empty() || ops.back() != form.op)) ops.push_back(form.op);
+      if (mutation.applies(info(form.op)) && (ops.empty() || ops.back() != form.op)) ops.push_back(form.op);
     }
-    if (!ops.empty()) ways.emplace_back(&breach, std::move(ops));
+    if (!ops.empty()) ways.emplace_back(&mutation, std::move(ops));
   }
   // Some ways need a type that `support` lacks.
   for (size_t skipped = 0; skipped < ways.size(); ++skipped) {
-    const auto& [breach, ops] = ways[(number + skipped) % ways.size()];
+    const auto& [mutation, ops] = ways[(number + skipped) % ways.size()];
     const Op op = ops[(number / ways.size() + number % ways.size()) % ops.size()];
-    if (auto made = try_breach(choices, support, *breach, op, most_operators)) return std::move(*made);
+    if (auto made = try_breach(choices, support, *mutation, op, most_operators)) return std::move(*made);
   }
   unsupported("negative tests of these operators");
 }

@@ -18,7 +18,7 @@ std::vector<Rule> Evidence::unchecked(RuleKind kind) const {
   return rules;
 }
 
-std::vector<Rule> Evidence::doubts_about(Rule broken) const {
+std::vector<Rule> Evidence::assumptions_behind(Rule broken) const {
   std::vector<Rule> rules = unchecked(RuleKind::kAddressing);
   std::erase(rules, broken);
   if (info(broken).basis == Basis::kSource) rules.insert(rules.begin(), broken);

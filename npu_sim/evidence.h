@@ -38,7 +38,7 @@ struct Evidence {
   /// The [source] rules of one kind that the run relied on.
   std::vector<Rule> unchecked(RuleKind kind) const;
   /// The [source] rules behind the claim that the stream breaks `broken`. With none, the claim is certain.
-  std::vector<Rule> doubts_about(Rule broken) const;
+  std::vector<Rule> assumptions_behind(Rule broken) const;
 };
 
 }  // namespace tosafuzz::npu_sim

@@ -13,21 +13,21 @@ namespace tosafuzz::oracle {
 namespace {
 
 /// Null if it allows nothing that the value itself does not.
-LatitudePtr unless_exact(Latitude latitude, const Tensor& value) {
+BoundsPtr unless_exact(Bounds bounds, const Tensor& value) {
   const bool is_float = info(value.dtype()).is_float;
   const auto is_exact = [&](const Span& span) {
     return span.is_point() && (!is_float || span.nan || std::signbit(span.low) == std::signbit(span.high));
   };
-  bool same = std::ranges::all_of(latitude.spans, is_exact);
+  bool same = std::ranges::all_of(bounds.spans, is_exact);
   for (int64_t i = 0; same && is_float && i < value.size(); ++i) {
     const double number = to_number(value.dtype(), value[i]);
-    same = std::isnan(number) ? latitude.spans[i].nan : latitude.spans[i].holds(number);
+    same = std::isnan(number) ? bounds.spans[i].nan : bounds.spans[i].holds(number);
   }
-  return same ? nullptr : std::make_shared<Latitude>(std::move(latitude));
+  return same ? nullptr : std::make_shared<Bounds>(std::move(bounds));
 }
 
 bool is_true(const Bounded& condition) {
-  if (condition.latitude) depends_on_rounding();
+  if (condition.bounds) depends_on_rounding();
   return condition.value[0] != 0;
 }
 
@@ -74,9 +74,9 @@ Bounded Interpreter::on_tensors(const BoundedCall& call) {
     is_exact = false;
   }
   if (computes_with_floats(call)) {
-    result.latitude = unless_exact({float_spans(call)}, result.value);
+    result.bounds = unless_exact({float_spans(call)}, result.value);
   } else if (!is_exact) {
-    result.latitude = unless_exact(other_latitude(call), result.value);
+    result.bounds = unless_exact(other_bounds(call), result.value);
   }
   return result;
 }
@@ -100,8 +100,10 @@ std::vector<Bounded> Interpreter::control_flow(const tosa::Node& node, std::vect
 }
 
 std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Node& node, tosa::Operands operands,
-                                       std::span<const LatitudePtr> latitudes) {
-  const auto operand = [&](size_t k) { return Bounded{*operands[k], latitudes.empty() ? nullptr : latitudes[k]}; };
+                                       std::span<const BoundsPtr> operand_bounds) {
+  const auto operand = [&](size_t k) {
+    return Bounded{*operands[k], operand_bounds.empty() ? nullptr : operand_bounds[k]};
+  };
   std::vector<Bounded> results;
   const tosa::Family family = tosa::info(node.op).family;
   if (family == tosa::Family::kCustom) unsupported("evaluating a CUSTOM operator");
@@ -120,7 +122,7 @@ std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Nod
   if (!is_simple(graph, node)) check_operand_values(graph, node, operands, settings_.level);
   if (family == tosa::Family::kShape) {
     count_work(0);
-    if (node.op == Op::kSliceShape && (operand(1).latitude || operand(2).latitude)) depends_on_rounding();
+    if (node.op == Op::kSliceShape && (operand(1).bounds || operand(2).bounds)) depends_on_rounding();
     if (auto shape = evaluate_shape_operator(graph, node, operands, settings_.level)) {
       results.push_back({std::move(*shape)});
     }
@@ -128,7 +130,7 @@ std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Nod
   }
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     const Call call{node.op, node.attributes, operands, graph.type(node.outputs[i]), i};
-    results.push_back(on_tensors({call, latitudes, settings_.suite}));
+    results.push_back(on_tensors({call, operand_bounds, settings_.suite}));
   }
   return results;
 }
@@ -142,20 +144,20 @@ std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<B
 
   std::vector<int> uses_left = tosa::use_counts(graph);
   std::vector<const Tensor*> operands;
-  std::vector<LatitudePtr> latitudes;
+  std::vector<BoundsPtr> operand_bounds;
   const auto run_node = [&](const tosa::Node& node) {
     operands.clear();
-    latitudes.clear();
+    operand_bounds.clear();
     for (const tosa::ValueId id : node.inputs) {
       operands.push_back(value(id));
-      if (settings_.bounds) latitudes.push_back(values[id].latitude);
+      if (settings_.bounds) operand_bounds.push_back(values[id].bounds);
     }
     if (is_simple(graph, node)) {
       const Call call{node.op, node.attributes, operands, graph.type(node.output())};
-      values[node.output()] = on_tensors({call, latitudes, settings_.suite});
+      values[node.output()] = on_tensors({call, operand_bounds, settings_.suite});
       return;
     }
-    std::vector<Bounded> results = step(graph, node, operands, latitudes);
+    std::vector<Bounded> results = step(graph, node, operands, operand_bounds);
     for (size_t i = 0; i < results.size(); ++i) values[node.outputs[i]] = std::move(results[i]);
   };
   for (size_t index = 0; index < graph.nodes.size(); ++index) {
@@ -173,7 +175,7 @@ std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<B
 
   std::vector<Bounded> outputs;
   outputs.reserve(graph.outputs.size());
-  for (const tosa::ValueId id : graph.outputs) outputs.push_back({*value(id), values[id].latitude});
+  for (const tosa::ValueId id : graph.outputs) outputs.push_back({*value(id), values[id].bounds});
   return outputs;
 }
 

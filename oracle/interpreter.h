@@ -15,7 +15,7 @@ class Team;
 /// The oracle's value of a tensor, and what else would be right.
 struct Bounded {
   Tensor value;
-  LatitudePtr latitude;
+  BoundsPtr bounds;
 };
 
 /// Runs verified graphs, or their nodes one by one, and holds the variables in between. Its functions throw the
@@ -25,7 +25,7 @@ class Interpreter {
   struct Settings {
     kernels::Path path = kernels::Path::kVector;
     tosa::Level level = tosa::kLevel8K;
-    /// Whether to work out latitudes. Otherwise they are all null.
+    /// Whether to work out error bounds. Otherwise they are all null.
     bool bounds = false;
     const tosa::Compliance* suite = nullptr;  // See BoundedCall.
   };
@@ -35,12 +35,12 @@ class Interpreter {
   void declare(const tosa::Variable& variable);
 
   std::vector<Bounded> run(const tosa::Graph& graph, std::span<const Tensor> inputs);
-  /// The same results without latitudes, with each of the graph's `layers` run as one step.
+  /// The same results without error bounds, with each of the graph's `layers` run as one step.
   std::vector<Tensor> run(const tosa::Graph& graph, std::span<const Tensor> inputs, const vector::Layers& layers,
                           int threads);
-  /// `latitudes` has one entry for each operand, or none at all.
+  /// `operand_bounds` has one entry for each operand, or none at all.
   std::vector<Bounded> step(const tosa::Graph& graph, const tosa::Node& node, tosa::Operands operands,
-                            std::span<const LatitudePtr> latitudes = {});
+                            std::span<const BoundsPtr> operand_bounds = {});
 
  private:
   std::vector<Bounded> run_on(const tosa::Graph& graph, std::vector<Bounded> inputs,

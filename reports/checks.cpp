@@ -48,8 +48,9 @@ CheckList checks_of(const Results& results) {
   for (const auto& [head, json] : results.findings) {
     const triage::Outcome& outcome = head.outcome;
     list.checks.push_back(
-        {outcome.doubts.empty() || results.probable_fails ? Status::kFailed : Status::kSkipped, "findings", head.name,
-         fmt::format("{}, {}, in {} {}", name_of(outcome.kind), triage::certainty_of(outcome.doubts), head.count,
+        {outcome.assumptions.empty() || results.probable_fails ? Status::kFailed : Status::kSkipped, "findings",
+         head.name,
+         fmt::format("{}, {}, in {} {}", name_of(outcome.kind), triage::certainty_of(outcome.assumptions), head.count,
                      head.count == 1 ? "case" : "cases"),
          fmt::format("{}\ncd findings/{} && {}", outcome.detail, head.name, triage::repeat_command(head.target)),
          true});

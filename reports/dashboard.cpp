@@ -5,8 +5,8 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
+#include "reports/fault_status.h"
 #include "reports/page.h"
-#include "reports/standing.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -37,12 +37,12 @@ Json runs_data(std::span<const Run> runs, std::span<const Movement> movements, c
 }
 
 /// What needs attention comes first: by label, then the latest, then the commonest.
-auto urgency_of(const Standing& fault) {
-  const std::optional<size_t> run = fault.label == Standing::Label::kFixed ? fault.since : fault.last_failed;
+auto urgency_of(const FaultStatus& fault) {
+  const std::optional<size_t> run = fault.label == FaultStatus::Label::kFixed ? fault.since : fault.last_failed;
   return std::tuple(fault.label, run ? -static_cast<int64_t>(*run) : 1, ~fault.failures);
 }
 
-Json faults_data(const History& history, std::span<const Run> runs, const Standings& standings,
+Json faults_data(const History& history, std::span<const Run> runs, const FaultStatuses& statuses,
                  std::map<std::string, Json> briefs, const Run* here) {
   std::set<std::string> folders;
   for (const Sighting& sighting : here == nullptr ? std::span<const Sighting>() : here->sightings) {
@@ -52,7 +52,7 @@ Json faults_data(const History& history, std::span<const Run> runs, const Standi
     if (!index) return Json();
     return Json{{"ended", runs[*index].ended}, {"releases", runs[*index].details.value("releases", Json::array())}};
   };
-  std::vector<std::pair<std::string, Standing>> faults(standings.faults.begin(), standings.faults.end());
+  std::vector<std::pair<std::string, FaultStatus>> faults(statuses.faults.begin(), statuses.faults.end());
   std::ranges::stable_sort(faults, {}, [](const auto& fault) { return urgency_of(fault.second); });
   faults.resize(std::min(faults.size(), kMostFaultsListed));
 
@@ -68,7 +68,7 @@ Json faults_data(const History& history, std::span<const Run> runs, const Standi
                {"failures", fault.failures},
                {"quiet_runs", fault.quiet_runs},
                {"has_folder", folders.contains(name)}};
-    if (list.size() < kMostPortraits) shown["portrait"] = history.portrait(name);
+    if (list.size() < kMostFaultViews) shown["portrait"] = history.view(name);
     list.push_back(std::move(shown));
   }
   return list;
@@ -97,14 +97,14 @@ Json dashboard_data(const History& history, const Run* here) {
       program_of[name] = targets::program_of(target.get_ref<const std::string&>());
     }
   }
-  const Standings standings = standings_of(runs, program_of);
+  const FaultStatuses statuses = statuses_of(runs, program_of);
   std::array<int64_t, kLabelNames.size()> counts{};
-  for (const auto& [name, fault] : standings.faults) ++counts.at(static_cast<size_t>(fault.label));
+  for (const auto& [name, fault] : statuses.faults) ++counts.at(static_cast<size_t>(fault.label));
 
   Json data{{"format", kDashboardFormat}, {"all_runs", runs.size()}, {"benches", Json::array()}};
   for (size_t i = 0; i < counts.size(); ++i) data["counts"][kLabelNames.at(i)] = counts.at(i);
-  data["runs"] = runs_data(runs, standings.runs, here);
-  data["faults"] = faults_data(history, runs, standings, std::move(briefs), here);
+  data["runs"] = runs_data(runs, statuses.runs, here);
+  data["faults"] = faults_data(history, runs, statuses, std::move(briefs), here);
   data["coverage"] = history.coverage_lists();
   for (const BenchRun& bench : history.benches(kMostBenchesShown)) data["benches"].push_back(bench_data(bench));
   return data;

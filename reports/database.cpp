@@ -30,7 +30,7 @@ std::string Database::Row::text(int column) const {
   return first == nullptr ? std::string() : std::string(first, sqlite3_column_bytes(statement_, column));
 }
 
-Database::Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds patience)
+Database::Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout)
     : name_(file ? file->string() : "the history in memory"), connection_(nullptr, sqlite3_close) {
   std::string place = ":memory:";
   if (file) {
@@ -52,7 +52,7 @@ Database::Database(const std::optional<std::filesystem::path>& file, std::chrono
   const int status = sqlite3_open_v2(place.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   connection_.reset(opened);
   check(status);
-  check(sqlite3_busy_timeout(opened, static_cast<int>(patience.count())));
+  check(sqlite3_busy_timeout(opened, static_cast<int>(timeout.count())));
   // The file may come from anywhere, and must not bring code of its own.
   for (const int feature :
        {SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_TRUSTED_SCHEMA}) {

@@ -39,8 +39,8 @@ class Database {
     sqlite3_stmt* statement_;
   };
 
-  /// Without a file it is held in memory. `patience` is how long it waits for another program's lock.
-  Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds patience);
+  /// Without a file it is held in memory. `timeout` is how long it waits for another program's lock.
+  Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout);
 
   /// Runs one statement, and calls `each` for its rows. An Error from that is taken as damage to the file.
   void run(Sql sql, std::initializer_list<Parameter> parameters = {},

@@ -45,8 +45,8 @@ std::vector<std::string> names_in(const Row& row, int column) {
 
 }  // namespace
 
-History::History(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds patience)
-    : database_(file, patience) {
+History::History(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout)
+    : database_(file, timeout) {
   database_.run("BEGIN IMMEDIATE");
   const int64_t owner = database_.number("PRAGMA application_id");
   const int64_t format = database_.number("PRAGMA user_version");
@@ -93,9 +93,9 @@ bool History::add(const FullRun& full) {
 void History::add_faults(const FullRun& full, int64_t id) {
   for (const auto& [name, evidence, failures] : full.run.sightings) {
     database_.run("INSERT INTO sightings VALUES (?, ?, ?, ?)", {id, name, name_of(evidence), failures});
-    const auto portrait = full.portraits.find(name);
-    const bool is_drawn = portrait != full.portraits.end();
-    const std::string text = is_drawn ? formats::compact_text(portrait->second) : "";
+    const auto view = full.views.find(name);
+    const bool is_drawn = view != full.views.end();
+    const std::string text = is_drawn ? formats::compact_text(view->second) : "";
     const auto brief = full.briefs.find(name);
     // A fault is shown as it last failed, even once it is fixed.
     const bool is_fresh = evidence == Evidence::kFound || (evidence == Evidence::kFails && is_drawn);
@@ -150,11 +150,11 @@ std::map<std::string, Json> History::briefs() const {
   return briefs;
 }
 
-Json History::portrait(const std::string& fault) const {
-  Json portrait;
+Json History::view(const std::string& fault) const {
+  Json view;
   database_.run("SELECT portrait FROM faults WHERE name = ? AND portrait IS NOT NULL", {fault},
-                [&](const Row& row) { portrait = object_in(row, 0); });
-  return portrait;
+                [&](const Row& row) { view = object_in(row, 0); });
+  return view;
 }
 
 Json History::coverage_lists() const {

@@ -14,7 +14,7 @@ class History {
  public:
   /// Makes the file if there is none. Without a name, the history begins empty and is not kept.
   explicit History(const std::optional<std::filesystem::path>& file,
-                   std::chrono::milliseconds patience = std::chrono::seconds(10));
+                   std::chrono::milliseconds timeout = std::chrono::seconds(10));
 
   /// False if it has this run already, or a later state of it. An unfinished state of it gives way.
   bool add(const FullRun& full);
@@ -28,7 +28,7 @@ class History {
   std::vector<BenchRun> benches(int64_t most) const;
   std::map<std::string, nlohmann::json> briefs() const;
   /// Null if there is none.
-  nlohmann::json portrait(const std::string& fault) const;
+  nlohmann::json view(const std::string& fault) const;
   /// By program: the lists of its latest run.
   nlohmann::json coverage_lists() const;
 

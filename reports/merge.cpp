@@ -9,8 +9,8 @@
 #include "formats/noise.h"
 #include "formats/paths.h"
 #include "formats/workplace.h"
+#include "reports/fault_view.h"
 #include "reports/inputs.h"
-#include "reports/portrait.h"
 #include "reports/regroup.h"
 #include "reports/stored.h"
 #include "reports/times.h"
@@ -38,7 +38,7 @@ struct Source {
   std::vector<FoundGroup> groups;
   Gaps gaps;
   RunTimes times;
-  Json known_portraits = Json::object();
+  Json known_views = Json::object();
   std::vector<std::string> problems;  // The parts that cannot be read.
 };
 
@@ -74,7 +74,7 @@ Source load_source(const fs::path& folder) {
     if (const Result<void> loaded = attempt(load); !loaded) source.problems.push_back(loaded.error().message());
   };
   load_part([&] { source.gaps = load_gaps(folder / "coverage.json"); });
-  load_part([&] { source.known_portraits = load_known_portraits(folder); });
+  load_part([&] { source.known_views = load_known_views(folder); });
   for (const StoredFinding& finding : source.results.findings) {
     const fs::path place = folder / "findings" / finding.head.name;
     load_part([&] { source.groups.push_back(load_group(finding, place)); });
@@ -374,9 +374,9 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::optional<b
 
   Gaps gaps;
   std::vector<FoundGroup> groups;
-  Json known_portraits = Json::object();
+  Json known_views = Json::object();
   for (Source& source : sources) {
-    known_portraits.update(source.known_portraits);
+    known_views.update(source.known_views);
     add_results(total, source.results);
     add_gaps(gaps, source.gaps);
     problems.insert(source.problems.begin(), source.problems.end());
@@ -405,7 +405,7 @@ Json merge(std::span<const fs::path> paths, const fs::path& out, std::optional<b
   const Json coverage{{"format", kSummaryFormat}, {"coverage", coverage_of(gaps, /*with_lists=*/true)}};
   Json summary = summary_of(total, gaps);
   formats::write_file(out / "coverage.json", as_bytes(formats::json_text(coverage)));
-  save_known_portraits(out, known_portraits);
+  save_known_views(out, known_views);
   save_times(out, joint_times(sources));
   formats::write_file(out / kSummaryFile, as_bytes(formats::json_text(summary)));
   for (const std::string& name : stale) earlier.move(fs::path("findings") / name);

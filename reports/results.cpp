@@ -145,7 +145,7 @@ StoredFinding stored_finding(Json json) {
     head.reduced = json.at("reduced");
     if (!json.at("repeat").is_string()) fail(ErrorKind::kBadInput, "\"repeat\" must be a string");
     head.outcome.detail = json.at("detail");
-    head.outcome.doubts = json.at("rests_on");
+    head.outcome.assumptions = json.at("rests_on");
     return StoredFinding{std::move(head), std::move(json)};
   });
 }

@@ -7,8 +7,8 @@
 
 #include "formats/json.h"
 #include "formats/noise.h"
+#include "reports/fault_view.h"
 #include "reports/pictures.h"
-#include "reports/portrait.h"
 #include "reports/stored.h"
 #include "reports/times.h"
 
@@ -118,19 +118,19 @@ void add_faults(FullRun& full, const Results& results, const std::filesystem::pa
   for (const auto& [head, json] : results.findings) {
     sight(head.name, Evidence::kFound, head.count);
     full.briefs[head.name] = brief_of(json);
-    if (full.portraits.size() == kMostPortraits || bytes > kMostBytesDrawn) continue;
+    if (full.views.size() == kMostFaultViews || bytes > kMostBytesDrawn) continue;
     const std::filesystem::path place = folder / "findings" / head.name;
     bytes += bytes_to_draw(place);
-    full.portraits[head.name] = portrait_of(place);
+    full.views[head.name] = fault_view_of(place);
   }
-  const Json portraits = load_known_portraits(folder);
+  const Json views = load_known_views(folder);
   for (const KnownResult& known : results.known) {
     const std::string name = abridged(known.name, kLongestLine);
     sight(name, evidence_of(known), known.count);
     if (full.briefs.contains(name)) continue;
-    const auto portrait = portraits.find(known.name);
-    full.briefs[name] = brief_of(portrait == portraits.end() ? Json() : portrait->at("facts"));
-    if (portrait != portraits.end()) full.portraits[name] = *portrait;
+    const auto view = views.find(known.name);
+    full.briefs[name] = brief_of(view == views.end() ? Json() : view->at("facts"));
+    if (view != views.end()) full.views[name] = *view;
   }
   for (auto& [name, sighting] : sightings) full.run.sightings.push_back(std::move(sighting));
 }

@@ -8,7 +8,7 @@
 namespace tosafuzz::reports {
 
 /// So many faults have pictures on a page.
-inline constexpr size_t kMostPortraits = 300;
+inline constexpr size_t kMostFaultViews = 300;
 
 /// What a run showed of a fault.
 enum class Evidence : uint8_t {
@@ -51,8 +51,8 @@ struct Run {
 /// A run, with what the history keeps only for the latest that has it.
 struct FullRun {
   Run run;
-  /// By the name of a fault. See portrait.h.
-  std::map<std::string, nlohmann::json> briefs, portraits;
+  /// By the name of a fault. See view.h.
+  std::map<std::string, nlohmann::json> briefs, views;
   /// By program and kind: `all` and `never`, for the type rows and the NPU modes.
   nlohmann::json coverage_lists;
 };

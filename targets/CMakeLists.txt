@@ -1,5 +1,5 @@
 tosafuzz_library(targets
-  SOURCES builtin.cpp compiled.cpp function.cpp oracle.cpp peer.cpp process.cpp program.cpp refmodel.cpp target.cpp workers.cpp
+  SOURCES builtin.cpp compiled.cpp function.cpp oracle.cpp external_tool.cpp process.cpp program.cpp refmodel.cpp target.cpp workers.cpp
           command/command.cpp command/declaration.cpp
           mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/memo.cpp mlir/mlir.cpp mlir/pipeline.cpp
           mlir/tools.cpp

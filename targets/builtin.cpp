@@ -55,7 +55,7 @@ class BuiltinTarget final : public Target {
     return support;
   }
 
-  TargetPtr settle(generators::Choices& choices) const override {
+  TargetPtr draw_options(generators::Choices& choices) const override {
     std::vector<const Npu*> npus;
     for (const Npu& npu : npu_sim::all_npus()) {
       if (npu.product != npu_sim::Product::kU85) npus.push_back(&npu);

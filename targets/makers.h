@@ -39,7 +39,7 @@ TargetPtr make_function(TargetOptions& options);
 struct Maker {
   std::string_view name;
   TargetPtr (*make)(TargetOptions& options);
-  bool is_peer = false;  // See peer_names().
+  bool is_external = false;  // See external_tool_names().
 };
 
 inline constexpr auto kMakers = std::to_array<Maker>({

@@ -85,9 +85,9 @@ Process::~Process() {
 
 bool Process::is_ours() const { return getpid() == parent_; }
 
-bool Process::await(int16_t events, std::chrono::microseconds patience) const {
+bool Process::await(int16_t events, std::chrono::microseconds timeout) const {
   std::array<pollfd, 2> wanted{{{events != 0 ? socket_ : -1, events, 0}, {log_, POLLIN, 0}}};
-  const timespec time{0, 1000 * std::clamp<int64_t>(patience.count(), 0, 999999)};
+  const timespec time{0, 1000 * std::clamp<int64_t>(timeout.count(), 0, 999999)};
   if (ppoll(wanted.data(), wanted.size(), &time, nullptr) <= 0) return false;
   if (wanted[1].revents != 0) read_log();
   return wanted[0].revents != 0;
@@ -105,9 +105,9 @@ void Process::read_log() const {
 
 bool Process::transfer(uint8_t* data, size_t size, bool sending, Deadline deadline) const {
   while (size > 0) {
-    const auto patience = std::chrono::ceil<std::chrono::microseconds>(deadline - Clock::now());
-    if (!await(sending ? POLLOUT : POLLIN, patience)) {
-      if (patience.count() <= 0) return false;
+    const auto timeout = std::chrono::ceil<std::chrono::microseconds>(deadline - Clock::now());
+    if (!await(sending ? POLLOUT : POLLIN, timeout)) {
+      if (timeout.count() <= 0) return false;
       continue;
     }
     const ssize_t done =

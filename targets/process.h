@@ -47,7 +47,7 @@ class Process {
   bool transfer(uint8_t* data, size_t size, bool sending, Deadline deadline) const;
   /// Waits until the socket has one of these events, the log has something, or the time has passed. Returns whether
   /// the socket has.
-  bool await(int16_t events, std::chrono::microseconds patience) const;
+  bool await(int16_t events, std::chrono::microseconds timeout) const;
   /// Takes what the program has printed out of the pipe, and keeps the two ends of it.
   void read_log() const;
   void clear_log();

@@ -1,5 +1,5 @@
+#include "targets/external_tool.h"
 #include "targets/makers.h"
-#include "targets/peer.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::targets {
@@ -19,10 +19,10 @@ std::string model_complaint(std::string_view printed) {
 
 class ModelTarget final : public Target {
  public:
-  explicit ModelTarget(Peer peer) : peer_(std::move(peer)) {}
+  explicit ModelTarget(ExternalTool tool) : tool_(std::move(tool)) {}
 
-  std::string name() const override { return target_string("refmodel", peer_.pairs); }
-  std::string version() const override { return peer_.version; }
+  std::string name() const override { return target_string("refmodel", tool_.pairs); }
+  std::string version() const override { return tool_.version; }
   const generators::Support& support() const override { return everything_; }
   std::vector<std::string> own_command() const override { return {"tosa_reference_model", "--test_desc", "desc.json"}; }
 
@@ -30,9 +30,10 @@ class ModelTarget final : public Target {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
       tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.file);
       // With a PATH, it starts a debugger on itself when it aborts.
-      const auto [code, printed] = run_to_exit({peer_.program, "--test_desc", folder.path() / "desc.json"},
-                                               {kModelStage, peer_.patience(job.hurried), folder, model_complaint},
-                                               {{"PATH", ""}, {"OMP_NUM_THREADS", "1"}});
+      const auto [code, printed] =
+          run_to_exit({tool_.program, "--test_desc", folder.path() / "desc.json"},
+                      {kModelStage, tool_.timeout_for(job.short_timeout), folder, model_complaint},
+                      {{"PATH", ""}, {"OMP_NUM_THREADS", "1"}});
       if (code != 0) {
         fail({ErrorKind::kInternal, kModelStage}, "the reference model {}: {}",
              code == 1   ? "calls the result unpredictable"
@@ -45,16 +46,16 @@ class ModelTarget final : public Target {
   }
 
  private:
-  Peer peer_;
+  ExternalTool tool_;
   generators::Support everything_;
 };
 
 }  // namespace
 
 TargetPtr make_refmodel(TargetOptions& options) {
-  Peer peer = take_peer(options, {"tosa_reference_model"}, "pip install tosa-tools");
-  skip_pip_script(peer, {"tosa_tools", "tosa_tools", "tosa_tools/bin/tosa_reference_model"});
-  return std::make_shared<ModelTarget>(std::move(peer));
+  ExternalTool tool = take_tool(options, {"tosa_reference_model"}, "pip install tosa-tools");
+  skip_pip_script(tool, {"tosa_tools", "tosa_tools", "tosa_tools/bin/tosa_reference_model"});
+  return std::make_shared<ModelTarget>(std::move(tool));
 }
 
 }  // namespace tosafuzz::targets

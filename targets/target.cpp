@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "formats/paths.h"
+#include "targets/external_tool.h"
 #include "targets/makers.h"
-#include "targets/peer.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -91,10 +91,10 @@ void TargetOptions::check_all_taken() const {
        known_keys_.empty() ? "none" : known_keys_);
 }
 
-std::vector<std::string_view> peer_names() {
+std::vector<std::string_view> external_tool_names() {
   std::vector<std::string_view> names;
   for (const Maker& maker : kMakers) {
-    if (maker.is_peer) names.push_back(maker.name);
+    if (maker.is_external) names.push_back(maker.name);
   }
   return names;
 }

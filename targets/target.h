@@ -28,7 +28,7 @@ struct Job {
   /// writing.
   ByteView file;
   /// One of a reducer's many trials, which cannot each wait long for a compiler that hangs.
-  bool hurried = false;
+  bool short_timeout = false;
 };
 
 /// A tensor of a compiled model that the CPU sees.
@@ -91,7 +91,7 @@ class Target : public std::enable_shared_from_this<Target> {
   virtual std::string version() const { return {}; }
   virtual const generators::Support& support() const = 0;
   /// This target, with a drawn value for each option that the user left open.
-  virtual TargetPtr settle(generators::Choices& /*choices*/) const { return shared_from_this(); }
+  virtual TargetPtr draw_options(generators::Choices& /*choices*/) const { return shared_from_this(); }
 
   /// An orderly refusal is kUnsupported; any other error accuses the target.
   virtual Result<Execution> run(const Job& job) const = 0;
@@ -159,7 +159,7 @@ class TargetOptions {
 };
 
 /// The targets that are other people's programs, and are looked for on the PATH.
-std::vector<std::string_view> peer_names();
+std::vector<std::string_view> external_tool_names();
 
 /// Parses NAME[:key=value,...]. Throws kBadInput.
 TargetPtr make_target(std::string_view text);

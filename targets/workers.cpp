@@ -177,7 +177,7 @@ void lower_limit(int resource, rlim_t value) {
     if (size < 0 && errno == EINTR) continue;
     if (size <= 0) break;
     const std::span<const uint64_t> waiting(numbers.data(), size / sizeof(uint64_t));
-    tasks.foresee(waiting);
+    tasks.run_batch(waiting);
     for (const uint64_t task : waiting) {
       const std::string answer = tasks.work(task);
       this_worker.send(this_worker.retiring ? Message::kLastAnswer : Message::kAnswer, answer.size(), answer);
@@ -398,8 +398,8 @@ class Pool {
       sockets.push_back({worker->socket(), POLLIN, 0});
       until = std::min(until, worker->deadline());
     }
-    const int64_t patience = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now()).count();
-    if (poll(sockets.data(), sockets.size(), static_cast<int>(std::max<int64_t>(patience, 0))) < 0) {
+    const int64_t timeout = std::chrono::ceil<std::chrono::milliseconds>(until - Clock::now()).count();
+    if (poll(sockets.data(), sockets.size(), static_cast<int>(std::max<int64_t>(timeout, 0))) < 0) {
       if (errno == EINTR) return;
       system_failure("wait for the workers");
     }

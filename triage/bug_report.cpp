@@ -44,7 +44,7 @@ std::string overview(const Finding& finding, const TestCase& test) {
   const Outcome& outcome = finding.outcome;
   std::string facts =
       fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(formats::without_local_paths(outcome.detail)),
-                  describe(outcome.doubts), describe(outcome.location, ""));
+                  describe(outcome.assumptions), describe(outcome.location, ""));
   for (const Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) facts += fmt::format("also {}\n", describe(violation));
   }

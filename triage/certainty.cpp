@@ -37,7 +37,7 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, std::sp
   // A rule that is no condition has no alternative to try, so relying on it is a doubt in itself.
   Certainty result{names_of(execution.evidence.unchecked(npu_sim::RuleKind::kAddressing))};
   for (std::string& rule : names_of(execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic))) {
-    if (!met.contains(rule)) result.doubts.push_back(std::move(rule));
+    if (!met.contains(rule)) result.assumptions.push_back(std::move(rule));
   }
 
   npu_sim::Conditions unsettled = met;
@@ -47,7 +47,7 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, std::sp
   const std::vector<ElementPlace> wrong = wrong_elements(expected, execution.outputs);
   std::vector<ElementPlace> steady = wrong;
   bool can_be_right = false;
-  Doubts hinges;
+  Assumptions hinges;
   // Returns whether the alternatives touch a wrong element.
   const auto vary = [&](const npu_sim::Conditions& conditions) {
     const targets::Execution other = execution.run_varying(conditions);
@@ -70,7 +70,7 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, std::sp
   if (is_certain() && unsettled.size() > 1 && vary(unsettled) && hinges.empty()) {
     hinges.assign(unsettled.begin(), unsettled.end());
   }
-  if (!is_certain()) result.doubts.insert(result.doubts.end(), hinges.begin(), hinges.end());
+  if (!is_certain()) result.assumptions.insert(result.assumptions.end(), hinges.begin(), hinges.end());
   return result;
 }
 

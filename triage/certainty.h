@@ -9,7 +9,7 @@
 namespace tosafuzz::triage {
 
 struct Certainty {
-  Doubts doubts;
+  Assumptions assumptions;
   /// A name for the doubt whose alternative alone makes the run right, if there is one.
   std::string explanation;
 };

@@ -76,7 +76,7 @@ std::optional<std::string> difference(std::span<const tosa::Tensor> expected, st
 std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<const tosa::Tensor> actual) {
   std::vector<std::optional<Flaw>> found(actual.size());
   if (std::ranges::equal(reference.outputs, actual)) return found;
-  if (reference.is_exact || !oracle::has_latitude(reference.graph)) {
+  if (reference.is_exact || !oracle::has_error_bounds(reference.graph)) {
     for (size_t i = 0; i < actual.size(); ++i) {
       const auto shown = [&](const tosa::Tensor& values) {
         return reference.is_network ? with_own_sign(reference.graph, reference.graph.outputs[i], values) : values;
@@ -107,7 +107,7 @@ std::optional<std::string> flaw_in_files(const Reference& reference,
   std::vector<tosa::Tensor> files;
   files.reserve(stored.size());
   for (size_t i = 0; i < stored.size(); ++i) files.push_back(stored[i].value_or(reference.outputs[i]));
-  if (!oracle::has_latitude(reference.graph)) return difference(files, reference.outputs);
+  if (!oracle::has_error_bounds(reference.graph)) return difference(files, reference.outputs);
   return first_of(flaws(reference, files), "expected_", ".npy");
 }
 

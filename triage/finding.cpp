@@ -98,7 +98,7 @@ bool has_room(const Finding& group, const Finding& variant) {
 }
 
 std::tuple<bool, bool, int64_t> weakness_of(const Finding& variant) {
-  return {!variant.reduced, !variant.outcome.doubts.empty(), variant.operators};
+  return {!variant.reduced, !variant.outcome.assumptions.empty(), variant.operators};
 }
 
 size_t group_of(const Finding& finding, std::span<const Finding> groups) {

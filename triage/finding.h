@@ -24,7 +24,7 @@ struct Variant {
 struct Finding {
   std::string name;  // Of its folder: the key in words.
   Key key;
-  std::string variant;            // This case's own operators, traits and kind of failure, in words.
+  std::string variant;            // This case's own operators, properties and kind of failure, in words.
   std::vector<Variant> variants;  // The others.
   std::string target;             // The full target string.
   std::string version;            // Of the target, where it is known.

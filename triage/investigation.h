@@ -1,13 +1,13 @@
 #pragma once
 
 #include "triage/finding.h"
-#include "triage/prober.h"
+#include "triage/reduce/runner.h"
 
 // From a failing case to a finding that is confirmed, reduced and named.
 namespace tosafuzz::triage {
 
-struct Inquiry {
-  Prober::Settings probing;
+struct TriageOptions {
+  ReductionRunner::Settings probing;
   /// Each of these that is the same program runs the reduced case too.
   std::vector<targets::TargetPtr> releases;
   /// Whether a finding of which only the key, variant and outcome are known is worth finishing.
@@ -24,18 +24,18 @@ struct Investigation {
 
 /// Confirms a failure, reduces it and names it, in workers. Throws kUnsupported if the data was to be synthetic, and
 /// the failure needs the original.
-Investigation investigate(const targets::TargetPtr& target, const TestCase& test, const Inquiry& inquiry);
+Investigation investigate(const targets::TargetPtr& target, const TestCase& test, const TriageOptions& options);
 
 /// The same for a negative test that has failed with `outcome`. It is cut down to the operator that breaks the rule,
 /// and grouped by that rule.
 Investigation investigate_negative(const targets::Target& target, const TestCase& test, const Outcome& outcome,
-                                   const Inquiry& inquiry);
+                                   const TriageOptions& options);
 
 // For the reducers of graphs and of networks.
 
 /// The last step. Gives nothing unless the small case, in fresh workers, fails as `like` did.
 std::optional<Investigation> confirm_reduced(Finding finding, const targets::Target& target, TestCase small,
-                                             const Outcome& like, const Inquiry& inquiry);
+                                             const Outcome& like, const TriageOptions& options);
 
 [[noreturn]] void needs_original_data();
 

@@ -56,7 +56,7 @@ bool affects_outputs(const TestCase& test, size_t index) {
 struct Charge {
   Kind kind;
   std::string detail;
-  Doubts doubts;
+  Assumptions assumptions;
   std::string rule;
 };
 
@@ -70,10 +70,10 @@ std::optional<std::string> flaw_in(const Execution& execution, const TestCase& t
 }
 
 Charge wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
-  auto [doubts, explanation] = certainty_of_wrong_values(
+  auto [assumptions, explanation] = certainty_of_wrong_values(
       execution, test.expected, [&](const Execution& other) { return !flaw_in(other, test); },
       test.witnesses != nullptr ? *test.witnesses : known_witnesses());
-  return {Kind::kWrongResult, std::move(detail), std::move(doubts), std::move(explanation)};
+  return {Kind::kWrongResult, std::move(detail), std::move(assumptions), std::move(explanation)};
 }
 
 /// Everything that is wrong, the gravest first. `outcome` has the violations, and gets a remark on rounding.
@@ -86,7 +86,7 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test, Ou
         {Kind::kLostIo, fmt::format("input {} (%{}) affects the outputs, but the compiled model does not read it",
                                     index, test.graph.values[test.graph.inputs[index]].name)});
   }
-  const auto add = [&](const Violation& v) { list.push_back({v.kind, v.message, v.doubts, v.rule}); };
+  const auto add = [&](const Violation& v) { list.push_back({v.kind, v.message, v.assumptions, v.rule}); };
   if (execution.error) {
     if (execution.error->kind() == ErrorKind::kBadStream) add(violations.back());
   } else if (execution.outputs.size() != test.expected.size()) {
@@ -124,10 +124,10 @@ Outcome conclude(const targets::Target& target, const TestCase& test, const Exec
   const Result<std::vector<Charge>> found = attempt([&] { return charges(execution, test, outcome); });
   if (!found) return outcome_of_error(found.error());
   if (const std::vector<Charge>& list = *found; !list.empty()) {
-    const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.doubts.empty(); });
+    const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.assumptions.empty(); });
     const Charge& chosen = certain != list.end() ? *certain : list.front();
-    std::tie(outcome.kind, outcome.detail, outcome.doubts, outcome.rule) =
-        std::tie(chosen.kind, chosen.detail, chosen.doubts, chosen.rule);
+    std::tie(outcome.kind, outcome.detail, outcome.assumptions, outcome.rule) =
+        std::tie(chosen.kind, chosen.detail, chosen.assumptions, chosen.rule);
     if (depth == Depth::kLocation) outcome.location = locate(target, test, execution, outcome);
   } else if (execution.error) {
     outcome = outcome_of_error(*execution.error);
@@ -147,12 +147,12 @@ Outcome with_second_opinion(Outcome outcome, const TestCase& test, const targets
     return {
         Kind::kSkipped, {}, "the references differ: TFLite Micro gives the target's result, and the oracle does not"};
   }
-  outcome.doubts.emplace_back(kOracleAlone);
+  outcome.assumptions.emplace_back(kOracleAlone);
   return outcome;
 }
 
 Outcome judge_negative(const targets::Target& target, const TestCase& test, Path path) {
-  const Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.hurried});
+  const Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.short_timeout});
   const std::optional<Error> error = execution ? execution->error : execution.error();
   if (error) {
     const ErrorKind kind = error->kind();
@@ -199,7 +199,7 @@ TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> in
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, path);
-  Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.hurried});
+  Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.short_timeout});
   if (!execution) return outcome_of_error(execution.error());
   Outcome outcome = conclude(target, test, *execution, depth);
   outcome.compiled = std::move(execution->compiled);

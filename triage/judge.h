@@ -14,7 +14,7 @@ struct TestCase : generators::GeneratedCase {
   /// The .tosa file that the graph was read from, or the .tflite file that it was imported from, if any.
   Bytes file;
   /// See targets::Job.
-  bool hurried = false;
+  bool short_timeout = false;
   /// For a test of Arm's suite.
   std::vector<tosa::Compliance> compliance;
   /// For a .tflite file.

@@ -62,8 +62,8 @@ const Trigger::Part* find_part(const Trigger& trigger, const Test& test) {
   return found != trigger.parts.end() ? &*found : nullptr;
 }
 
-const Trigger::Part* needing(const Trigger& trigger, std::string_view trait) {
-  return find_part(trigger, [&](const Trigger::Part& part) { return part.traits[trait_named(trait)]; });
+const Trigger::Part* needing(const Trigger& trigger, std::string_view property) {
+  return find_part(trigger, [&](const Trigger::Part& part) { return part.properties[property_named(property)]; });
 }
 
 const Trigger::Part* reader_of(const Trigger& trigger, const Trigger::Part& producer, std::optional<Op> op = {}) {
@@ -86,7 +86,7 @@ std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string&
 /// What one operator alone needs may lead to code that its whole class goes through.
 std::optional<Key> key_of_shared_path(const Trigger& trigger, const std::string& ending) {
   if (trigger.parts.size() != 1) return std::nullopt;
-  const auto needs = [&](std::string_view trait) { return needing(trigger, trait) != nullptr; };
+  const auto needs = [&](std::string_view property) { return needing(trigger, property) != nullptr; };
   if (needs("large-stride") && !needs("dynamic-weights") && ending.empty()) {
     return Key{{}, {"window"}, {"large-stride"}};
   }
@@ -103,8 +103,8 @@ std::optional<Key> key_of_shared_path(const Trigger& trigger, const std::string&
 std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& ending) {
   if (ending == info(npu_sim::Rule::kBlockdep).name) return key_of_block_order(trigger, ending);
   const std::string both(kBothFamilies);
-  const auto key = [&](const std::string& family, const Trigger::Part& part, const char* trait) {
-    return Key{family, {class_of(part.op).second}, {trait}, ending};
+  const auto key = [&](const std::string& family, const Trigger::Part& part, const char* property) {
+    return Key{family, {class_of(part.op).second}, {property}, ending};
   };
   for (const Trigger::Part& part : trigger.parts) {
     for (const size_t index : part.shares) {
@@ -117,12 +117,12 @@ std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& end
   if (const Trigger::Part* part = needing(trigger, "unsigned")) return key(both, *part, "unsigned");
   for (size_t i = 0; i < trigger.parts.size(); ++i) {
     const bool is_read_twice =
-        is_read(trigger, i, 2) || (i > 0 && trigger.parts[i].traits[trait_named("same-operand")]);
+        is_read(trigger, i, 2) || (i > 0 && trigger.parts[i].properties[property_named("same-operand")]);
     if (is_read_twice) return key(both, trigger.parts.front(), "fan-out");
   }
   if (std::optional<Key> alone = key_of_shared_path(trigger, ending)) return alone;
-  for (const char* trait : {"narrowing", "long-axis"}) {
-    if (const Trigger::Part* part = needing(trigger, trait)) return key({}, *part, trait);
+  for (const char* property : {"narrowing", "long-axis"}) {
+    if (const Trigger::Part* part = needing(trigger, property)) return key({}, *part, property);
   }
   if (const Trigger::Part* part = needing(trigger, "dynamic-weights")) return key({}, *part, "dynamic-weights");
   // It is the reader that takes the output away.
@@ -144,18 +144,18 @@ bool is_about_scheduling(std::string_view ending) {
   return rule == Rule::kDmaWait || rule == Rule::kKernelWait || rule == Rule::kU85Keep;
 }
 
-std::vector<std::string> trait_words(const Trigger& trigger, bool telling_only) {
-  Traits traits;
-  for (const Trigger::Part& part : trigger.parts) traits |= part.traits;
-  Traits implied;
-  for (size_t i = all_traits().size(); i-- > 0;) {
-    const Trait& trait = all_traits()[i];
-    if (telling_only && !trait.telling) traits.reset(i);
-    if ((traits[i] || implied[i]) && !trait.implies.empty()) implied.set(trait_named(trait.implies));
+std::vector<std::string> property_words(const Trigger& trigger, bool telling_only) {
+  Properties properties;
+  for (const Trigger::Part& part : trigger.parts) properties |= part.properties;
+  Properties implied;
+  for (size_t i = all_properties().size(); i-- > 0;) {
+    const Property& property = all_properties()[i];
+    if (telling_only && !property.telling) properties.reset(i);
+    if ((properties[i] || implied[i]) && !property.implies.empty()) implied.set(property_named(property.implies));
   }
   std::vector<std::string> words;
-  for (size_t i = 0; i < all_traits().size(); ++i) {
-    if (traits[i] && !implied[i]) words.emplace_back(all_traits()[i].name);
+  for (size_t i = 0; i < all_properties().size(); ++i) {
+    if (properties[i] && !implied[i]) words.emplace_back(all_properties()[i].name);
   }
   return words;
 }
@@ -169,10 +169,10 @@ std::string word(std::string_view name) {
 }
 
 Key whole_key(const Trigger& trigger, std::string ending) {
-  Key key{{}, {}, trait_words(trigger, /*telling_only=*/false), std::move(ending)};
+  Key key{{}, {}, property_words(trigger, /*telling_only=*/false), std::move(ending)};
   for (const Trigger::Part& part : trigger.parts) key.operators.push_back(word(name_of(part.op)));
   if (std::ranges::any_of(trigger.parts, [](const Trigger::Part& part) { return !part.shares.empty(); })) {
-    key.traits.insert(key.traits.begin(), "shared-operand");
+    key.properties.insert(key.properties.begin(), "shared-operand");
   }
   return key;
 }
@@ -183,7 +183,7 @@ Key outline_key(const Trigger& trigger, std::string ending) {
     return {.family = std::string(is_shared ? kBothFamilies : ""), .ending = std::move(ending)};
   }
   if (std::optional<Key> key = key_of_culprit(trigger, ending)) return std::move(*key);
-  Key key{{}, {}, trait_words(trigger, /*telling_only=*/true), std::move(ending)};
+  Key key{{}, {}, property_words(trigger, /*telling_only=*/true), std::move(ending)};
 
   const std::vector<Op> operators = essential_operators(trigger);
   if (operators.size() == 1) {
@@ -202,12 +202,13 @@ Key outline_key(const Trigger& trigger, std::string ending) {
 
 std::string name_for(const Key& key) {
   std::vector<std::string> words = key.operators;
-  if (words.empty() && key.traits.empty() && key.ending.empty()) words.emplace_back("no-operator");
+  if (words.empty() && key.properties.empty() && key.ending.empty()) words.emplace_back("no-operator");
   if (words.size() > kMostNamedOperators) {
     words.resize(kMostNamedOperators);
     words.emplace_back("etc");
   } else {
-    words.insert(words.end(), key.traits.begin(), key.traits.begin() + std::min<int64_t>(std::ssize(key.traits), 8));
+    words.insert(words.end(), key.properties.begin(),
+                 key.properties.begin() + std::min<int64_t>(std::ssize(key.properties), 8));
   }
   if (!key.family.empty()) words.insert(words.begin(), key.family);
   const bool names_family = key.ending.starts_with("u55-") || key.ending.starts_with("u85-");
@@ -219,13 +220,13 @@ bool covers(const Key& key, const Key& other) {
   const auto is_in_other = [&](const std::string& name) {
     return std::ranges::count(other.operators, name) >= std::ranges::count(key.operators, name);
   };
-  return key.family == other.family && key.traits == other.traits && key.ending == other.ending &&
+  return key.family == other.family && key.properties == other.properties && key.ending == other.ending &&
          key.operators.size() > (key.ending.empty() ? 1 : 0) && key.operators.size() < other.operators.size() &&
          std::ranges::all_of(key.operators, is_in_other);
 }
 
 void to_json(nlohmann::json& json, const Key& key) {
-  json = {{"family", key.family}, {"operators", key.operators}, {"traits", key.traits}, {"ending", key.ending}};
+  json = {{"family", key.family}, {"operators", key.operators}, {"traits", key.properties}, {"ending", key.ending}};
 }
 
 void from_json(const nlohmann::json& json, Key& key) {

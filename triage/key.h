@@ -14,7 +14,7 @@ inline constexpr std::string_view kBothFamilies = "ethos";
 struct Key {
   std::string family;  // "u55" for the U55 and U65, "u85", or "ethos" for both; or a target's name, other than Vela's.
   std::vector<std::string> operators;
-  std::vector<std::string> traits;
+  std::vector<std::string> properties;
   std::string ending;  // A rule or a kind of failure, or nothing.
 
   bool operator==(const Key&) const = default;
@@ -23,7 +23,7 @@ struct Key {
 /// From "CONV_2D" to "conv-2d".
 std::string word(std::string_view name);
 
-/// Every operator and trait, in the graph's order: depthwise-conv2d, rescale; int48, per-channel, strided.
+/// Every operator and property, in the graph's order: depthwise-conv2d, rescale; int48, per-channel, strided.
 Key whole_key(const Trigger& trigger, std::string ending);
 /// Only what seldom differs between the failures of one cause, in a fixed order: conv, rescale; per-channel.
 /// It leaves the family open, unless that does not matter.

@@ -265,7 +265,7 @@ Location locate(const targets::Target& target, const TestCase& test, const targe
   }
   Location location;
   // The searches follow single results, bit for bit.
-  if (!is_all_simple(test.graph) || oracle::has_latitude(test.graph)) return location;
+  if (!is_all_simple(test.graph) || oracle::has_error_bounds(test.graph)) return location;
   if (outcome.kind == Kind::kWrongResult) {
     const std::vector<targets::Intermediate> steps = target.intermediates(test.graph);
     if (const std::optional<Location> found = in_steps(steps, test)) return *found;

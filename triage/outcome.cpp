@@ -67,17 +67,17 @@ std::string describe(const Location& location, std::string_view indent) {
   return text;
 }
 
-Doubts names_of(const std::vector<npu_sim::Rule>& rules) {
-  Doubts names;
+Assumptions names_of(const std::vector<npu_sim::Rule>& rules) {
+  Assumptions names;
   names.reserve(rules.size());
   for (const npu_sim::Rule rule : rules) names.emplace_back(info(rule).name);
   return names;
 }
 
-std::string describe(const Doubts& doubts) {
-  std::string text(certainty_of(doubts));
-  for (const std::string& name : doubts) {
-    text += &name == doubts.data() ? ": rests on " : " and ";
+std::string describe(const Assumptions& assumptions) {
+  std::string text(certainty_of(assumptions));
+  for (const std::string& name : assumptions) {
+    text += &name == assumptions.data() ? ": rests on " : " and ";
     if (const std::optional<npu_sim::Rule> rule = npu_sim::rule_named(name)) {
       text += fmt::format("rule {} ({})", name, info(*rule).text);
     } else if (name == kOracleAlone) {
@@ -94,11 +94,12 @@ std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const st
   violations.reserve(evidence.hazards.size() + 1);
   for (const auto& [rule, message, commands] : evidence.hazards) {
     violations.push_back({info(rule).kind == npu_sim::RuleKind::kHazard ? Kind::kHazard : Kind::kBadStream,
-                          std::string(info(rule).name), message, commands, names_of(evidence.doubts_about(rule))});
+                          std::string(info(rule).name), message, commands,
+                          names_of(evidence.assumptions_behind(rule))});
   }
   if (const auto rule = error ? npu_sim::rule_named(error->label()) : std::nullopt; error && rule) {
     violations.push_back(
-        {Kind::kBadStream, error->label(), error->message(), {}, names_of(evidence.doubts_about(*rule))});
+        {Kind::kBadStream, error->label(), error->message(), {}, names_of(evidence.assumptions_behind(*rule))});
   }
   return violations;
 }
@@ -118,29 +119,30 @@ std::string ending_for(const Outcome& outcome) {
 
 std::string describe(const Violation& violation) {
   return fmt::format("{}: {} [{}, {}]", name_of(violation.kind), violation.message, violation.rule,
-                     certainty_of(violation.doubts));
+                     certainty_of(violation.assumptions));
 }
 
 void to_json(nlohmann::json& json, const Violation& violation) {
-  json = {{"kind", name_of(violation.kind)}, {"rule", violation.rule},
-          {"detail", violation.message},     {"commands", violation.commands},
-          {"rests_on", violation.doubts},    {"certainty", certainty_of(violation.doubts)}};
+  json = {{"kind", name_of(violation.kind)},   {"rule", violation.rule},
+          {"detail", violation.message},       {"commands", violation.commands},
+          {"rests_on", violation.assumptions}, {"certainty", certainty_of(violation.assumptions)}};
 }
 
 void add_evidence(nlohmann::json& json, const Outcome& outcome) {
-  json["certainty"] = certainty_of(outcome.doubts);
-  json["rests_on"] = outcome.doubts;
+  json["certainty"] = certainty_of(outcome.assumptions);
+  json["rests_on"] = outcome.assumptions;
   json["hazards"] = outcome.violations;
   json["location"] = location_json(outcome.location);
 }
 
 void to_json(nlohmann::json& json, const Outcome& outcome) {
   nlohmann::json violations = nlohmann::json::array();
-  for (const Violation& v : outcome.violations) violations.push_back({v.kind, v.rule, v.message, v.commands, v.doubts});
+  for (const Violation& v : outcome.violations)
+    violations.push_back({v.kind, v.rule, v.message, v.commands, v.assumptions});
   nlohmann::json outputs = nlohmann::json::array();
   for (const Bytes& output : outcome.outputs) outputs.push_back(nlohmann::json::binary(output));
-  json = nlohmann::json::array({outcome.kind, outcome.stage, outcome.reason, outcome.detail, outcome.doubts, violations,
-                                outputs, nlohmann::json::binary(outcome.compiled), outcome.rule,
+  json = nlohmann::json::array({outcome.kind, outcome.stage, outcome.reason, outcome.detail, outcome.assumptions,
+                                violations, outputs, nlohmann::json::binary(outcome.compiled), outcome.rule,
                                 location_json(outcome.location), outcome.costs});
 }
 

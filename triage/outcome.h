@@ -32,14 +32,16 @@ Kind kind_named(std::string_view name);
 
 /// What a claim rests on: the simulator's [source] rules, conditions without settled witnesses, or kOracleAlone. With
 /// none it is certain; otherwise probable.
-using Doubts = std::vector<std::string>;
+using Assumptions = std::vector<std::string>;
 /// TensorFlow Lite Micro gives a third result, which is neither the oracle's nor the target's.
 inline constexpr std::string_view kOracleAlone = "the oracle alone";
 
-Doubts names_of(const std::vector<npu_sim::Rule>& rules);
-inline std::string_view certainty_of(const Doubts& doubts) { return doubts.empty() ? "certain" : "probable"; }
+Assumptions names_of(const std::vector<npu_sim::Rule>& rules);
+inline std::string_view certainty_of(const Assumptions& assumptions) {
+  return assumptions.empty() ? "certain" : "probable";
+}
 /// "certain", or "probable: rests on" and each doubt with its reason.
-std::string describe(const Doubts& doubts);
+std::string describe(const Assumptions& assumptions);
 
 /// A rule that a stream breaks.
 struct Violation {
@@ -47,7 +49,7 @@ struct Violation {
   std::string rule;
   std::string message;
   std::vector<uint32_t> commands;
-  Doubts doubts;
+  Assumptions assumptions;
 };
 
 /// The hazards of a run and, last, the fault that ended it, if it was the stream's.
@@ -88,7 +90,7 @@ struct Outcome {
   std::string reason;
   /// What went wrong in this case. For one that agreed, the layer that rounds in another legitimate way, if any.
   std::string detail;
-  Doubts doubts;
+  Assumptions assumptions;
   std::vector<Violation> violations;
   /// The elements of the target's outputs, if it gave any.
   std::vector<Bytes> outputs;

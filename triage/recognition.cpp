@@ -27,13 +27,14 @@ void take_in_wide_neighbours(const tosa::Graph& graph, std::vector<bool>& marks)
 }
 
 /// Takes one place out of `rest` if it fails alone as the finding does.
-bool take_out(const Finding& finding, const Trigger& trigger, const Target& target, Prober& prober, Draft& rest) {
+bool take_out(const Finding& finding, const Trigger& trigger, const Target& target, ReductionRunner& runner,
+              Draft& rest) {
   const bool exposes = std::ranges::any_of(
-      trigger.parts, [](const Trigger::Part& part) { return part.traits[trait_named("also-output")]; });
+      trigger.parts, [](const Trigger::Part& part) { return part.properties[property_named("also-output")]; });
   for (std::vector<bool>& place : find_trigger(trigger, rest.graph, kMostPlaces)) {
     if (!target.support().stored_int48) take_in_wide_neighbours(rest.graph, place);
     const Result<Draft> piece = attempt([&] { return extract(rest, place, exposes); });
-    if (!piece || !same_symptom(prober.run(target, *piece), finding.outcome)) continue;
+    if (!piece || !same_symptom(runner.run(target, *piece), finding.outcome)) continue;
     place.flip();
     Result<Draft> others = attempt([&] { return extract(rest, place, /*expose=*/true); });
     if (!others) continue;
@@ -45,7 +46,7 @@ bool take_out(const Finding& finding, const Trigger& trigger, const Target& targ
 
 /// The first with a trigger that is the whole of the reduced case.
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
-  const Specimen& best = reducer.best();
+  const Candidate& best = reducer.best();
   const Key key = outline_key(reducer.trigger(), {});
   for (const auto [index, k] : triggers_in(findings, *best.target, best.draft.graph)) {
     const Trigger& trigger = findings[index].triggers[k];
@@ -75,7 +76,7 @@ std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const T
 }
 
 Explanation explain(std::span<const Finding> findings, const Target& target, const TestCase& test,
-                    const Outcome& outcome, const Prober::Settings& probing) {
+                    const Outcome& outcome, const ReductionRunner::Settings& probing) {
   Explanation explanation{.rest = test};
   if (test.is_network()) return explanation;
   std::vector<TriggerIndex> candidates = triggers_in(findings, target, test.graph);
@@ -84,15 +85,15 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
   // A larger trigger may fail only because it holds a smaller one.
   std::ranges::stable_sort(candidates, {}, [&](TriggerIndex at) { return trigger(at).parts.size(); });
 
-  Prober prober(probing);
+  ReductionRunner runner(probing);
   Draft rest = draft_of(test.graph, test.inputs);
   for (const TriggerIndex at : candidates) {
-    if (!take_out(findings[at.finding], trigger(at), target, prober, rest)) continue;
+    if (!take_out(findings[at.finding], trigger(at), target, runner, rest)) continue;
     explanation.guilty.push_back(at);
-    while (take_out(findings[at.finding], trigger(at), target, prober, rest)) continue;
+    while (take_out(findings[at.finding], trigger(at), target, runner, rest)) continue;
   }
   if (explanation.guilty.empty()) return explanation;
-  const Outcome after = rest.graph.nodes.empty() ? Outcome{} : prober.run(target, rest);
+  const Outcome after = rest.graph.nodes.empty() ? Outcome{} : runner.run(target, rest);
   if (after.failed()) explanation.rest = case_of(rest);
   const auto alike = std::ranges::find_if(explanation.guilty, [&](TriggerIndex at) {
     return same_symptom(findings[at.finding].outcome, outcome) && has_variant(findings[at.finding], outcome.kind);
@@ -102,15 +103,15 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
 }
 
 Recognition recognise(std::span<const Finding> findings, const TargetPtr& target, const TestCase& test,
-                      const Prober::Settings& probing) {
+                      const ReductionRunner::Settings& probing) {
   if (test.is_network()) return recognise_network(findings, target, test, probing);
-  Prober prober(probing);
-  Specimen first{target, draft_of(test.graph, test.inputs)};
-  first.outcome = prober.run(*target, first.draft, Depth::kLocation);
+  ReductionRunner runner(probing);
+  Candidate first{target, draft_of(test.graph, test.inputs)};
+  first.outcome = runner.run(*target, first.draft, Depth::kLocation);
   Recognition result{.target = target, .test = test};
   if (!first.outcome.failed() || first.outcome.kind == Kind::kTimeout) return result;
 
-  Reducer reducer(prober, std::move(first));
+  Reducer reducer(runner, std::move(first));
   reducer.reduce();
   add_trigger(result.seen, reducer.trigger());
   result.target = reducer.best().target;
@@ -128,7 +129,7 @@ Recognition recognise(std::span<const Finding> findings, const TargetPtr& target
     reducer.substitute();
     result.finding = finding_with(findings, reducer);
   }
-  if (prober.spent()) result.finding.reset();
+  if (runner.spent()) result.finding.reset();
   return result;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "triage/finding.h"
-#include "triage/prober.h"
+#include "triage/reduce/runner.h"
 
 // Whether a failure belongs to a finding that there is already, which is far cheaper to learn than to investigate it.
 namespace tosafuzz::triage {
@@ -27,7 +27,7 @@ struct Explanation {
 };
 
 Explanation explain(std::span<const Finding> findings, const targets::Target& target, const TestCase& test,
-                    const Outcome& outcome, const Prober::Settings& probing);
+                    const Outcome& outcome, const ReductionRunner::Settings& probing);
 
 /// What a quick reduction, in this process and unconfirmed, makes of a failure that no trigger explains.
 struct Recognition {
@@ -41,6 +41,6 @@ struct Recognition {
 };
 
 Recognition recognise(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
-                      const Prober::Settings& probing);
+                      const ReductionRunner::Settings& probing);
 
 }  // namespace tosafuzz::triage

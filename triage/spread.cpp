@@ -2,14 +2,14 @@
 
 namespace tosafuzz::triage {
 
-std::set<std::string> failing_npus(Prober& prober, const targets::Target& target, const TestCase& test,
+std::set<std::string> failing_npus(ReductionRunner& runner, const targets::Target& target, const TestCase& test,
                                    const Outcome& outcome) {
   const npu_sim::Npu* own = target.npu();
   if (own == nullptr) return {};
   std::set<std::string> names{std::string(own->name)};
   for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
     const targets::TargetPtr other = &npu != own ? target.on(npu) : nullptr;
-    if (other && same_symptom(prober.run(*other, test), outcome)) names.emplace(npu.name);
+    if (other && same_symptom(runner.run(*other, test), outcome)) names.emplace(npu.name);
   }
   return names;
 }

@@ -95,8 +95,8 @@ class Matcher {
         !std::ranges::all_of(part.shares, [&](size_t i) { return share_operand(graph_, node, placed(i)); })) {
       return false;
     }
-    for (size_t i = 0; i < all_traits().size(); ++i) {
-      if (part.traits[i] && !(is_simple(graph_, node) && all_traits()[i].holds(graph_, node))) return false;
+    for (size_t i = 0; i < all_properties().size(); ++i) {
+      if (part.properties[i] && !(is_simple(graph_, node) && all_properties()[i].holds(graph_, node))) return false;
     }
     return true;
   }
@@ -207,7 +207,7 @@ bool shares(const Graph& graph, const Node& node, size_t k, const Node& other) {
                              [&](tosa::ValueId id) { return graph.values[id].constant == value.constant; });
 }
 
-Trigger trigger_of(const Graph& graph, const std::vector<Traits>& needed) {
+Trigger trigger_of(const Graph& graph, const std::vector<Properties>& needed) {
   Trigger trigger;
   const std::vector<size_t> order = canonical_order(graph);
   for (const size_t index : order) {
@@ -231,8 +231,8 @@ void to_json(nlohmann::json& json, const Trigger& trigger) {
   json = {{"met", trigger.met}, {"guilty", trigger.guilty}, {"parts", nlohmann::json::array()}};
   for (const Trigger::Part& part : trigger.parts) {
     nlohmann::json entry{{"operator", name_of(part.op)}};
-    for (size_t i = 0; i < all_traits().size(); ++i) {
-      if (part.traits[i]) entry["traits"].push_back(all_traits()[i].name);
+    for (size_t i = 0; i < all_properties().size(); ++i) {
+      if (part.properties[i]) entry["traits"].push_back(all_properties()[i].name);
     }
     if (!part.reads.empty()) entry["reads"] = part.reads;
     if (!part.shares.empty()) entry["shares"] = part.shares;
@@ -249,8 +249,8 @@ void from_json(const nlohmann::json& json, Trigger& trigger) {
     const std::optional<tosa::Op> op = tosa::op_named(name);
     if (!op) fail(ErrorKind::kBadInput, "'{}' is not a TOSA 1.0 operator", name);
     Trigger::Part part{*op, {}, indices_in(entry, "reads"), indices_in(entry, "shares")};
-    for (const std::string& trait : entry.value("traits", std::vector<std::string>())) {
-      part.traits.set(trait_named(trait));
+    for (const std::string& property : entry.value("traits", std::vector<std::string>())) {
+      part.properties.set(property_named(property));
     }
     const auto is_earlier = [&](size_t index) { return index < trigger.parts.size(); };
     if (!std::ranges::all_of(part.reads, is_earlier) || !std::ranges::all_of(part.shares, is_earlier)) {

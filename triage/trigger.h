@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "triage/reduce/traits.h"
+#include "triage/reduce/properties.h"
 
 namespace tosafuzz::triage {
 
 /// What a graph must hold for a fault to be possible: the operators of a reduced case, how they are joined, and the
-/// traits that could not be taken away.
+/// properties that could not be taken away.
 struct Trigger {
   struct Part {
     tosa::Op op{};
-    Traits traits;
+    Properties properties;
     std::vector<size_t> reads;   // Earlier parts whose result it takes.
     std::vector<size_t> shares;  // Earlier parts with which it has an operand in common.
     bool operator==(const Part&) const = default;
@@ -30,7 +30,7 @@ struct Trigger {
 bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const tosa::Node& other);
 
 /// `needed` has an entry for each node.
-Trigger trigger_of(const tosa::Graph& graph, const std::vector<Traits>& needed);
+Trigger trigger_of(const tosa::Graph& graph, const std::vector<Properties>& needed);
 
 /// What may take the place of a trigger's operator. A family is, say, the pools or the binary operators.
 enum class Likeness : uint8_t { kExact, kFamily };

@@ -6,7 +6,7 @@
 #include "bench/peers/server.h"
 #include "bench/peers/vela.h"
 #include "formats/file.h"
-#include "fuzz/ledger.h"
+#include "fuzz/campaign_state.h"
 #include "tosa/serializer/serializer.h"
 
 namespace tosafuzz::bench {
@@ -38,14 +38,15 @@ CampaignCost run_builtin(int64_t cases, int jobs) {
 Bytes record_builtin(int64_t cases, Server& arm) {
   const formats::TemporaryFolder out;
   const fuzz::Campaign campaign = builtin_campaign(cases, 1, out.path());
-  fuzz::Ledger ledger(campaign, {}, 0);
-  const auto feedback_for = [&](uint64_t position) -> const fuzz::Feedback& { return ledger.feedback_for(position); };
-  fuzz::Examiner examiner(campaign, feedback_for, [] { return false; });
+  fuzz::CampaignState state(campaign, {}, 0);
+  const auto feedback_for = [&](uint64_t position) -> const fuzz::Feedback& { return state.feedback_for(position); };
+  fuzz::CaseRunner runner(campaign, feedback_for, [] { return false; });
   Bytes recorded;
   int64_t graphs = 0;
   for (int64_t number = 0; number < cases; ++number) {
-    const triage::TestCase test = make_trial(*campaign.targets[0], campaign.recipe, number, feedback_for(number)).test;
-    ledger.settle(examiner.record_of(number, {.text = examiner.examine(number)}), 0);
+    const triage::TestCase test =
+        make_case(*campaign.targets[0], campaign.generator, number, feedback_for(number)).test;
+    state.settle(runner.record_of(number, {.text = runner.examine(number)}), 0);
     const Bytes file = tosa::serialize(test.graph);
     std::vector<ByteView> fields = bytes_of(test.inputs);
     fields.insert(fields.begin(), file);
@@ -58,7 +59,7 @@ Bytes record_builtin(int64_t cases, Server& arm) {
   }
   if (10 * graphs < 9 * cases) fail(kWrongResult, "Arm's model ran only {} of {} graphs rightly", graphs, cases);
   append_field(recorded, as_bytes(std::to_string(graphs)));
-  append_field(recorded, as_bytes(std::to_string(ledger.counts().digest)));
+  append_field(recorded, as_bytes(std::to_string(state.counts().digest)));
   return recorded;
 }
 
@@ -112,7 +113,7 @@ void share_of_vela(Round& round, const std::string& name) {
     fail(kWrongResult, "Vela agreed on only {} of {} cases", agreed, summary.cases);
   }
   const fuzz::Timing& cpu = summary.timing;
-  round.add_comparison(name, 100 * cpu.peer_cpu / (cpu.peer_cpu + cpu.worker_cpu + cpu.campaign_cpu),
+  round.add_comparison(name, 100 * cpu.tool_cpu / (cpu.tool_cpu + cpu.worker_cpu + cpu.campaign_cpu),
                        "percent of the CPU time is spent inside Vela, reduction aside", {.at_least = 60});
 }
 

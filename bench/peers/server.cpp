@@ -2,7 +2,7 @@
 
 #include "bench/peers/messages.h"
 #include "litert_script.h"
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 namespace tosafuzz::bench {
 namespace {

@@ -17,7 +17,7 @@ namespace {
 using targets::Execution;
 using targets::TargetPtr;
 
-constexpr std::chrono::seconds kPatience{60};
+constexpr std::chrono::seconds kTimeout{60};
 
 /// The oracle, after a wrong rewrite. It takes every operator.
 class RewritingTarget final : public targets::Target {
@@ -56,7 +56,7 @@ class PerturbingTarget final : public targets::Target {
   std::string name() const override { return "seeded"; }
   const generators::Support& support() const override { return sound_->support(); }
   const npu_sim::Npu* npu() const override { return sound_->npu(); }
-  TargetPtr settle(generators::Choices& choices) const override { return around(sound_->settle(choices)); }
+  TargetPtr draw_options(generators::Choices& choices) const override { return around(sound_->draw_options(choices)); }
   TargetPtr on(const npu_sim::Npu& other) const override { return around(sound_->on(other)); }
 
   Result<Execution> run(const targets::Job& job) const override {
@@ -89,8 +89,8 @@ void hunt(benchmark::State& state, const TargetPtr& target, bool uniform, Score*
     bool caught = false;
     const fuzz::Summary summary =
         fuzz::run_campaign({.targets = {target},
-                            .recipe = {.uniform = uniform},
-                            .time = kPatience,
+                            .generator = {.uniform = uniform},
+                            .time = kTimeout,
                             .out = out.path(),
                             .progress = [&](const fuzz::Summary& now) { caught = now.failures > 0; },
                             .interrupted = [&] { return caught; }});

@@ -5,7 +5,7 @@
 #include "bench/suites/suites.h"
 #include "compiler/ethosu/compiler.h"
 #include "compiler/optimiser/optimiser.h"
-#include "fuzz/trial.h"
+#include "fuzz/fuzz_case.h"
 #include "npu_sim/simulator.h"
 #include "oracle/oracle.h"
 
@@ -16,16 +16,16 @@ constexpr int kSuiteCases = 20;
 constexpr std::string_view kSuiteNpu = "ethos-u55-128";
 
 /// The first of a campaign with seed 0.
-std::vector<fuzz::Trial> first_trials(const targets::Target& target) {
-  std::vector<fuzz::Trial> trials(kSuiteCases);
-  for (int number = 0; number < kSuiteCases; ++number) trials[number] = fuzz::make_trial(target, {}, number);
+std::vector<fuzz::FuzzCase> first_trials(const targets::Target& target) {
+  std::vector<fuzz::FuzzCase> trials(kSuiteCases);
+  for (int number = 0; number < kSuiteCases; ++number) trials[number] = fuzz::make_case(target, {}, number);
   return trials;
 }
 
 /// Its amount changes with the cases, so that the gate does not compare the times of different ones.
-Amount operators_in(const std::vector<fuzz::Trial>& trials) {
+Amount operators_in(const std::vector<fuzz::FuzzCase>& trials) {
   size_t count = 0;
-  for (const fuzz::Trial& trial : trials) count += trial.test.graph.nodes.size();
+  for (const fuzz::FuzzCase& trial : trials) count += trial.test.graph.nodes.size();
   return {static_cast<double>(count), "operator"};
 }
 
@@ -35,16 +35,16 @@ Workload generating() {
 }
 
 Workload optimising() {
-  const std::vector<fuzz::Trial> trials = first_trials(*targets::make_target("builtin"));
+  const std::vector<fuzz::FuzzCase> trials = first_trials(*targets::make_target("builtin"));
   return {operators_in(trials), [trials] {
-            for (const fuzz::Trial& trial : trials) value_or_throw(compiler::optimise(trial.test.graph));
+            for (const fuzz::FuzzCase& trial : trials) value_or_throw(compiler::optimise(trial.test.graph));
           }};
 }
 
 Workload judging() {
-  const std::vector<fuzz::Trial> trials = first_trials(*targets::make_target("builtin"));
+  const std::vector<fuzz::FuzzCase> trials = first_trials(*targets::make_target("builtin"));
   return {operators_in(trials), [trials] {
-            for (const fuzz::Trial& trial : trials) {
+            for (const fuzz::FuzzCase& trial : trials) {
               if (judge(*trial.target, trial.test, kernels::Path::kVector).failed()) {
                 fail(kWrongResult, "a case failed");
               }

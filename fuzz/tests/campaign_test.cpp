@@ -38,7 +38,7 @@ class Campaign : public ::testing::Test {
  protected:
   fuzz::Summary run(const targets::TargetPtr& target, int64_t cases, int jobs = 2) const {
     return fuzz::run_campaign(
-        {.targets = {target}, .recipe = {.seed = 11}, .cases = cases, .jobs = jobs, .out = folder_.path()});
+        {.targets = {target}, .generator = {.seed = 11}, .cases = cases, .jobs = jobs, .out = folder_.path()});
   }
 
   nlohmann::json stored_summary() const { return nlohmann::json::parse(read_text(folder_ / "summary.json")); }
@@ -57,7 +57,7 @@ TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
   EXPECT_EQ(summary.compared, 2000);
   EXPECT_GT(summary.timing.worker_cpu, 0);
   EXPECT_GT(summary.timing.campaign_cpu, 0);
-  EXPECT_EQ(summary.timing.peer_cpu, 0) << "it starts no program";
+  EXPECT_EQ(summary.timing.tool_cpu, 0) << "it starts no program";
   EXPECT_GE(summary.stages.at("simulator").cases, 1200);
   EXPECT_GE(summary.stages.at("simulator").median_operators(), 8);
   EXPECT_GE(summary.stages.at("optimiser").cases, 100);
@@ -86,14 +86,14 @@ TEST_F(Campaign, APassThatBreaksTheGraphIsNamed) {
 TEST_F(Campaign, ACrashCostsOnlyItsOwnCase) {
   const targets::TargetPtr target = with_pass<crash_on_tile>();
   // Without feedback, the cases are known beforehand.
-  const fuzz::Recipe recipe{.seed = 11, .uniform = true};
+  const fuzz::GeneratorOptions generator{.seed = 11, .uniform = true};
   std::vector<uint64_t> with_tile;
   for (uint64_t number = 0; number < 200; ++number) {
-    if (print_graph(make_trial(*target, recipe, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
+    if (print_graph(make_case(*target, generator, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
   }
   ASSERT_THAT(with_tile, ::testing::Not(IsEmpty()));
   const fuzz::Summary summary =
-      fuzz::run_campaign({.targets = {target}, .recipe = recipe, .cases = 200, .jobs = 2, .out = folder_.path()});
+      fuzz::run_campaign({.targets = {target}, .generator = generator, .cases = 200, .jobs = 2, .out = folder_.path()});
   ASSERT_EQ(summary.findings.size(), 1);
   EXPECT_EQ(summary.findings[0].name, "builtin-tile-crash");
   EXPECT_EQ(summary.findings[0].case_number, with_tile.front());
@@ -108,7 +108,7 @@ void two_faults(tosa::Graph& graph) {
 
 TEST_F(Campaign, ManyFailuresBecomeOneFindingForEachCause) {
   const fuzz::Summary summary = fuzz::run_campaign({.targets = {with_pass<two_faults>()},
-                                                    .recipe = {.uniform = true},
+                                                    .generator = {.uniform = true},
                                                     .cases = 700,
                                                     .jobs = 2,
                                                     .out = folder_.path()});
@@ -125,7 +125,7 @@ TEST_F(Campaign, KnownFaultsAreCountedAvoidedAndReportedOnceFixed) {
   const TempFolder out;
   const auto again = [&](const targets::TargetPtr& target) {
     return fuzz::run_campaign({.targets = {target},
-                               .recipe = {.seed = 12},
+                               .generator = {.seed = 12},
                                .cases = 600,
                                .jobs = 2,
                                .out = out.path(),

@@ -17,7 +17,7 @@ class Night : public ::testing::Test {
  protected:
   fuzz::Campaign campaign(std::string_view out, int64_t cases, fuzz::Shard shard = {}) const {
     return {.targets = {with_pass<round_only_once>()},
-            .recipe = {.seed = 11, .most_operators = 8},
+            .generator = {.seed = 11, .most_operators = 8},
             .cases = cases,
             .shard = shard,
             .jobs = 2,
@@ -71,7 +71,7 @@ TEST_F(Night, AResumeWritesALostFindingAgainAndKeepsItsKnownFaults) {
 TEST_F(Night, RefusesToResumeAnotherCampaignOrADamagedOne) {
   run_campaign(campaign("out", 5));
   fuzz::Campaign other = campaign("out", 9);
-  other.recipe.seed = 12;
+  other.generator.seed = 12;
   EXPECT_FAILS(kBadInput, "--seed was 11 and is now 12", run_campaign(other));
   EXPECT_FAILS(kBadInput, "--shard", run_campaign(campaign("out", 9, {1, 2})));
   EXPECT_EQ(stored("out")["cases"], 5);
@@ -143,7 +143,7 @@ TEST_F(Night, AMergeNamesWhatIsUnfinishedOrUnreadable) {
   run_campaign(campaign("short", 20, {0, 2}));
   EXPECT_EQ(merge({"night/0", "short"}, "later")["superseded"].dump(), R"(["0"])");
   fuzz::Campaign other = campaign("other", 20, {1, 2});
-  other.recipe.most_operators = 3;
+  other.generator.most_operators = 3;
   run_campaign(other);
   EXPECT_THAT(merge({"short", "other"}, "mixed")["missing"].dump(), HasSubstr("differ in their options"));
 }

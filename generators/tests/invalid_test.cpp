@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "generators/breaches.h"
+#include "generators/mutations.h"
 #include "testing/testing.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/verifier.h"
@@ -23,14 +23,14 @@ std::string broken_in(const tosa::Graph& graph) {
 }
 
 TEST(Invalid, EachWayBreaksItsRuleInTheFileToo) {
-  const std::span<const generators::Breach> breaches = generators::all_breaches();
-  for (uint64_t number = 0; number < 8 * breaches.size(); ++number) {
-    const generators::Breach& breach = breaches[number % breaches.size()];
-    const std::string_view label = tosa::all_rules()[static_cast<size_t>(breach.rule)].label;
+  const std::span<const generators::InvalidMutation> mutations = generators::invalid_mutations();
+  for (uint64_t number = 0; number < 8 * mutations.size(); ++number) {
+    const generators::InvalidMutation& mutation = mutations[number % mutations.size()];
+    const std::string_view label = tosa::all_rules()[static_cast<size_t>(mutation.rule)].label;
     const generators::GeneratedCase made = negative(number);
     // A way may not apply to the operator whose turn it is, but must to its first.
-    if (number < breaches.size()) {
-      EXPECT_EQ(made.broken_rule, label) << breach.name;
+    if (number < mutations.size()) {
+      EXPECT_EQ(made.broken_rule, label) << mutation.name;
     }
     EXPECT_EQ(broken_in(tosa::deserialize(serialize(made.graph))), made.broken_rule) << number;
     EXPECT_EQ(broken_in(last_operator_alone(made).graph), made.broken_rule) << number;
@@ -46,7 +46,7 @@ TEST(Invalid, EveryErrorIfHasAWay) {
   // These are about our own graphs and the file's structure, and are no ERROR_IF of an operator.
   std::set<tosa::Rule> covered{tosa::Rule::kDataflow, tosa::Rule::kFusion, tosa::Rule::kAttribute,
                                tosa::Rule::kInt4Range};
-  for (const generators::Breach& breach : generators::all_breaches()) covered.insert(breach.rule);
+  for (const generators::InvalidMutation& mutation : generators::invalid_mutations()) covered.insert(mutation.rule);
   EXPECT_EQ(covered.size(), std::ranges::count(tosa::all_rules(), ErrorKind::kInvalid, &Cause::kind));
 }
 

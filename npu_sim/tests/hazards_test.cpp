@@ -270,10 +270,10 @@ TEST(Evidence, AClaimRestsOnItsOwnRuleAndOnHowAddressesWereFound) {
   npu_sim::Evidence evidence;
   evidence.relied.add(Rule::kU55OperandDoubleRounding);
   evidence.relied.add(Rule::kFeatureMaps);
-  EXPECT_THAT(evidence.doubts_about(Rule::kUnwrittenRead), IsEmpty());
-  EXPECT_THAT(evidence.doubts_about(Rule::kBlockdep), ElementsAre(Rule::kBlockdep));
+  EXPECT_THAT(evidence.assumptions_behind(Rule::kUnwrittenRead), IsEmpty());
+  EXPECT_THAT(evidence.assumptions_behind(Rule::kBlockdep), ElementsAre(Rule::kBlockdep));
   evidence.relied.add(Rule::kU55RareTiles);
-  EXPECT_THAT(evidence.doubts_about(Rule::kUnwrittenRead), ElementsAre(Rule::kU55RareTiles));
+  EXPECT_THAT(evidence.assumptions_behind(Rule::kUnwrittenRead), ElementsAre(Rule::kU55RareTiles));
 }
 
 TEST(Evidence, KeepsABoundedListThatLosesNoRule) {

@@ -23,14 +23,14 @@ std::optional<Deviation> first_wrong(int64_t size, const Expected& expected) {
   return found;
 }
 
-std::optional<Deviation> against_latitude(const Bounded& right, const Tensor& actual, bool minds_sign_of_zero) {
+std::optional<Deviation> against_bounds(const Bounded& right, const Tensor& actual, bool minds_sign_of_zero) {
   const DType dtype = actual.dtype();
-  const bool is_unsigned = right.latitude && right.latitude->is_unsigned;
+  const bool is_unsigned = right.bounds && right.bounds->is_unsigned;
   return first_wrong(actual.size(), [&](int64_t i, bool needs_text) -> std::optional<std::string> {
-    if (!right.latitude && !info(dtype).is_float) {
+    if (!right.bounds && !info(dtype).is_float) {
       return actual[i] == right.value[i] ? std::nullopt : std::optional(format_element(dtype, right.value[i]));
     }
-    const Span span = right.latitude ? right.latitude->spans[i] : Span::of(to_number(dtype, right.value[i]));
+    const Span span = right.bounds ? right.bounds->spans[i] : Span::of(to_number(dtype, right.value[i]));
     const double value =
         is_unsigned ? static_cast<double>(low_bits(actual[i], info(dtype).bits)) : to_number(dtype, actual[i]);
     if (admits(dtype, span, value, minds_sign_of_zero)) return std::nullopt;
@@ -110,7 +110,7 @@ bool is_suite_dot_product(const tosa::Graph& graph, size_t output, const tosa::C
 
 }  // namespace
 
-bool has_latitude(const tosa::Graph& graph) {
+bool has_error_bounds(const tosa::Graph& graph) {
   return std::ranges::any_of(all_graphs(graph), [](const tosa::Graph* each) {
     return std::ranges::any_of(each->values,
                                [](const tosa::Value& value) { return info(value.type.dtype).is_float; }) ||
@@ -134,8 +134,8 @@ std::vector<std::optional<Deviation>> deviations(const tosa::Graph& graph, std::
       continue;
     }
     if (right.empty()) right = Interpreter(graph.variables, settings).run(graph, inputs);
-    if (is_suite && standard.suite[i].mode == tosa::Compliance::Mode::kExact) right[i].latitude = nullptr;
-    found.push_back(against_latitude(right[i], outputs[i], !is_suite));
+    if (is_suite && standard.suite[i].mode == tosa::Compliance::Mode::kExact) right[i].bounds = nullptr;
+    found.push_back(against_bounds(right[i], outputs[i], !is_suite));
   }
   return found;
 }

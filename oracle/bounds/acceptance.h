@@ -11,7 +11,7 @@
 namespace tosafuzz::oracle {
 
 /// Whether anything but the oracle's own bits can be right: the graph has floats, or inexact rounding.
-bool has_latitude(const tosa::Graph& graph);
+bool has_error_bounds(const tosa::Graph& graph);
 
 /// The elements of one output that are wrong.
 struct Deviation {

@@ -85,14 +85,14 @@ Spans monotonic_spans(const BoundedCall& call) {
   return result;
 }
 
-Latitude inexact_rescale(const BoundedCall& call) {
+Bounds inexact_rescale(const BoundedCall& call) {
   const Signedness in{tosa::info(call[0].dtype()).bits, call.attributes.input_unsigned};
   const Signedness out{tosa::info(call.result.dtype).bits, call.attributes.output_unsigned};
   // This refuses ends that fail a REQUIRE.
   if (!call.is_exact(0)) static_cast<void>(monotonic_spans(call));
   const int64_t input_zp = in.extend(call.scalar(3));
   const auto output_zp = static_cast<double>(out.extend(call.scalar(4)));
-  Latitude result{call.spans(0), out.is_unsigned};
+  Bounds result{call.spans(0), out.is_unsigned};
   for (int64_t i = 0; i < call.result.size(); ++i) {
     const int64_t c = i % call[1].size();
     const auto end = [&](double x, double side) {
@@ -109,7 +109,7 @@ Latitude inexact_rescale(const BoundedCall& call) {
 
 }  // namespace
 
-Latitude other_latitude(const BoundedCall& call) {
+Bounds other_bounds(const BoundedCall& call) {
   if (only_moves(call.op)) return {moved_spans(call)};
   if (call.op == Op::kSelect) return {selected_spans(call)};
   if (call.attributes.rounding_mode == tosa::Rounding::kInexact) return inexact_rescale(call);

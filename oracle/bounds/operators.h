@@ -3,7 +3,7 @@
 #include "oracle/bounds/span.h"
 #include "oracle/plain/reference.h"
 
-// The latitude of each operator's result. Each may throw depends_on_rounding().
+// The bounds of each operator's result. Each may throw depends_on_rounding().
 namespace tosafuzz::oracle {
 
 // floats.cpp
@@ -19,6 +19,6 @@ double dot_product_unit(DType dtype, double bound, double units);
 
 // integers.cpp
 /// For any other operator.
-Latitude other_latitude(const BoundedCall& call);
+Bounds other_bounds(const BoundedCall& call);
 
 }  // namespace tosafuzz::oracle

@@ -52,8 +52,8 @@ Spans BoundedCall::spans(size_t operand) const {
     for (int64_t i = 0; i < tensor.size(); ++i) list[i] = Span::of(to_number(tensor.dtype(), tensor[i]));
     return list;
   }
-  list = latitudes[operand]->spans;
-  if (!latitudes[operand]->is_unsigned) return list;
+  list = operand_bounds[operand]->spans;
+  if (!operand_bounds[operand]->is_unsigned) return list;
   const auto max = static_cast<double>(info(tensor.dtype()).max);
   const double wrap = 2 * (max + 1);
   for (Span& span : list) {

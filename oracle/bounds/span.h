@@ -37,22 +37,22 @@ struct Span {
 using Spans = std::vector<Span>;
 
 /// What a tensor might hold.
-struct Latitude {
+struct Bounds {
   Spans spans;
   bool is_unsigned = false;  // They are of the bits read as unsigned.
 };
 
 /// Null where nothing but the oracle's own value is right.
-using LatitudePtr = std::shared_ptr<const Latitude>;
+using BoundsPtr = std::shared_ptr<const Bounds>;
 
-/// A call, with the latitude of each operand.
+/// A call, with the bounds of each operand.
 struct BoundedCall : Call {
-  std::span<const LatitudePtr> latitudes;  // Or none at all.
+  std::span<const BoundsPtr> operand_bounds;  // Or none at all.
   /// Set for a test of Arm's suite, which is judged as Arm's checker does it: no input is flushed to zero, the sign of
   /// a zero does not count, and an operator's formula also holds for zeros and infinities.
   const tosa::Compliance* suite = nullptr;
 
-  bool is_exact(size_t operand) const { return latitudes.empty() || !latitudes[operand]; }
+  bool is_exact(size_t operand) const { return operand_bounds.empty() || !operand_bounds[operand]; }
   /// Of the operand as it is held.
   Spans spans(size_t operand) const;
   /// Of the operand as arithmetic may see it, with subnormal numbers flushed or not.

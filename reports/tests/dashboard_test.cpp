@@ -1,8 +1,8 @@
 #include "reports/dashboard.h"
 
+#include "reports/fault_view.h"
 #include "reports/page.h"
 #include "reports/pictures.h"
-#include "reports/portrait.h"
 #include "testing/testing.h"
 #include "tosa/text.h"
 #include "triage/bug_report.h"
@@ -78,24 +78,24 @@ TEST(Portrait, ShowsTheValuesThatAReportKeptOrSaysWhyNot) {
   test.inputs = test.expected = {zeros_but({3})};
   triage::Finding finding{.name = "a", .outcome = {.kind = triage::Kind::kWrongResult, .outputs = {{0, 7, 0}}}};
   save_report(folder.path(), finding, test);
-  EXPECT_EQ(reports::portrait_of(folder.path())["outputs"].at(0)["cells"], ".#.");
-  EXPECT_EQ(reports::portrait_of(folder.path(), std::vector<Bytes>{{1, 0, 0}})["outputs"].at(0)["cells"], "1..");
+  EXPECT_EQ(reports::fault_view_of(folder.path())["outputs"].at(0)["cells"], ".#.");
+  EXPECT_EQ(reports::fault_view_of(folder.path(), std::vector<Bytes>{{1, 0, 0}})["outputs"].at(0)["cells"], "1..");
 
   finding.outcome = {.kind = triage::Kind::kCrash};
   std::filesystem::remove(folder / "actual_0.npy");
   save_report(folder.path(), finding, test);
-  nlohmann::json portrait = reports::portrait_of(folder.path());
-  EXPECT_EQ(portrait["outputs"].size(), 0);
-  EXPECT_EQ(portrait["graph"]["boxes"].size(), 2);
+  nlohmann::json view = reports::fault_view_of(folder.path());
+  EXPECT_EQ(view["outputs"].size(), 0);
+  EXPECT_EQ(view["graph"]["boxes"].size(), 2);
 
   std::filesystem::resize_file(folder / "input_0.npy", reports::kMostCaseBytes + 1);
-  EXPECT_THAT(reports::portrait_of(folder.path())["problem"].dump(), HasSubstr("more than 16 MiB"));
+  EXPECT_THAT(reports::fault_view_of(folder.path())["problem"].dump(), HasSubstr("more than 16 MiB"));
   folder.write("input_0.npy", "junk");
-  portrait = reports::portrait_of(folder.path());
-  EXPECT_THAT(portrait["problem"].dump(), HasSubstr("input_0.npy"));
-  EXPECT_EQ(portrait["facts"]["kind"], "crash");
+  view = reports::fault_view_of(folder.path());
+  EXPECT_THAT(view["problem"].dump(), HasSubstr("input_0.npy"));
+  EXPECT_EQ(view["facts"]["kind"], "crash");
   folder.write("finding.json", "[]");
-  EXPECT_TRUE(reports::portrait_of(folder.path()).contains("problem"));
+  EXPECT_TRUE(reports::fault_view_of(folder.path()).contains("problem"));
 }
 
 TEST(Dashboard, NamesCannotEndTheirScript) {
@@ -124,7 +124,7 @@ TEST(Dashboard, StaysSmallWithThousandsOfFindings) {
   reports::Results results = results_with(5000);
   for (reports::StoredFinding& finding : results.findings) finding.json["detail"] = std::string(5000, 'x');
   const reports::FullRun run = full_run(results, nullptr, folder.path());
-  EXPECT_EQ(run.portraits.size(), reports::kMostPortraits);
+  EXPECT_EQ(run.views.size(), reports::kMostFaultViews);
   write_dashboard(folder.path(), &run);
   EXPECT_LT(std::filesystem::file_size(folder / "index.html"), 2 << 20);
   nlohmann::json data = data_in(folder / "index.html");

@@ -21,7 +21,7 @@ reports::FullRun run_on(int day, const std::string& program, std::vector<reports
                          .sightings = std::move(sightings)}};
   for (const reports::Sighting& each : full.run.sightings) {
     full.briefs[each.fault] = {{"target", program + ":npu=any"}};
-    full.portraits[each.fault] = {{"day", day}};
+    full.views[each.fault] = {{"day", day}};
   }
   return full;
 }
@@ -62,7 +62,7 @@ TEST_F(Nights, OnlyAReplayThatAgreesMakesAFaultFixed) {
   add(run_on(4, "vela", {{"a", Evidence::kPasses}, {"b", Evidence::kFound, 1}}));
   add(run_on(5, "vela", {{"a", Evidence::kNotChecked}}));
   EXPECT_EQ(labels(), "b:known old:known a:fixed ");
-  EXPECT_EQ(History(file_).portrait("a")["day"], 1) << "it is shown as it failed";
+  EXPECT_EQ(History(file_).view("a")["day"], 1) << "it is shown as it failed";
   add(run_on(6, "vela", {{"a", Evidence::kFails}}));
   EXPECT_EQ(labels(), "a:new,back b:known old:known ");
 }
@@ -72,7 +72,7 @@ TEST_F(Nights, RunsCountInTheOrderInWhichTheyEnded) {
   add(run_on(2, "vela", {{"a", Evidence::kFound, 1}}));
   add(run_on(3, "vela", {{"a", Evidence::kPasses}}));
   EXPECT_EQ(labels(), "a:new,back ");
-  EXPECT_EQ(History(file_).portrait("a")["day"], 5);
+  EXPECT_EQ(History(file_).view("a")["day"], 5);
 }
 
 TEST_F(Nights, TheSameRunAddsNothingAndAFinishedOneReplacesItsBeginning) {

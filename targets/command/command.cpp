@@ -3,8 +3,8 @@
 #include <charconv>
 
 #include "targets/command/declaration.h"
+#include "targets/external_tool.h"
 #include "targets/makers.h"
-#include "targets/peer.h"
 #include "targets/workers.h"
 #include "tosa/case.h"
 #include "tosa/verifier.h"
@@ -39,32 +39,31 @@ void check_status(const Exit& exit, const std::filesystem::path& folder) {
 
 class CommandTarget final : public Target {
  public:
-  CommandTarget(Peer peer, Declaration declared) : peer_(std::move(peer)), declared_(std::move(declared)) {}
+  CommandTarget(ExternalTool tool, Declaration declared) : tool_(std::move(tool)), declared_(std::move(declared)) {}
 
-  std::string name() const override { return target_string("command", peer_.pairs); }
+  std::string name() const override { return target_string("command", tool_.pairs); }
   std::string version() const override { return declared_.version; }
   const generators::Support& support() const override { return declared_.support; }
-  std::vector<std::string> own_command() const override { return {peer_.program.filename(), "."}; }
+  std::vector<std::string> own_command() const override { return {tool_.program.filename(), "."}; }
 
   Result<Execution> run(const Job& job) const override {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
       if (tosa::verify(job.graph)) declared_.check(job.graph);
       tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.file);
-      const Errand errand{kCommandStage, peer_.patience(job.hurried), folder, last_line};
-      check_status(declared_.stays_up ? ask(errand) : run_to_exit({peer_.program, folder.path()}, errand),
-                   folder.path());
+      const RunOptions run{kCommandStage, tool_.timeout_for(job.short_timeout), folder, last_line};
+      check_status(declared_.stays_up ? ask(run) : run_to_exit({tool_.program, folder.path()}, run), folder.path());
       return Execution{read_outputs(folder.path(), job.graph, "npy", kCommandStage), std::string(kCommandStage)};
     });
   }
 
  private:
-  Exit ask(const Errand& errand) const {
+  Exit ask(const RunOptions& run) const {
     if (!server_ || !server_->is_ours()) {
-      server_ = std::make_unique<Process>(std::vector<std::string>{peer_.program}, std::map<std::string, std::string>(),
+      server_ = std::make_unique<Process>(std::vector<std::string>{tool_.program}, std::map<std::string, std::string>(),
                                           Process::Output::kToSocket);
     }
-    allow_more_time(errand.patience);
-    const Deadline deadline = std::chrono::steady_clock::now() + errand.patience;
+    allow_more_time(run.timeout);
+    const Deadline deadline = std::chrono::steady_clock::now() + run.timeout;
     // A program may print other things too, so its answer is the first line that is a number alone.
     const auto status_in = [](std::string_view line) {
       int code = 0;
@@ -72,20 +71,20 @@ class CommandTarget final : public Target {
       const auto [end, error] = std::from_chars(line.begin(), line.end(), code);
       return error == std::errc() && end == line.end() && code >= 0 && code < 256 ? std::optional(code) : std::nullopt;
     };
-    if (server_->send_line(errand.folder.path().string(), deadline)) {
+    if (server_->send_line(run.folder.path().string(), deadline)) {
       std::string said;
       while (const std::optional<std::string> line = server_->receive_line(deadline)) {
         if (const std::optional<int> code = status_in(*line)) {
-          return checked_exit(W_EXITCODE(*code, 0), said + '\n' + server_->printed(), errand);
+          return checked_exit(W_EXITCODE(*code, 0), said + '\n' + server_->printed(), run);
         }
         said = *line;
       }
     }
     const std::unique_ptr<Process> dead = std::move(server_);
-    return wait_for_exit(*dead, deadline, errand);
+    return wait_for_exit(*dead, deadline, run);
   }
 
-  Peer peer_;
+  ExternalTool tool_;
   Declaration declared_;
   mutable std::unique_ptr<Process> server_;
 };
@@ -94,14 +93,14 @@ class CommandTarget final : public Target {
 
 TargetPtr make_command(TargetOptions& options) {
   const std::optional<std::string> given = options.take("supports");
-  Peer peer = take_peer(options, {}, "");
-  std::filesystem::path file = std::filesystem::path(peer.program).replace_extension(".json");
+  ExternalTool tool = take_tool(options, {}, "");
+  std::filesystem::path file = std::filesystem::path(tool.program).replace_extension(".json");
   if (given) {
     file = std::filesystem::absolute(*given).lexically_normal();
-    peer.pairs.push_back(pair_text("supports", file.string()));
+    tool.pairs.push_back(pair_text("supports", file.string()));
   }
   const Bytes text = given || formats::path_exists(file) ? formats::read_file(file) : Bytes{'{', '}'};
-  return std::make_shared<CommandTarget>(std::move(peer),
+  return std::make_shared<CommandTarget>(std::move(tool),
                                          with_context(file.string(), [&] { return parse_declaration(as_text(text)); }));
 }
 

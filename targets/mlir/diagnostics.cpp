@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 namespace tosafuzz::targets::mlir {
 namespace {

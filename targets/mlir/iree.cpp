@@ -1,9 +1,9 @@
 #include <algorithm>
 
+#include "targets/external_tool.h"
 #include "targets/makers.h"
 #include "targets/mlir/diagnostics.h"
 #include "targets/mlir/memo.h"
-#include "targets/peer.h"
 #include "tosa/mlir_text.h"
 
 namespace tosafuzz::targets {
@@ -35,10 +35,11 @@ void keep_48_bits(const std::filesystem::path& file) {
 
 class IreeTarget final : public Target {
  public:
-  IreeTarget(Peer compiler, std::filesystem::path runtime) : peer_(std::move(compiler)), runtime_(std::move(runtime)) {}
+  IreeTarget(ExternalTool compiler, std::filesystem::path runtime)
+      : tool_(std::move(compiler)), runtime_(std::move(runtime)) {}
 
-  std::string name() const override { return target_string("iree", peer_.pairs); }
-  std::string version() const override { return peer_.version; }
+  std::string name() const override { return target_string("iree", tool_.pairs); }
+  std::string version() const override { return tool_.version; }
   const generators::Support& support() const override { return support_; }
   int trial_cost() const override { return 8; }
   std::vector<std::string> own_command() const override { return iree_compilation("iree-compile", {}); }
@@ -59,10 +60,10 @@ class IreeTarget final : public Target {
       unsupported("an int4 input or output, which IREE packs in a way of its own");
     }
     formats::write_file(folder.path() / "test.mlir", as_bytes(tosa::print_mlir(job.graph)));
-    std::vector<std::string> words = iree_compilation(peer_.program, folder.path());
+    std::vector<std::string> words = iree_compilation(tool_.program, folder.path());
     words.emplace_back("--mlir-print-op-on-diagnostic=false");
-    const Exit exit = run_to_exit(words, {kIreeCompiler, peer_.patience(job.hurried), folder, mlir::first_error},
-                                  mlir::quick_crashes());
+    const Exit exit = run_to_exit(
+        words, {kIreeCompiler, tool_.timeout_for(job.short_timeout), folder, mlir::first_error}, mlir::quick_crashes());
     if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeCompiler, "IREE gives up", exit.printed);
   }
 
@@ -80,7 +81,8 @@ class IreeTarget final : public Target {
     for (size_t i = 0; i < job.graph.outputs.size(); ++i) {
       words.push_back(fmt::format("--output=@{}/output_{}.bin", folder.path().string(), i));
     }
-    const Exit exit = run_to_exit(words, {kIreeRuntime, peer_.patience(job.hurried), folder, mlir::first_error});
+    const Exit exit =
+        run_to_exit(words, {kIreeRuntime, tool_.timeout_for(job.short_timeout), folder, mlir::first_error});
     if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
     for (size_t i = 0; i < job.graph.outputs.size(); ++i) {
       if (job.graph.type(job.graph.outputs[i]).dtype != tosa::DType::kInt48) continue;
@@ -89,7 +91,7 @@ class IreeTarget final : public Target {
     return {read_outputs(folder.path(), job.graph, "bin", kIreeRuntime), std::string(kIreeRuntime)};
   }
 
-  Peer peer_;
+  ExternalTool tool_;
   std::filesystem::path runtime_;
   generators::Support support_{.percent_probes = 30, .lacks = tosa::part::kShape};
 };
@@ -97,7 +99,7 @@ class IreeTarget final : public Target {
 }  // namespace
 
 TargetPtr make_iree(TargetOptions& options) {
-  Peer compiler = take_peer(options, {"iree-compile"}, kIreeInstaller, std::chrono::seconds(120));
+  ExternalTool compiler = take_tool(options, {"iree-compile"}, kIreeInstaller, std::chrono::seconds(120));
   std::error_code error;
   const std::filesystem::path beside = std::filesystem::canonical(compiler.program, error).parent_path();
   std::optional<std::filesystem::path> found = find_program(beside / "iree-run-module");
@@ -106,7 +108,7 @@ TargetPtr make_iree(TargetOptions& options) {
     fail(ErrorKind::kBadInput, "iree-run-module is neither in {} nor on the PATH; install it with '{}'",
          beside.string(), kIreeInstaller);
   }
-  Peer runtime{*found};
+  ExternalTool runtime{*found};
   skip_pip_script(compiler, {"iree_base_compiler", "iree.compiler", "iree/compiler/_mlir_libs/iree-compile"});
   skip_pip_script(runtime, {"iree_base_runtime", "iree._runtime", "iree/_runtime_libs/iree-run-module"});
   return tried_out(std::make_shared<IreeTarget>(std::move(compiler), std::move(runtime.program)));

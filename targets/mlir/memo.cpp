@@ -8,7 +8,7 @@ Result<Execution> remembering(const Target& target, const Job& job, const std::f
   constexpr size_t kMostBytes = 32 << 20;
   static std::map<std::string, Result<Execution>> seen;
   static size_t bytes = 0;
-  const Result<std::string> text = attempt([&] { return job.hurried ? tosa::print_mlir(job.graph) : ""; });
+  const Result<std::string> text = attempt([&] { return job.short_timeout ? tosa::print_mlir(job.graph) : ""; });
   if (!text || text->empty()) return run();
   std::string key = *text + target.name();
   for (const tosa::Tensor& input : job.inputs) key += as_text(input.bytes());

@@ -29,8 +29,8 @@ constexpr std::array<std::string_view, 3> kLowerings{"plain", "hwcf", "32-bit"};
 constexpr size_t kMostPasses = 64;
 
 /// Left open, they are those of MLIR's own tosa-to-linalg-pipeline.
-std::vector<std::string> passes_of(const Recipe& recipe) {
-  return recipe.passes.value_or(
+std::vector<std::string> passes_of(const PassPipeline& pipeline) {
+  return pipeline.passes.value_or(
       std::vector<std::string>{"decompose", "canonicalize", "infer-shapes", "make-broadcastable", "fold"});
 }
 
@@ -45,10 +45,10 @@ const PassInfo& pass_named(std::string_view name) {
 
 }  // namespace
 
-Recipe take_recipe(TargetOptions& options) {
-  Recipe recipe;
+PassPipeline take_pipeline(TargetOptions& options) {
+  PassPipeline pipeline;
   if (const std::optional<std::string> text = options.take("passes")) {
-    std::vector<std::string>& passes = recipe.passes.emplace();
+    std::vector<std::string>& passes = pipeline.passes.emplace();
     if (*text != "none") {
       for (const auto name : std::views::split(*text, '+')) {
         passes.emplace_back(pass_named(std::string_view(name)).name);
@@ -56,43 +56,45 @@ Recipe take_recipe(TargetOptions& options) {
     }
     if (passes.size() > kMostPasses) fail(ErrorKind::kBadInput, "passes: there may be at most {}", kMostPasses);
   }
-  recipe.lower = options.take("lower");
-  if (recipe.lower && std::ranges::count(kLowerings, *recipe.lower) == 0) {
-    fail(ErrorKind::kBadInput, "lower: '{}' is none of {}", *recipe.lower, fmt::to_string(fmt::join(kLowerings, ", ")));
+  pipeline.lower = options.take("lower");
+  if (pipeline.lower && std::ranges::count(kLowerings, *pipeline.lower) == 0) {
+    fail(ErrorKind::kBadInput, "lower: '{}' is none of {}", *pipeline.lower,
+         fmt::to_string(fmt::join(kLowerings, ", ")));
   }
-  return recipe;
+  return pipeline;
 }
 
-std::vector<std::string> pairs_of(const Recipe& recipe) {
+std::vector<std::string> pairs_of(const PassPipeline& pipeline) {
   std::vector<std::string> pairs;
-  if (recipe.passes) {
-    pairs.push_back(recipe.passes->empty() ? "passes=none" : fmt::format("passes={}", fmt::join(*recipe.passes, "+")));
+  if (pipeline.passes) {
+    pairs.push_back(pipeline.passes->empty() ? "passes=none"
+                                             : fmt::format("passes={}", fmt::join(*pipeline.passes, "+")));
   }
-  if (recipe.lower) pairs.push_back("lower=" + *recipe.lower);
+  if (pipeline.lower) pairs.push_back("lower=" + *pipeline.lower);
   return pairs;
 }
 
-Recipe draw_recipe(Recipe recipe, generators::Choices& choices) {
+PassPipeline draw_pipeline(PassPipeline pipeline, generators::Choices& choices) {
   std::array<int, kPasses.size()> weights{};
   std::ranges::transform(kPasses, weights.begin(), &PassInfo::weight);
   std::vector<std::string> passes(choices.between(1, 6));
   for (std::string& pass : passes) pass = kPasses.at(choices.weighted(weights)).name;
   const std::string_view lower = kLowerings.at(choices.weighted(std::array{2, 1, 1}));
-  if (!recipe.passes) recipe.passes = std::move(passes);
-  if (!recipe.lower) recipe.lower = lower;
-  return recipe;
+  if (!pipeline.passes) pipeline.passes = std::move(passes);
+  if (!pipeline.lower) pipeline.lower = lower;
+  return pipeline;
 }
 
-std::vector<Recipe> simpler_recipes(const Recipe& recipe) {
-  const std::vector<std::string> passes = passes_of(recipe);
-  std::vector<Recipe> list;
-  if (passes.size() > 1) list.push_back({std::vector<std::string>(), recipe.lower});
+std::vector<PassPipeline> simpler_pipelines(const PassPipeline& pipeline) {
+  const std::vector<std::string> passes = passes_of(pipeline);
+  std::vector<PassPipeline> list;
+  if (passes.size() > 1) list.push_back({std::vector<std::string>(), pipeline.lower});
   for (int64_t i = 0; i < std::ssize(passes); ++i) {
     std::vector<std::string> fewer = passes;
     fewer.erase(fewer.begin() + i);
-    list.push_back({std::move(fewer), recipe.lower});
+    list.push_back({std::move(fewer), pipeline.lower});
   }
-  if (recipe.lower) list.push_back({recipe.passes});
+  if (pipeline.lower) list.push_back({pipeline.passes});
   return list;
 }
 
@@ -105,18 +107,18 @@ std::string validation(tosa::Parts extensions, bool is_strict) {
                      is_strict ? "8k" : "none", fmt::join(names, ","), is_strict ? "{strict-op-spec-alignment}" : "");
 }
 
-std::string rewriting(const Recipe& recipe) {
+std::string rewriting(const PassPipeline& pipeline) {
   std::vector<std::string_view> spellings;
-  for (const std::string& name : passes_of(recipe)) spellings.push_back(pass_named(name).spelling);
+  for (const std::string& name : passes_of(pipeline)) spellings.push_back(pass_named(name).spelling);
   return spellings.empty() ? "" : fmt::format("func.func({}),tosa-validate", fmt::join(spellings, ","));
 }
 
-std::string lowering(const Recipe& recipe) {
+std::string lowering(const PassPipeline& pipeline) {
   return fmt::format(
       "tosa-to-mlprogram,func.func(tosa-to-scf,tosa-to-linalg-named{},tosa-to-linalg,"
       "tosa-to-arith{{include-apply-rescale{}}},tosa-to-tensor)",
-      recipe.lower == "hwcf" ? "{prefer-conv2d-kernel-layout-hwcf}" : "",
-      recipe.lower == "32-bit" ? " use-32-bit" : "");
+      pipeline.lower == "hwcf" ? "{prefer-conv2d-kernel-layout-hwcf}" : "",
+      pipeline.lower == "32-bit" ? " use-32-bit" : "");
 }
 
 std::string finishing() {

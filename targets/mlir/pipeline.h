@@ -10,7 +10,7 @@
 namespace tosafuzz::targets::mlir {
 
 /// What a target string says of them. Each part is empty if it is left open.
-struct Recipe {
+struct PassPipeline {
   /// Those from TOSA to TOSA, by our short names, in order.
   std::optional<std::vector<std::string>> passes;
   /// One of the ways to lower.
@@ -18,22 +18,22 @@ struct Recipe {
 };
 
 /// Takes the keys `passes` and `lower`. Throws kBadInput.
-Recipe take_recipe(TargetOptions& options);
-std::vector<std::string> pairs_of(const Recipe& recipe);
+PassPipeline take_pipeline(TargetOptions& options);
+std::vector<std::string> pairs_of(const PassPipeline& pipeline);
 /// Draws what is open.
-Recipe draw_recipe(Recipe recipe, generators::Choices& choices);
+PassPipeline draw_pipeline(PassPipeline pipeline, generators::Choices& choices);
 /// Without any pass, without each one in turn, and with the plain lowering.
-std::vector<Recipe> simpler_recipes(const Recipe& recipe);
+std::vector<PassPipeline> simpler_pipelines(const PassPipeline& pipeline);
 
 // Each of these is a list of passes on a module.
 
 /// MLIR's validator, for every profile and for these extensions. Only a negative test gets the strict one: the dialect
 /// allows more than the specification does on purpose, and at level 8K it refuses to pad any tensor above rank 3.
 std::string validation(tosa::Parts extensions, bool is_strict = false);
-/// The recipe's passes, and the validator again if there are any.
-std::string rewriting(const Recipe& recipe);
+/// The pipeline's passes, and the validator again if there are any.
+std::string rewriting(const PassPipeline& pipeline);
 /// From TOSA to Linalg and the other dialects on tensors.
-std::string lowering(const Recipe& recipe);
+std::string lowering(const PassPipeline& pipeline);
 /// From there to the LLVM dialect.
 std::string finishing();
 

@@ -52,20 +52,20 @@ std::string version_of(const fs::path& program) {
 Module::Module(const std::vector<std::string>& command, std::vector<std::vector<tosa::TensorType>> outputs)
     : process_(command, quick_crashes()), outputs_(std::move(outputs)) {}
 
-std::vector<tosa::Tensor> Module::run(size_t index, std::span<const tosa::Tensor> inputs, std::chrono::seconds patience,
+std::vector<tosa::Tensor> Module::run(size_t index, std::span<const tosa::Tensor> inputs, std::chrono::seconds timeout,
                                       const formats::TemporaryFolder& folder) {
   if (has_ended_) fail({ErrorKind::kCrash, kRunner}, "the {} has ended", kRunner);
-  allow_more_time(patience);
-  const Deadline deadline = std::chrono::steady_clock::now() + patience;
+  allow_more_time(timeout);
+  const Deadline deadline = std::chrono::steady_clock::now() + timeout;
   if (const std::optional<Bytes> answer = process_.ask(request_for(index, inputs), deadline)) {
     if (auto outputs = outputs_in(*answer, outputs_[index])) return std::move(*outputs);
   }
   has_ended_ = true;
-  const Exit exit = wait_for_exit(process_, deadline, {kRunner, patience, folder, first_error});
+  const Exit exit = wait_for_exit(process_, deadline, {kRunner, timeout, folder, first_error});
   throw_for_errors("MLIR", kRunner, "the lowered graph cannot be run", exit.printed);
 }
 
-Tools::Tools(Peer opt) : opt_(std::move(opt)) {
+Tools::Tools(ExternalTool opt) : opt_(std::move(opt)) {
   constexpr int kOldest = 22;
   opt_.version = version_of(opt_.program);
   if (std::strtol(opt_.version.c_str(), nullptr, 10) < kOldest) {
@@ -87,20 +87,20 @@ Tools::Tools(Peer opt) : opt_(std::move(opt)) {
   }
 }
 
-Exit Tools::optimise(std::string_view text, const std::vector<std::string>& options, const Errand& errand) const {
-  const fs::path file = errand.folder.path() / "test.mlir";
+Exit Tools::optimise(std::string_view text, const std::vector<std::string>& options, const RunOptions& run) const {
+  const fs::path file = run.folder.path() / "test.mlir";
   formats::write_file(file, as_bytes(text));
   // With -o, an error in one part of a file would lose the results of the others.
-  std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >"$0")", errand.folder.path() / kResultFile};
+  std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >"$0")", run.folder.path() / kResultFile};
   words.insert(words.end(), {opt_.program, file, "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false",
                              "--mlir-print-local-scope"});
   words.insert(words.end(), options.begin(), options.end());
-  return run_to_exit(words, errand, quick_crashes());
+  return run_to_exit(words, run, quick_crashes());
 }
 
-std::shared_ptr<Module> Tools::start(std::span<const tosa::Graph* const> graphs, const Errand& errand) const {
+std::shared_ptr<Module> Tools::start(std::span<const tosa::Graph* const> graphs, const RunOptions& run) const {
   // The runner does not know the TOSA dialect, whose attribute the validator needed on the module.
-  const fs::path file = errand.folder.path() / kResultFile;
+  const fs::path file = run.folder.path() / kResultFile;
   formats::write_file(file, as_bytes(inside_module(as_text(formats::read_file(file)))));
   std::vector<std::vector<tosa::TensorType>> outputs(graphs.size());
   for (size_t i = 0; i < graphs.size(); ++i) {
@@ -112,17 +112,17 @@ std::shared_ptr<Module> Tools::start(std::span<const tosa::Graph* const> graphs,
                                   std::move(outputs));
 }
 
-std::shared_ptr<Module> Tools::compile(const tosa::Graph& graph, const Recipe& recipe, std::chrono::seconds patience,
-                                       const formats::TemporaryFolder& folder) const {
-  const Errand errand{kOptimiser, patience, folder, first_error};
+std::shared_ptr<Module> Tools::compile(const tosa::Graph& graph, const PassPipeline& pipeline,
+                                       std::chrono::seconds timeout, const formats::TemporaryFolder& folder) const {
+  const RunOptions run{kOptimiser, timeout, folder, first_error};
   const std::array graphs{&graph};
   const std::string alone = tosa::print_mlir(graph, function_name(0));
-  const std::vector<std::string> steps{validation_for(graph), rewriting(recipe), lowering(recipe), finishing()};
+  const std::vector<std::string> steps{validation_for(graph), rewriting(pipeline), lowering(pipeline), finishing()};
   const auto apply = [&](const std::string& text, int count) {
-    return optimise(text, {"--pass-pipeline=" + pipeline_of({steps.begin(), steps.begin() + count})}, errand);
+    return optimise(text, {"--pass-pipeline=" + pipeline_of({steps.begin(), steps.begin() + count})}, run);
   };
   const Exit whole = apply(alone + print_server(graphs), 4);
-  if (whole.code == 0) return start(graphs, errand);
+  if (whole.code == 0) return start(graphs, run);
 
   // Its errors do not name their pass, so find the step by running fewer.
   if (!first_error(whole.printed).starts_with("failed to legalize")) {
@@ -136,9 +136,9 @@ std::shared_ptr<Module> Tools::compile(const tosa::Graph& graph, const Recipe& r
   throw_for_errors("MLIR", "MLIR lowering", "lowering fails", whole.printed);
 }
 
-std::shared_ptr<Module> Tools::compile(std::span<const tosa::Graph*> graphs, std::span<const Recipe> recipes,
+std::shared_ptr<Module> Tools::compile(std::span<const tosa::Graph*> graphs, std::span<const PassPipeline> pipelines,
                                        const formats::TemporaryFolder& folder) const {
-  const Errand errand{kOptimiser, opt_.patience(/*hurried=*/true), folder, first_error};
+  const RunOptions run{kOptimiser, opt_.timeout_for(/*short_timeout=*/true), folder, first_error};
   // Each graph is a part of one file, and carries its own passes as a crash reproducer does.
   std::string parts;
   for (size_t i = 0; i < graphs.size(); ++i) {
@@ -147,11 +147,11 @@ std::shared_ptr<Module> Tools::compile(std::span<const tosa::Graph*> graphs, std
           "{}{{-# external_resources: {{ mlir_reproducer: {{ pipeline: \"{}\", "
           "disable_threading: true, verify_each: true }} }} #-}}\n",
           tosa::print_mlir(*graphs[i], function_name(i)),
-          pipeline_of({validation_for(*graphs[i]), rewriting(recipes[i]), lowering(recipes[i])}));
+          pipeline_of({validation_for(*graphs[i]), rewriting(pipelines[i]), lowering(pipelines[i])}));
     });
     parts += fmt::format("{}{}", i == 0 ? "" : kSeparator, part.value_or(""));
   }
-  optimise(parts, {"--run-reproducer", "--split-input-file"}, errand);
+  optimise(parts, {"--run-reproducer", "--split-input-file"}, run);
 
   const Bytes printed = formats::read_file(folder.path() / kResultFile);
   std::string joined;
@@ -161,9 +161,9 @@ std::shared_ptr<Module> Tools::compile(std::span<const tosa::Graph*> graphs, std
   for (size_t i = 0; i < graphs.size(); ++i) {
     if (!joined.contains(fmt::format("func.func @{}(", function_name(i)))) graphs[i] = nullptr;
   }
-  const Exit exit = optimise(joined + print_server(graphs), {"--pass-pipeline=" + pipeline_of({finishing()})}, errand);
+  const Exit exit = optimise(joined + print_server(graphs), {"--pass-pipeline=" + pipeline_of({finishing()})}, run);
   if (exit.code != 0) throw_for_errors("MLIR", "MLIR lowering", "lowering fails", exit.printed);
-  return start(graphs, errand);
+  return start(graphs, run);
 }
 
 }  // namespace tosafuzz::targets::mlir

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "targets/external_tool.h"
 #include "targets/mlir/pipeline.h"
-#include "targets/peer.h"
 
 namespace tosafuzz::targets::mlir {
 
@@ -16,7 +16,7 @@ class Module {
   Module(const std::vector<std::string>& command, std::vector<std::vector<tosa::TensorType>> outputs);
 
   /// Throws kCrash, kTimeout or kInternal, after which it is of no more use.
-  std::vector<tosa::Tensor> run(size_t index, std::span<const tosa::Tensor> inputs, std::chrono::seconds patience,
+  std::vector<tosa::Tensor> run(size_t index, std::span<const tosa::Tensor> inputs, std::chrono::seconds timeout,
                                 const formats::TemporaryFolder& folder);
 
  private:
@@ -29,24 +29,24 @@ class Module {
 class Tools {
  public:
   /// Throws kBadInput.
-  explicit Tools(Peer opt);
+  explicit Tools(ExternalTool opt);
 
-  const Peer& peer() const { return opt_; }
+  const ExternalTool& tool() const { return opt_; }
 
   /// The module reads its file from `folder` as it starts. Throws kUnsupported, kInternal, kCrash or kTimeout.
-  std::shared_ptr<Module> compile(const tosa::Graph& graph, const Recipe& recipe, std::chrono::seconds patience,
+  std::shared_ptr<Module> compile(const tosa::Graph& graph, const PassPipeline& pipeline, std::chrono::seconds timeout,
                                   const formats::TemporaryFolder& folder) const;
 
   /// One module for all those that lower without an error; the others become null in `graphs`. Throws as compile().
-  std::shared_ptr<Module> compile(std::span<const tosa::Graph*> graphs, std::span<const Recipe> recipes,
+  std::shared_ptr<Module> compile(std::span<const tosa::Graph*> graphs, std::span<const PassPipeline> pipelines,
                                   const formats::TemporaryFolder& folder) const;
 
  private:
-  /// Leaves what mlir-opt prints in a file of the errand's folder.
-  Exit optimise(std::string_view text, const std::vector<std::string>& options, const Errand& errand) const;
-  std::shared_ptr<Module> start(std::span<const tosa::Graph* const> graphs, const Errand& errand) const;
+  /// Leaves what mlir-opt prints in a file of the run's folder.
+  Exit optimise(std::string_view text, const std::vector<std::string>& options, const RunOptions& run) const;
+  std::shared_ptr<Module> start(std::span<const tosa::Graph* const> graphs, const RunOptions& run) const;
 
-  Peer opt_;
+  ExternalTool opt_;
   std::filesystem::path runner_;
   std::string libraries_;
 };

@@ -111,9 +111,9 @@ TEST(Builtin, TakesEveryGraphWithinItsDeclaredSupport) {
 TEST(TargetString, WhatIsOpenIsDrawnAndWhatIsGivenIsKept) {
   generators::SeededChoices choices(0);
   std::set<std::string> names;
-  for (int i = 0; i < 100; ++i) names.insert(targets::make_target("builtin")->settle(choices)->name());
+  for (int i = 0; i < 100; ++i) names.insert(targets::make_target("builtin")->draw_options(choices)->name());
   EXPECT_EQ(names.size(), 6);
-  for (const std::string& name : names) EXPECT_EQ(targets::make_target(name)->settle(choices)->name(), name);
+  for (const std::string& name : names) EXPECT_EQ(targets::make_target(name)->draw_options(choices)->name(), name);
 }
 
 TEST(TargetString, MistakesAreNamed) {

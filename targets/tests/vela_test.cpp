@@ -1,4 +1,4 @@
-// The vela target with stand-ins for Vela, which misbehave on purpose. The peer tests use the real one.
+// The vela target with stand-ins for Vela, which misbehave on purpose. The tool tests use the real one.
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -169,17 +169,17 @@ TEST_F(StandIn, WhatIsOpenIsDrawnAndRecorded) {
   const targets::TargetPtr open = vela("");
   std::set<std::string> pairs;
   for (int i = 0; i < 1000; ++i) {
-    const std::string name = open->settle(choices)->name();
+    const std::string name = open->draw_options(choices)->name();
     for (const auto pair : std::views::split(std::string_view(name).substr(5), ',')) {
       pairs.emplace(std::string_view(pair));
     }
     if (i < 20) {
-      EXPECT_EQ(targets::make_target(name)->settle(choices)->name(), name);
+      EXPECT_EQ(targets::make_target(name)->draw_options(choices)->name(), name);
     }
   }
   EXPECT_EQ(pairs.size(), 11 + 11 + 6 + 2 + 6 + 1);  // NPUs, systems, memory modes, goals, arenas and the path.
   for (int i = 0; i < 20; ++i) {
-    EXPECT_THAT(vela("", ",memory=Dedicated_Sram")->settle(choices)->name(), ::testing::Not(HasSubstr("55-")));
+    EXPECT_THAT(vela("", ",memory=Dedicated_Sram")->draw_options(choices)->name(), ::testing::Not(HasSubstr("55-")));
   }
 }
 

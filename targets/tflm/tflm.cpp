@@ -5,8 +5,8 @@
 #include "formats/tflite.h"
 #include "frontends/lowering.h"
 #include "frontends/tflite.h"
+#include "targets/external_tool.h"
 #include "targets/makers.h"
-#include "targets/peer.h"
 #include "targets/workers.h"
 #include "tflm_server.h"
 
@@ -68,10 +68,10 @@ std::vector<tosa::Tensor> outputs_in(ByteView answer, const frontends::Network& 
 
 class TflmTarget final : public Target {
  public:
-  explicit TflmTarget(Peer peer) : peer_(std::move(peer)) {}
+  explicit TflmTarget(ExternalTool tool) : tool_(std::move(tool)) {}
 
-  std::string name() const override { return target_string("tflm", peer_.pairs); }
-  std::string version() const override { return peer_.version; }
+  std::string name() const override { return target_string("tflm", tool_.pairs); }
+  std::string version() const override { return tool_.version; }
   const generators::Support& support() const override { return support_; }
 
   Result<Execution> run(const Job& job) const override {
@@ -79,7 +79,7 @@ class TflmTarget final : public Target {
       if (!formats::tflite::is_tflite(job.file)) unsupported("TOSA in TFLite Micro");
       const frontends::Network network = lower(frontends::read_tflite(job.file), frontends::Rounding::kTflm).network;
       check_layers(network);
-      const Bytes answer = ask(request_for(network, job), peer_.patience(job.hurried));
+      const Bytes answer = ask(request_for(network, job), tool_.timeout_for(job.short_timeout));
       if (answer.front() != '+') {
         const std::string reason = first_line(server_->printed());
         fail({ErrorKind::kUnsupported, "TFLite Micro refuses the model"}, "TFLite Micro refuses the model: {}",
@@ -90,31 +90,31 @@ class TflmTarget final : public Target {
   }
 
   /// The answer is not empty.
-  Bytes ask(ByteView request, std::chrono::seconds patience) const {
-    allow_more_time(patience + peer_.timeout);
+  Bytes ask(ByteView request, std::chrono::seconds timeout) const {
+    allow_more_time(timeout + tool_.timeout);
     const auto after = [](std::chrono::seconds time) { return std::chrono::steady_clock::now() + time; };
     if (!server_ || !server_->is_ours()) {
-      auto started = std::make_unique<Process>(std::vector<std::string>{peer_.program, "-c", kTflmServerScript},
+      auto started = std::make_unique<Process>(std::vector<std::string>{tool_.program, "-c", kTflmServerScript},
                                                std::map<std::string, std::string>{{"OPENBLAS_NUM_THREADS", "1"}});
-      if (!started->ask(as_bytes("?"), after(peer_.timeout))) {
+      if (!started->ask(as_bytes("?"), after(tool_.timeout))) {
         fail({ErrorKind::kUnsupported, fmt::format("TFLite Micro {}", kCannotStart)},
              "{} cannot import tflite_micro; install it with '{}', or give another Python as path=",
-             peer_.program.string(), kTflmInstaller);
+             tool_.program.string(), kTflmInstaller);
       }
       server_ = std::move(started);
     }
-    const Deadline deadline = after(patience);
+    const Deadline deadline = after(timeout);
     if (std::optional<Bytes> answer = server_->ask(request, deadline); answer && !answer->empty()) return *answer;
     const std::unique_ptr<Process> dead = std::move(server_);
     const std::optional<int> status = dead->wait(deadline);
-    if (!status) fail({ErrorKind::kTimeout, kTflmStage}, "TFLite Micro gave no result in {} s", patience.count());
+    if (!status) fail({ErrorKind::kTimeout, kTflmStage}, "TFLite Micro gave no result in {} s", timeout.count());
     const std::string reason = first_line(dead->printed());
     fail({ErrorKind::kCrash, kTflmStage}, "TFLite Micro {}{}{}", describe_ending(*status), reason.empty() ? "" : ": ",
          reason);
   }
 
  private:
-  Peer peer_;
+  ExternalTool tool_;
   generators::Support support_{.only_tflite = true};
   mutable std::unique_ptr<Process> server_;
 };
@@ -123,16 +123,16 @@ class TflmTarget final : public Target {
 
 TargetPtr tflm_on_the_path() {
   TargetOptions none("");
-  const Result<Peer> peer = attempt([&] { return take_peer(none, {"python3"}, kTflmInstaller); });
-  return peer ? std::make_shared<TflmTarget>(*peer) : nullptr;
+  const Result<ExternalTool> tool = attempt([&] { return take_tool(none, {"python3"}, kTflmInstaller); });
+  return tool ? std::make_shared<TflmTarget>(*tool) : nullptr;
 }
 
 TargetPtr make_tflm(TargetOptions& options) {
-  Peer peer = take_peer(options, {"python3"}, kTflmInstaller);
-  const Result<Bytes> version = attempt([&] { return TflmTarget(peer).ask(as_bytes("?"), peer.timeout); });
+  ExternalTool tool = take_tool(options, {"python3"}, kTflmInstaller);
+  const Result<Bytes> version = attempt([&] { return TflmTarget(tool).ask(as_bytes("?"), tool.timeout); });
   if (!version) fail(ErrorKind::kBadInput, "{}", version.error().message());
-  peer.version = as_text(*version);
-  return std::make_shared<TflmTarget>(std::move(peer));
+  tool.version = as_text(*version);
+  return std::make_shared<TflmTarget>(std::move(tool));
 }
 
 }  // namespace tosafuzz::targets

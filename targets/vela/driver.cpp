@@ -13,7 +13,7 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/tflite.h"
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
 #include "vela_forker.h"
@@ -29,7 +29,7 @@ using std::chrono::milliseconds;
 
 /// The server grows by about 22 KB a call.
 constexpr int64_t kCallsPerServer = 2000;
-constexpr std::chrono::seconds kProbePatience{50};
+constexpr std::chrono::seconds kProbeTimeout{50};
 
 /// The interpreter in the script's first line or, as pip writes another kind of line for long paths, the one beside it.
 std::optional<fs::path> interpreter_of(const fs::path& script) {
@@ -81,9 +81,9 @@ std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
 }
 
 /// For a process that gave no answer. Whatever it started goes with the worker.
-[[noreturn]] void blame(std::optional<int> status, const Process& process, milliseconds patience) {
+[[noreturn]] void blame(std::optional<int> status, const Process& process, milliseconds timeout) {
   retire_worker();
-  if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", patience.count() / 1000);
+  if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", timeout.count() / 1000);
   throw_for_death(describe_ending(*status), process.printed());
 }
 
@@ -122,7 +122,7 @@ void Driver::probe(const std::vector<Words>& command_lines) {
       [&] {
         const auto answer = attempt([&] {
           Process process({*python, "-c", kProbeScript, program_});
-          return process.ask(as_bytes(formats::compact_text(question)), Clock::now() + kProbePatience);
+          return process.ask(as_bytes(formats::compact_text(question)), Clock::now() + kProbeTimeout);
         });
         return answer && *answer ? std::string(as_text(**answer)) : std::string();
       },
@@ -144,23 +144,23 @@ Driver::Words Driver::call_for(const Settings& settings) const {
   return call;
 }
 
-Build Driver::compile(ByteView model, const Settings& settings, milliseconds patience) {
-  allow_more_time(patience);
+Build Driver::compile(ByteView model, const Settings& settings, milliseconds timeout) {
+  allow_more_time(timeout);
   // Before 5.0, the command may give a TFLite model to its old Python core.
   const bool is_probed = settings.core != kLegacyCore && !(formats::tflite::is_tflite(model) && release_.is_before(5));
   const Words call = is_probed ? call_for(settings) : Words();
-  if (!call.empty()) return ask_server(model, call, patience);
+  if (!call.empty()) return ask_server(model, call, timeout);
   return value_or_throw(in_scratch_folder(
-      [&](const formats::TemporaryFolder& folder) { return run_command(folder.path(), model, settings, patience); }));
+      [&](const formats::TemporaryFolder& folder) { return run_command(folder.path(), model, settings, timeout); }));
 }
 
-Build Driver::ask_server(ByteView model, const Words& call, milliseconds patience) {
+Build Driver::ask_server(ByteView model, const Words& call, milliseconds timeout) {
   if (!server_ || !server_->is_ours() || served_ >= kCallsPerServer) {
     server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_});
     served_ = 0;
   }
   ++served_;
-  const Deadline deadline = Clock::now() + patience;
+  const Deadline deadline = Clock::now() + timeout;
   std::optional<Bytes> answer = server_->ask(
       as_bytes(fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', call[0], call[1], call[2], as_text(model))), deadline);
   if (answer && answer->size() >= 9 && answer->front() == '+') {
@@ -168,17 +168,17 @@ Build Driver::ask_server(ByteView model, const Words& call, milliseconds patienc
   }
   if (answer && !answer->empty()) throw_for_exception(as_text(*answer).substr(1));
   const std::unique_ptr<Process> dead = std::move(server_);
-  blame(dead->wait(deadline), *dead, patience);
+  blame(dead->wait(deadline), *dead, timeout);
 }
 
-std::pair<int, std::string> Driver::run_main(const Words& arguments, milliseconds patience) {
-  const Deadline deadline = Clock::now() + patience;
+std::pair<int, std::string> Driver::run_main(const Words& arguments, milliseconds timeout) {
+  const Deadline deadline = Clock::now() + timeout;
   if (command_only_ || python_.empty()) {
     Words words = arguments;
     words.insert(words.begin(), program_);
     Process process(words);
     const std::optional<int> status = process.wait(deadline);
-    if (!status) blame(status, process, patience);
+    if (!status) blame(status, process, timeout);
     return {*status, process.printed()};
   }
   if (!forker_ || !forker_->is_ours()) {
@@ -193,18 +193,18 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
   }
   const std::unique_ptr<Process> dead = std::move(forker_);
   const std::optional<int> status = dead->wait(deadline);
-  if (!status || WIFSIGNALED(*status)) blame(status, *dead, patience);
+  if (!status || WIFSIGNALED(*status)) blame(status, *dead, timeout);
   throw_for_broken_installation(dead->printed());
 }
 
-Build Driver::run_command(const fs::path& folder, ByteView model, const Settings& settings, milliseconds patience) {
+Build Driver::run_command(const fs::path& folder, ByteView model, const Settings& settings, milliseconds timeout) {
   const fs::path result = folder / "test_vela.tflite";
   const fs::path network = folder / (formats::tflite::is_tflite(model) ? "test.tflite" : "test.tosa");
   formats::write_file(network, model);
   Words words = command_line(settings);
   words.insert(words.end(), {"--output-dir", folder, network});
 
-  const auto [status, printed] = run_main(words, patience);
+  const auto [status, printed] = run_main(words, timeout);
   // A shell script reports the signal that killed its program as 128 and the signal's number.
   if (WIFSIGNALED(status) || WEXITSTATUS(status) > 128) {
     retire_worker();

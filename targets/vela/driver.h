@@ -33,7 +33,7 @@ class Driver {
 
   /// From a .tosa or .tflite file to a compiled one.
   /// Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
-  Build compile(ByteView model, const Settings& settings, std::chrono::milliseconds patience);
+  Build compile(ByteView model, const Settings& settings, std::chrono::milliseconds timeout);
 
  private:
   using Words = std::vector<std::string>;
@@ -41,11 +41,11 @@ class Driver {
   void probe(const std::vector<Words>& command_lines);
   /// The accelerator, system and options for regor.compile, or nothing if they are not known.
   Words call_for(const Settings& settings) const;
-  Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds patience);
+  Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds timeout);
   Build run_command(const std::filesystem::path& folder, ByteView model, const Settings& settings,
-                    std::chrono::milliseconds patience);
+                    std::chrono::milliseconds timeout);
   /// Gives the status as waitpid() does, and what was printed.
-  std::pair<int, std::string> run_main(const Words& arguments, std::chrono::milliseconds patience);
+  std::pair<int, std::string> run_main(const Words& arguments, std::chrono::milliseconds timeout);
 
   std::filesystem::path program_;
   bool command_only_;

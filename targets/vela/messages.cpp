@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 namespace tosafuzz::targets::vela {
 namespace {

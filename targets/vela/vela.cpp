@@ -2,8 +2,8 @@
 
 #include "formats/tflite.h"
 #include "targets/compiled.h"
+#include "targets/external_tool.h"
 #include "targets/makers.h"
-#include "targets/peer.h"
 #include "targets/vela/driver.h"
 #include "targets/vela/messages.h"
 #include "targets/vela/support.h"
@@ -19,7 +19,7 @@ using std::chrono::milliseconds;
 struct Installation {
   vela::Driver driver;
   /// Its time-out is 0 unless one was given.
-  Peer peer;
+  ExternalTool tool;
 };
 
 /// The one on the PATH, and then the one that ./run installs into the build folder.
@@ -36,7 +36,7 @@ class VelaTarget final : public Target {
   VelaTarget(std::shared_ptr<Installation> installation, const vela::Settings& settings)
       : installation_(std::move(installation)), settings_(settings) {
     std::vector<std::string> pairs = pairs_of(settings_);
-    pairs.insert(pairs.end(), installation_->peer.pairs.begin(), installation_->peer.pairs.end());
+    pairs.insert(pairs.end(), installation_->tool.pairs.begin(), installation_->tool.pairs.end());
     name_ = target_string("vela", pairs);
     settings_.release = &release();
     lacks_ = lacking(settings_);
@@ -56,7 +56,9 @@ class VelaTarget final : public Target {
     return is_legacy ? networks : vela::support_on(npu()->product);
   }
 
-  TargetPtr settle(generators::Choices& choices) const override { return with(draw_settings(settings_, choices)); }
+  TargetPtr draw_options(generators::Choices& choices) const override {
+    return with(draw_settings(settings_, choices));
+  }
 
   Result<Execution> run(const Job& job) const override {
     return attempt([&] {
@@ -66,7 +68,7 @@ class VelaTarget final : public Target {
                             : job.file.empty() ? tosa::serialize(job.graph)
                                                : Bytes();
       const ByteView file = written.empty() ? job.file : written;
-      vela::Build build = installation_->driver.compile(file, settings_, patience(job, file));
+      vela::Build build = installation_->driver.compile(file, settings_, timeout_for(job, file));
       try {
         Execution execution = simulate(std::move(build.model), job);
         if (build.cycles) execution.costs["estimated_cycles"] = *build.cycles;
@@ -118,10 +120,10 @@ class VelaTarget final : public Target {
   /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry. It can be slow without
   /// hanging: it may cut a large tensor into thousands of stripes, or search long for a way to fit many into a small
   /// arena.
-  milliseconds patience(const Job& job, ByteView file) const {
-    const int64_t given = installation_->peer.timeout.count();
+  milliseconds timeout_for(const Job& job, ByteView file) const {
+    const int64_t given = installation_->tool.timeout.count();
     const int64_t seconds = given > 0 ? given : 20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000;
-    if (job.hurried) return std::chrono::seconds(std::max(seconds / 10, std::min<int64_t>(seconds, 2)));
+    if (job.short_timeout) return std::chrono::seconds(std::max(seconds / 10, std::min<int64_t>(seconds, 2)));
     int64_t largest = 0;
     for (const tosa::Value& value : job.graph.values) largest = std::max(largest, value.type.size());
     const int64_t more = std::min<int64_t>(largest / 1000 + 2 * std::ssize(job.graph.nodes), 180);
@@ -140,10 +142,10 @@ TargetPtr make_vela(TargetOptions& options) {
   vela::Settings settings = vela::take_settings(options);
   const std::optional<std::string> via = options.take("via");
   if (via && via != "command") fail(ErrorKind::kBadInput, "via can only be 'command', not '{}'", *via);
-  Peer peer = take_peer(options, places_of_vela(), "pip install ethos-u-vela", std::chrono::seconds(0));
+  ExternalTool tool = take_tool(options, places_of_vela(), "pip install ethos-u-vela", std::chrono::seconds(0));
   // A target string has it after the path and before the time-out.
-  if (via) peer.pairs.insert(peer.pairs.end() - (peer.timeout.count() > 0 ? 1 : 0), "via=" + *via);
-  const std::shared_ptr<Installation> installation(new Installation{{peer.program, settings, via.has_value()}, peer});
+  if (via) tool.pairs.insert(tool.pairs.end() - (tool.timeout.count() > 0 ? 1 : 0), "via=" + *via);
+  const std::shared_ptr<Installation> installation(new Installation{{tool.program, settings, via.has_value()}, tool});
   settings.release = &installation->driver.release();
   if (const std::string name = lacking(settings); !name.empty()) {
     fail(ErrorKind::kBadInput, "Vela {} has no {}", settings.release->version, name);

@@ -25,15 +25,17 @@ bool is_rounding_fault(const TestCase& test, const Outcome& outcome) {
 }
 
 /// As far as its name.
-Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probing) {
+Finding finding_of(const NetworkReducer& reducer, const ReductionRunner::Settings& probing) {
   Finding finding{.target = reducer.target()->name(), .outcome = reducer.outcome()};
   const TestCase test = reducer.test();
-  Prober prober({probing.limits, probing.isolated});
-  finding.npus = failing_npus(prober, *reducer.target(), test, finding.outcome);
+  ReductionRunner runner({probing.limits, probing.isolated});
+  finding.npus = failing_npus(runner, *reducer.target(), test, finding.outcome);
 
   const frontends::Network& network = reducer.network();
-  Key own{
-      {}, {}, reducer.traits(), is_rounding_fault(test, finding.outcome) ? "rounding" : ending_for(finding.outcome)};
+  Key own{{},
+          {},
+          reducer.properties(),
+          is_rounding_fault(test, finding.outcome) ? "rounding" : ending_for(finding.outcome)};
   for (const frontends::Layer& layer : network.layers) own.operators.push_back(word(name_of(layer)));
   finding.key = {family_for(finding, *reducer.target()) + "-tflite", own.operators, {}, own.ending};
   std::vector<std::string>& kinds = finding.key.operators;
@@ -42,7 +44,7 @@ Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probin
   if (kinds.size() > 2) kinds.erase(std::ranges::unique(kinds).begin(), kinds.end());
 
   if (!network.inputs.empty()) {
-    own.traits.insert(own.traits.begin(), name_of(network.tensors[network.inputs.front()].type));
+    own.properties.insert(own.properties.begin(), name_of(network.tensors[network.inputs.front()].type));
   }
   finding.variant = name_for(own);
   return finding;
@@ -51,33 +53,33 @@ Finding finding_of(const NetworkReducer& reducer, const Prober::Settings& probin
 }  // namespace
 
 Recognition recognise_network(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
-                              const Prober::Settings& probing) {
-  Prober prober(probing);
-  const Outcome first = prober.run(*target, test, Depth::kLocation);
+                              const ReductionRunner::Settings& probing) {
+  ReductionRunner runner(probing);
+  const Outcome first = runner.run(*target, test, Depth::kLocation);
   if (!first.failed() || first.kind == Kind::kTimeout) return {.target = target, .test = test};
-  NetworkReducer reducer(prober, target, test, first);
+  NetworkReducer reducer(runner, target, test, first);
   reducer.reduce();
   Recognition result{.seen = finding_of(reducer, probing), .target = reducer.target(), .test = reducer.test()};
   const auto found = std::ranges::find_if(findings, [&](const Finding& other) {
     return other.key == result.seen.key || covers(other.key, result.seen.key);
   });
-  if (found != findings.end() && !prober.spent()) result.finding = found - findings.begin();
+  if (found != findings.end() && !runner.spent()) result.finding = found - findings.begin();
   return result;
 }
 
 std::optional<Investigation> reduce_network(const targets::TargetPtr& target, const TestCase& test,
-                                            const Outcome& confirmed, const Inquiry& inquiry) {
-  Prober prober(inquiry.probing);
-  NetworkReducer reducer(prober, target, test, confirmed);
+                                            const Outcome& confirmed, const TriageOptions& options) {
+  ReductionRunner runner(options.probing);
+  NetworkReducer reducer(runner, target, test, confirmed);
   reducer.reduce();
-  if (inquiry.synthetic && !reducer.synthesise()) needs_original_data();
-  Finding finding = finding_of(reducer, inquiry.probing);
-  finding.reduced = !prober.spent();
-  if (!inquiry.wanted(finding)) return Investigation{std::move(finding)};
+  if (options.synthetic && !reducer.synthesise()) needs_original_data();
+  Finding finding = finding_of(reducer, options.probing);
+  finding.reduced = !runner.spent();
+  if (!options.wanted(finding)) return Investigation{std::move(finding)};
 
   finding.name = name_for(finding.key);
   reducer.shrink();
-  return confirm_reduced(std::move(finding), *reducer.target(), reducer.test(), confirmed, inquiry);
+  return confirm_reduced(std::move(finding), *reducer.target(), reducer.test(), confirmed, options);
 }
 
 }  // namespace tosafuzz::triage

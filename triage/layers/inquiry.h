@@ -8,10 +8,10 @@
 namespace tosafuzz::triage {
 
 Recognition recognise_network(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
-                              const Prober::Settings& probing);
+                              const ReductionRunner::Settings& probing);
 
 /// Gives nothing if the failure is too fickle to reduce.
 std::optional<Investigation> reduce_network(const targets::TargetPtr& target, const TestCase& test,
-                                            const Outcome& confirmed, const Inquiry& inquiry);
+                                            const Outcome& confirmed, const TriageOptions& options);
 
 }  // namespace tosafuzz::triage

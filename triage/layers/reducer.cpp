@@ -16,12 +16,12 @@ using frontends::TensorId;
 using frontends::TensorInfo;
 
 /// Findings hold these names.
-struct LayerTrait {
+struct LayerProperty {
   std::string_view name;
   void (*remove)(Options&);
 };
 
-constexpr auto kLayerTraits = std::to_array<LayerTrait>({
+constexpr auto kLayerProperties = std::to_array<LayerProperty>({
     {"activation", [](Options& o) { o.activation = frontends::Activation::kNone; }},
     {"dilated", [](Options& o) { o.dilation_y = o.dilation_x = 1; }},
     {"strided", [](Options& o) { o.stride_y = o.stride_x = 1; }},
@@ -31,9 +31,9 @@ constexpr auto kLayerTraits = std::to_array<LayerTrait>({
     {"keep-dims", [](Options& o) { o.keeps_dimensions = false; }},
 });
 
-bool holds(const LayerTrait& trait, const frontends::Layer& layer) {
+bool holds(const LayerProperty& property, const frontends::Layer& layer) {
   Options plain = layer.options;
-  trait.remove(plain);
+  property.remove(plain);
   return plain != layer.options;
 }
 
@@ -87,8 +87,9 @@ bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
   return true;
 }
 
-NetworkReducer::NetworkReducer(Prober& prober, targets::TargetPtr target, const TestCase& test, Outcome outcome)
-    : prober_(prober),
+NetworkReducer::NetworkReducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test,
+                               Outcome outcome)
+    : runner_(runner),
       target_(std::move(target)),
       rounding_(test.rounding),
       network_(lower(frontends::read_tflite(test.file), rounding_).network),
@@ -97,10 +98,10 @@ NetworkReducer::NetworkReducer(Prober& prober, targets::TargetPtr target, const 
 
 bool NetworkReducer::adopt(const Network& network, const std::vector<tosa::Tensor>& inputs,
                            const targets::TargetPtr& target) {
-  if (prober_.spent()) return false;
+  if (runner_.spent()) return false;
   Result<TestCase> trial = attempt([&] { return case_of(network, inputs, rounding_); });
   if (!trial) return false;
-  Outcome outcome = prober_.run(*target, *trial);
+  Outcome outcome = runner_.run(*target, *trial);
   if (!fails_alike(outcome, outcome_)) return false;
   if (must_be_off_by_one_ && *must_be_off_by_one_ != is_off_by_one(*trial, outcome)) return false;
   network_ = frontends::read_tflite(trial->file);
@@ -112,7 +113,7 @@ bool NetworkReducer::adopt(const Network& network, const std::vector<tosa::Tenso
 }
 
 bool NetworkReducer::keep_only(const std::vector<size_t>& layers) {
-  if (layers.empty() || prober_.spent()) return false;
+  if (layers.empty() || runner_.spent()) return false;
   if (values_.empty()) values_ = generators::evaluate_layers(network_, inputs_, rounding_);
   const auto [part, origins] = part_of(network_, layers);
   std::vector<tosa::Tensor> inputs;
@@ -149,11 +150,11 @@ void NetworkReducer::reduce() {
   // Every step that keeps a time-out has to wait for it.
   if (outcome_.kind == Kind::kTimeout) return;
   for (size_t index = 0; index < network_.layers.size(); ++index) {
-    for (const LayerTrait& trait : kLayerTraits) {
+    for (const LayerProperty& property : kLayerProperties) {
       const frontends::Layer& layer = network_.layers[index];
-      if (!holds(trait, layer) || (has_fixed_result(layer) && trait.name != "activation")) continue;
+      if (!holds(property, layer) || (has_fixed_result(layer) && property.name != "activation")) continue;
       Network plainer = network_;
-      trait.remove(plainer.layers[index].options);
+      property.remove(plainer.layers[index].options);
       adopt(plainer, inputs_, target_);
     }
   }
@@ -216,11 +217,11 @@ bool NetworkReducer::synthesise() {
   return false;
 }
 
-std::vector<std::string> NetworkReducer::traits() const {
+std::vector<std::string> NetworkReducer::properties() const {
   std::vector<std::string> names;
-  for (const LayerTrait& trait : kLayerTraits) {
-    if (std::ranges::any_of(network_.layers, [&](const frontends::Layer& layer) { return holds(trait, layer); })) {
-      names.emplace_back(trait.name);
+  for (const LayerProperty& property : kLayerProperties) {
+    if (std::ranges::any_of(network_.layers, [&](const frontends::Layer& layer) { return holds(property, layer); })) {
+      names.emplace_back(property.name);
     }
   }
   return names;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "triage/prober.h"
+#include "triage/reduce/runner.h"
 
 namespace tosafuzz::triage {
 
@@ -10,7 +10,7 @@ bool is_off_by_one(const TestCase& test, const Outcome& outcome);
 /// Makes a failing network smaller and plainer, for as long as it fails alike.
 class NetworkReducer {
  public:
-  NetworkReducer(Prober& prober, targets::TargetPtr target, const TestCase& test, Outcome outcome);
+  NetworkReducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test, Outcome outcome);
 
   /// Takes layers away, and then what is special about those that are left.
   void reduce();
@@ -24,7 +24,7 @@ class NetworkReducer {
   const Outcome& outcome() const { return outcome_; }
   TestCase test() const { return case_of(network_, inputs_, rounding_); }
   /// What is special about the layers as they are now, such as "strided".
-  std::vector<std::string> traits() const;
+  std::vector<std::string> properties() const;
 
  private:
   bool adopt(const frontends::Network& network, const std::vector<tosa::Tensor>& inputs,
@@ -33,7 +33,7 @@ class NetworkReducer {
   void remove_layers();
   bool crop_inputs(size_t from_last, int64_t size, int64_t kept);
 
-  Prober& prober_;
+  ReductionRunner& runner_;
   targets::TargetPtr target_;
   frontends::Rounding rounding_;
   frontends::Network network_;

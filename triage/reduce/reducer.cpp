@@ -6,7 +6,7 @@
 #include "tosa/floats.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/refit.h"
-#include "triage/reduce/stand_ins.h"
+#include "triage/reduce/replacements.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -38,21 +38,21 @@ bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
   // That a wrong result hinges on a rule shows only once any other fault is gone.
   const bool gains_rule = old.kind == Kind::kWrongResult && old.rule.empty();
   const auto is_old = [&](const std::string& rule) {
-    return rule == outcome.rule || std::ranges::count(old.doubts, rule) > 0;
+    return rule == outcome.rule || std::ranges::count(old.assumptions, rule) > 0;
   };
   return outcome.kind == old.kind && (outcome.rule == old.rule || gains_rule) &&
-         std::ranges::all_of(outcome.doubts, is_old) &&
+         std::ranges::all_of(outcome.assumptions, is_old) &&
          (old.kind != Kind::kInternalError || skeleton(outcome.detail) == skeleton(old.detail));
 }
 
 /// Those of the whole graph, less the types: which of them an operator has follows from its neighbours.
-Traits notable_traits(const Graph& graph) {
-  Traits traits;
-  for (const Node& node : graph.nodes) traits |= traits_of(graph, node);
+Properties notable_properties(const Graph& graph) {
+  Properties properties;
+  for (const Node& node : graph.nodes) properties |= properties_of(graph, node);
   for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"}) {
-    traits.reset(trait_named(name));
+    properties.reset(property_named(name));
   }
-  return traits;
+  return properties;
 }
 
 int64_t sharing_count(const Graph& graph) {
@@ -66,13 +66,13 @@ int64_t sharing_count(const Graph& graph) {
   return count;
 }
 
-bool gains_traits(const Graph& before, const Graph& after) {
-  return (notable_traits(after) & ~notable_traits(before)).any();
+bool gains_properties(const Graph& before, const Graph& after) {
+  return (notable_properties(after) & ~notable_properties(before)).any();
 }
 
-size_t trait_count(const Graph& graph) {
+size_t property_count(const Graph& graph) {
   size_t count = 0;
-  for (const Node& node : graph.nodes) count += traits_of(graph, node).count();
+  for (const Node& node : graph.nodes) count += properties_of(graph, node).count();
   return count;
 }
 
@@ -83,8 +83,8 @@ int64_t element_total(const Graph& graph) {
 }
 
 /// Going by sizes and not by the clock, so that results repeat.
-bool is_slow_to_try(const Specimen& specimen) {
-  return element_total(specimen.draft.graph) > 40000 || specimen.outcome.compiled.size() > 16000;
+bool is_slow_to_try(const Candidate& candidate) {
+  return element_total(candidate.draft.graph) > 40000 || candidate.outcome.compiled.size() > 16000;
 }
 
 int64_t smallest_result(const Graph& graph) {
@@ -126,7 +126,7 @@ bool Reducer::is_same_failure(const Outcome& outcome) const {
 
 Reducer::Verdict Reducer::test(Draft draft, bool adopt) {
   if (draft.graph.outputs.empty() || (draft.graph.nodes.empty() && !graph().nodes.empty())) return Verdict::kNoEvidence;
-  Outcome outcome = prober_.run(*best_.target, draft, Depth::kLocation);
+  Outcome outcome = runner_.run(*best_.target, draft, Depth::kLocation);
   if (outcome.kind == Kind::kSkipped) return Verdict::kNoEvidence;
   if (!is_same_failure(outcome)) return outcome.kind == Kind::kTimeout ? Verdict::kNoEvidence : Verdict::kLost;
   if (!adopt) return Verdict::kKept;
@@ -135,7 +135,7 @@ Reducer::Verdict Reducer::test(Draft draft, bool adopt) {
 }
 
 std::optional<Draft> Reducer::edited(size_t index, const std::function<void(Edit&)>& change) const {
-  if (prober_.spent()) return std::nullopt;
+  if (runner_.spent()) return std::nullopt;
   Draft draft = best_.draft;
   const Result<void> valid = attempt([&] {
     Edit edit{draft, index};
@@ -161,7 +161,7 @@ Reducer::Verdict Reducer::test_with_new_data(const Draft& draft, bool adopt) {
 
 bool Reducer::try_edit(size_t index, const std::function<void(Edit&)>& change, const Progress& progress) {
   const std::optional<Draft> draft = edited(index, change);
-  return draft && progress(draft->graph) && !gains_traits(graph(), draft->graph) &&
+  return draft && progress(draft->graph) && !gains_properties(graph(), draft->graph) &&
          test_with_new_data(*draft) == Verdict::kAccepted;
 }
 
@@ -272,7 +272,7 @@ bool Reducer::cut_operands() {
 
 bool Reducer::simplify_options() {
   for (const targets::TargetPtr& target : best_.target->simpler()) {
-    Outcome outcome = prober_.run(*target, best_.draft, Depth::kLocation);
+    Outcome outcome = runner_.run(*target, best_.draft, Depth::kLocation);
     if (!is_same_failure(outcome)) continue;
     best_.target = target;
     best_.outcome = std::move(outcome);
@@ -281,23 +281,24 @@ bool Reducer::simplify_options() {
   return false;
 }
 
-/// A trait is needed if the target took the graph without it, and the failure was gone. Where there is no such graph,
-/// nothing is known, and the trait stays out of the name.
-bool Reducer::remove_traits() {
+/// A property is needed if the target took the graph without it, and the failure was gone. Where there is no such
+/// graph, nothing is known, and the property stays out of the name.
+bool Reducer::remove_properties() {
   needed_.clear();
   bool progress = false;
-  for (size_t t = 0; t < all_traits().size(); ++t) {
-    const Trait& trait = all_traits()[t];
+  for (size_t t = 0; t < all_properties().size(); ++t) {
+    const Property& property = all_properties()[t];
     for (size_t i = 0; i < graph().nodes.size(); ++i) {
-      if (!is_simple(graph(), graph().nodes[i]) || !trait.holds(graph(), graph().nodes[i])) continue;
-      const std::optional<Draft> draft = edited(i, trait.remove);
+      if (!is_simple(graph(), graph().nodes[i]) || !property.holds(graph(), graph().nodes[i])) continue;
+      const std::optional<Draft> draft = edited(i, property.remove);
       if (!draft ||
-          (draft->graph.nodes.size() == graph().nodes.size() && trait.holds(draft->graph, draft->graph.nodes[i]))) {
+          (draft->graph.nodes.size() == graph().nodes.size() && property.holds(draft->graph, draft->graph.nodes[i]))) {
         continue;
       }
-      const bool plainer = trait_count(draft->graph) < trait_count(graph()) && !gains_traits(graph(), draft->graph);
+      const bool plainer =
+          property_count(draft->graph) < property_count(graph()) && !gains_properties(graph(), draft->graph);
       const Verdict verdict = test_with_new_data(*draft, plainer);
-      // An edit that also parts two operators from their shared operand shows nothing about the trait.
+      // An edit that also parts two operators from their shared operand shows nothing about the property.
       if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph())) {
         needed_[graph().values[graph().nodes[i].output()].name].set(t);
       }
@@ -314,14 +315,14 @@ void Reducer::reduce() {
   while (is_slow_to_try(best_) && shrink_shapes()) continue;
   do {
     while (remove_nodes() || drop_outputs() || simplify_options() || bypass_nodes() || cut_operands()) continue;
-  } while (remove_traits());
+  } while (remove_properties());
 }
 
 void Reducer::substitute() {
   const auto replace_one = [&] {
     for (size_t i = 0; i < graph().nodes.size(); ++i) {
       if (!is_simple(graph(), graph().nodes[i])) continue;
-      for (const auto& change : stand_ins(graph().nodes[i])) {
+      for (const auto& change : replacements(graph().nodes[i])) {
         if (try_edit(i, change, any_progress)) return true;
       }
     }
@@ -408,10 +409,10 @@ bool Reducer::synthesise() {
 }
 
 Trigger Reducer::trigger() const {
-  std::vector<Traits> needed;
+  std::vector<Properties> needed;
   for (const Node& node : graph().nodes) {
     const auto found = needed_.find(std::string(result_name(graph(), node)));
-    needed.push_back(found != needed_.end() ? found->second & traits_of(graph(), node) : Traits());
+    needed.push_back(found != needed_.end() ? found->second & properties_of(graph(), node) : Properties());
   }
   return trigger_of(graph(), needed);
 }

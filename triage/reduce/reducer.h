@@ -2,31 +2,31 @@
 
 #include <map>
 
-#include "triage/prober.h"
+#include "triage/reduce/runner.h"
 #include "triage/trigger.h"
 
 namespace tosafuzz::triage {
 
 /// Makes a failing case smaller and plainer. Every step gives a valid case that fails in the same way: the same kind,
-/// rule and complaint, no new doubt, no new trait, and for a wrong result one of the same operators at fault.
+/// rule and complaint, no new doubt, no new property, and for a wrong result one of the same operators at fault.
 class Reducer {
  public:
   /// The outcome must have its location.
-  Reducer(Prober& prober, Specimen specimen) : prober_(prober), best_(std::move(specimen)) {}
+  Reducer(ReductionRunner& runner, Candidate candidate) : runner_(runner), best_(std::move(candidate)) {}
 
-  /// Takes away operators, options and traits.
+  /// Takes away operators, options and properties.
   void reduce();
   /// Then puts plainer operators in the place of those that are left.
   void substitute();
   /// Then makes the tensors small and the numbers simple. That leaves the trigger as it is.
   void shrink();
   /// From now on a step need only keep the symptom. What is left then is no longer the failure that was seen, but the
-  /// core that it shares with the other failures of its cause.
+  /// minimal that it shares with the other failures of its cause.
   void loosen() { loose_ = true; }
   /// Replaces all data. Returns false if the failure does not survive that.
   bool synthesise();
 
-  const Specimen& best() const { return best_; }
+  const Candidate& best() const { return best_; }
   Trigger trigger() const;
 
  private:
@@ -47,16 +47,16 @@ class Reducer {
   bool bypass_nodes();
   bool cut_operands();
   bool simplify_options();
-  bool remove_traits();
+  bool remove_properties();
   bool shrink_shapes();
   void simplify_data();
 
   const tosa::Graph& graph() const { return best_.draft.graph; }
 
-  Prober& prober_;
-  Specimen best_;
+  ReductionRunner& runner_;
+  Candidate best_;
   bool loose_ = false;
-  std::map<std::string, Traits> needed_;  // By the name of a node's result.
+  std::map<std::string, Properties> needed_;  // By the name of a node's result.
 };
 
 }  // namespace tosafuzz::triage

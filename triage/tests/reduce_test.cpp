@@ -6,7 +6,7 @@
 #include "triage/recognition.h"
 #include "triage/reduce/data.h"
 #include "triage/reduce/refit.h"
-#include "triage/reduce/stand_ins.h"
+#include "triage/reduce/replacements.h"
 #include "triage/tests/faulty.h"
 
 namespace tosafuzz::test {
@@ -49,12 +49,13 @@ constexpr std::string_view kNetwork = R"(input %image: i8[2,9,9,6] input %other:
     %side: i32[2,4,4,8] = ABS(%other)
     output(%side, %flat))";
 
-TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
+TEST(Edits, GiveValidCasesAndCanRemoveEveryProperty) {
   std::map<std::string_view, int> removed;
   std::map<Op, int> replaced;
   const generators::Support everything = generators::support_for(tosa::part::kProfiles | tosa::part::kExtensions);
-  const auto is_left = [&](const triage::Trait& trait) { return removed[trait.name] == 0; };
-  for (uint64_t seed = 0; seed < 450 || (seed < 3000 && std::ranges::any_of(triage::all_traits(), is_left)); ++seed) {
+  const auto is_left = [&](const triage::Property& property) { return removed[property.name] == 0; };
+  for (uint64_t seed = 0; seed < 450 || (seed < 3000 && std::ranges::any_of(triage::all_properties(), is_left));
+       ++seed) {
     generators::SeededChoices choices(seed);
     const generators::GeneratedCase made =
         generate(choices, seed % 3 == 0 ? everything : generators::Support(),
@@ -74,17 +75,18 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryTrait) {
     ASSERT_TRUE(same_graph(untouched.graph, original.graph)) << print_graph(original.graph, 4);
     for (size_t i = 0; i < made.graph.nodes.size(); ++i) {
       if (!is_simple(made.graph, made.graph.nodes[i])) continue;
-      for (const triage::Trait& trait : triage::all_traits()) {
-        if (!trait.holds(made.graph, made.graph.nodes[i])) continue;
-        const std::optional<Graph> graph = apply(i, trait.remove);
-        removed[trait.name] += graph && i < graph->nodes.size() && !trait.holds(*graph, graph->nodes[i]) ? 1 : 0;
+      for (const triage::Property& property : triage::all_properties()) {
+        if (!property.holds(made.graph, made.graph.nodes[i])) continue;
+        const std::optional<Graph> graph = apply(i, property.remove);
+        removed[property.name] += graph && i < graph->nodes.size() && !property.holds(*graph, graph->nodes[i]) ? 1 : 0;
       }
-      for (const auto& change : triage::stand_ins(made.graph.nodes[i])) {
+      for (const auto& change : triage::replacements(made.graph.nodes[i])) {
         replaced[made.graph.nodes[i].op] += apply(i, change) ? 1 : 0;
       }
     }
   }
-  for (const triage::Trait& trait : triage::all_traits()) EXPECT_GT(removed[trait.name], 0) << trait.name;
+  for (const triage::Property& property : triage::all_properties())
+    EXPECT_GT(removed[property.name], 0) << property.name;
   for (const auto& [op, count] : replaced) EXPECT_GT(count, 0) << name_of(op);
 }
 
@@ -187,8 +189,8 @@ TEST(Reduce, SyntheticCasesHoldNothingOfTheOriginal) {
 
 TEST(Reduce, AnUnfinishedReductionSaysSoAndGivesNoTrigger) {
   int trials = 0;
-  const triage::Inquiry inquiry{.probing = {.out_of_time = [&] { return ++trials > 2; }}};
-  const Investigation result = triage::investigate(with_pass<round_only_once>(), case_from(kNetwork), inquiry);
+  const triage::TriageOptions options{.probing = {.out_of_time = [&] { return ++trials > 2; }}};
+  const Investigation result = triage::investigate(with_pass<round_only_once>(), case_from(kNetwork), options);
   EXPECT_EQ(result.finding.outcome.kind, Kind::kWrongResult);
   EXPECT_FALSE(result.finding.reduced);
   EXPECT_THAT(result.finding.triggers, IsEmpty());

@@ -5,7 +5,7 @@
 #include "tosa/text.h"
 #include "triage/compare.h"
 #include "triage/judge.h"
-#include "triage/prober.h"
+#include "triage/reduce/runner.h"
 
 namespace tosafuzz::test {
 namespace {
@@ -74,9 +74,9 @@ TEST(Judge, ADroppedInputIsLostOnlyIfItMatters) {
 TEST(Judge, AWrongResultRestsOnTheSourceRulesOfItsRun) {
   Execution execution{{int32(5)}};
   execution.evidence.relied.add(Rule::kU55Elementwise);
-  EXPECT_THAT(judge(execution).doubts, IsEmpty());
+  EXPECT_THAT(judge(execution).assumptions, IsEmpty());
   execution.evidence.relied.add(Rule::kU55OperandDoubleRounding);
-  EXPECT_THAT(judge(execution).doubts, ElementsAre("u55-operand-double-rounding"));
+  EXPECT_THAT(judge(execution).assumptions, ElementsAre("u55-operand-double-rounding"));
 }
 
 /// A run with two wrong outputs. Each condition's alternative gives the outputs beside it, and two at once give `both`.
@@ -101,20 +101,20 @@ TEST(Judge, AWrongResultIsCertainOnlyIfNoUnwitnessedConditionDecidesIt) {
   const std::string first = "U55 ABS wide>wide, zero point: input";
   const std::string second = "U55 ABS wide>wide, scale: global";
   const triage::Outcome explained = judge_with_alternatives({{first, {4, 4}}}, {});
-  EXPECT_THAT(explained.doubts, ElementsAre(first));
+  EXPECT_THAT(explained.assumptions, ElementsAre(first));
   EXPECT_EQ(explained.rule, "doubtful-zero-point");
   // The hardware may do neither of the two things that were tried.
-  EXPECT_THAT(judge_with_alternatives({{first, {6, 6}}}, {}).doubts, ElementsAre(first));
-  EXPECT_THAT(judge_with_alternatives({{first, {4, 5}}}, {}).doubts, IsEmpty());
-  EXPECT_THAT(judge_with_alternatives({{first, {4, 5}}, {second, {5, 4}}}, {}).doubts, ElementsAre(second, first));
-  EXPECT_THAT(judge_with_alternatives({{first, {5, 5}}, {second, {5, 5}}}, {}, {4, 4}).doubts,
+  EXPECT_THAT(judge_with_alternatives({{first, {6, 6}}}, {}).assumptions, ElementsAre(first));
+  EXPECT_THAT(judge_with_alternatives({{first, {4, 5}}}, {}).assumptions, IsEmpty());
+  EXPECT_THAT(judge_with_alternatives({{first, {4, 5}}, {second, {5, 4}}}, {}).assumptions, ElementsAre(second, first));
+  EXPECT_THAT(judge_with_alternatives({{first, {5, 5}}, {second, {5, 5}}}, {}, {4, 4}).assumptions,
               ElementsAre(second, first));
 }
 
 TEST(Judge, AConditionIsSettledUnlessReleasesContradictEachOther) {
   const std::string name = "U55 ABS wide>wide, scale: global";
   const auto is_certain = [&](const triage::Testimony& testimony) {
-    return judge_with_alternatives({{name, {4, 4}}}, {{name, testimony}}).doubts.empty();
+    return judge_with_alternatives({{name, {4, 4}}}, {{name, testimony}}).assumptions.empty();
   };
   EXPECT_TRUE(is_certain({{"Vela 3.12.0"}, {}}));
   EXPECT_FALSE(is_certain({{}, {"Vela 5.2.0"}}));
@@ -123,13 +123,13 @@ TEST(Judge, AConditionIsSettledUnlessReleasesContradictEachOther) {
   EXPECT_TRUE(is_certain({{"FVP"}, {"Vela 5.2.0"}}));
 }
 
-/// It needs more time than a hurried trial has.
+/// It needs more time than a short_timeout trial has.
 class SlowTarget final : public targets::Target {
  public:
   std::string name() const override { return "slow"; }
   const generators::Support& support() const override { return support_; }
   Result<Execution> run(const targets::Job& job) const override {
-    if (job.hurried) return std::unexpected(Error({ErrorKind::kTimeout, "slow"}, "no result"));
+    if (job.short_timeout) return std::unexpected(Error({ErrorKind::kTimeout, "slow"}, "no result"));
     return Execution{{int32(5)}};
   }
 
@@ -137,10 +137,10 @@ class SlowTarget final : public targets::Target {
   generators::Support support_;
 };
 
-TEST(Prober, ATrialThatIsOnlySlowIsNotTakenForOneThatHangs) {
-  triage::Prober prober({});
+TEST(ReductionRunner, ATrialThatIsOnlySlowIsNotTakenForOneThatHangs) {
+  triage::ReductionRunner runner({});
   for (int trial = 0; trial < 100; ++trial) {
-    ASSERT_EQ(prober.run(SlowTarget(), abs_of_minus_four()).kind, Kind::kWrongResult);
+    ASSERT_EQ(runner.run(SlowTarget(), abs_of_minus_four()).kind, Kind::kWrongResult);
   }
 }
 
@@ -149,7 +149,7 @@ TEST(Judge, ACertainFaultComesBeforeAProbableOneAndAnyBeforeASkip) {
   EXPECT_EQ(judge(execution).kind, Kind::kSkipped);
   execution.evidence.add({Rule::kU85Block, "first", {0}});
   EXPECT_EQ(judge(execution).kind, Kind::kBadStream);
-  EXPECT_THAT(judge(execution).doubts, ElementsAre("u85-block"));
+  EXPECT_THAT(judge(execution).assumptions, ElementsAre("u85-block"));
   execution.evidence.add({Rule::kUnwrittenRead, "second", {4}});
   const triage::Outcome outcome = confirm([&](Path) { return execution; });
   EXPECT_EQ(std::tuple(outcome.kind, outcome.detail, outcome.violations.size()),

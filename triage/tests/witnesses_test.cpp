@@ -44,10 +44,10 @@ class OldRule : public WithData {
     test.witnesses = &witnesses;
     const triage::Outcome outcome = judge(WithOldRule(target, condition), test, kernels::Path::kVector);
     EXPECT_EQ(outcome.kind, triage::Kind::kWrongResult);
-    EXPECT_THAT(outcome.doubts, ElementsAre(condition));
+    EXPECT_THAT(outcome.assumptions, ElementsAre(condition));
 
     witnesses[condition] = {{"a witness"}, {}};
-    EXPECT_THAT(judge(WithOldRule(target, condition), test, kernels::Path::kVector).doubts, IsEmpty());
+    EXPECT_THAT(judge(WithOldRule(target, condition), test, kernels::Path::kVector).assumptions, IsEmpty());
   }
 };
 
@@ -70,7 +70,7 @@ TEST_F(OldRule, AnAverageThatIsScaledOnTheU85GivesOnlyAProbableFinding) {
 TEST(Witnesses, TheFvpSettlesTheAverageAndReleasesContestTheMul) {
   EXPECT_THAT(triage::testimony_on(kAverageScale).in_favour, ::testing::Contains(triage::kFvpWitness));
   EXPECT_TRUE(triage::testimony_on(kMulOverflow).is_contested());
-  EXPECT_THAT(triage::describe(triage::Doubts{kMulOverflow}), HasSubstr("releases contradict each other"));
+  EXPECT_THAT(triage::describe(triage::Assumptions{kMulOverflow}), HasSubstr("releases contradict each other"));
 }
 
 }  // namespace

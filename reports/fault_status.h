@@ -8,7 +8,7 @@
 namespace tosafuzz::reports {
 
 /// Runs are named by their place in the list.
-struct Standing {
+struct FaultStatus {
   enum class Label : uint8_t {
     kNew,    // The latest run of its program was the first to find it, or the first to fail on it since it was fixed.
     kKnown,  // Neither of the others. A run that merely does not meet a fault proves nothing.
@@ -34,12 +34,12 @@ struct Movement {
   int64_t fixed = 0;
 };
 
-struct Standings {
-  std::map<std::string, Standing> faults;
+struct FaultStatuses {
+  std::map<std::string, FaultStatus> faults;
   std::vector<Movement> runs;
 };
 
 /// The oldest run comes first. A fault that is not in `program_of` counts as of every program.
-Standings standings_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of);
+FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of);
 
 }  // namespace tosafuzz::reports

@@ -11,20 +11,20 @@
 namespace tosafuzz::targets {
 
 /// An installed program, and how a target string chose it.
-struct Peer {
+struct ExternalTool {
   std::filesystem::path program;
   std::string version;
   std::chrono::seconds timeout;
   /// "path=..." and "timeout=...", where they were given.
   std::vector<std::string> pairs;
 
-  std::chrono::seconds patience(bool hurried) const;
+  std::chrono::seconds timeout_for(bool short_timeout) const;
 };
 
 /// Takes the keys `path` and `timeout`. Without a path it is the first of `names` on the PATH; if there is none, the
 /// error says to install it with `installer`. Throws kBadInput.
-Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
-               std::chrono::seconds timeout = std::chrono::seconds(60));
+ExternalTool take_tool(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
+                       std::chrono::seconds timeout = std::chrono::seconds(60));
 
 /// NAME:key=value,...
 std::string target_string(std::string_view name, const std::vector<std::string>& pairs);
@@ -36,9 +36,9 @@ struct WheelProgram {
   std::string_view file;          // Below site-packages.
 };
 
-/// What pip puts on the PATH is a script, which takes many times as long to start as the program behind it. If the peer
+/// What pip puts on the PATH is a script, which takes many times as long to start as the program behind it. If the tool
 /// is that script or that program, this makes it the program and sets its version. Any other wrapper stays.
-void skip_pip_script(Peer& peer, const WheelProgram& wheel);
+void skip_pip_script(ExternalTool& tool, const WheelProgram& wheel);
 
 /// A program that exited by itself.
 struct Exit {
@@ -46,9 +46,9 @@ struct Exit {
   std::string printed;
 };
 
-struct Errand {
+struct RunOptions {
   std::string_view who;  // For messages, and the stage of a failure.
-  std::chrono::seconds patience;
+  std::chrono::seconds timeout;
   /// Also for the program's own temporary files.
   const formats::TemporaryFolder& folder;
   /// The line of the program's output that says what went wrong.
@@ -56,12 +56,12 @@ struct Errand {
 };
 
 /// Throws kTimeout or kCrash, or kUnsupported if it cannot start.
-Exit run_to_exit(const std::vector<std::string>& words, const Errand& errand,
+Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
                  std::map<std::string, std::string> environment = {});
 /// The same for a program that is running.
-Exit wait_for_exit(Process& process, Deadline deadline, const Errand& errand);
+Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run);
 /// The same for a status as waitpid() gives it.
-Exit checked_exit(int status, std::string printed, const Errand& errand);
+Exit checked_exit(int status, std::string printed, const RunOptions& run);
 
 /// Calls `body` with a new folder. A full disk must accuse no one, so an error of our own files, or any error that
 /// leaves the disk full, is reported with report_machine_trouble() and becomes a skip.

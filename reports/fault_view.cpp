@@ -1,4 +1,4 @@
-#include "reports/portrait.h"
+#include "reports/fault_view.h"
 
 #include "formats/file.h"
 #include "formats/json.h"
@@ -61,15 +61,15 @@ triage::Location marks_of(const Json& finding) {
   return location;
 }
 
-void draw_case(Json& portrait, const fs::path& folder, std::span<const Bytes> given) {
+void draw_case(Json& view, const fs::path& folder, std::span<const Bytes> given) {
   const Json finding = load_json(folder / triage::kFindingFile);
-  portrait["facts"] = facts_of(finding);
+  view["facts"] = facts_of(finding);
   if (bytes_to_draw(folder) == 0) {
     fail(ErrorKind::kBadInput, "the case's files take more than {} MiB, and are not drawn", kMostCaseBytes >> 20);
   }
   const tosa::Case stored = tosa::load_case(folder);
-  portrait["graph"] = graph_picture(stored.graph, marks_of(finding));
-  Json& drawn = portrait["outputs"];
+  view["graph"] = graph_picture(stored.graph, marks_of(finding));
+  Json& drawn = view["outputs"];
   for (size_t i = 0; i < stored.expected.size() && drawn.size() < kMostOutputsDrawn; ++i) {
     const std::optional<tosa::Tensor>& expected = stored.expected[i];
     if (!expected) continue;
@@ -117,18 +117,18 @@ int64_t bytes_to_draw(const fs::path& folder) {
   return total;
 }
 
-Json portrait_of(const fs::path& folder, std::span<const Bytes> outputs) {
-  Json portrait{{"facts", Json::object()}, {"outputs", Json::array()}};
-  const Result<void> drawn = attempt([&] { reading("finding", [&] { draw_case(portrait, folder, outputs); }); });
-  if (!drawn) portrait["problem"] = abridged(drawn.error().message(), kLongestFact);
-  return portrait;
+Json fault_view_of(const fs::path& folder, std::span<const Bytes> outputs) {
+  Json view{{"facts", Json::object()}, {"outputs", Json::array()}};
+  const Result<void> drawn = attempt([&] { reading("finding", [&] { draw_case(view, folder, outputs); }); });
+  if (!drawn) view["problem"] = abridged(drawn.error().message(), kLongestFact);
+  return view;
 }
 
-Json load_known_portraits(const fs::path& folder) {
+Json load_known_views(const fs::path& folder) {
   const fs::path file = folder / kKnownFile;
   if (!formats::path_exists(file)) return Json::object();
   Json stored = load_json(file);
-  const auto has_facts = [](const Json& portrait) { return portrait.contains("facts"); };
+  const auto has_facts = [](const Json& view) { return view.contains("facts"); };
   if (!stored.is_object() || stored["format"] != kSummaryFormat || !stored["faults"].is_object() ||
       !std::ranges::all_of(stored["faults"], has_facts)) {
     fail(ErrorKind::kBadInput, "{}: not a list of known faults of format {}", file.string(), kSummaryFormat);
@@ -136,12 +136,12 @@ Json load_known_portraits(const fs::path& folder) {
   return std::move(stored["faults"]);
 }
 
-void save_known_portraits(const fs::path& folder, const Json& portraits) {
-  if (portraits.empty()) {
+void save_known_views(const fs::path& folder, const Json& views) {
+  if (views.empty()) {
     std::error_code ignored;
     fs::remove(folder / kKnownFile, ignored);
   } else {
-    const Json stored{{"format", kSummaryFormat}, {"faults", portraits}};
+    const Json stored{{"format", kSummaryFormat}, {"faults", views}};
     formats::write_file(folder / kKnownFile, as_bytes(formats::compact_text(stored)));
   }
 }

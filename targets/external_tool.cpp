@@ -1,4 +1,4 @@
-#include "targets/peer.h"
+#include "targets/external_tool.h"
 
 #include <fmt/format.h>
 #include <sys/wait.h>
@@ -39,16 +39,16 @@ std::vector<fs::path> package_folders_near(const fs::path& program) {
 
 }  // namespace
 
-std::chrono::seconds Peer::patience(bool hurried) const {
-  return hurried ? std::max(timeout / 4, std::chrono::seconds(1)) : timeout;
+std::chrono::seconds ExternalTool::timeout_for(bool short_timeout) const {
+  return short_timeout ? std::max(timeout / 4, std::chrono::seconds(1)) : timeout;
 }
 
 std::string target_string(std::string_view name, const std::vector<std::string>& pairs) {
   return fmt::format("{}{}{}", name, pairs.empty() ? "" : ":", fmt::join(pairs, ","));
 }
 
-Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
-               std::chrono::seconds timeout) {
+ExternalTool take_tool(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
+                       std::chrono::seconds timeout) {
   const std::optional<std::string> path = options.take("path");
   const std::optional<int64_t> seconds = options.take_number("timeout", 1, 86400);
   options.check_all_taken();
@@ -62,55 +62,55 @@ Peer take_peer(TargetOptions& options, const std::vector<std::string>& names, st
     if (names.empty()) fail(ErrorKind::kBadInput, "give the program to run as path=FILE");
     fail(ErrorKind::kBadInput, "{} is not on the PATH; install it with '{}', or give path=", names.front(), installer);
   }
-  Peer peer{*program, {}, seconds ? std::chrono::seconds(*seconds) : timeout};
-  if (path) peer.pairs.push_back(pair_text("path", program->string()));
-  if (seconds) peer.pairs.push_back(fmt::format("timeout={}", *seconds));
-  return peer;
+  ExternalTool tool{*program, {}, seconds ? std::chrono::seconds(*seconds) : timeout};
+  if (path) tool.pairs.push_back(pair_text("path", program->string()));
+  if (seconds) tool.pairs.push_back(fmt::format("timeout={}", *seconds));
+  return tool;
 }
 
-void skip_pip_script(Peer& peer, const WheelProgram& wheel) {
+void skip_pip_script(ExternalTool& tool, const WheelProgram& wheel) {
   std::error_code error;
-  const bool is_script = fs::file_size(peer.program, error) < kLongestScript &&
-                         as_text(formats::read_file(peer.program)).contains(fmt::format("from {}", wheel.package));
-  for (const fs::path& packages : package_folders_near(peer.program)) {
+  const bool is_script = fs::file_size(tool.program, error) < kLongestScript &&
+                         as_text(formats::read_file(tool.program)).contains(fmt::format("from {}", wheel.package));
+  for (const fs::path& packages : package_folders_near(tool.program)) {
     const std::optional<fs::path> real = find_program(packages / wheel.file);
-    if (!real || !(is_script || fs::equivalent(*real, peer.program, error))) continue;
-    peer.program = *real;
+    if (!real || !(is_script || fs::equivalent(*real, tool.program, error))) continue;
+    tool.program = *real;
     for (const fs::directory_entry& entry : fs::directory_iterator(packages, error)) {
       const std::string stem = entry.path().stem();
-      if (stem.starts_with(fmt::format("{}-", wheel.distribution))) peer.version = stem.substr(stem.find('-') + 1);
+      if (stem.starts_with(fmt::format("{}-", wheel.distribution))) tool.version = stem.substr(stem.find('-') + 1);
     }
     return;
   }
 }
 
-Exit run_to_exit(const std::vector<std::string>& words, const Errand& errand,
+Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
                  std::map<std::string, std::string> environment) {
-  allow_more_time(errand.patience);
-  environment["TMPDIR"] = errand.folder.path();
+  allow_more_time(run.timeout);
+  environment["TMPDIR"] = run.folder.path();
   Process process(words, environment);
-  return wait_for_exit(process, std::chrono::steady_clock::now() + errand.patience, errand);
+  return wait_for_exit(process, std::chrono::steady_clock::now() + run.timeout, run);
 }
 
-Exit wait_for_exit(Process& process, Deadline deadline, const Errand& errand) {
+Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run) {
   const std::optional<int> status = process.wait(deadline);
   if (!status) {
     retire_worker();  // With whatever the program has started.
-    fail({ErrorKind::kTimeout, errand.who}, "the {} did not finish in {} s", errand.who, errand.patience.count());
+    fail({ErrorKind::kTimeout, run.who}, "the {} did not finish in {} s", run.who, run.timeout.count());
   }
-  return checked_exit(*status, process.printed(), errand);
+  return checked_exit(*status, process.printed(), run);
 }
 
-Exit checked_exit(int status, std::string printed, const Errand& errand) {
+Exit checked_exit(int status, std::string printed, const RunOptions& run) {
   const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   const auto ending = [&] {
-    const std::string complaint = errand.complaint(printed);
-    return fmt::format("the {} {}{}{}", errand.who, describe_ending(status), complaint.empty() ? "" : ": ", complaint);
+    const std::string complaint = run.complaint(printed);
+    return fmt::format("the {} {}{}{}", run.who, describe_ending(status), complaint.empty() ? "" : ": ", complaint);
   };
   // A shell script reports the signal that killed its program as 128 and the signal's number.
-  if (WIFSIGNALED(status) || (code > 128 && code < 128 + NSIG)) fail({ErrorKind::kCrash, errand.who}, "{}", ending());
+  if (WIFSIGNALED(status) || (code > 128 && code < 128 + NSIG)) fail({ErrorKind::kCrash, run.who}, "{}", ending());
   if (code == 126 || code == 127) {
-    fail({ErrorKind::kUnsupported, fmt::format("the {} {}", errand.who, kCannotStart)}, "{}", ending());
+    fail({ErrorKind::kUnsupported, fmt::format("the {} {}", run.who, kCannotStart)}, "{}", ending());
   }
   return {code, std::move(printed)};
 }

@@ -11,7 +11,7 @@
 namespace tosafuzz::fuzz {
 
 /// One case of a campaign.
-struct Trial {
+struct FuzzCase {
   targets::TargetPtr target;  // With every option settled.
   triage::TestCase test;
   generators::Style style;
@@ -31,7 +31,7 @@ struct Feedback {
   bool would_store(size_t group, const triage::Finding& variant) const;
 };
 
-struct Recipe {
+struct GeneratorOptions {
   uint64_t seed = 0;
   int most_operators = generators::kMaxOperators;
   /// The baseline of the power benchmark: one style that favours nothing, one set of inputs, and no feedback.
@@ -44,6 +44,7 @@ struct Recipe {
 };
 
 /// It depends on its arguments and on nothing else.
-Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t number, const Feedback& feedback = {});
+FuzzCase make_case(const targets::Target& target, const GeneratorOptions& generator, uint64_t number,
+                   const Feedback& feedback = {});
 
 }  // namespace tosafuzz::fuzz

@@ -1,4 +1,4 @@
-#include "fuzz/trial.h"
+#include "fuzz/fuzz_case.h"
 
 #include <algorithm>
 
@@ -64,29 +64,30 @@ bool Feedback::would_store(size_t group, const triage::Finding& variant) const {
   return group == groups.size() || (group >= known_count && has_room(groups[group], variant));
 }
 
-Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t number, const Feedback& feedback) {
+FuzzCase make_case(const targets::Target& target, const GeneratorOptions& generator, uint64_t number,
+                   const Feedback& feedback) {
   // Options have a sequence of their own, so that fixing one by hand leaves the graphs as they were.
-  const uint64_t seed = derive_seed(recipe.seed, number);
+  const uint64_t seed = derive_seed(generator.seed, number);
   SeededChoices option_choices(derive_seed(seed, 0));
   SeededChoices choices(seed);
-  Trial trial{target.settle(option_choices)};
+  FuzzCase trial{target.draw_options(option_choices)};
 
-  if (recipe.from_tflite) {
-    generators::GeneratedNetwork made = generators::generate_network(choices, recipe.most_operators);
+  if (generator.from_tflite) {
+    generators::GeneratedNetwork made = generators::generate_network(choices, generator.most_operators);
     trial.test = triage::case_of(made.network, std::move(made.inputs));
     trial.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
     return trial;
   }
-  if (recipe.invalid) {
-    generators::Support support = generators::support_for(recipe.scope);
+  if (generator.invalid) {
+    generators::Support support = generators::support_for(generator.scope);
     support.can_afford = trial.target->support().can_afford;
     // With several targets, each gets only some of the numbers.
-    trial.test = {generate_invalid(choices, support, derive_seed(seed, 2) >> 8, recipe.most_operators)};
+    trial.test = {generate_invalid(choices, support, derive_seed(seed, 2) >> 8, generator.most_operators)};
     return trial;
   }
 
-  generators::Guidance guidance{recipe.most_operators};
-  if (!recipe.uniform) {
+  generators::Guidance guidance{generator.most_operators};
+  if (!generator.uniform) {
     const auto found = feedback.coverage.find(Coverage::name_for(*trial.target));
     const bool has_coverage = found != feedback.coverage.end();
     trial.style = has_coverage ? found->second.draw_style(choices) : generators::draw_style(choices);
@@ -95,7 +96,7 @@ Trial make_trial(const targets::Target& target, const Recipe& recipe, uint64_t n
     if (!choices.percent(kPercentUnsteered)) guidance.veto = steering_round(feedback, *trial.target);
   }
   guidance.style = trial.style;
-  trial.test = {generate_for_target(choices, in_scope(trial.target->support(), recipe.scope), guidance)};
+  trial.test = {generate_for_target(choices, in_scope(trial.target->support(), generator.scope), guidance)};
   return trial;
 }
 

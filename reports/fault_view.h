@@ -9,7 +9,7 @@
 // A fault as the dashboard shows it, in JSON of a bounded size.
 namespace tosafuzz::reports {
 
-/// Beside a summary: the portraits of the faults that were given with --known, whose folders a merge does not have.
+/// Beside a summary: the views of the faults that were given with --known, whose folders a merge does not have.
 inline constexpr std::string_view kKnownFile = "known.json";
 /// A case with larger files is not read.
 inline constexpr int64_t kMostCaseBytes = 16 << 20;
@@ -17,17 +17,17 @@ inline constexpr int64_t kMostCaseBytes = 16 << 20;
 /// The few words of a finding.json that its line in a list needs.
 nlohmann::json brief_of(const nlohmann::json& finding);
 
-/// The bytes that portrait_of() would read: none, if they are too many.
+/// The bytes that fault_view_of() would read: none, if they are too many.
 int64_t bytes_to_draw(const std::filesystem::path& folder);
 
 /// The `facts` of the finding in `folder`, the picture of its `graph`, and one for each of the first `outputs` that
 /// differ. Those are the stored ones, unless the target's `outputs` are given. What cannot be drawn is told in
 /// `problem`, and is no error.
-nlohmann::json portrait_of(const std::filesystem::path& folder, std::span<const Bytes> outputs = {});
+nlohmann::json fault_view_of(const std::filesystem::path& folder, std::span<const Bytes> outputs = {});
 
-/// The portraits in the folder's known.json by name, if it has one. Throws kBadInput.
-nlohmann::json load_known_portraits(const std::filesystem::path& folder);
+/// The views in the folder's known.json by name, if it has one. Throws kBadInput.
+nlohmann::json load_known_views(const std::filesystem::path& folder);
 /// Removes the file if there are none.
-void save_known_portraits(const std::filesystem::path& folder, const nlohmann::json& portraits);
+void save_known_views(const std::filesystem::path& folder, const nlohmann::json& views);
 
 }  // namespace tosafuzz::reports

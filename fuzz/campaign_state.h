@@ -1,7 +1,7 @@
 #pragma once
 
 #include "fuzz/campaign.h"
-#include "fuzz/examiner.h"
+#include "fuzz/case_runner.h"
 #include "fuzz/groups.h"
 
 namespace tosafuzz::fuzz {
@@ -12,11 +12,11 @@ uint64_t cases_behind(uint64_t position);
 
 /// All that a campaign has learnt from its cases, which it is given in order. It grows only with new coverage, new
 /// groups and the time of each reduction.
-class Ledger {
+class CampaignState {
  public:
-  Ledger(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds);
+  CampaignState(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds);
   /// From what pack() gave.
-  Ledger(const Campaign& campaign, const nlohmann::json& packed);
+  CampaignState(const Campaign& campaign, const nlohmann::json& packed);
   nlohmann::json pack() const;
 
   /// Takes the next case, when the campaign has run for `seconds`.

@@ -1,4 +1,4 @@
-#include "triage/reduce/stand_ins.h"
+#include "triage/reduce/replacements.h"
 
 #include <algorithm>
 
@@ -117,7 +117,7 @@ void only_reshape(Edit& e) {
 
 }  // namespace
 
-std::vector<std::function<void(Edit&)>> stand_ins(const Node& node) {
+std::vector<std::function<void(Edit&)>> replacements(const Node& node) {
   const Op op = node.op;
   if (op == Op::kNegate) return {};
   if (op == Op::kLogicalNot) return {with_type(Op::kNegate, DType::kInt8)};

@@ -1,4 +1,4 @@
-#include "triage/reduce/traits.h"
+#include "triage/reduce/properties.h"
 
 #include <algorithm>
 #include <array>
@@ -214,7 +214,7 @@ Shape short_axes(Shape shape) {
 }
 
 template <Shape (*Change)(Shape)>
-constexpr Trait shape_trait(std::string_view name) {
+constexpr Property shape_property(std::string_view name) {
   return {name,
           [](const Graph& graph, const Node& node) {
             const Shape& shape = graph.type(main_operand(node)).shape;
@@ -226,22 +226,22 @@ constexpr Trait shape_trait(std::string_view name) {
 }
 
 template <bool tosa::Attributes::* Flag, Op Of, bool Value>
-constexpr Trait flag_trait(std::string_view name) {
+constexpr Property flag_property(std::string_view name) {
   return {name, [](const Graph&, const Node& node) { return node.op == Of && node.attributes.*Flag == Value; },
           [](Edit& e) { e.node().attributes.*Flag = !Value; }};
 }
 
 /// An operator on one of these floats is tried on FP32.
 template <DType... Types>
-constexpr Trait float_trait(std::string_view name) {
+constexpr Property float_property(std::string_view name) {
   return {name,
           [](const Graph& graph, const Node& node) { return ((graph.type(main_operand(node)).dtype == Types) || ...); },
           set_input_type<DType::kFp32>};
 }
 
-constexpr Trait telling(Trait trait) {
-  trait.telling = true;
-  return trait;
+constexpr Property telling(Property property) {
+  property.telling = true;
+  return property;
 }
 
 using A = tosa::Attributes;
@@ -249,9 +249,9 @@ using W = tosa::WindowAxis;
 using G = const Graph&;
 using N = const Node&;
 
-// Names are stored in findings, so a trait may be added but not renamed or taken away.
+// Names are stored in findings, so a property may be added but not renamed or taken away.
 // clang-format off
-constexpr auto kTraits = std::to_array<Trait>({
+constexpr auto kProperties = std::to_array<Property>({
     telling({"also-output", is_also_output, stop_being_output}),
     telling({"bool-also-output", [](G g, N n) { return g.type(n.output()).dtype == DType::kBool && is_also_output(g, n); },
              stop_being_output, "also-output"}),
@@ -273,12 +273,12 @@ constexpr auto kTraits = std::to_array<Trait>({
     telling({"per-channel", [](G, N n) { return n.attributes.per_channel; }, scale_all_alike}),
     telling({"double-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kDouble; },
              [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }}),
-    flag_trait<&A::scale32, Op::kRescale, false>("scale16"),
+    flag_property<&A::scale32, Op::kRescale, false>("scale16"),
     {"zero-point", has_zero_point, clear_zero_points},
     telling({"unsigned", [](G, N n) { return n.attributes.input_unsigned || n.attributes.output_unsigned; },
              make_signed}),
-    telling(flag_trait<&A::round, Op::kArithmeticRightShift, true>("rounding")),
-    telling(flag_trait<&A::round, Op::kArithmeticRightShift, false>("truncating")),
+    telling(flag_property<&A::round, Op::kArithmeticRightShift, true>("rounding")),
+    telling(flag_property<&A::round, Op::kArithmeticRightShift, false>("truncating")),
     {"shift", [](G g, N n) { return n.op == Op::kMul && g.constant(n.inputs[2])[0] > 0; }, fill_operand<2, 0>},
     telling({"shift-above-31", [](G g, N n) { return n.op == Op::kMul && g.constant(n.inputs[2])[0] > 31; },
              fill_operand<2, 31>, "shift"}),
@@ -293,19 +293,19 @@ constexpr auto kTraits = std::to_array<Trait>({
     {"depth-multiplier", [](G g, N n) { return n.op == Op::kDepthwiseConv2d && g.type(n.inputs[1]).shape[3] > 1; },
      drop_depth_multiplier},
     {"offset", [](G g, N n) { return n.op == Op::kSlice && !is_zero(g.constant(n.inputs[1])); }, fill_operand<1, 0>},
-    shape_trait<at_most_rank_4>("high-rank"),
-    shape_trait<single_batch>("batched"),
-    telling(shape_trait<short_axes>("long-axis")),
-    float_trait<DType::kFp16>("fp16"),
-    float_trait<DType::kBf16>("bf16"),
-    float_trait<DType::kFp8E4M3, DType::kFp8E5M2>("fp8"),
+    shape_property<at_most_rank_4>("high-rank"),
+    shape_property<single_batch>("batched"),
+    telling(shape_property<short_axes>("long-axis")),
+    float_property<DType::kFp16>("fp16"),
+    float_property<DType::kBf16>("bf16"),
+    float_property<DType::kFp8E4M3, DType::kFp8E5M2>("fp8"),
     telling({"ignore-nan", [](G g, N n) { return n.attributes.nan_mode == tosa::NanMode::kIgnore && input_bits(g, n) == 0; },
              [](Edit& e) { e.node().attributes.nan_mode = tosa::NanMode::kPropagate; }}),
     telling({"inexact-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kInexact; },
              [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }}),
 });
 // clang-format on
-static_assert(kTraits.size() <= Traits().size());
+static_assert(kProperties.size() <= Properties().size());
 
 }  // namespace
 
@@ -344,18 +344,18 @@ void Edit::reshape(ValueId id, Shape (*change)(Shape)) {
   for (size_t k = 0; k < data_operands(before.node()); ++k) reshape(before.node().inputs[k], change);
 }
 
-std::span<const Trait> all_traits() { return kTraits; }
+std::span<const Property> all_properties() { return kProperties; }
 
-Traits traits_of(const Graph& graph, const Node& node) {
-  Traits traits;
-  if (!is_simple(graph, node)) return traits;
-  for (size_t i = 0; i < kTraits.size(); ++i) traits[i] = kTraits[i].holds(graph, node);
-  return traits;
+Properties properties_of(const Graph& graph, const Node& node) {
+  Properties properties;
+  if (!is_simple(graph, node)) return properties;
+  for (size_t i = 0; i < kProperties.size(); ++i) properties[i] = kProperties[i].holds(graph, node);
+  return properties;
 }
 
-size_t trait_named(std::string_view name) {
-  const size_t index = std::ranges::find(kTraits, name, &Trait::name) - kTraits.begin();
-  if (index == kTraits.size()) fail(ErrorKind::kBadInput, "'{}' is no trait of an operator", name);
+size_t property_named(std::string_view name) {
+  const size_t index = std::ranges::find(kProperties, name, &Property::name) - kProperties.begin();
+  if (index == kProperties.size()) fail(ErrorKind::kBadInput, "'{}' is no trait of an operator", name);
   return index;
 }
 

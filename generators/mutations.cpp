@@ -1,4 +1,4 @@
-#include "generators/breaches.h"
+#include "generators/mutations.h"
 
 #include <algorithm>
 #include <array>
@@ -9,22 +9,22 @@
 
 namespace tosafuzz::generators {
 
-TensorType Victim::type(size_t operand) const {
+TensorType MutationSite::type(size_t operand) const {
   if (operand >= node.inputs.size()) throw Rejected();
   return made.graph.type(node.inputs[operand]);
 }
 
-TensorType& Victim::result(size_t index) const {
+TensorType& MutationSite::result(size_t index) const {
   if (index >= node.outputs.size()) throw Rejected();
   return made.graph.values[node.outputs[index]].type;
 }
 
-Shape Victim::list(size_t operand) const {
+Shape MutationSite::list(size_t operand) const {
   if (!made.graph.is_constant(node.inputs[operand])) throw Rejected();
   return made.graph.constant(node.inputs[operand]).values();
 }
 
-void Victim::set(size_t operand, Tensor value) const {
+void MutationSite::set(size_t operand, Tensor value) const {
   tosa::Graph& graph = made.graph;
   const std::string number = std::to_string(graph.values.size());
   ValueId& id = node.inputs[operand];
@@ -36,18 +36,18 @@ void Victim::set(size_t operand, Tensor value) const {
   made.inputs.push_back(std::move(value));
 }
 
-void Victim::set_list(size_t operand, const Shape& values) const {
+void MutationSite::set_list(size_t operand, const Shape& values) const {
   set(operand, Tensor::of({type(operand).dtype, {std::ssize(values)}}, values));
 }
 
-void Victim::set_type(size_t operand, const TensorType& wanted) const {
+void MutationSite::set_type(size_t operand, const TensorType& wanted) const {
   if (wanted.size() > 20000) throw Rejected();
   const tosa::OperandInfo& role = info(node.op).operand(operand);
   const bool is_zero = role.is_single || role.name == "indices";
   set(operand, filled_with(wanted, is_zero ? 0 : role.name == "shift" ? 20 : 1));
 }
 
-size_t Victim::any_of(size_t count) const {
+size_t MutationSite::any_of(size_t count) const {
   if (count == 0) throw Rejected();
   return choices.below(count);
 }
@@ -57,7 +57,7 @@ namespace {
 using tosa::Family;
 using tosa::OpInfo;
 using tosa::Rule;
-using V = const Victim&;
+using V = const MutationSite&;
 
 template <Op... Ops>
 bool is_one_of(const OpInfo& op) {
@@ -245,7 +245,7 @@ using R = ResizeAxis&;
 using W = const tosa::WindowAxis&;
 
 // clang-format off
-constexpr auto kBreaches = std::to_array<Breach>({
+constexpr auto kMutations = std::to_array<InvalidMutation>({
     {Rule::kOperandCount, "an input too few", has_signature,
      [](V v) { v.node.inputs.resize(info(v.node.op).least_inputs ? 0 : v.node.inputs.size() - 1); }},
     {Rule::kOperandCount, "an input too many", [](const OpInfo& op) { return has_signature(op) && !op.least_inputs; },
@@ -354,6 +354,6 @@ constexpr auto kBreaches = std::to_array<Breach>({
 
 }  // namespace
 
-std::span<const Breach> all_breaches() { return kBreaches; }
+std::span<const InvalidMutation> invalid_mutations() { return kMutations; }
 
 }  // namespace tosafuzz::generators

@@ -1,12 +1,12 @@
-#include "triage/prober.h"
+#include "triage/reduce/runner.h"
 
 namespace tosafuzz::triage {
 
-Outcome Prober::run(const targets::Target& target, TestCase test, Depth depth) {
+Outcome ReductionRunner::run(const targets::Target& target, TestCase test, Depth depth) {
   if (spent()) return {Kind::kSkipped, {}, "no trials are left"};
   targets::allow_more_time(settings_.isolated ? targets::kAnyTime : std::chrono::milliseconds(0));
-  const auto attempt_once = [&](bool hurried) {
-    test.hurried = hurried;
+  const auto attempt_once = [&](bool short_timeout) {
+    test.short_timeout = short_timeout;
     return settings_.isolated ? judge_in_worker(target, test, kernels::Path::kVector, settings_.limits, depth)
                               : judge(target, test, kernels::Path::kVector, depth);
   };

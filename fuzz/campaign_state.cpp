@@ -1,4 +1,4 @@
-#include "fuzz/ledger.h"
+#include "fuzz/campaign_state.h"
 
 #include <bit>
 
@@ -23,7 +23,7 @@ uint64_t last_update(uint64_t count) {
 /// The members of a Summary that a checkpoint holds.
 auto counts_in(auto& s) {
   return std::tie(s.cases, s.compared, s.failures, s.seconds, s.skipped, s.failed, s.stages, s.digest, s.timing.total,
-                  s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu, s.timing.peer_cpu,
+                  s.timing.known, s.timing.reductions, s.timing.first_seen, s.timing.worker_cpu, s.timing.tool_cpu,
                   s.timing.campaign_cpu);
 }
 
@@ -31,14 +31,14 @@ auto counts_in(auto& s) {
 
 uint64_t cases_behind(uint64_t position) { return last_update(position - std::min<uint64_t>(position / 4, 16384)); }
 
-Ledger::Ledger(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds)
+CampaignState::CampaignState(const Campaign& campaign, std::vector<KnownFault> known, double checking_seconds)
     : campaign_(campaign), groups_(std::move(known), campaign.out) {
   describe_campaign();
   summary_.timing = {checking_seconds, checking_seconds};
   update_feedback();
 }
 
-Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
+CampaignState::CampaignState(const Campaign& campaign, const nlohmann::json& packed)
     : campaign_(campaign),
       groups_(Groups::unpack(packed.at("groups"), campaign.out)),
       coverage_(packed.at("coverage").get<decltype(coverage_)>()),
@@ -51,7 +51,7 @@ Ledger::Ledger(const Campaign& campaign, const nlohmann::json& packed)
   std::apply([&](auto&... members) { (packed.at("counts").at(next++).get_to(members), ...); }, counts_in(summary_));
 }
 
-nlohmann::json Ledger::pack() const {
+nlohmann::json CampaignState::pack() const {
   nlohmann::json json{
       {"groups", groups_.pack()}, {"coverage", coverage_}, {"covered", covered_}, {"counts", counts_in(summary_)}};
   for (const auto& [count, feedback] : feedback_) {
@@ -60,8 +60,8 @@ nlohmann::json Ledger::pack() const {
   return json;
 }
 
-void Ledger::describe_campaign() {
-  summary_.seed = campaign_.recipe.seed;
+void CampaignState::describe_campaign() {
+  summary_.seed = campaign_.generator.seed;
   summary_.shard = campaign_.shard;
   summary_.fail_on = campaign_.fail_on;
   summary_.campaign = campaign_id(campaign_, groups_.known());
@@ -71,14 +71,14 @@ void Ledger::describe_campaign() {
   }
 }
 
-void Ledger::update_feedback() {
+void CampaignState::update_feedback() {
   Bytes& packed = feedback_[summary_.cases] =
       nlohmann::json::to_cbor({triage::pack_findings(groups_.all()), coverage_});
   packed.shrink_to_fit();
   feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(summary_.cases)));
 }
 
-const Feedback& Ledger::feedback_for(uint64_t position) const {
+const Feedback& CampaignState::feedback_for(uint64_t position) const {
   const uint64_t count = cases_behind(position);
   if (!unpacked_ || unpacked_->first != count) {
     unpacked_.reset();
@@ -88,7 +88,7 @@ const Feedback& Ledger::feedback_for(uint64_t position) const {
   return unpacked_->second;
 }
 
-void Ledger::settle(const Record& record, double seconds) {
+void CampaignState::settle(const Record& record, double seconds) {
   place(record);
   if (!record.visit.features.empty()) cover(record);
   count(record);
@@ -96,7 +96,7 @@ void Ledger::settle(const Record& record, double seconds) {
   if (std::cmp_equal(last_update(summary_.cases), summary_.cases)) update_feedback();
 }
 
-void Ledger::place(const Record& record) {
+void CampaignState::place(const Record& record) {
   for (const auto& [finding, index, guilty] : record.triggers) {
     triage::Trigger& trigger = groups_.trigger({finding, index});
     ++trigger.met;
@@ -118,16 +118,16 @@ void Ledger::place(const Record& record) {
   if (group >= 0) groups_.count(group, record.npu);
   timing.total += record.seconds;
   timing.worker_cpu += record.cpu.own;
-  timing.peer_cpu += record.cpu.others;
+  timing.tool_cpu += record.cpu.others;
   if (group >= 0 && std::cmp_less(group, groups_.known_count())) timing.known += record.seconds;
 }
 
-targets::TargetPtr Ledger::target_of(const std::pair<size_t, std::string>& index_and_npu) const {
+targets::TargetPtr CampaignState::target_of(const std::pair<size_t, std::string>& index_and_npu) const {
   const auto& [index, npu] = index_and_npu;
   return npu.empty() ? campaign_.targets[index] : campaign_.targets[index]->on(npu_sim::npu_named(npu));
 }
 
-void Ledger::cover(const Record& record) {
+void CampaignState::cover(const Record& record) {
   const std::pair where(campaign_.target_index(summary_.cases), record.npu);
   const auto [entry, is_new] = coverage_names_.try_emplace(where);
   if (is_new) {
@@ -137,7 +137,7 @@ void Ledger::cover(const Record& record) {
   coverage_[entry->second].add(record.visit);
 }
 
-void Ledger::count(const Record& record) {
+void CampaignState::count(const Record& record) {
   using triage::Kind;
   const triage::Outcome& outcome = record.outcome;
   ++summary_.cases;
@@ -155,7 +155,7 @@ void Ledger::count(const Record& record) {
   }
 }
 
-Summary Ledger::summary_so_far() const {
+Summary CampaignState::summary_so_far() const {
   Summary summary = summary_;
   summary.interrupted = true;
   summary.findings = groups_.new_findings();
@@ -163,11 +163,11 @@ Summary Ledger::summary_so_far() const {
   return summary;
 }
 
-Summary Ledger::finish() {
+Summary CampaignState::finish() {
   groups_.finish();
   Summary summary = summary_so_far();
   for (const auto& [name, where] : covered_) {
-    summary.coverage[name] = coverage_[name].reaches(*target_of(where), campaign_.recipe.scope);
+    summary.coverage[name] = coverage_[name].reaches(*target_of(where), campaign_.generator.scope);
   }
   return summary;
 }

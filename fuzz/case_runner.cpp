@@ -1,4 +1,4 @@
-#include "fuzz/examiner.h"
+#include "fuzz/case_runner.h"
 
 #include <xxhash.h>
 
@@ -54,26 +54,26 @@ void keep(const triage::Investigation& investigation, Record& record) {
 
 }  // namespace
 
-Trial Examiner::trial(uint64_t position) const {
-  return make_trial(*campaign_.targets[campaign_.target_index(position)], campaign_.recipe,
-                    campaign_.shard.number_at(position), feedback_for_(position));
+FuzzCase CaseRunner::trial(uint64_t position) const {
+  return make_case(*campaign_.targets[campaign_.target_index(position)], campaign_.generator,
+                   campaign_.shard.number_at(position), feedback_for_(position));
 }
 
 /// Only agreement is taken from a batch. Anything else is run again alone, so that no result depends on which cases
 /// happened to share one.
-void Examiner::foresee(std::span<const uint64_t> positions) {
+void CaseRunner::run_batch(std::span<const uint64_t> positions) {
   const Clock::time_point start = Clock::now();
-  for (size_t index = 0; index < campaign_.targets.size() && !campaign_.recipe.invalid; ++index) {
+  for (size_t index = 0; index < campaign_.targets.size() && !campaign_.generator.invalid; ++index) {
     const targets::Target& target = *campaign_.targets[index];
     std::vector<uint64_t> own(positions.begin(), positions.end());
     std::erase_if(own, [&](uint64_t position) { return campaign_.target_index(position) != index; });
     if (!target.runs_batches() || own.size() < 2) continue;
 
-    std::vector<Trial> trials(own.size());
+    std::vector<FuzzCase> trials(own.size());
     std::ranges::transform(own, trials.begin(), [&](uint64_t position) { return trial(position); });
     std::vector<targets::Target::Member> members;
     members.reserve(trials.size());
-    for (const Trial& t : trials) members.push_back({*t.target, {t.test.graph, t.test.inputs}});
+    for (const FuzzCase& t : trials) members.push_back({*t.target, {t.test.graph, t.test.inputs}});
     const std::vector<std::optional<targets::Execution>> results = target.run_batch(members);
     for (size_t i = 0; i < results.size(); ++i) {
       const std::optional<targets::Execution>& result = results[i];
@@ -85,19 +85,19 @@ void Examiner::foresee(std::span<const uint64_t> positions) {
   batch_seconds_ = seconds_since(start);
 }
 
-triage::Outcome Examiner::first_outcome(uint64_t position, Trial& t, bool isolated) {
+triage::Outcome CaseRunner::first_outcome(uint64_t position, FuzzCase& t, bool isolated) {
   if (auto seen = agreed_.extract(position)) return std::move(seen.mapped());
   if (!isolated) return judge_widely(*t.target, t.test, t.more_inputs);
   targets::allow_more_time(targets::kAnyTime);
   return judge_in_worker(*t.target, t.test, kernels::Path::kVector, campaign_.limits);
 }
 
-std::string Examiner::examine(uint64_t position) { return pack_record(examine(position, /*isolated=*/false)); }
+std::string CaseRunner::examine(uint64_t position) { return pack_record(examine(position, /*isolated=*/false)); }
 
-Record Examiner::examine(uint64_t position, bool isolated) {
+Record CaseRunner::examine(uint64_t position, bool isolated) {
   const Clock::time_point start = Clock::now();
   const Feedback& feedback = feedback_for_(position);
-  Trial t = trial(position);
+  FuzzCase t = trial(position);
   Record record{first_outcome(position, t, isolated), t.test.operator_count()};
   const targets::CpuTime now = targets::cpu_time();
   // Isolated, the case has run in a further worker, which would count as another program.
@@ -109,7 +109,7 @@ Record Examiner::examine(uint64_t position, bool isolated) {
   } else if (t.test.broken_rule.empty()) {
     place_valid(t, feedback, isolated, record);
   } else if (record.outcome.failed()) {
-    keep(investigate_negative(*t.target, t.test, record.outcome, inquiry(feedback, {campaign_.limits})), record);
+    keep(investigate_negative(*t.target, t.test, record.outcome, options(feedback, {campaign_.limits})), record);
   }
   record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(t.target->name()));
   record.hash = t.test.broken_rule.empty() ? record.hash : mix(record.hash, as_bytes(t.test.broken_rule));
@@ -120,7 +120,7 @@ Record Examiner::examine(uint64_t position, bool isolated) {
   return record;
 }
 
-void Examiner::place_valid(const Trial& t, const Feedback& feedback, bool isolated, Record& record) const {
+void CaseRunner::place_valid(const FuzzCase& t, const Feedback& feedback, bool isolated, Record& record) const {
   record.visit = {t.style, generators::features_of(t.test.graph), record.outcome.modes,
                   record.outcome.kind != Kind::kSkipped};
   const std::vector<triage::TriggerIndex> guilty =
@@ -130,15 +130,16 @@ void Examiner::place_valid(const Trial& t, const Feedback& feedback, bool isolat
   }
 }
 
-triage::Inquiry Examiner::inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const {
+triage::TriageOptions CaseRunner::options(const Feedback& feedback,
+                                          const triage::ReductionRunner::Settings& probing) const {
   return {probing, campaign_.targets, [&feedback](const triage::Finding& each) {
             return feedback.would_store(group_of(each, feedback.groups), each);
           }};
 }
 
-std::vector<triage::TriggerIndex> Examiner::find_group(const Trial& t, const Feedback& feedback, bool isolated,
-                                                       Record& record) const {
-  const triage::Prober::Settings probing{campaign_.limits, isolated, out_of_time_};
+std::vector<triage::TriggerIndex> CaseRunner::find_group(const FuzzCase& t, const Feedback& feedback, bool isolated,
+                                                         Record& record) const {
+  const triage::ReductionRunner::Settings probing{campaign_.limits, isolated, out_of_time_};
   triage::Explanation explanation = explain(feedback.groups, *t.target, t.test, record.outcome, probing);
   if (explanation.finding) {
     record.group = static_cast<int64_t>(*explanation.finding);
@@ -150,21 +151,21 @@ std::vector<triage::TriggerIndex> Examiner::find_group(const Trial& t, const Fee
   return std::move(explanation.guilty);
 }
 
-void Examiner::reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
-                      const triage::Prober::Settings& probing, Record& record) const {
+void CaseRunner::reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
+                        const triage::ReductionRunner::Settings& probing, Record& record) const {
   const triage::Recognition quick = recognise(feedback.groups, target, test, probing);
   if (quick.finding && !feedback.would_store(*quick.finding, quick.seen)) {
     record.group = static_cast<int64_t>(*quick.finding);
     record.new_triggers = quick.seen.triggers;
     return;
   }
-  triage::Investigation investigation = investigate(quick.target, quick.test, inquiry(feedback, probing));
+  triage::Investigation investigation = investigate(quick.target, quick.test, options(feedback, probing));
   // The quick reduction may have leant on what the target's process had seen before.
-  if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, inquiry(feedback, probing));
+  if (!investigation.finding.outcome.failed()) investigation = investigate(target, test, options(feedback, probing));
   keep(investigation, record);
 }
 
-Record Examiner::record_of(uint64_t position, const Reply& reply) {
+Record CaseRunner::record_of(uint64_t position, const Reply& reply) {
   if (reply.status == Reply::Status::kAnswered) return unpack_record(reply.text);
   // The worker also made the case. Do not blame the target for that, nor risk this process on it.
   const Reply made = run_in_fresh_worker([&] { return trial(position).target->name(); }, campaign_.limits);

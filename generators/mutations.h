@@ -6,7 +6,7 @@
 namespace tosafuzz::generators {
 
 /// The last node of a valid case, while it is being broken.
-struct Victim {
+struct MutationSite {
   GeneratedCase& made;
   Choices& choices;
   tosa::Node& node = made.graph.nodes.back();
@@ -29,13 +29,13 @@ struct Victim {
 };
 
 /// One way to meet an ERROR_IF. What it does to the result's shape is put right afterwards.
-struct Breach {
+struct InvalidMutation {
   tosa::Rule rule;
   std::string_view name;
   bool (*applies)(const tosa::OpInfo& op);
-  void (*commit)(const Victim& v);
+  void (*commit)(const MutationSite& v);
 };
 
-std::span<const Breach> all_breaches();
+std::span<const InvalidMutation> invalid_mutations();
 
 }  // namespace tosafuzz::generators

@@ -20,7 +20,7 @@ struct Record {
   int64_t group = -1;
   std::vector<triage::Trigger> new_triggers;  // For that group.
   nlohmann::json investigation;
-  Visit visit;
+  CaseCoverage visit;
   double seconds = 0;
   double reduction_seconds = 0;
   /// Since the worker's last case, up to the verdict on this one.
@@ -29,30 +29,30 @@ struct Record {
 
 /// The workers' side of a campaign: it makes a case, runs it, and explains or reduces a failure. Cases are named by
 /// their position in the shard.
-class Examiner {
+class CaseRunner {
  public:
   using FeedbackFor = std::function<const Feedback&(uint64_t position)>;
 
-  Examiner(const Campaign& campaign, FeedbackFor feedback_for, std::function<bool()> out_of_time)
+  CaseRunner(const Campaign& campaign, FeedbackFor feedback_for, std::function<bool()> out_of_time)
       : campaign_(campaign), feedback_for_(std::move(feedback_for)), out_of_time_(std::move(out_of_time)) {}
 
   /// In a worker: runs these cases together, where their targets prefer that.
-  void foresee(std::span<const uint64_t> positions);
+  void run_batch(std::span<const uint64_t> positions);
   /// In a worker: its answer for one case.
   std::string examine(uint64_t position);
   /// In the campaign's process. A case that ended its worker is examined again.
   Record record_of(uint64_t position, const targets::Reply& reply);
 
  private:
-  Trial trial(uint64_t position) const;
+  FuzzCase trial(uint64_t position) const;
   Record examine(uint64_t position, bool isolated);
-  triage::Outcome first_outcome(uint64_t position, Trial& t, bool isolated);
-  void place_valid(const Trial& t, const Feedback& feedback, bool isolated, Record& record) const;
-  triage::Inquiry inquiry(const Feedback& feedback, const triage::Prober::Settings& probing) const;
-  std::vector<triage::TriggerIndex> find_group(const Trial& t, const Feedback& feedback, bool isolated,
+  triage::Outcome first_outcome(uint64_t position, FuzzCase& t, bool isolated);
+  void place_valid(const FuzzCase& t, const Feedback& feedback, bool isolated, Record& record) const;
+  triage::TriageOptions options(const Feedback& feedback, const triage::ReductionRunner::Settings& probing) const;
+  std::vector<triage::TriggerIndex> find_group(const FuzzCase& t, const Feedback& feedback, bool isolated,
                                                Record& record) const;
   void reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
-              const triage::Prober::Settings& probing, Record& record) const;
+              const triage::ReductionRunner::Settings& probing, Record& record) const;
 
   const Campaign& campaign_;
   FeedbackFor feedback_for_;

@@ -7,14 +7,14 @@
 namespace tosafuzz::triage {
 
 /// A case with what a target made of it.
-struct Specimen {
+struct Candidate {
   targets::TargetPtr target;
   Draft draft;
   Outcome outcome;
 };
 
 /// Runs trial cases, up to a budget. That is counted in trials and not in time, so that results repeat.
-class Prober {
+class ReductionRunner {
  public:
   struct Settings {
     targets::WorkerLimits limits;
@@ -24,7 +24,7 @@ class Prober {
     std::function<bool()> out_of_time = [] { return false; };
   };
 
-  explicit Prober(Settings settings) : settings_(std::move(settings)) {}
+  explicit ReductionRunner(Settings settings) : settings_(std::move(settings)) {}
 
   /// Once the budget is spent, every trial is skipped.
   Outcome run(const targets::Target& target, const Draft& draft, Depth depth = Depth::kVerdict) {

@@ -1,17 +1,17 @@
-#include "reports/standing.h"
+#include "reports/fault_status.h"
 
 #include <algorithm>
 
 namespace tosafuzz::reports {
 
-Standings standings_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of) {
-  using Label = Standing::Label;
-  Standings result{.runs = std::vector<Movement>(runs.size())};
+FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of) {
+  using Label = FaultStatus::Label;
+  FaultStatuses result{.runs = std::vector<Movement>(runs.size())};
   for (size_t index = 0; index < runs.size(); ++index) {
     Movement& movement = result.runs[index];
     for (const auto& [name, evidence, failures] : runs[index].sightings) {
-      const auto [entry, is_first] = result.faults.try_emplace(name, Standing{.first_run = index});
-      Standing& fault = entry->second;
+      const auto [entry, is_first] = result.faults.try_emplace(name, FaultStatus{.first_run = index});
+      FaultStatus& fault = entry->second;
       const bool was_fixed = fault.label == Label::kFixed;
       if (evidence == Evidence::kPasses && !was_fixed) {
         fault.label = Label::kFixed;

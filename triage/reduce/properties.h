@@ -26,7 +26,7 @@ struct Edit {
 };
 
 /// A way in which an operator differs from its plainest form. Those that a fault needs go into its name and trigger.
-struct Trait {
+struct Property {
   std::string_view name;
   bool (*holds)(const tosa::Graph& graph, const tosa::Node& node);
   void (*remove)(Edit& edit);
@@ -37,12 +37,12 @@ struct Trait {
 };
 
 /// In the order in which they are tried and named.
-std::span<const Trait> all_traits();
+std::span<const Property> all_properties();
 
-using Traits = std::bitset<64>;
+using Properties = std::bitset<64>;
 /// Only a simple node has any.
-Traits traits_of(const tosa::Graph& graph, const tosa::Node& node);
+Properties properties_of(const tosa::Graph& graph, const tosa::Node& node);
 /// Throws kBadInput.
-size_t trait_named(std::string_view name);
+size_t property_named(std::string_view name);
 
 }  // namespace tosafuzz::triage
