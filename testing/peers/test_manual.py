@@ -17,6 +17,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -215,3 +216,30 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     assert set(PAGES[1:]) <= set(links_in("README.md"))
+
+
+def tables(root, *options):
+    return subprocess.run([sys.executable, root / "corpora/tables.py", *options], capture_output=True, text=True)
+
+
+def test_the_tables_of_faults_are_up_to_date():
+    done = tables(ROOT, "--check")
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_tables_of_faults_follow_the_corpus(tmp_path):
+    for file in (ROOT / "docs/faults.md", ROOT / "corpora/tables.py", *ROOT.glob("corpora/*/*/finding.json")):
+        copy = tmp_path / file.relative_to(ROOT)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(file, copy)
+    page, file = tmp_path / "docs/faults.md", tmp_path / NEW_FAULT / "finding.json"
+    before, finding = page.read_text(), json.loads(file.read_text())
+
+    file.write_text(json.dumps(finding | {"cause": "It computes a | b."}))
+    assert "out of date" in tables(tmp_path, "--check").stderr
+    assert page.read_text() == before
+    assert tables(tmp_path).returncode == tables(tmp_path, "--check").returncode == 0
+    assert page.read_text() == before.replace(finding["cause"], r"It computes a \| b.")
+
+    file.write_text(json.dumps(finding | {"same_cause_as": "nothing"}))
+    assert "names no case" in tables(tmp_path).stderr

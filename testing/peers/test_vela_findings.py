@@ -136,8 +136,10 @@ def test_the_corpus_and_the_manual_have_the_certainty_that_the_witnesses_give():
     results = {Path(each["case"]).name: each for each in tosafuzz("replay", CORPUS, "--target", TARGET)[1]["results"]}
     assert len(rows) > 70
     assert [name for name, certainty in rows if results[name]["certainty"] != certainty.lower()] == []
-    stored = {name: json.loads((CORPUS / name / "finding.json").read_text())["rests_on"] for name in results}
-    assert stored == {name: result["rests_on"] for name, result in results.items()}
+    stored = {name: json.loads((CORPUS / name / "finding.json").read_text()) for name in results}
+    assert {name for name, _ in rows} == {name for name, finding in stored.items() if "cause" in finding}
+    for key in ("certainty", "rests_on"):
+        assert {name: stored[name][key] for name in results} == {name: results[name][key] for name in results}
 
 
 def test_known_faults_do_not_fail_a_campaign(tmp_path):
