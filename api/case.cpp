@@ -4,10 +4,11 @@
 #include "compiler/ethosu/compiler.h"
 #include "compiler/optimiser/optimiser.h"
 #include "formats/noise.h"
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 #include "generators/data.h"
 #include "generators/generator.h"
 #include "generators/scope.h"
+#include "npu_sim/containers/tflite.h"
 #include "oracle/prepared.h"
 #include "tosa/mlir_text.h"
 #include "tosa/open_shapes.h"
@@ -96,7 +97,7 @@ Case case_of_model(frontends::Model model, uint64_t seed) {
 std::string version() { return TOSAFUZZ_VERSION; }
 
 Case api::case_of(const targets::Job& job) {
-  return case_of_model({{job.graph, {job.inputs.begin(), job.inputs.end()}}, {job.file.begin(), job.file.end()}}, 0);
+  return case_of_model({{job.graph, {job.inputs.begin(), job.inputs.end()}}, *job.source}, 0);
 }
 
 void api::check_size(const Array& array) {
@@ -177,8 +178,8 @@ std::string Case::mlir() const {
 }
 
 Bytes Case::tosa() const {
-  const Bytes& file = state_->subject->model.file;
-  return tosa::is_tosa_file(file) ? file : serialize(state_->graph());
+  const frontends::Source& source = state_->subject->model.source;
+  return source.is_imported() || source.file.empty() ? serialize(state_->graph()) : source.file;
 }
 
 Bytes Case::compile(std::string_view npu) const {
@@ -196,7 +197,8 @@ void Case::save(const std::filesystem::path& folder) const {
     throw Error(expected.error());
   }
   tosa::save_case(folder, state_->graph(), inputs, expected.value_or(std::vector<Tensor>()),
-                  state_->subject->model.file, state_->given ? "" : state_->subject->model.compliance_json);
+                  state_->subject->model.source.original(),
+                  state_->given ? "" : state_->subject->model.compliance_json);
 }
 
 }  // namespace tosafuzz

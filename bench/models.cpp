@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/file.h"
+#include "frontends/sources/source.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::bench {
@@ -50,8 +51,8 @@ std::vector<std::string> model_names(const Plan& plan) {
 
 Model read_model(const Plan& plan, const std::string& name) {
   const std::filesystem::path folder = in_data(plan, "models/" + name);
-  tosa::Case stored = tosa::load_case(folder);
-  Bytes file = binary_file_of(stored);
+  frontends::Model stored = frontends::load_model(folder);
+  Bytes file = std::move(stored.source.file);
   if (file.empty()) fail(kMissing, "the case has no .tosa file of version 1.0 or later");
   return {folder, std::move(file), std::move(stored.graph), all_stored(stored.inputs, "input"),
           all_stored(stored.expected, "expected output")};

@@ -8,7 +8,7 @@
 #include "bench/machine.h"
 #include "formats/file.h"
 #include "kernels/lanes.h"
-#include "reports/times.h"
+#include "results/timing.h"
 #include "targets/workers.h"
 
 namespace tosafuzz::bench {
@@ -24,7 +24,7 @@ bool may_skip() {
 Round::Round(Plan round_plan) : plan(std::move(round_plan)) {
   utsname system{};
   uname(&system);
-  results.started = reports::utc_text(std::time(nullptr));
+  results.started = tosafuzz::results::utc_text(std::time(nullptr));
   results.machine = {{"cpu", field_in("/proc/cpuinfo", "model name").value_or(system.machine)},
                      {"cores", std::to_string(targets::available_processors())},
                      {"instruction_set", kernels::instruction_set()},

@@ -13,7 +13,6 @@
 #include "cli/scope.h"
 #include "formats/earlier.h"
 #include "formats/file.h"
-#include "formats/json.h"
 #include "formats/limits.h"
 #include "fuzz/campaign.h"
 #include "generators/invalid.h"
@@ -49,19 +48,23 @@ int most_operators(const Arguments& arguments) {
                                  : kMost;
 }
 
-bool is_from_tflite(const Arguments& arguments, std::span<const targets::TargetPtr> targets = {}) {
-  const auto picky =
-      std::ranges::find_if(targets, [](const targets::TargetPtr& target) { return target->support().only_tflite; });
-  if (picky != targets.end() && arguments.from == "tosa") {
-    fail(ErrorKind::kBadInput, "{} takes TFLite models alone, and not --from tosa", (*picky)->name());
+/// The format that --from names, or else TOSA, unless one of the targets reads only another format.
+const frontends::SourceFormat& source_to_generate(const Arguments& arguments,
+                                                  std::span<const targets::TargetPtr> targets = {}) {
+  const frontends::SourceFormat* source = &frontends::source_format_named(arguments.from.value_or("tosa"));
+  for (const targets::TargetPtr& target : targets) {
+    if (target->info().reads(frontends::kTosa)) continue;
+    if (arguments.from == "tosa")
+      fail(ErrorKind::kBadInput, "{} takes TFLite models alone, and not --from tosa", target->name());
+    source = target->info().sources.front();
   }
-  if (picky == targets.end() && arguments.from != "tflite") return false;
+  if (source == &frontends::kTosa) return *source;
   if (arguments.invalid || !arguments.extensions.empty() || !arguments.ops.empty() ||
       arguments.profile.value_or("int") != "int") {
     fail(ErrorKind::kBadInput,
          "--from tflite makes valid quantised networks, and takes no --invalid, --extensions, --ops or --profile fp");
   }
-  return true;
+  return *source;
 }
 
 fuzz::Shard shard_of(const Arguments& arguments) {
@@ -69,7 +72,7 @@ fuzz::Shard shard_of(const Arguments& arguments) {
   const std::string_view text = *arguments.shard;
   const size_t slash = text.find('/');
   if (slash == std::string_view::npos) fail(ErrorKind::kBadInput, "--shard needs I/N, such as 2/4, not '{}'", text);
-  const uint64_t count = parse_number("the N of --shard", text.substr(slash + 1), 1, reports::kMostShards);
+  const uint64_t count = parse_number("the N of --shard", text.substr(slash + 1), 1, results::kMostShards);
   return {parse_number("the I of --shard", text.substr(0, slash), 0, count), count};
 }
 
@@ -80,7 +83,7 @@ void check_scope(const fuzz::Campaign& campaign) {
   }
 }
 
-std::string how_to_repeat_first(const fuzz::Summary& summary, const std::string& program,
+std::string how_to_repeat_first(const results::Summary& summary, const std::string& program,
                                 const std::filesystem::path& out) {
   if (summary.findings.empty()) return {};
   const triage::Finding& first = summary.findings.front();
@@ -95,7 +98,7 @@ std::string how_to_repeat_first(const fuzz::Summary& summary, const std::string&
 void save_generated(const triage::TestCase& made, const std::filesystem::path& out, const std::string& name,
                     formats::SetAside& earlier) {
   const auto save = [&](const std::filesystem::path& folder) {
-    tosa::save_case(folder, made.graph, made.inputs, made.expected, made.file);
+    tosa::save_case(folder, made.graph, made.inputs, made.expected, made.source.original());
   };
   if (formats::path_exists(out / name)) {
     const formats::TemporaryFolder trial;
@@ -135,26 +138,27 @@ Report fuzz_command(const Arguments& arguments) {
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
-  campaign.generator.from_tflite = is_from_tflite(arguments, campaign.targets);
+  campaign.generator.source = &source_to_generate(arguments, campaign.targets);
   if (arguments.max_disk) campaign.most_disk = formats::parse_size("--max-disk", *arguments.max_disk);
-  campaign.fail_on = arguments.fail_on;
+  campaign.probable_fails = arguments.fail_on == "probable";
+  bool is_out_of_room = false;
+  campaign.out_of_room = [&] { is_out_of_room = true; };
   check_scope(campaign);
   campaign.settings = settings_to_resume(arguments.settings, campaign);
 
   ProgressLine progress;
-  campaign.progress = [&](const fuzz::Summary& so_far) {
+  campaign.progress = [&](const results::Summary& so_far) {
     progress.update("{:.0f} s, {} cases ({:.0f} a second), {} skipped, {} failed", so_far.seconds, so_far.cases,
                     static_cast<double>(so_far.cases) / so_far.seconds, so_far.cases - so_far.compared,
-                    so_far.failures);
+                    so_far.failures());
   };
   catch_interrupts();
-  const fuzz::Summary summary = run_campaign(campaign);
+  const results::Summary summary = run_campaign(campaign);
   Report report{.text = to_text(summary) + how_to_repeat_first(summary, arguments.program, campaign.out) +
                         fmt::format("summary: {}\n", printable((campaign.out / "summary.json").string())),
                 .json = summary};
-  const reports::Results results = reports::parse_results(formats::json_text(report.json));
-  const reports::CheckList checks = checks_of(results);
-  const reports::FullRun run = full_run(results, coverage_json(summary, /*with_chains=*/false), campaign.out);
+  const reports::CheckList checks = reports::checks_of(summary);
+  const reports::FullRun run = reports::full_run(summary, campaign.out);
   write_dashboard(campaign.out, &run);
   write_campaign_pages(arguments, checks, campaign.out);
   report.text += fmt::format("dashboard: {}\n", printable((campaign.out / reports::kDashboardFile).string()));
@@ -163,7 +167,7 @@ Report fuzz_command(const Arguments& arguments) {
     report.status = ExitStatus::kBadInput;
     report.complaint = broken->verdict;
   }
-  if (summary.out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
+  if (is_out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
   for (const triage::Finding& finding : summary.findings) {
     if (fails_run(arguments, finding.outcome.assumptions)) report.status = ExitStatus::kFinding;
   }
@@ -181,7 +185,7 @@ Report gen_command(const Arguments& arguments) {
   for (uint64_t number = 0; number < cases; ++number) {
     generators::SeededChoices choices(formats::derive_seed(seed, number));
     triage::TestCase made;
-    if (is_from_tflite(arguments)) {
+    if (&source_to_generate(arguments) == &frontends::kTflite) {
       generators::GeneratedNetwork network = generate_network(choices, most_operators(arguments));
       made = triage::case_of(network.network, std::move(network.inputs), rounding_of(arguments));
     } else {

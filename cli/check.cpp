@@ -8,8 +8,7 @@
 #include "formats/npy.h"
 #include "npu_sim/isa/payload.h"
 #include "oracle/oracle.h"
-#include "targets/compiled.h"
-#include "targets/program.h"
+#include "targets/runtime/simulated.h"
 #include "tosa/floats.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
@@ -30,7 +29,7 @@ targets::TargetPtr chosen_target(const Arguments& arguments, const npu_sim::Npu*
   if (arguments.compiled) return targets::make_precompiled(*arguments.compiled);
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "check takes one --target");
   targets::TargetPtr target = targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
-  if (device == nullptr || targets::TargetOptions(targets::pairs_in(target->name())).take("npu")) return target;
+  if (device == nullptr || targets::TargetKeys(targets::pairs_in(target->name())).take("npu")) return target;
   targets::TargetPtr moved = target->on(*device);
   if (!moved) fail(ErrorKind::kBadInput, "--npu: {} does not compile for an {}", target->name(), device->name);
   return moved;
@@ -39,15 +38,16 @@ targets::TargetPtr chosen_target(const Arguments& arguments, const npu_sim::Npu*
 /// Null if nothing in the compiled model names one.
 const npu_sim::Npu* npu_of_build(const Bytes& compiled) {
   const auto named = attempt([&]() -> const npu_sim::Npu* {
-    const targets::Program program(compiled);
-    return program.npu_parts().empty() ? nullptr : npu_sim::parse_payload(program.npu_parts().front().payload).npu;
+    const std::vector<npu_sim::CompiledModel> models = npu_sim::read_executable(compiled).npu_models;
+    return models.empty() ? nullptr : npu_sim::parse_payload(models.front().payload).npu;
   });
   return named.value_or(nullptr);
 }
 
 /// The outcome on a device whose driver refuses the build.
 triage::Outcome refused_by(const npu_sim::Npu& device, Bytes compiled) {
-  const auto loaded = attempt([&] { load_payload(targets::Program(compiled).npu_parts().front().payload, &device); });
+  const auto loaded =
+      attempt([&] { load_payload(npu_sim::read_executable(compiled).npu_models.front().payload, &device); });
   return {.kind = Kind::kBadStream,
           .stage = std::string(targets::kSimulatorStage),
           .detail = loaded.error().message(),
@@ -113,13 +113,11 @@ std::string headline(const triage::Outcome& outcome) {
   return fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
 }
 
-triage::TestCase test_of(Model model, const Arguments& arguments) {
+triage::TestCase test_of(Model model) {
   std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, model.inputs));
   return {{std::move(model.stored.graph), std::move(model.inputs), std::move(expected)},
-          std::move(model.stored.file),
-          false,
-          model.stored.compliance,
-          rounding_of(arguments)};
+          std::move(model.stored.source),
+          model.stored.compliance};
 }
 
 std::set<fs::path> report_files_in(const fs::path& folder) {
@@ -147,19 +145,19 @@ void check_replaceable(const fs::path& folder, const fs::path& model) {
 }  // namespace
 
 Report reduce_command(const Arguments& arguments) {
-  triage::TriageOptions options{.probing = {kLimits}, .synthetic = arguments.synthetic};
+  triage::TriageOptions options{.trials = {kLimits}, .synthetic = arguments.synthetic};
   for (const std::string& target : arguments.targets) options.releases.push_back(targets::make_target(target));
   if (options.releases.empty()) options.releases.push_back(targets::make_target("builtin"));
   const fs::path folder = arguments.out.value_or("");
   check_replaceable(folder, arguments.path);
-  const triage::TestCase test = test_of(load_model(arguments), arguments);
+  const triage::TestCase test = test_of(load_model(arguments));
 
   Report report{.status = ExitStatus::kUnsupported};
   for (const targets::TargetPtr& target : options.releases) {
     triage::Outcome outcome = judge_in_worker(*target, test, kernels::Path::kVector, kLimits);
     if (outcome.failed()) {
       formats::make_folder(folder);
-      target->prepare_variants();
+      target->backend().prepare();
       auto [finding, small] = investigate(target, test, options);
       outcome = finding.outcome;
       if (outcome.failed()) {
@@ -169,9 +167,8 @@ Report reduce_command(const Arguments& arguments) {
         const std::optional<std::string> release = first_bad_release(finding);
         return {fails_run(arguments, outcome.assumptions) ? ExitStatus::kFinding : ExitStatus::kWell,
                 fmt::format("{}: {} of {} {} are left\n{}\n  {}\n{}{}report: {}\n", finding.name, finding.operators,
-                            finding.original_operators, test.is_network() ? "layers" : "operators",
-                            printable(headline(outcome)), triage::describe(outcome.assumptions),
-                            describe(outcome.location, "  "),
+                            finding.original_operators, test.source.format->operator_noun, printable(headline(outcome)),
+                            triage::describe(outcome.assumptions), describe(outcome.location, "  "),
                             release ? fmt::format("first bad release: {}\n", printable(*release)) : "",
                             printable((folder / "README.md").string())),
                 finding};
@@ -193,7 +190,7 @@ Report check_command(const Arguments& arguments) {
   const std::vector<size_t> drawn = model.drawn;
   const bool is_sized_by_inputs = model.stored.is_sized_by_inputs;
   const std::vector<formats::NumberType> types = model.stored.output_types;
-  const triage::TestCase test = test_of(std::move(model), arguments);
+  const triage::TestCase test = test_of(std::move(model));
   triage::Outcome outcome = judge_and_confirm(*target, test, kLimits);
   if (arguments.compiled && is_sized_by_inputs && outcome.kind == Kind::kLostIo && outcome.compiled.empty()) {
     fail(ErrorKind::kBadInput, "{} is built for other sizes than the inputs have: {}; give one sample at a time",
@@ -223,10 +220,12 @@ Report check_command(const Arguments& arguments) {
   for (const triage::Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) report.text += fmt::format("  also {}\n", describe(violation));
   }
-  if (test.is_network() && !outcome.compiled.empty() && !outcome.outputs.empty()) {
+  if (&test.dialect() == &triage::layer_dialect() && !outcome.compiled.empty() && !outcome.outputs.empty()) {
     add_layer_table(report, test, outcome);
   }
-  if (out && !outcome.compiled.empty() && !arguments.compiled) out.write("compiled.tflite", outcome.compiled);
+  if (out && !outcome.compiled.empty() && !arguments.compiled) {
+    out.write(npu_sim::container_of(outcome.compiled)->file_name(), outcome.compiled);
+  }
   if (outcome.kind == Kind::kSkipped) report.status = ExitStatus::kUnsupported;
   if (outcome.failed() && fails_run(arguments, outcome.assumptions)) report.status = ExitStatus::kFinding;
   return report;

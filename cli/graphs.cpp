@@ -10,7 +10,7 @@
 #include "compiler/ethosu/compiler.h"
 #include "formats/encoding.h"
 #include "formats/file.h"
-#include "frontends/tflite.h"
+#include "npu_sim/containers/tflite.h"
 #include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/payload.h"
 #include "oracle/bounds/acceptance.h"
@@ -92,11 +92,12 @@ Report show_graph(tosa::Reading reading, bool brief) {
   return report;
 }
 
-/// The layers as comments, and then their import, if they have one.
-Report show_network(const frontends::Network& network, const Arguments& arguments) {
-  const std::string layers = describe(network);
-  const Result<frontends::Lowered> lowered = attempt([&] { return lower(network, rounding_of(arguments)); });
-  Report report = lowered ? show_graph({lowered->graph}, arguments.brief) : report_of(lowered.error());
+/// Shows a model of another format: its own operators as comments, and then its import, if it has one.
+Report show_imported(const frontends::SourceFormat& format, ByteView file, const Arguments& arguments) {
+  const std::string layers =
+      with_context(arguments.path, [&] { return format.list != nullptr ? format.list(file).text : ""; });
+  const auto imported = attempt([&] { return frontends::load_graph(arguments.path, {}, rounding_of(arguments)); });
+  Report report = imported ? show_graph(*imported, arguments.brief) : report_of(imported.error());
   std::string comments;
   for (const auto line : std::views::split(layers, '\n')) {
     if (!line.empty()) comments += fmt::format("# {}\n", std::string_view(line));
@@ -170,11 +171,17 @@ Report show_command(const Arguments& arguments) {
     return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
   }
   Bytes file = formats::read_file(arguments.path);
+  // A .tflite file may be a source or a compiled model.
+  const bool is_compiled = with_context(arguments.path, [&] {
+    return formats::tflite::is_tflite(file) ? npu_sim::was_compiled(formats::tflite::parse(file))
+                                            : npu_sim::container_of(file) != nullptr || npu_sim::is_payload(file);
+  });
+  for (const frontends::SourceFormat* format : frontends::all_source_formats()) {
+    if (!is_compiled && format != &frontends::kTosa && format->matches(file))
+      return show_imported(*format, file, arguments);
+  }
   return with_context(arguments.path, [&] {
-    if (formats::tflite::is_tflite(file) && !npu_sim::was_compiled(formats::tflite::parse(file))) {
-      return show_network(frontends::read_tflite(file), arguments);
-    }
-    if (npu_sim::is_compiled_model(file) || npu_sim::is_payload(file)) return show_stream(arguments, file);
+    if (is_compiled) return show_stream(arguments, file);
     return show_graph(
         tosa::read_graph(std::move(file), {arguments.layout, std::filesystem::path(arguments.path).parent_path()}),
         arguments.brief);

@@ -1,14 +1,12 @@
 // The report command: the results of many campaigns as one, and the dashboard.
 
-#include "reports/merge.h"
+#include "results/merge.h"
 
 #include "cli/pages.h"
-#include "formats/file.h"
-#include "formats/json.h"
 #include "formats/workplace.h"
 #include "reports/dashboard.h"
 #include "reports/inputs.h"
-#include "reports/result_files.h"
+#include "results/files.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -46,24 +44,25 @@ reports::Additions draw_dashboard(const Arguments& arguments, const std::filesys
 
 Report report_command(const Arguments& arguments) {
   const std::filesystem::path out = arguments.out.value_or("");
-  reports::refuse_foreign_files(out);
+  results::refuse_foreign_files(out);
   const reports::ReportInputs inputs =
       reports::find_inputs(std::vector<std::filesystem::path>(arguments.paths.begin(), arguments.paths.end()));
-  Report report{.json = {{"format", reports::kSummaryFormat}}};
+  Report report{.json = {{"format", results::kSummaryFormat}}};
+  std::optional<results::Summary> merged;
   if (!inputs.campaigns.empty()) {
     const std::optional<std::string>& level = arguments.merged_fail_on;
-    report.json = reports::merge(inputs.campaigns, out, level ? std::optional(*level == "probable") : std::nullopt);
+    report.json = merged.emplace(
+        results::merge(inputs.campaigns, out, level ? std::optional(*level == "probable") : std::nullopt));
   }
 
   const formats::Workplace workplace(out);
   std::optional<reports::FullRun> run;
   reports::CheckList checks{.title = "tosafuzz", .headline = "No campaign"};
-  if (inputs.campaigns.empty()) {
-    reports::refuse_campaign_folder(out);
+  if (merged) {
+    checks = reports::checks_of(*merged);
+    run = reports::full_run(*merged, out);
   } else {
-    const reports::Results results = reports::parse_results(formats::json_text(report.json));
-    checks = checks_of(results);
-    run = full_run(results, formats::parse_json(as_text(formats::read_file(out / "coverage.json"))), out);
+    results::refuse_campaign_folder(out);
   }
   if (!inputs.benches.empty()) checks.notes.push_back(fmt::format("Runs of the benchmarks: {}", inputs.benches.size()));
   for (const std::string& problem : inputs.problems) {
@@ -80,7 +79,7 @@ Report report_command(const Arguments& arguments) {
     report.text += fmt::format("history: {} (runs added: {}, benchmarks added: {})\n", printable(*arguments.history),
                                added.runs, added.benches);
   }
-  if (run) report.text += fmt::format("summary: {}\n", printable((out / reports::kSummaryFile).string()));
+  if (run) report.text += fmt::format("summary: {}\n", printable((out / results::kSummaryFile).string()));
   report.text += fmt::format("dashboard: {}\n", printable(page));
   return report;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/commands.h"
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 
 namespace tosafuzz::cli {
 

@@ -6,7 +6,7 @@
 #include "formats/json.h"
 #include "formats/paths.h"
 #include "formats/workplace.h"
-#include "reports/run.h"
+#include "results/stored.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::cli {
@@ -48,7 +48,7 @@ OutputFolder::OutputFolder(const Arguments& arguments) : folder_(arguments.out),
         is_input(arguments, entry.path())) {
       continue;
     }
-    if (list.contains(name) && list[name] == reports::fingerprint_of(as_text(formats::read_file(entry.path())))) {
+    if (list.contains(name) && list[name] == results::fingerprint_of(as_text(formats::read_file(entry.path())))) {
       std::filesystem::remove(entry.path(), error);
     } else if (looks_like_output) {
       earlier_.move(name);
@@ -64,7 +64,7 @@ std::string OutputFolder::write(const std::string& name, ByteView bytes) {
   const std::filesystem::path file = folder_.value_or("") / name;
   if (std::error_code error; std::filesystem::is_regular_file(file, error)) earlier_.move(name);
   formats::write_file(file, bytes);
-  written_[name] = reports::fingerprint_of(as_text(bytes));
+  written_[name] = results::fingerprint_of(as_text(bytes));
   formats::write_file(list_file(), as_bytes(formats::json_text(written_)));
   return file;
 }

@@ -6,7 +6,7 @@
 #include "cli/pages.h"
 #include "cli/progress.h"
 #include "cli/scope.h"
-#include "fuzz/summary.h"
+#include "results/summary.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::cli {
@@ -30,7 +30,7 @@ struct Tally {
   int64_t expected = 0;  // Failures, which `failed` leaves out.
   int64_t fixed = 0;     // Among those that agreed.
   int64_t unreadable = 0;
-  fuzz::Counts skipped;
+  results::NamedCounts skipped;
 };
 
 reports::Check tally_one(const Arguments& arguments, const fuzz::Replayed& result, Tally& tally, Report& report) {
@@ -97,7 +97,7 @@ nlohmann::json result_json(const fuzz::Replayed& result) {
 
 void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<const fuzz::Replayed> results,
                       int64_t unreadable) {
-  fuzz::Counts skipped;
+  results::NamedCounts skipped;
   int64_t compared = 0;
   for (const fuzz::Replayed& result : results) {
     if (!result.unreadable) {

@@ -8,7 +8,8 @@
 #include "formats/paths.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
-#include "targets/program.h"
+#include "targets/runtime/inputs.h"
+#include "targets/runtime/runtime.h"
 #include "triage/witnesses.h"
 
 namespace tosafuzz::cli {
@@ -40,26 +41,27 @@ npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim:
   if (!arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
   }
-  const targets::Program model = with_context(
-      arguments.path, [&] { return targets::Program(file, rounding_of(arguments, frontends::Rounding::kTflm)); });
+  const npu_sim::Executable model = with_context(arguments.path, [&] { return npu_sim::read_executable(file); });
+  targets::Runtime runtime(model, chosen_npu(arguments), rounding_of(arguments, frontends::Rounding::kTflm));
   check_input_count(arguments.inputs.size(), model.inputs.size());
-  with_context(arguments.path, [&] { model.check_size(); });
+  with_context(arguments.path, [&] { runtime.check_size(); });
   std::vector<Bytes> inputs;
   std::vector<size_t> drawn;
   for (size_t i = 0; i < model.inputs.size(); ++i) {
     const bool is_given = i < arguments.inputs.size();
-    inputs.push_back(is_given ? model.read_input(i, arguments.inputs[i]) : model.draw_input(i, options.noise_seed));
+    inputs.push_back(is_given ? targets::read_input(model, i, arguments.inputs[i])
+                              : targets::draw_input(model, i, options.noise_seed));
     if (!is_given) drawn.push_back(i);
   }
   tell_of_drawn_inputs(drawn, options.noise_seed);
   report.json["drawn_inputs"] = drawn;
   // Here --npu says what the stream is for, so another one is the user's mistake and not the stream's.
-  for (const npu_sim::CompiledModel& part : model.npu_parts()) {
+  for (const npu_sim::CompiledModel& part : model.npu_models) {
     const auto payload = attempt([&] { return npu_sim::parse_payload(part.payload); });
     if (payload) with_context(arguments.path, [&] { npu_of(*payload, chosen_npu(arguments)); });
   }
   const std::vector<ByteView> views(inputs.begin(), inputs.end());
-  npu_sim::Run run = model.run(views, options, chosen_npu(arguments));
+  npu_sim::Run run = runtime.invoke(views, options);
   if (run.error) return run;
   report.json["outputs"] = nlohmann::json::array();
   for (size_t i = 0; i < run.outputs.size(); ++i) {
@@ -67,7 +69,8 @@ npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim:
     add_output(report, out, output.name, {output.type, output.shape, std::move(run.outputs[i])});
   }
   const auto run_varying = [&](const npu_sim::Conditions& varied) -> npu_sim::Run {
-    return model.run(views, {.noise_seed = options.noise_seed, .varied = varied}, chosen_npu(arguments));
+    runtime.reset();
+    return runtime.invoke(views, {.noise_seed = options.noise_seed, .varied = varied});
   };
   if (arguments.witnesses) add_witnesses(run_varying, report);
   return run;
@@ -175,7 +178,7 @@ Report sim_command(const Arguments& arguments) {
 
   OutputFolder out(arguments);
   const Bytes file = formats::read_file(arguments.path);
-  if (!npu_sim::is_compiled_model(file) && !npu_sim::is_payload(file)) {
+  if (npu_sim::container_of(file) == nullptr && !npu_sim::is_payload(file)) {
     fail(ErrorKind::kBadInput, "{}: {}", arguments.path,
          file.empty() ? "the file is empty" : "neither a compiled model (.tflite or .npz) nor a driver payload");
   }
@@ -198,12 +201,13 @@ Report show_stream(const Arguments& arguments, ByteView file) {
     list_commands(arguments, file, report);
     return report;
   }
-  const targets::Program program(file);
-  for (const std::string& name : program.cpu_operators()) {
+  const npu_sim::Executable executable = npu_sim::read_executable(file);
+  for (const frontends::Layer& layer : executable.host.layers) {
+    const std::string name = name_of(layer);
     report.text += fmt::format("# on the CPU: {}\n", printable(name));
     report.json["cpu_operators"].push_back(name);
   }
-  for (const npu_sim::CompiledModel& model : program.npu_parts()) {
+  for (const npu_sim::CompiledModel& model : executable.npu_models) {
     report.text += fmt::format("# {} bytes of constants, {} of scratch, {} of fast scratch\n", model.constants.size(),
                                model.scratch_size, model.fast_scratch_size);
     list_tensors(report, "input", model.inputs);

@@ -23,12 +23,20 @@ if(PkgConfig_FOUND)
   pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip)
   tosafuzz_need(libzip libzip_FOUND)
 endif()
-find_program(TOSAFUZZ_FLATC flatc)
+# Generated code compiles only with the headers of the same release of FlatBuffers, and Arm's tosa-tools puts another
+# release's flatc on the PATH. So flatc is taken from beside the headers or, when cross-compiling, from the system.
+if(FlatBuffers_FOUND)
+  get_target_property(flatbuffers_headers flatbuffers::flatbuffers INTERFACE_INCLUDE_DIRECTORIES)
+  find_program(TOSAFUZZ_FLATC flatc HINTS ${flatbuffers_headers}/../bin
+               NO_CMAKE_PATH NO_CMAKE_ENVIRONMENT_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+endif()
 tosafuzz_need(flatc TOSAFUZZ_FLATC)
 find_library(TOSAFUZZ_XXHASH xxhash)
 tosafuzz_need(xxHash TOSAFUZZ_XXHASH)
 find_path(TOSAFUZZ_CLI11 CLI/CLI.hpp CMAKE_FIND_ROOT_PATH_BOTH)
 tosafuzz_need(CLI11 TOSAFUZZ_CLI11)
+find_path(TOSAFUZZ_CEREAL cereal/cereal.hpp CMAKE_FIND_ROOT_PATH_BOTH)
+tosafuzz_need(cereal TOSAFUZZ_CEREAL)
 find_file(TOSAFUZZ_CHART_JS NAMES chart.min.js chart.umd.js PATHS /usr/share/javascript/chart.js
           DOC "Chart.js 3 or later, built for a script element")
 tosafuzz_need("Chart.js (TOSAFUZZ_CHART_JS)" TOSAFUZZ_CHART_JS)

@@ -70,8 +70,8 @@ endfunction()
 # tosafuzz_install_licences(DESTINATION folder [COMPONENT name]): the notices of the libraries that are compiled in or
 # that a wheel carries, if they came as Debian packages.
 function(tosafuzz_install_licences)
-  foreach(package libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libjs-chart.js libxxhash-dev libzip-dev
-                  libbenchmark-dev nlohmann-json3-dev)
+  foreach(package libcereal-dev libcli11-dev libflatbuffers-dev libfmt-dev libhwy-dev libjs-chart.js libxxhash-dev
+                  libzip-dev libbenchmark-dev nlohmann-json3-dev)
     install(FILES /usr/share/doc/${package}/copyright ${ARGN} RENAME ${package} OPTIONAL)
   endforeach()
 endfunction()

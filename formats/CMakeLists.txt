@@ -4,6 +4,7 @@ tosafuzz_library(formats
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::libzip)
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
 target_include_directories(tosafuzz_formats PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(tosafuzz_formats SYSTEM PUBLIC ${TOSAFUZZ_CEREAL})
 tosafuzz_schema(formats tflite.fbs)
 
-tosafuzz_tests(formats SOURCES file_test.cpp limits_test.cpp npy_test.cpp tflite_test.cpp)
+tosafuzz_tests(formats SOURCES archive_test.cpp file_test.cpp limits_test.cpp npy_test.cpp tflite_test.cpp)

@@ -26,8 +26,4 @@ std::string json_text(const nlohmann::json& json);
 /// On one line.
 std::string compact_text(const nlohmann::json& json);
 
-// For workers' answers and for checkpoints, whose messages quote names that need not be UTF-8.
-std::string to_cbor(const nlohmann::json& json);
-nlohmann::json from_cbor(const std::string& bytes);
-
 }  // namespace tosafuzz::formats

@@ -1,5 +1,5 @@
 tosafuzz_library(frontends
-  SOURCES builder.cpp lowering.cpp model.cpp network.cpp tflite.cpp
+  SOURCES builder.cpp lowering.cpp network.cpp tflite.cpp sources/source.cpp sources/tflite.cpp sources/tosa.cpp
           lowering/activations.cpp lowering/elementwise.cpp lowering/emitter.cpp lowering/fixed_point.cpp
           lowering/movement.cpp lowering/resize.cpp lowering/site.cpp lowering/softmax.cpp lowering/windows.cpp
   USES tosa)

@@ -1,6 +1,6 @@
 tosafuzz_library(fuzz
-  SOURCES campaign.cpp checkpoint.cpp conform.cpp coverage.cpp case_runner.cpp gate.cpp groups.cpp known.cpp campaign_state.cpp
-          replay.cpp settings.cpp summary.cpp fuzz_case.cpp
+  SOURCES campaign.cpp campaign_state.cpp case_runner.cpp checkpoint.cpp conform.cpp coverage.cpp findings_folder.cpp
+          fuzz_case.cpp gate.cpp replay.cpp settings.cpp
   USES reports
   PRIVATE ${TOSAFUZZ_XXHASH})
 target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")

@@ -2,24 +2,21 @@
 
 #include <malloc.h>
 
-#include <nlohmann/json.hpp>
-
 #include "formats/earlier.h"
 #include "formats/file.h"
-#include "formats/json.h"
 #include "formats/workplace.h"
 #include "fuzz/campaign_state.h"
 #include "fuzz/case_runner.h"
 #include "fuzz/checkpoint.h"
-#include "reports/fault_view.h"
-#include "reports/result_files.h"
-#include "reports/times.h"
+#include "fuzz/replay.h"
+#include "results/files.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::fuzz {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+using results::KnownFault;
 
 /// How long reductions may go on past a campaign's time.
 constexpr std::chrono::seconds kGrace{10};
@@ -28,9 +25,9 @@ constexpr std::chrono::seconds kLeastCheckpointGap{2};
 constexpr std::chrono::seconds kMostCheckpointGap{30};
 constexpr int kCheckpointShare = 500;
 
-class Runner {
+class Scheduler {
  public:
-  Runner(const Campaign& campaign, CampaignState& state, const Checkpoints& checkpoints, Clock::time_point start)
+  Scheduler(const Campaign& campaign, CampaignState& state, const Checkpoints& checkpoints, Clock::time_point start)
       : campaign_(campaign),
         state_(state),
         checkpoints_(checkpoints),
@@ -39,35 +36,26 @@ class Runner {
             campaign, [&state](uint64_t position) -> const Feedback& { return state.feedback_for(position); },
             [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }) {}
 
-  Summary run() && {
+  results::Summary run() && {
     // Now as well, so that a folder that cannot be written is found before the night and not after it, and so that a
     // campaign that is killed does not leave an earlier one's summary.
     checkpoint();
     run_cases();
     // What follows changes the groups in a way that no further case could be added to.
     checkpoint();
-    Summary summary = state_.finish();
-    summary.interrupted = is_cut_short_;
-    summary.out_of_room = is_cut_short_ && is_out_of_room();
-    write("coverage.json", coverage_json(summary));
-    nlohmann::json timing = summary.timing;
-    timing["ended"] = reports::utc_text(std::time(nullptr));
-    write("timing.json", timing);
-    write("summary.json", summary);
+    results::Summary summary = state_.finish(is_cut_short_);
+    if (is_cut_short_ && is_out_of_room()) campaign_.out_of_room();
+    save_summary(campaign_.out, summary);
     return summary;
   }
 
  private:
   std::chrono::duration<double> elapsed() const { return Clock::now() - start_; }
-  bool is_out_of_room() const { return state_.groups().stored_bytes() > campaign_.most_disk; }
+  bool is_out_of_room() const { return state_.findings().stored_bytes() > campaign_.most_disk; }
 
   double cpu_since_last() {
     const double now = targets::cpu_time().own;
     return now - std::exchange(last_cpu_, now);
-  }
-
-  void write(std::string_view name, const nlohmann::json& json) const {
-    formats::write_file(campaign_.out / name, as_bytes(formats::json_text(json)));
   }
 
   /// The checkpoint comes first: the files that users see can be made again from it, and are never ahead of it.
@@ -77,8 +65,8 @@ class Runner {
     checkpoints_.save(state_.pack());
     next_checkpoint_ = Clock::now() + std::clamp<Clock::duration>((Clock::now() - start) * kCheckpointShare,
                                                                   kLeastCheckpointGap, kMostCheckpointGap);
-    state_.groups().publish();
-    write("summary.json", state_.summary_so_far());
+    state_.findings().publish();
+    results::save_json(campaign_.out / results::kSummaryFile, state_.summary(/*interrupted=*/true));
     // Or the process would stay as large as its largest finding made it.
     static_cast<void>(malloc_trim(0));
   }
@@ -91,11 +79,11 @@ class Runner {
   /// A scheduler sends its signal to the targets' programs too, so no result from after it can be trusted.
   bool must_stop() { return is_cut_short_ = is_cut_short_ || campaign_.interrupted() || is_out_of_room(); }
 
-  void settle(uint64_t position, const targets::Reply& reply) {
+  void take_reply(uint64_t position, const targets::Reply& reply) {
     const Record record = runner_.record_of(position, reply);
     if (must_stop()) return;
-    state_.settle(record, elapsed().count());
-    const bool has_news = state_.groups().has_news();
+    state_.add(record, elapsed().count());
+    const bool has_news = state_.findings().has_news();
     if (has_news || Clock::now() >= next_checkpoint_) checkpoint();
     if (has_news) cpu_since_last();  // Storing a finding goes with its reduction, and is left out.
     campaign_.progress(state_.counts());
@@ -104,10 +92,10 @@ class Runner {
   void run_cases() {
     const uint64_t first = state_.counts().cases;
     run_in_workers({.wanted = [&](uint64_t task) { return wanted(first + task); },
-                    .work = [&](uint64_t task) { return runner_.examine(first + task); },
-                    .done = [&](uint64_t task, const targets::Reply& reply) { settle(first + task, reply); },
+                    .work = [&](uint64_t task) { return runner_.run(first + task); },
+                    .done = [&](uint64_t task, const targets::Reply& reply) { take_reply(first + task, reply); },
                     .needs = [&](uint64_t task) { return std::max(cases_behind(first + task), first) - first; },
-                    .run_batch =
+                    .batch =
                         [&](std::span<const uint64_t> tasks) {
                           std::vector<uint64_t> positions(tasks.begin(), tasks.end());
                           for (uint64_t& position : positions) position += first;
@@ -134,7 +122,7 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
   std::error_code error;
   for (KnownFault& fault : known) fault.folder = fs::weakly_canonical(fault.folder, error);
   formats::SetAside earlier(out);
-  for (const std::string_view name : reports::kResultFiles) earlier.move(name);
+  for (const std::string_view name : results::kResultFiles) earlier.move(name);
   for (const char* name : {"checkpoint", "cases"}) earlier.move(fs::path(formats::kPrivateFolder) / name);
   if (!earlier.folder().empty()) earlier.move(settings_file_in({}));
   const std::vector<fs::directory_entry> entries(fs::directory_iterator(out / "findings", error), {});
@@ -149,10 +137,10 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
 }
 
 CampaignState begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
-  reports::save_known_views(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
+  results::save_known_views(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
   const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
                           static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
-  return {campaign, std::move(known), checking};
+  return {campaign, known, checking};
 }
 
 }  // namespace
@@ -161,9 +149,9 @@ std::filesystem::path settings_file_in(const std::filesystem::path& out) {
   return formats::private_folder_in(out) / "settings.json";
 }
 
-Summary run_campaign(const Campaign& campaign) {
+results::Summary run_campaign(const Campaign& campaign) {
   const Checkpoints checkpoints(campaign);
-  if (!campaign.resume || !checkpoints.exists()) reports::refuse_foreign_files(campaign.out);
+  if (!campaign.resume || !checkpoints.exists()) results::refuse_foreign_files(campaign.out);
   if (campaign.resume && !checkpoints.exists() && formats::path_exists(campaign.out / "summary.json")) {
     fail(ErrorKind::kBadInput,
          "{}: cannot resume, since the results there have no checkpoint in {}/; without --resume, a new campaign sets "
@@ -171,21 +159,22 @@ Summary run_campaign(const Campaign& campaign) {
          campaign.out.string(), formats::kPrivateFolder);
   }
   const formats::Workplace workplace(campaign.out);
-  std::optional<nlohmann::json> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
-  std::vector<KnownFault> known = earlier ? std::vector<KnownFault>() : read_known(campaign.known, campaign.out);
+  std::optional<std::string> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
+  std::vector<KnownFault> known =
+      earlier ? std::vector<KnownFault>() : results::read_known(campaign.known, campaign.out);
   try {
     // Before anything slow, so that a resume after an early death is of this campaign and no other.
     if (!earlier) set_earlier_campaign_aside(campaign.out, known);
     formats::SetAside foreign(campaign.out);
-    for (const std::string_view name : reports::foreign_files_in(campaign.out)) foreign.move(name);
+    for (const std::string_view name : results::foreign_files_in(campaign.out)) foreign.move(name);
     formats::write_file(settings_file_in(campaign.out), as_bytes(campaign.settings));
-    for (const targets::TargetPtr& target : campaign.targets) target->prepare_variants();
+    for (const targets::TargetPtr& target : campaign.targets) target->backend().prepare();
 
     Clock::time_point start = Clock::now();
     CampaignState state = earlier ? CampaignState(campaign, *earlier) : begin(campaign, std::move(known), start);
     earlier.reset();
     start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(state.counts().seconds));
-    return Runner(campaign, state, checkpoints, start).run();
+    return Scheduler(campaign, state, checkpoints, start).run();
   } catch (const Error& error) {
     if (error.label() != formats::kCannotWrite.label) throw;
     fail(formats::kCannotWrite, "{}; once that is mended, --resume carries on", error.message());

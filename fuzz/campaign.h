@@ -7,10 +7,18 @@
 #include <vector>
 
 #include "fuzz/fuzz_case.h"
-#include "fuzz/summary.h"
+#include "results/summary.h"
 #include "targets/workers.h"
 
 namespace tosafuzz::fuzz {
+
+/// Shard I of N has the cases whose numbers leave the same remainder as I. So shards may be numbered from 0 or from 1.
+struct Shard {
+  uint64_t index = 0;
+  uint64_t count = 1;
+
+  uint64_t number_at(uint64_t position) const { return position * count + index % count; }
+};
 
 struct Campaign {
   /// Cases go to these in turn.
@@ -25,17 +33,18 @@ struct Campaign {
   std::filesystem::path out;
   /// Go on from the checkpoint in `out`, if there is one. `cases` and `time` include what was done before.
   bool resume = false;
-  /// It ends early once its findings take more bytes than this.
+  /// The campaign ends early once its findings take more bytes than this, and then calls `out_of_room`.
   int64_t most_disk = int64_t{2} << 30;
-  /// The least certainty that fails the run, which a merge takes over.
-  std::string fail_on = "probable";
+  std::function<void()> out_of_room = [] {};
+  /// Whether a probable finding fails the run. The summary records it for a merge.
+  bool probable_fails = true;
   /// The text of a settings file that repeats it, which is kept with the checkpoint.
   std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
   std::vector<std::filesystem::path> known;
   targets::WorkerLimits limits;
-  /// Called after each case.
-  std::function<void(const Summary&)> progress = [](const Summary&) {};
+  /// Called after each case, with the counts and the seconds so far.
+  std::function<void(const results::Summary&)> progress = [](const results::Summary&) {};
   /// Once this is true, the cases under way are dropped, and left for a resume.
   std::function<bool()> interrupted = [] { return false; };
 
@@ -46,7 +55,7 @@ struct Campaign {
 /// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings. An earlier campaign's
 /// results there are set aside. Throws kBadInput if another campaign is using `out`, if a file there would be
 /// overwritten, or if the campaign to resume had other settings or has lost its checkpoint.
-Summary run_campaign(const Campaign& campaign);
+results::Summary run_campaign(const Campaign& campaign);
 
 /// Where a campaign with this `out` keeps its settings.
 std::filesystem::path settings_file_in(const std::filesystem::path& out);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <nlohmann/json.hpp>
 
 #include "fuzz/campaign.h"
 #include "targets/process.h"
@@ -19,12 +18,18 @@ struct Record {
   std::vector<std::array<size_t, 3>> triggers;  // Of those that the graph holds: the group, the trigger, 1 if guilty.
   int64_t group = -1;
   std::vector<triage::Trigger> new_triggers;  // For that group.
-  nlohmann::json investigation;
-  CaseCoverage visit;
+  std::optional<triage::Investigation> investigation;
+  CaseCoverage coverage;
   double seconds = 0;
   double reduction_seconds = 0;
   /// Since the worker's last case, up to the verdict on this one.
   targets::CpuTime cpu;
+
+  /// Writes or reads a record. Its outcome holds only kind, stage and reason.
+  void serialize(auto& archive) {
+    archive(outcome.kind, outcome.stage, outcome.reason, operators, hash, npu, triggers, group, new_triggers,
+            investigation, coverage, seconds, reduction_seconds, cpu.own, cpu.others);
+  }
 };
 
 /// The workers' side of a campaign: it makes a case, runs it, and explains or reduces a failure. Cases are named by
@@ -39,20 +44,20 @@ class CaseRunner {
   /// In a worker: runs these cases together, where their targets prefer that.
   void run_batch(std::span<const uint64_t> positions);
   /// In a worker: its answer for one case.
-  std::string examine(uint64_t position);
+  std::string run(uint64_t position);
   /// In the campaign's process. A case that ended its worker is examined again.
   Record record_of(uint64_t position, const targets::Reply& reply);
 
  private:
-  FuzzCase trial(uint64_t position) const;
-  Record examine(uint64_t position, bool isolated);
-  triage::Outcome first_outcome(uint64_t position, FuzzCase& t, bool isolated);
-  void place_valid(const FuzzCase& t, const Feedback& feedback, bool isolated, Record& record) const;
-  triage::TriageOptions options(const Feedback& feedback, const triage::ReductionRunner::Settings& probing) const;
-  std::vector<triage::TriggerIndex> find_group(const FuzzCase& t, const Feedback& feedback, bool isolated,
+  FuzzCase case_at(uint64_t position) const;
+  Record run(uint64_t position, bool isolated);
+  triage::Outcome first_outcome(uint64_t position, FuzzCase& made, bool isolated);
+  void place_valid(const FuzzCase& made, const Feedback& feedback, bool isolated, Record& record) const;
+  triage::TriageOptions triage_options(const Feedback& feedback, const triage::ReductionRunner::Settings& trials) const;
+  std::vector<triage::TriggerIndex> find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
                                                Record& record) const;
   void reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
-              const triage::ReductionRunner::Settings& probing, Record& record) const;
+              const triage::ReductionRunner::Settings& trials, Record& record) const;
 
   const Campaign& campaign_;
   FeedbackFor feedback_for_;

@@ -1,10 +1,9 @@
 #include "fuzz/conform.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
+#include "formats/archive.h"
 #include "formats/earlier.h"
-#include "formats/json.h"
 #include "tosa/case.h"
 #include "triage/judge.h"
 
@@ -58,7 +57,7 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
 }  // namespace
 
 std::vector<RowResult> sweep(const Sweep& settings) {
-  settings.target->prepare_variants();
+  settings.target->backend().prepare();
   const std::vector<generators::Form>& forms = settings.rows.forms;
   if (settings.out) {
     formats::SetAside earlier(*settings.out);
@@ -66,19 +65,14 @@ std::vector<RowResult> sweep(const Sweep& settings) {
   }
   std::vector<RowResult> rows;
   run_in_workers({.wanted = [&](uint64_t i) { return i < forms.size(); },
-                  .work =
-                      [&](uint64_t i) {
-                        const RowResult row = sweep_row(settings, forms[i]);
-                        return formats::to_cbor({row.passed, row.wrong, row.refused, row.crashed, row.detail});
-                      },
+                  .work = [&](uint64_t i) { return formats::pack(sweep_row(settings, forms[i])); },
                   .done =
                       [&](uint64_t i, const targets::Reply& reply) {
                         if (reply.status != targets::Reply::Status::kAnswered) {
                           fail(ErrorKind::kBadInput, "cannot sweep {}: {}", name_of(generators::Feature::of(forms[i])),
                                reply.text);
                         }
-                        const nlohmann::json json = formats::from_cbor(reply.text);
-                        rows.push_back({forms[i], json.at(0), json.at(1), json.at(2), json.at(3), json.at(4)});
+                        formats::unpack_into(reply.text, rows.emplace_back(RowResult{forms[i]}));
                         settings.progress(rows.size());
                       }},
                  settings.jobs, settings.limits);

@@ -38,6 +38,7 @@ struct RowResult {
   std::string_view status() const {
     return crashed > 0 ? "crashed" : wrong > 0 ? "wrong" : passed > 0 ? "passed" : "refused";
   }
+  void serialize(auto& archive) { archive(passed, wrong, refused, crashed, detail); }
 };
 
 std::vector<RowResult> sweep(const Sweep& settings);

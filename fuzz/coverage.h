@@ -1,71 +1,76 @@
 #pragma once
 
-#include <map>
-#include <memory>
-#include <nlohmann/json_fwd.hpp>
-#include <string>
-#include <vector>
+#include <cereal/types/memory.hpp>
 
+#include "formats/archive.h"
 #include "generators/generator.h"
 #include "npu_sim/modes.h"
+#include "results/coverage.h"
 #include "targets/target.h"
+
+namespace tosafuzz::generators {
+
+/// A case has dozens of features, which are sent from its worker as plain bytes.
+void serialize(auto& archive, Feature& feature) { archive(cereal::binary_data(&feature, sizeof feature)); }
+
+void serialize(auto& archive, Style& style) {
+  // The binding fails to compile if a Style gains a member.
+  auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q] = style;
+  archive(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q);
+}
+
+void save(auto& archive, const Tally& tally) { archive(tally.pack()); }
+void load(auto& archive, Tally& tally) {
+  Bytes packed;
+  archive(packed);
+  tally.unpack(packed);
+}
+
+}  // namespace tosafuzz::generators
 
 namespace tosafuzz::fuzz {
 
-/// What one case held and did.
+/// What one case held, and which of the NPU's modes it ran. A graph has `features`, and a network `layer_features`.
 struct CaseCoverage {
   generators::Style style;
   std::vector<generators::Feature> features;
   npu_sim::ModeUse modes;
   bool compared = false;
+  std::vector<std::string> layer_features;
+
+  void serialize(auto& archive) { archive(style, features, modes, compared, layer_features); }
 };
 
-class Packer;
-class Unpacker;
-void pack_visit(Packer& packer, const CaseCoverage& visit);
-CaseCoverage unpack_visit(Unpacker& unpacker);
-
-/// How much of one kind of thing the compared cases reached.
-struct Reach {
-  int64_t possible = 0;
-  std::vector<std::string> never;
-  /// Every possible one. It is empty for chains of operators, which are many.
-  std::vector<std::string> all;
-
-  int64_t reached() const { return possible - std::ssize(never); }
-};
-
-/// By kind: "type_rows", "pairs", "triples" and, for a target with an NPU, "npu_modes".
-using Reaches = std::map<std::string, Reach>;
-
-/// The counts of a campaign on one program and family of NPUs, and how they steer its next cases.
+/// What a campaign's cases have reached on one program and family of NPUs, and how that steers its next graphs.
 class Coverage {
  public:
-  /// "vela u85", or "oracle".
-  static std::string name_for(const targets::Target& settled);
+  /// "vela u85", "vela u55 tflite" or "oracle". The target's options must be drawn.
+  static std::string name_for(const targets::Target& target, const frontends::SourceFormat& source);
 
-  void add(const CaseCoverage& visit);
+  void add(const CaseCoverage& reached);
 
-  /// Every case counts here, so that a graph that the target refuses does not stay attractive.
+  /// The features of every case, compared or not, so that a graph that the target refuses does not stay attractive.
   const generators::Tally& tried() const { return tried_; }
-  /// Mostly a new one; otherwise that of a graph that reached a rare mode, kept to its operators.
+  /// Draws a new style or, now and then, that of a graph that reached a rare mode, kept to that graph's operators.
   generators::Style draw_style(generators::Choices& choices) const;
 
-  Reaches reaches(const targets::Target& settled, tosa::Parts scope) const;
+  results::Reaches reaches(const targets::Target& target, const frontends::SourceFormat& source,
+                           tosa::Parts scope) const;
 
-  // For checkpoints and feedback.
-  friend void to_json(nlohmann::json& json, const Coverage& coverage);
-  friend void from_json(const nlohmann::json& json, Coverage& coverage);
+  void serialize(auto& archive) { archive(tried_, compared_, compared_layers_, uses_); }
 
  private:
-  /// An operation in one mode: how many cases ran it, and the style of the one with the fewest operators.
+  /// An operation in one mode: how many cases ran it, and the style of the case with the fewest operators.
   struct Use {
     int64_t count = 0;
-    std::shared_ptr<const generators::Style> style;  // One case's serves many modes.
+    std::shared_ptr<generators::Style> style;  // One case's style is shared by all the modes that it ran.
+
+    void serialize(auto& archive) { archive(count, style); }
   };
 
   generators::Tally tried_;
   generators::Tally compared_;
+  std::set<std::string> compared_layers_;
   std::map<std::pair<uint8_t, size_t>, Use> uses_;
 };
 

@@ -27,36 +27,43 @@ triage::Likeness likeness_for(const triage::Finding& group, const triage::Trigge
   return is_wide ? triage::Likeness::kFamily : triage::Likeness::kExact;
 }
 
-struct Avoided {
-  const triage::Trigger* trigger;
-  triage::Likeness likeness;
-  triage::OperatorSet completed_by;
-};
-
-generators::Veto steering_round(const Feedback& feedback, const targets::Target& target) {
-  std::vector<Avoided> avoided;
-  for (size_t i = 0; i < feedback.groups.size(); ++i) {
-    const triage::Finding& group = feedback.groups[i];
-    const bool is_known = i < feedback.known_count;
-    if (!concerns(group, target)) continue;
-    for (const triage::Trigger& trigger : group.triggers) {
-      if (!is_worth_avoiding(trigger, is_known)) continue;
-      Avoided& each = avoided.emplace_back(Avoided{&trigger, likeness_for(group, trigger, is_known)});
-      for (const triage::Trigger::Part& part : trigger.parts) {
-        each.completed_by |= operators_like(part.op, each.likeness);
+/// The triggers that a case should not hold, so that it does not meet a fault again.
+class Steering {
+ public:
+  Steering(const Feedback& feedback, const targets::Target& target) {
+    for (size_t i = 0; i < feedback.groups.size(); ++i) {
+      const triage::Finding& group = feedback.groups[i];
+      const bool is_known = i < feedback.known_count;
+      if (!concerns(group, target)) continue;
+      for (const triage::Trigger& trigger : group.triggers) {
+        if (!is_worth_avoiding(trigger, is_known)) continue;
+        Avoided& each = avoided_.emplace_back(Avoided{&trigger, likeness_for(group, trigger, is_known)});
+        for (const triage::Trigger::Part& part : trigger.parts) {
+          each.completed_by |= operators_like(*trigger.dialect, part.code, each.likeness);
+        }
       }
     }
   }
-  if (avoided.empty()) return {};
-  return [avoided = std::move(avoided)](const tosa::Graph& graph, const tosa::Node& node) {
-    const triage::OperatorSet present = triage::operators_in(graph);
-    return std::ranges::any_of(avoided, [&](const Avoided& each) {
-      return each.completed_by[static_cast<size_t>(node.op)] &&
-             has_parts_among(*each.trigger, present, each.likeness) &&
-             !find_trigger(*each.trigger, graph, 1, each.likeness).empty();
+
+  /// Whether a graph or a network holds an avoided trigger, now that it has gained an operator with this code.
+  bool vetoes(const auto& model, auto code) const {
+    std::unique_ptr<triage::Dataflow> flow;
+    return std::ranges::any_of(avoided_, [&](const Avoided& each) {
+      if (!each.completed_by[static_cast<size_t>(code)]) return false;
+      if (!flow) flow = triage::dataflow_of(model);
+      return !find_trigger(*each.trigger, *flow, 1, each.likeness).empty();
     });
+  }
+  bool is_empty() const { return avoided_.empty(); }
+
+ private:
+  struct Avoided {
+    const triage::Trigger* trigger;
+    triage::Likeness likeness;
+    triage::OperatorSet completed_by;
   };
-}
+  std::vector<Avoided> avoided_;
+};
 
 }  // namespace
 
@@ -70,34 +77,42 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
   const uint64_t seed = derive_seed(generator.seed, number);
   SeededChoices option_choices(derive_seed(seed, 0));
   SeededChoices choices(seed);
-  FuzzCase trial{target.draw_options(option_choices)};
+  FuzzCase made{target.draw_options(option_choices)};
 
-  if (generator.from_tflite) {
-    generators::GeneratedNetwork made = generators::generate_network(choices, generator.most_operators);
-    trial.test = triage::case_of(made.network, std::move(made.inputs));
-    trial.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
-    return trial;
+  const Steering steering(feedback, *made.target);
+  if (generator.source == &frontends::kTflite) {
+    const bool is_steered = !option_choices.percent(kPercentUnsteered);
+    generators::GeneratedNetwork generated =
+        generate_network(choices, generator.most_operators, [&](const frontends::Network& network) {
+          return is_steered && steering.vetoes(network, network.layers.back().kind);
+        });
+    made.layer_features = generators::layer_features(generated.network);
+    made.test = triage::case_of(generated.network, std::move(generated.inputs));
+    made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
+    return made;
   }
   if (generator.invalid) {
     generators::Support support = generators::support_for(generator.scope);
-    support.can_afford = trial.target->support().can_afford;
+    support.can_afford = made.target->support().can_afford;
     // With several targets, each gets only some of the numbers.
-    trial.test = {generate_invalid(choices, support, derive_seed(seed, 2) >> 8, generator.most_operators)};
-    return trial;
+    made.test = {generate_invalid(choices, support, derive_seed(seed, 2) >> 8, generator.most_operators)};
+    return made;
   }
 
   generators::Guidance guidance{generator.most_operators};
   if (!generator.uniform) {
-    const auto found = feedback.coverage.find(Coverage::name_for(*trial.target));
+    const auto found = feedback.coverage.find(Coverage::name_for(*made.target, *generator.source));
     const bool has_coverage = found != feedback.coverage.end();
-    trial.style = has_coverage ? found->second.draw_style(choices) : generators::draw_style(choices);
-    trial.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
+    made.style = has_coverage ? found->second.draw_style(choices) : generators::draw_style(choices);
+    made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
     if (has_coverage) guidance.seen = &found->second.tried();
-    if (!choices.percent(kPercentUnsteered)) guidance.veto = steering_round(feedback, *trial.target);
+    if (!choices.percent(kPercentUnsteered) && !steering.is_empty()) {
+      guidance.veto = [&](const tosa::Graph& graph, const tosa::Node& node) { return steering.vetoes(graph, node.op); };
+    }
   }
-  guidance.style = trial.style;
-  trial.test = {generate_for_target(choices, in_scope(trial.target->support(), generator.scope), guidance)};
-  return trial;
+  guidance.style = made.style;
+  made.test = {generate_for_target(choices, in_scope(made.target->support(), generator.scope), guidance)};
+  return made;
 }
 
 }  // namespace tosafuzz::fuzz

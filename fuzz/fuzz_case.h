@@ -15,6 +15,7 @@ struct FuzzCase {
   targets::TargetPtr target;  // With every option settled.
   triage::TestCase test;
   generators::Style style;
+  std::vector<std::string> layer_features;
   /// For further inputs to the same compiled graph.
   triage::MoreInputs more_inputs;
 };
@@ -29,6 +30,7 @@ struct Feedback {
 
   /// Whether a case of this group would be stored. Past the last group, it begins a new one.
   bool would_store(size_t group, const triage::Finding& variant) const;
+  void serialize(auto& archive) { archive(groups, known_count, coverage); }
 };
 
 struct GeneratorOptions {
@@ -39,8 +41,8 @@ struct GeneratorOptions {
   tosa::Parts scope = generators::kIntegerScope;
   /// Negative tests, in place of valid graphs.
   bool invalid = false;
-  /// Networks of layers, which a compiler gets as .tflite files.
-  bool from_tflite = false;
+  /// TOSA for graphs, or TFLite for networks of layers.
+  const frontends::SourceFormat* source = &frontends::kTosa;
 };
 
 /// It depends on its arguments and on nothing else.

@@ -11,6 +11,7 @@
 #include "formats/pickle.h"
 #include "frontends/tflite.h"
 #include "fuzz/campaign_state.h"
+#include "fuzz/checkpoint.h"
 #include "fuzz/settings.h"
 #include "generators/data.h"
 #include "npu_sim/isa/codes.h"
@@ -22,10 +23,9 @@
 #include "oracle/oracle.h"
 #include "reports/checks.h"
 #include "reports/dashboard.h"
-#include "reports/merge.h"
-#include "reports/stored.h"
+#include "results/merge.h"
+#include "results/stored.h"
 #include "targets/command/declaration.h"
-#include "targets/program.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
@@ -93,16 +93,12 @@ bool sets_a_large_size(const npu_sim::Command& command) {
   return name.ends_with("_M1") && command.parameter >= (name.starts_with("KERNEL") ? 12 : 64);
 }
 
-/// The JSON library reads CBOR by recursion. In the program, the checksum keeps deep nests from it.
-bool could_nest_deeply(ByteView cbor) {
-  const auto opens = [](uint8_t byte) { return (byte >= 0x80 && byte < 0xE0) || byte == 0x5F || byte == 0x7F; };
-  return std::ranges::count_if(cbor, opens) > 1000;
-}
-
-/// Likewise, it casts a float to any type of integer unchecked.
-bool has_wide_float(const nlohmann::json& json) {
-  if (json.is_structured()) return std::any_of(json.begin(), json.end(), has_wide_float);
-  return json.is_number_float() && !(json.get<double>() >= 0 && json.get<double>() < INT8_MAX);
+bool feed_container(const npu_sim::Container& container, ByteView bytes) {
+  return attempt([&] {
+           const npu_sim::Executable executable = container.read(bytes);
+           for (const auto& model : executable.npu_models) disassembled(npu_sim::parse_payload(model.payload));
+         })
+      .has_value();
 }
 
 }  // namespace
@@ -159,15 +155,16 @@ bool feed_finding(ByteView bytes) {
   return attempt([&] {
            const triage::Finding finding = triage::parse_finding(as_text(bytes));
            first_bad_release(finding);
-           for (const triage::Trigger& trigger : finding.triggers) find_trigger(trigger, graph, 2);
+           for (const triage::Trigger& trigger : finding.triggers)
+             find_trigger(trigger, *triage::dataflow_of(graph), 2);
          })
       .has_value();
 }
 
 bool feed_summary(ByteView bytes) {
-  const auto results = attempt([&] { return reports::parse_results(as_text(bytes)); });
-  if (!results) return false;
-  const reports::CheckList checks = checks_of(*results);
+  const auto summary = attempt([&] { return results::parse_summary(as_text(bytes)); });
+  if (!summary) return false;
+  const reports::CheckList checks = reports::checks_of(*summary);
   insist(!to_junit(checks).contains('\0') && !to_markdown(checks).contains('<'), "text from the file became markup");
   return true;
 }
@@ -196,19 +193,18 @@ bool feed_dashboard(ByteView bytes) {
     for (const auto part : std::views::split(as_text(bytes), std::string_view("\n-- next --\n"))) {
       const std::string_view text(part);
       if (index == 0) {
-        const reports::Results results = reports::parse_results(text);
-        finding = night / "findings" / (results.findings.empty() ? "none" : results.findings.front().head.name);
+        const results::Summary summary = results::parse_summary(text);
+        finding = night / "findings" / (summary.findings.empty() ? "none" : summary.findings.front().name);
       }
       formats::write_file((index < kFirstOfFinding ? night : finding) / kFiles.at(index), as_bytes(text));
       if (++index == kFiles.size()) break;
     }
-    const reports::Results results =
-        reports::parse_results(formats::json_text(reports::merge(std::array{night}, out, "tosafuzz")));
-    const reports::FullRun run = full_run(results, reports::load_json(out / "coverage.json"), out);
+    const results::Summary merged = results::merge(std::array{night}, out);
+    const reports::FullRun run = reports::full_run(merged, out);
     reports::History history(std::nullopt);
     history.add(run);
     insist(dashboard_data(history, &run.run).at("runs").size() == 1, "the run is not drawn");
-    return results.missing.empty() &&
+    return merged.missing.empty() &&
            std::ranges::none_of(run.views, [](const auto& each) { return each.second.contains("problem"); });
   });
   for (const auto& entry : std::filesystem::directory_iterator(folder.path())) {
@@ -225,15 +221,11 @@ bool feed_history(ByteView bytes) {
 }
 
 bool feed_checkpoint(ByteView bytes) {
-  constexpr size_t kChecksumBytes = 8;
-  if (bytes.size() <= kChecksumBytes || could_nest_deeply(bytes)) return false;
   const Campaign campaign{.targets = {targets::make_target("oracle")}};
-  const auto repacked = [&](const nlohmann::json& state) { return CampaignState(campaign, state).pack(); };
+  const auto repacked = [&](const std::string& state) { return CampaignState(campaign, state).pack(); };
   try {
-    const nlohmann::json stored = formats::from_cbor(std::string(as_text(bytes.first(bytes.size() - kChecksumBytes))));
-    if (has_wide_float(stored)) return false;
-    const nlohmann::json state = repacked(stored.at("state"));
-    insist(formats::to_cbor(repacked(state)) == formats::to_cbor(state), "the state changed");
+    const std::string state = repacked(formats::unpack<Checkpoint>(as_text(bytes)).state);
+    insist(repacked(state) == state, "the state changed");
     return true;
   } catch (const std::exception&) {
     // The program relies on the checksum, and so has no message of its own for these.
@@ -266,15 +258,7 @@ bool feed_declaration(ByteView bytes) {
   return declared.has_value();
 }
 
-bool feed_tflite(ByteView bytes) {
-  return attempt([&] {
-           const targets::Program program(bytes);
-           for (const npu_sim::CompiledModel& part : program.npu_parts()) {
-             disassembled(npu_sim::parse_payload(part.payload));
-           }
-         })
-      .has_value();
-}
+bool feed_tflite(ByteView bytes) { return feed_container(npu_sim::kTfliteContainer, bytes); }
 
 bool feed_network(ByteView bytes) {
   const auto lowered = attempt([&] {
@@ -305,9 +289,7 @@ bool feed_network(ByteView bytes) {
   return true;
 }
 
-bool feed_npz(ByteView bytes) {
-  return attempt([&] { disassembled(npu_sim::parse_payload(npu_sim::read_raw_model(bytes).payload)); }).has_value();
-}
+bool feed_npz(ByteView bytes) { return feed_container(npu_sim::kNpzContainer, bytes); }
 
 bool feed_pickle(ByteView bytes) {
   return attempt([&] { return !formats::pickled_arrays(bytes, "zero_point").empty(); }).value_or(false);

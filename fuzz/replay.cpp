@@ -1,12 +1,12 @@
 #include "fuzz/replay.h"
 
-#include <nlohmann/json.hpp>
-
+#include "formats/archive.h"
 #include "formats/file.h"
-#include "formats/json.h"
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
+#include "reports/fault_view.h"
+#include "results/stored.h"
 #include "tosa/verifier.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
@@ -37,7 +37,7 @@ Outcome run_on_target(const triage::TestCase& test, const targets::Target& targe
 }
 
 Outcome replay_case(frontends::Model stored, const targets::Target& target, const targets::WorkerLimits& limits,
-                    Scrutiny scrutiny, frontends::Rounding rounding) {
+                    Scrutiny scrutiny) {
   const Result<void> verdict = tosa::verify(stored.graph);
   if (!verdict && !(stored.expected_failure && stored.has_all_inputs())) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
@@ -46,9 +46,8 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
   if (has_expected && !stored.has_all_inputs()) {
     fail(ErrorKind::kBadInput, "the case has expected outputs, but not all of its inputs");
   }
-  triage::TestCase test{{stored.graph, generators::complete_inputs(stored, 0)}, std::move(stored.file)};
-  test.compliance = stored.compliance;
-  test.rounding = rounding;
+  triage::TestCase test{
+      {stored.graph, generators::complete_inputs(stored, 0)}, std::move(stored.source), stored.compliance};
 
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(test.graph, test.inputs);
   if (!outputs && stored.expected_failure && outputs.error().kind() == ErrorKind::kInvalid) {
@@ -89,12 +88,37 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
   const targets::TargetPtr own = with_context(folder.string(), [&] { return target->with_options_of(finding.target); });
   if (own->name() != target->name()) {
     if (target->with_options_of("")->name() != target->name()) return {target};
-    target->prepare_variants();
+    target->backend().prepare();
   }
   // A program that states no release has only the one.
   if (target->version().empty() && finding.version.empty()) return {own, finding.expected};
   const auto release = finding.releases.find(target->version());
   return {own, finding.expected && release != finding.releases.end() && Outcome{release->second}.failed()};
+}
+
+/// What a worker found when it ran a known fault's case.
+struct KnownCheck {
+  results::KnownStatus status = results::KnownStatus::kNotChecked;
+  std::string view;  // As JSON.
+  std::string error;
+
+  void serialize(auto& archive) { archive(status, view, error); }
+};
+
+KnownCheck check_fault(const results::KnownFault& fault, std::span<const targets::TargetPtr> targets,
+                       const targets::WorkerLimits& limits) {
+  KnownCheck check;
+  Outcome outcome;
+  for (const targets::TargetPtr& target : targets) {
+    if (outcome.failed() || target->backend().name != targets::program_of(fault.finding.target)) continue;
+    outcome =
+        value_or_throw(replay(fault.folder, *target->with_options_of(fault.finding.target), limits, Scrutiny::kOnce));
+    if (outcome.kind != Kind::kSkipped)
+      check.status = outcome.failed() ? results::KnownStatus::kFails : results::KnownStatus::kFixed;
+  }
+  if (!outcome.failed()) outcome.outputs.clear();
+  check.view = formats::compact_text(reports::fault_view_of(fault.folder, outcome.outputs));
+  return check;
 }
 
 }  // namespace
@@ -108,45 +132,64 @@ Result<Outcome> replay(const std::filesystem::path& path, const targets::Target&
       return outcome_of_verdict(stored.error(),
                                 stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
     }
-    return with_context(path.string(),
-                        [&] { return replay_case(std::move(*stored), target, limits, scrutiny, options.rounding); });
+    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
   });
 }
 
 std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,
                                  int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress) {
   std::vector<Replayed> results;
-  std::vector<targets::TargetPtr> settled;
+  std::vector<targets::TargetPtr> planned;
   for (const std::filesystem::path& path : cases) {
     const Result<ReplayPlan> plan = attempt([&] { return plan_replay(path, target); });
     results.push_back(plan ? Replayed{path, plan->target->name(), plan->fails}
                            : Replayed{.path = path, .unreadable = plan.error().message()});
-    settled.push_back(plan ? plan->target : nullptr);
+    planned.push_back(plan ? plan->target : nullptr);
   }
+  using Answer = std::variant<std::string, Outcome>;  // The string says why a case cannot be read.
   const targets::WorkerLimits limits;
   const auto work = [&](uint64_t i) {
-    if (!settled[i]) return std::string();
+    if (!planned[i]) return std::string();
     targets::allow_more_time(targets::kAnyTime);
-    Result<Outcome> outcome = replay(cases[i], *settled[i], limits, Scrutiny::kConfirmed, options);
-    if (!outcome) return formats::to_cbor(outcome.error().message());
+    Result<Outcome> outcome = replay(cases[i], *planned[i], limits, Scrutiny::kConfirmed, options);
+    if (!outcome) return formats::pack(Answer(outcome.error().message()));
     outcome->outputs.clear();
     outcome->compiled.clear();
-    return formats::to_cbor(*outcome);
+    return formats::pack(Answer(*outcome));
   };
   const auto done = [&](uint64_t i, const targets::Reply& reply) {
     progress(i + 1);
-    if (!settled[i]) return;
-    const nlohmann::json answer = reply.status == targets::Reply::Status::kAnswered
-                                      ? formats::from_cbor(reply.text)
-                                      : nlohmann::json(fmt::format("{}: {}", cases[i].string(), reply.text));
-    if (answer.is_string()) {
-      results[i].unreadable = answer.get<std::string>();
+    if (!planned[i]) return;
+    Answer answer = reply.status == targets::Reply::Status::kAnswered
+                        ? formats::unpack<Answer>(reply.text)
+                        : fmt::format("{}: {}", cases[i].string(), reply.text);
+    if (auto* outcome = std::get_if<Outcome>(&answer)) {
+      results[i].outcome = std::move(*outcome);
     } else {
-      results[i].outcome = answer;
+      results[i].unreadable = std::get<std::string>(answer);
     }
   };
   run_in_workers({[&](uint64_t i) { return i < cases.size(); }, work, done}, jobs, limits);
   return results;
+}
+
+nlohmann::json check_known(std::span<results::KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
+                           const targets::WorkerLimits& limits) {
+  nlohmann::json views = nlohmann::json::object();
+  const auto work = [&](uint64_t i) {
+    targets::allow_more_time(targets::kAnyTime);
+    const Result<KnownCheck> check = attempt([&] { return check_fault(known[i], targets, limits); });
+    return formats::pack(check ? *check : KnownCheck{.error = check.error().message()});
+  };
+  const auto done = [&](uint64_t i, const targets::Reply& reply) {
+    if (reply.status != targets::Reply::Status::kAnswered) return;
+    const auto check = formats::unpack<KnownCheck>(reply.text);
+    if (!check.error.empty()) fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, check.error);
+    known[i].status = check.status;
+    views.emplace(known[i].finding.name, nlohmann::json::parse(check.view));
+  };
+  run_in_workers({[&](uint64_t i) { return i < known.size(); }, work, done}, jobs, limits);
+  return views;
 }
 
 }  // namespace tosafuzz::fuzz

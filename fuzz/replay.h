@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "results/known.h"
 #include "targets/workers.h"
 #include "triage/judge.h"
 
@@ -39,5 +40,10 @@ struct Replayed {
 /// Replays the cases in workers, and calls `progress` with the number done.
 std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,
                                  int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress);
+
+/// Runs each known fault's case on the targets, with the fault's own options, and sets its status. Returns the
+/// dashboard's view of each fault by name, with the values of this run. Throws kBadInput.
+nlohmann::json check_known(std::span<results::KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
+                           const targets::WorkerLimits& limits);
 
 }  // namespace tosafuzz::fuzz

@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/json.h"
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 #include "fuzz/fuzz_case.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
@@ -21,13 +21,14 @@ struct Votes {
   npu_sim::Conditions in_favour;
   npu_sim::Conditions against;
 
-  void add_run(const targets::Execution& execution, const std::vector<tosa::Tensor>& expected) {
+  void add_run(const targets::Execution& execution, std::span<const tosa::Tensor> inputs,
+               const std::vector<tosa::Tensor>& expected) {
     if (execution.error || !execution.evidence.hazards.empty()) return;
     const bool is_right = execution.outputs == expected;
-    for (const std::string& condition : execution.run_varying({}).evidence.conditions) {
+    for (const std::string& condition : execution.rerun(inputs, {npu_sim::Conditions()}).evidence.conditions) {
       // A rule's basis is stated in the table of rules.
       if (npu_sim::rule_named(condition) || (is_right ? in_favour : against).contains(condition)) continue;
-      const targets::Execution other = execution.run_varying({condition});
+      const targets::Execution other = execution.rerun(inputs, {npu_sim::Conditions{condition}});
       if (is_right && triage::has_mattered(execution, other)) in_favour.insert(condition);
       if (!is_right && !other.evidence.is_spoilt && other.outputs == expected) against.insert(condition);
     }
@@ -35,15 +36,14 @@ struct Votes {
 
   /// On its own inputs, and on others that saturate and that tie.
   void add_case(const targets::Target& target, const triage::TestCase& test) {
-    const Result<targets::Execution> execution =
-        target.run({test.graph, test.inputs, kernels::Path::kVector, test.file});
+    const Result<targets::Execution> execution = target.run(test.job());
     const Result<oracle::Prepared> prepared = oracle::Prepared::make(test.graph);
-    if (!execution || !execution->run_varying || !prepared) return;
-    add_run(*execution, test.expected);
+    if (!execution || !execution->is_simulated() || !prepared) return;
+    add_run(*execution, test.inputs, test.expected);
     uint64_t seed = 0;
     for (const generators::Values values : {generators::Values::kEnds, generators::Values::kSmall}) {
       if (const auto other = other_inputs(test, *prepared, values, ++seed)) {
-        add_run(execution->run_on(other->inputs), other->expected);
+        add_run(execution->rerun(other->inputs), other->inputs, other->expected);
       }
     }
   }
@@ -52,7 +52,7 @@ struct Votes {
 void add_model(Votes& votes, const targets::Target& target, const std::string& file) {
   const frontends::Model model = frontends::load_model(file);
   const std::vector<tosa::Tensor> inputs = generators::complete_inputs(model, 0);
-  votes.add_case(target, {{model.graph, inputs, value_or_throw(oracle::run(model.graph, inputs))}, model.file});
+  votes.add_case(target, {{model.graph, inputs, value_or_throw(oracle::run(model.graph, inputs))}, model.source});
 }
 
 nlohmann::json survey(const std::vector<std::string>& words) {
@@ -66,17 +66,19 @@ nlohmann::json survey(const std::vector<std::string>& words) {
     own.in_favour.insert(all.in_favour.begin(), all.in_favour.end());
     std::ignore = attempt([&] {
       if (!generates) return add_model(own, *target, words[number + 1]);
-      const FuzzCase trial =
-          make_case(*target, {.most_operators = number % 2 == 0 ? 3 : 10, .from_tflite = words[1] == "tflite"}, number);
+      const FuzzCase trial = make_case(
+          *target, {.most_operators = number % 2 == 0 ? 3 : 10, .source = &frontends::source_format_named(words[1])},
+          number);
       own.add_case(*trial.target, trial.test);
     });
-    return formats::to_cbor(nlohmann::json::array({own.in_favour, own.against}));
+    return formats::pack(own.in_favour, own.against);
   };
   const auto done = [&](uint64_t, const targets::Reply& reply) {
     if (reply.status != targets::Reply::Status::kAnswered) return;
-    const nlohmann::json answer = formats::from_cbor(reply.text);
-    all.in_favour.merge(answer.at(0).get<npu_sim::Conditions>());
-    all.against.merge(answer.at(1).get<npu_sim::Conditions>());
+    Votes answer;
+    formats::unpack_into(reply.text, answer.in_favour, answer.against);
+    all.in_favour.merge(answer.in_favour);
+    all.against.merge(answer.against);
   };
   targets::run_in_workers({[&](uint64_t number) { return number < count; }, work, done},
                           targets::available_processors(), {.time_per_task = std::chrono::minutes(10)});

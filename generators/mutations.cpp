@@ -42,9 +42,9 @@ void MutationSite::set_list(size_t operand, const Shape& values) const {
 
 void MutationSite::set_type(size_t operand, const TensorType& wanted) const {
   if (wanted.size() > 20000) throw Rejected();
-  const tosa::OperandInfo& role = info(node.op).operand(operand);
-  const bool is_zero = role.is_single || role.name == "indices";
-  set(operand, filled_with(wanted, is_zero ? 0 : role.name == "shift" ? 20 : 1));
+  const tosa::OperandInfo& slot = info(node.op).operand(operand);
+  const bool is_zero = slot.is_single || slot.role == tosa::Role::kIndices;
+  set(operand, filled_with(wanted, is_zero ? 0 : slot.role == tosa::Role::kShift ? 20 : 1));
 }
 
 size_t MutationSite::any_of(size_t count) const {
@@ -75,7 +75,9 @@ bool has_results(const OpInfo& op) { return has_signature(op) && op.results > 0;
 bool has_axis(const OpInfo& op) { return std::ranges::count(op.attributes, "axis", &tosa::AttributeField::name) > 0; }
 bool has_window(const OpInfo& op) { return is_in<Family::kPool, Family::kConvolution>(op); }
 bool has_padding(const OpInfo& op) { return has_window(op) && op.op != Op::kTransposeConv2d; }
-bool has_zero_points(const OpInfo& op) { return op.operands.size() > 2 && op.operands.back().name.ends_with("_zp"); }
+bool has_zero_points(const OpInfo& op) {
+  return std::ranges::count(op.operands, tosa::Role::kZeroPoint, &tosa::OperandInfo::role) > 0;
+}
 
 DType another_type(V v, DType old) {
   using enum DType;

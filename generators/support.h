@@ -57,8 +57,6 @@ struct Support {
   int percent_probes = 0;
   /// Profiles and extensions that are never generated for it, whatever the scope.
   tosa::Parts lacks = 0;
-  /// It takes .tflite files, and no TOSA.
-  bool only_tflite = false;
 
   bool has(tosa::Op op, tosa::DType in) const;
   /// Whether it has the form of a valid node, `takes` it and can afford it.

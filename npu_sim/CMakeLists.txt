@@ -1,4 +1,5 @@
 add_subdirectory(isa)
+add_subdirectory(containers)
 
 tosafuzz_library(npu_sim
   SOURCES blocks.cpp bulk.cpp byte_set.cpp engine.cpp evidence.cpp feature_map.cpp image.cpp machine.cpp memory.cpp
@@ -14,7 +15,8 @@ set_source_files_properties(bulk.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 tosafuzz_tests(npu_sim
   SOURCES bulk_test.cpp device_test.cpp hazards_test.cpp published_test.cpp stream_test.cpp
           u55_test.cpp u85_elementwise_test.cpp u85_limits_test.cpp u85_movement_test.cpp u85_output_test.cpp
-          u85_window_test.cpp)
+          u85_window_test.cpp
+  PRIVATE tosafuzz_containers)
 
 # clang-tidy looks for its settings beside the batch that it reads.
 configure_file(u85/.clang-tidy CMakeFiles/tosafuzz_npu_sim.dir/.clang-tidy COPYONLY)

@@ -90,14 +90,14 @@ void run_stream(Machine& machine, Engine& engine, std::span<const Command> comma
       fail_at_limit(formats::Limit::kCommands, formats::kBeyondLimit, "the stream runs more");
     }
     if (name_of(Code{command.code}, machine.npu.product).empty()) {
-      bad_stream("{}: not a command of the {}", machine.place_of(command), machine.npu.name);
+      bad_stream("{}: not a command of the {}", machine.fail_at(command), machine.npu.name);
     }
     if (!command.is_operation()) {
       machine.registers.set(command);
       continue;
     }
     machine.command = command;
-    with_context([&] { return machine.place_of(command); },
+    with_context([&] { return machine.fail_at(command); },
                  [&] {
                    if (!run_operation(machine, engine, pipeline, loops)) return;
                    next = branch_target(commands, command.data);

@@ -12,6 +12,15 @@ void Evidence::add(Hazard hazard) {
   if (std::ranges::none_of(hazards, makes_it_needless)) hazards.push_back(std::move(hazard));
 }
 
+void Evidence::append(const Evidence& later) {
+  hazards.insert(hazards.end(), later.hazards.begin(), later.hazards.end());
+  for (const Rule rule : later.relied.list()) relied.add(rule);
+  conditions.insert(later.conditions.begin(), later.conditions.end());
+  is_spoilt = is_spoilt || later.is_spoilt;
+  for (const auto& [operation, used] : later.modes) modes[operation] |= used;
+  failed_command = later.failed_command;
+}
+
 std::vector<Rule> Evidence::unchecked(RuleKind kind) const {
   std::vector<Rule> rules = relied.list();
   std::erase_if(rules, [&](Rule rule) { return info(rule).kind != kind || info(rule).basis != Basis::kSource; });

@@ -33,8 +33,12 @@ struct Evidence {
   /// Whether an alternative of the kind "the results are others" was taken.
   bool is_spoilt = false;
   ModeUse modes;
+  /// The offset of the command that ended the run with an error, if a command did.
+  std::optional<uint32_t> failed_command;
 
   void add(Hazard hazard);
+  /// Adds the evidence of a later stream of the same model.
+  void append(const Evidence& later);
   /// The [source] rules of one kind that the run relied on.
   std::vector<Rule> unchecked(RuleKind kind) const;
   /// The [source] rules behind the claim that the stream breaks `broken`. With none, the claim is certain.

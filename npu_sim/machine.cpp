@@ -74,6 +74,11 @@ void Machine::report(Rule rule, std::string_view message, const Command* other) 
   evidence_.add(std::move(hazard));
 }
 
+std::string Machine::fail_at(const Command& some) const {
+  evidence_.failed_command = some.offset;
+  return place_of(some);
+}
+
 std::string Machine::place_of(const Command& some) const {
   return fmt::format("{:#06x} {}", some.offset, disassemble(some, npu.product));
 }

@@ -106,6 +106,8 @@ class Machine {
 
   /// "0x0170 POOL MAX"
   std::string place_of(const Command& some) const;
+  /// Records that the run ends with an error at this command, and returns its place_of() for the message.
+  std::string fail_at(const Command& some) const;
   template <class Details>
   void trace(const Details& details) const {
     if (options.trace) options.trace(fmt::format("{}: {}", place_of(command), details()));

@@ -138,8 +138,9 @@ void Arena::check_size(std::span<const CompiledModel> parts, int64_t size) { reg
 Arena::Arena(std::span<const CompiledModel> parts, int64_t size, uint64_t noise_seed)
     : memory_(initial_memory(parts, size, noise_seed)) {}
 
-Run Arena::run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu) {
-  return record([&](Run& run) { run_on(memory_, part, inputs, options, npu, /*is_part=*/true, run); });
+Run Arena::run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu,
+               bool is_part) {
+  return record([&](Run& run) { run_on(memory_, part, inputs, options, npu, is_part, run); });
 }
 
 }  // namespace tosafuzz::npu_sim

@@ -30,8 +30,8 @@ Run run_commands(const Npu& npu, ByteView commands, Memory& memory, const Option
 Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, const Options& options = {},
               const Npu* npu = nullptr);
 
-/// The memory of a model that has several operators. They all share it: Vela leaves values there from one NPU operator
-/// to the next without listing them, and lets two of them write parts of one tensor.
+/// The memory of a model, which lasts from one run to the next. All operators share it: Vela leaves values there from
+/// one NPU operator to the next without listing them, and lets two of them write parts of one tensor.
 class Arena {
  public:
   /// `size` is the least that the scratch region must have. Throws kBeyondLimit.
@@ -41,8 +41,10 @@ class Arena {
 
   /// The scratch region, which also holds the CPU's tensors.
   Region& scratch() { return memory_[kScratchRegion]; }
-  /// An input that is given no bytes is in its place already. The outputs may be unfinished.
-  Run run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu);
+  /// Runs one NPU operator. If `is_part`, the model has other operators: an input without bytes is then in its place
+  /// already, and an output that is only partly written is no hazard.
+  Run run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu,
+          bool is_part);
 
  private:
   Memory memory_;

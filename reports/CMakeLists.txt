@@ -1,9 +1,8 @@
 tosafuzz_library(reports
-  SOURCES benchmarks.cpp checks.cpp junit.cpp markdown.cpp merge.cpp regressions.cpp regroup.cpp results.cpp inputs.cpp
-          times.cpp dashboard.cpp database.cpp history.cpp page.cpp pictures.cpp fault_view.cpp run.cpp fault_status.cpp
-          result_files.cpp stored.cpp
-  USES triage
+  SOURCES benchmarks.cpp checks.cpp dashboard.cpp database.cpp fault_status.cpp fault_view.cpp history.cpp inputs.cpp
+          junit.cpp markdown.cpp page.cpp pictures.cpp regressions.cpp run.cpp
+  USES results
   PRIVATE SQLite::SQLite3)
 include(site/Embed.cmake)
 
-tosafuzz_tests(reports SOURCES dashboard_test.cpp history_test.cpp merge_test.cpp pages_test.cpp regressions_test.cpp)
+tosafuzz_tests(reports SOURCES dashboard_test.cpp history_test.cpp pages_test.cpp regressions_test.cpp)

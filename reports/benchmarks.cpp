@@ -5,8 +5,8 @@
 #include <set>
 
 #include "formats/json.h"
-#include "reports/stored.h"
-#include "reports/times.h"
+#include "results/stored.h"
+#include "results/timing.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -17,7 +17,7 @@ using Json = nlohmann::json;
 constexpr double kShortestTime = 1e-15;
 
 int64_t whole_figure_at(const Json& owner, const char* key) {
-  return count_at(owner, key, static_cast<int64_t>(kLargestFigure));
+  return results::count_at(owner, key, static_cast<int64_t>(results::kLargestFigure));
 }
 
 /// Reads each of the list's entries, and says in which one an error lies.
@@ -25,7 +25,7 @@ template <class Read>
 auto named_entries(const Json& owner, const char* key, const Read& read) {
   std::vector<std::invoke_result_t<Read, const Json&>> entries;
   std::set<std::string> names;
-  for (const Json& entry : list_at(owner, key)) {
+  for (const Json& entry : results::list_at(owner, key)) {
     const std::string name = entry.at("name");
     const std::string shown = fmt::format("'{:.80}'", printable(name));
     if (!names.insert(name).second) fail(ErrorKind::kBadInput, "\"{}\" has {} twice", key, shown);
@@ -35,19 +35,20 @@ auto named_entries(const Json& owner, const char* key, const Read& read) {
 }
 
 Timing timing_from(const Json& stored) {
-  Timing timing{stored.at("name"), {}, figure_at(stored, "work"), stored.at("work_unit"), stored.at("is_peer")};
-  for (const Json& each : list_at(stored, "seconds")) {
-    timing.seconds.push_back(figure_in(each, "seconds", kShortestTime));
+  Timing timing{
+      stored.at("name"), {}, results::figure_at(stored, "work"), stored.at("work_unit"), stored.at("is_peer")};
+  for (const Json& each : results::list_at(stored, "seconds")) {
+    timing.seconds.push_back(results::figure_in(each, "seconds", kShortestTime));
   }
   if (timing.seconds.empty()) fail(ErrorKind::kBadInput, "\"seconds\" is empty");
   return timing;
 }
 
 Comparison comparison_from(const Json& stored) {
-  Comparison comparison{stored.at("name"), stored.at("meaning"), figure_at(stored, "value"), figure_at(stored, "low"),
-                        figure_at(stored, "high")};
-  if (stored.contains("at_least")) comparison.at_least = figure_at(stored, "at_least");
-  if (stored.contains("at_most")) comparison.at_most = figure_at(stored, "at_most");
+  Comparison comparison{stored.at("name"), stored.at("meaning"), results::figure_at(stored, "value"),
+                        results::figure_at(stored, "low"), results::figure_at(stored, "high")};
+  if (stored.contains("at_least")) comparison.at_least = results::figure_at(stored, "at_least");
+  if (stored.contains("at_most")) comparison.at_most = results::figure_at(stored, "at_most");
   return comparison;
 }
 
@@ -55,7 +56,7 @@ VelaBuild vela_build_from(const Json& stored) {
   VelaBuild build{stored.at("version"),
                   stored.at("model"),
                   stored.at("npu"),
-                  figure_at(stored, "compile_seconds"),
+                  results::figure_at(stored, "compile_seconds"),
                   whole_figure_at(stored, "stream_bytes"),
                   whole_figure_at(stored, "constant_bytes"),
                   whole_figure_at(stored, "scratch_bytes")};
@@ -64,18 +65,19 @@ VelaBuild vela_build_from(const Json& stored) {
 }
 
 BenchRun bench_from(const Json& stored) {
-  check_format(stored, kBenchFormat);
+  results::check_format(stored, kBenchFormat);
   BenchRun run;
   run.timings = named_entries(stored, "timings", timing_from);
   run.counts = named_entries(stored, "counts", [](const Json& count) {
     return ExactCount{count.at("name"), whole_figure_at(count, "value")};
   });
   run.comparisons = named_entries(stored, "comparisons", comparison_from);
-  for (const Json& build : list_at(stored, "vela")) {
+  for (const Json& build : results::list_at(stored, "vela")) {
     run.vela.push_back(vela_build_from(build));
   }
   stored.at("started").get_to(run.started);
-  if (!is_utc_text(run.started)) fail(ErrorKind::kBadInput, "\"started\" must be a time such as 2026-12-29T06:39:07Z");
+  if (!results::is_utc_text(run.started))
+    fail(ErrorKind::kBadInput, "\"started\" must be a time such as 2026-12-29T06:39:07Z");
   stored.at("machine").get_to(run.machine);
   stored.at("versions").get_to(run.versions);
   stored.at("skipped").get_to(run.skipped);
@@ -129,7 +131,7 @@ Json bench_json(const BenchRun& run) {
 
 BenchRun parse_bench(std::string_view text) {
   const Json stored = formats::parse_json(text);
-  return reading("benchmark run", [&] { return bench_from(stored); });
+  return results::reading("benchmark run", [&] { return bench_from(stored); });
 }
 
 }  // namespace tosafuzz::reports

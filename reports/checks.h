@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "results/summary.h"
+
 // What a run came to, in the terms that a CI service shows. All text is plain, and may hold any bytes.
 namespace tosafuzz::reports {
-
-struct Results;
 
 struct Check {
   enum class Status : uint8_t { kPassed, kFailed, kBroken, kSkipped };
@@ -32,13 +32,13 @@ struct CheckList {
 
 /// Why a run has tested too little to pass: under a tenth of its cases were compared, or for over a tenth the target
 /// could not start. Empty if it has tested enough. `skipped` has the counts by reason.
-std::string shortfall(int64_t cases, int64_t compared, const std::map<std::string, int64_t>& skipped);
+std::string shortfall(int64_t cases, int64_t compared, const results::NamedCounts& skipped);
 
 /// The same list for another machine: see formats::without_local_paths().
 CheckList without_local_paths(CheckList list, std::span<const std::filesystem::path> roots);
 
 /// One for the cases, one for each finding and each known fault, and one for each shard that is missing.
-CheckList checks_of(const Results& results);
+CheckList checks_of(const results::Summary& summary);
 
 std::string to_junit(const CheckList& list);
 std::string to_markdown(const CheckList& list);

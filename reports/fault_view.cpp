@@ -4,8 +4,7 @@
 #include "formats/json.h"
 #include "formats/paths.h"
 #include "reports/pictures.h"
-#include "reports/results.h"
-#include "reports/stored.h"
+#include "results/stored.h"
 #include "tosa/case.h"
 #include "tosa/tensor_file.h"
 #include "triage/bug_report.h"
@@ -62,12 +61,12 @@ triage::Location marks_of(const Json& finding) {
 }
 
 void draw_case(Json& view, const fs::path& folder, std::span<const Bytes> given) {
-  const Json finding = load_json(folder / triage::kFindingFile);
+  const Json finding = results::load_json(folder / triage::kFindingFile);
   view["facts"] = facts_of(finding);
   if (bytes_to_draw(folder) == 0) {
     fail(ErrorKind::kBadInput, "the case's files take more than {} MiB, and are not drawn", kMostCaseBytes >> 20);
   }
-  const tosa::Case stored = tosa::load_case(folder);
+  const frontends::Model stored = frontends::load_model(folder);
   view["graph"] = graph_picture(stored.graph, marks_of(finding));
   Json& drawn = view["outputs"];
   for (size_t i = 0; i < stored.expected.size() && drawn.size() < kMostOutputsDrawn; ++i) {
@@ -80,7 +79,7 @@ void draw_case(Json& view, const fs::path& folder, std::span<const Bytes> given)
       actual = read_tensor(file, expected->type());
     }
     const auto shown = [&](const tosa::Tensor& values) {
-      return stored.graph_file.extension() == ".tflite"
+      return stored.source.format->has_unsigned_types
                  ? triage::with_own_sign(stored.graph, stored.graph.outputs[i], values)
                  : values;
     };
@@ -119,31 +118,9 @@ int64_t bytes_to_draw(const fs::path& folder) {
 
 Json fault_view_of(const fs::path& folder, std::span<const Bytes> outputs) {
   Json view{{"facts", Json::object()}, {"outputs", Json::array()}};
-  const Result<void> drawn = attempt([&] { reading("finding", [&] { draw_case(view, folder, outputs); }); });
+  const Result<void> drawn = attempt([&] { results::reading("finding", [&] { draw_case(view, folder, outputs); }); });
   if (!drawn) view["problem"] = abridged(drawn.error().message(), kLongestFact);
   return view;
-}
-
-Json load_known_views(const fs::path& folder) {
-  const fs::path file = folder / kKnownFile;
-  if (!formats::path_exists(file)) return Json::object();
-  Json stored = load_json(file);
-  const auto has_facts = [](const Json& view) { return view.contains("facts"); };
-  if (!stored.is_object() || stored["format"] != kSummaryFormat || !stored["faults"].is_object() ||
-      !std::ranges::all_of(stored["faults"], has_facts)) {
-    fail(ErrorKind::kBadInput, "{}: not a list of known faults of format {}", file.string(), kSummaryFormat);
-  }
-  return std::move(stored["faults"]);
-}
-
-void save_known_views(const fs::path& folder, const Json& views) {
-  if (views.empty()) {
-    std::error_code ignored;
-    fs::remove(folder / kKnownFile, ignored);
-  } else {
-    const Json stored{{"format", kSummaryFormat}, {"faults", views}};
-    formats::write_file(folder / kKnownFile, as_bytes(formats::compact_text(stored)));
-  }
 }
 
 }  // namespace tosafuzz::reports

@@ -9,8 +9,6 @@
 // A fault as the dashboard shows it, in JSON of a bounded size.
 namespace tosafuzz::reports {
 
-/// Beside a summary: the views of the faults that were given with --known, whose folders a merge does not have.
-inline constexpr std::string_view kKnownFile = "known.json";
 /// A case with larger files is not read.
 inline constexpr int64_t kMostCaseBytes = 16 << 20;
 
@@ -24,10 +22,5 @@ int64_t bytes_to_draw(const std::filesystem::path& folder);
 /// differ. Those are the stored ones, unless the target's `outputs` are given. What cannot be drawn is told in
 /// `problem`, and is no error.
 nlohmann::json fault_view_of(const std::filesystem::path& folder, std::span<const Bytes> outputs = {});
-
-/// The views in the folder's known.json by name, if it has one. Throws kBadInput.
-nlohmann::json load_known_views(const std::filesystem::path& folder);
-/// Removes the file if there are none.
-void save_known_views(const std::filesystem::path& folder, const nlohmann::json& views);
 
 }  // namespace tosafuzz::reports

@@ -110,7 +110,7 @@ void History::add_faults(const FullRun& full, int64_t id) {
 bool History::add(const BenchRun& bench) {
   const std::string text = formats::compact_text(bench_json(bench));
   database_.run("INSERT INTO benches VALUES (NULL, ?, ?, ?) ON CONFLICT (fingerprint) DO NOTHING",
-                {fingerprint_of(text), bench.started, text});
+                {results::fingerprint_of(text), bench.started, text});
   return database_.number("SELECT changes()") > 0;
 }
 

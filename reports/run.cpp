@@ -6,11 +6,8 @@
 #include <set>
 
 #include "formats/json.h"
-#include "formats/noise.h"
 #include "reports/fault_view.h"
 #include "reports/pictures.h"
-#include "reports/stored.h"
-#include "reports/times.h"
 
 namespace tosafuzz::reports {
 namespace {
@@ -25,7 +22,7 @@ constexpr size_t kLongestLine = 300;
 constexpr size_t kMostCoverageNames = 1000;
 
 /// The commonest, and then the rest as one.
-Json commonest(const Counts& counts) {
+Json commonest(const results::NamedCounts& counts) {
   std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
   std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
   Json list = Json::array();
@@ -41,11 +38,11 @@ Json commonest(const Counts& counts) {
   return list;
 }
 
-Json details_of(const Results& results, std::optional<double> worker_seconds) {
+Json details_of(const results::Summary& summary) {
   constexpr int64_t kLargestSize = 100;
   std::set<std::string> targets;
   std::set<std::string> releases;
-  for (const ShardResult& shard : results.shards) {
+  for (const results::Shard& shard : summary.shards) {
     for (size_t i = 0; i < shard.targets.size() && targets.size() < kMostLines; ++i) {
       targets.insert(abridged(targets::without_folders(shard.targets[i]), kLongestLine));
       std::string release(targets::program_of(shard.targets[i]));
@@ -54,7 +51,7 @@ Json details_of(const Results& results, std::optional<double> worker_seconds) {
     }
   }
   std::vector<int64_t> sizes;
-  for (const auto& [name, stage] : results.stages) {
+  for (const auto& [name, stage] : summary.stages) {
     for (const auto& [operators, count] : stage.by_operators) {
       const size_t size = std::clamp<int64_t>(operators, 0, kLargestSize);
       sizes.resize(std::max(sizes.size(), size + 1));
@@ -62,52 +59,48 @@ Json details_of(const Results& results, std::optional<double> worker_seconds) {
     }
   }
   Json missing = Json::array();
-  for (const std::string& line : results.missing | std::views::take(kMostLines)) {
+  for (const std::string& line : summary.missing | std::views::take(kMostLines)) {
     missing.push_back(abridged(line, kLongestLine));
   }
-  if (results.missing.size() > kMostLines) {
-    missing.push_back(fmt::format("and {} more", results.missing.size() - kMostLines));
+  if (summary.missing.size() > kMostLines) {
+    missing.push_back(fmt::format("and {} more", summary.missing.size() - kMostLines));
   }
-  if (!results.is_merged && results.shards.front().interrupted) missing.push_back("the campaign ended early");
+  if (!summary.is_merged && summary.shards.front().interrupted) missing.push_back("the campaign ended early");
   // A page's numbers have only 53 bits.
-  const std::string seed = std::to_string(std::ranges::min(results.shards, {}, &ShardResult::seed).seed);
+  const std::string seed = std::to_string(summary.seed());
   return {{"targets", targets},
           {"releases", releases},
           {"seed", seed},
-          {"shards", results.shards.size()},
-          {"worker_seconds", worker_seconds ? Json(*worker_seconds) : Json()},
-          {"skipped", commonest(results.skipped)},
-          {"failed", commonest(results.failed)},
+          {"shards", summary.shards.size()},
+          {"worker_seconds", summary.timing.total > 0 ? Json(summary.timing.total) : Json()},
+          {"skipped", commonest(summary.skipped)},
+          {"failed", commonest(summary.failed)},
           {"sizes", sizes},
           {"missing", missing}};
 }
 
-void add_coverage(FullRun& full, const Json& coverage) {
-  full.run.coverage = Json::object();
+void add_coverage(FullRun& full, const results::Coverage& coverage) {
+  full.run.coverage = results::coverage_json(coverage, /*with_lists=*/false);
   full.coverage_lists = Json::object();
-  if (coverage.is_null()) return;
-  for (const auto& [program, kinds] : members_at(coverage, "coverage")) {
+  for (const auto& [program, reaches] : coverage) {
     full.coverage_lists[program] = Json::object();
-    for (const auto& [kind, reach] : members_in(kinds, program)) {
-      const int64_t possible = count_at(reach, "possible");
-      full.run.coverage[program][kind] = {{"reached", count_at(reach, "reached", possible)}, {"possible", possible}};
+    for (const auto& [kind, reach] : reaches) {
       if (kind != "type_rows" && kind != "npu_modes") continue;
-      for (const char* list : {"all", "never"}) {
-        Json& names = full.coverage_lists[program][kind][list] = Json::array();
-        for (const Json& name : reach.value(list, Json::array())) {
-          if (names.size() < kMostCoverageNames) names.push_back(abridged(name.get<std::string>(), kLongestLine));
-        }
+      for (const auto& [key, list] : {std::pair("all", &reach.all), {"never", &reach.never}}) {
+        Json& names = full.coverage_lists[program][kind][key] = Json::array();
+        for (const std::string& name : *list | std::views::take(kMostCoverageNames))
+          names.push_back(abridged(name, kLongestLine));
       }
     }
   }
 }
 
-Evidence evidence_of(const KnownResult& known) {
-  if (known.status == "fails" || known.count > 0) return Evidence::kFails;
-  return known.status == "fixed" ? Evidence::kPasses : Evidence::kNotChecked;
+Evidence evidence_of(const results::KnownResult& known) {
+  if (known.status == results::KnownStatus::kFails || known.count > 0) return Evidence::kFails;
+  return known.status == results::KnownStatus::kFixed ? Evidence::kPasses : Evidence::kNotChecked;
 }
 
-void add_faults(FullRun& full, const Results& results, const std::filesystem::path& folder) {
+void add_faults(FullRun& full, const results::Summary& summary, const std::filesystem::path& folder) {
   std::map<std::string, Sighting> sightings;
   const auto sight = [&](const std::string& name, Evidence evidence, int64_t failures) {
     Sighting& sighting = sightings.try_emplace(name, Sighting{name, evidence}).first->second;
@@ -115,16 +108,16 @@ void add_faults(FullRun& full, const Results& results, const std::filesystem::pa
     sighting.failures += failures;
   };
   int64_t bytes = 0;
-  for (const auto& [head, json] : results.findings) {
-    sight(head.name, Evidence::kFound, head.count);
-    full.briefs[head.name] = brief_of(json);
+  for (const triage::Finding& finding : summary.findings) {
+    sight(finding.name, Evidence::kFound, finding.count);
+    full.briefs[finding.name] = brief_of(finding);
     if (full.views.size() == kMostFaultViews || bytes > kMostBytesDrawn) continue;
-    const std::filesystem::path place = folder / "findings" / head.name;
+    const std::filesystem::path place = folder / "findings" / finding.name;
     bytes += bytes_to_draw(place);
-    full.views[head.name] = fault_view_of(place);
+    full.views[finding.name] = fault_view_of(place);
   }
-  const Json views = load_known_views(folder);
-  for (const KnownResult& known : results.known) {
+  const Json views = results::load_known_views(folder);
+  for (const results::KnownResult& known : summary.known) {
     const std::string name = abridged(known.name, kLongestLine);
     sight(name, evidence_of(known), known.count);
     if (full.briefs.contains(name)) continue;
@@ -145,36 +138,28 @@ Evidence evidence_named(std::string_view name) {
   return static_cast<Evidence>(index);
 }
 
-std::string fingerprint_of(std::string_view text) {
-  uint64_t hash = 0;
-  for (const char c : text) hash = formats::derive_seed(hash, static_cast<uint8_t>(c));
-  return fmt::format("{:016x}", hash);
-}
-
-FullRun full_run(const Results& results, const Json& coverage, const std::filesystem::path& folder) {
-  const RunTimes times = load_times(folder);
-  FullRun full{{.ended = times.ended,
-                .cases = results.cases,
-                .compared = results.compared,
-                .seconds = results.seconds,
-                .details = details_of(results, times.worker_seconds)}};
+FullRun full_run(const results::Summary& summary, const std::filesystem::path& folder) {
+  FullRun full{{.ended = summary.timing.ended,
+                .cases = summary.cases,
+                .compared = summary.compared,
+                .seconds = summary.seconds,
+                .details = details_of(summary)}};
   Run& run = full.run;
   run.is_complete = run.details["missing"].empty();
   std::set<std::string> programs;
   std::set<std::pair<std::string, std::vector<std::string>>> campaigns;
   std::set<std::string> digests;
-  for (const ShardResult& shard : results.shards) {
+  for (const results::Shard& shard : summary.shards) {
     for (const std::string& target : shard.targets) programs.emplace(targets::program_of(target));
     campaigns.emplace(shard.campaign, shard.programs());
     digests.insert(shard.digest);
   }
   run.programs = {programs.begin(), programs.end()};
-  run.campaigns = fingerprint_of(formats::compact_text(campaigns));
+  run.campaigns = results::fingerprint_of(formats::compact_text(campaigns));
   // With the time, since a seed that is run again is another run, if only for its speed.
-  run.fingerprint = fingerprint_of(formats::compact_text({run.campaigns, digests, results.seconds}));
-  with_context((folder / "coverage.json").string(),
-               [&] { reading("list of coverage", [&] { add_coverage(full, coverage); }); });
-  add_faults(full, results, folder);
+  run.fingerprint = results::fingerprint_of(formats::compact_text({run.campaigns, digests, summary.seconds}));
+  add_coverage(full, summary.coverage);
+  add_faults(full, summary, folder);
   return full;
 }
 

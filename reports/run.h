@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "reports/results.h"
+#include "results/summary.h"
 
 // A campaign or a merge, as the history keeps it.
 namespace tosafuzz::reports {
@@ -57,10 +57,7 @@ struct FullRun {
   nlohmann::json coverage_lists;
 };
 
-/// For the results in `folder`. `coverage` is as in coverage.json, or null. Throws kBadInput.
-FullRun full_run(const Results& results, const nlohmann::json& coverage, const std::filesystem::path& folder);
-
-/// Sixteen hexadecimal digits, which are the same on every machine.
-std::string fingerprint_of(std::string_view text);
+/// Makes the run of a summary whose findings are in `folder`. Throws kBadInput.
+FullRun full_run(const results::Summary& summary, const std::filesystem::path& folder);
 
 }  // namespace tosafuzz::reports

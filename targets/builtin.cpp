@@ -3,10 +3,11 @@
 #include "compiler/ethosu/compiler.h"
 #include "compiler/ethosu/support.h"
 #include "formats/limits.h"
+#include "npu_sim/containers/tflite.h"
 #include "npu_sim/isa/codes.h"
 #include "oracle/oracle.h"
-#include "targets/compiled.h"
 #include "targets/makers.h"
+#include "targets/runtime/simulated.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/verifier.h"
 
@@ -37,67 +38,62 @@ auto stage(std::string_view name, const Body& body) {
   }
 }
 
-const Npu* take_npu(TargetOptions& options) {
-  const std::optional<std::string> name = options.take("npu");
-  const Npu* npu = name ? &npu_sim::npu_named(*name) : nullptr;
-  if (npu != nullptr && npu->product == npu_sim::Product::kU85) unsupported("compiling for the Ethos-U85");
-  return npu;
+std::vector<Option> builtin_options() {
+  Option npu{.key = "npu", .parse = [](const std::string& name) {
+               const Npu& named = npu_sim::npu_named(name);
+               if (named.product == npu_sim::Product::kU85) unsupported("compiling for the Ethos-U85");
+               return std::string(named.name);
+             }};
+  for (const Npu& each : npu_sim::all_npus()) {
+    if (each.product != npu_sim::Product::kU85) npu.values.emplace_back(each.name);
+  }
+  npu.drawn = npu.values;
+  return {npu};
 }
 
-class BuiltinTarget final : public Target {
+class Builtin final : public Backend {
  public:
-  BuiltinTarget(const Npu* npu, std::span<const compiler::Pass> passes) : npu_(npu), passes_(passes) {}
+  explicit Builtin(std::span<const compiler::Pass> passes)
+      : Backend("builtin", {}, builtin_options()), passes_(passes) {}
 
-  std::string name() const override { return npu_ != nullptr ? fmt::format("builtin:npu={}", npu_->name) : "builtin"; }
-
-  const generators::Support& support() const override {
+  Info info(const Options& chosen) const override {
     static const generators::Support support = compiler_support();
-    return support;
+    return {.support = &support, .npu = &npu_in(chosen)};
   }
 
-  TargetPtr draw_options(generators::Choices& choices) const override {
-    std::vector<const Npu*> npus;
-    for (const Npu& npu : npu_sim::all_npus()) {
-      if (npu.product != npu_sim::Product::kU85) npus.push_back(&npu);
+  Execution run(const Job& job) const override {
+    Execution execution = run_stages(job);
+    if (job.wants_trace) execution.trace.passes = intermediates(job.graph);
+    return execution;
+  }
+
+ private:
+  static const Npu& npu_in(const Options& chosen) {
+    return npu_sim::npu_named(chosen.contains("npu") ? value_of(chosen, "npu") : kDefaultNpu);
+  }
+
+  Execution run_stages(const Job& job) const {
+    tosa::Graph graph = stage("serializer", [&] {
+      tosa::Graph read = tosa::deserialize(tosa::serialize(job.graph));
+      value_or_throw(tosa::verify(read));
+      return read;
+    });
+    graph = stage("optimiser", [&] { return value_or_throw(compiler::optimise(std::move(graph), passes_)); });
+
+    auto compiled = compiler::compile(graph, npu_in(*job.options));
+    if (!compiled && compiled.error().kind() == ErrorKind::kUnsupported) {
+      return {stage("optimiser", [&] { return value_or_throw(oracle::run(graph, job.inputs, job.path)); }), "optimiser",
+              compiled.error().label()};
     }
-    return make_builtin_with(npu_ != nullptr ? npu_ : choices.one_of(npus), passes_);
-  }
-
-  Result<Execution> run(const Job& job) const override {
-    return attempt([&]() -> Execution {
-      tosa::Graph graph = stage("serializer", [&] {
-        tosa::Graph read = tosa::deserialize(tosa::serialize(job.graph));
-        value_or_throw(tosa::verify(read));
-        return read;
-      });
-      graph = stage("optimiser", [&] { return value_or_throw(compiler::optimise(std::move(graph), passes_)); });
-
-      auto compiled = compiler::compile(graph, *npu());
-      if (!compiled && compiled.error().kind() == ErrorKind::kUnsupported) {
-        return {stage("optimiser", [&] { return value_or_throw(oracle::run(graph, job.inputs, job.path)); }),
-                "optimiser", compiled.error().label()};
-      }
-      const auto model = stage("compiler", [&] { return value_or_throw(std::move(compiled)); });
-      return stage(kSimulatorStage, [&] {
-        Execution execution = simulate(write_compiled_tflite(model), job);
-        if (execution.error && execution.error->kind() != ErrorKind::kBadStream) throw Error(*execution.error);
-        return execution;
-      });
+    const auto model = stage("compiler", [&] { return value_or_throw(std::move(compiled)); });
+    return stage(kSimulatorStage, [&] {
+      Execution execution = simulate(write_compiled_tflite(model), job, "compiler");
+      if (execution.error && execution.error->kind() != ErrorKind::kBadStream) throw Error(*execution.error);
+      return execution;
     });
   }
 
-  const Npu* npu() const override { return npu_ != nullptr ? npu_ : &npu_sim::npu_named(kDefaultNpu); }
-
-  TargetPtr on(const Npu& other) const override {
-    return other.product == npu_sim::Product::kU85 ? nullptr : make_builtin_with(&other, passes_);
-  }
-
-  TargetPtr with_options_of(std::string_view target) const override {
-    TargetOptions options(pairs_in(target));
-    return make_builtin_with(take_npu(options), passes_);
-  }
-
-  std::vector<Intermediate> intermediates(const tosa::Graph& graph) const override {
+  std::vector<Intermediate> intermediates(const tosa::Graph& graph) const {
     std::vector<Intermediate> list{{"the serializer", tosa::deserialize(tosa::serialize(graph))}};
     for (const compiler::Pass& pass : passes_) {
       Result<tosa::Graph> next = compiler::optimise(list.back().graph, {&pass, 1});
@@ -107,19 +103,16 @@ class BuiltinTarget final : public Target {
     return list;
   }
 
- private:
-  const Npu* npu_;
   std::span<const compiler::Pass> passes_;
 };
 
 }  // namespace
 
-TargetPtr make_builtin(TargetOptions& options) {
-  return make_builtin_with(take_npu(options), compiler::standard_passes());
+TargetPtr make_builtin(TargetKeys& keys) {
+  const auto backend = std::make_shared<Builtin>(compiler::standard_passes());
+  return std::make_shared<Target>(backend, take_options(backend->options, keys));
 }
 
-TargetPtr make_builtin_with(const Npu* npu, std::span<const compiler::Pass> passes) {
-  return std::make_shared<BuiltinTarget>(npu, passes);
-}
+TargetPtr make_builtin_with(std::span<const compiler::Pass> passes) { return target_of<Builtin>(passes); }
 
 }  // namespace tosafuzz::targets

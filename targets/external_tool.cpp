@@ -43,15 +43,12 @@ std::chrono::seconds ExternalTool::timeout_for(bool short_timeout) const {
   return short_timeout ? std::max(timeout / 4, std::chrono::seconds(1)) : timeout;
 }
 
-std::string target_string(std::string_view name, const std::vector<std::string>& pairs) {
-  return fmt::format("{}{}{}", name, pairs.empty() ? "" : ":", fmt::join(pairs, ","));
-}
-
-ExternalTool take_tool(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
+ExternalTool take_tool(TargetKeys& keys, const std::vector<std::string>& names, std::string_view installer,
                        std::chrono::seconds timeout) {
-  const std::optional<std::string> path = options.take("path");
-  const std::optional<int64_t> seconds = options.take_number("timeout", 1, 86400);
-  options.check_all_taken();
+  const std::optional<std::string> path = keys.take("path");
+  const std::optional<int64_t> seconds =
+      keys.take("timeout").transform([](const std::string& text) { return number_for("timeout", text, 1, 86400); });
+  keys.check_all_taken();
   std::optional<fs::path> program;
   for (const std::string& name : path ? std::vector{*path} : names) program = program ? program : find_program(name);
   if (!program) {
@@ -115,19 +112,17 @@ Exit checked_exit(int status, std::string printed, const RunOptions& run) {
   return {code, std::move(printed)};
 }
 
-Result<void> with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body) {
-  return attempt([&] {
-    std::optional<formats::TemporaryFolder> folder;
-    try {
-      body(folder.emplace());
-    } catch (const Error& error) {
-      if (!folder || error.label() == formats::kCannotWrite.label) blame_machine(error.message());
-      // Only writing shows a quota.
-      const Result<void> room = attempt([&] { formats::write_file(folder->path() / "room", Bytes(kLeastRoom)); });
-      if (!room) blame_machine(room.error().message());
-      throw;
-    }
-  });
+void with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body) {
+  std::optional<formats::TemporaryFolder> folder;
+  try {
+    body(folder.emplace());
+  } catch (const Error& error) {
+    if (!folder || error.label() == formats::kCannotWrite.label) blame_machine(error.message());
+    // Only writing shows a quota.
+    const Result<void> room = attempt([&] { formats::write_file(folder->path() / "room", Bytes(kLeastRoom)); });
+    if (!room) blame_machine(room.error().message());
+    throw;
+  }
 }
 
 std::vector<tosa::Tensor> read_outputs(const fs::path& folder, const tosa::Graph& graph, std::string_view extension,
@@ -147,7 +142,7 @@ std::vector<tosa::Tensor> read_outputs(const fs::path& folder, const tosa::Graph
 }
 
 TargetPtr tried_out(TargetPtr target) {
-  if (target->support().only_tflite) return target;
+  if (!target->info().reads(frontends::kTosa)) return target;
   const tosa::Graph graph = tosa::parse_graph("input %x: i32[2] %y: i32[2] = ADD(%x, %x) output(%y)");
   const std::array inputs{tosa::Tensor::filled(graph.type(graph.inputs.front()), 1)};
   const Result<Execution> result = target->run({graph, inputs});

@@ -23,11 +23,8 @@ struct ExternalTool {
 
 /// Takes the keys `path` and `timeout`. Without a path it is the first of `names` on the PATH; if there is none, the
 /// error says to install it with `installer`. Throws kBadInput.
-ExternalTool take_tool(TargetOptions& options, const std::vector<std::string>& names, std::string_view installer,
+ExternalTool take_tool(TargetKeys& keys, const std::vector<std::string>& names, std::string_view installer,
                        std::chrono::seconds timeout = std::chrono::seconds(60));
-
-/// NAME:key=value,...
-std::string target_string(std::string_view name, const std::vector<std::string>& pairs);
 
 /// Where a Python distribution keeps a program.
 struct WheelProgram {
@@ -63,16 +60,15 @@ Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run);
 /// The same for a status as waitpid() gives it.
 Exit checked_exit(int status, std::string printed, const RunOptions& run);
 
-/// Calls `body` with a new folder. A full disk must accuse no one, so an error of our own files, or any error that
-/// leaves the disk full, is reported with report_machine_trouble() and becomes a skip.
-Result<void> with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body);
+/// Calls `body` with a new temporary folder. A full disk must accuse no target. So an error in writing tosafuzz's own
+/// files, or any error that leaves the disk full, goes to report_machine_trouble() and is thrown as kUnsupported.
+void with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body);
 
-/// The same for a body that gives something.
+/// Calls with_scratch_folder(), and returns what `body` returns.
 template <class Body, class Value = std::invoke_result_t<Body, const formats::TemporaryFolder&>>
-Result<Value> in_scratch_folder(const Body& body) {
+Value in_scratch_folder(const Body& body) {
   Value value;
-  const Result<void> done = with_scratch_folder([&](const formats::TemporaryFolder& folder) { value = body(folder); });
-  if (!done) return std::unexpected(done.error());
+  with_scratch_folder([&](const formats::TemporaryFolder& folder) { value = body(folder); });
   return value;
 }
 

@@ -10,20 +10,18 @@ namespace {
 
 Function (*find_function)(const std::string& name) = nullptr;
 
-class FunctionTarget final : public Target {
+class PythonFunction final : public Backend {
  public:
-  FunctionTarget(std::string name, Function function)
-      : name_(std::move(name)), function_(std::move(function)), declared_(parse_declaration(function_.declaration)) {}
+  PythonFunction(const std::string& function_name, Function function)
+      : Backend("python", {"function=" + function_name}),
+        function_(std::move(function)),
+        declared_(parse_declaration(function_.declaration)) {}
 
-  std::string name() const override { return "python:function=" + name_; }
-  std::string version() const override { return declared_.version; }
-  const generators::Support& support() const override { return declared_.support; }
+  Info info(const Options& /*chosen*/) const override { return declared_.info(); }
 
-  Result<Execution> run(const Job& job) const override {
-    return attempt([&] {
-      if (tosa::verify(job.graph)) declared_.check(job.graph);
-      return Execution{tensors_of(function_.call(job), job.graph), std::string(kFunctionStage)};
-    });
+  Execution run(const Job& job) const override {
+    if (tosa::verify(job.graph)) declared_.check(job.graph);
+    return {tensors_of(function_.call(job), job.graph), std::string(kFunctionStage)};
   }
 
  private:
@@ -41,7 +39,6 @@ class FunctionTarget final : public Target {
     return outputs;
   }
 
-  std::string name_;
   Function function_;
   Declaration declared_;
 };
@@ -50,13 +47,13 @@ class FunctionTarget final : public Target {
 
 void offer_functions(Function (*find)(const std::string& name)) { find_function = find; }
 
-TargetPtr make_function(TargetOptions& options) {
-  const std::optional<std::string> name = options.take("function");
+TargetPtr make_function(TargetKeys& keys) {
+  const std::optional<std::string> name = keys.take("function");
   if (find_function == nullptr) {
     fail(ErrorKind::kBadInput, "only the tosafuzz command of the Python package has this target");
   }
   if (!name) fail(ErrorKind::kBadInput, "name the function as function=MODULE:NAME");
-  return std::make_shared<FunctionTarget>(*name, find_function(*name));
+  return target_of<PythonFunction>(*name, find_function(*name));
 }
 
 }  // namespace tosafuzz::targets

@@ -10,35 +10,35 @@ namespace tosafuzz::targets {
 
 /// Our own pipeline: write and read the graph, optimise, compile, write and read the .tflite file, simulate. A graph
 /// that the compiler cannot take whole is run on the oracle after the optimiser.
-TargetPtr make_builtin(TargetOptions& options);
+TargetPtr make_builtin(TargetKeys& keys);
 
 /// The oracle's plain path. Expected values come from the vector path, so a campaign holds the two together.
-TargetPtr make_oracle(TargetOptions& options);
+TargetPtr make_oracle(TargetKeys& keys);
 
 /// Arm's reference model, run as a program.
-TargetPtr make_refmodel(TargetOptions& options);
+TargetPtr make_refmodel(TargetKeys& keys);
 
 /// Arm's Vela compiles the graph, and the simulator runs the result.
-TargetPtr make_vela(TargetOptions& options);
+TargetPtr make_vela(TargetKeys& keys);
 
 /// TensorFlow Lite Micro's interpreter runs a TFLite model.
-TargetPtr make_tflm(TargetOptions& options);
+TargetPtr make_tflm(TargetKeys& keys);
 
 /// LLVM's mlir-opt rewrites and lowers the graph, and mlir-runner runs it.
-TargetPtr make_mlir(TargetOptions& options);
+TargetPtr make_mlir(TargetKeys& keys);
 
 /// IREE compiles the graph for this machine's processor, and runs it.
-TargetPtr make_iree(TargetOptions& options);
+TargetPtr make_iree(TargetKeys& keys);
 
 /// A user's own program, which reads a case folder and writes the outputs into it.
-TargetPtr make_command(TargetOptions& options);
+TargetPtr make_command(TargetKeys& keys);
 
 /// A user's own function. See function.h.
-TargetPtr make_function(TargetOptions& options);
+TargetPtr make_function(TargetKeys& keys);
 
 struct Maker {
   std::string_view name;
-  TargetPtr (*make)(TargetOptions& options);
+  TargetPtr (*make)(TargetKeys& keys);
   bool is_external = false;  // See external_tool_names().
 };
 

@@ -5,28 +5,22 @@
 namespace tosafuzz::targets {
 namespace {
 
-class OracleTarget final : public Target {
+class PlainOracle final : public Backend {
  public:
-  std::string name() const override { return "oracle"; }
-  const generators::Support& support() const override { return everything_; }
+  PlainOracle() : Backend("oracle") {}
 
-  Result<Execution> run(const Job& job) const override {
-    return attempt([&] {
-      std::vector<tosa::Tensor> plain = value_or_throw(oracle::run(job.graph, job.inputs, kernels::Path::kPlain));
-      // The generator's expected values come operator by operator, and so say nothing of the fused layers.
-      if (oracle::run(job.graph, job.inputs, kernels::Path::kVector) != plain) {
-        fail({ErrorKind::kInternal, "oracle"}, "tosafuzz's oracle differs between its plain and vector paths");
-      }
-      return Execution{std::move(plain), "oracle"};
-    });
+  Execution run(const Job& job) const override {
+    std::vector<tosa::Tensor> plain = value_or_throw(oracle::run(job.graph, job.inputs, kernels::Path::kPlain));
+    // The generator computes expected values operator by operator, so they do not check the vector path's fused layers.
+    if (oracle::run(job.graph, job.inputs, kernels::Path::kVector) != plain) {
+      fail({ErrorKind::kInternal, "oracle"}, "tosafuzz's oracle differs between its plain and vector paths");
+    }
+    return {std::move(plain), "oracle"};
   }
-
- private:
-  generators::Support everything_;
 };
 
 }  // namespace
 
-TargetPtr make_oracle(TargetOptions& /*options*/) { return std::make_shared<OracleTarget>(); }
+TargetPtr make_oracle(TargetKeys& /*keys*/) { return target_of<PlainOracle>(); }
 
 }  // namespace tosafuzz::targets

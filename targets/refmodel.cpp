@@ -17,18 +17,17 @@ std::string model_complaint(std::string_view printed) {
   return {};
 }
 
-class ModelTarget final : public Target {
+class ReferenceModel final : public Backend {
  public:
-  explicit ModelTarget(ExternalTool tool) : tool_(std::move(tool)) {}
+  explicit ReferenceModel(ExternalTool tool) : Backend("refmodel", tool.pairs), tool_(std::move(tool)) {}
 
-  std::string name() const override { return target_string("refmodel", tool_.pairs); }
-  std::string version() const override { return tool_.version; }
-  const generators::Support& support() const override { return everything_; }
-  std::vector<std::string> own_command() const override { return {"tosa_reference_model", "--test_desc", "desc.json"}; }
+  Info info(const Options& /*chosen*/) const override {
+    return {.version = tool_.version, .own_command = {"tosa_reference_model", "--test_desc", "desc.json"}};
+  }
 
-  Result<Execution> run(const Job& job) const override {
+  Execution run(const Job& job) const override {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.file);
+      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.source->original());
       // With a PATH, it starts a debugger on itself when it aborts.
       const auto [code, printed] =
           run_to_exit({tool_.program, "--test_desc", folder.path() / "desc.json"},
@@ -47,15 +46,14 @@ class ModelTarget final : public Target {
 
  private:
   ExternalTool tool_;
-  generators::Support everything_;
 };
 
 }  // namespace
 
-TargetPtr make_refmodel(TargetOptions& options) {
-  ExternalTool tool = take_tool(options, {"tosa_reference_model"}, "pip install tosa-tools");
+TargetPtr make_refmodel(TargetKeys& keys) {
+  ExternalTool tool = take_tool(keys, {"tosa_reference_model"}, "pip install tosa-tools");
   skip_pip_script(tool, {"tosa_tools", "tosa_tools", "tosa_tools/bin/tosa_reference_model"});
-  return std::make_shared<ModelTarget>(std::move(tool));
+  return target_of<ReferenceModel>(std::move(tool));
 }
 
 }  // namespace tosafuzz::targets

@@ -1,94 +1,131 @@
 #include "targets/target.h"
 
-#include <charconv>
+#include <fmt/format.h>
 
-#include "formats/paths.h"
-#include "targets/external_tool.h"
+#include <ranges>
+
 #include "targets/makers.h"
+#include "tosa/mlir_text.h"
 
 namespace tosafuzz::targets {
 namespace {
 
-bool names_file(std::string_view key) { return key == "path" || key == "supports"; }
+/// A reducer comes back to most of its trials several times, and some tools take a second for each. So a trial gets the
+/// result that the same target gave lately, in this process or its parent, for the same inputs and the same MLIR text.
+Result<Execution> run_cached(const Target& target, const Job& job) {
+  constexpr size_t kMostBytes = 32 << 20;
+  static std::map<std::string, Result<Execution>> seen;
+  static size_t bytes = 0;
+  const auto run = [&] { return attempt([&] { return target.backend().run(job); }); };
+  const Result<std::string> text = attempt([&] { return tosa::print_mlir(job.graph); });
+  if (!text) return run();
+  std::string key = *text + target.name();
+  for (const tosa::Tensor& input : job.inputs) key += as_text(input.bytes());
+  if (const auto found = seen.find(key); found != seen.end()) return found->second;
 
-bool starts_with_key(std::string_view text) {
-  const size_t end = text.find_first_not_of("abcdefghijklmnopqrstuvwxyz_-");
-  return end != 0 && end != std::string_view::npos && text[end] == '=';
-}
-
-void append_to_list(std::string& list, std::string_view item) {
-  list += fmt::format("{}{}", list.empty() ? "" : ", ", item);
+  Result<Execution> result = run();
+  if (result) result->instance = nullptr;  // It would keep a program running.
+  bytes += key.size();
+  for (const tosa::ValueId id : job.graph.outputs) bytes += job.graph.type(id).storage_bytes();
+  if (bytes > kMostBytes) {
+    seen.clear();
+    bytes = 0;
+  } else {
+    seen.emplace(std::move(key), result);
+  }
+  return result;
 }
 
 }  // namespace
 
-std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs) {
-  std::vector<std::pair<std::string, std::string>> list;
-  while (!pairs.empty()) {
-    const size_t equals = pairs.find_first_of("=,");
-    if (equals == std::string_view::npos || pairs[equals] != '=') {
-      fail(ErrorKind::kBadInput, "expected key=value, but found '{}'", pairs.substr(0, equals));
+Options take_options(std::span<const Option> table, TargetKeys& keys) {
+  Options options;
+  for (const Option& option : table) {
+    const std::optional<std::string> given = keys.take(option.key);
+    if (!given) continue;
+    if (!option.parse && std::ranges::count(option.values, *given) == 0) {
+      fail(ErrorKind::kBadInput, "unknown {} '{}'; the names are {}", option.key, *given,
+           fmt::to_string(fmt::join(option.values, ", ")));
     }
-    auto& [key, value] = list.emplace_back(pairs.substr(0, equals), "");
-    for (pairs.remove_prefix(equals + 1); !pairs.empty();) {
-      const char next = pairs.front();
-      pairs.remove_prefix(1);
-      if (next == ',' && names_file(key) && pairs.starts_with(',')) {
-        pairs.remove_prefix(1);
-      } else if (next == ',' && (!names_file(key) || pairs.empty() || starts_with_key(pairs))) {
-        break;
-      }
-      value += next;
+    options[option.key] = option.parse ? option.parse(*given) : *given;
+  }
+  return options;
+}
+
+Target::Target(std::shared_ptr<const Backend> backend, Options options)
+    : backend_(std::move(backend)), options_(std::move(options)), info_(backend_->info(options_)) {
+  static const generators::Support everything;
+  if (info_.support == nullptr) info_.support = &everything;
+  std::vector<std::string> pairs;
+  for (const Option& option : backend_->options) {
+    if (const std::string_view value = value_of(options_, option.key); !value.empty()) {
+      pairs.push_back(pair_text(option.key, value));
     }
   }
-  return list;
+  pairs.insert(pairs.end(), backend_->pairs.begin(), backend_->pairs.end());
+  name_ = target_string(backend_->name, pairs);
 }
 
-std::string pair_text(std::string_view key, std::string_view value) {
-  std::string text = fmt::format("{}=", key);
-  for (const char c : value) text.append(c == ',' ? 2 : 1, c);
-  return text;
+Job Target::configure(Job job) const {
+  job.options = &options_;
+  if (!info_.reads(*job.source->format)) job.source = &kNoSource;
+  return job;
 }
 
-std::string without_folders(std::string_view target) {
-  const auto pairs = attempt([&] { return split_pairs(pairs_in(target)); });
-  if (!pairs) return formats::without_local_paths(target);
-  std::vector<std::string> texts;
-  for (const auto& [key, value] : *pairs) {
-    texts.push_back(pair_text(key, names_file(key) ? std::filesystem::path(value).filename().string() : value));
+Result<Execution> Target::run(const Job& job) const {
+  const Job own = configure(job);
+  if (info_.starts_slowly && job.short_timeout) return run_cached(*this, own);
+  return attempt([&] {
+    if (!info_.refusal.empty()) unsupported(info_.refusal);
+    if (!info_.reads(*own.source->format)) {
+      unsupported(fmt::format("TOSA in a target that needs {}", info_.sources.front()->title));
+    }
+    return backend_->run(own);
+  });
+}
+
+TargetPtr Target::with_if_possible(Options options) const {
+  std::erase_if(options, [](const auto& option) { return option.second.empty(); });
+  const auto target = attempt([&] { return std::make_shared<const Target>(backend_, options); });
+  return target && (*target)->info_.refusal.empty() ? *target : nullptr;
+}
+
+TargetPtr Target::draw_options(generators::Choices& choices) const {
+  Options options = options_;
+  for (const Option& option : backend_->options) {
+    if (option.draw) option.draw(options, choices);
+    if (!option.drawn.empty() && !options.contains(option.key)) options[option.key] = choices.one_of(option.drawn);
   }
-  return target_string(program_of(target), texts);
+  return std::make_shared<Target>(backend_, std::move(options));
 }
 
-TargetOptions::TargetOptions(std::string_view pairs) {
-  for (const auto& [key, value] : split_pairs(pairs)) {
-    const bool is_new = pairs_.emplace(key, names_file(key) ? formats::expand_home(value) : value).second;
-    if (!is_new) fail(ErrorKind::kBadInput, "'{}' is given twice", key);
+TargetPtr Target::on(const npu_sim::Npu& npu) const {
+  const std::string name(npu.name);
+  const auto option = std::ranges::find(backend_->options, "npu", &Option::key);
+  if (option == backend_->options.end() || std::ranges::count(option->values, name) == 0) return nullptr;
+  Options options = options_;
+  option->change ? option->change(options, name) : void(options["npu"] = name);
+  return with_if_possible(std::move(options));
+}
+
+std::vector<TargetPtr> Target::simpler() const {
+  std::vector<TargetPtr> targets;
+  // A later option may depend on an earlier one, so the later ones go first.
+  for (const Option& option : std::views::reverse(backend_->options)) {
+    std::vector<std::string> values = option.plainer ? option.plainer(options_) : std::vector<std::string>();
+    if (option.plainest && options_.contains(option.key)) values.push_back(*option.plainest);
+    for (const std::string& value : values) {
+      Options options = options_;
+      if (std::exchange(options[option.key], value) == value) continue;
+      if (TargetPtr target = with_if_possible(std::move(options))) targets.push_back(std::move(target));
+    }
   }
+  return targets;
 }
 
-std::optional<std::string> TargetOptions::take(const std::string& key) {
-  append_to_list(known_keys_, key);
-  auto pair = pairs_.extract(key);
-  return pair ? std::optional(std::move(pair.mapped())) : std::nullopt;
-}
-
-std::optional<int64_t> TargetOptions::take_number(const std::string& key, int64_t min, int64_t max) {
-  const std::optional<std::string> text = take(key);
-  if (!text) return std::nullopt;
-  int64_t value = 0;
-  const char* last = text->data() + text->size();
-  const auto [end, error] = std::from_chars(text->data(), last, value);
-  if (error != std::errc() || end != last || value < min || value > max) {
-    fail(ErrorKind::kBadInput, "{} needs a whole number from {} to {}, not '{}'", key, min, max, *text);
-  }
-  return value;
-}
-
-void TargetOptions::check_all_taken() const {
-  if (pairs_.empty()) return;
-  fail(ErrorKind::kBadInput, "unknown key '{}'; this target has {}", pairs_.begin()->first,
-       known_keys_.empty() ? "none" : known_keys_);
+TargetPtr Target::with_options_of(std::string_view target) const {
+  TargetKeys keys(backend_->options.empty() ? "" : pairs_in(target));
+  return std::make_shared<Target>(backend_, take_options(backend_->options, keys));
 }
 
 std::vector<std::string_view> external_tool_names() {
@@ -101,18 +138,19 @@ std::vector<std::string_view> external_tool_names() {
 
 TargetPtr make_target(std::string_view text) {
   const std::string_view name = program_of(text);
-  std::string names;
+  std::vector<std::string_view> names;
   for (const Maker& maker : kMakers) {
-    append_to_list(names, maker.name);
+    names.push_back(maker.name);
     if (maker.name != name) continue;
     return with_context(fmt::format("target {}", name), [&] {
-      TargetOptions options(pairs_in(text));
-      TargetPtr target = maker.make(options);
-      options.check_all_taken();
+      TargetKeys keys(pairs_in(text));
+      TargetPtr target = maker.make(keys);
+      keys.check_all_taken();
+      if (!target->info().refusal.empty()) fail(ErrorKind::kBadInput, "{}", target->info().refusal);
       return target;
     });
   }
-  fail(ErrorKind::kBadInput, "unknown target '{}'; the names are {}", name, names);
+  fail(ErrorKind::kBadInput, "unknown target '{}'; the names are {}", name, fmt::to_string(fmt::join(names, ", ")));
 }
 
 }  // namespace tosafuzz::targets

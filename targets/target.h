@@ -1,167 +1,135 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "formats/error.h"
-#include "generators/choices.h"
+#include "frontends/sources/source.h"
 #include "generators/support.h"
-#include "kernels/path.h"
-#include "npu_sim/evidence.h"
 #include "npu_sim/isa/npu.h"
-#include "npu_sim/options.h"
-#include "tosa/graph.h"
+#include "targets/execution.h"
+#include "targets/options.h"
 
 namespace tosafuzz::targets {
+
+inline const frontends::Source kNoSource;
 
 /// A case for a target to run. Its graph is valid, except in a negative test.
 struct Job {
   const tosa::Graph& graph;
   std::span<const tosa::Tensor> inputs;
-  /// For the parts of tosafuzz that take part.
+  /// The path that tosafuzz's own oracle and simulator take, if they have a part in the job.
   kernels::Path path = kernels::Path::kVector;
-  /// The .tosa or .tflite file that the graph came from, if any. Another program is given this, and not a file of our
-  /// writing.
-  ByteView file;
-  /// One of a reducer's many trials, which cannot each wait long for a compiler that hangs.
+  /// A backend sees only a source format that its Info lists. For any other it gets the imported graph alone.
+  const frontends::Source* source = &kNoSource;
+  /// Set for a reducer's trials, which are too many to wait long for a compiler that hangs.
   bool short_timeout = false;
+  bool wants_trace = false;
+  /// Target::configure() sets this to the target's options.
+  const Options* options = nullptr;
 };
 
-/// A tensor of a compiled model that the CPU sees.
-struct Crossing {
-  Bytes data;
-  bool is_from_cpu = false;
-};
-
-/// Figures of a compiled model, such as "stream_bytes". Less is better.
-using Costs = std::map<std::string, int64_t>;
-
-struct Execution {
-  std::vector<tosa::Tensor> outputs;
-  /// The last stage that the graph went through, such as "simulator".
-  std::string stage;
-  /// Why it went no further, if it could have. The same words for every case of one cause.
-  std::string stopped_because;
-
-  // The rest is for a compiled model on the simulator.
-  Bytes compiled;
-  Costs costs;
-  /// The graph's inputs that the model does not read.
-  std::vector<size_t> dropped_inputs;
-  /// Why the simulator stopped early, in which case there are no outputs.
-  std::optional<Error> error;
-  npu_sim::Evidence evidence;
-  /// Runs the same model again, with the alternatives of these conditions. That run's evidence lists all that it meets.
-  std::function<Execution(const npu_sim::Conditions&)> run_varying;
-  /// Runs it on other inputs.
-  std::function<Execution(std::span<const tosa::Tensor>)> run_on;
-  /// Runs it again for a watcher.
-  std::function<void(npu_sim::Watcher&)> watch;
-  /// If it keeps operators on the CPU: what they read and write, by name.
-  std::map<std::string, Crossing> crossings;
-};
-
-/// The end of the reason for a refusal that is a broken installation's, and says nothing of the graph.
+/// A refusal whose reason ends with these words comes from a broken installation, and says nothing of the graph.
 inline constexpr std::string_view kCannotStart = "cannot start";
 
-/// The graph as one step of a compiler left it.
-struct Intermediate {
-  std::string step;  // "pass fold-pad"
-  tosa::Graph graph;
+/// What is known of a backend with one set of options.
+struct Info {
+  /// The release of an external tool, where it is known.
+  std::string version;
+  /// The graphs to generate for the target. Null stands for all of them.
+  const generators::Support* support = nullptr;
+  /// The formats that the target reads. A campaign generates the first, unless the user names another.
+  std::vector<const frontends::SourceFormat*> sources{&frontends::kTosa};
+  /// The NPU that the target compiles for, if any.
+  const npu_sim::Npu* npu = nullptr;
+  /// The command that compiles test.tosa, or the same graph as test.mlir, without tosafuzz.
+  std::vector<std::string> own_command;
+  /// If not empty, the installed release lacks one of the options, and refuses every job for this reason.
+  std::string refusal;
+  /// The tool takes so long to start that campaigns use run_batch(), and a reducer's trials are cached.
+  bool starts_slowly = false;
+  /// One run counts as this many trials of a reducer's budget, so that a slow tool's reductions end too.
+  int trial_cost = 1;
+  /// Findings are named after the families of NPUs that fail, and not after the backend.
+  bool names_findings_by_npu = false;
+
+  bool reads(const frontends::SourceFormat& format) const { return std::ranges::count(sources, &format) > 0; }
+};
+
+/// One installed compiler or runtime. A new kind of target derives from this class.
+class Backend {
+ public:
+  explicit Backend(std::string own_name, std::vector<std::string> own_pairs = {}, std::vector<Option> own_options = {})
+      : name(std::move(own_name)), pairs(std::move(own_pairs)), options(std::move(own_options)) {}
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  /// Throws kBadInput for a combination of options that no release allows.
+  virtual Info info(const Options& /*options*/) const { return {}; }
+  /// Compiles the graph and invokes it once. An orderly refusal throws kUnsupported; any other error accuses the
+  /// target.
+  virtual Execution run(const Job& job) const = 0;
+  /// Runs the jobs together, and gives nothing for a job that it could not run. Jobs may disturb each other, so no
+  /// result of a batch is evidence of a fault.
+  virtual std::vector<std::optional<Execution>> run_batch(std::span<const Job> /*jobs*/) const { return {}; }
+  /// Does slow set-up for every value of the options. Call it before workers start, so that they all inherit it.
+  virtual void prepare() const {}
+
+  /// The NAME of a target string.
+  std::string name;
+  /// The key=value pairs that chose this installation, such as path=FILE.
+  std::vector<std::string> pairs;
+  /// The compiler's options, in the order of a target string.
+  std::vector<Option> options;
 };
 
 class Target;
 using TargetPtr = std::shared_ptr<const Target>;
 
-/// A thing under test.
-class Target : public std::enable_shared_from_this<Target> {
+/// A thing under test: a backend, with values for some or all of its options.
+class Target {
  public:
-  Target() = default;
-  Target(const Target&) = delete;
-  Target& operator=(const Target&) = delete;
-  virtual ~Target() = default;
+  /// Throws kBadInput for an illegal combination of options.
+  explicit Target(std::shared_ptr<const Backend> backend, Options options = {});
 
-  /// The target string, with every option that is settled.
-  virtual std::string name() const = 0;
-  /// The release of another program, where it is known.
-  virtual std::string version() const { return {}; }
-  virtual const generators::Support& support() const = 0;
-  /// This target, with a drawn value for each option that the user left open.
-  virtual TargetPtr draw_options(generators::Choices& /*choices*/) const { return shared_from_this(); }
+  /// The target string.
+  const std::string& name() const { return name_; }
+  const Backend& backend() const { return *backend_; }
+  const Info& info() const { return info_; }
+  const std::string& version() const { return info_.version; }
+  const npu_sim::Npu* npu() const { return info_.npu; }
+  const generators::Support& support() const { return *info_.support; }
 
-  /// An orderly refusal is kUnsupported; any other error accuses the target.
-  virtual Result<Execution> run(const Job& job) const = 0;
+  Job configure(Job job) const;
+  Result<Execution> run(const Job& job) const;
 
-  /// Whether its start-up costs so much that a campaign should use run_batch().
-  virtual bool runs_batches() const { return false; }
-  struct Member {
-    const Target& target;  // A settled form of this one.
-    Job job;
-  };
-  /// Runs the jobs in one go, and gives nothing for one that it could not. Jobs may disturb each other, so no result
-  /// of this is evidence of a fault.
-  virtual std::vector<std::optional<Execution>> run_batch(std::span<const Member> /*members*/) const { return {}; }
-
-  // The rest serves reduction and reports.
-
-  /// Makes the targets that the next functions give as quick as this one. Call it before starting workers.
-  virtual void prepare_variants() const {}
-  /// How many of a reducer's trials one run counts as, so that a slow program's reductions end too.
-  virtual int trial_cost() const { return 1; }
-  /// The NPU that it compiles for, if any.
-  virtual const npu_sim::Npu* npu() const { return nullptr; }
-  /// The same for another NPU, or null if it has none such.
-  virtual TargetPtr on(const npu_sim::Npu& /*npu*/) const { return nullptr; }
-  /// The same with one option at its plainest, for each option that is not.
-  virtual std::vector<TargetPtr> simpler() const { return {}; }
+  /// This target with a drawn value for each option that the user left open.
+  TargetPtr draw_options(generators::Choices& choices) const;
+  /// This target configured for `npu`, or null if it does not compile for that NPU.
+  TargetPtr on(const npu_sim::Npu& npu) const;
+  /// The targets that differ from this one by a plainer value of one option.
+  std::vector<TargetPtr> simpler() const;
   /// This installation with the compiler's options from a target string. Keys that choose a program are ignored, since
   /// the string may come from a file. Throws kBadInput.
-  virtual TargetPtr with_options_of(std::string_view /*target*/) const { return shared_from_this(); }
-  /// How to compile test.tosa, or the same graph as test.mlir, without tosafuzz, if it is another program.
-  virtual std::vector<std::string> own_command() const { return {}; }
-  /// The graph after each step that the target can show, in order.
-  virtual std::vector<Intermediate> intermediates(const tosa::Graph& /*graph*/) const { return {}; }
-};
-
-/// The NAME of NAME:key=value.
-inline std::string_view program_of(std::string_view target) { return target.substr(0, target.find(':')); }
-/// What follows the colon.
-inline std::string_view pairs_in(std::string_view target) {
-  return target.substr(std::min(program_of(target).size() + 1, target.size()));
-}
-
-/// The key=value pairs in what follows the colon. A comma that no `key=` follows belongs to a file's name, and a
-/// doubled one always does.
-std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs);
-/// The opposite, for one pair.
-std::string pair_text(std::string_view key, std::string_view value);
-
-/// A target string for another machine: files are given by their names alone.
-std::string without_folders(std::string_view target);
-
-/// The key=value pairs of a target string. A target takes out those that it knows.
-class TargetOptions {
- public:
-  explicit TargetOptions(std::string_view pairs);
-
-  std::optional<std::string> take(const std::string& key);
-  std::optional<int64_t> take_number(const std::string& key, int64_t min, int64_t max);
-  /// Throws kBadInput if a pair is left.
-  void check_all_taken() const;
+  TargetPtr with_options_of(std::string_view target) const;
 
  private:
-  std::map<std::string, std::string> pairs_;
-  std::string known_keys_;
+  /// Null if the options are illegal, or the release lacks one.
+  TargetPtr with_if_possible(Options options) const;
+
+  std::shared_ptr<const Backend> backend_;
+  Options options_;
+  Info info_;
+  std::string name_;
 };
 
-/// The targets that are other people's programs, and are looked for on the PATH.
+/// A target on a new backend, with every option left open.
+template <class SomeBackend, class... Arguments>
+TargetPtr target_of(Arguments&&... arguments) {
+  return std::make_shared<Target>(std::make_shared<SomeBackend>(std::forward<Arguments>(arguments)...));
+}
+
+/// The names of the targets that are external tools, and are looked for on the PATH.
 std::vector<std::string_view> external_tool_names();
 
-/// Parses NAME[:key=value,...]. Throws kBadInput.
+/// Makes the target that NAME[:key=value,...] describes. Throws kBadInput.
 TargetPtr make_target(std::string_view text);
 
 }  // namespace tosafuzz::targets

@@ -35,7 +35,7 @@ struct Tasks {
   /// How many tasks must be done before this one starts. Its worker sees what `done` made of them.
   std::function<uint64_t(uint64_t task)> needs = [](uint64_t) { return 0; };
   /// Runs in a worker, with the tasks that it will do next, so that it can do some of their work together.
-  std::function<void(std::span<const uint64_t> tasks)> run_batch = [](std::span<const uint64_t>) {};
+  std::function<void(std::span<const uint64_t> tasks)> batch = [](std::span<const uint64_t>) {};
   /// Once this is true, the workers are ended, and no further reply is handed over.
   std::function<bool()> abandoned = [] { return false; };
 };

@@ -209,7 +209,7 @@ std::vector<fs::path> files_of_model(const fs::path& path) {
   files.push_back(opened.description_path);
   for (const std::string& name : opened.description.input_files) files.push_back(opened.file(name));
   for (size_t i = 0; i < opened.description.output_names.size(); ++i) files.push_back(opened.file(expected_file(i)));
-  if (!opened.description.tflite_file.empty()) files.push_back(opened.file(opened.description.tflite_file));
+  if (!opened.description.source_file.empty()) files.push_back(opened.file(opened.description.source_file));
   return files;
 }
 
@@ -230,7 +230,7 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
 
   const bool is_open = has_open_shapes(result.graph);
   if (opened.reading.is_current() && !is_open) result.graph_file = opened.graph_file;
-  if (const std::string& model = opened.description.tflite_file; !model.empty()) {
+  if (const std::string& model = opened.description.source_file; !model.empty()) {
     result.graph_file = opened.file(model);
     if (!formats::path_exists(result.graph_file)) {
       fail(ErrorKind::kBadInput, "{}: no such file", result.graph_file.string());
@@ -254,27 +254,21 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
 
 bool expects_failure(const fs::path& path) { return with_description(path).description.expected_failure; }
 
-Bytes binary_file_of(const Case& stored) {
-  // A pipe cannot be read twice.
-  std::error_code error;
-  Bytes file = fs::is_regular_file(stored.graph_file, error) ? formats::read_file(stored.graph_file) : Bytes();
-  return is_tosa_file(file) || formats::tflite::is_tflite(file) ? file : Bytes();
-}
-
 void save_case(const fs::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
-               const std::vector<Tensor>& expected, ByteView file, const std::string& compliance_json) {
+               const std::vector<Tensor>& expected, OriginalFile original, const std::string& compliance_json) {
+  const bool is_tosa = original.name == kGraphFile;
   if (const std::optional<Graph> renamed = with_utf8_ends(graph)) {
-    return save_case(folder, *renamed, inputs, expected, is_tosa_file(file) ? ByteView() : file, compliance_json);
+    return save_case(folder, *renamed, inputs, expected, is_tosa ? OriginalFile() : original, compliance_json);
   }
   const std::vector<std::string> names = stored_names(graph);
   const Result<void> verdict = verify(graph);
   CaseDescription description{
-      .tosa_file = "test.tosa", .expected_failure = !verdict, .compliance_json = compliance_json};
+      .tosa_file = std::string(kGraphFile), .expected_failure = !verdict, .compliance_json = compliance_json};
   if (!verdict) description.failure = fmt::format("{}: {}", verdict.error().label(), verdict.error().message());
 
-  if (formats::tflite::is_tflite(file)) formats::write_file(folder / (description.tflite_file = "model.tflite"), file);
-  formats::write_file(folder / description.tosa_file,
-                      is_tosa_file(file) ? Bytes(file.begin(), file.end()) : serialize(graph));
+  if (!original.bytes.empty()) formats::write_file(folder / original.name, original.bytes);
+  if (!is_tosa) description.source_file = original.name;
+  if (!is_tosa || original.bytes.empty()) formats::write_file(folder / kGraphFile, serialize(graph));
   for (size_t i = 0; i < graph.inputs.size(); ++i) {
     description.input_names.push_back(names[graph.inputs[i]]);
     description.input_files.push_back(fmt::format("input_{}.npy", i));

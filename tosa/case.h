@@ -18,7 +18,7 @@ struct Case {
   std::vector<std::optional<Tensor>> expected;  // For each graph output, likewise.
   bool expected_failure = false;
   std::vector<Compliance> compliance;  // For each graph output, or none at all.
-  /// A file of a current layout that holds the graph as it is here, or the TFLite model that it stands for.
+  /// A file of a current layout that holds the graph as it is here, or the file that it was imported from.
   std::filesystem::path graph_file;
   /// Whether an input was replaced with another. The case's expected outputs and compliance data are then left out.
   bool has_other_inputs = false;
@@ -67,14 +67,20 @@ Case load_case(const std::filesystem::path& path, const LoadOptions& options = {
 /// Whether `path` is a case whose description expects a failure.
 bool expects_failure(const std::filesystem::path& path);
 
-/// The bytes of `graph_file`, or none if there is no such binary file.
-Bytes binary_file_of(const Case& stored);
+inline constexpr std::string_view kGraphFile = "test.tosa";
+
+/// The file that a graph was read or imported from, with the name that it gets in a case folder.
+struct OriginalFile {
+  std::string_view name = kGraphFile;
+  ByteView bytes;
+};
 
 /// Writes test.tosa, input_K.npy, expected_K.npy and, last, desc.json. An invalid graph has no expected outputs.
-/// `file` is what the graph was read from, if anything: it becomes test.tosa or model.tflite. JSON cannot hold a name
+/// The original file is stored unchanged, if there is one. JSON cannot hold a name
 /// that is not UTF-8, so an input or output with such a name is given another.
 void save_case(const std::filesystem::path& folder, const Graph& graph, const std::vector<Tensor>& inputs,
-               const std::vector<Tensor>& expected, ByteView file = {}, const std::string& compliance_json = {});
+               const std::vector<Tensor>& expected, OriginalFile original = {},
+               const std::string& compliance_json = {});
 
 /// The folders at or below `path` that hold a desc.json, in order of name; or `path` itself if it is a file. It
 /// follows links, and leaves out what tosafuzz has set aside.

@@ -12,7 +12,7 @@ namespace {
 using Json = nlohmann::json;
 
 /// Arm's runner refuses any key that it does not know, but takes any tag.
-constexpr std::string_view kTfliteTag = "imported-from:";
+constexpr std::string_view kSourceTag = "imported-from:";
 
 /// Null where the way to it is missing.
 const Json& member(const Json& owner, const char* key) {
@@ -83,11 +83,11 @@ CaseDescription parse_description(std::string_view json) {
   if (const Json& tags = member(parsed, "tag"); tags.is_array()) {
     for (const Json& tag : tags) {
       const std::string text = tag.is_string() ? tag.get<std::string>() : "";
-      if (text.starts_with(kTfliteTag)) description.tflite_file = text.substr(kTfliteTag.size());
+      if (text.starts_with(kSourceTag)) description.source_file = text.substr(kSourceTag.size());
     }
   }
   // The cases of the first release name it so.
-  if (const Json& model = member(parsed, "tflite_file"); model.is_string()) description.tflite_file = model;
+  if (const Json& model = member(parsed, "tflite_file"); model.is_string()) description.source_file = model;
   description.has_recipes = !member(member(parsed, "meta"), "data_gen").is_null();
   if (const Json& tensors = member(member(member(parsed, "meta"), "compliance"), "tensors"); tensors.is_object()) {
     description.compliance_json = formats::compact_text(parsed["meta"]["compliance"]);
@@ -106,7 +106,7 @@ std::string print_description(const CaseDescription& description, Parts needs) {
   for (size_t i = 0; i < description.output_names.size(); ++i) {
     json["ofm_file"].push_back(fmt::format("output_{}.npy", i));
   }
-  if (!description.tflite_file.empty()) json["tag"].push_back(std::string(kTfliteTag) + description.tflite_file);
+  if (!description.source_file.empty()) json["tag"].push_back(std::string(kSourceTag) + description.source_file);
   if (!description.compliance_json.empty()) json["meta"]["compliance"] = Json::parse(description.compliance_json);
   if (description.expected_failure) json["expected_failure_desc"] = description.failure;
 

@@ -34,8 +34,8 @@ struct CaseDescription {
   std::string compliance_json;                   // All of the compliance data, which is what is written.
   /// Whether it says how Arm's generator makes the inputs.
   bool has_recipes = false;
-  /// The TFLite model that the graph was imported from, if any.
-  std::string tflite_file;
+  /// The file in another format that the graph was imported from, if any.
+  std::string source_file;
 };
 
 CaseDescription parse_description(std::string_view json);

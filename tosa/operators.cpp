@@ -16,11 +16,19 @@ constexpr OperandInfo constant_list(std::string_view name, TypeSlot type) { retu
 constexpr OperandInfo single(std::string_view name, TypeSlot type = TypeSlot::kIn) {
   return {name, type, 1, 1, true, true};
 }
+constexpr OperandInfo as(Role role, OperandInfo operand) {
+  operand.role = role;
+  return operand;
+}
+constexpr OperandInfo zero_point(std::string_view name, TypeSlot type = TypeSlot::kIn) {
+  return as(Role::kZeroPoint, single(name, type));
+}
 constexpr OperandInfo shape(std::string_view name) { return constant_list(name, TypeSlot::kShape); }
 
 OperandList convolution(int rank) {
-  return {of_rank("input", rank), of_rank("weight", rank, TypeSlot::kWeight), of_rank("bias", 1, TypeSlot::kOut),
-          single("input_zp"), single("weight_zp", TypeSlot::kWeight)};
+  return {of_rank("input", rank), as(Role::kWeights, of_rank("weight", rank, TypeSlot::kWeight)),
+          as(Role::kBias, of_rank("bias", 1, TypeSlot::kOut)), zero_point("input_zp"),
+          zero_point("weight_zp", TypeSlot::kWeight)};
 }
 
 constexpr AttributeField kAxis{"axis", &Attributes::axis};
@@ -143,13 +151,13 @@ std::vector<OpInfo> make_table() {
 
   const OperandList reduced{{"input", S::kIn, 1, kLevel8K.max_rank}};
   const OperandInfo image = of_rank("input", 4);
-  const OperandInfo indices = of_rank("indices", 2, S::kInt32);
+  const OperandInfo indices = as(Role::kIndices, of_rank("indices", 2, S::kInt32));
 
   // clang-format off
   std::vector<OpInfo> table{
     {Op::kArgmax, "ARGMAX", F::kArgmax, reduced,
      Rows{{i8, i32}, {i16, i32, ext16}} + same({f16, bf16, f32, e4, e5}, 0, i32), {kAxis, kNanMode}},
-    {Op::kAvgPool2d, "AVG_POOL2D", F::kPool, {image, single("input_zp"), single("output_zp")},
+    {Op::kAvgPool2d, "AVG_POOL2D", F::kPool, {image, zero_point("input_zp"), zero_point("output_zp")},
      {{i8, i8, 0, none, i32}, {i16, i16, ext16, none, i32}, {f16, f16, 0, none, f16}, {f16, f16, 0, none, f32},
       {bf16, bf16, 0, none, f32}, {f32, f32, 0, none, f32}, {e4, e4, 0, none, f16}, {e5, e5, 0, none, f16}},
      pool_fields(kAccType)},
@@ -158,7 +166,7 @@ std::vector<OpInfo> make_table() {
     {Op::kDepthwiseConv2d, "DEPTHWISE_CONV2D", F::kConvolution, convolution(4), conv, convolution_fields(2)},
     {Op::kFft2d, "FFT2D", F::kFft, {of_rank("input_real", 3), of_rank("input_imag", 3)}, fft,
      {{"inverse", &Attributes::inverse}, kLocalBound}, 2},
-    {Op::kMatmul, "MATMUL", F::kMatmul, {of_rank("A", 3), of_rank("B", 3), single("A_zp"), single("B_zp")},
+    {Op::kMatmul, "MATMUL", F::kMatmul, {of_rank("A", 3), of_rank("B", 3), zero_point("A_zp"), zero_point("B_zp")},
      {{i8, i32}, {i16, i48}, {f16, f16}, {f16, f32}, {bf16, f32}, {f32, f32}, {e4, f16}, {e5, f16}}},
     {Op::kMaxPool2d, "MAX_POOL2D", F::kPool, {image}, narrow + fp8, pool_fields(kNanMode)},
     {Op::kRfft2d, "RFFT2D", F::kFft, {of_rank("input_real", 3)}, fft, {kLocalBound}, 2},
@@ -182,7 +190,7 @@ std::vector<OpInfo> make_table() {
     {Op::kLogicalXor, "LOGICAL_XOR", F::kBroadcast, binary, bools},
     {Op::kMaximum, "MAXIMUM", F::kBroadcast, binary, int32 + floats, {kNanMode}},
     {Op::kMinimum, "MINIMUM", F::kBroadcast, binary, int32 + floats, {kNanMode}},
-    {Op::kMul, "MUL", F::kMul, {any, {"input2"}, single("shift", S::kInt8)},
+    {Op::kMul, "MUL", F::kMul, {any, {"input2"}, as(Role::kShift, single("shift", S::kInt8))},
      Rows{{i8, i32}, {i16, i32}} + shared32 + floats},
     {Op::kPow, "POW", F::kBroadcast, binary, floats},
     {Op::kSub, "SUB", F::kBroadcast, binary, shared32 + floats},
@@ -196,7 +204,7 @@ std::vector<OpInfo> make_table() {
     {Op::kFloor, "FLOOR", F::kUnary, unary, floats},
     {Op::kLog, "LOG", F::kUnary, unary, floats},
     {Op::kLogicalNot, "LOGICAL_NOT", F::kUnary, unary, bools},
-    {Op::kNegate, "NEGATE", F::kNegate, {any, single("input1_zp"), single("output_zp")}, ints + floats},
+    {Op::kNegate, "NEGATE", F::kNegate, {any, zero_point("input1_zp"), zero_point("output_zp")}, ints + floats},
     {Op::kReciprocal, "RECIPROCAL", F::kUnary, unary, floats},
     {Op::kRsqrt, "RSQRT", F::kUnary, unary, floats},
     {Op::kSin, "SIN", F::kUnary, unary, floats},
@@ -224,8 +232,8 @@ std::vector<OpInfo> make_table() {
      Rows{{i8, i32}, {i8, i8}, {i16, i48}, {i16, i16, ext16}} + floats, {{"mode", &Attributes::mode}}},
     {Op::kCast, "CAST", F::kUnary, {{"input"}}, cast_rows()},
     {Op::kRescale, "RESCALE", F::kRescale,
-     {{"input"}, constant_list("multiplier", S::kMultiplier), constant_list("shift", S::kInt8), single("input_zp"),
-      single("output_zp", S::kOut)},
+     {{"input"}, constant_list("multiplier", S::kMultiplier), as(Role::kShift, constant_list("shift", S::kInt8)),
+      zero_point("input_zp"), zero_point("output_zp", S::kOut)},
      rescale_rows(),
      {{"scale32", &Attributes::scale32}, {"rounding_mode", &Attributes::rounding_mode},
       {"per_channel", &Attributes::per_channel}, {"input_unsigned", &Attributes::input_unsigned},

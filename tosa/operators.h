@@ -122,6 +122,9 @@ struct TypeRow {
 /// Where an operand's element type comes from: a column of the type row, or the operator itself.
 enum class TypeSlot : uint8_t { kIn, kOut, kWeight, kBool, kInt8, kInt32, kShape, kMultiplier, kAny };
 
+/// What an operand means to its operator.
+enum class Role : uint8_t { kData, kWeights, kBias, kZeroPoint, kIndices, kShift };
+
 struct OperandInfo {
   std::string_view name;
   TypeSlot type = TypeSlot::kIn;
@@ -129,6 +132,7 @@ struct OperandInfo {
   int max_rank = formats::kMaxRank;  // Level 8K's stands for that of the level in use.
   bool is_constant = false;          // A compile-time constant, unless the dynamic extension is in use.
   bool is_single = false;            // Its shape is [1].
+  Role role = Role::kData;
 };
 
 /// Operators of one family have their shapes checked by one rule.

@@ -1,8 +1,9 @@
 tosafuzz_library(triage
-  SOURCES bug_report.cpp certainty.cpp compare.cpp draft.cpp finding.cpp investigation.cpp judge.cpp key.cpp locate.cpp
-          notes.cpp outcome.cpp reduce/runner.cpp recognition.cpp spread.cpp trigger.cpp witnesses.cpp
-          layers/comparison.cpp layers/inquiry.cpp layers/reducer.cpp layers/roundings.cpp
-          reduce/data.cpp reduce/reducer.cpp reduce/refit.cpp reduce/replacements.cpp reduce/properties.cpp
+  SOURCES bug_report.cpp certainty.cpp compare.cpp finding.cpp investigation.cpp judge.cpp key.cpp notes.cpp outcome.cpp
+          recognition.cpp reducer.cpp test_case.cpp trigger.cpp witnesses.cpp
+          graphs/data.cpp graphs/dialect.cpp graphs/draft.cpp graphs/key.cpp graphs/locate.cpp graphs/properties.cpp
+          graphs/reducer.cpp graphs/refit.cpp graphs/replacements.cpp
+          layers/comparison.cpp layers/dialect.cpp layers/reducer.cpp layers/roundings.cpp
   USES targets)
 target_link_libraries(tosafuzz_triage PUBLIC nlohmann_json::nlohmann_json)
 tosafuzz_embed(triage witnesses.json witness_table.h kWitnessTable)

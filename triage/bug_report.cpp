@@ -9,11 +9,8 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/paths.h"
-#include "frontends/tflite.h"
-#include "npu_sim/isa/compiled_model.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
-#include "targets/program.h"
 #include "tosa/case.h"
 #include "tosa/floats.h"
 #include "tosa/mlir_text.h"
@@ -56,11 +53,12 @@ std::string overview(const Finding& finding, const TestCase& test) {
   }
   if (const auto release = first_bad_release(finding)) versions += fmt::format("first bad: {}\n", printable(*release));
   const std::string verdict =
-      test.is_network() ? "a TensorFlow Lite model"
-      : test.broken_rule.empty()
-          ? "valid TOSA, and its inputs meet every REQUIRE"
+      test.broken_rule.empty()
+          ? std::string(test.source.format->title)
           : fmt::format("invalid: it breaks the rule `{}` and no other, so it must be refused", test.broken_rule);
-  return fmt::format("# {}\n\nThe graph below is {}.\n{}## Versions\n{}", finding.name, verdict, block(facts),
+  return fmt::format("# {}: {}\n\nThe graph below is {}.\n{}## Versions\n{}",
+                     printable(targets::program_of(finding.target)),
+                     finding.variant.empty() ? finding.name : finding.variant, verdict, block(facts),
                      block(versions + "found by:  tosafuzz " TOSAFUZZ_VERSION));
 }
 
@@ -78,7 +76,7 @@ std::string values(const Finding& finding, const TestCase& test) {
     return fmt::format("{} {}, %{}: {}", role, index, printable(test.graph.values[id].name), test.type_text(id));
   };
   const auto shown = [&](tosa::ValueId id, const Tensor& tensor) {
-    return test.is_network() ? with_own_sign(test.graph, id, tensor) : tensor;
+    return test.source.format->has_unsigned_types ? with_own_sign(test.graph, id, tensor) : tensor;
   };
   std::string text;
   for (size_t i = 0; i < test.inputs.size(); ++i) {
@@ -102,13 +100,12 @@ std::string values(const Finding& finding, const TestCase& test) {
                     some_values(expected, first), some_values(actual, first));
   }
   if (!test.broken_rule.empty()) return "## Inputs\n\nIn row-major order.\n" + block(text);
-  return fmt::format("## Values\n\nIn row-major order. The expected ones are {}.\n{}",
-                     test.is_network() ? "those of TensorFlow Lite's reference kernels" : "the specification's",
+  return fmt::format("## Values\n\nIn row-major order. The expected ones are {}.\n{}", test.source.format->authority,
                      block(text));
 }
 
 /// Up to the command at fault, or the last operation if none is.
-std::string commands(const npu_sim::CompiledModel& model, const Location& location) {
+std::string commands(std::string_view file_name, const npu_sim::CompiledModel& model, const Location& location) {
   if (model.payload.empty()) return {};
   const npu_sim::Payload payload = npu_sim::parse_payload(model.payload);
   const std::vector<npu_sim::Command> list = npu_sim::decode_commands(payload.commands);
@@ -126,13 +123,15 @@ std::string commands(const npu_sim::CompiledModel& model, const Location& locati
                         disassemble(command, npu_of(payload, nullptr).product),
                         location.command == command.offset ? "    <-- here" : "");
   }
-  return "## Commands\n\nA register keeps its value until it is written again. `tosafuzz show compiled.tflite` prints "
-         "the whole stream.\n" +
-         block(text);
+  return fmt::format(
+      "## Commands\n\nA register keeps its value until it is written again. `tosafuzz show {}` prints "
+      "the whole stream.\n{}",
+      file_name, block(text));
 }
 
 /// Writes the raw files, in the compiled model's own order of inputs and outputs.
-std::string for_a_board(const fs::path& folder, const targets::Program& model, const TestCase& test) {
+std::string for_a_board(const fs::path& folder, std::string_view file_name, const npu_sim::Executable& model,
+                        const TestCase& test) {
   std::string text;
   const auto write = [&](std::string_view stem, std::span<const npu_sim::ArenaTensor> tensors,
                          std::span<const tosa::ValueId> ids, std::span<const Tensor> data) {
@@ -150,19 +149,20 @@ std::string for_a_board(const fs::path& folder, const targets::Program& model, c
   };
   write("input", model.inputs, test.graph.inputs, test.inputs);
   write("expected", model.outputs, test.graph.outputs, test.expected);
-  return "## On a board or an FVP\n\n"
-         "The stream was run on tosafuzz's simulator, and on no hardware. To check it there, run `compiled.tflite` on "
-         "these\nraw little-endian files, which are numbered as that model's inputs and outputs are.\n" +
-         block(text);
+  return fmt::format(
+      "## On a board or an FVP\n\n"
+      "The stream was run on tosafuzz's simulator, and on no hardware. To check it there, run `{}` on "
+      "these\nraw little-endian files, which are numbered as that model's inputs and outputs are.\n{}",
+      file_name, block(text));
 }
 
 std::string the_graph(const TestCase& test) {
-  if (test.is_network()) {
-    return "## The graph\n\n`model.tflite` holds it, and `test.tosa` its import into TOSA.\n" +
-           block(describe(frontends::read_tflite(test.file)));
-  }
-  return "## The graph\n\n`test.tosa` holds it, and `desc.json` is for Arm's reference model.\n" +
-         block(print_graph(test.graph, kMostConstantElements));
+  const frontends::SourceFormat& format = *test.source.format;
+  return fmt::format(
+      "## The graph\n\n`{}` holds it, and {}.\n{}", format.file_name,
+      test.source.is_imported() ? "`test.tosa` its import into TOSA" : "`desc.json` is for Arm's reference model",
+      block(format.list != nullptr ? format.list(test.source.file).text
+                                   : print_graph(test.graph, kMostConstantElements)));
 }
 
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {
@@ -171,7 +171,7 @@ std::string how_to_repeat(const Finding& finding, const TestCase& test) {
   std::string command;
   for (const std::string& word : finding.own_command) {
     command +=
-        (command.empty() ? "" : " ") + shell_word(test.is_network() && word == "test.tosa" ? "model.tflite" : word);
+        (command.empty() ? "" : " ") + shell_word(word == tosa::kGraphFile ? test.source.format->file_name : word);
   }
   return text + "With the compiler alone:\n" + block(command);
 }
@@ -190,7 +190,7 @@ void save_wrong_outputs(const fs::path& folder, std::span<const Bytes> outputs, 
 std::string actual_file(size_t output) { return fmt::format("actual_{}.npy", output); }
 
 void save_report(const fs::path& folder, const Finding& finding, const TestCase& test) {
-  tosa::save_case(folder, test.graph, test.inputs, test.expected, test.file);
+  tosa::save_case(folder, test.graph, test.inputs, test.expected, test.source.original());
   save_wrong_outputs(folder, finding.outcome.outputs, test.expected);
   if (std::ranges::count(finding.own_command, "test.mlir") > 0) {
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
@@ -198,13 +198,15 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
 
   std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding, test);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
-    formats::write_file(folder / "compiled.tflite", compiled);
-    const targets::Program model(compiled);
+    const std::string file_name = npu_sim::container_of(compiled)->file_name();
+    formats::write_file(folder / file_name, compiled);
+    const npu_sim::Executable model = npu_sim::read_executable(compiled);
     // The finding may be that the stream cannot be decoded.
-    if (model.npu_parts().size() == 1) {
-      text += attempt([&] { return commands(model.npu_parts().front(), finding.outcome.location); }).value_or("");
+    if (model.npu_models.size() == 1) {
+      text +=
+          attempt([&] { return commands(file_name, model.npu_models.front(), finding.outcome.location); }).value_or("");
     }
-    if (test.broken_rule.empty()) text += for_a_board(folder, model, test);
+    if (test.broken_rule.empty()) text += for_a_board(folder, file_name, model, test);
   }
   text.pop_back();
   formats::write_file(folder / "README.md", as_bytes(text));

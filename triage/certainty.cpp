@@ -29,11 +29,12 @@ std::string short_name(const std::string& condition) {
 
 }  // namespace
 
-Certainty certainty_of_wrong_values(const targets::Execution& execution, std::span<const tosa::Tensor> expected,
-                                    const std::function<bool(const targets::Execution&)>& is_right,
-                                    const Witnesses& witnesses) {
-  const npu_sim::Conditions met =
-      execution.run_varying ? execution.run_varying({}).evidence.conditions : npu_sim::Conditions();
+Certainty certainty_of_wrong_values(const targets::Execution& execution, const TestCase& test,
+                                    const std::function<bool(const targets::Execution&)>& is_right) {
+  const Witnesses& witnesses = test.witnesses != nullptr ? *test.witnesses : known_witnesses();
+  const npu_sim::Conditions met = execution.is_simulated()
+                                      ? execution.rerun(test.inputs, {npu_sim::Conditions()}).evidence.conditions
+                                      : npu_sim::Conditions();
   // A rule that is no condition has no alternative to try, so relying on it is a doubt in itself.
   Certainty result{names_of(execution.evidence.unchecked(npu_sim::RuleKind::kAddressing))};
   for (std::string& rule : names_of(execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic))) {
@@ -44,13 +45,13 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, std::sp
   std::erase_if(unsettled, [&](const std::string& name) { return testimony_on(name, witnesses).is_settled(); });
   if (unsettled.empty()) return result;
 
-  const std::vector<ElementPlace> wrong = wrong_elements(expected, execution.outputs);
+  const std::vector<ElementPlace> wrong = wrong_elements(test.expected, execution.outputs);
   std::vector<ElementPlace> steady = wrong;
   bool can_be_right = false;
   Assumptions hinges;
   // Returns whether the alternatives touch a wrong element.
   const auto vary = [&](const npu_sim::Conditions& conditions) {
-    const targets::Execution other = execution.run_varying(conditions);
+    const targets::Execution other = execution.rerun(test.inputs, {conditions});
     const auto changes = [&](const ElementPlace& at) {
       return other.error || other.outputs[at.first][at.second] != execution.outputs[at.first][at.second];
     };

@@ -2,9 +2,8 @@
 
 #include <functional>
 
-#include "targets/target.h"
 #include "triage/outcome.h"
-#include "triage/witnesses.h"
+#include "triage/test_case.h"
 
 namespace tosafuzz::triage {
 
@@ -17,8 +16,7 @@ struct Certainty {
 /// What the claim rests on that a simulated run has given wrong values. A condition without settled witnesses is a
 /// doubt only if the claim hinges on it: there is none if some wrong element stays as it is under every such
 /// alternative. `is_right` judges another run of the same model.
-Certainty certainty_of_wrong_values(const targets::Execution& execution, std::span<const tosa::Tensor> expected,
-                                    const std::function<bool(const targets::Execution&)>& is_right,
-                                    const Witnesses& witnesses);
+Certainty certainty_of_wrong_values(const targets::Execution& execution, const TestCase& test,
+                                    const std::function<bool(const targets::Execution&)>& is_right);
 
 }  // namespace tosafuzz::triage

@@ -79,7 +79,7 @@ std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<con
   if (reference.is_exact || !oracle::has_error_bounds(reference.graph)) {
     for (size_t i = 0; i < actual.size(); ++i) {
       const auto shown = [&](const tosa::Tensor& values) {
-        return reference.is_network ? with_own_sign(reference.graph, reference.graph.outputs[i], values) : values;
+        return reference.shows_unsigned ? with_own_sign(reference.graph, reference.graph.outputs[i], values) : values;
       };
       if (const auto where = mismatch(shown(reference.outputs[i]), shown(actual[i]))) {
         found[i] = {*where, describe(*where)};

@@ -15,6 +15,8 @@ struct Mismatch {
   Shape position;
   int64_t expected = 0;
   int64_t actual = 0;
+
+  void serialize(auto& archive) { archive(count, elements, position, expected, actual); }
 };
 
 /// For tensors of one type.
@@ -35,8 +37,8 @@ struct Reference {
   oracle::Standard standard;
   /// The other side's floats are the oracle's own, so nothing else is right.
   bool is_exact = false;
-  /// The graph stands for a network, whose uint8 values are to be shown as such.
-  bool is_network = false;
+  /// The graph was imported from a format with unsigned types, whose values are to be shown as unsigned.
+  bool shows_unsigned = false;
 };
 
 /// For showing the values of a network's input or output: as int16 if the graph has them as unsigned bytes.

@@ -57,10 +57,26 @@ Finding finding_from(const nlohmann::json& json) {
   return finding;
 }
 
-/// Those of a Finding that are packed after its variants.
-auto packed_members(auto& f) {
-  return std::tie(f.name, f.key, f.variant, f.target, f.version, f.outcome, f.npus, f.triggers, f.releases, f.expected,
-                  f.seed, f.case_number, f.operators, f.original_operators, f.reduced, f.count, f.own_command);
+/// The fields of a finding.json that describe its own case, and not its group.
+nlohmann::json case_json(const Finding& finding) {
+  nlohmann::json json{{"format", kFindingFormat},
+                      {"variant", finding.variant},
+                      {"kind", name_of(finding.outcome.kind)},
+                      {"rule", finding.outcome.rule},
+                      {"version", finding.version},
+                      {"target", targets::without_folders(finding.target)},
+                      {"stage", finding.outcome.stage},
+                      {"detail", formats::without_local_paths(finding.outcome.detail)},
+                      {"seed", finding.seed},
+                      {"case", finding.case_number},
+                      {"operators", finding.operators},
+                      {"original_operators", finding.original_operators},
+                      {"reduced", finding.reduced},
+                      {"releases", nlohmann::json::object()}};
+  for (const auto& [version, kind] : finding.releases) json["releases"][version] = name_of(kind);
+  if (const std::optional<std::string> release = first_bad_release(finding)) json["first_bad"] = *release;
+  add_evidence(json, finding.outcome);
+  return json;
 }
 
 }  // namespace
@@ -80,7 +96,7 @@ std::optional<std::string> first_bad_release(const Finding& finding) {
 }
 
 bool concerns(const Finding& finding, const targets::Target& target) {
-  return targets::program_of(finding.target) == targets::program_of(target.name()) &&
+  return targets::program_of(finding.target) == target.backend().name &&
          (target.npu() == nullptr || (families_of(finding) & family_of(*target.npu())) != 0);
 }
 
@@ -111,8 +127,13 @@ size_t group_of(const Finding& finding, std::span<const Finding> groups) {
 }
 
 void add_trigger(Finding& finding, Trigger trigger) {
-  if (trigger.parts.empty() || std::ranges::count(finding.triggers, trigger.parts, &Trigger::parts) > 0) return;
-  finding.triggers.push_back(std::move(trigger));
+  if (trigger.parts.empty()) return;
+  const auto same =
+      std::ranges::find_if(finding.triggers, [&](const Trigger& each) { return each.has_shape_of(trigger); });
+  if (same == finding.triggers.end()) return finding.triggers.push_back(std::move(trigger));
+  // The counts may come from a file, and must not overflow.
+  same->met = std::min(same->met, (INT64_MAX >> 1) - trigger.met) + trigger.met;
+  same->guilty = std::min(same->guilty, (INT64_MAX >> 1) - trigger.guilty) + trigger.guilty;
 }
 
 std::string shell_word(std::string_view text) {
@@ -128,33 +149,17 @@ std::string repeat_command(std::string_view target) {
 }
 
 void to_json(nlohmann::json& json, const Finding& finding) {
-  json = {{"format", kFindingFormat},
-          {"name", finding.name},
-          {"key", finding.key},
-          {"variant", finding.variant},
-          {"variants", nlohmann::json::array()},
-          {"kind", name_of(finding.outcome.kind)},
-          {"rule", finding.outcome.rule},
-          {"version", finding.version},
-          {"target", targets::without_folders(finding.target)},
-          {"npus", finding.npus},
-          {"stage", finding.outcome.stage},
-          {"detail", formats::without_local_paths(finding.outcome.detail)},
-          {"count", finding.count},
-          {"seed", finding.seed},
-          {"case", finding.case_number},
-          {"operators", finding.operators},
-          {"original_operators", finding.original_operators},
-          {"reduced", finding.reduced},
-          {"triggers", finding.triggers},
-          {"releases", nlohmann::json::object()},
-          {"repeat", repeat_command(finding.target)}};
+  json = finding.stored.empty() ? case_json(finding) : nlohmann::json::parse(finding.stored);
+  json.update({{"name", finding.name},
+               {"key", finding.key},
+               {"variants", nlohmann::json::array()},
+               {"npus", finding.npus},
+               {"count", finding.count},
+               {"triggers", finding.triggers},
+               {"repeat", repeat_command(finding.target)}});
   for (const auto& [name, kind] : finding.variants) {
     json["variants"].push_back({{"name", name}, {"kind", name_of(kind)}});
   }
-  for (const auto& [version, kind] : finding.releases) json["releases"][version] = name_of(kind);
-  if (const std::optional<std::string> release = first_bad_release(finding)) json["first_bad"] = *release;
-  add_evidence(json, finding.outcome);
 }
 
 Finding parse_finding(std::string_view text) {
@@ -163,33 +168,6 @@ Finding parse_finding(std::string_view text) {
   } catch (const nlohmann::json::exception& error) {
     fail(ErrorKind::kBadInput, "not a finding: {}", formats::without_code(error));
   }
-}
-
-nlohmann::json pack_finding(const Finding& finding) {
-  nlohmann::json variants = nlohmann::json::array();
-  for (const auto& [name, kind] : finding.variants) variants.push_back({name, kind});
-  return std::apply([&](const auto&... members) { return nlohmann::json::array({variants, members...}); },
-                    packed_members(finding));
-}
-
-Finding unpack_finding(const nlohmann::json& packed) {
-  Finding f;
-  for (const nlohmann::json& variant : packed.at(0)) f.variants.push_back({variant.at(0), variant.at(1)});
-  size_t next = 1;
-  std::apply([&](auto&... members) { (packed.at(next++).get_to(members), ...); }, packed_members(f));
-  return f;
-}
-
-nlohmann::json pack_findings(std::span<const Finding> findings) {
-  nlohmann::json packed = nlohmann::json::array();
-  for (const Finding& finding : findings) packed.push_back(pack_finding(finding));
-  return packed;
-}
-
-std::vector<Finding> unpack_findings(const nlohmann::json& packed) {
-  std::vector<Finding> findings;
-  for (const nlohmann::json& each : packed) findings.push_back(unpack_finding(each));
-  return findings;
 }
 
 }  // namespace tosafuzz::triage

@@ -18,6 +18,8 @@ inline constexpr int kFindingFormat = 1;
 struct Variant {
   std::string name;  // Of its folder under variants/.
   Kind kind = Kind::kWrongResult;
+
+  void serialize(auto& archive) { archive(name, kind); }
 };
 
 /// A group of failures, and the reduced case that stands for them.
@@ -42,6 +44,14 @@ struct Finding {
   bool reduced = false;  // The reducer ran to its end.
   int64_t count = 1;     // The failures that it stands for.
   std::vector<std::string> own_command;
+  /// For a finding that is being merged, the text of its finding.json. to_json() keeps all of that but the group's
+  /// fields.
+  std::string stored;
+
+  void serialize(auto& archive) {
+    archive(name, key, variant, variants, target, version, outcome, npus, triggers, releases, expected, seed,
+            case_number, operators, original_operators, reduced, count, own_command);
+  }
 };
 
 /// The oldest release from which on every one that was tried fails, if an older one agrees.
@@ -54,11 +64,11 @@ bool has_variant(const Finding& finding, std::string_view name);
 bool has_variant(const Finding& finding, Kind kind);
 /// Whether the variant is new to the group, and the group would keep it.
 bool has_room(const Finding& group, const Finding& variant);
-/// The variant with the least stands for its group.
+/// Sort key: reduced, then certain, then fewest operators. The first represents the group.
 std::tuple<bool, bool, int64_t> weakness_of(const Finding& variant);
 /// The group of the same name, or else the first that covers it. The count of groups if there is none.
 size_t group_of(const Finding& finding, std::span<const Finding> groups);
-/// Unless it has an equal one, or the trigger has no parts.
+/// Adds a trigger that has parts. If the finding has one of the same shape, their counts are summed.
 void add_trigger(Finding& finding, Trigger trigger);
 
 /// The shell command that runs a finding's case again, in its folder and on any machine.
@@ -70,11 +80,5 @@ std::string shell_word(std::string_view text);
 void to_json(nlohmann::json& json, const Finding& finding);
 /// Reads a finding.json, less the outcome's details. Throws kBadInput.
 Finding parse_finding(std::string_view text);
-
-// For the way back from a worker and for checkpoints.
-nlohmann::json pack_finding(const Finding& finding);
-Finding unpack_finding(const nlohmann::json& packed);
-nlohmann::json pack_findings(std::span<const Finding> findings);
-std::vector<Finding> unpack_findings(const nlohmann::json& packed);
 
 }  // namespace tosafuzz::triage

@@ -1,14 +1,7 @@
 #include "triage/investigation.h"
 
-#include <nlohmann/json.hpp>
-
-#include "formats/json.h"
+#include "formats/archive.h"
 #include "generators/invalid.h"
-#include "tosa/text.h"
-#include "triage/layers/inquiry.h"
-#include "triage/reduce/data.h"
-#include "triage/reduce/reducer.h"
-#include "triage/spread.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -16,12 +9,43 @@ namespace {
 using targets::Target;
 using targets::TargetPtr;
 
-/// One operator alone says too little, so there the kind of failure counts.
-Key key_for(const Finding& finding, const Trigger& trigger, const Candidate& minimal) {
-  Key key = outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(minimal.outcome) : ending_for(minimal.outcome));
-  if (key.family.empty() || targets::program_of(finding.target) != "vela") {
-    key.family = family_for(finding, *minimal.target);
+[[noreturn]] void needs_original_data() {
+  fail({ErrorKind::kUnsupported, "a failure that needs the original data"},
+       "the failure does not survive synthetic data, so nothing was written");
+}
+
+/// The target's own NPU, and each other NPU on which the reduced case fails with the same symptom.
+std::set<std::string> failing_npus(ReductionRunner& runner, const Reducer& reducer) {
+  const npu_sim::Npu* own = reducer.target()->npu();
+  if (own == nullptr) return {};
+  const TestCase test = reducer.test();
+  std::set<std::string> names{std::string(own->name)};
+  for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
+    const TargetPtr other = &npu != own ? reducer.target()->on(npu) : nullptr;
+    if (other && same_symptom(runner.run(*other, test), reducer.outcome())) names.emplace(npu.name);
   }
+  return names;
+}
+
+/// The backend's name. For a backend whose findings are named by NPU, the target's own family of NPUs; or "ethos" if
+/// most NPUs of the other family fail too.
+std::string family_for(const Finding& finding, const Target& target) {
+  if (!target.info().names_findings_by_npu) return target.backend().name;
+  const auto is_u85 = [](const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85; };
+  int majority = 0;
+  for (const npu_sim::Npu& npu : npu_sim::all_npus()) {
+    if (is_u85(npu) != is_u85(*target.npu())) majority += finding.npus.contains(std::string(npu.name)) ? 1 : -1;
+  }
+  return majority > 0 ? std::string(kBothFamilies) : is_u85(*target.npu()) ? "u85" : "u55";
+}
+
+Key key_for(const Finding& finding, const Reducer& minimal) {
+  const Target& target = *minimal.target();
+  const TestCase test = minimal.test();
+  Key key = test.dialect().group_key(minimal.trigger(), minimal.outcome());
+  if (test.dialect().is_rounding_fault(test, minimal.outcome())) key.ending = kRoundingEnding;
+  if (key.family.empty() || !target.info().names_findings_by_npu) key.family = family_for(finding, target);
+  if (test.source.is_imported()) key.family += fmt::format("-{}", test.source.format->name);
   return key;
 }
 
@@ -37,18 +61,14 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
 /// Gives nothing if the failure is too fickle to reduce.
 std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
                                     const TriageOptions& options) {
-  ReductionRunner runner(options.probing);
-  Candidate first{target, draft_of(test.graph, test.inputs)};
-  first.outcome = runner.run(*target, first.draft, Depth::kLocation);
-  // A graph that is too slow for a trial may have a part that is not.
-  if (first.outcome.kind == Kind::kTimeout) first.outcome = confirmed;
-  if (!fails_alike(first.outcome, confirmed)) return std::nullopt;
+  ReductionRunner runner(options.trials);
+  const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
+  if (!fails_alike(reducer->start(confirmed), confirmed)) return std::nullopt;
 
-  Reducer reducer(runner, std::move(first));
-  // Also done at the end, but by then the case may be so small that only its own weights make it fail.
-  const bool is_synthetic = options.synthetic && reducer.synthesise();
+  // The data are replaced at the end too, but by then the case may be so small that only its own weights make it fail.
+  const bool is_synthetic = options.synthetic && reducer->synthesise();
   Finding finding{.target = target->name()};
-  // Every step that keeps a time-out has to wait for it, so those get the first stage alone.
+  // Every step that keeps a time-out has to wait for it, so a time-out gets only the first stage.
   const bool is_slow = confirmed.kind == Kind::kTimeout;
   const auto simplify = [&](Reducer& some) {
     some.reduce();
@@ -57,78 +77,62 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     some.substitute();
     add_trigger(finding, some.trigger());
   };
-  simplify(reducer);
-  Reducer minimal = reducer;
-  minimal.loosen();
-  if (!is_slow) simplify(minimal);
-  finding.outcome = reducer.best().outcome;
-  finding.variant = name_for(whole_key(reducer.trigger(), ending_for(finding.outcome)));
+  simplify(*reducer);
+  const std::unique_ptr<Reducer> minimal = reducer->clone();
+  minimal->loosen();
+  if (!is_slow) simplify(*minimal);
+  finding.outcome = reducer->outcome();
+  finding.variant = variant_name(reducer->trigger(), reducer->test(), finding.outcome);
   finding.reduced = !runner.spent();
   if (!finding.reduced) finding.triggers.clear();
-  ReductionRunner afterwards({options.probing.limits, options.probing.isolated});
-  finding.npus =
-      failing_npus(afterwards, *minimal.best().target, case_of(minimal.best().draft), minimal.best().outcome);
-  finding.key = key_for(finding, minimal.trigger(), minimal.best());
+  ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
+  finding.npus = failing_npus(afterwards, *minimal);
+  finding.key = key_for(finding, *minimal);
   if (!options.wanted(finding)) return Investigation{std::move(finding)};
 
   finding.name = name_for(finding.key);
-  if (!is_slow) reducer.shrink();
-
-  Candidate last = reducer.best();
+  if (!is_slow) reducer->shrink();
   if (options.synthetic) {
-    Reducer hider(afterwards, last);
-    if (!hider.synthesise() && !is_synthetic) needs_original_data();
-    last = hider.best();
-    anonymise(last.draft);
+    reducer->continue_with(afterwards);
+    if (!reducer->synthesise() && !is_synthetic) needs_original_data();
+    reducer->anonymise();
   }
-  return confirm_reduced(std::move(finding), *last.target, case_of(last.draft), last.outcome, options);
+
+  targets::allow_more_time(targets::kAnyTime);
+  TestCase small = reducer->test();
+  finding.target = reducer->target()->name();
+  finding.own_command = reducer->target()->info().own_command;
+  finding.outcome = confirm(*reducer->target(), small, options.trials.limits);
+  if (!fails_alike(finding.outcome, reducer->outcome())) return std::nullopt;
+  return Investigation{std::move(finding), std::move(small)};
 }
 
 /// In a worker of its own, so that what a target's process has seen before makes no difference.
 std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
                                               TriageOptions options) {
   for (const bool isolated : {false, true}) {
-    options.probing.isolated = isolated;
-    const targets::Reply reply = run_in_fresh_worker(
-        [&] {
-          const auto result =
-              attempt([&] { return (test.is_network() ? reduce_network : reduce)(target, test, confirmed, options); });
-          return formats::to_cbor(result && *result ? nlohmann::json(**result) : nlohmann::json());
-        },
-        options.probing.limits);
-    if (reply.status != targets::Reply::Status::kAnswered) continue;
-    const nlohmann::json answer = formats::from_cbor(reply.text);
-    return answer.is_null() ? std::nullopt : std::optional(answer.get<Investigation>());
+    options.trials.isolated = isolated;
+    const auto work = [&] {
+      return formats::pack(attempt([&] { return reduce(target, test, confirmed, options); }).value_or(std::nullopt));
+    };
+    const targets::Reply reply = run_in_fresh_worker(work, options.trials.limits);
+    if (reply.status == targets::Reply::Status::kAnswered)
+      return formats::unpack<std::optional<Investigation>>(reply.text);
   }
   return std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Investigation> confirm_reduced(Finding finding, const Target& target, TestCase small, const Outcome& like,
-                                             const TriageOptions& options) {
-  targets::allow_more_time(targets::kAnyTime);
-  finding.target = target.name();
-  finding.own_command = target.own_command();
-  finding.outcome = confirm(target, small, options.probing.limits);
-  if (!fails_alike(finding.outcome, like)) return std::nullopt;
-  return Investigation{std::move(finding), std::move(small)};
-}
-
-void needs_original_data() {
-  fail({ErrorKind::kUnsupported, "a failure that needs the original data"},
-       "the failure does not survive synthetic data, so nothing was written");
-}
-
 Investigation investigate(const TargetPtr& target, const TestCase& test, const TriageOptions& options) {
   targets::allow_more_time(targets::kAnyTime);
-  Outcome confirmed = confirm(*target, test, options.probing.limits);
+  Outcome confirmed = confirm(*target, test, options.trials.limits);
   if (!confirmed.failed()) return {{.outcome = std::move(confirmed)}};
   std::optional<Investigation> result = reduce_in_worker(target, test, confirmed, options);
   if (!result && options.synthetic) needs_original_data();
   if (!result) {
     result = unreduced(*target, test, std::move(confirmed));
-    result->finding.own_command = target->own_command();
+    result->finding.own_command = target->info().own_command;
   }
 
   Finding& finding = result->finding;
@@ -144,7 +148,7 @@ Investigation investigate(const TargetPtr& target, const TestCase& test, const T
       continue;
     }
     finding.releases[version] =
-        judge_and_confirm(*other->with_options_of(finding.target), result->test, options.probing.limits).kind;
+        judge_and_confirm(*other->with_options_of(finding.target), result->test, options.trials.limits).kind;
   }
   return std::move(*result);
 }
@@ -156,45 +160,20 @@ Investigation investigate_negative(const Target& target, const TestCase& test, c
   const std::string ending = fmt::format(
       "{}-{}", outcome.kind == Kind::kAcceptedInvalid ? "accepts" : name_of(outcome.kind), test.broken_rule);
   finding.key = {std::string(targets::program_of(finding.target)), {}, {}, ending};
-  finding.variant = name_for(whole_key({{{test.graph.nodes.back().op}}}, ending));
+  finding.variant = name_for(whole_key({{{static_cast<OperatorCode>(test.graph.nodes.back().op)}}}, ending));
   if (!options.wanted(finding)) return {std::move(finding)};
 
   targets::allow_more_time(targets::kAnyTime);
   TestCase small{generators::last_operator_alone(test)};
-  finding.outcome = confirm(target, small, options.probing.limits);
+  finding.outcome = confirm(target, small, options.trials.limits);
   finding.reduced = finding.outcome.kind == outcome.kind;
-  if (!finding.reduced) finding.outcome = confirm(target, small = test, options.probing.limits);
+  if (!finding.reduced) finding.outcome = confirm(target, small = test, options.trials.limits);
   if (finding.outcome.kind != outcome.kind) return {{.outcome = not_repeated()}};
   finding.name = name_for(finding.key);
-  finding.own_command = target.own_command();
+  finding.own_command = target.info().own_command;
   finding.operators = std::ssize(small.graph.nodes);
   if (!finding.version.empty()) finding.releases[finding.version] = outcome.kind;
   return {std::move(finding), std::move(small)};
-}
-
-void to_json(nlohmann::json& json, const Investigation& investigation) {
-  const auto& [finding, test] = investigation;
-  nlohmann::json inputs = nlohmann::json::array();
-  for (const tosa::Tensor& input : test.inputs) {
-    inputs.push_back(nlohmann::json::binary({input.bytes().begin(), input.bytes().end()}));
-  }
-  json = nlohmann::json::array({pack_finding(finding), test.graph.outputs.empty() ? "" : print_graph(test.graph),
-                                inputs, nlohmann::json::binary(test.file), test.broken_rule});
-}
-
-void from_json(const nlohmann::json& json, Investigation& investigation) {
-  investigation = {unpack_finding(json.at(0))};
-  const std::string text = json.at(1);
-  if (text.empty()) return;
-  const tosa::Graph graph = tosa::parse_graph(text);
-  std::vector<tosa::Tensor> inputs;
-  for (const nlohmann::json& bytes : json.at(2)) {
-    inputs.push_back(tosa::Tensor::from_storage(graph.type(graph.inputs[inputs.size()]), bytes.get_binary()));
-  }
-  const std::string broken_rule = json.at(4);
-  investigation.test =
-      broken_rule.empty() ? case_of(draft_of(graph, inputs)) : TestCase{{graph, inputs, {}, broken_rule}};
-  investigation.test.file = json.at(3).get_binary();
 }
 
 }  // namespace tosafuzz::triage

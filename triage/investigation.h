@@ -1,13 +1,13 @@
 #pragma once
 
 #include "triage/finding.h"
-#include "triage/reduce/runner.h"
+#include "triage/reducer.h"
 
 // From a failing case to a finding that is confirmed, reduced and named.
 namespace tosafuzz::triage {
 
 struct TriageOptions {
-  ReductionRunner::Settings probing;
+  ReductionRunner::Settings trials;
   /// Each of these that is the same program runs the reduced case too.
   std::vector<targets::TargetPtr> releases;
   /// Whether a finding of which only the key, variant and outcome are known is worth finishing.
@@ -20,6 +20,8 @@ struct Investigation {
   /// If its outcome is no failure, nothing else is set. One that was not wanted has no name and no case.
   Finding finding;
   TestCase test;
+
+  void serialize(auto& archive) { archive(finding, test); }
 };
 
 /// Confirms a failure, reduces it and names it, in workers. Throws kUnsupported if the data was to be synthetic, and
@@ -30,17 +32,5 @@ Investigation investigate(const targets::TargetPtr& target, const TestCase& test
 /// and grouped by that rule.
 Investigation investigate_negative(const targets::Target& target, const TestCase& test, const Outcome& outcome,
                                    const TriageOptions& options);
-
-// For the reducers of graphs and of networks.
-
-/// The last step. Gives nothing unless the small case, in fresh workers, fails as `like` did.
-std::optional<Investigation> confirm_reduced(Finding finding, const targets::Target& target, TestCase small,
-                                             const Outcome& like, const TriageOptions& options);
-
-[[noreturn]] void needs_original_data();
-
-// For the way back from a worker.
-void to_json(nlohmann::json& json, const Investigation& investigation);
-void from_json(const nlohmann::json& json, Investigation& investigation);
 
 }  // namespace tosafuzz::triage

@@ -1,19 +1,13 @@
 #include "triage/judge.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
-#include "formats/json.h"
-#include "frontends/tflite.h"
+#include "formats/archive.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
-#include "targets/compiled.h"
-#include "targets/tflm/tflm.h"
 #include "tosa/verifier.h"
 #include "triage/certainty.h"
-#include "triage/compare.h"
-#include "triage/layers/roundings.h"
-#include "triage/locate.h"
+#include "triage/dialect.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -63,16 +57,14 @@ struct Charge {
 /// Nothing if the outputs are right. `rounding` is set if they are right by another rounding than the test's.
 std::optional<std::string> flaw_in(const Execution& execution, const TestCase& test, std::string* rounding = nullptr) {
   std::optional<std::string> flaw = first_flaw(test.reference(execution.stage), execution.outputs);
-  const std::optional<std::string> explanation =
-      flaw && test.is_network() ? explain_by_rounding(test, execution) : std::nullopt;
+  const std::optional<std::string> explanation = flaw ? test.dialect().excuse(test, execution) : std::nullopt;
   if (explanation && rounding != nullptr) *rounding = *explanation;
   return explanation ? std::nullopt : flaw;
 }
 
 Charge wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
-  auto [assumptions, explanation] = certainty_of_wrong_values(
-      execution, test.expected, [&](const Execution& other) { return !flaw_in(other, test); },
-      test.witnesses != nullptr ? *test.witnesses : known_witnesses());
+  auto [assumptions, explanation] =
+      certainty_of_wrong_values(execution, test, [&](const Execution& other) { return !flaw_in(other, test); });
   return {Kind::kWrongResult, std::move(detail), std::move(assumptions), std::move(explanation)};
 }
 
@@ -100,8 +92,8 @@ std::vector<Charge> charges(const Execution& execution, const TestCase& test, Ou
 }
 
 Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits) {
-  const targets::Reply reply = run_in_fresh_worker([&] { return formats::to_cbor(work()); }, limits);
-  if (reply.status == targets::Reply::Status::kAnswered) return formats::from_cbor(reply.text).get<Outcome>();
+  const targets::Reply reply = run_in_fresh_worker([&] { return formats::pack(work()); }, limits);
+  if (reply.status == targets::Reply::Status::kAnswered) return formats::unpack<Outcome>(reply.text);
   return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
 }
 
@@ -118,7 +110,7 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
   return {Kind::kInternalError, std::move(stage), {}, fmt::format("{}: {}", what, seen.detail)};
 }
 
-Outcome conclude(const targets::Target& target, const TestCase& test, const Execution& execution, Depth depth) {
+Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) {
   Outcome outcome{Kind::kAgreed, execution.stage, execution.stopped_because};
   outcome.violations = violations_of(execution.evidence, execution.error);
   const Result<std::vector<Charge>> found = attempt([&] { return charges(execution, test, outcome); });
@@ -128,7 +120,7 @@ Outcome conclude(const targets::Target& target, const TestCase& test, const Exec
     const Charge& chosen = certain != list.end() ? *certain : list.front();
     std::tie(outcome.kind, outcome.detail, outcome.assumptions, outcome.rule) =
         std::tie(chosen.kind, chosen.detail, chosen.assumptions, chosen.rule);
-    if (depth == Depth::kLocation) outcome.location = locate(target, test, execution, outcome);
+    if (depth == Depth::kLocation) outcome.location = test.dialect().locate(test, execution, outcome);
   } else if (execution.error) {
     outcome = outcome_of_error(*execution.error);
   }
@@ -136,11 +128,13 @@ Outcome conclude(const targets::Target& target, const TestCase& test, const Exec
   return outcome;
 }
 
-/// No specification says what a network means, so the oracle is held against the runtime that a board has.
+/// Holds the oracle against the second reference of the case's dialect. So far that is always TFLite Micro.
 Outcome with_second_opinion(Outcome outcome, const TestCase& test, const targets::WorkerLimits& limits) {
-  if (outcome.kind != Kind::kWrongResult || !test.is_network() || outcome.stage == targets::kTflmStage) return outcome;
-  const targets::TargetPtr tflm = targets::tflm_on_the_path();
-  const Outcome second = tflm ? judge_in_worker(*tflm, test, Path::kVector, limits) : Outcome{Kind::kSkipped};
+  const targets::TargetPtr reference = outcome.kind == Kind::kWrongResult ? test.dialect().second_reference() : nullptr;
+  if (!reference) return outcome;
+  const Outcome second = judge_in_worker(*reference, test, Path::kVector, limits);
+  // The target may be that reference itself.
+  if (second.stage == outcome.stage) return outcome;
   if (second.kind == Kind::kAgreed) outcome.detail += "; TFLite Micro agrees with the oracle";
   if (second.kind != Kind::kWrongResult) return outcome;
   if (second.outputs == outcome.outputs) {
@@ -152,7 +146,7 @@ Outcome with_second_opinion(Outcome outcome, const TestCase& test, const targets
 }
 
 Outcome judge_negative(const targets::Target& target, const TestCase& test, Path path) {
-  const Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.short_timeout});
+  const Result<Execution> execution = target.run(test.job(path));
   const std::optional<Error> error = execution ? execution->error : execution.error();
   if (error) {
     const ErrorKind kind = error->kind();
@@ -171,37 +165,13 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, Path
 
 }  // namespace
 
-int64_t TestCase::operator_count() const {
-  return is_network() ? std::ssize(formats::tflite::parse(file).operators) : std::ssize(graph.nodes);
-}
-
-std::string TestCase::type_text(tosa::ValueId id) const {
-  std::string text = to_string(graph.type(id));
-  return is_network() && is_unsigned(graph, id) ? text.replace(0, 1, "u") : text;
-}
-
-Reference TestCase::reference(std::string_view stage) const {
-  // An NPU has no floats, and the oracle stands in for the CPU.
-  const bool is_exact = is_network() && (stage == targets::kSimulatorStage || stage == targets::kCpuStage ||
-                                         stage == targets::kTflmStage);
-  return {graph, inputs, expected, {compliance}, is_exact, is_network()};
-}
-
-TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs, frontends::Rounding rounding) {
-  frontends::Lowered lowered = lower(network, rounding);
-  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(lowered.graph, inputs));
-  return {{std::move(lowered.graph), std::move(inputs), std::move(expected)},
-          write_tflite(lowered.network),
-          false,
-          {},
-          rounding};
-}
-
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, path);
-  Result<Execution> execution = target.run({test.graph, test.inputs, path, test.file, test.short_timeout});
+  targets::Job job = test.job(path);
+  job.wants_trace = depth == Depth::kLocation;
+  Result<Execution> execution = target.run(job);
   if (!execution) return outcome_of_error(execution.error());
-  Outcome outcome = conclude(target, test, *execution, depth);
+  Outcome outcome = conclude(test, *execution, depth);
   outcome.compiled = std::move(execution->compiled);
   outcome.costs = std::move(execution->costs);
   for (const tosa::Tensor& output : execution->outputs) {
@@ -212,13 +182,13 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path, De
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, Path::kVector);
-  const Result<Execution> execution = target.run({test.graph, test.inputs, Path::kVector, test.file});
-  return execution ? judge_widely(target, test, *execution, more) : outcome_of_error(execution.error());
+  const Result<Execution> execution = target.run(test.job());
+  return execution ? judge_widely(test, *execution, more) : outcome_of_error(execution.error());
 }
 
-Outcome judge_widely(const targets::Target& target, TestCase& test, const Execution& execution, MoreInputs more) {
-  Outcome outcome = conclude(target, test, execution, Depth::kVerdict);
-  if (outcome.kind != Kind::kAgreed || !execution.run_on || more.count == 0) return outcome;
+Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more) {
+  Outcome outcome = conclude(test, execution, Depth::kVerdict);
+  if (outcome.kind != Kind::kAgreed || !execution.instance || more.count == 0) return outcome;
   const Result<oracle::Prepared> prepared = oracle::Prepared::make(test.graph);
   if (!prepared) return outcome;
 
@@ -233,7 +203,7 @@ Outcome judge_widely(const targets::Target& target, TestCase& test, const Execut
       test.expected.swap(other->expected);
     };
     swap_data();
-    if (Outcome next = conclude(target, test, execution.run_on(test.inputs), Depth::kVerdict); next.failed()) {
+    if (Outcome next = conclude(test, execution.rerun(test.inputs), Depth::kVerdict); next.failed()) {
       return next;
     }
     swap_data();

@@ -1,39 +1,11 @@
 #pragma once
 
-#include "frontends/lowering.h"
-#include "generators/generator.h"
-#include "targets/target.h"
 #include "targets/workers.h"
 #include "triage/outcome.h"
-#include "triage/witnesses.h"
+#include "triage/test_case.h"
 
 // From a case and a target to an outcome.
 namespace tosafuzz::triage {
-
-struct TestCase : generators::GeneratedCase {
-  /// The .tosa file that the graph was read from, or the .tflite file that it was imported from, if any.
-  Bytes file;
-  /// See targets::Job.
-  bool short_timeout = false;
-  /// For a test of Arm's suite.
-  std::vector<tosa::Compliance> compliance;
-  /// For a .tflite file.
-  frontends::Rounding rounding = frontends::Rounding::kVela;
-  /// If set, in place of known_witnesses().
-  const Witnesses* witnesses = nullptr;
-
-  bool is_network() const { return formats::tflite::is_tflite(file); }
-  /// Those of the graph; or for a network, its layers.
-  int64_t operator_count() const;
-  /// The type of an input or output as users know it, which for a network may be "u8[1,4]".
-  std::string type_text(tosa::ValueId id) const;
-  /// For outputs from this stage.
-  Reference reference(std::string_view stage = {}) const;
-};
-
-/// Throws the verdict, unless the network is valid and predictable on these inputs.
-TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs,
-                 frontends::Rounding rounding = frontends::Rounding::kVela);
 
 /// Whether to work out where a failure first shows, which takes another run of the simulator and some of the oracle.
 enum class Depth : uint8_t { kVerdict, kLocation };
@@ -54,8 +26,7 @@ struct MoreInputs {
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more);
 
 /// The same for a result that the target has already given.
-Outcome judge_widely(const targets::Target& target, TestCase& test, const targets::Execution& execution,
-                     MoreInputs more);
+Outcome judge_widely(TestCase& test, const targets::Execution& execution, MoreInputs more);
 
 /// judge() in a fresh worker, whose death is the target's crash.
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, kernels::Path path,

@@ -10,10 +10,13 @@ namespace tosafuzz::triage {
 
 bool is_report_file(const std::filesystem::path& name) {
   if (name.has_parent_path() && name.parent_path().parent_path() != kVariantsFolder) return false;
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"README.md", kFindingFile, "desc.json", "test.tosa", "test.mlir", "model.tflite", "compiled.tflite",
-       "input_#.npy", "input_#.bin", "expected_#.npy", "expected_#.bin", "actual_#.npy"});
-  return std::ranges::count(kNames, formats::without_numbers(name.filename())) > 0;
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"README.md", kFindingFile, "desc.json", "test.mlir", "input_#.npy",
+                                       "input_#.bin", "expected_#.npy", "expected_#.bin", "actual_#.npy"});
+  const std::string file = name.filename();
+  return std::ranges::count(kNames, formats::without_numbers(file)) > 0 ||
+         std::ranges::count(frontends::all_source_formats(), file, &frontends::SourceFormat::file_name) > 0 ||
+         std::ranges::count(npu_sim::all_containers(), file, &npu_sim::Container::file_name) > 0;
 }
 
 void keep_note(const std::filesystem::path& file, std::filesystem::path place) {

@@ -1,9 +1,10 @@
 #include "triage/outcome.h"
-#include "triage/witnesses.h"
 
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+
+#include "triage/witnesses.h"
 
 namespace tosafuzz::triage {
 
@@ -24,22 +25,6 @@ nlohmann::json location_json(const Location& location) {
   if (location.command) json["command"] = {{"offset", *location.command}, {"text", location.command_text}};
   if (!location.step.empty()) json["step"] = location.step;
   return json;
-}
-
-Location location_from(const nlohmann::json& json) {
-  Location location{.step = json.value("step", "")};
-  for (const nlohmann::json& each : json.value("suspects", nlohmann::json::array())) {
-    location.suspects.push_back({each.at("operator"), each.at("result")});
-  }
-  if (const auto t = json.find("tensor"); t != json.end()) {
-    location.tensor = t->at("name");
-    location.mismatch = {t->at("differing"), t->at("elements"), t->at("at"), t->at("expected"), t->at("actual")};
-  }
-  if (const auto command = json.find("command"); command != json.end()) {
-    location.command = command->at("offset").get<uint32_t>();
-    location.command_text = command->at("text");
-  }
-  return location;
 }
 
 }  // namespace
@@ -100,6 +85,7 @@ std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const st
   if (const auto rule = error ? npu_sim::rule_named(error->label()) : std::nullopt; error && rule) {
     violations.push_back(
         {Kind::kBadStream, error->label(), error->message(), {}, names_of(evidence.assumptions_behind(*rule))});
+    if (evidence.failed_command) violations.back().commands = {*evidence.failed_command};
   }
   return violations;
 }
@@ -133,30 +119,6 @@ void add_evidence(nlohmann::json& json, const Outcome& outcome) {
   json["rests_on"] = outcome.assumptions;
   json["hazards"] = outcome.violations;
   json["location"] = location_json(outcome.location);
-}
-
-void to_json(nlohmann::json& json, const Outcome& outcome) {
-  nlohmann::json violations = nlohmann::json::array();
-  for (const Violation& v : outcome.violations)
-    violations.push_back({v.kind, v.rule, v.message, v.commands, v.assumptions});
-  nlohmann::json outputs = nlohmann::json::array();
-  for (const Bytes& output : outcome.outputs) outputs.push_back(nlohmann::json::binary(output));
-  json = nlohmann::json::array({outcome.kind, outcome.stage, outcome.reason, outcome.detail, outcome.assumptions,
-                                violations, outputs, nlohmann::json::binary(outcome.compiled), outcome.rule,
-                                location_json(outcome.location), outcome.costs});
-}
-
-void from_json(const nlohmann::json& json, Outcome& outcome) {
-  outcome = {json.at(0), json.at(1),
-             json.at(2), json.at(3),
-             json.at(4), {},
-             {},         json.at(7).get_binary(),
-             json.at(8), location_from(json.at(9)),
-             {},         json.at(10)};
-  for (const nlohmann::json& v : json.at(5)) {
-    outcome.violations.push_back({v.at(0), v.at(1), v.at(2), v.at(3), v.at(4)});
-  }
-  for (const nlohmann::json& output : json.at(6)) outcome.outputs.push_back(output.get_binary());
 }
 
 }  // namespace tosafuzz::triage

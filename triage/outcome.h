@@ -6,7 +6,7 @@
 
 #include "formats/bytes.h"
 #include "npu_sim/evidence.h"
-#include "targets/target.h"
+#include "targets/execution.h"
 #include "triage/compare.h"
 
 // How a case ended: agreed, skipped for a reason, or failed.
@@ -50,6 +50,8 @@ struct Violation {
   std::string message;
   std::vector<uint32_t> commands;
   Assumptions assumptions;
+
+  void serialize(auto& archive) { archive(kind, rule, message, commands, assumptions); }
 };
 
 /// The hazards of a run and, last, the fault that ended it, if it was the stream's.
@@ -63,6 +65,7 @@ struct OperatorName {
   std::string op;
   std::string result;
   bool operator==(const OperatorName&) const = default;
+  void serialize(auto& archive) { archive(op, result); }
 };
 
 /// Where a failure first shows. Each part is empty if it is not known.
@@ -77,6 +80,8 @@ struct Location {
   std::string command_text;
   /// For a target that shows its steps: "pass fold-pad".
   std::string step;
+
+  void serialize(auto& archive) { archive(suspects, tensor, mismatch, command, command_text, step); }
 };
 
 /// A few lines, each with `indent` before it.
@@ -105,6 +110,9 @@ struct Outcome {
   targets::Costs costs;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
+  void serialize(auto& archive) {
+    archive(kind, stage, reason, detail, assumptions, violations, outputs, compiled, rule, location, costs);
+  }
 };
 
 /// What failures of one cause have in common. It is empty for a mistake about data, which shows as a wrong result, a
@@ -123,9 +131,5 @@ std::string ending_for(const Outcome& outcome);
 void to_json(nlohmann::json& json, const Violation& violation);
 /// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object.
 void add_evidence(nlohmann::json& json, const Outcome& outcome);
-
-// For the way back from a worker.
-void to_json(nlohmann::json& json, const Outcome& outcome);
-void from_json(const nlohmann::json& json, Outcome& outcome);
 
 }  // namespace tosafuzz::triage

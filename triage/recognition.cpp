@@ -2,41 +2,31 @@
 
 #include <algorithm>
 
-#include "triage/layers/inquiry.h"
-#include "triage/reduce/reducer.h"
-
 namespace tosafuzz::triage {
 namespace {
 
 using targets::Target;
 using targets::TargetPtr;
 
-/// Of one trigger in one graph.
+/// At most this many places are tried for one trigger in one case.
 constexpr size_t kMostPlaces = 6;
 
-/// A piece must not end in a type that the target cannot store, nor leave the rest to begin with one.
-void take_in_wide_neighbours(const tosa::Graph& graph, std::vector<bool>& marks) {
-  const std::vector<int> producer = producers(graph);
-  for (size_t i = 0; i < marks.size(); ++i) {
-    if (graph.nodes[i].inputs.empty()) continue;
-    const tosa::ValueId id = graph.nodes[i].inputs.front();
-    if (graph.type(id).dtype == tosa::DType::kInt48 && producer[id] >= 0 && (marks[i] || marks[producer[id]])) {
-      marks[i] = marks[producer[id]] = true;
-    }
-  }
+bool fails_like(const Finding& finding, const TestCase& test, const Outcome& outcome) {
+  return same_symptom(finding.outcome, outcome) &&
+         test.dialect().is_rounding_fault(test, outcome) == (finding.key.ending == kRoundingEnding);
 }
 
-/// Takes one place out of `rest` if it fails alone as the finding does.
+/// Takes one place of the trigger out of `rest`, if that place fails alone as the finding does.
 bool take_out(const Finding& finding, const Trigger& trigger, const Target& target, ReductionRunner& runner,
-              Draft& rest) {
-  const bool exposes = std::ranges::any_of(
-      trigger.parts, [](const Trigger::Part& part) { return part.properties[property_named("also-output")]; });
-  for (std::vector<bool>& place : find_trigger(trigger, rest.graph, kMostPlaces)) {
-    if (!target.support().stored_int48) take_in_wide_neighbours(rest.graph, place);
-    const Result<Draft> piece = attempt([&] { return extract(rest, place, exposes); });
-    if (!piece || !same_symptom(runner.run(target, *piece), finding.outcome)) continue;
+              TestCase& rest) {
+  const std::unique_ptr<Dataflow> flow = rest.dialect().dataflow_of(rest);
+  const bool exposes = trigger.needing("also-output") != nullptr;
+  for (std::vector<bool>& place : find_trigger(trigger, *flow, kMostPlaces)) {
+    flow->widen(place, target.support());
+    const Result<TestCase> piece = attempt([&] { return flow->extract(place, exposes); });
+    if (!piece || !fails_like(finding, *piece, runner.run(target, *piece))) continue;
     place.flip();
-    Result<Draft> others = attempt([&] { return extract(rest, place, /*expose=*/true); });
+    Result<TestCase> others = attempt([&] { return flow->extract(place, /*expose=*/true); });
     if (!others) continue;
     rest = std::move(*others);
     return true;
@@ -44,14 +34,17 @@ bool take_out(const Finding& finding, const Trigger& trigger, const Target& targ
   return false;
 }
 
-/// The first with a trigger that is the whole of the reduced case.
+/// The first finding with a trigger that is the whole of the reduced case.
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
-  const Candidate& best = reducer.best();
-  const Key key = outline_key(reducer.trigger(), {});
-  for (const auto [index, k] : triggers_in(findings, *best.target, best.draft.graph)) {
+  const TestCase test = reducer.test();
+  const Trigger own = reducer.trigger();
+  const auto shape_of = [](const Trigger& trigger) {
+    return trigger.dialect->group_key(trigger, {Kind::kWrongResult});
+  };
+  for (const auto [index, k] : triggers_in(findings, *reducer.target(), test)) {
     const Trigger& trigger = findings[index].triggers[k];
-    if (trigger.parts.size() == best.draft.graph.nodes.size() && same_symptom(findings[index].outcome, best.outcome) &&
-        outline_key(trigger, {}) == key) {
+    if (trigger.parts.size() == own.parts.size() && fails_like(findings[index], test, reducer.outcome()) &&
+        shape_of(trigger) == shape_of(own)) {
       return index;
     }
   }
@@ -60,33 +53,29 @@ std::optional<size_t> finding_with(std::span<const Finding> findings, const Redu
 
 }  // namespace
 
-std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const Target& target,
-                                      const tosa::Graph& graph) {
+std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const Target& target, const TestCase& test) {
   std::vector<TriggerIndex> list;
   if (findings.empty()) return list;
-  const OperatorSet present = operators_in(graph);
+  const std::unique_ptr<Dataflow> flow = test.dialect().dataflow_of(test);
   for (size_t i = 0; i < findings.size(); ++i) {
     if (!concerns(findings[i], target)) continue;
     for (size_t k = 0; k < findings[i].triggers.size(); ++k) {
-      const Trigger& trigger = findings[i].triggers[k];
-      if (has_parts_among(trigger, present) && !find_trigger(trigger, graph, 1).empty()) list.push_back({i, k});
+      if (!find_trigger(findings[i].triggers[k], *flow, 1).empty()) list.push_back({i, k});
     }
   }
   return list;
 }
 
 Explanation explain(std::span<const Finding> findings, const Target& target, const TestCase& test,
-                    const Outcome& outcome, const ReductionRunner::Settings& probing) {
+                    const Outcome& outcome, const ReductionRunner::Settings& trials) {
   Explanation explanation{.rest = test};
-  if (test.is_network()) return explanation;
-  std::vector<TriggerIndex> candidates = triggers_in(findings, target, test.graph);
-  if (candidates.empty()) return explanation;
+  std::vector<TriggerIndex> candidates = triggers_in(findings, target, test);
   const auto trigger = [&](TriggerIndex at) -> const Trigger& { return findings[at.finding].triggers[at.trigger]; };
   // A larger trigger may fail only because it holds a smaller one.
   std::ranges::stable_sort(candidates, {}, [&](TriggerIndex at) { return trigger(at).parts.size(); });
 
-  ReductionRunner runner(probing);
-  Draft rest = draft_of(test.graph, test.inputs);
+  ReductionRunner runner(trials);
+  TestCase rest = test;
   for (const TriggerIndex at : candidates) {
     if (!take_out(findings[at.finding], trigger(at), target, runner, rest)) continue;
     explanation.guilty.push_back(at);
@@ -94,7 +83,7 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
   }
   if (explanation.guilty.empty()) return explanation;
   const Outcome after = rest.graph.nodes.empty() ? Outcome{} : runner.run(target, rest);
-  if (after.failed()) explanation.rest = case_of(rest);
+  if (after.failed()) explanation.rest = std::move(rest);
   const auto alike = std::ranges::find_if(explanation.guilty, [&](TriggerIndex at) {
     return same_symptom(findings[at.finding].outcome, outcome) && has_variant(findings[at.finding], outcome.kind);
   });
@@ -103,31 +92,26 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
 }
 
 Recognition recognise(std::span<const Finding> findings, const TargetPtr& target, const TestCase& test,
-                      const ReductionRunner::Settings& probing) {
-  if (test.is_network()) return recognise_network(findings, target, test, probing);
-  ReductionRunner runner(probing);
-  Candidate first{target, draft_of(test.graph, test.inputs)};
-  first.outcome = runner.run(*target, first.draft, Depth::kLocation);
-  Recognition result{.target = target, .test = test};
-  if (!first.outcome.failed() || first.outcome.kind == Kind::kTimeout) return result;
-
-  Reducer reducer(runner, std::move(first));
-  reducer.reduce();
-  add_trigger(result.seen, reducer.trigger());
-  result.target = reducer.best().target;
-  result.test = case_of(reducer.best().draft);
-  result.finding = finding_with(findings, reducer);
-  if (!result.finding) {
-    reducer.substitute();
-    result.finding = finding_with(findings, reducer);
+                      const ReductionRunner::Settings& trials) {
+  ReductionRunner runner(trials);
+  const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
+  if (const Outcome& first = reducer->start(); !first.failed() || first.kind == Kind::kTimeout) {
+    return {.target = target, .test = test};
   }
-  result.seen.outcome = {.kind = reducer.best().outcome.kind};
-  result.seen.variant = name_for(whole_key(reducer.trigger(), ending_for(reducer.best().outcome)));
+  reducer->reduce();
+  Recognition result{finding_with(findings, *reducer), {}, reducer->target(), reducer->test()};
+  add_trigger(result.seen, reducer->trigger());
   if (!result.finding) {
-    reducer.loosen();
-    reducer.reduce();
-    reducer.substitute();
-    result.finding = finding_with(findings, reducer);
+    reducer->substitute();
+    result.finding = finding_with(findings, *reducer);
+  }
+  result.seen.outcome = {.kind = reducer->outcome().kind};
+  result.seen.variant = variant_name(reducer->trigger(), reducer->test(), reducer->outcome());
+  if (!result.finding) {
+    reducer->loosen();
+    reducer->reduce();
+    reducer->substitute();
+    result.finding = finding_with(findings, *reducer);
   }
   if (runner.spent()) result.finding.reset();
   return result;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "triage/finding.h"
-#include "triage/reduce/runner.h"
+#include "triage/reducer.h"
 
 // Whether a failure belongs to a finding that there is already, which is far cheaper to learn than to investigate it.
 namespace tosafuzz::triage {
@@ -13,9 +13,9 @@ struct TriggerIndex {
   bool operator==(const TriggerIndex&) const = default;
 };
 
-/// Those that concern the target and that the graph holds.
+/// The triggers that concern the target and that the case holds.
 std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const targets::Target& target,
-                                      const tosa::Graph& graph);
+                                      const TestCase& test);
 
 struct Explanation {
   /// The triggers that fail as their finding does when they are cut out of the case and run alone.
@@ -27,7 +27,7 @@ struct Explanation {
 };
 
 Explanation explain(std::span<const Finding> findings, const targets::Target& target, const TestCase& test,
-                    const Outcome& outcome, const ReductionRunner::Settings& probing);
+                    const Outcome& outcome, const ReductionRunner::Settings& trials);
 
 /// What a quick reduction, in this process and unconfirmed, makes of a failure that no trigger explains.
 struct Recognition {
@@ -41,6 +41,6 @@ struct Recognition {
 };
 
 Recognition recognise(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
-                      const ReductionRunner::Settings& probing);
+                      const ReductionRunner::Settings& trials);
 
 }  // namespace tosafuzz::triage

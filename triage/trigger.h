@@ -1,49 +1,51 @@
 #pragma once
 
-#include <bitset>
 #include <nlohmann/json_fwd.hpp>
-#include <string>
-#include <vector>
 
-#include "triage/reduce/properties.h"
+#include "triage/dialect.h"
 
 namespace tosafuzz::triage {
 
-/// What a graph must hold for a fault to be possible: the operators of a reduced case, how they are joined, and the
-/// properties that could not be taken away.
+/// What a case must hold for a fault to be possible: the operators of a reduced case, how they are joined, and the
+/// properties that the reducer could not take away.
 struct Trigger {
   struct Part {
-    tosa::Op op{};
+    OperatorCode code = 0;
     Properties properties;
-    std::vector<size_t> reads;   // Earlier parts whose result it takes.
-    std::vector<size_t> shares;  // Earlier parts with which it has an operand in common.
+    std::vector<size_t> reads;   // The earlier parts whose result this one takes.
+    std::vector<size_t> shares;  // The earlier parts with which this one has an operand in common.
+
     bool operator==(const Part&) const = default;
+    void serialize(auto& archive) { archive(code, properties, reads, shares); }
   };
   std::vector<Part> parts;
-  /// How many of a campaign's graphs held it, and in how many of those it was at fault.
+  /// How many of a campaign's cases held the trigger, and in how many of those it was at fault.
   int64_t met = 0;
   int64_t guilty = 0;
+  const Dialect* dialect = &graph_dialect();
+
+  bool has_shape_of(const Trigger& other) const { return dialect == other.dialect && parts == other.parts; }
+  /// The first part that needs the property of this name, or null.
+  const Part* needing(std::string_view property) const;
+
+  void serialize(auto& archive) {
+    std::string format(dialect->format.name);
+    archive(parts, met, guilty, format);
+    if (format != dialect->format.name) dialect = &dialect_for(frontends::source_format_named(format));
+  }
 };
 
-/// Whether `other` also reads operand k of `node`, or an equal constant, since compilers merge those. Shapes and single
-/// numbers do not count, unless they are weights.
-bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const tosa::Node& other);
+/// The trigger that is the whole of a reduced case. `needed` has the properties of each operator that the fault needs.
+Trigger trigger_of(const Dataflow& flow, const std::vector<Properties>& needed);
 
-/// `needed` has an entry for each node.
-Trigger trigger_of(const tosa::Graph& graph, const std::vector<Properties>& needed);
-
-/// What may take the place of a trigger's operator. A family is, say, the pools or the binary operators.
+/// Whether a trigger's operator matches only itself, or any operator of its family.
 enum class Likeness : uint8_t { kExact, kFamily };
 
-using OperatorSet = std::bitset<tosa::kOperatorCount + 1>;
-OperatorSet operators_in(const tosa::Graph& graph);
-const OperatorSet& operators_like(tosa::Op op, Likeness likeness);
-/// Whether each part has a like operator in the set. It rules out most graphs far sooner than find_trigger().
-bool has_parts_among(const Trigger& trigger, const OperatorSet& operators, Likeness likeness = Likeness::kExact);
+OperatorSet operators_like(const Dialect& dialect, OperatorCode code, Likeness likeness);
 
-/// Up to `most` places where the graph holds the trigger, each as a mark for every node. Operators that only hand a
-/// value on may stand between its parts.
-std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const tosa::Graph& graph, size_t most,
+/// Up to `most` places where the case holds the trigger, each as a mark for every operator. Operators that only pass a
+/// value on may stand between the parts.
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most,
                                             Likeness likeness = Likeness::kExact);
 
 void to_json(nlohmann::json& json, const Trigger& trigger);

@@ -15,7 +15,7 @@ namespace {
 struct CampaignCost {
   double cpu = 0;  // Of the campaign's process and its workers.
   double wall = 0;
-  uint64_t digest = 0;
+  std::string digest;
 };
 
 fuzz::Campaign builtin_campaign(int64_t cases, int jobs, const std::filesystem::path& out) {
@@ -26,11 +26,11 @@ CampaignCost run_builtin(int64_t cases, int jobs) {
   const formats::TemporaryFolder out;
   const fuzz::Campaign campaign = builtin_campaign(cases, jobs, out.path());
   const CampaignCost start{own_cpu_seconds() + children_cpu_seconds(), wall_seconds()};
-  const fuzz::Summary summary = run_campaign(campaign);
-  if (summary.compared != cases || summary.failures != 0) {
-    fail(kWrongResult, "of {} cases, {} were compared and {} failed", cases, summary.compared, summary.failures);
+  const results::Summary summary = run_campaign(campaign);
+  if (summary.compared != cases || summary.failures() != 0) {
+    fail(kWrongResult, "of {} cases, {} were compared and {} failed", cases, summary.compared, summary.failures());
   }
-  return {own_cpu_seconds() + children_cpu_seconds() - start.cpu, wall_seconds() - start.wall, summary.digest};
+  return {own_cpu_seconds() + children_cpu_seconds() - start.cpu, wall_seconds() - start.wall, summary.digest()};
 }
 
 /// Goes through the campaign in this process, since each graph depends on the coverage of earlier ones. Gives fields:
@@ -46,7 +46,7 @@ Bytes record_builtin(int64_t cases, Server& arm) {
   for (int64_t number = 0; number < cases; ++number) {
     const triage::TestCase test =
         make_case(*campaign.targets[0], campaign.generator, number, feedback_for(number)).test;
-    state.settle(runner.record_of(number, {.text = runner.examine(number)}), 0);
+    state.add(runner.record_of(number, {.text = runner.run(number)}), 0);
     const Bytes file = tosa::serialize(test.graph);
     std::vector<ByteView> fields = bytes_of(test.inputs);
     fields.insert(fields.begin(), file);
@@ -59,7 +59,7 @@ Bytes record_builtin(int64_t cases, Server& arm) {
   }
   if (10 * graphs < 9 * cases) fail(kWrongResult, "Arm's model ran only {} of {} graphs rightly", graphs, cases);
   append_field(recorded, as_bytes(std::to_string(graphs)));
-  append_field(recorded, as_bytes(std::to_string(state.counts().digest)));
+  append_field(recorded, as_bytes(state.summary(/*interrupted=*/false).digest()));
   return recorded;
 }
 
@@ -77,7 +77,7 @@ void builtin_beside_arm(Round& round, const std::string& name) {
     double cpu = 0;
     for (int64_t i = 0; i < repeats; ++i) {
       const CampaignCost cost = run_builtin(cases, 1);
-      if (std::to_string(cost.digest) != digest) fail(kWrongResult, "the campaign had other cases than Arm's model");
+      if (cost.digest != digest) fail(kWrongResult, "the campaign had other cases than Arm's model");
       cpu += cost.cpu;
     }
     return cpu;
@@ -107,12 +107,12 @@ void share_of_vela(Round& round, const std::string& name) {
   const formats::TemporaryFolder out;
   const targets::TargetPtr target = targets::make_target("vela:path=" + find_vela(round.plan.velas.front()).string());
   round.results.versions["vela"] = target->version();
-  const fuzz::Summary summary =
+  const results::Summary summary =
       fuzz::run_campaign({.targets = {target}, .cases = round.plan.quick ? 20 : 5000, .jobs = 2, .out = out.path()});
-  if (const int64_t agreed = summary.compared - summary.failures; 2 * agreed < summary.cases) {
+  if (const int64_t agreed = summary.compared - summary.failures(); 2 * agreed < summary.cases) {
     fail(kWrongResult, "Vela agreed on only {} of {} cases", agreed, summary.cases);
   }
-  const fuzz::Timing& cpu = summary.timing;
+  const results::Timing& cpu = summary.timing;
   round.add_comparison(name, 100 * cpu.tool_cpu / (cpu.tool_cpu + cpu.worker_cpu + cpu.campaign_cpu),
                        "percent of the CPU time is spent inside Vela, reduction aside", {.at_least = 60});
 }

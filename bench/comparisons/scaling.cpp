@@ -6,7 +6,7 @@
 #include "bench/models.h"
 #include "formats/file.h"
 #include "oracle/oracle.h"
-#include "targets/compiled.h"
+#include "targets/runtime/simulated.h"
 #include "tosa/serializer/serializer.h"
 
 namespace tosafuzz::bench {

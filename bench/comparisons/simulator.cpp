@@ -4,7 +4,7 @@
 #include "bench/models.h"
 #include "bench/peers/server.h"
 #include "bench/peers/vela.h"
-#include "targets/program.h"
+#include "targets/runtime/runtime.h"
 
 namespace tosafuzz::bench {
 namespace {
@@ -24,7 +24,8 @@ void simulate_mobilenet(Round& round, const std::string& name, std::string_view 
   });
   // From the file's bytes each time, so that nothing that was decoded is used again.
   const auto ours = [&] {
-    const targets::Program::Run run = targets::Program(compiled).run(inputs, {});
+    const npu_sim::Executable executable = npu_sim::read_executable(compiled);
+    const targets::Runtime::Run run = targets::Runtime(executable).invoke(inputs);
     if (run.error) throw Error(*run.error);
     if (!run.evidence.hazards.empty()) fail(kWrongResult, "a hazard: {}", run.evidence.hazards.front().message);
     expect_outputs("the simulator", run.outputs, model.expected);

@@ -3,7 +3,7 @@
 #include "bench/comparisons/comparisons.h"
 #include "bench/models.h"
 #include "bench/peers/vela.h"
-#include "targets/program.h"
+#include "targets/runtime/runtime.h"
 
 namespace tosafuzz::bench {
 namespace {
@@ -14,8 +14,8 @@ reports::VelaBuild build_with(VelaCommand& vela, const std::string& model, ByteV
   reports::VelaBuild build{vela.version(), model, std::string(npu), children_cpu_seconds() - start};
   build.estimated_cycles = made.cycles;
   // The parts of one model share their constants and their arena.
-  const targets::Program program(made.model);
-  for (const npu_sim::CompiledModel& part : program.npu_parts()) {
+  const npu_sim::Executable executable = npu_sim::read_executable(made.model);
+  for (const npu_sim::CompiledModel& part : executable.npu_models) {
     build.stream_bytes += std::ssize(part.payload);
     build.constant_bytes = std::max(build.constant_bytes, std::ssize(part.constants));
     build.scratch_bytes = std::max(build.scratch_bytes, part.scratch_size);

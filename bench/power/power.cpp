@@ -7,9 +7,10 @@
 #include "compiler/ethosu/compiler.h"
 #include "formats/file.h"
 #include "fuzz/campaign.h"
+#include "npu_sim/containers/tflite.h"
 #include "oracle/oracle.h"
 #include "targets/builtin.h"
-#include "targets/compiled.h"
+#include "targets/runtime/simulated.h"
 
 namespace tosafuzz::bench {
 namespace {
@@ -19,60 +20,53 @@ using targets::TargetPtr;
 
 constexpr std::chrono::seconds kTimeout{60};
 
-/// The oracle, after a wrong rewrite. It takes every operator.
-class RewritingTarget final : public targets::Target {
+/// A graph after a wrong rewrite, on the oracle.
+class RewrittenGraph final : public targets::Instance {
  public:
-  explicit RewritingTarget(const Rewrite& rewrite) : rewrite_(rewrite) {}
+  RewrittenGraph(const Rewrite& rewrite, const targets::Job& job) : graph_(job.graph), path_(job.path) {
+    apply_everywhere(rewrite, graph_);
+  }
 
-  std::string name() const override { return "seeded"; }
-  const generators::Support& support() const override { return everything_; }
-
-  Result<Execution> run(const targets::Job& job) const override {
-    tosa::Graph graph = job.graph;
-    apply_everywhere(rewrite_, graph);
-    return run_on(graph, job.inputs, job.path);
+  /// Only a wrong value counts as catching the fault, so a graph that the rewrite has made unpredictable is skipped.
+  Execution invoke(std::span<const tosa::Tensor> inputs, const targets::Probe& /*probe*/) override {
+    Result<std::vector<tosa::Tensor>> outputs = oracle::run(graph_, inputs, path_);
+    if (!outputs) return {.error = Error(ErrorKind::kUnsupported, outputs.error().message())};
+    return {std::move(*outputs), "optimiser"};
   }
 
  private:
-  /// Only a wrong value counts as catching the fault, so a graph that it has made unpredictable is skipped.
-  static Execution run_on(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs, kernels::Path path) {
-    Result<std::vector<tosa::Tensor>> outputs = oracle::run(graph, inputs, path);
-    if (!outputs) return {.error = Error(ErrorKind::kUnsupported, outputs.error().message())};
-    return {.outputs = std::move(*outputs), .stage = "optimiser", .run_on = [=](std::span<const tosa::Tensor> others) {
-              return run_on(graph, others, path);
-            }};
+  tosa::Graph graph_;
+  kernels::Path path_;
+};
+
+class Rewriting final : public targets::Backend {
+ public:
+  explicit Rewriting(const Rewrite& rewrite) : Backend("seeded"), rewrite_(rewrite) {}
+
+  Execution run(const targets::Job& job) const override {
+    return Execution{.instance = std::make_shared<RewrittenGraph>(rewrite_, job)}.rerun(job.inputs);
   }
 
+ private:
   const Rewrite& rewrite_;
-  generators::Support everything_;
 };
 
 /// Our compiler, with a mistake in its streams.
-class PerturbingTarget final : public targets::Target {
+class Perturbing final : public targets::Backend {
  public:
-  PerturbingTarget(const Perturbation& perturbation, TargetPtr sound)
-      : perturbation_(perturbation), sound_(std::move(sound)) {}
+  Perturbing(const Perturbation& perturbation, TargetPtr sound)
+      : Backend("seeded", {}, sound->backend().options), perturbation_(perturbation), sound_(std::move(sound)) {}
 
-  std::string name() const override { return "seeded"; }
-  const generators::Support& support() const override { return sound_->support(); }
-  const npu_sim::Npu* npu() const override { return sound_->npu(); }
-  TargetPtr draw_options(generators::Choices& choices) const override { return around(sound_->draw_options(choices)); }
-  TargetPtr on(const npu_sim::Npu& other) const override { return around(sound_->on(other)); }
+  targets::Info info(const targets::Options& chosen) const override { return sound_->backend().info(chosen); }
 
-  Result<Execution> run(const targets::Job& job) const override {
-    return attempt([&] {
-      npu_sim::CompiledModel model =
-          value_or_throw(compiler::compile(value_or_throw(compiler::optimise(job.graph)), *npu()));
-      model.payload = perturb(perturbation_, model.payload);
-      return targets::simulate(write_compiled_tflite(model), job);
-    });
+  Execution run(const targets::Job& job) const override {
+    npu_sim::CompiledModel model =
+        value_or_throw(compiler::compile(value_or_throw(compiler::optimise(job.graph)), *info(*job.options).npu));
+    model.payload = perturb(perturbation_, model.payload);
+    return targets::simulate(write_compiled_tflite(model), job, "compiler");
   }
 
  private:
-  TargetPtr around(const TargetPtr& sound) const {
-    return sound ? std::make_shared<PerturbingTarget>(perturbation_, sound) : nullptr;
-  }
-
   const Perturbation& perturbation_;
   TargetPtr sound_;
 };
@@ -87,12 +81,12 @@ void hunt(benchmark::State& state, const TargetPtr& target, bool uniform, Score*
   const formats::TemporaryFolder out;
   for ([[maybe_unused]] auto iteration : state) {
     bool caught = false;
-    const fuzz::Summary summary =
+    const results::Summary summary =
         fuzz::run_campaign({.targets = {target},
                             .generator = {.uniform = uniform},
                             .time = kTimeout,
                             .out = out.path(),
-                            .progress = [&](const fuzz::Summary& now) { caught = now.failures > 0; },
+                            .progress = [&](const results::Summary& now) { caught = now.failures() > 0; },
                             .interrupted = [&] { return caught; }});
     const auto cases = static_cast<double>(caught ? summary.findings.front().case_number + 1 : summary.cases);
     state.SetIterationTime(summary.seconds);
@@ -116,9 +110,9 @@ int run(int argc, char** argv) {
           ->Unit(benchmark::kSecond);
     }
   };
-  for (const Rewrite& each : wrong_rewrites()) add(each.name, std::make_shared<RewritingTarget>(each));
+  for (const Rewrite& each : wrong_rewrites()) add(each.name, targets::target_of<Rewriting>(each));
   for (const Perturbation& each : perturbations()) {
-    add(each.name, std::make_shared<PerturbingTarget>(each, targets::make_target("builtin")));
+    add(each.name, targets::target_of<Perturbing>(each, targets::make_target("builtin")));
   }
   benchmark::RunSpecifiedBenchmarks();
   for (auto& [generator, score] : scores) {

@@ -96,7 +96,7 @@ TEST_F(Samples, ACheckpointResumesWholeUnlessTheReleaseIsAnother) {
   nlohmann::json then = stored("resumable/summary.json");
   const Finished resumed = run("fuzz --out resumable --resume --json");
   if (resumed.status == 2) {
-    EXPECT_THAT(resumed.err, HasSubstr(R"x(the release of tosafuzz was "0.1.0 (2)")x"))
+    EXPECT_THAT(resumed.err, HasSubstr("another release of tosafuzz began this campaign"))
         << "a change to checkpoints, or to the cases, needs a new number in fuzz/checkpoint.cpp";
     return;
   }

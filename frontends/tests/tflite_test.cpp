@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "frontends/lowering.h"
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 #include "oracle/oracle.h"
 #include "testing/testing.h"
 #include "tosa/floats.h"

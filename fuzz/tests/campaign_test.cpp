@@ -36,7 +36,7 @@ void drop_the_first_operator(tosa::Graph& graph) { graph.nodes.erase(graph.nodes
 
 class Campaign : public ::testing::Test {
  protected:
-  fuzz::Summary run(const targets::TargetPtr& target, int64_t cases, int jobs = 2) const {
+  results::Summary run(const targets::TargetPtr& target, int64_t cases, int jobs = 2) const {
     return fuzz::run_campaign(
         {.targets = {target}, .generator = {.seed = 11}, .cases = cases, .jobs = jobs, .out = folder_.path()});
   }
@@ -51,7 +51,7 @@ class Campaign : public ::testing::Test {
 };
 
 TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
-  const fuzz::Summary summary = run(targets::make_target("builtin"), 2000);
+  const results::Summary summary = run(targets::make_target("builtin"), 2000);
   EXPECT_THAT(summary.findings, IsEmpty());
   EXPECT_THAT(summary.skipped, IsEmpty());
   EXPECT_EQ(summary.compared, 2000);
@@ -65,7 +65,7 @@ TEST_F(Campaign, TheBuiltInTargetIsCleanAndMostlySimulated) {
 
 TEST_F(Campaign, FindsAWrongRewriteAndSavesCasesThatRepeatIt) {
   for (const targets::TargetPtr& faulty : {with_pass<fold_any_pad>(), with_pass<round_only_once>()}) {
-    const fuzz::Summary summary = run(faulty, 1000);
+    const results::Summary summary = run(faulty, 1000);
     ASSERT_THAT(summary.findings, ::testing::Not(IsEmpty()));
     const triage::Finding& finding = summary.findings.front();
     EXPECT_EQ(finding.outcome.kind, Kind::kWrongResult);
@@ -77,7 +77,7 @@ TEST_F(Campaign, FindsAWrongRewriteAndSavesCasesThatRepeatIt) {
 }
 
 TEST_F(Campaign, APassThatBreaksTheGraphIsNamed) {
-  const fuzz::Summary summary = run(with_pass<drop_the_first_operator>(), 1);
+  const results::Summary summary = run(with_pass<drop_the_first_operator>(), 1);
   ASSERT_EQ(summary.findings.size(), 1);
   EXPECT_EQ(summary.findings[0].outcome.kind, Kind::kInternalError);
   EXPECT_THAT(summary.findings[0].outcome.detail, HasSubstr("pass injected broke the graph"));
@@ -92,7 +92,7 @@ TEST_F(Campaign, ACrashCostsOnlyItsOwnCase) {
     if (print_graph(make_case(*target, generator, number).test.graph, 1).contains("TILE")) with_tile.push_back(number);
   }
   ASSERT_THAT(with_tile, ::testing::Not(IsEmpty()));
-  const fuzz::Summary summary =
+  const results::Summary summary =
       fuzz::run_campaign({.targets = {target}, .generator = generator, .cases = 200, .jobs = 2, .out = folder_.path()});
   ASSERT_EQ(summary.findings.size(), 1);
   EXPECT_EQ(summary.findings[0].name, "builtin-tile-crash");
@@ -107,21 +107,21 @@ void two_faults(tosa::Graph& graph) {
 }
 
 TEST_F(Campaign, ManyFailuresBecomeOneFindingForEachCause) {
-  const fuzz::Summary summary = fuzz::run_campaign({.targets = {with_pass<two_faults>()},
-                                                    .generator = {.uniform = true},
-                                                    .cases = 700,
-                                                    .jobs = 2,
-                                                    .out = folder_.path()});
+  const results::Summary summary = fuzz::run_campaign({.targets = {with_pass<two_faults>()},
+                                                       .generator = {.uniform = true},
+                                                       .cases = 700,
+                                                       .jobs = 2,
+                                                       .out = folder_.path()});
   ASSERT_EQ(summary.findings.size(), 2) << to_text(summary);
-  EXPECT_GT(summary.failures, 100);
-  EXPECT_EQ(summary.findings[0].count + summary.findings[1].count, summary.failures);
-  EXPECT_LT(summary.timing.reductions.size(), summary.failures / 4);
+  EXPECT_GT(summary.failures(), 100);
+  EXPECT_EQ(summary.findings[0].count + summary.findings[1].count, summary.failures());
+  EXPECT_LT(summary.timing.reductions.size(), summary.failures() / 4);
   EXPECT_THAT(folders_in(folder_ / "findings"),
               ElementsAre(folder_ / "findings/builtin-rescale-double-round", folder_ / "findings/builtin-tile-crash"));
 }
 
 TEST_F(Campaign, KnownFaultsAreCountedAvoidedAndReportedOnceFixed) {
-  const int64_t first = run(with_pass<round_only_once>(), 300).failures;
+  const int64_t first = run(with_pass<round_only_once>(), 300).failures();
   const TempFolder out;
   const auto again = [&](const targets::TargetPtr& target) {
     return fuzz::run_campaign({.targets = {target},
@@ -131,28 +131,28 @@ TEST_F(Campaign, KnownFaultsAreCountedAvoidedAndReportedOnceFixed) {
                                .out = out.path(),
                                .known = {folder_.path()}});
   };
-  const fuzz::Summary same = again(with_pass<round_only_once>());
+  const results::Summary same = again(with_pass<round_only_once>());
   EXPECT_THAT(same.findings, IsEmpty());
   ASSERT_EQ(same.known.size(), 1);
-  EXPECT_EQ(same.known[0].status, fuzz::KnownFault::Status::kFails);
-  EXPECT_EQ(same.known[0].count, same.failures);
-  EXPECT_GT(same.failures, 0);
-  EXPECT_LT(same.failures, first / 4);
+  EXPECT_EQ(same.known[0].status, results::KnownStatus::kFails);
+  EXPECT_EQ(same.known[0].count, same.failures());
+  EXPECT_GT(same.failures(), 0);
+  EXPECT_LT(same.failures(), first / 4);
 
-  const fuzz::Summary other = again(with_pass<crash_on_tile>());
-  EXPECT_EQ(other.known[0].status, fuzz::KnownFault::Status::kFixed);
+  const results::Summary other = again(with_pass<crash_on_tile>());
+  EXPECT_EQ(other.known[0].status, results::KnownStatus::kFixed);
   EXPECT_THAT(to_text(other), HasSubstr("fixed: builtin-rescale-double-round"));
   EXPECT_EQ(other.findings.size(), 1);
-  EXPECT_EQ(again(targets::make_target("oracle")).known[0].status, fuzz::KnownFault::Status::kNotChecked);
+  EXPECT_EQ(again(targets::make_target("oracle")).known[0].status, results::KnownStatus::kNotChecked);
 }
 
 TEST_F(Campaign, SteersRoundAFaultOnceItIsCommon) {
-  const int64_t early = run(with_pass<round_only_once>(), 200).failures;
-  EXPECT_LT(run(with_pass<round_only_once>(), 1000).failures, 2 * early);
+  const int64_t early = run(with_pass<round_only_once>(), 200).failures();
+  EXPECT_LT(run(with_pass<round_only_once>(), 1000).failures(), 2 * early);
 }
 
 TEST_F(Campaign, ListsWhatWasNeverReached) {
-  const fuzz::Reaches reaches = run(targets::make_target("builtin"), 300).coverage.at("builtin u55");
+  const results::Reaches reaches = run(targets::make_target("builtin"), 300).coverage.at("builtin u55");
   // Our compiler has no use for these, and needs those.
   EXPECT_THAT(reaches.at("npu_modes").never,
               ::testing::IsSupersetOf({"ELEMENTWISE CLZ", "OFM_PRECISION NHCWB16", "BLOCKDEP 3"}));
@@ -213,11 +213,11 @@ TEST_F(Campaign, OneJobAndSeveralGiveTheSameResults) {
 
 TEST_F(Campaign, AnInterruptKeepsWhatWasDone) {
   int64_t done = 0;
-  const fuzz::Summary summary =
+  const results::Summary summary =
       fuzz::run_campaign({.targets = {targets::make_target("oracle")},
                           .cases = 1000000,
                           .out = folder_.path(),
-                          .progress = [&](const fuzz::Summary& so_far) { done = so_far.cases; },
+                          .progress = [&](const results::Summary& so_far) { done = so_far.cases; },
                           .interrupted = [&] { return done >= 20; }});
   EXPECT_LT(summary.cases, 100);
   EXPECT_EQ(stored_summary()["compared"], done);

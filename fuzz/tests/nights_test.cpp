@@ -6,7 +6,7 @@
 #include "fuzz/gate.h"
 #include "fuzz/replay.h"
 #include "fuzz/settings.h"
-#include "reports/merge.h"
+#include "results/merge.h"
 #include "testing/testing.h"
 #include "triage/tests/faulty.h"
 
@@ -36,7 +36,7 @@ class Night : public ::testing::Test {
   nlohmann::json merge(const std::vector<std::string>& names, std::string_view out) const {
     std::vector<std::filesystem::path> paths(names.size());
     std::ranges::transform(names, paths.begin(), [&](const std::string& name) { return folder_ / name; });
-    reports::merge(paths, folder_ / out, "tosafuzz");
+    results::merge(paths, folder_ / out);
     return stored(out);
   }
 
@@ -63,9 +63,9 @@ TEST_F(Night, AResumeWritesALostFindingAgainAndKeepsItsKnownFaults) {
   run_campaign(second);
   std::filesystem::remove_all(folder_ / "first");
   second.cases = 100;
-  const fuzz::Summary summary = run_campaign(second);
+  const results::Summary summary = run_campaign(second);
   EXPECT_THAT(summary.findings, IsEmpty());
-  EXPECT_EQ(summary.known.at(0).count, summary.failures);
+  EXPECT_EQ(summary.known.at(0).count, summary.failures());
 }
 
 TEST_F(Night, RefusesToResumeAnotherCampaignOrADamagedOne) {
@@ -89,8 +89,10 @@ TEST_F(Night, RefusesToResumeAnotherCampaignOrADamagedOne) {
 TEST_F(Night, StopsAtItsShareOfTheDiskAndGoesOnWithMore) {
   fuzz::Campaign limited = campaign("out", 300);
   limited.most_disk = 100;
-  const fuzz::Summary summary = run_campaign(limited);
-  EXPECT_TRUE(summary.interrupted && summary.out_of_room);
+  bool was_told = false;
+  limited.out_of_room = [&] { was_told = true; };
+  const results::Summary summary = run_campaign(limited);
+  EXPECT_TRUE(summary.interrupted() && was_told);
   EXPECT_LT(summary.cases, 300);
   EXPECT_EQ(run_campaign(limited).cases, summary.cases);
   EXPECT_EQ(run_campaign(campaign("out", 300)).cases, 300);
@@ -99,10 +101,10 @@ TEST_F(Night, StopsAtItsShareOfTheDiskAndGoesOnWithMore) {
 TEST_F(Night, ShardsShareOutTheCasesAndMergeInAnyOrder) {
   int64_t failures = 0;
   for (const uint64_t index : {1, 2, 3}) {
-    const fuzz::Summary summary = run_campaign(campaign(fmt::format("night/{}", index), 200, {index, 3}));
+    const results::Summary summary = run_campaign(campaign(fmt::format("night/{}", index), 200, {index, 3}));
     EXPECT_EQ(summary.cases, index == 2 ? 66 : 67);
     EXPECT_EQ(summary.findings.at(0).case_number % 3, index % 3);
-    failures += summary.failures;
+    failures += summary.failures();
   }
   const nlohmann::json merged = merge({"night"}, "night/all");
   EXPECT_EQ(merged["cases"], 200);

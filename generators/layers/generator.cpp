@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <set>
 
 #include "formats/error.h"
 #include "generators/layers/maker.h"
@@ -295,9 +296,18 @@ const std::vector<LayerStep>& layer_steps() {
   return steps;
 }
 
+/// Whether the generator makes this layer on this type. The steps above and TensorFlow Lite itself lack the others.
+bool is_generated(LayerKind kind, formats::NumberType type) {
+  using enum LayerKind;
+  if (type == frontends::kInt16) return kind != kPrelu && kind != kArgMax && kind != kHardSwish;
+  return type != frontends::kUint8 || kind != kBatchMatmul;
+}
+
+std::string kind_name(LayerKind kind) { return name_of(frontends::Layer{kind}); }
+
 }  // namespace
 
-GeneratedNetwork generate_network(Choices& choices, int most_layers) {
+GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto) {
   using frontends::kInt8;
   NetworkMaker m(choices,
                  choices.one_of({kInt8, kInt8, kInt8, kInt8, frontends::kInt16, frontends::kInt16, frontends::kUint8}));
@@ -314,7 +324,7 @@ GeneratedNetwork generate_network(Choices& choices, int most_layers) {
     const TensorId x = choices.percent(80) ? ends.back() : choices.one_of(ends);
     NetworkMaker next = m;
     const Result<TensorId> result = attempt([&] { return step.add(next, kind, x); });
-    if (!result) continue;
+    if (!result || (veto && veto(next.builder.network()))) continue;
     m = std::move(next);
     ends.push_back(*result);
   }
@@ -327,6 +337,34 @@ GeneratedNetwork generate_network(Choices& choices, int most_layers) {
   GeneratedNetwork made{std::move(network)};
   for (const TensorId id : made.network.inputs) made.inputs.push_back(m.values[origins[id]]);
   return made;
+}
+
+std::vector<std::string> layer_features(const frontends::Network& network) {
+  std::vector<std::string> features;
+  const std::string type = name_of(network.tensors[network.inputs.front()].type);
+  for (const frontends::Layer& layer : network.layers) {
+    features.push_back(fmt::format("{} {}", name_of(layer), type));
+    for (const frontends::Layer& earlier : network.layers) {
+      if (std::ranges::find_first_of(layer.inputs, earlier.outputs) == layer.inputs.end()) continue;
+      features.push_back(fmt::format("{} > {}", name_of(earlier), name_of(layer)));
+    }
+  }
+  return features;
+}
+
+std::vector<std::string> possible_layer_features() {
+  std::set<LayerKind> kinds;
+  for (const LayerStep& step : layer_steps()) kinds.insert(step.kinds.begin(), step.kinds.end());
+  std::vector<std::string> features;
+  for (const LayerKind kind : kinds) {
+    for (const formats::NumberType type : {frontends::kInt8, frontends::kUint8, frontends::kInt16}) {
+      if (is_generated(kind, type)) features.push_back(fmt::format("{} {}", kind_name(kind), name_of(type)));
+    }
+    // No layer reads the indices that ARG_MAX gives.
+    if (kind == LayerKind::kArgMax) continue;
+    for (const LayerKind next : kinds) features.push_back(fmt::format("{} > {}", kind_name(kind), kind_name(next)));
+  }
+  return features;
 }
 
 }  // namespace tosafuzz::generators

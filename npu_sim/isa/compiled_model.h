@@ -28,7 +28,7 @@ struct ArenaTensor {
   int64_t bytes() const { return element_count(shape) * type.size; }
 };
 
-/// A model that needs no operator on the CPU.
+/// A command stream with its constants and tensors: a whole model, or one NPU operator of a model.
 struct CompiledModel {
   Bytes payload;  // Empty if nothing is left to compute.
   Bytes constants;
@@ -48,33 +48,5 @@ struct CompiledModel {
   /// Why TensorFlow Lite Micro, or the driver that it calls, would refuse the operator. Empty if they would take it.
   std::string refusal;
 };
-
-/// Whether the file begins like one of the two containers.
-bool is_compiled_model(ByteView file);
-
-/// Reads either container.
-CompiledModel read_compiled_model(ByteView file);
-
-/// Reads a TFLite file that has no operator but the custom operator "ethos-u".
-CompiledModel read_compiled_tflite(ByteView file);
-CompiledModel read_compiled_tflite(const formats::tflite::Model& model);
-
-// For a TFLite file that keeps operators on the CPU.
-
-bool is_npu_operator(const formats::tflite::Operator& op);
-/// Whether Vela wrote it, even if it put nothing on the NPU.
-bool was_compiled(const formats::tflite::Model& model);
-/// The tensors that an NPU operator reads, besides its payload and regions.
-std::span<const int32_t> npu_operands(const formats::tflite::Operator& op);
-/// Where Vela has put a tensor in the arena, or -1.
-int64_t arena_offset(const formats::tflite::Model& model, int32_t index);
-/// That operator, as a model of its own.
-CompiledModel read_npu_operator(const formats::tflite::Model& model, const formats::tflite::Operator& op);
-
-/// Writes a TFLite file, laid out as Vela does.
-Bytes write_compiled_tflite(const CompiledModel& model);
-
-/// Reads Vela's raw output, NAME_vela.npz. Its tensors have no names or types, and are taken as signed integers.
-CompiledModel read_raw_model(ByteView file);
 
 }  // namespace tosafuzz::npu_sim

@@ -1,4 +1,5 @@
 #include "formats/file.h"
+#include "npu_sim/containers/container.h"
 #include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/simulator.h"
@@ -20,7 +21,7 @@ std::vector<Bytes> numbered_files(const fs::path& folder, std::string_view stem)
 }
 
 npu_sim::CompiledModel load(const fs::path& folder) {
-  return npu_sim::read_compiled_tflite(formats::read_file(folder / "model_vela.tflite"));
+  return npu_sim::read_executable(formats::read_file(folder / "model_vela.tflite")).npu_models.at(0);
 }
 
 void expect_clean(const npu_sim::Run& run) {

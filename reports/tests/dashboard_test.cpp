@@ -19,11 +19,11 @@ Tensor zeros_but(const Shape& shape, const std::map<int64_t, int8_t>& others = {
   return Tensor::from_storage({tosa::DType::kInt8, shape}, bytes);
 }
 
-reports::Results results_with(int findings) {
-  reports::Results results = reports::parse_results(read_text(source_folder() / "corpora/libfuzzer/summary/0"));
-  results.findings.resize(findings, reports::StoredFinding(results.findings.at(0)));
-  for (int i = 1; i < findings; ++i) results.findings[i].head.name += std::to_string(i);
-  return results;
+results::Summary results_with(int findings) {
+  results::Summary summary = results::parse_summary(read_text(source_folder() / "corpora/libfuzzer/summary/0"));
+  summary.findings.resize(findings, triage::Finding(summary.findings.at(0)));
+  for (int i = 1; i < findings; ++i) summary.findings[i].name += std::to_string(i);
+  return summary;
 }
 
 nlohmann::json data_in(const std::filesystem::path& page) {
@@ -100,9 +100,10 @@ TEST(Portrait, ShowsTheValuesThatAReportKeptOrSaysWhyNot) {
 
 TEST(Dashboard, NamesCannotEndTheirScript) {
   const TempFolder folder;
-  reports::Results results = results_with(1);
-  results.findings[0].json["detail"] = "</script><!-- {data} \xFF";
-  const reports::FullRun run = full_run(results, nullptr, folder.path());
+  results::Summary summary = results_with(1);
+  summary.findings[0].stored.clear();
+  summary.findings[0].outcome.detail = "</script><!-- {data} \xFF";
+  const reports::FullRun run = reports::full_run(summary, folder.path());
   write_dashboard(folder.path(), &run);
   EXPECT_EQ(data_in(folder / "index.html")["faults"][0]["brief"]["detail"], "</script><!-- {data} \uFFFD");
   EXPECT_EQ(std::ranges::count(read_text(folder / "index.html"), '<'), std::ranges::count(reports::page_with(""), '<'));
@@ -110,20 +111,22 @@ TEST(Dashboard, NamesCannotEndTheirScript) {
 
 TEST(Dashboard, AKnownFaultIsFixedOnlyIfNothingLikeItFailed) {
   const TempFolder folder;
-  reports::Results results = results_with(1);
-  results.known = {{"mlir-resize", "fixed"}, {"gone", "fixed"}, {"met", "fixed", 3}, {"refused", "not_checked"}};
-  const reports::FullRun run = full_run(results, nullptr, folder.path());
+  results::Summary summary = results_with(1);
+  using enum results::KnownStatus;
+  summary.known = {{"mlir-resize", kFixed}, {"gone", kFixed}, {"met", kFixed, 3}, {"refused", kNotChecked}};
+  const reports::FullRun run = reports::full_run(summary, folder.path());
   write_dashboard(folder.path(), &run);
   EXPECT_EQ(data_in(folder / "index.html")["counts"].dump(), R"({"fixed":1,"known":2,"new":1})");
   folder.write("known.json", R"({"format": 1, "faults": {"gone": 3}})");
-  EXPECT_FAILS(kBadInput, "known.json", full_run(results, nullptr, folder.path()));
+  EXPECT_FAILS(kBadInput, "known.json", reports::full_run(summary, folder.path()));
 }
 
 TEST(Dashboard, StaysSmallWithThousandsOfFindings) {
   const TempFolder folder;
-  reports::Results results = results_with(5000);
-  for (reports::StoredFinding& finding : results.findings) finding.json["detail"] = std::string(5000, 'x');
-  const reports::FullRun run = full_run(results, nullptr, folder.path());
+  results::Summary summary = results_with(5000);
+  for (triage::Finding& finding : summary.findings)
+    finding.stored = nlohmann::json{{"detail", std::string(5000, 'x')}}.dump();
+  const reports::FullRun run = reports::full_run(summary, folder.path());
   EXPECT_EQ(run.views.size(), reports::kMostFaultViews);
   write_dashboard(folder.path(), &run);
   EXPECT_LT(std::filesystem::file_size(folder / "index.html"), 2 << 20);

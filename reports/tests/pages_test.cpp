@@ -1,6 +1,6 @@
 #include "reports/benchmarks.h"
 #include "reports/checks.h"
-#include "reports/results.h"
+#include "results/summary.h"
 #include "testing/testing.h"
 
 namespace tosafuzz::test {
@@ -41,21 +41,21 @@ TEST(Markdown, IsShortAndKeepsNamesAsText) {
   EXPECT_LT(text.size(), 10000);
 }
 
-TEST(Results, AProbableFindingFailsOnlyIfAsked) {
+TEST(Summary, AProbableFindingFailsOnlyIfAsked) {
   nlohmann::json summary = sample_summary();
   summary["findings"][0]["rests_on"] = {"blockdep"};
-  EXPECT_EQ(checks_of(reports::parse_results(summary.dump())).checks.at(1).status, Status::kFailed);
+  EXPECT_EQ(reports::checks_of(results::parse_summary(summary.dump())).checks.at(1).status, Status::kFailed);
   summary["fail_on"] = "certain";
-  EXPECT_EQ(checks_of(reports::parse_results(summary.dump())).checks.at(1).status, Status::kSkipped);
+  EXPECT_EQ(reports::checks_of(results::parse_summary(summary.dump())).checks.at(1).status, Status::kSkipped);
   summary["compared"] = 0;
-  EXPECT_EQ(checks_of(reports::parse_results(summary.dump())).checks.at(0).status, Status::kBroken);
+  EXPECT_EQ(reports::checks_of(results::parse_summary(summary.dump())).checks.at(0).status, Status::kBroken);
 }
 
-TEST(Results, RefusesWhatCouldMisleadAMerge) {
+TEST(Summary, RefusesWhatCouldMisleadAMerge) {
   const auto with = [](const char* pointer, const nlohmann::json& value) {
     nlohmann::json summary = sample_summary();
     summary[nlohmann::json::json_pointer(pointer)] = value;
-    return reports::parse_results(summary.dump());
+    return results::parse_summary(summary.dump());
   };
   for (const char* name : {"../up", "/etc", "..", ""}) {
     EXPECT_FAILS(kBadInput, "folder", with("/findings/0/name", name));

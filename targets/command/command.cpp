@@ -5,6 +5,7 @@
 #include "targets/command/declaration.h"
 #include "targets/external_tool.h"
 #include "targets/makers.h"
+#include "targets/runtime/simulated.h"
 #include "targets/workers.h"
 #include "tosa/case.h"
 #include "tosa/verifier.h"
@@ -37,21 +38,28 @@ void check_status(const Exit& exit, const std::filesystem::path& folder) {
        complaint.empty() ? "it printed nothing" : complaint);
 }
 
-class CommandTarget final : public Target {
+class UserCommand final : public Backend {
  public:
-  CommandTarget(ExternalTool tool, Declaration declared) : tool_(std::move(tool)), declared_(std::move(declared)) {}
+  UserCommand(ExternalTool tool, Declaration declared)
+      : Backend("command", tool.pairs), tool_(std::move(tool)), declared_(std::move(declared)) {}
 
-  std::string name() const override { return target_string("command", tool_.pairs); }
-  std::string version() const override { return declared_.version; }
-  const generators::Support& support() const override { return declared_.support; }
-  std::vector<std::string> own_command() const override { return {tool_.program.filename(), "."}; }
+  Info info(const Options& /*chosen*/) const override {
+    Info info = declared_.info();
+    info.own_command = {tool_.program.filename(), "."};
+    return info;
+  }
 
-  Result<Execution> run(const Job& job) const override {
+  Execution run(const Job& job) const override {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
       if (tosa::verify(job.graph)) declared_.check(job.graph);
-      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.file);
+      tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.source->original());
       const RunOptions run{kCommandStage, tool_.timeout_for(job.short_timeout), folder, last_line};
       check_status(declared_.stays_up ? ask(run) : run_to_exit({tool_.program, folder.path()}, run), folder.path());
+      // A compiler for the Ethos-U may leave a compiled model in place of the outputs.
+      for (const npu_sim::Container* container : npu_sim::all_containers()) {
+        const std::filesystem::path file = folder.path() / container->file_name();
+        if (formats::path_exists(file)) return simulate(formats::read_file(file), job, kCommandStage);
+      }
       return Execution{read_outputs(folder.path(), job.graph, "npy", kCommandStage), std::string(kCommandStage)};
     });
   }
@@ -91,17 +99,17 @@ class CommandTarget final : public Target {
 
 }  // namespace
 
-TargetPtr make_command(TargetOptions& options) {
-  const std::optional<std::string> given = options.take("supports");
-  ExternalTool tool = take_tool(options, {}, "");
+TargetPtr make_command(TargetKeys& keys) {
+  const std::optional<std::string> given = keys.take("supports");
+  ExternalTool tool = take_tool(keys, {}, "");
   std::filesystem::path file = std::filesystem::path(tool.program).replace_extension(".json");
   if (given) {
     file = std::filesystem::absolute(*given).lexically_normal();
     tool.pairs.push_back(pair_text("supports", file.string()));
   }
   const Bytes text = given || formats::path_exists(file) ? formats::read_file(file) : Bytes{'{', '}'};
-  return std::make_shared<CommandTarget>(std::move(tool),
-                                         with_context(file.string(), [&] { return parse_declaration(as_text(text)); }));
+  return target_of<UserCommand>(std::move(tool),
+                                with_context(file.string(), [&] { return parse_declaration(as_text(text)); }));
 }
 
 }  // namespace tosafuzz::targets

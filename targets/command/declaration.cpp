@@ -53,14 +53,14 @@ void keep_operators(std::vector<Form>& forms, const Names& entries) {
     const std::optional<tosa::Op> op = tosa::op_named(start.substr(0, start.find(' ')));
     if (!op) fail(ErrorKind::kBadInput, "\"operators\": '{}' does not begin with a TOSA operator", entry);
     const size_t before = named.size();
-    for (const tosa::TypeRow& row : info(*op).rows) {
+    for (const tosa::TypeRow& row : tosa::info(*op).rows) {
       if ((tidied(name_of(generators::Feature::of({*op, &row}))) + ' ').starts_with(start)) {
         named.push_back({*op, &row});
       }
     }
     if (named.size() == before) {
       fail(ErrorKind::kBadInput, "\"operators\": '{}' is no type row; one of this operator's is '{}'", entry,
-           name_of(generators::Feature::of({*op, info(*op).rows.data()})));
+           name_of(generators::Feature::of({*op, tosa::info(*op).rows.data()})));
     }
   }
   std::erase_if(forms, [&](const Form& form) { return std::ranges::count(named, form) == 0; });

@@ -1,9 +1,11 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "targets/external_tool.h"
 #include "targets/makers.h"
 #include "targets/mlir/diagnostics.h"
-#include "targets/mlir/memo.h"
+#include "targets/mlir/harness.h"
 #include "tosa/mlir_text.h"
 
 namespace tosafuzz::targets {
@@ -25,7 +27,7 @@ std::vector<std::string> iree_compilation(const std::string& program, const std:
           folder / "test.vmfb"};
 }
 
-/// Nothing says what IREE must leave in the other 16.
+/// Sign-extends int48 outputs: IREE's top 16 bits are unspecified.
 void keep_48_bits(const std::filesystem::path& file) {
   if (!formats::path_exists(file)) return;
   Bytes bytes = formats::read_file(file);
@@ -33,42 +35,83 @@ void keep_48_bits(const std::filesystem::path& file) {
   formats::write_file(file, bytes);
 }
 
-class IreeTarget final : public Target {
+/// The graph as a function with this name. Throws kUnsupported.
+std::string iree_function(const tosa::Graph& graph, std::string_view name) {
+  const auto is_int4 = [&](tosa::ValueId id) { return graph.type(id).dtype == tosa::DType::kInt4; };
+  if (std::ranges::any_of(graph.inputs, is_int4) || std::ranges::any_of(graph.outputs, is_int4)) {
+    unsupported("an int4 input or output, which IREE packs in a way of its own");
+  }
+  return tosa::print_mlir(graph, name);
+}
+
+/// Empties each function in which the compiler reports an error, and returns whether there was one.
+bool drop_failed_functions(std::vector<std::string>& functions, std::string_view printed) {
+  bool has_dropped = false;
+  int64_t line = 1;
+  for (std::string& function : functions) {
+    for (const int64_t end = line + std::ranges::count(function, '\n'); line < end; ++line) {
+      if (!printed.contains(fmt::format("test.mlir:{}:", line))) continue;
+      function.clear();
+      has_dropped = true;
+    }
+  }
+  return has_dropped;
+}
+
+class IreeBackend final : public Backend {
  public:
-  IreeTarget(ExternalTool compiler, std::filesystem::path runtime)
-      : tool_(std::move(compiler)), runtime_(std::move(runtime)) {}
+  IreeBackend(ExternalTool compiler, std::filesystem::path runtime)
+      : Backend("iree", compiler.pairs), tool_(std::move(compiler)), runtime_(std::move(runtime)) {}
 
-  std::string name() const override { return target_string("iree", tool_.pairs); }
-  std::string version() const override { return tool_.version; }
-  const generators::Support& support() const override { return support_; }
-  int trial_cost() const override { return 8; }
-  std::vector<std::string> own_command() const override { return iree_compilation("iree-compile", {}); }
+  Info info(const Options& /*chosen*/) const override {
+    return {.version = tool_.version,
+            .support = &support_,
+            .own_command = iree_compilation("iree-compile", {}),
+            .starts_slowly = true,
+            .trial_cost = 8};
+  }
 
-  Result<Execution> run(const Job& job) const override {
-    return mlir::remembering(*this, job, [&] {
-      return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-        compile(job, folder);
-        return execute(job, folder);
-      });
+  Execution run(const Job& job) const override {
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+      const Exit exit = compile({iree_function(job.graph, "main")}, job.short_timeout, folder);
+      if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeCompiler, "IREE gives up", exit.printed);
+      return execute(job, "main", folder);
     });
   }
 
- private:
-  void compile(const Job& job, const formats::TemporaryFolder& folder) const {
-    const auto is_int4 = [&](tosa::ValueId id) { return job.graph.type(id).dtype == tosa::DType::kInt4; };
-    if (std::ranges::any_of(job.graph.inputs, is_int4) || std::ranges::any_of(job.graph.outputs, is_int4)) {
-      unsupported("an int4 input or output, which IREE packs in a way of its own");
+  std::vector<std::optional<Execution>> run_batch(std::span<const Job> jobs) const override {
+    std::vector<std::string> functions;
+    for (const Job& job : jobs) {
+      // The variables of two graphs could have one name.
+      const auto function = attempt([&] { return iree_function(job.graph, mlir::function_name(functions.size())); });
+      functions.push_back(function && job.graph.variables.empty() ? *function : "");
     }
-    formats::write_file(folder.path() / "test.mlir", as_bytes(tosa::print_mlir(job.graph)));
-    std::vector<std::string> words = iree_compilation(tool_.program, folder.path());
-    words.emplace_back("--mlir-print-op-on-diagnostic=false");
-    const Exit exit = run_to_exit(
-        words, {kIreeCompiler, tool_.timeout_for(job.short_timeout), folder, mlir::first_error}, mlir::quick_crashes());
-    if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeCompiler, "IREE gives up", exit.printed);
+    std::vector<std::optional<Execution>> results(jobs.size());
+    const auto run_all = [&](const formats::TemporaryFolder& folder) {
+      for (Exit exit; (exit = compile(functions, false, folder)).code != 0;) {
+        if (!drop_failed_functions(functions, exit.printed)) return;
+      }
+      for (size_t i = 0; i < jobs.size(); ++i) {
+        if (!functions[i].empty()) results[i] = execute(jobs[i], mlir::function_name(i), folder);
+      }
+    };
+    // After an error, the remaining jobs get no result, and the caller runs them alone.
+    std::ignore = attempt([&] { with_scratch_folder(run_all); });
+    return results;
   }
 
-  Execution execute(const Job& job, const formats::TemporaryFolder& folder) const {
-    std::vector<std::string> words{runtime_, "--device=local-sync", "--function=main",
+ private:
+  Exit compile(const std::vector<std::string>& functions, bool short_timeout,
+               const formats::TemporaryFolder& folder) const {
+    formats::write_file(folder.path() / "test.mlir", as_bytes(fmt::to_string(fmt::join(functions, ""))));
+    std::vector<std::string> words = iree_compilation(tool_.program, folder.path());
+    words.emplace_back("--mlir-print-op-on-diagnostic=false");
+    return run_to_exit(words, {kIreeCompiler, tool_.timeout_for(short_timeout), folder, mlir::first_error},
+                       mlir::quick_crashes());
+  }
+
+  Execution execute(const Job& job, const std::string& function, const formats::TemporaryFolder& folder) const {
+    std::vector<std::string> words{runtime_, "--device=local-sync", "--function=" + function,
                                    "--module=" + (folder.path() / "test.vmfb").string()};
     for (size_t i = 0; i < job.inputs.size(); ++i) {
       const std::filesystem::path file = folder.path() / fmt::format("input_{}.bin", i);
@@ -98,8 +141,8 @@ class IreeTarget final : public Target {
 
 }  // namespace
 
-TargetPtr make_iree(TargetOptions& options) {
-  ExternalTool compiler = take_tool(options, {"iree-compile"}, kIreeInstaller, std::chrono::seconds(120));
+TargetPtr make_iree(TargetKeys& keys) {
+  ExternalTool compiler = take_tool(keys, {"iree-compile"}, kIreeInstaller, std::chrono::seconds(120));
   std::error_code error;
   const std::filesystem::path beside = std::filesystem::canonical(compiler.program, error).parent_path();
   std::optional<std::filesystem::path> found = find_program(beside / "iree-run-module");
@@ -111,7 +154,7 @@ TargetPtr make_iree(TargetOptions& options) {
   ExternalTool runtime{*found};
   skip_pip_script(compiler, {"iree_base_compiler", "iree.compiler", "iree/compiler/_mlir_libs/iree-compile"});
   skip_pip_script(runtime, {"iree_base_runtime", "iree._runtime", "iree/_runtime_libs/iree-run-module"});
-  return tried_out(std::make_shared<IreeTarget>(std::move(compiler), std::move(runtime.program)));
+  return tried_out(target_of<IreeBackend>(std::move(compiler), std::move(runtime.program)));
 }
 
 }  // namespace tosafuzz::targets

@@ -1,126 +1,104 @@
+// The mlir target: mlir-opt rewrites and lowers the graph, and mlir-runner runs it.
 #include <algorithm>
 
 #include "targets/makers.h"
-#include "targets/mlir/memo.h"
 #include "targets/mlir/tools.h"
 
 namespace tosafuzz::targets {
 namespace {
 
-/// A graph in a running module.
-struct Loaded {
-  std::shared_ptr<mlir::Module> module;
-  size_t index = 0;
-  std::chrono::seconds timeout;
-  /// A second run would begin where the first left them.
-  bool has_variables = false;
+/// One of the graphs of a running module.
+class LoadedGraph final : public Instance {
+ public:
+  LoadedGraph(std::shared_ptr<mlir::Module> module, size_t index, std::chrono::seconds timeout)
+      : module_(std::move(module)), index_(index), timeout_(timeout) {}
 
   Execution run(std::span<const tosa::Tensor> inputs, const formats::TemporaryFolder& folder) const {
-    Execution execution{module->run(index, inputs, timeout, folder), "MLIR runner"};
-    if (has_variables) return execution;
-    execution.run_on = [*this](std::span<const tosa::Tensor> others) {
-      Result<Execution> next = in_scratch_folder([&](const auto& own) { return run(others, own); });
-      return next ? std::move(*next) : Execution{.error = next.error()};
-    };
-    return execution;
+    return {module_->run(index_, inputs, timeout_, folder), "MLIR runner"};
   }
+
+  Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& /*probe*/) override {
+    auto next = attempt([&] { return in_scratch_folder([&](const auto& folder) { return run(inputs, folder); }); });
+    return next ? std::move(*next) : Execution{.error = next.error()};
+  }
+
+ private:
+  std::shared_ptr<mlir::Module> module_;
+  size_t index_;
+  std::chrono::seconds timeout_;
 };
 
-class MlirTarget final : public Target {
+Execution run_first(const std::shared_ptr<LoadedGraph>& loaded, const Job& job,
+                    const formats::TemporaryFolder& folder) {
+  Execution execution = loaded->run(job.inputs, folder);
+  // The runner cannot reset a graph's variables.
+  if (job.graph.variables.empty()) execution.instance = loaded;
+  return execution;
+}
+
+class MlirBackend final : public Backend {
  public:
-  MlirTarget(std::shared_ptr<const mlir::Tools> tools, mlir::PassPipeline pipeline)
-      : tools_(std::move(tools)), pipeline_(std::move(pipeline)) {}
+  explicit MlirBackend(const ExternalTool& tool)
+      : Backend("mlir", tool.pairs, mlir::pipeline_options()), tools_(tool) {}
 
-  std::string name() const override {
-    std::vector<std::string> pairs = pairs_of(pipeline_);
-    std::ranges::copy(tools_->tool().pairs, std::back_inserter(pairs));
-    return target_string("mlir", pairs);
-  }
-  std::string version() const override { return tools_->tool().version; }
-
-  const generators::Support& support() const override {
+  Info info(const Options& chosen) const override {
     static const generators::Support all{.percent_outside = 2, .percent_probes = 50, .lacks = mlir::kLacking};
-    static const generators::Support lowered = [] {
+    // MLIR lowers a TRANSPOSE_CONV2D only after the pass "decompose".
+    static const generators::Support undecomposed = [] {
       generators::Support support = all;
       std::erase_if(support.forms, [](generators::Form form) { return form.op == tosa::Op::kTransposeConv2d; });
       return support;
     }();
-    // Only its decomposition gets a TRANSPOSE_CONV2D lowered.
-    return !pipeline_.passes || std::ranges::count(*pipeline_.passes, "decompose") > 0 ? all : lowered;
+    const mlir::PassPipeline pipeline(chosen);
+    // If a fault needs only the passes, the command stops before lowering, so that it prints the wrong TOSA.
+    const std::string passes = rewriting(pipeline);
+    const std::string lower = passes.empty() || !pipeline.lower.empty() ? lowering(pipeline) : "";
+    return {.version = tools_.tool().version,
+            .support = std::ranges::count(pipeline.passes, "decompose") > 0 ? &all : &undecomposed,
+            .own_command = {"mlir-opt", "test.mlir",
+                            "--pass-pipeline=" + mlir::pipeline_of({mlir::validation(~mlir::kLacking), passes, lower})},
+            .starts_slowly = true};
   }
 
-  TargetPtr draw_options(generators::Choices& choices) const override {
-    return with(draw_pipeline(pipeline_, choices));
-  }
-
-  Result<Execution> run(const Job& job) const override {
-    return mlir::remembering(*this, job, [&] {
-      return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-        const std::chrono::seconds timeout = tools_->tool().timeout_for(job.short_timeout);
-        return Loaded{tools_->compile(job.graph, pipeline_, timeout, folder), 0, timeout, !job.graph.variables.empty()}
-            .run(job.inputs, folder);
-      });
+  Execution run(const Job& job) const override {
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+      const std::chrono::seconds timeout = tools_.tool().timeout_for(job.short_timeout);
+      const auto module = tools_.compile(job.graph, mlir::PassPipeline(*job.options), timeout, folder);
+      return run_first(std::make_shared<LoadedGraph>(module, 0, timeout), job, folder);
     });
   }
 
-  bool runs_batches() const override { return true; }
-
-  std::vector<std::optional<Execution>> run_batch(std::span<const Member> members) const override {
+  std::vector<std::optional<Execution>> run_batch(std::span<const Job> jobs) const override {
     std::vector<const tosa::Graph*> graphs;
     std::vector<mlir::PassPipeline> pipelines;
-    for (const auto& [target, job] : members) {
+    for (const Job& job : jobs) {
       graphs.push_back(&job.graph);
-      pipelines.push_back(dynamic_cast<const MlirTarget&>(target).pipeline_);
+      pipelines.emplace_back(*job.options);
     }
-    std::vector<std::optional<Execution>> results(members.size());
-    // After an error, the rest run alone.
-    [[maybe_unused]] const Result<void> done = with_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      const std::shared_ptr<mlir::Module> module = tools_->compile(graphs, pipelines, folder);
-      for (size_t i = 0; i < members.size(); ++i) {
+    std::vector<std::optional<Execution>> results(jobs.size());
+    const auto run_all = [&](const formats::TemporaryFolder& folder) {
+      const std::shared_ptr<mlir::Module> module = tools_.compile(graphs, pipelines, folder);
+      const std::chrono::seconds timeout = tools_.tool().timeout_for(/*short_timeout=*/true);
+      for (size_t i = 0; i < jobs.size(); ++i) {
         if (graphs[i] == nullptr) continue;
-        results[i] =
-            Loaded{module, i, tools_->tool().timeout_for(/*short_timeout=*/true), !graphs[i]->variables.empty()}.run(
-                members[i].job.inputs, folder);
+        results[i] = run_first(std::make_shared<LoadedGraph>(module, i, timeout), jobs[i], folder);
       }
-    });
+    };
+    // After an error, the remaining jobs get no result, and the caller runs them alone.
+    std::ignore = attempt([&] { with_scratch_folder(run_all); });
     return results;
   }
 
-  std::vector<TargetPtr> simpler() const override {
-    std::vector<TargetPtr> list;
-    for (mlir::PassPipeline& pipeline : simpler_pipelines(pipeline_)) list.push_back(with(std::move(pipeline)));
-    return list;
-  }
-
-  TargetPtr with_options_of(std::string_view target) const override {
-    TargetOptions options(pairs_in(target));
-    return with(mlir::take_pipeline(options));
-  }
-
-  std::vector<std::string> own_command() const override {
-    // It stops before lowering where the passes are all that a fault needs, so that the wrong TOSA is printed.
-    const std::string passes = rewriting(pipeline_);
-    const std::string lower = passes.empty() || pipeline_.lower ? lowering(pipeline_) : "";
-    return {"mlir-opt", "test.mlir",
-            "--pass-pipeline=" + mlir::pipeline_of({mlir::validation(~mlir::kLacking), passes, lower})};
-  }
-
  private:
-  TargetPtr with(mlir::PassPipeline pipeline) const {
-    return std::make_shared<MlirTarget>(tools_, std::move(pipeline));
-  }
-
-  std::shared_ptr<const mlir::Tools> tools_;
-  mlir::PassPipeline pipeline_;
+  mlir::Tools tools_;
 };
 
 }  // namespace
 
-TargetPtr make_mlir(TargetOptions& options) {
-  mlir::PassPipeline pipeline = mlir::take_pipeline(options);
-  ExternalTool tool = take_tool(options, {"mlir-opt-22", "mlir-opt"}, "apt install mlir-22-tools");
-  return tried_out(
-      std::make_shared<MlirTarget>(std::make_shared<const mlir::Tools>(std::move(tool)), std::move(pipeline)));
+TargetPtr make_mlir(TargetKeys& keys) {
+  Options options = take_options(mlir::pipeline_options(), keys);
+  const ExternalTool tool = take_tool(keys, {"mlir-opt-22", "mlir-opt"}, "apt install mlir-22-tools");
+  return tried_out(std::make_shared<Target>(std::make_shared<MlirBackend>(tool), std::move(options)));
 }
 
 }  // namespace tosafuzz::targets

@@ -25,14 +25,9 @@ constexpr auto kPasses = std::to_array<PassInfo>({
     {"infer-shapes", "tosa-infer-shapes", 1},
     {"make-broadcastable", "tosa-make-broadcastable", 1},
 });
-constexpr std::array<std::string_view, 3> kLowerings{"plain", "hwcf", "32-bit"};
 constexpr size_t kMostPasses = 64;
-
-/// Left open, they are those of MLIR's own tosa-to-linalg-pipeline.
-std::vector<std::string> passes_of(const PassPipeline& pipeline) {
-  return pipeline.passes.value_or(
-      std::vector<std::string>{"decompose", "canonicalize", "infer-shapes", "make-broadcastable", "fold"});
-}
+/// The passes of MLIR's own tosa-to-linalg-pipeline, which run if the option is left open.
+constexpr std::string_view kUsualPasses = "decompose+canonicalize+infer-shapes+make-broadcastable+fold";
 
 const PassInfo& pass_named(std::string_view name) {
   std::string names;
@@ -43,60 +38,51 @@ const PassInfo& pass_named(std::string_view name) {
   fail(ErrorKind::kBadInput, "passes: '{}' is unknown; join any of {}with +, or give none", name, names);
 }
 
-}  // namespace
-
-PassPipeline take_pipeline(TargetOptions& options) {
-  PassPipeline pipeline;
-  if (const std::optional<std::string> text = options.take("passes")) {
-    std::vector<std::string>& passes = pipeline.passes.emplace();
-    if (*text != "none") {
-      for (const auto name : std::views::split(*text, '+')) {
-        passes.emplace_back(pass_named(std::string_view(name)).name);
-      }
-    }
-    if (passes.size() > kMostPasses) fail(ErrorKind::kBadInput, "passes: there may be at most {}", kMostPasses);
-  }
-  pipeline.lower = options.take("lower");
-  if (pipeline.lower && std::ranges::count(kLowerings, *pipeline.lower) == 0) {
-    fail(ErrorKind::kBadInput, "lower: '{}' is none of {}", *pipeline.lower,
-         fmt::to_string(fmt::join(kLowerings, ", ")));
-  }
-  return pipeline;
+std::vector<std::string> passes_in(std::string_view text) {
+  std::vector<std::string> passes;
+  if (text == "none") return passes;
+  for (const auto name : std::views::split(text, '+')) passes.emplace_back(pass_named(std::string_view(name)).name);
+  if (passes.size() > kMostPasses) fail(ErrorKind::kBadInput, "passes: there may be at most {}", kMostPasses);
+  return passes;
 }
 
-std::vector<std::string> pairs_of(const PassPipeline& pipeline) {
-  std::vector<std::string> pairs;
-  if (pipeline.passes) {
-    pairs.push_back(pipeline.passes->empty() ? "passes=none"
-                                             : fmt::format("passes={}", fmt::join(*pipeline.passes, "+")));
-  }
-  if (pipeline.lower) pairs.push_back("lower=" + *pipeline.lower);
-  return pairs;
+std::string text_of(const std::vector<std::string>& passes) {
+  return passes.empty() ? "none" : fmt::to_string(fmt::join(passes, "+"));
 }
 
-PassPipeline draw_pipeline(PassPipeline pipeline, generators::Choices& choices) {
+void draw_passes(Options& options, generators::Choices& choices) {
   std::array<int, kPasses.size()> weights{};
   std::ranges::transform(kPasses, weights.begin(), &PassInfo::weight);
   std::vector<std::string> passes(choices.between(1, 6));
   for (std::string& pass : passes) pass = kPasses.at(choices.weighted(weights)).name;
-  const std::string_view lower = kLowerings.at(choices.weighted(std::array{2, 1, 1}));
-  if (!pipeline.passes) pipeline.passes = std::move(passes);
-  if (!pipeline.lower) pipeline.lower = lower;
-  return pipeline;
+  options.emplace("passes", text_of(passes));
 }
 
-std::vector<PassPipeline> simpler_pipelines(const PassPipeline& pipeline) {
-  const std::vector<std::string> passes = passes_of(pipeline);
-  std::vector<PassPipeline> list;
-  if (passes.size() > 1) list.push_back({std::vector<std::string>(), pipeline.lower});
+/// No passes at all, and then the list without each pass in turn.
+std::vector<std::string> fewer_passes(const Options& options) {
+  const std::vector<std::string> passes = PassPipeline(options).passes;
+  std::vector<std::string> lists(passes.size() > 1 ? 1 : 0, "none");
   for (int64_t i = 0; i < std::ssize(passes); ++i) {
     std::vector<std::string> fewer = passes;
     fewer.erase(fewer.begin() + i);
-    list.push_back({std::move(fewer), pipeline.lower});
+    lists.push_back(text_of(fewer));
   }
-  if (pipeline.lower) list.push_back({pipeline.passes});
-  return list;
+  return lists;
 }
+
+}  // namespace
+
+std::vector<Option> pipeline_options() {
+  return {{.key = "passes",
+           .parse = [](const std::string& given) { return text_of(passes_in(given)); },
+           .draw = draw_passes,
+           .plainer = fewer_passes},
+          {"lower", {"plain", "hwcf", "32-bit"}, {"plain", "plain", "hwcf", "32-bit"}, ""}};
+}
+
+PassPipeline::PassPipeline(const Options& options)
+    : passes(passes_in(options.contains("passes") ? value_of(options, "passes") : kUsualPasses)),
+      lower(value_of(options, "lower")) {}
 
 std::string validation(tosa::Parts extensions, bool is_strict) {
   std::vector<std::string_view> names;
@@ -109,7 +95,7 @@ std::string validation(tosa::Parts extensions, bool is_strict) {
 
 std::string rewriting(const PassPipeline& pipeline) {
   std::vector<std::string_view> spellings;
-  for (const std::string& name : passes_of(pipeline)) spellings.push_back(pass_named(name).spelling);
+  for (const std::string& name : pipeline.passes) spellings.push_back(pass_named(name).spelling);
   return spellings.empty() ? "" : fmt::format("func.func({}),tosa-validate", fmt::join(spellings, ","));
 }
 

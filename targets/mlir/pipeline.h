@@ -9,21 +9,16 @@
 // The passes that mlir-opt is given.
 namespace tosafuzz::targets::mlir {
 
-/// What a target string says of them. Each part is empty if it is left open.
-struct PassPipeline {
-  /// Those from TOSA to TOSA, by our short names, in order.
-  std::optional<std::vector<std::string>> passes;
-  /// One of the ways to lower.
-  std::optional<std::string> lower;
-};
+/// The options `passes`, which rewrite TOSA to TOSA, and `lower`, which chooses a way to lower it.
+std::vector<Option> pipeline_options();
 
-/// Takes the keys `passes` and `lower`. Throws kBadInput.
-PassPipeline take_pipeline(TargetOptions& options);
-std::vector<std::string> pairs_of(const PassPipeline& pipeline);
-/// Draws what is open.
-PassPipeline draw_pipeline(PassPipeline pipeline, generators::Choices& choices);
-/// Without any pass, without each one in turn, and with the plain lowering.
-std::vector<PassPipeline> simpler_pipelines(const PassPipeline& pipeline);
+/// The options of one job.
+struct PassPipeline {
+  explicit PassPipeline(const Options& options);
+
+  std::vector<std::string> passes;  // Their short names, in order.
+  std::string lower;
+};
 
 // Each of these is a list of passes on a module.
 

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "compiler/ethosu/compiler.h"
+#include "npu_sim/containers/tflite.h"
 #include "targets/target.h"
 #include "targets/workers.h"
 #include "testing/testing.h"

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/tflite.h"
 #include "frontends/lowering.h"
 #include "frontends/tflite.h"
 #include "targets/external_tool.h"
@@ -39,10 +38,11 @@ Bytes request_for(const frontends::Network& network, const Job& job) {
     arena += 1024 + 32 * scales + element_count(tensor.shape) * tensor.type.size * (tensor.data ? 1 : 5);
   }
   Bytes request;
-  for (const int64_t number : {arena, std::ssize(job.file), std::ssize(network.inputs), std::ssize(network.outputs)}) {
+  for (const int64_t number :
+       {arena, std::ssize(job.source->file), std::ssize(network.inputs), std::ssize(network.outputs)}) {
     append_le(request, number, 8);
   }
-  request.insert(request.end(), job.file.begin(), job.file.end());
+  request.insert(request.end(), job.source->file.begin(), job.source->file.end());
   for (size_t i = 0; i < network.inputs.size(); ++i) {
     const Bytes bytes = frontends::to_bytes(network.tensors[network.inputs[i]].type, job.inputs[i]);
     request.insert(request.end(), bytes.begin(), bytes.end());
@@ -66,27 +66,25 @@ std::vector<tosa::Tensor> outputs_in(ByteView answer, const frontends::Network& 
   return outputs;
 }
 
-class TflmTarget final : public Target {
+class TfliteMicro final : public Backend {
  public:
-  explicit TflmTarget(ExternalTool tool) : tool_(std::move(tool)) {}
+  explicit TfliteMicro(ExternalTool tool) : Backend("tflm", tool.pairs), tool_(std::move(tool)) {}
 
-  std::string name() const override { return target_string("tflm", tool_.pairs); }
-  std::string version() const override { return tool_.version; }
-  const generators::Support& support() const override { return support_; }
+  Info info(const Options& /*chosen*/) const override {
+    return {.version = tool_.version, .sources = {&frontends::kTflite}};
+  }
 
-  Result<Execution> run(const Job& job) const override {
-    return attempt([&] {
-      if (!formats::tflite::is_tflite(job.file)) unsupported("TOSA in TFLite Micro");
-      const frontends::Network network = lower(frontends::read_tflite(job.file), frontends::Rounding::kTflm).network;
-      check_layers(network);
-      const Bytes answer = ask(request_for(network, job), tool_.timeout_for(job.short_timeout));
-      if (answer.front() != '+') {
-        const std::string reason = first_line(server_->printed());
-        fail({ErrorKind::kUnsupported, "TFLite Micro refuses the model"}, "TFLite Micro refuses the model: {}",
-             reason.empty() ? first_line(as_text(answer).substr(1)) : reason);
-      }
-      return Execution{outputs_in(std::span(answer).subspan(1), network), std::string(kTflmStage)};
-    });
+  Execution run(const Job& job) const override {
+    const frontends::Network network =
+        lower(frontends::read_tflite(job.source->file), frontends::Rounding::kTflm).network;
+    check_layers(network);
+    const Bytes answer = ask(request_for(network, job), tool_.timeout_for(job.short_timeout));
+    if (answer.front() != '+') {
+      const std::string reason = first_line(server_->printed());
+      fail({ErrorKind::kUnsupported, "TFLite Micro refuses the model"}, "TFLite Micro refuses the model: {}",
+           reason.empty() ? first_line(as_text(answer).substr(1)) : reason);
+    }
+    return Execution{outputs_in(std::span(answer).subspan(1), network), std::string(kTflmStage)};
   }
 
   /// The answer is not empty.
@@ -115,24 +113,23 @@ class TflmTarget final : public Target {
 
  private:
   ExternalTool tool_;
-  generators::Support support_{.only_tflite = true};
   mutable std::unique_ptr<Process> server_;
 };
 
 }  // namespace
 
 TargetPtr tflm_on_the_path() {
-  TargetOptions none("");
+  TargetKeys none("");
   const Result<ExternalTool> tool = attempt([&] { return take_tool(none, {"python3"}, kTflmInstaller); });
-  return tool ? std::make_shared<TflmTarget>(*tool) : nullptr;
+  return tool ? target_of<TfliteMicro>(*tool) : nullptr;
 }
 
-TargetPtr make_tflm(TargetOptions& options) {
-  ExternalTool tool = take_tool(options, {"python3"}, kTflmInstaller);
-  const Result<Bytes> version = attempt([&] { return TflmTarget(tool).ask(as_bytes("?"), tool.timeout); });
+TargetPtr make_tflm(TargetKeys& keys) {
+  ExternalTool tool = take_tool(keys, {"python3"}, kTflmInstaller);
+  const Result<Bytes> version = attempt([&] { return TfliteMicro(tool).ask(as_bytes("?"), tool.timeout); });
   if (!version) fail(ErrorKind::kBadInput, "{}", version.error().message());
   tool.version = as_text(*version);
-  return std::make_shared<TflmTarget>(std::move(tool));
+  return target_of<TfliteMicro>(std::move(tool));
 }
 
 }  // namespace tosafuzz::targets

@@ -12,7 +12,6 @@
 
 #include "formats/file.h"
 #include "formats/json.h"
-#include "formats/tflite.h"
 #include "targets/external_tool.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
@@ -50,7 +49,7 @@ std::optional<fs::path> interpreter_of(const fs::path& script) {
 std::vector<std::string> probed_command_line(Settings settings) {
   settings.optimise = {};
   settings.arena.reset();
-  settings.core = {};
+  settings.core = settings.args = {};
   return command_line(settings);
 }
 
@@ -144,14 +143,19 @@ Driver::Words Driver::call_for(const Settings& settings) const {
   return call;
 }
 
-Build Driver::compile(ByteView model, const Settings& settings, milliseconds timeout) {
+Build Driver::compile(const frontends::SourceFormat& format, ByteView model, const Settings& settings,
+                      milliseconds timeout) {
   allow_more_time(timeout);
-  // Before 5.0, the command may give a TFLite model to its old Python core.
-  const bool is_probed = settings.core != kLegacyCore && !(formats::tflite::is_tflite(model) && release_.is_before(5));
-  const Words call = is_probed ? call_for(settings) : Words();
+  const bool may_be_legacy =
+      settings.core == kLegacyCore || (&format == &frontends::kTflite && release_.generation().legacy_for_tflite);
+  // The server bypasses the command, and so both its legacy core and whatever it does for a user's own flags.
+  const Words call = may_be_legacy || !settings.args.empty() ? Words() : call_for(settings);
   if (!call.empty()) return ask_server(model, call, timeout);
-  return value_or_throw(in_scratch_folder(
-      [&](const formats::TemporaryFolder& folder) { return run_command(folder.path(), model, settings, timeout); }));
+  return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+    const fs::path file = folder.path() / fmt::format("test.{}", format.name);
+    formats::write_file(file, model);
+    return run_command(file, settings, timeout);
+  });
 }
 
 Build Driver::ask_server(ByteView model, const Words& call, milliseconds timeout) {
@@ -197,10 +201,8 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
   throw_for_broken_installation(dead->printed());
 }
 
-Build Driver::run_command(const fs::path& folder, ByteView model, const Settings& settings, milliseconds timeout) {
-  const fs::path result = folder / "test_vela.tflite";
-  const fs::path network = folder / (formats::tflite::is_tflite(model) ? "test.tflite" : "test.tosa");
-  formats::write_file(network, model);
+Build Driver::run_command(const fs::path& network, const Settings& settings, milliseconds timeout) {
+  const fs::path folder = network.parent_path();
   Words words = command_line(settings);
   words.insert(words.end(), {"--output-dir", folder, network});
 
@@ -213,8 +215,11 @@ Build Driver::run_command(const fs::path& folder, ByteView model, const Settings
   // The statuses of a program that could not be run at all.
   if (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127) throw_for_broken_installation(printed);
   if (status != 0) throw_for_output(describe_ending(status), printed);
-  if (!formats::path_exists(result)) fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
-  return {formats::read_file(result), cycles_in_summary(folder)};
+  for (const npu_sim::Container* container : npu_sim::all_containers()) {
+    const fs::path result = folder / fmt::format("test_vela{}", container->extension);
+    if (formats::path_exists(result)) return {formats::read_file(result), cycles_in_summary(folder)};
+  }
+  fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
 }
 
 }  // namespace tosafuzz::targets::vela

@@ -33,7 +33,8 @@ class Driver {
 
   /// From a .tosa or .tflite file to a compiled one.
   /// Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
-  Build compile(ByteView model, const Settings& settings, std::chrono::milliseconds timeout);
+  Build compile(const frontends::SourceFormat& format, ByteView model, const Settings& settings,
+                std::chrono::milliseconds timeout);
 
  private:
   using Words = std::vector<std::string>;
@@ -42,8 +43,7 @@ class Driver {
   /// The accelerator, system and options for regor.compile, or nothing if they are not known.
   Words call_for(const Settings& settings) const;
   Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds timeout);
-  Build run_command(const std::filesystem::path& folder, ByteView model, const Settings& settings,
-                    std::chrono::milliseconds timeout);
+  Build run_command(const std::filesystem::path& network, const Settings& settings, std::chrono::milliseconds timeout);
   /// Gives the status as waitpid() does, and what was printed.
   std::pair<int, std::string> run_main(const Words& arguments, std::chrono::milliseconds timeout);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <iterator>
 #include <sstream>
 #include <utility>
 
@@ -39,30 +40,21 @@ constexpr auto kSystems = std::to_array<System>({
 constexpr auto kMemoryModes =
     std::to_array<std::string_view>({"Dedicated_Sram_384KB", "Shared_Sram", "Sram_Only", "Dedicated_Sram",
                                      "Dedicated_Sram_256KB", "Dedicated_Sram_512KB"});
-constexpr auto kGoals = std::to_array<std::string_view>({"Performance", "Size"});
 
-constexpr auto kCores = std::to_array<std::string_view>({kLegacyCore, "regor"});
+/// The latest comes first.
+constexpr auto kGenerations = std::to_array<Generation>({
+    {{5, 0}},
+    {{4, 4}, "", false, true},
+    {{4, 2}, "0.80", false, true},
+    {{0, 0}, "0.80", true, true},
+});
 
 /// Every system allows this mode, and generated graphs fit this arena with room to spare.
 constexpr std::string_view kPlainMemory = "Shared_Sram";
-constexpr int64_t kPlainArena = 2097152;
+constexpr const char* kPlainArena = "2097152";
 
 /// These keep the arena in DRAM, and use the SRAM as a cache.
 bool is_dedicated(std::string_view memory) { return memory.starts_with("Dedicated"); }
-
-template <class Items, class Name = std::identity>
-std::string_view take_name(TargetOptions& options, const std::string& key, const Items& items, Name name = {}) {
-  const std::optional<std::string> given = options.take(key);
-  if (!given) return {};
-  std::vector<std::string_view> names(items.size());
-  std::ranges::transform(items, names.begin(), name);
-  const auto found = std::ranges::find(names, *given);
-  if (found == names.end()) {
-    fail(ErrorKind::kBadInput, "unknown {} '{}'; the names are {}", key, *given,
-         fmt::format("{}", fmt::join(names, ", ")));
-  }
-  return *found;
-}
 
 template <class Value>
 void keep_one_drawn(std::vector<Settings>& candidates, generators::Choices& choices, const Value& value_of) {
@@ -82,12 +74,52 @@ bool is_known(const Settings& settings, std::string_view name) {
   return settings.release == nullptr || settings.release->knows(name);
 }
 
+void store_hardware(const Settings& settings, Options& options) {
+  // The views may point into `options`.
+  Options hardware{{"npu", std::string(settings.npu->name)},
+                   {"system", std::string(settings.system)},
+                   {"memory", std::string(settings.memory)}};
+  hardware.merge(options);
+  std::erase_if(hardware, [](const auto& option) { return option.second.empty(); });
+  options = std::move(hardware);
+}
+
+/// Draws evenly over the NPUs, then over the three ways of using memory, and then over the systems and modes that
+/// remain.
+Settings draw_hardware(const Settings& settings, generators::Choices& choices) {
+  std::vector<Settings> candidates = completions(settings);
+  keep_one_drawn(candidates, choices, [](const Settings& each) { return each.npu; });
+  keep_one_drawn(candidates, choices,
+                 [](const Settings& each) { return is_dedicated(each.memory) ? "" : each.memory; });
+  return choices.one_of(candidates);
+}
+
+/// Moves the settings to `npu`. An NPU of another product gets its own system, and a memory mode that it allows.
+Settings on_npu(Settings settings, const Npu& npu) {
+  const std::vector<Settings> before = completions(settings);
+  settings.npu = &npu;
+  if (before.empty() || npu.product == before.front().npu->product) return settings;
+  const bool had_system = !std::exchange(settings.system, {}).empty();
+  if (completions(settings).empty()) settings.memory = kPlainMemory;
+  if (const std::vector<Settings> now = completions(settings); had_system && !now.empty())
+    settings.system = now.front().system;
+  return settings;
+}
+
+std::vector<std::string> default_system(const Settings& settings) {
+  const std::vector<Settings> own = completions(settings);
+  if (settings.system.empty() || own.empty()) return {};
+  return {std::string(completions({.npu = own.front().npu, .release = settings.release}).front().system)};
+}
+
 }  // namespace
 
-bool Release::is_before(int major, int minor) const {
+const Generation& Release::generation() const {
   std::pair<int, int> own;
   char point = 0;
-  return std::istringstream(version) >> own.first >> point >> own.second && own < std::pair(major, minor);
+  if (!(std::istringstream(version) >> own.first >> point >> own.second)) return kGenerations.front();
+  return *std::find_if(kGenerations.begin(), kGenerations.end() - 1,
+                       [&](const Generation& each) { return each.first_release <= own; });
 }
 
 std::string lacking(const Settings& settings) {
@@ -95,42 +127,62 @@ std::string lacking(const Settings& settings) {
        {settings.npu != nullptr ? settings.npu->name : "", settings.system, settings.memory}) {
     if (!name.empty() && !is_known(settings, name)) return std::string(name);
   }
-  const auto is_default = [&] { return (settings.core == kLegacyCore) == settings.release->is_before(5); };
+  const auto is_default = [&] {
+    return (settings.core == kLegacyCore) == settings.release->generation().legacy_for_tflite;
+  };
   if (!settings.core.empty() && !is_known(settings, option_for(settings.core)) && !is_default()) {
     return fmt::format("core '{}'", settings.core);
   }
   return completions(settings).empty() ? "NPU with these options" : "";
 }
 
-Settings take_settings(TargetOptions& options) {
-  const std::optional<std::string> npu = options.take("npu");
-  const Settings settings{
-      npu ? &npu_sim::npu_named(*npu) : nullptr,         take_name(options, "system", kSystems, &System::name),
-      take_name(options, "memory", kMemoryModes),        take_name(options, "optimise", kGoals),
-      options.take_number("arena", 0, int64_t{1} << 32), take_name(options, "core", kCores)};
-  if (settings.core == kLegacyCore && completions(settings).empty() &&
-      !completions({settings.npu, settings.system, settings.memory}).empty()) {
-    fail(ErrorKind::kBadInput, "Vela's legacy core does not compile for the Ethos-U85");
-  }
+std::vector<Option> vela_options(const Release* release) {
+  Option npu{.key = "npu",
+             .parse = [](const std::string& name) { return std::string(npu_sim::npu_named(name).name); },
+             .draw =
+                 [=](Options& options, generators::Choices& choices) {
+                   store_hardware(draw_hardware(settings_of(options, release), choices), options);
+                 },
+             .change =
+                 [=](Options& options, const std::string& name) {
+                   store_hardware(on_npu(settings_of(options, release), npu_sim::npu_named(name)), options);
+                 }};
+  for (const Npu& each : npu_sim::all_npus()) npu.values.emplace_back(each.name);
+  Option system{.key = "system",
+                .plainer = [=](const Options& options) { return default_system(settings_of(options, release)); }};
+  for (const System& each : kSystems) system.values.emplace_back(each.name);
+  // Generated graphs are small, so it takes a small arena to make Vela cascade or spill.
+  const Option arena{
+      "arena", {}, {"1024", "4096", "16384", "65536", "393216", kPlainArena}, kPlainArena, [](const std::string& text) {
+        return std::to_string(number_for("arena", text, 0, int64_t{1} << 32));
+      }};
+  return {npu,
+          system,
+          {"memory", {kMemoryModes.begin(), kMemoryModes.end()}, {}, std::string(kPlainMemory)},
+          {"optimise", {"Performance", "Size"}, {"Performance", "Size"}, "Performance"},
+          arena,
+          {"core", {std::string(kLegacyCore), "regor"}},
+          {.key = "args", .plainest = "", .parse = std::identity()}};
+}
+
+Settings settings_of(const Options& options, const Release* release) {
+  Settings settings{options.contains("npu") ? &npu_sim::npu_named(value_of(options, "npu")) : nullptr,
+                    value_of(options, "system"),
+                    value_of(options, "memory"),
+                    value_of(options, "optimise"),
+                    std::nullopt,
+                    value_of(options, "core"),
+                    value_of(options, "args")};
+  if (options.contains("arena")) settings.arena = std::stoll(options.at("arena"));
   if (completions(settings).empty()) {
+    if (!completions({settings.npu, settings.system, settings.memory}).empty()) {
+      fail(ErrorKind::kBadInput, "Vela's legacy core does not compile for the Ethos-U85");
+    }
     fail(ErrorKind::kBadInput, "{} needs a system with DRAM, which {} does not have", settings.memory,
          settings.system.empty() ? settings.npu->name : settings.system);
   }
+  settings.release = release;
   return settings;
-}
-
-std::vector<std::string> pairs_of(const Settings& settings) {
-  std::vector<std::string> pairs;
-  const auto add = [&](std::string_view key, std::string_view value) {
-    if (!value.empty()) pairs.push_back(fmt::format("{}={}", key, value));
-  };
-  add("npu", settings.npu != nullptr ? settings.npu->name : "");
-  add("system", settings.system);
-  add("memory", settings.memory);
-  add("optimise", settings.optimise);
-  add("arena", settings.arena ? std::to_string(*settings.arena) : "");
-  add("core", settings.core);
-  return pairs;
 }
 
 std::vector<Settings> completions(const Settings& settings) {
@@ -160,43 +212,6 @@ std::vector<Settings> completions(const Settings& settings) {
   return list;
 }
 
-Settings draw_settings(const Settings& settings, generators::Choices& choices) {
-  // Evenly over the NPUs, and then over the three ways of using memory.
-  std::vector<Settings> candidates = completions(settings);
-  keep_one_drawn(candidates, choices, [](const Settings& each) { return each.npu; });
-  keep_one_drawn(candidates, choices,
-                 [](const Settings& each) { return is_dedicated(each.memory) ? "" : each.memory; });
-  Settings drawn = choices.one_of(candidates);
-  if (drawn.optimise.empty()) drawn.optimise = kGoals.at(choices.below(kGoals.size()));
-  // Generated graphs are small, so it takes a small arena to make Vela cascade or spill.
-  if (!drawn.arena) drawn.arena = choices.one_of<int64_t>({1024, 4096, 16384, 65536, 393216, kPlainArena});
-  return drawn;
-}
-
-Settings on_npu(Settings settings, const Npu& npu) {
-  const Product before = completions(settings).front().npu->product;
-  settings.npu = &npu;
-  if (npu.product == before) return settings;
-  const bool had_system = !std::exchange(settings.system, {}).empty();
-  if (completions(settings).empty()) settings.memory = kPlainMemory;
-  if (had_system) settings.system = completions(settings).front().system;
-  return settings;
-}
-
-std::vector<Settings> simpler_settings(const Settings& settings) {
-  std::vector<Settings> list;
-  const auto add = [&]<class T>(T Settings::* option, const std::type_identity_t<T>& plainest) {
-    if (settings.*option != T{} && settings.*option != plainest) list.emplace_back(settings).*option = plainest;
-  };
-  add(&Settings::arena, kPlainArena);
-  add(&Settings::optimise, kGoals.front());
-  add(&Settings::memory, kPlainMemory);
-  const Settings whole = completions(settings).front();
-  add(&Settings::system, completions({.npu = whole.npu, .release = settings.release}).front().system);
-  std::erase_if(list, [](const Settings& each) { return completions(each).empty(); });
-  return list;
-}
-
 std::vector<std::string> command_line(const Settings& settings) {
   const Settings whole = completions(settings).front();
   std::vector<std::string> words;
@@ -215,6 +230,8 @@ std::vector<std::string> command_line(const Settings& settings) {
   if (!settings.core.empty() && is_known(settings, option_for(settings.core))) {
     words.emplace_back(option_for(settings.core));
   }
+  std::istringstream args{std::string(settings.args)};
+  words.insert(words.end(), std::istream_iterator<std::string>(args), {});
   return words;
 }
 

@@ -213,7 +213,7 @@ class Upgrader {
     int zero_points = 0;
     for (size_t k = 1; k < operands.size(); ++k) {
       const OperandInfo& operand = operands[k];
-      const bool is_zero_point = operand.name.ends_with("_zp");
+      const bool is_zero_point = operand.role == tosa::Role::kZeroPoint;
       const std::string_view field = !is_zero_point ? operand.name : zero_points++ == 0 ? "first_zp" : "second_zp";
       if (k < node_.inputs.size()) {
         if (!operand.is_constant || !graph_.is_constant(node_.inputs[k]) || info(type(k).dtype).is_float) continue;

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "frontends/tflite.h"
 #include "generators/layers/evaluation.h"
 #include "npu_sim/watcher.h"
-#include "targets/compiled.h"
+#include "targets/runtime/simulated.h"
 #include "tosa/floats.h"
+#include "triage/layers/reducer.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -62,8 +62,8 @@ class LayerMatcher {
  public:
   LayerMatcher(const TestCase& test, const Bytes& compiled, bool are_outputs_right)
       : are_outputs_right_(are_outputs_right),
-        network_(lower(frontends::read_tflite(test.file), test.rounding).network),
-        rounding_(test.rounding),
+        network_(network_in(test)),
+        rounding_(test.source.rounding),
         right_(generators::evaluate_layers(network_, test.inputs, rounding_)),
         actual_(right_) {
     std::set<npu_sim::Sought> sought;
@@ -71,7 +71,7 @@ class LayerMatcher {
       for (const TensorId id : layer.outputs) sought.insert(targets::outline_of(right_[id].type()));
     }
     npu_sim::Watcher watcher(std::move(sought));
-    execution_ = targets::simulate(compiled, {test.graph, test.inputs}, &watcher);
+    execution_ = targets::simulate(compiled, test.job(), "compiler", {.watcher = &watcher});
     for (const npu_sim::Sighting& sighting : watcher.sightings()) sightings_.push_back(sighting.data);
   }
 

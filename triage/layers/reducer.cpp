@@ -15,27 +15,21 @@ using frontends::Options;
 using frontends::TensorId;
 using frontends::TensorInfo;
 
-/// Findings hold these names.
-struct LayerProperty {
-  std::string_view name;
-  void (*remove)(Options&);
-};
-
+/// Findings store these names, so a property may be added but not renamed or taken away.
 constexpr auto kLayerProperties = std::to_array<LayerProperty>({
-    {"activation", [](Options& o) { o.activation = frontends::Activation::kNone; }},
-    {"dilated", [](Options& o) { o.dilation_y = o.dilation_x = 1; }},
-    {"strided", [](Options& o) { o.stride_y = o.stride_x = 1; }},
-    {"padded", [](Options& o) { o.padding = frontends::Padding::kValid; }},
-    {"align-corners", [](Options& o) { o.aligns_corners = false; }},
-    {"half-pixel", [](Options& o) { o.has_half_pixel_centres = false; }},
-    {"keep-dims", [](Options& o) { o.keeps_dimensions = false; }},
+    {"int8", frontends::kInt8},
+    {"uint8", frontends::kUint8},
+    {"int16", frontends::kInt16},
+    {"int32", frontends::kInt32},
+    {"float32", frontends::kFloat32},
+    {"activation", {}, [](Options& o) { o.activation = frontends::Activation::kNone; }},
+    {"dilated", {}, [](Options& o) { o.dilation_y = o.dilation_x = 1; }},
+    {"strided", {}, [](Options& o) { o.stride_y = o.stride_x = 1; }},
+    {"padded", {}, [](Options& o) { o.padding = frontends::Padding::kValid; }},
+    {"align-corners", {}, [](Options& o) { o.aligns_corners = false; }},
+    {"half-pixel", {}, [](Options& o) { o.has_half_pixel_centres = false; }},
+    {"keep-dims", {}, [](Options& o) { o.keeps_dimensions = false; }},
 });
-
-bool holds(const LayerProperty& property, const frontends::Layer& layer) {
-  Options plain = layer.options;
-  property.remove(plain);
-  return plain != layer.options;
-}
 
 /// A transposed convolution states its result's shape, which must go on fitting its options and its input.
 bool has_fixed_result(const frontends::Layer& layer) { return layer.kind == frontends::LayerKind::kTransposeConv; }
@@ -70,7 +64,188 @@ tosa::Tensor replacement(const TensorInfo& tensor, const tosa::Tensor& value, ui
   return generators::uniform_tensor(seed, value.type(), range);
 }
 
+/// The edits that reduce a network.
+class NetworkReducer final : public Reducer {
+ public:
+  NetworkReducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test)
+      : Reducer(runner, std::move(target)),
+        rounding_(test.source.rounding),
+        network_(network_in(test)),
+        inputs_(test.inputs) {}
+
+  std::unique_ptr<Reducer> clone() const override { return std::make_unique<NetworkReducer>(*this); }
+  TestCase test() const override { return case_of(network_, inputs_, rounding_); }
+
+  void reduce() override {
+    for (size_t before = SIZE_MAX; network_.layers.size() < before;) {
+      before = network_.layers.size();
+      remove_layers();
+    }
+    // Every step that keeps a time-out has to wait for it.
+    if (outcome().kind == Kind::kTimeout) return;
+    for (size_t index = 0; index < network_.layers.size(); ++index) {
+      for (const LayerProperty& property : kLayerProperties) {
+        const frontends::Layer& layer = network_.layers[index];
+        if (property.remove == nullptr || !property.holds(network_, layer) ||
+            (has_fixed_result(layer) && property.name != "activation")) {
+          continue;
+        }
+        Network plainer = network_;
+        property.remove(plainer.layers[index].options);
+        adopt(plainer, inputs_);
+      }
+    }
+    while (simplify_options()) continue;
+  }
+
+  void shrink() override {
+    if (std::ranges::any_of(network_.layers, has_fixed_result)) return;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      for (size_t from_last = inputs_[i].shape().size(); from_last-- > 0;) {
+        const auto size = [&] { return inputs_[i].shape().rbegin()[from_last]; };
+        for (int64_t step = size() - 1; step > 0; step /= 2) {
+          while (step < size() && crop_inputs(from_last, size(), size() - step)) continue;
+        }
+      }
+    }
+  }
+
+  bool synthesise() override {
+    for (uint64_t round = 0; round < 8; ++round) {
+      auto [other, origins] = part_of(network_, indices_from(0, network_.layers.size()));
+      std::vector<tosa::Tensor> inputs;
+      for (TensorId id = 0; id < std::ssize(other.tensors); ++id) {
+        TensorInfo& tensor = other.tensors[id];
+        const uint64_t seed = formats::derive_seed(round, id);
+        const size_t input = std::ranges::find(network_.inputs, origins[id]) - network_.inputs.begin();
+        if (input < inputs_.size()) inputs.push_back(replacement(tensor, inputs_[input], seed));
+        if (!tensor.data) continue;
+        // Biases of int64 need not fit the 32 bits that from_bytes() gives.
+        const tosa::Tensor value = tensor.type == frontends::kInt64
+                                       ? tosa::Tensor::of({tosa::DType::kInt48, tensor.shape}, tensor.values())
+                                       : from_bytes(tensor, *tensor.data);
+        tensor.data = std::make_shared<Bytes>(frontends::to_bytes(tensor.type, replacement(tensor, value, seed)));
+      }
+      if (adopt(other, inputs, /*keeps_error_size=*/true)) return true;
+    }
+    return false;
+  }
+
+  void anonymise() override {
+    for (size_t id = 0; id < network_.tensors.size(); ++id) network_.tensors[id].name = fmt::format("t{}", id);
+  }
+
+  Trigger trigger() const override {
+    std::vector<Properties> needed(network_.layers.size());
+    for (size_t index = 0; index < needed.size(); ++index) {
+      for (size_t i = 0; i < kLayerProperties.size(); ++i) {
+        needed[index][i] = kLayerProperties[i].holds(network_, network_.layers[index]);
+      }
+    }
+    return trigger_of(*dataflow_of(network_), needed);
+  }
+
+ private:
+  /// Keeps a candidate that fails in the same way. With `keeps_error_size`, it must also be off by one exactly if the
+  /// case so far is, since the finding's name says which.
+  bool adopt(const std::function<TestCase()>& make, bool keeps_error_size = false) {
+    if (is_spent()) return false;
+    const Result<TestCase> candidate = attempt(make);
+    const auto accepts = [&](const Outcome& now) {
+      return !keeps_error_size || is_off_by_one(*candidate, now) == is_off_by_one(test(), outcome());
+    };
+    if (!candidate || judge_candidate(*candidate, accepts) != Verdict::kAccepted) return false;
+    network_ = frontends::read_tflite(candidate->source.file);
+    inputs_ = candidate->inputs;
+    values_.clear();
+    return true;
+  }
+
+  bool adopt(const Network& network, const std::vector<tosa::Tensor>& inputs, bool keeps_error_size = false) {
+    return adopt([&] { return case_of(network, inputs, rounding_); }, keeps_error_size);
+  }
+
+  bool keep_only(const std::vector<size_t>& layers) {
+    return !layers.empty() && adopt([&] {
+      if (values_.empty()) values_ = generators::evaluate_layers(network_, inputs_, rounding_);
+      return case_of_layers(network_, values_, layers, rounding_);
+    });
+  }
+
+  /// Tries the suspect layer with up to two before it, and then takes out runs of layers that halve in length.
+  void remove_layers() {
+    const auto gives_it = [&](const frontends::Layer& layer) {
+      return std::ranges::any_of(layer.outputs,
+                                 [&](TensorId id) { return network_.tensors[id].name == outcome().location.tensor; });
+    };
+    const size_t suspect = std::ranges::find_if(network_.layers, gives_it) - network_.layers.begin();
+    for (size_t before = 0; suspect < network_.layers.size() && before <= std::min<size_t>(suspect, 2); ++before) {
+      if (before + 1 == network_.layers.size() || keep_only(indices_from(suspect - before, suspect + 1))) break;
+    }
+    for (size_t chunk = (network_.layers.size() + 1) / 2; chunk > 0; chunk /= 2) {
+      for (size_t end = network_.layers.size(); end > 0;) {
+        const size_t first = end - std::min(chunk, end);
+        std::vector<size_t> kept = indices_from(0, network_.layers.size());
+        kept.erase(kept.begin() + first, kept.begin() + end);
+        keep_only(kept);
+        end = first;
+      }
+    }
+  }
+
+  /// Cuts one axis, counted from the last, of every input that has this size there.
+  bool crop_inputs(size_t from_last, int64_t size, int64_t kept) {
+    Network smaller = network_;
+    std::vector<tosa::Tensor> inputs = inputs_;
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      Shape& shape = smaller.tensors[smaller.inputs[i]].shape;
+      if (from_last >= shape.size() || shape.rbegin()[from_last] != size) continue;
+      shape.rbegin()[from_last] = kept;
+      inputs[i] = cropped(inputs[i], shape.size() - 1 - from_last, kept);
+    }
+    // With fewer channels, the weights would mean something else.
+    const auto has_weights = [](const frontends::Layer& layer) {
+      using enum frontends::LayerKind;
+      return layer.kind == kConv || layer.kind == kDepthwiseConv || layer.kind == kFullyConnected;
+    };
+    return (from_last > 0 || std::ranges::none_of(network_.layers, has_weights)) &&
+           adopt(smaller, inputs, /*keeps_error_size=*/true);
+  }
+
+  frontends::Rounding rounding_;
+  Network network_;
+  std::vector<tosa::Tensor> inputs_;
+  std::vector<tosa::Tensor> values_;  // The value of each tensor, or none until they are needed.
+};
+
 }  // namespace
+
+bool LayerProperty::holds(const Network& network, const frontends::Layer& layer) const {
+  if (remove == nullptr) {
+    return std::ranges::any_of(layer.inputs, [&](TensorId id) {
+      return id != frontends::kAbsent && !network.tensors[id].data && network.tensors[id].type == type;
+    });
+  }
+  Options plain = layer.options;
+  remove(plain);
+  return plain != layer.options;
+}
+
+std::span<const LayerProperty> layer_properties() { return kLayerProperties; }
+
+Network network_in(const TestCase& test) {
+  return lower(frontends::read_tflite(test.source.file), test.source.rounding).network;
+}
+
+TestCase case_of_layers(const Network& network, std::span<const tosa::Tensor> values, std::span<const size_t> layers,
+                        frontends::Rounding rounding) {
+  const auto [part, origins] = part_of(network, layers);
+  if (part.inputs.empty()) unsupported("a network without an input");
+  std::vector<tosa::Tensor> inputs;
+  inputs.reserve(part.inputs.size());
+  for (const TensorId id : part.inputs) inputs.push_back(values[origins[id]]);
+  return case_of(part, std::move(inputs), rounding);
+}
 
 bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
   if (outcome.kind != Kind::kWrongResult || outcome.outputs.size() != test.expected.size()) return false;
@@ -87,144 +262,9 @@ bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
   return true;
 }
 
-NetworkReducer::NetworkReducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test,
-                               Outcome outcome)
-    : runner_(runner),
-      target_(std::move(target)),
-      rounding_(test.rounding),
-      network_(lower(frontends::read_tflite(test.file), rounding_).network),
-      inputs_(test.inputs),
-      outcome_(std::move(outcome)) {}
-
-bool NetworkReducer::adopt(const Network& network, const std::vector<tosa::Tensor>& inputs,
-                           const targets::TargetPtr& target) {
-  if (runner_.spent()) return false;
-  Result<TestCase> trial = attempt([&] { return case_of(network, inputs, rounding_); });
-  if (!trial) return false;
-  Outcome outcome = runner_.run(*target, *trial);
-  if (!fails_alike(outcome, outcome_)) return false;
-  if (must_be_off_by_one_ && *must_be_off_by_one_ != is_off_by_one(*trial, outcome)) return false;
-  network_ = frontends::read_tflite(trial->file);
-  inputs_ = inputs;
-  values_.clear();
-  target_ = target;
-  outcome_ = std::move(outcome);
-  return true;
-}
-
-bool NetworkReducer::keep_only(const std::vector<size_t>& layers) {
-  if (layers.empty() || runner_.spent()) return false;
-  if (values_.empty()) values_ = generators::evaluate_layers(network_, inputs_, rounding_);
-  const auto [part, origins] = part_of(network_, layers);
-  std::vector<tosa::Tensor> inputs;
-  inputs.reserve(part.inputs.size());
-  for (const TensorId id : part.inputs) inputs.push_back(values_[origins[id]]);
-  return !inputs.empty() && adopt(part, inputs, target_);
-}
-
-void NetworkReducer::remove_layers() {
-  const auto gives_it = [&](const frontends::Layer& layer) {
-    return std::ranges::any_of(layer.outputs,
-                               [&](TensorId id) { return network_.tensors[id].name == outcome_.location.tensor; });
-  };
-  const size_t suspect = std::ranges::find_if(network_.layers, gives_it) - network_.layers.begin();
-  for (size_t before = 0; suspect < network_.layers.size() && before <= std::min<size_t>(suspect, 2); ++before) {
-    if (keep_only(indices_from(suspect - before, suspect + 1))) break;
-  }
-  for (size_t chunk = (network_.layers.size() + 1) / 2; chunk > 0; chunk /= 2) {
-    for (size_t end = network_.layers.size(); end > 0;) {
-      const size_t first = end - std::min(chunk, end);
-      std::vector<size_t> kept = indices_from(0, network_.layers.size());
-      kept.erase(kept.begin() + first, kept.begin() + end);
-      keep_only(kept);
-      end = first;
-    }
-  }
-}
-
-void NetworkReducer::reduce() {
-  for (size_t before = SIZE_MAX; network_.layers.size() < before;) {
-    before = network_.layers.size();
-    remove_layers();
-  }
-  // Every step that keeps a time-out has to wait for it.
-  if (outcome_.kind == Kind::kTimeout) return;
-  for (size_t index = 0; index < network_.layers.size(); ++index) {
-    for (const LayerProperty& property : kLayerProperties) {
-      const frontends::Layer& layer = network_.layers[index];
-      if (!holds(property, layer) || (has_fixed_result(layer) && property.name != "activation")) continue;
-      Network plainer = network_;
-      property.remove(plainer.layers[index].options);
-      adopt(plainer, inputs_, target_);
-    }
-  }
-  for (bool changed = true; changed;) {
-    changed = std::ranges::any_of(target_->simpler(),
-                                  [&](const targets::TargetPtr& other) { return adopt(network_, inputs_, other); });
-  }
-}
-
-/// Every input that has this size on this axis.
-bool NetworkReducer::crop_inputs(size_t from_last, int64_t size, int64_t kept) {
-  Network smaller = network_;
-  std::vector<tosa::Tensor> inputs = inputs_;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    Shape& shape = smaller.tensors[smaller.inputs[i]].shape;
-    if (from_last >= shape.size() || shape.rbegin()[from_last] != size) continue;
-    shape.rbegin()[from_last] = kept;
-    inputs[i] = cropped(inputs[i], shape.size() - 1 - from_last, kept);
-  }
-  // With fewer channels, the weights would mean something else.
-  const auto has_weights = [](const frontends::Layer& layer) {
-    using enum frontends::LayerKind;
-    return layer.kind == kConv || layer.kind == kDepthwiseConv || layer.kind == kFullyConnected;
-  };
-  return (from_last > 0 || std::ranges::none_of(network_.layers, has_weights)) && adopt(smaller, inputs, target_);
-}
-
-void NetworkReducer::shrink() {
-  if (outcome_.kind == Kind::kTimeout || std::ranges::any_of(network_.layers, has_fixed_result)) return;
-  must_be_off_by_one_ = is_off_by_one(test(), outcome_);
-  for (size_t i = 0; i < inputs_.size(); ++i) {
-    for (size_t from_last = inputs_[i].shape().size(); from_last-- > 0;) {
-      const auto size = [&] { return inputs_[i].shape().rbegin()[from_last]; };
-      for (int64_t step = size() - 1; step > 0; step /= 2) {
-        while (step < size() && crop_inputs(from_last, size(), size() - step)) continue;
-      }
-    }
-  }
-}
-
-bool NetworkReducer::synthesise() {
-  for (uint64_t round = 0; round < 8; ++round) {
-    auto [other, origins] = part_of(network_, indices_from(0, network_.layers.size()));
-    std::vector<tosa::Tensor> inputs;
-    for (TensorId id = 0; id < std::ssize(other.tensors); ++id) {
-      TensorInfo& tensor = other.tensors[id];
-      const uint64_t seed = formats::derive_seed(round, id);
-      tensor.name = fmt::format("t{}", id);
-      const size_t input = std::ranges::find(network_.inputs, origins[id]) - network_.inputs.begin();
-      if (input < inputs_.size()) inputs.push_back(replacement(tensor, inputs_[input], seed));
-      if (!tensor.data) continue;
-      // Biases of int64 need not fit the 32 bits that from_bytes() gives.
-      const tosa::Tensor value = tensor.type == frontends::kInt64
-                                     ? tosa::Tensor::of({tosa::DType::kInt48, tensor.shape}, tensor.values())
-                                     : from_bytes(tensor, *tensor.data);
-      tensor.data = std::make_shared<Bytes>(frontends::to_bytes(tensor.type, replacement(tensor, value, seed)));
-    }
-    if (adopt(other, inputs, target_)) return true;
-  }
-  return false;
-}
-
-std::vector<std::string> NetworkReducer::properties() const {
-  std::vector<std::string> names;
-  for (const LayerProperty& property : kLayerProperties) {
-    if (std::ranges::any_of(network_.layers, [&](const frontends::Layer& layer) { return holds(property, layer); })) {
-      names.emplace_back(property.name);
-    }
-  }
-  return names;
+std::unique_ptr<Reducer> make_network_reducer(ReductionRunner& runner, targets::TargetPtr target,
+                                              const TestCase& test) {
+  return std::make_unique<NetworkReducer>(runner, std::move(target), test);
 }
 
 }  // namespace tosafuzz::triage

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "frontends/lowering.h"
-#include "frontends/tflite.h"
 #include "generators/layers/evaluation.h"
-#include "targets/compiled.h"
+#include "targets/runtime/simulated.h"
 #include "targets/tflm/tflm.h"
+#include "triage/layers/reducer.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -16,7 +16,7 @@ using frontends::Rounding;
 class RoundingSearch {
  public:
   RoundingSearch(const TestCase& test, const targets::Execution& execution)
-      : test_(test), execution_(execution), network_(lower(frontends::read_tflite(test.file), test.rounding).network) {}
+      : test_(test), execution_(execution), network_(network_in(test)) {}
 
   std::optional<std::string> run() {
     const auto depends = [](const frontends::Layer& layer) { return depends_on_rounding(layer.kind); };
@@ -41,11 +41,11 @@ class RoundingSearch {
         return generators::evaluate_layer(
             network_, index, [&](frontends::TensorId id) { return values[id]; }, rounding);
       };
-      std::vector<tosa::Tensor> results = evaluate(test_.rounding);
+      std::vector<tosa::Tensor> results = evaluate(test_.source.rounding);
       if (depends_on_rounding(layer.kind)) {
         std::map<Rounding, tosa::Tensor> choices;
         for (const Rounding each : frontends::kRoundings) {
-          choices[each] = each == test_.rounding ? results[0] : evaluate(each)[0];
+          choices[each] = each == test_.source.rounding ? results[0] : evaluate(each)[0];
         }
         const Rounding chosen = choose(layer, choices, preferred);
         if (choices[chosen] != results[0] && !explanation) {
@@ -87,7 +87,7 @@ class RoundingSearch {
           sought.insert(targets::outline_of(tosa_type_of(network_.tensors[layer.outputs[0]])));
         }
       }
-      execution_.watch(watcher_.emplace(std::move(sought)));
+      execution_.rerun(test_.inputs, {.watcher = &watcher_.emplace(std::move(sought))});
     }
     return std::ranges::count(execution_.outputs, value) > 0 ||
            std::ranges::any_of(watcher_->sightings(),
@@ -104,7 +104,7 @@ class RoundingSearch {
 }  // namespace
 
 std::optional<std::string> explain_by_rounding(const TestCase& test, const targets::Execution& execution) {
-  if (!execution.watch && execution.stage != targets::kTflmStage) return std::nullopt;
+  if (!execution.is_simulated() && execution.stage != targets::kTflmStage) return std::nullopt;
   return attempt([&] { return RoundingSearch(test, execution).run(); }).value_or(std::nullopt);
 }
 

@@ -17,7 +17,7 @@ targets::TargetPtr with_pass() {
     std::ranges::copy(compiler::standard_passes(), std::back_inserter(list));
     return list;
   }();
-  return targets::make_builtin_with(nullptr, passes);
+  return targets::make_builtin_with(passes);
 }
 
 /// Off by one, in few elements.

@@ -1,9 +1,9 @@
 // Builds that vendors have published, against the models that they were made from.
 
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
-#include "targets/compiled.h"
+#include "targets/runtime/simulated.h"
 #include "testing/testing.h"
 #include "triage/layers/comparison.h"
 
@@ -19,7 +19,7 @@ triage::TestCase original_of(const std::string& pair) {
                                                : "zoo_rnnoise";
   frontends::Model model = frontends::load_model(data_folder() / "tflite" / name / "model.tflite");
   const std::vector<tosa::Tensor> inputs = generators::complete_inputs(model, 0);
-  return {{model.graph, inputs, value_or_throw(oracle::run(model.graph, inputs))}, std::move(model.file)};
+  return {{model.graph, inputs, value_or_throw(oracle::run(model.graph, inputs))}, std::move(model.source)};
 }
 
 TEST_F(Pairs, EachBuildAgreesWithItsOriginal) {
@@ -46,7 +46,7 @@ Bytes with_other_bias(Bytes compiled, int64_t bias, int64_t change) {
 
 TEST_F(Pairs, AChangedBiasIsTracedToItsLayer) {
   const triage::TestCase test = original_of("kws");
-  const formats::tflite::Model model = formats::tflite::parse(test.file);
+  const formats::tflite::Model model = formats::tflite::parse(test.source.file);
   const Bytes compiled = formats::read_file(data_folder() / "ethosu/pair_kws_micronet_m_u55_128/model_vela.tflite");
   EXPECT_FALSE(compare_layers(test, compiled).first);
   for (const size_t index : {0, 3, 6, 10}) {

@@ -1,7 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "compiler/ethosu/compiler.h"
-#include "targets/compiled.h"
+#include "npu_sim/containers/tflite.h"
+#include "targets/runtime/simulated.h"
 #include "testing/testing.h"
 #include "tosa/case.h"
 #include "triage/tests/faulty.h"

@@ -2,11 +2,11 @@
 #include <map>
 
 #include "testing/testing.h"
+#include "triage/graphs/data.h"
+#include "triage/graphs/refit.h"
+#include "triage/graphs/replacements.h"
 #include "triage/investigation.h"
 #include "triage/recognition.h"
-#include "triage/reduce/data.h"
-#include "triage/reduce/refit.h"
-#include "triage/reduce/replacements.h"
 #include "triage/tests/faulty.h"
 
 namespace tosafuzz::test {
@@ -189,7 +189,7 @@ TEST(Reduce, SyntheticCasesHoldNothingOfTheOriginal) {
 
 TEST(Reduce, AnUnfinishedReductionSaysSoAndGivesNoTrigger) {
   int trials = 0;
-  const triage::TriageOptions options{.probing = {.out_of_time = [&] { return ++trials > 2; }}};
+  const triage::TriageOptions options{.trials = {.out_of_time = [&] { return ++trials > 2; }}};
   const Investigation result = triage::investigate(with_pass<round_only_once>(), case_from(kNetwork), options);
   EXPECT_EQ(result.finding.outcome.kind, Kind::kWrongResult);
   EXPECT_FALSE(result.finding.reduced);

@@ -5,7 +5,7 @@
 #include "tosa/text.h"
 #include "triage/compare.h"
 #include "triage/judge.h"
-#include "triage/reduce/runner.h"
+#include "triage/reducer.h"
 
 namespace tosafuzz::test {
 namespace {
@@ -22,22 +22,36 @@ triage::TestCase abs_of_minus_four(int64_t expected = 4) {
   return {{tosa::parse_graph("input %x: i32[] %y: i32[] = ABS(%x) output(%y)"), {int32(-4)}, {int32(expected)}}};
 }
 
-class FakeTarget final : public targets::Target {
+class Fake final : public targets::Backend {
  public:
-  explicit FakeTarget(std::function<Execution(Path)> body) : body_(std::move(body)) {}
-  std::string name() const override { return "fake"; }
-  const generators::Support& support() const override { return support_; }
-  Result<Execution> run(const targets::Job& job) const override {
-    return attempt([&] { return body_(job.path); });
-  }
+  explicit Fake(std::function<Execution(const targets::Job&)> body) : Backend("fake"), body_(std::move(body)) {}
+  Execution run(const targets::Job& job) const override { return body_(job); }
 
  private:
-  std::function<Execution(Path)> body_;
-  generators::Support support_;
+  std::function<Execution(const targets::Job&)> body_;
+};
+
+targets::Target fake_target(const std::function<Execution(Path)>& body) {
+  return *targets::target_of<Fake>([body](const targets::Job& job) { return body(job.path); });
+}
+
+/// It claims to be on the simulator, so that triage probes it.
+class FakeInstance final : public targets::Instance {
+ public:
+  using Body = std::function<Execution(std::span<const Tensor>, const npu_sim::Conditions&)>;
+  explicit FakeInstance(Body body) : body_(std::move(body)) {}
+  Execution invoke(std::span<const Tensor> inputs, const targets::Probe& probe) override {
+    return body_(inputs, probe.varied.value_or(npu_sim::Conditions()));
+  }
+  const npu_sim::Executable* executable() const override { return &executable_; }
+
+ private:
+  Body body_;
+  npu_sim::Executable executable_;
 };
 
 triage::Outcome confirm(const std::function<Execution(Path)>& body, int64_t expected = 4) {
-  return triage::confirm(FakeTarget(body), abs_of_minus_four(expected), {});
+  return triage::confirm(fake_target(body), abs_of_minus_four(expected), {});
 }
 
 TEST(Compare, NamesTheFirstElementAndBothValues) {
@@ -58,7 +72,7 @@ TEST(Judge, EachWayOfFailingHasItsKind) {
 }
 
 triage::Outcome judge(const Execution& execution, const triage::TestCase& test = abs_of_minus_four()) {
-  return triage::judge(FakeTarget([&](Path) { return execution; }), test, Path::kVector);
+  return triage::judge(fake_target([&](Path) { return execution; }), test, Path::kVector);
 }
 
 TEST(Judge, ADroppedInputIsLostOnlyIfItMatters) {
@@ -84,13 +98,13 @@ triage::Outcome judge_with_alternatives(const std::map<std::string, Ints>& alter
                                         const triage::Witnesses& witnesses, const Ints& both = {5, 5}) {
   const tosa::TensorType type{tosa::DType::kInt32, {2}};
   Execution execution{{Tensor::of(type, Ints{5, 5})}};
-  execution.run_varying = [&](const npu_sim::Conditions& varied) {
+  execution.instance = std::make_shared<FakeInstance>([&](auto /*inputs*/, const npu_sim::Conditions& varied) {
     Execution other{{Tensor::of(type, varied.empty()      ? Ints{5, 5}
                                       : varied.size() > 1 ? both
                                                           : alternatives.at(*varied.begin()))}};
     for (const auto& [name, outputs] : alternatives) other.evidence.conditions.insert(name);
     return other;
-  };
+  });
   const Tensor fours = Tensor::filled(type, 4);
   triage::TestCase test{{tosa::parse_graph("input %x: i32[2] %y: i32[2] = ABS(%x) output(%y)"), {fours}, {fours}}};
   test.witnesses = &witnesses;
@@ -123,24 +137,14 @@ TEST(Judge, AConditionIsSettledUnlessReleasesContradictEachOther) {
   EXPECT_TRUE(is_certain({{"FVP"}, {"Vela 5.2.0"}}));
 }
 
-/// It needs more time than a short_timeout trial has.
-class SlowTarget final : public targets::Target {
- public:
-  std::string name() const override { return "slow"; }
-  const generators::Support& support() const override { return support_; }
-  Result<Execution> run(const targets::Job& job) const override {
-    if (job.short_timeout) return std::unexpected(Error({ErrorKind::kTimeout, "slow"}, "no result"));
-    return Execution{{int32(5)}};
-  }
-
- private:
-  generators::Support support_;
-};
-
 TEST(ReductionRunner, ATrialThatIsOnlySlowIsNotTakenForOneThatHangs) {
+  const targets::TargetPtr slow = targets::target_of<Fake>([](const targets::Job& job) {
+    if (job.short_timeout) fail({ErrorKind::kTimeout, "slow"}, "no result");
+    return Execution{{int32(5)}};
+  });
   triage::ReductionRunner runner({});
   for (int trial = 0; trial < 100; ++trial) {
-    ASSERT_EQ(runner.run(SlowTarget(), abs_of_minus_four()).kind, Kind::kWrongResult);
+    ASSERT_EQ(runner.run(*slow, abs_of_minus_four()).kind, Kind::kWrongResult);
   }
 }
 
@@ -167,9 +171,11 @@ TEST(Judge, FurtherInputsRunOnTheSameBuildAndAFailingOneIsKept) {
   values[0] = 99;
   triage::TestCase test{{graph, {first}, {Tensor::of(graph.type(0), values)}}};
   int builds = 0;
-  const FakeTarget target([&, right = test.expected](Path) {
+  const targets::Target target = fake_target([&, right = test.expected](Path) {
     ++builds;
-    return Execution{.outputs = right, .run_on = [](std::span<const Tensor> inputs) { return Execution{{inputs[0]}}; }};
+    return Execution{.outputs = right, .instance = std::make_shared<FakeInstance>([](auto inputs, const auto&) {
+                                         return Execution{{inputs[0]}};
+                                       })};
   });
   EXPECT_EQ(judge_widely(target, test, {}).kind, Kind::kAgreed);
   EXPECT_EQ(judge_widely(target, test, {.count = 3}).kind, Kind::kWrongResult);
@@ -180,7 +186,7 @@ TEST(Judge, FurtherInputsRunOnTheSameBuildAndAFailingOneIsKept) {
 
 TEST(Judge, ARefusalIsASkipWithItsReason) {
   const triage::Outcome outcome =
-      triage::judge(FakeTarget([](Path) -> Execution { unsupported("ABS"); }), abs_of_minus_four(), Path::kVector);
+      triage::judge(fake_target([](Path) -> Execution { unsupported("ABS"); }), abs_of_minus_four(), Path::kVector);
   EXPECT_EQ(outcome.kind, Kind::kSkipped);
   EXPECT_EQ(outcome.reason, "ABS");
 }

@@ -1,9 +1,9 @@
 // Two rules of the simulator were once wrong, and made right builds look like certain faults. Here each is put back.
 
-#include "frontends/model.h"
+#include "frontends/sources/source.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
-#include "targets/compiled.h"
+#include "targets/runtime/simulated.h"
 #include "testing/testing.h"
 #include "triage/judge.h"
 
@@ -13,15 +13,33 @@ namespace {
 constexpr const char* kMulOverflow = "U55 MUL wide>wide, overflow: beyond 32 bits";
 constexpr const char* kAverageScale = "U85 POOL AVERAGE narrow>narrow, scale: 1 / area";
 
-/// A target whose simulator takes the alternative of one condition for the truth.
-class WithOldRule final : public targets::Target {
+/// A compiled model on a simulator that takes the alternative of one condition for the truth.
+class OldSimulator final : public targets::Instance {
+ public:
+  OldSimulator(targets::Execution real, std::string condition)
+      : real_(std::move(real)), condition_(std::move(condition)) {}
+
+  const npu_sim::Executable* executable() const override { return real_.instance->executable(); }
+  targets::Execution invoke(std::span<const tosa::Tensor> inputs, const targets::Probe& probe) override {
+    npu_sim::Conditions varied = probe.varied.value_or(npu_sim::Conditions());
+    if (varied.erase(condition_) == 0) varied.insert(condition_);
+    return real_.rerun(inputs, {varied, probe.watcher});
+  }
+
+ private:
+  targets::Execution real_;
+  std::string condition_;
+};
+
+class WithOldRule final : public targets::Backend {
  public:
   WithOldRule(targets::TargetPtr target, std::string condition)
-      : target_(std::move(target)), condition_(std::move(condition)) {}
-  std::string name() const override { return target_->name(); }
-  const generators::Support& support() const override { return target_->support(); }
-  Result<targets::Execution> run(const targets::Job& job) const override {
-    return attempt([&] { return value_or_throw(target_->run(job)).run_varying({condition_}); });
+      : Backend("old"), target_(std::move(target)), condition_(std::move(condition)) {}
+
+  targets::Info info(const targets::Options& /*chosen*/) const override { return target_->info(); }
+  targets::Execution run(const targets::Job& job) const override {
+    const auto old = std::make_shared<OldSimulator>(value_or_throw(target_->run(job)), condition_);
+    return targets::Execution{.instance = old}.rerun(job.inputs);
   }
 
  private:
@@ -36,18 +54,20 @@ class OldRule : public WithData {
     frontends::Model model = frontends::load_model(file, {.inputs = input_files});
     const std::vector<tosa::Tensor> inputs = generators::complete_inputs(model, 0);
     triage::TestCase test{{model.graph, inputs, value_or_throw(oracle::run(model.graph, inputs))},
-                          std::move(model.file)};
+                          std::move(model.source)};
     ASSERT_EQ(judge(*target, test, kernels::Path::kVector).kind, triage::Kind::kAgreed);
 
     triage::Witnesses witnesses = triage::known_witnesses();
     ASSERT_EQ(witnesses.erase(condition), 1);
     test.witnesses = &witnesses;
-    const triage::Outcome outcome = judge(WithOldRule(target, condition), test, kernels::Path::kVector);
+    const triage::Outcome outcome =
+        judge(*targets::target_of<WithOldRule>(target, condition), test, kernels::Path::kVector);
     EXPECT_EQ(outcome.kind, triage::Kind::kWrongResult);
     EXPECT_THAT(outcome.assumptions, ElementsAre(condition));
 
     witnesses[condition] = {{"a witness"}, {}};
-    EXPECT_THAT(judge(WithOldRule(target, condition), test, kernels::Path::kVector).assumptions, IsEmpty());
+    EXPECT_THAT(judge(*targets::target_of<WithOldRule>(target, condition), test, kernels::Path::kVector).assumptions,
+                IsEmpty());
   }
 };
 

@@ -1,5 +1,5 @@
 #include "formats/file.h"
-#include "npu_sim/isa/compiled_model.h"
+#include "npu_sim/containers/container.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/isa/u55_commands.h"
@@ -86,7 +86,7 @@ TEST_F(ContainersData, EachPublishedModelNamesTheNpuOfItsFolder) {
   for (const auto& folder : folders_in(data_folder() / "ethosu")) {
     if (!formats::path_exists(folder / "model_vela.tflite")) continue;
     const npu_sim::CompiledModel model =
-        npu_sim::read_compiled_tflite(formats::read_file(folder / "model_vela.tflite"));
+        npu_sim::read_executable(formats::read_file(folder / "model_vela.tflite")).npu_models.at(0);
     std::string name(parse_payload(model.payload).npu->name.substr(std::size("ethos")));
     std::ranges::replace(name, '-', '_');
     EXPECT_THAT(folder.filename().string(), HasSubstr(name));
@@ -97,7 +97,7 @@ TEST_F(ContainersData, EachPublishedModelNamesTheNpuOfItsFolder) {
 
 TEST_F(ContainersData, AModelThatWasNotCompiledIsRefused) {
   EXPECT_FAILS(kBadInput, "not compiled for an Ethos-U",
-               npu_sim::read_compiled_tflite(formats::read_file(data_folder() / "tflite/mlperf_kws/model.tflite")));
+               npu_sim::read_executable(formats::read_file(data_folder() / "tflite/mlperf_kws/model.tflite")));
 }
 
 }  // namespace

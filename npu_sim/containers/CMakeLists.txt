@@ -1,0 +1,3 @@
+tosafuzz_library(containers
+  SOURCES container.cpp npz.cpp tflite.cpp
+  USES frontends isa)

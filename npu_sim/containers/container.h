@@ -1,0 +1,68 @@
+#pragma once
+
+#include <variant>
+
+#include "frontends/network.h"
+#include "npu_sim/isa/compiled_model.h"
+
+// The file formats in which compilers deliver a model for an Ethos-U, and the one form that they are all read into.
+namespace tosafuzz::npu_sim {
+
+/// A step that runs a command stream. The ids are in the order of the model's own inputs and outputs.
+struct NpuStep {
+  size_t model = 0;  // An index into Executable::npu_models.
+  std::vector<frontends::TensorId> inputs;
+  std::vector<frontends::TensorId> outputs;
+};
+
+/// A step that the compiler has left to the CPU.
+struct HostStep {
+  size_t layer = 0;  // An index into the layers of Executable::host.
+};
+
+/// The bytes of the arena that hold a tensor. The size is 0 for a tensor that the runtime keeps outside the arena.
+struct ArenaPlace {
+  int64_t offset = 0;
+  int64_t size = 0;
+};
+
+struct Executable {
+  /// Every tensor, the ids of the inputs and outputs, and the layers of the host steps.
+  frontends::Network host;
+  std::vector<ArenaPlace> places;  // By tensor id.
+  std::vector<CompiledModel> npu_models;
+  std::vector<std::variant<NpuStep, HostStep>> steps;
+  /// The inputs and outputs as a user of the model sees them.
+  std::vector<ArenaTensor> inputs;
+  std::vector<ArenaTensor> outputs;
+  /// False if the file has no names, so that only their order identifies the inputs and outputs.
+  bool has_names = true;
+  /// False if the types do not say which inputs are unsigned, as in a model that was compiled from TOSA.
+  bool has_signs = false;
+};
+
+/// The executable whose only step is this model.
+Executable executable_of(CompiledModel model);
+
+struct Container {
+  std::string_view extension;
+  bool (*matches)(ByteView file);
+  Executable (*read)(ByteView file);
+
+  /// The name of a compiled model in a case folder.
+  std::string file_name() const { return "compiled" + std::string(extension); }
+};
+
+extern const Container kTfliteContainer;
+/// Vela's raw output, NAME_vela.npz. Its tensors have no names or types, and are taken as signed integers.
+extern const Container kNpzContainer;
+
+std::span<const Container* const> all_containers();
+
+/// The container that the file begins like, or null.
+const Container* container_of(ByteView file);
+
+/// Reads a file of any container. Throws kBadInput.
+Executable read_executable(ByteView file);
+
+}  // namespace tosafuzz::npu_sim

@@ -1,0 +1,5 @@
+tosafuzz_library(results
+  SOURCES coverage.cpp files.cpp groups.cpp known.cpp merge.cpp shards.cpp stored.cpp summary.cpp text.cpp timing.cpp
+  USES triage)
+
+tosafuzz_tests(results SOURCES merge_test.cpp summary_test.cpp)

@@ -1,0 +1,76 @@
+// A summary as the command `fuzz` prints it.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "results/summary.h"
+
+namespace tosafuzz::results {
+namespace {
+
+std::string known_faults(const Summary& summary) {
+  if (summary.known.empty()) return {};
+  int64_t failures = 0;
+  std::string text;
+  for (const auto& [name, status, count] : summary.known) {
+    failures += count;
+    if (status == KnownStatus::kFixed) text += fmt::format("  fixed: {}\n", printable(name));
+  }
+  return fmt::format("{} failures were of the {} known faults, which took {:.1f}% of the time\n{}", failures,
+                     summary.known.size(), 100 * summary.timing.known / std::max(summary.timing.total, 1e-9), text);
+}
+
+std::string coverage_lines(const Summary& summary) {
+  std::string text;
+  for (const auto& [name, reaches] : summary.coverage) {
+    std::vector<std::string> parts;
+    for (const auto& [kind, words] : {std::pair("type_rows", "type rows"),
+                                      {"pairs", "pairs"},
+                                      {"triples", "triples"},
+                                      {"npu_modes", "NPU modes"}}) {
+      if (!reaches.contains(kind)) continue;
+      parts.push_back(fmt::format("{} of {} {}", reaches.at(kind).reached(), reaches.at(kind).possible, words));
+    }
+    text += fmt::format("  {} reached {}\n", name, fmt::join(parts, ", "));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string to_text(const Summary& summary) {
+  constexpr size_t kMostShown = 25;
+  const Shard& shard = summary.shards.front();
+  std::string text = fmt::format("{} cases in {:.1f} s, seed {}{}{}\n", summary.cases, summary.seconds, shard.seed,
+                                 shard.count > 1 ? fmt::format(", shard {}/{}", shard.index, shard.count) : "",
+                                 shard.interrupted ? " (interrupted)" : "");
+  for (const auto& [name, stage] : summary.stages) {
+    text += fmt::format("  {} ({:.1f}%) compared after the {}, with a median of {} operators\n", stage.cases,
+                        100.0 * static_cast<double>(stage.cases) / static_cast<double>(summary.cases), name,
+                        stage.median_operators());
+  }
+  for (const auto& [reason, count] : summary.skipped) {
+    text += fmt::format("  {} skipped: {}\n", count, printable(reason));
+  }
+  text += coverage_lines(summary) + known_faults(summary);
+  if (summary.findings.empty()) {
+    return text + (summary.compared == 0   ? "nothing was compared\n"
+                   : summary.known.empty() ? "no findings\n"
+                                           : "no new findings\n");
+  }
+  int64_t failures = 0;
+  for (const triage::Finding& finding : summary.findings) failures += finding.count;
+  text += fmt::format("{} failures in {} findings, after {} reductions with a median of {:.1f} s\n", failures,
+                      summary.findings.size(), summary.timing.reductions.size(), summary.timing.median_reduction());
+  for (const triage::Finding& finding : summary.findings | std::views::take(kMostShown)) {
+    text += fmt::format("  {:6} {} ({}, {})\n", finding.count, finding.name, name_of(finding.outcome.kind),
+                        triage::certainty_of(finding.outcome.assumptions));
+  }
+  if (summary.findings.size() > kMostShown) {
+    text += fmt::format("  and {} more\n", summary.findings.size() - kMostShown);
+  }
+  return text;
+}
+
+}  // namespace tosafuzz::results

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+
+#include "npu_sim/containers/container.h"
+#include "npu_sim/evidence.h"
+#include "npu_sim/options.h"
+#include "tosa/graph.h"
+
+// What a target gives back for a graph.
+namespace tosafuzz::targets {
+
+/// A tensor that an operator on the CPU reads or writes.
+struct Crossing {
+  Bytes data;
+  bool is_from_cpu = false;
+};
+/// Keyed by the tensor's name.
+using Crossings = std::map<std::string, Crossing>;
+
+/// Figures of a compiled model, such as "stream_bytes". Less is better.
+using Costs = std::map<std::string, int64_t>;
+
+/// The graph as one step of a compiler left it.
+struct Intermediate {
+  std::string step;  // "pass fold-pad"
+  tosa::Graph graph;
+};
+
+/// What a compiler shows of its own work, for a job that asks for a trace.
+struct CompilerTrace {
+  std::vector<Intermediate> passes;
+};
+
+/// What triage can ask of a run on the simulator. npu_sim/options.h describes both members.
+struct Probe {
+  std::optional<npu_sim::Conditions> varied;
+  npu_sim::Watcher* watcher = nullptr;
+};
+
+class Instance;
+
+/// The result of one invocation of a graph.
+struct Execution {
+  std::vector<tosa::Tensor> outputs;
+  /// The last stage that the graph went through, such as "simulator".
+  std::string stage;
+  /// Why the graph did not reach a later stage. Every case of one cause has the same words.
+  std::string stopped_because;
+  /// The compiled graph, if it can be invoked again without compiling.
+  std::shared_ptr<Instance> instance;
+  CompilerTrace trace;
+
+  // The remaining members are set only for a compiled model on the simulator.
+  Bytes compiled;
+  Costs costs;
+  /// The graph's inputs that the model does not read.
+  std::vector<size_t> dropped_inputs;
+  /// Why the run stopped early, in which case there are no outputs.
+  std::optional<Error> error;
+  npu_sim::Evidence evidence;
+  Crossings crossings;
+
+  bool is_simulated() const;
+  /// Invokes `instance` again, from its initial state.
+  Execution rerun(std::span<const tosa::Tensor> inputs, const Probe& probe = {}) const;
+};
+
+/// A compiled graph that is ready to run. Its variables keep their values from one invocation to the next.
+class Instance {
+ public:
+  Instance() = default;
+  Instance(const Instance&) = delete;
+  Instance& operator=(const Instance&) = delete;
+  virtual ~Instance() = default;
+
+  /// A failure is returned in Execution::error.
+  virtual Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& probe) = 0;
+  virtual void reset() {}
+  /// The model that the simulator runs. If this is null, invoke() ignores its probe.
+  virtual const npu_sim::Executable* executable() const { return nullptr; }
+};
+
+inline bool Execution::is_simulated() const { return instance && instance->executable() != nullptr; }
+
+inline Execution Execution::rerun(std::span<const tosa::Tensor> inputs, const Probe& probe) const {
+  instance->reset();
+  Execution next = instance->invoke(inputs, probe);
+  next.instance = instance;
+  return next;
+}
+
+}  // namespace tosafuzz::targets

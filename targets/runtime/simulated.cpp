@@ -1,0 +1,154 @@
+#include "targets/runtime/simulated.h"
+
+#include <algorithm>
+
+#include "formats/file.h"
+#include "targets/runtime/runtime.h"
+
+namespace tosafuzz::targets {
+namespace {
+
+using npu_sim::ArenaTensor;
+using tosa::Tensor;
+
+constexpr Cause kLost{ErrorKind::kLostIo, "compiler"};
+constexpr int64_t kMissing = -1;
+
+/// For each of the graph's inputs or outputs, its index among the model's, or kMissing.
+std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::ValueId> ends,
+                           std::span<const ArenaTensor> tensors, std::string_view role) {
+  std::vector<int64_t> indices;
+  for (const tosa::ValueId id : ends) {
+    const auto found = std::ranges::find(tensors, graph.values[id].name, &ArenaTensor::name);
+    indices.push_back(found != tensors.end() ? found - tensors.begin() : kMissing);
+  }
+  const bool by_order = std::ranges::count(indices, kMissing) > 0 && ends.size() == tensors.size();
+  for (int64_t i = 0; i < std::ssize(ends); ++i) {
+    if (by_order) indices[i] = i;
+    if (indices[i] == kMissing) continue;
+    const ArenaTensor& tensor = tensors[indices[i]];
+    const bool is_narrowed =
+        role == "output" && tensor.type == frontends::kInt64 && graph.type(ends[i]).dtype == tosa::DType::kInt32;
+    if (tensor.bytes() != graph.type(ends[i]).storage_bytes() * (is_narrowed ? 2 : 1)) {
+      fail(kLost, "{} {} is {} in the graph, but {}{} in the compiled model", role, i, to_string(graph.type(ends[i])),
+           name_of(tensor.type), format_list(tensor.shape));
+    }
+  }
+  return indices;
+}
+
+/// A compiled model on the simulator, with the graph's inputs and outputs bound to its own.
+class SimulatedModel final : public Instance {
+ public:
+  SimulatedModel(npu_sim::Executable model, const Job& job) : model_(std::move(model)), path_(job.path) {
+    const tosa::Graph& graph = job.graph;
+    if (!model_.has_names) {
+      if (model_.inputs.size() < job.inputs.size()) {
+        unsupported("a raw model that has left out an input, without saying which");
+      }
+      if (model_.outputs.size() != graph.outputs.size()) {
+        fail(kLost, "the raw model has {} outputs, but the graph has {}", model_.outputs.size(), graph.outputs.size());
+      }
+      // Its names were made up on reading, and must not match the graph's by chance.
+      for (ArenaTensor& tensor : model_.inputs) tensor.name.clear();
+      for (ArenaTensor& tensor : model_.outputs) tensor.name.clear();
+    }
+    bind_inputs(job);
+    for (const int64_t index : match(graph, graph.outputs, model_.outputs, "output")) {
+      const tosa::Value& value = graph.values[graph.outputs[outputs_.size()]];
+      if (index == kMissing || (model_.outputs[index].offset < 0 && model_.outputs[index].constant.empty())) {
+        fail(kLost, "output {} (%{}) {} the compiled model", outputs_.size(), value.name,
+             index == kMissing ? "is missing from" : "has neither a place nor a value in");
+      }
+      outputs_.emplace_back(index, value.type);
+    }
+  }
+
+  Costs costs() const {
+    Costs costs{{"stream_bytes", 0}, {"constant_bytes", 0}, {"memory_bytes", 0}};
+    // The parts of one model share their constants and their arena.
+    for (const npu_sim::CompiledModel& part : model_.npu_models) {
+      costs["stream_bytes"] += std::ssize(part.payload);
+      costs["constant_bytes"] = std::max(costs["constant_bytes"], std::ssize(part.constants));
+      costs["memory_bytes"] = std::max(costs["memory_bytes"], part.scratch_size);
+      costs["fast_memory_bytes"] = std::max(costs["fast_memory_bytes"], part.fast_scratch_size);
+    }
+    return costs;
+  }
+
+  const npu_sim::Executable* executable() const override { return &model_; }
+  void reset() override { runtime_.reset(); }
+
+  Execution invoke(std::span<const Tensor> given, const Probe& probe) override {
+    std::vector<ByteView> inputs(sources_.size());
+    std::ranges::transform(sources_, inputs.begin(), [&](int64_t index) { return given[index].bytes(); });
+    Runtime::Run run = runtime_.invoke(inputs, {.path = path_, .varied = probe.varied, .watcher = probe.watcher});
+    const bool is_all_cpu = model_.npu_models.empty();
+    Execution execution{.stage = std::string(is_all_cpu ? kCpuStage : kSimulatorStage),
+                        .stopped_because = is_all_cpu ? "no operator was put on the NPU" : "",
+                        .dropped_inputs = dropped_,
+                        .error = std::move(run.error),
+                        .evidence = std::move(run.evidence),
+                        .crossings = std::move(run.crossings)};
+    if (execution.error) return execution;
+    for (const auto& [index, type] : outputs_) {
+      const ByteView bytes = run.outputs[index];
+      execution.outputs.push_back(
+          std::ssize(bytes) == type.storage_bytes()
+              ? Tensor::from_storage(type, bytes)
+              : Tensor::of(type, Tensor::from_storage({tosa::DType::kInt64, type.shape}, bytes).values()));
+    }
+    return execution;
+  }
+
+ private:
+  void bind_inputs(const Job& job) {
+    const std::vector<int64_t> indices = match(job.graph, job.graph.inputs, model_.inputs, "input");
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (indices[i] == kMissing || model_.inputs[indices[i]].offset < 0) dropped_.push_back(i);
+    }
+    for (const ArenaTensor& input : model_.inputs) {
+      const auto source = std::ranges::find(indices, std::ssize(sources_));
+      if (source == indices.end()) fail(kLost, "the compiled model has an input '{}' that the graph lacks", input.name);
+      sources_.push_back(source - indices.begin());
+    }
+  }
+
+  npu_sim::Executable model_;
+  Runtime runtime_{model_};
+  kernels::Path path_;
+  std::vector<int64_t> sources_;  // For each of the model's inputs, the index of the graph's input.
+  std::vector<size_t> dropped_;
+  std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
+};
+
+class Precompiled final : public Backend {
+ public:
+  explicit Precompiled(const std::filesystem::path& file) : Backend(file), file_(formats::read_file(file)) {
+    with_context(file.string(), [&] { return npu_sim::read_executable(file_); });
+  }
+
+  Execution run(const Job& job) const override { return simulate(file_, job, "compiler"); }
+
+ private:
+  Bytes file_;
+};
+
+}  // namespace
+
+Execution simulate(Bytes compiled, const Job& job, std::string_view compiler, const Probe& probe) {
+  Result<npu_sim::Executable> executable = attempt([&] { return npu_sim::read_executable(compiled); });
+  if (!executable && executable.error().kind() == ErrorKind::kBadInput) {
+    fail({ErrorKind::kInternal, compiler}, "the compiled model cannot be read: {}", executable.error().message());
+  }
+  const auto model = std::make_shared<SimulatedModel>(value_or_throw(std::move(executable)), job);
+  Execution execution = model->invoke(job.inputs, probe);
+  execution.instance = model;
+  execution.costs = model->costs();
+  execution.compiled = std::move(compiled);
+  return execution;
+}
+
+TargetPtr make_precompiled(const std::filesystem::path& file) { return target_of<Precompiled>(file); }
+
+}  // namespace tosafuzz::targets

@@ -1,0 +1,377 @@
+#include "triage/graphs/reducer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "tosa/floats.h"
+#include "triage/graphs/data.h"
+#include "triage/graphs/refit.h"
+#include "triage/graphs/replacements.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+using tosa::Graph;
+using tosa::Node;
+using tosa::Tensor;
+using tosa::ValueId;
+
+/// A wrong result can hide behind unlucky values, so a simpler graph gets this many sets of data.
+constexpr int kDataTries = 4;
+constexpr int kSyntheticTries = 20;
+
+/// With fewer elements a compiler takes other paths, and a value is too easily right by chance.
+constexpr int64_t kFewestElements = 4;
+
+/// Those of the whole graph, less the types: which of them an operator has follows from its neighbours.
+Properties notable_properties(const Graph& graph) {
+  Properties properties;
+  for (const Node& node : graph.nodes) properties |= properties_of(graph, node);
+  for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"}) {
+    properties.reset(property_named(name));
+  }
+  return properties;
+}
+
+int64_t sharing_count(const Graph& graph) {
+  int64_t count = 0;
+  for (const Node& node : graph.nodes) {
+    for (size_t k = 0; k < node.inputs.size(); ++k) {
+      count += std::ranges::count_if(
+          graph.nodes, [&](const Node& other) { return &other != &node && shares(graph, node, k, other); });
+    }
+  }
+  return count;
+}
+
+bool gains_properties(const Graph& before, const Graph& after) {
+  return (notable_properties(after) & ~notable_properties(before)).any();
+}
+
+size_t property_count(const Graph& graph) {
+  size_t count = 0;
+  for (const Node& node : graph.nodes) count += properties_of(graph, node).count();
+  return count;
+}
+
+int64_t element_total(const Graph& graph) {
+  int64_t total = 0;
+  for (const tosa::Value& value : graph.values) total += value.type.size();
+  return total;
+}
+
+/// Going by sizes and not by the clock, so that results repeat.
+bool is_slow_to_try(const Graph& graph, const Outcome& outcome) {
+  return element_total(graph) > 40000 || outcome.compiled.size() > 16000;
+}
+
+int64_t smallest_result(const Graph& graph) {
+  int64_t least = kFewestElements;
+  for (const Node& node : graph.nodes) {
+    for (const ValueId id : node.outputs) least = std::min(least, graph.type(id).size());
+  }
+  return least;
+}
+
+/// Whole numbers below `modulus`.
+Tensor simplified(const Tensor& tensor, int64_t modulus) {
+  Shape values = tensor.values();
+  const tosa::DType dtype = tensor.dtype();
+  for (int64_t& value : values) {
+    const double number = to_number(dtype, value);
+    if (!info(dtype).is_float) {
+      value %= modulus;
+    } else if (std::isfinite(number) || modulus < 1000) {
+      value = to_element(dtype, std::isfinite(number) ? std::trunc(std::fmod(number, modulus)) + 0.0 : 0);
+    }
+  }
+  return Tensor::of(tensor.type(), values);
+}
+
+bool any_progress(const Graph& /*graph*/) { return true; }
+
+}  // namespace
+
+Reducer::Verdict GraphReducer::try_draft(Draft draft, bool adopt) {
+  if (draft.graph.outputs.empty() || (draft.graph.nodes.empty() && !graph().nodes.empty())) return Verdict::kNoEvidence;
+  const Verdict verdict = judge_candidate(case_of(draft), [&](const Outcome&) { return adopt; });
+  if (verdict == Verdict::kAccepted) draft_ = std::move(draft);
+  return verdict;
+}
+
+std::optional<Draft> GraphReducer::edited(size_t index, const std::function<void(Edit&)>& change) const {
+  if (is_spent()) return std::nullopt;
+  Draft draft = draft_;
+  const Result<void> valid = attempt([&] {
+    Edit edit{draft, index};
+    if (const std::optional<Mismatch>& first = outcome().location.mismatch; first && !first->position.empty()) {
+      edit.channel = first->position.back();
+    }
+    change(edit);
+    refit(draft, edit.changed);
+  });
+  return valid ? std::optional(std::move(draft)) : std::nullopt;
+}
+
+Reducer::Verdict GraphReducer::try_with_new_data(const Draft& draft, bool adopt) {
+  Verdict verdict = Verdict::kNoEvidence;
+  for (int seed = 0; seed < kDataTries; ++seed) {
+    Draft candidate = draft;
+    if (!attempt([&] { seed == 0 ? recompute(candidate) : redraw(candidate, seed); })) continue;
+    verdict = std::max(verdict, try_draft(std::move(candidate), adopt));
+    if (verdict != Verdict::kLost || outcome().kind != Kind::kWrongResult) break;
+  }
+  return verdict;
+}
+
+bool GraphReducer::try_edit(size_t index, const std::function<void(Edit&)>& change, const Progress& progress) {
+  const std::optional<Draft> draft = edited(index, change);
+  return draft && progress(draft->graph) && !gains_properties(graph(), draft->graph) &&
+         try_with_new_data(*draft) == Verdict::kAccepted;
+}
+
+bool GraphReducer::try_extract(const std::vector<bool>& keep) {
+  Result<Draft> plain = attempt([&] { return extract(draft_, keep); });
+  if (!plain) return false;
+  Draft exposed = extract(draft_, keep, /*expose=*/true);
+  const bool differ = plain->graph.outputs.size() != exposed.graph.outputs.size();
+  return try_draft(std::move(*plain)) == Verdict::kAccepted ||
+         (differ && try_draft(std::move(exposed)) == Verdict::kAccepted);
+}
+
+bool GraphReducer::keep_suspects() {
+  std::vector<bool> keep;
+  for (const Node& node : graph().nodes) {
+    keep.push_back(std::ranges::count(outcome().location.suspects, result_name(graph(), node), &OperatorName::result) >
+                   0);
+  }
+  return std::ranges::count(keep, false) > 0 && try_extract(keep);
+}
+
+/// Runs of half the nodes, then of a quarter, and so on. The values stay as they were.
+bool GraphReducer::remove_nodes() {
+  bool progress = false;
+  for (int64_t run = std::ssize(graph().nodes) / 2; run >= 1; run = run == 3 ? 2 : run / 2) {
+    for (int64_t end = std::ssize(graph().nodes); end > 0; end -= run) {
+      end = std::min(end, std::ssize(graph().nodes));
+      std::vector<bool> keep(graph().nodes.size(), true);
+      std::fill(keep.begin() + std::max<int64_t>(end - run, 0), keep.begin() + end, false);
+      progress = try_extract(keep) || progress;
+    }
+  }
+  return progress;
+}
+
+bool GraphReducer::drop_outputs() {
+  bool progress = false;
+  for (size_t i = graph().outputs.size(); i-- > 0;) {
+    Draft draft = draft_;
+    draft.graph.outputs.erase(draft.graph.outputs.begin() + i);
+    prune(draft);
+    progress = try_draft(std::move(draft)) == Verdict::kAccepted || progress;
+  }
+  return progress;
+}
+
+bool GraphReducer::bypass_nodes() {
+  for (size_t i = graph().nodes.size(); i-- > 0;) {
+    const Node node = graph().nodes[i];
+    if (!is_simple(graph(), node)) continue;
+    for (size_t k = 0; k < data_operands(node); ++k) {
+      const auto bypass = [&](Edit& e) {
+        for (Node& each : e.draft.graph.nodes) std::ranges::replace(each.inputs, node.output(), node.inputs[k]);
+        std::vector<ValueId>& outputs = e.draft.graph.outputs;
+        const bool hands_on = !e.draft.is_source(node.inputs[k]) && !e.draft.graph.is_output(node.inputs[k]);
+        std::ranges::replace(outputs, node.output(), hands_on ? node.inputs[k] : node.output());
+        std::erase(outputs, node.output());
+        e.changed = {node.inputs[k]};
+      };
+      if (try_edit(i, bypass, any_progress)) return true;
+    }
+    // What is constant throughout may need to stay so.
+    if (std::ranges::all_of(node.inputs, [&](ValueId id) { return graph().is_constant(id); }) &&
+        !graph().is_output(node.output())) {
+      Draft draft = draft_;
+      draft.graph.values[node.output()].constant = draft.values[node.output()];
+      draft.graph.nodes.erase(draft.graph.nodes.begin() + i);
+      prune(draft);
+      if (try_draft(std::move(draft)) == Verdict::kAccepted) return true;
+    }
+  }
+  return false;
+}
+
+/// Gives a node its own copy of an operand that others read too, and shortens lists.
+bool GraphReducer::cut_operands() {
+  const std::vector<int> uses = use_counts(graph());
+  for (size_t i = 0; i < graph().nodes.size(); ++i) {
+    const Node node = graph().nodes[i];
+    for (size_t k = 0; k < node.inputs.size(); ++k) {
+      const auto shorten = [&](Edit& e) { e.node().inputs.erase(e.node().inputs.begin() + k); };
+      if (node.op == tosa::Op::kConcat && node.inputs.size() > 2 && try_edit(i, shorten, any_progress)) return true;
+      const ValueId id = node.inputs[k];
+      if (graph().is_constant(id)) {
+        const auto has_twin = [&](const Node& other) {
+          return &other != &graph().nodes[i] && shares(graph(), node, k, other);
+        };
+        const auto vary = [&](Edit& e) {
+          Shape values = e.operand(k).values();
+          values.back() ^= 1;
+          e.set_operand(k, Tensor::of(e.operand(k).type(), values));
+        };
+        const auto is_apart = [&](const Graph& other) { return sharing_count(other) < sharing_count(graph()); };
+        if (std::ranges::any_of(graph().nodes, has_twin) && try_edit(i, vary, is_apart)) return true;
+        continue;
+      }
+      const bool is_dynamic = info(node.op).operand(k).is_constant;
+      if (!is_dynamic && uses[id] == 1 && draft_.is_source(id)) continue;
+      Draft draft = draft_;
+      draft.graph.nodes[i].inputs[k] =
+          is_dynamic ? draft.add_constant(draft.values[id]) : draft.add_input(draft.values[id], id);
+      if (is_dynamic) prune(draft);
+      if (!is_dynamic && uses[id] == 1) draft.graph.outputs.push_back(id);
+      if (try_draft(std::move(draft)) == Verdict::kAccepted) return true;
+    }
+  }
+  return false;
+}
+
+/// A property is needed if the target took the graph without it, and the failure was gone. Where there is no such
+/// graph, nothing is known, and the property stays out of the name.
+bool GraphReducer::remove_properties() {
+  needed_.clear();
+  bool progress = false;
+  for (size_t t = 0; t < all_properties().size(); ++t) {
+    const Property& property = all_properties()[t];
+    for (size_t i = 0; i < graph().nodes.size(); ++i) {
+      if (!is_simple(graph(), graph().nodes[i]) || !property.holds(graph(), graph().nodes[i])) continue;
+      const std::optional<Draft> draft = edited(i, property.remove);
+      if (!draft ||
+          (draft->graph.nodes.size() == graph().nodes.size() && property.holds(draft->graph, draft->graph.nodes[i]))) {
+        continue;
+      }
+      const bool plainer =
+          property_count(draft->graph) < property_count(graph()) && !gains_properties(graph(), draft->graph);
+      const Verdict verdict = try_with_new_data(*draft, plainer);
+      // An edit that also parts two operators from their shared operand shows nothing about the property.
+      if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph())) {
+        needed_[graph().values[graph().nodes[i].output()].name].set(t);
+      }
+      progress = progress || verdict == Verdict::kAccepted;
+    }
+  }
+  return progress;
+}
+
+void GraphReducer::reduce() {
+  keep_suspects();
+  while (remove_nodes()) continue;
+  // Sizes otherwise come last, since a case that is too small takes other paths.
+  while (is_slow_to_try(graph(), outcome()) && shrink_shapes()) continue;
+  do {
+    while (remove_nodes() || drop_outputs() || simplify_options() || bypass_nodes() || cut_operands()) continue;
+  } while (remove_properties());
+}
+
+void GraphReducer::substitute() {
+  const auto replace_one = [&] {
+    for (size_t i = 0; i < graph().nodes.size(); ++i) {
+      if (!is_simple(graph(), graph().nodes[i])) continue;
+      for (const auto& change : replacements(graph().nodes[i])) {
+        if (try_edit(i, change, any_progress)) return true;
+      }
+    }
+    return false;
+  };
+  while (replace_one()) {
+    while (replace_one()) continue;
+    reduce();
+  }
+}
+
+/// One axis of a source, or every axis of that size, since sizes are often tied to each other.
+bool GraphReducer::shrink_shapes() {
+  const auto is_smaller = [&](const Graph& other) {
+    return element_total(other) < element_total(graph()) && sharing_count(other) >= sharing_count(graph()) &&
+           smallest_result(other) >= smallest_result(graph());
+  };
+  const auto resize = [](Edit& e, ValueId id, const Shape& shape) {
+    e.draft.set(id, resized(e.draft.values[id], {e.draft.graph.type(id).dtype, shape}));
+    e.changed.push_back(id);
+  };
+  const auto is_data = [](const Draft& draft, ValueId id) {
+    return draft.is_source(id) && draft.graph.type(id).dtype != tosa::DType::kShape;
+  };
+  bool progress = false;
+  for (ValueId id = 0; id < std::ssize(graph().values); ++id) {
+    const bool is_list = graph().type(id).dtype == tosa::DType::kShape;
+    const Shape sizes = is_list ? draft_.values[id].values() : graph().type(id).shape;
+    for (size_t axis = 0; axis < sizes.size() && draft_.is_source(id); ++axis) {
+      const auto shrink_to = [&](int64_t size) {
+        Shape shape = sizes;
+        shape[axis] = size;
+        const auto one = [&](Edit& e) {
+          is_list ? e.draft.set(id, Tensor::of(graph().type(id), shape)) : resize(e, id, shape);
+        };
+        const auto all = [&](Edit& e) {
+          for (ValueId other = 0; other < std::ssize(graph().values); ++other) {
+            Shape each = graph().type(other).shape;
+            std::ranges::replace(each, sizes[axis], size);
+            if (is_data(e.draft, other) && each != graph().type(other).shape) resize(e, other, each);
+          }
+        };
+        return size < sizes[axis] && (try_edit(0, one, is_smaller) || (!is_list && try_edit(0, all, is_smaller)));
+      };
+      const int64_t now = sizes[axis];
+      if (now > 1 &&
+          (shrink_to(1) || (now > 3 && shrink_to(divide_up(now, 2))) || (now > 2 && shrink_to(now * 7 / 8)))) {
+        progress = true;
+        break;  // The values are numbered anew.
+      }
+    }
+  }
+  return progress;
+}
+
+/// Inputs become zero or small. Constants only become small, since a compiler treats zeros and ones specially.
+void GraphReducer::simplify_data() {
+  for (ValueId id = 0; id < std::ssize(graph().values); ++id) {
+    if (!draft_.is_source(id) || graph().type(id).dtype == tosa::DType::kShape) continue;
+    if (graph().is_constant(id) && graph().type(id).size() == 1) continue;
+    for (const int64_t modulus : {1, 10, 1000}) {
+      const Tensor simpler = simplified(draft_.values[id], modulus);
+      if (simpler == draft_.values[id]) break;
+      Draft draft = draft_;
+      draft.set(id, simpler);
+      if ((modulus == 1 && graph().is_constant(id)) || !attempt([&] { refit(draft), recompute(draft); })) continue;
+      if (try_draft(std::move(draft)) == Verdict::kAccepted) break;
+    }
+  }
+}
+
+void GraphReducer::shrink() {
+  while (shrink_shapes()) continue;
+  simplify_data();
+}
+
+bool GraphReducer::synthesise() {
+  for (int seed = 0; seed < kSyntheticTries; ++seed) {
+    Draft draft = draft_;
+    if (!attempt([&] { triage::synthesise(draft, seed, 2 * seed >= kSyntheticTries), refit(draft); })) continue;
+    if (try_draft(std::move(draft)) == Verdict::kAccepted) return true;
+  }
+  return false;
+}
+
+void GraphReducer::anonymise() { triage::anonymise(draft_); }
+
+Trigger GraphReducer::trigger() const {
+  std::vector<Properties> needed;
+  for (const Node& node : graph().nodes) {
+    const auto found = needed_.find(std::string(result_name(graph(), node)));
+    needed.push_back(found != needed_.end() ? found->second & properties_of(graph(), node) : Properties());
+  }
+  return trigger_of(*dataflow_of(graph()), needed);
+}
+
+}  // namespace tosafuzz::triage

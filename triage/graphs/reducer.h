@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+
+#include "triage/graphs/properties.h"
+#include "triage/reducer.h"
+
+namespace tosafuzz::triage {
+
+/// The edits that reduce a TOSA graph. Each gives a valid case, and none gives an operator a new property.
+class GraphReducer final : public Reducer {
+ public:
+  GraphReducer(ReductionRunner& runner, targets::TargetPtr target, Draft draft)
+      : Reducer(runner, std::move(target)), draft_(std::move(draft)) {}
+
+  std::unique_ptr<Reducer> clone() const override { return std::make_unique<GraphReducer>(*this); }
+  void reduce() override;
+  void substitute() override;
+  void shrink() override;
+  bool synthesise() override;
+  void anonymise() override;
+  TestCase test() const override { return case_of(draft_); }
+  Trigger trigger() const override;
+
+ private:
+  /// Says whether a candidate is plainer than the graph so far.
+  using Progress = std::function<bool(const tosa::Graph&)>;
+
+  Verdict try_draft(Draft draft, bool adopt = true);
+  std::optional<Draft> edited(size_t index, const std::function<void(Edit&)>& change) const;
+  Verdict try_with_new_data(const Draft& draft, bool adopt = true);
+  bool try_edit(size_t index, const std::function<void(Edit&)>& change, const Progress& progress);
+  bool try_extract(const std::vector<bool>& keep);
+
+  bool keep_suspects();
+  bool remove_nodes();
+  bool drop_outputs();
+  bool bypass_nodes();
+  bool cut_operands();
+  bool remove_properties();
+  bool shrink_shapes();
+  void simplify_data();
+
+  const tosa::Graph& graph() const { return draft_.graph; }
+
+  Draft draft_;
+  std::map<std::string, Properties> needed_;  // The properties that the fault needs, by the name of a node's result.
+};
+
+}  // namespace tosafuzz::triage

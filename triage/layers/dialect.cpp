@@ -1,0 +1,123 @@
+// The dialect of TensorFlow Lite networks.
+#include <algorithm>
+
+#include "generators/layers/evaluation.h"
+#include "targets/runtime/simulated.h"
+#include "targets/tflm/tflm.h"
+#include "triage/key.h"
+#include "triage/layers/comparison.h"
+#include "triage/layers/reducer.h"
+#include "triage/layers/roundings.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+using frontends::LayerKind;
+
+class LayerDataflow final : public Dataflow {
+ public:
+  LayerDataflow(frontends::Network network, const TestCase* test)
+      : Dataflow(layer_dialect()), network_(std::move(network)), test_(test) {
+    for (const frontends::Layer& layer : network_.layers) add(static_cast<OperatorCode>(layer.kind));
+  }
+
+  bool has(size_t index, size_t property) const override {
+    return layer_properties()[property].holds(network_, network_.layers[index]);
+  }
+
+  bool reads(size_t index, size_t earlier) const override {
+    const std::vector<frontends::TensorId>& operands = network_.layers[index].inputs;
+    return std::ranges::find_first_of(operands, network_.layers[earlier].outputs) != operands.end();
+  }
+
+  bool share_operand(size_t index, size_t other) const override {
+    return std::ranges::any_of(network_.layers[index].inputs, [&](frontends::TensorId id) {
+      return id != frontends::kAbsent && !network_.tensors[id].data &&
+             std::ranges::count(network_.layers[other].inputs, id) > 0;
+    });
+  }
+
+  TestCase extract(const std::vector<bool>& keep, bool expose) const override {
+    frontends::Network whole = network_;
+    std::vector<size_t> kept;
+    for (size_t index = 0; index < keep.size(); ++index) {
+      if (keep[index]) kept.push_back(index);
+      if (!keep[index] && expose) std::ranges::copy(whole.layers[index].inputs, std::back_inserter(whole.outputs));
+    }
+    if (kept.empty()) return {};
+    const frontends::Rounding rounding = test_->source.rounding;
+    return case_of_layers(whole, generators::evaluate_layers(network_, test_->inputs, rounding), kept, rounding);
+  }
+
+ private:
+  frontends::Network network_;
+  const TestCase* test_;
+};
+
+class LayerDialect final : public Dialect {
+ public:
+  LayerDialect() : Dialect(frontends::kTflite, {}) {
+    for (const LayerProperty& each : layer_properties()) properties.push_back({each.name});
+  }
+
+  std::string operator_name(OperatorCode code) const override { return name_of(frontends::Layer{LayerKind{code}}); }
+  std::unique_ptr<Dataflow> dataflow_of(const TestCase& test) const override {
+    return std::make_unique<LayerDataflow>(network_in(test), &test);
+  }
+  std::unique_ptr<Reducer> reducer_for(ReductionRunner& runner, targets::TargetPtr target,
+                                       const TestCase& test) const override {
+    return make_network_reducer(runner, std::move(target), test);
+  }
+
+  Key group_key(const Trigger& trigger, const Outcome& outcome) const override {
+    using enum LayerKind;
+    // Compilers make the same of all the layers that take a part of a tensor.
+    constexpr std::array kSlices{kSlice, kStridedSlice, kSplit, kSplitV, kUnpack};
+    Key key{.ending = ending_for(outcome)};
+    std::vector<std::string>& words = key.operators;
+    for (const Trigger::Part& part : trigger.parts) {
+      const bool is_slice = trigger.parts.size() > 1 && std::ranges::count(kSlices, LayerKind{part.code}) > 0;
+      words.push_back(is_slice ? "slice" : word(operator_name(part.code)));
+    }
+    std::ranges::sort(words);
+    if (words.size() > 2) words.erase(std::ranges::unique(words).begin(), words.end());
+    return key;
+  }
+
+  Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {
+    const bool can_look = outcome.kind == Kind::kWrongResult && !execution.compiled.empty();
+    return can_look ? compare_layers(test, execution.compiled).location : Location();
+  }
+
+  /// An NPU has no floats, so on these stages they come from the oracle, or from a DEQUANTIZE that is exact.
+  bool has_exact_floats(std::string_view stage) const override {
+    return stage == targets::kSimulatorStage || stage == targets::kCpuStage || stage == targets::kTflmStage;
+  }
+
+  std::optional<std::string> excuse(const TestCase& test, const targets::Execution& execution) const override {
+    return explain_by_rounding(test, execution);
+  }
+
+  /// A network that only moves or chooses values can be off by one by chance alone, so some operator must round.
+  bool is_rounding_fault(const TestCase& test, const Outcome& outcome) const override {
+    using enum tosa::Op;
+    constexpr std::array kRounding{kRescale, kMul, kAvgPool2d, kArithmeticRightShift, kIntdiv, kResize, kTable, kCast};
+    const auto rounds = [&](const tosa::Node& node) { return std::ranges::count(kRounding, node.op) > 0; };
+    return std::ranges::any_of(test.graph.nodes, rounds) && is_off_by_one(test, outcome);
+  }
+
+  targets::TargetPtr second_reference() const override { return targets::tflm_on_the_path(); }
+};
+
+}  // namespace
+
+const Dialect& layer_dialect() {
+  static const LayerDialect dialect;
+  return dialect;
+}
+
+std::unique_ptr<Dataflow> dataflow_of(const frontends::Network& network) {
+  return std::make_unique<LayerDataflow>(network, nullptr);
+}
+
+}  // namespace tosafuzz::triage

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "generators/generator.h"
+#include "targets/target.h"
+#include "triage/compare.h"
+#include "triage/witnesses.h"
+
+namespace tosafuzz::triage {
+
+class Dialect;
+
+/// A graph with its inputs and the oracle's outputs, and the file that it came from.
+struct TestCase : generators::GeneratedCase {
+  frontends::Source source;
+  /// The bounds that a test of Arm's conformance suite states for its outputs.
+  std::vector<tosa::Compliance> compliance;
+  /// See targets::Job.
+  bool short_timeout = false;
+  /// If set, this table takes the place of known_witnesses().
+  const Witnesses* witnesses = nullptr;
+
+  /// The dialect in which the case is reduced and matched: that of its source format, or else that of TOSA graphs.
+  const Dialect& dialect() const;
+  targets::Job job(kernels::Path path = kernels::Path::kVector) const {
+    return {graph, inputs, path, &source, short_timeout};
+  }
+  /// The number of operators in the source format's own terms.
+  int64_t operator_count() const;
+  /// The type of an input or output as the source format has it, such as "u8[1,4]".
+  std::string type_text(tosa::ValueId id) const;
+  /// What the outputs of a target's `stage` are compared with.
+  Reference reference(std::string_view stage = {}) const;
+
+  // For formats/archive.h. The expected outputs are computed again, and the compliance data are left out.
+  void save(auto& archive) const { archive(packed()); }
+  void load(auto& archive) {
+    std::string bytes;
+    archive(bytes);
+    *this = unpacked(bytes);
+  }
+
+ private:
+  std::string packed() const;
+  static TestCase unpacked(const std::string& bytes);
+};
+
+/// Imports a network and computes its outputs. Throws the verdict if it is invalid, or unpredictable on these inputs.
+TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs,
+                 frontends::Rounding rounding = frontends::Rounding::kVela);
+
+}  // namespace tosafuzz::triage
