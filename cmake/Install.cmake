@@ -14,7 +14,8 @@ install(FILES ${PROJECT_BINARY_DIR}/tosafuzzConfigVersion.cmake DESTINATION ${co
 
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples ci TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY corpora DESTINATION ${CMAKE_INSTALL_DATADIR}/tosafuzz PATTERN libfuzzer EXCLUDE)
+install(DIRECTORY corpora DESTINATION ${CMAKE_INSTALL_DATADIR}/tosafuzz PATTERN libfuzzer EXCLUDE
+        PATTERN tables.py EXCLUDE)
 tosafuzz_install_licences(DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences)
 
 set(CPACK_GENERATOR DEB)

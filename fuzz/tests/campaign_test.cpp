@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "fuzz/replay.h"
+#include "generators/layers/generator.h"
+#include "oracle/oracle.h"
 #include "targets/builtin.h"
 #include "testing/testing.h"
 #include "tosa/case.h"
@@ -166,6 +168,57 @@ TEST_F(Campaign, ListsWhatWasNeverReached) {
   EXPECT_GT(triples["reached"], 500);
   EXPECT_EQ(triples["reached"].get<size_t>() + triples["never"].size(), triples["possible"]);
   EXPECT_EQ(stored_summary()["coverage"]["builtin u55"]["triples"]["reached"], triples["reached"]);
+}
+
+/// A runtime for TFLite models that gives up on each model with a RELU6 layer.
+class WithoutRelu6 final : public targets::Backend {
+ public:
+  WithoutRelu6() : Backend("runtime") {}
+  targets::Info info(const targets::Options& /*options*/) const override { return {.sources = {&frontends::kTflite}}; }
+  targets::Execution run(const targets::Job& job) const override {
+    if (job.source->format->list(job.source->file).text.contains("= RELU6")) fail(ErrorKind::kCrash, "it died");
+    return {value_or_throw(oracle::run(job.graph, job.inputs)), "runtime"};
+  }
+};
+
+TEST_F(Campaign, NetworksGetTriggersSteeringAndCoverage) {
+  const TempFolder second;
+  fuzz::Campaign campaign{.targets = {targets::target_of<WithoutRelu6>()},
+                          .generator = {.source = &frontends::kTflite},
+                          .cases = 400,
+                          .jobs = 2,
+                          .out = folder_.path()};
+  const results::Summary first = fuzz::run_campaign(campaign);
+  ASSERT_EQ(first.findings.size(), 1) << to_text(first);
+  EXPECT_EQ(first.findings[0].name, "runtime-tflite-relu6-crash");
+  EXPECT_EQ(first.findings[0].operators, 1);
+  EXPECT_EQ(stored_summary()["findings"][0]["triggers"][0]["source"], "tflite");
+  const results::Reach& rows = first.coverage.at("runtime tflite").at("type_rows");
+  EXPECT_THAT(rows.all, ::testing::Contains("CONV_2D int8"));
+  EXPECT_THAT(rows.never, ::testing::Not(::testing::Contains("CONV_2D int8")));
+  EXPECT_GE(first.failures(), 10);
+
+  campaign.out = second.path();
+  campaign.known = {folder_.path()};
+  const results::Summary steered = fuzz::run_campaign(campaign);
+  EXPECT_THAT(steered.findings, IsEmpty());
+  EXPECT_LT(steered.failures(), first.failures() / 3);
+}
+
+TEST(Coverage, TheLayerFeaturesThatItCountsAreThoseThatAreGenerated) {
+  std::set<std::string> unseen;
+  for (const std::string& feature : generators::possible_layer_features()) unseen.insert(feature);
+  const std::set<std::string> possible = unseen;
+  for (uint64_t seed = 0; seed < 2500; ++seed) {
+    generators::SeededChoices choices(seed);
+    for (const std::string& feature : generators::layer_features(generate_network(choices, 10).network)) {
+      ASSERT_TRUE(possible.contains(feature)) << feature;
+      unseen.erase(feature);
+    }
+  }
+  // Some pairs are too rare for so few networks.
+  std::erase_if(unseen, [](const std::string& feature) { return feature.contains('>'); });
+  EXPECT_THAT(unseen, IsEmpty());
 }
 
 TEST(Coverage, RevisitsTheStyleThatReachedARareMode) {

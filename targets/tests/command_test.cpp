@@ -1,6 +1,8 @@
 // The command target, on shell scripts.
 
+#include "compiler/ethosu/compiler.h"
 #include "generators/features.h"
+#include "npu_sim/containers/tflite.h"
 #include "targets/command/declaration.h"
 #include "targets/target.h"
 #include "testing/testing.h"
@@ -29,6 +31,18 @@ class Command : public ::testing::Test {
 TEST_F(Command, GetsACaseWithoutItsAnswers) {
   EXPECT_EQ(run(target(R"(cd "$1" && [ -f test.tosa ] && [ ! -f expected_0.npy ] && cp input_0.npy output_0.npy)")),
             inputs_);
+}
+
+TEST_F(Command, ACompiledModelInPlaceOfOutputsIsSimulated) {
+  const tosa::Graph other =
+      tosa::parse_graph("input %x: i8[2] %y: i8[2] = CLAMP(%x) {min_val=-9, max_val=2} output(%y)");
+  const auto model = value_or_throw(compiler::compile(other, npu_sim::npu_named("ethos-u65-256")));
+  folder_.write("my program.sh.tflite", as_text(write_compiled_tflite(model)));
+  const targets::TargetPtr compiler = target(R"(cp "$0.tflite" "$1/compiled.tflite")");
+  const targets::Execution execution = value_or_throw(compiler->run({graph_, inputs_}));
+  EXPECT_EQ(execution.stage, "simulator");
+  EXPECT_THAT(execution.outputs.at(0).values(), ElementsAre(2, -4));
+  EXPECT_FAILS(kInternal, "cannot be read", run(target(R"(echo junk >"$1/compiled.npz")")));
 }
 
 TEST_F(Command, EachEndingHasItsVerdict) {

@@ -1,0 +1,56 @@
+#include "targets/runtime/runtime.h"
+
+#include "compiler/ethosu/compiler.h"
+#include "npu_sim/isa/commands.h"
+#include "npu_sim/isa/payload.h"
+#include "testing/testing.h"
+#include "tosa/text.h"
+
+namespace tosafuzz::test {
+namespace {
+
+/// A model that adds its input to a variable, and outputs the variable. It is an ADD that writes over its first
+/// operand.
+npu_sim::Executable counter() {
+  const tosa::Graph graph =
+      tosa::parse_graph("input %total: i32[2] input %step: i32[2] %next: i32[2] = ADD(%total, %step) output(%next)");
+  const npu_sim::Npu& npu = npu_sim::npu_named("ethos-u55-128");
+  npu_sim::CompiledModel model = value_or_throw(compiler::compile(graph, npu));
+  const npu_sim::ArenaTensor total = model.inputs.front();
+  Bytes stream;
+  for (npu_sim::Command command : npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands)) {
+    if (npu_sim::Code{command.code} == npu_sim::Code::kOfmBase0) command.data = total.offset;
+    append_command(stream, command);
+  }
+  model.payload = write_payload(npu, stream);
+  model.inputs.erase(model.inputs.begin());
+  model.outputs = model.variables = {total};
+  return executable_of(std::move(model));
+}
+
+TEST(Runtime, ACounterKeepsItsTotalUntilItIsReset) {
+  const npu_sim::Executable executable = counter();
+  targets::Runtime runtime(executable);
+  const tosa::TensorType type{tosa::DType::kInt32, {2}};
+  const auto add = [&](const Ints& step) {
+    const tosa::Tensor input = tosa::Tensor::of(type, step);
+    const targets::Runtime::Run run = runtime.invoke(std::array{input.bytes()});
+    if (run.error) throw Error(*run.error);
+    EXPECT_THAT(run.evidence.hazards, IsEmpty());
+    return tosa::Tensor::from_storage(type, run.outputs.at(0)).values();
+  };
+  EXPECT_THAT(add({1, -300}), ElementsAre(1, -300));
+  EXPECT_THAT(add({10, 5}), ElementsAre(11, -295));
+  EXPECT_THAT(add({100, 0}), ElementsAre(111, -295));
+  runtime.reset();
+  EXPECT_THAT(add({7, 8}), ElementsAre(7, 8));
+}
+
+TEST(Runtime, CountsItsInputs) {
+  const npu_sim::Executable executable = counter();
+  const std::optional<Error> error = targets::Runtime(executable).invoke({}).error;
+  EXPECT_THAT(error ? error->message() : "", HasSubstr("has 1 inputs, but 0 are given"));
+}
+
+}  // namespace
+}  // namespace tosafuzz::test

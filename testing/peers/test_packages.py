@@ -6,6 +6,7 @@ The wheel is built from the last commit, by its git URL. That takes minutes, so 
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -63,7 +64,10 @@ def scripts(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheel")
     run(sys.executable, "-m", "venv", folder / "environment")
     pip = folder / "environment/bin/pip"
-    run(pip, "wheel", "--no-deps", "--wheel-dir", folder, f"git+{ROOT.as_uri()}")
+    # Arm's tosa-tools puts such a flatc on the PATH: one whose output does not compile with the system's headers.
+    (folder / "environment/bin/flatc").symlink_to(shutil.which("false"))
+    environment = {**os.environ, "PATH": f"{pip.parent}:{os.environ['PATH']}"}
+    run(pip, "wheel", "--no-deps", "--wheel-dir", folder, f"git+{ROOT.as_uri()}", env=environment)
     (wheel,) = folder.glob("tosafuzz-*.whl")
     run(pip, "install", f"{wheel}[vela]")
     return pip.parent

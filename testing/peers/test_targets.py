@@ -123,6 +123,22 @@ def test_mlir_batches_graphs_without_changing_any_result(tmp_path):
     assert runs[1][2].count("\n") < runs[8][2].count("\n")
 
 
+def test_iree_batches_graphs_without_changing_any_result(tmp_path):
+    real = installed(IREE, "IREE")
+    (tmp_path / "iree-run-module").symlink_to(real.with_name("iree-run-module"))
+    spy = tmp_path / "iree-compile"
+    spy.write_text(f'#!/bin/sh\necho >>{tmp_path}/calls\nexec {real} "$@"\n')
+    spy.chmod(0o755)
+    runs = {}
+    for jobs in (1, 4):
+        (tmp_path / "calls").write_text("")
+        options = ["--cases", 4, "--seed", 4, "--max-operators", 2, "--jobs", jobs, "--out", tmp_path / "out"]
+        _, summary = tosafuzz("fuzz", "--target", f"iree:path={spy}", *options)
+        runs[jobs] = summary["digest"], summary["compared"], len((tmp_path / "calls").read_text())
+    assert runs[1][:2] == runs[4][:2]
+    assert runs[1][2] < runs[4][2]
+
+
 def test_a_fault_of_mlir_is_reduced_to_its_pass_and_repeats_without_us(tmp_path):
     case = ROOT / "corpora/mlir/mlir-depthwise-conv2d-padded-internal-error"
     target = target_named("mlir") + ":passes=cse+decompose+canonicalize,lower=hwcf"

@@ -76,6 +76,17 @@ def test_the_worker_and_the_command_give_the_same_bytes(tmp_path, keys, flags):
         assert (tmp_path / "compiled.tflite").read_bytes() == by_hand
 
 
+@pytest.mark.parametrize("flags", ["--tensor-allocator LinearAlloc --cpu-tensor-alignment 128", "--output-format raw"])
+def test_any_other_flags_reach_vela(tmp_path, flags):
+    case = data_folder() / "models/zoo_kws_micronet_m"
+    by_hand = vela(case / "test.tosa", "ethos-u55-128", tmp_path, *flags.split())
+    target = f"{TARGET},npu=ethos-u55-128,args={flags}"
+    assert tosafuzz("check", case, "--target", target, "--out", tmp_path)[1]["kind"] == "agreed"
+    ours, theirs = (tosafuzz("disasm", file)[1] for file in (tmp_path / f"compiled{by_hand.suffix}", by_hand))
+    assert ours == theirs
+    assert ours != tosafuzz("disasm", vela(case / "test.tosa", "ethos-u55-128", tmp_path / "plain"))[1] or "raw" in flags
+
+
 def campaign(folder, target, cases, *more):
     return tosafuzz("fuzz", "--target", target, "--cases", cases, "--out", folder, *more, check=False)
 

@@ -76,5 +76,18 @@ TEST(Manual, ListsEveryLayout) {
   EXPECT_EQ(listed, names);
 }
 
+TEST(Operators, EachRoleFitsTheSpecificationsNameForItsOperand) {
+  using enum tosa::Role;
+  const std::map<std::string_view, tosa::Role> roles{
+      {"weight", kWeights}, {"bias", kBias}, {"indices", kIndices}, {"shift", kShift}};
+  for (const tosa::OpInfo& op : tosa::all_operators()) {
+    for (const tosa::OperandInfo& operand : op.operands) {
+      const tosa::Role other = operand.name.ends_with("_zp") ? kZeroPoint : kData;
+      EXPECT_EQ(operand.role, roles.contains(operand.name) ? roles.at(operand.name) : other)
+          << op.name << " " << operand.name;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tosafuzz::test

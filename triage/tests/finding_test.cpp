@@ -81,5 +81,17 @@ TEST(Finding, AFileThatIsWrongIsRefusedWithItsCause) {
                triage::parse_finding(R"({"format": )" + std::string(200000, '[') + std::string(200000, ']') + "}"));
 }
 
+TEST(Investigation, AFormatWithoutADialectIsReducedAsItsImportedGraph) {
+  static const frontends::SourceFormat format{.name = "other", .file_name = "model.other"};
+  triage::TestCase test = case_from(R"(input %x: i32[200] %a: i32[200] = ABS(%x)
+      %r: i32[200] = RESCALE(%a, i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
+      %y: i32[200] = ADD(%r, %x) output(%y))");
+  test.source = {&format, {1, 2, 3}};
+  const triage::Investigation found = triage::investigate(with_pass<round_only_once>(), test, {});
+  EXPECT_EQ(found.finding.name, "builtin-rescale-double-round");
+  EXPECT_EQ(std::pair(found.finding.original_operators, found.finding.operators), std::pair(int64_t{3}, int64_t{1}));
+  EXPECT_FALSE(found.test.source.is_imported());
+}
+
 }  // namespace
 }  // namespace tosafuzz::test

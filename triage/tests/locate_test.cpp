@@ -2,6 +2,8 @@
 
 #include "compiler/ethosu/compiler.h"
 #include "npu_sim/containers/tflite.h"
+#include "npu_sim/isa/commands.h"
+#include "npu_sim/isa/payload.h"
 #include "targets/runtime/simulated.h"
 #include "testing/testing.h"
 #include "tosa/case.h"
@@ -66,6 +68,26 @@ TEST(Locate, NamesThePassOfTheBuiltInTarget) {
   const Location location = triage::confirm(*with_pass<round_only_once>(), test, {}).location;
   EXPECT_EQ(location.step, "pass injected");
   EXPECT_THAT(location.suspects, ElementsAre(triage::OperatorName{"RESCALE", "r"}));
+}
+
+TEST(Locate, NamesTheCommandThatCannotRun) {
+  const triage::TestCase test = case_from("input %x: i32[4] %y: i32[4] = ADD(%x, %x) output(%y)");
+  const npu_sim::Npu& npu = npu_sim::npu_named("ethos-u55-128");
+  npu_sim::CompiledModel model = value_or_throw(compiler::compile(test.graph, npu));
+  Bytes stream;
+  std::optional<uint32_t> operation;
+  for (npu_sim::Command command : npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands)) {
+    if (npu_sim::Code{command.code} == npu_sim::Code::kOfmBase0) command.data = 1 << 20;
+    if (command.is_operation() && !operation) operation = command.offset;
+    append_command(stream, command);
+  }
+  model.payload = write_payload(npu, stream);
+  const TempFolder folder;
+  const auto target = targets::make_precompiled(folder.write("m.tflite", as_text(write_compiled_tflite(model))));
+  const triage::Outcome outcome = judge(*target, test, kernels::Path::kVector, triage::Depth::kLocation);
+  EXPECT_EQ(outcome.kind, triage::Kind::kBadStream);
+  EXPECT_EQ(outcome.location.command, operation);
+  EXPECT_THAT(outcome.location.command_text, HasSubstr("ELEMENTWISE"));
 }
 
 }  // namespace
