@@ -27,7 +27,7 @@ generators::Support compiler_support() {
   return support;
 }
 
-/// Runs one stage. Size aside, it has no reason to refuse: what the stage before it made must be legal and modelled.
+/// Runs one stage. Its input must be legal and modelled, so any error but a size limit or kLostIo becomes kInternal.
 template <class Body>
 auto stage(std::string_view name, const Body& body) {
   try {

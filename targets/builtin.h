@@ -6,10 +6,10 @@
 
 namespace tosafuzz::targets {
 
-/// The NPU of the built-in target and of `compile`, where none is named or drawn.
+/// The NPU that the built-in target and the `compile` command use if none is named or drawn.
 inline constexpr std::string_view kDefaultNpu = "ethos-u55-128";
 
-/// The built-in target with other passes, which must outlive it.
+/// Makes the built-in target with these optimiser passes, which must outlive it.
 TargetPtr make_builtin_with(std::span<const compiler::Pass> passes);
 
 }  // namespace tosafuzz::targets

@@ -9,7 +9,6 @@
 #include "npu_sim/options.h"
 #include "tosa/graph.h"
 
-// What a target gives back for a graph.
 namespace tosafuzz::targets {
 
 /// A tensor that an operator on the CPU reads or writes.
@@ -17,24 +16,24 @@ struct Crossing {
   Bytes data;
   bool is_from_cpu = false;
 };
-/// Keyed by the tensor's name.
+/// The tensors that CPU operators read or write, by name.
 using Crossings = std::map<std::string, Crossing>;
 
-/// Figures of a compiled model, such as "stream_bytes". Less is better.
+/// Cost metrics of a compiled model, such as "stream_bytes". Lower is better.
 using Costs = std::map<std::string, int64_t>;
 
 /// The graph as one step of a compiler left it.
 struct Intermediate {
-  std::string step;  // "pass fold-pad"
+  std::string step;  // Such as "pass fold-pad".
   tosa::Graph graph;
 };
 
-/// What a compiler shows of its own work, for a job that asks for a trace.
+/// The compiler's intermediate results, collected if Job::wants_trace is set.
 struct CompilerTrace {
   std::vector<Intermediate> passes;
 };
 
-/// What triage can ask of a run on the simulator. npu_sim/options.h describes both members.
+/// The simulator options that triage may set for one run. See npu_sim::Options for both members.
 struct Probe {
   std::optional<npu_sim::Conditions> varied;
   npu_sim::Watcher* watcher = nullptr;
@@ -47,7 +46,7 @@ struct Execution {
   std::vector<tosa::Tensor> outputs;
   /// The last stage that the graph went through, such as "simulator".
   std::string stage;
-  /// Why the graph did not reach a later stage. Every case of one cause has the same words.
+  /// Why the graph did not reach a later stage. The text is the same for all cases with one cause.
   std::string stopped_because;
   /// The compiled graph, if it can be invoked again without compiling.
   std::shared_ptr<Instance> instance;
@@ -56,7 +55,7 @@ struct Execution {
   // The remaining members are set only for a compiled model on the simulator.
   Bytes compiled;
   Costs costs;
-  /// The graph's inputs that the model does not read.
+  /// The indices of the graph's inputs that the compiled model does not read.
   std::vector<size_t> dropped_inputs;
   /// Why the run stopped early, in which case there are no outputs.
   std::optional<Error> error;
@@ -76,10 +75,10 @@ class Instance {
   Instance& operator=(const Instance&) = delete;
   virtual ~Instance() = default;
 
-  /// A failure is returned in Execution::error.
+  /// Runs the graph once. A failure is returned in Execution::error, not thrown.
   virtual Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& probe) = 0;
   virtual void reset() {}
-  /// The model that the simulator runs. If this is null, invoke() ignores its probe.
+  /// Returns the model that the simulator runs. If it is null, invoke() ignores its probe.
   virtual const npu_sim::Executable* executable() const { return nullptr; }
 };
 

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A program's failure with less room than this may be for the lack of it.
+/// If fewer bytes than this can be written after a program fails, the failure is blamed on a full disk.
 constexpr size_t kLeastRoom = 256 << 10;
 constexpr uintmax_t kLongestScript = 4096;
 
@@ -92,7 +92,7 @@ Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
 Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run) {
   const std::optional<int> status = process.wait(deadline);
   if (!status) {
-    retire_worker();  // With whatever the program has started.
+    retire_worker();  // This also kills any processes that the program has started.
     fail({ErrorKind::kTimeout, run.who}, "the {} did not finish in {} s", run.who, run.timeout.count());
   }
   return checked_exit(*status, process.printed(), run);
@@ -104,7 +104,7 @@ Exit checked_exit(int status, std::string printed, const RunOptions& run) {
     const std::string complaint = run.complaint(printed);
     return fmt::format("the {} {}{}{}", run.who, describe_ending(status), complaint.empty() ? "" : ": ", complaint);
   };
-  // A shell script reports the signal that killed its program as 128 and the signal's number.
+  // A shell script reports the signal that killed its program as 128 plus the signal's number.
   if (WIFSIGNALED(status) || (code > 128 && code < 128 + NSIG)) fail({ErrorKind::kCrash, run.who}, "{}", ending());
   if (code == 126 || code == 127) {
     fail({ErrorKind::kUnsupported, fmt::format("the {} {}", run.who, kCannotStart)}, "{}", ending());
@@ -118,7 +118,7 @@ void with_scratch_folder(const std::function<void(const formats::TemporaryFolder
     body(folder.emplace());
   } catch (const Error& error) {
     if (!folder || error.label() == formats::kCannotWrite.label) blame_machine(error.message());
-    // Only writing shows a quota.
+    // Test for free space by writing a file, since nothing else reveals an exhausted quota.
     const Result<void> room = attempt([&] { formats::write_file(folder->path() / "room", Bytes(kLeastRoom)); });
     if (!room) blame_machine(room.error().message());
     throw;

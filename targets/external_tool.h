@@ -7,7 +7,7 @@
 #include "targets/process.h"
 #include "targets/target.h"
 
-// What the targets that are other people's programs have in common.
+// Helpers for the targets that run an external tool.
 namespace tosafuzz::targets {
 
 /// An installed program, and how a target string chose it.
@@ -15,26 +15,26 @@ struct ExternalTool {
   std::filesystem::path program;
   std::string version;
   std::chrono::seconds timeout;
-  /// "path=..." and "timeout=...", where they were given.
+  /// The pairs "path=..." and "timeout=...", if the target string had them.
   std::vector<std::string> pairs;
 
   std::chrono::seconds timeout_for(bool short_timeout) const;
 };
 
-/// Takes the keys `path` and `timeout`. Without a path it is the first of `names` on the PATH; if there is none, the
-/// error says to install it with `installer`. Throws kBadInput.
+/// Takes the keys `path` and `timeout`, and finds the program: `path`, or else the first of `names` on the PATH. Throws
+/// kBadInput if another key is left, or if there is no program; the message then suggests the command `installer`.
 ExternalTool take_tool(TargetKeys& keys, const std::vector<std::string>& names, std::string_view installer,
                        std::chrono::seconds timeout = std::chrono::seconds(60));
 
 /// Where a Python distribution keeps a program.
 struct WheelProgram {
-  std::string_view distribution;  // "tosa_tools"
-  std::string_view package;       // What its script imports from.
-  std::string_view file;          // Below site-packages.
+  std::string_view distribution;  // Such as "tosa_tools".
+  std::string_view package;       // The package that pip's launcher script imports from.
+  std::string_view file;          // The program's path, relative to site-packages.
 };
 
-/// What pip puts on the PATH is a script, which takes many times as long to start as the program behind it. If the tool
-/// is that script or that program, this makes it the program and sets its version. Any other wrapper stays.
+/// Bypasses pip's launcher script, which starts many times more slowly than the program behind it. If `tool` is that
+/// script or that program, points it at the program and sets its version. Any other wrapper is kept.
 void skip_pip_script(ExternalTool& tool, const WheelProgram& wheel);
 
 /// A program that exited by itself.
@@ -44,23 +44,23 @@ struct Exit {
 };
 
 struct RunOptions {
-  std::string_view who;  // For messages, and the stage of a failure.
+  std::string_view who;  // The program's name in messages, and the stage of its failures.
   std::chrono::seconds timeout;
-  /// Also for the program's own temporary files.
+  /// The run's scratch folder, which run_to_exit() also makes the program's TMPDIR.
   const formats::TemporaryFolder& folder;
-  /// The line of the program's output that says what went wrong.
+  /// Extracts the line that says what went wrong from the program's output.
   std::string (*complaint)(std::string_view printed);
 };
 
-/// Throws kTimeout or kCrash, or kUnsupported if it cannot start.
+/// Runs the command `words` until it exits. Throws kTimeout or kCrash, or kUnsupported if it cannot start.
 Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
                  std::map<std::string, std::string> environment = {});
-/// The same for a program that is running.
+/// Waits for a running program to exit. Throws kTimeout or kCrash, or kUnsupported if it could not start.
 Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run);
-/// The same for a status as waitpid() gives it.
+/// Converts a waitpid() status to an Exit. Throws kCrash for a signal, or kUnsupported if the program could not start.
 Exit checked_exit(int status, std::string printed, const RunOptions& run);
 
-/// Calls `body` with a new temporary folder. A full disk must accuse no target. So an error in writing tosafuzz's own
+/// Calls `body` with a new temporary folder. A full disk is not the target's fault, so an error in writing tosafuzz's
 /// files, or any error that leaves the disk full, goes to report_machine_trouble() and is thrown as kUnsupported.
 void with_scratch_folder(const std::function<void(const formats::TemporaryFolder&)>& body);
 
@@ -72,15 +72,14 @@ Value in_scratch_folder(const Body& body) {
   return value;
 }
 
-/// Reads output_0 and so on, with this extension. Throws kLostIo.
+/// Reads the graph's outputs from the files output_0.EXTENSION, output_1.EXTENSION and so on. Throws kLostIo.
 std::vector<tosa::Tensor> read_outputs(const std::filesystem::path& folder, const tosa::Graph& graph,
                                        std::string_view extension, std::string_view stage);
 
-/// Throws kBadInput if the target gives up on the plainest graph, as a release does whose options are others than we
-/// know. Every case would accuse it.
+/// Throws kBadInput unless `target` can run one ADD. A release with other flags would otherwise fail on every case.
 TargetPtr tried_out(TargetPtr target);
 
-/// Those that are not blank.
+/// Returns the lines of `text` that are not blank.
 std::vector<std::string_view> lines_of(std::string_view text);
 
 }  // namespace tosafuzz::targets

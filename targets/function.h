@@ -2,19 +2,19 @@
 
 #include "targets/target.h"
 
-// The `python` target: a function of the program that has loaded this library. It runs in forked workers.
+// The `python` target, which calls a function of the process that loaded this library. Calls run in forked workers.
 namespace tosafuzz::targets {
 
 inline constexpr std::string_view kFunctionStage = "function";
 
 struct Function {
-  /// Throws kUnsupported to refuse a graph. Any other error accuses it.
+  /// Returns the graph's outputs. Throws kUnsupported to refuse the graph; any other error is the target's failure.
   std::function<std::vector<Array>(const Job& job)> call;
-  /// As a command's file has it. See command/declaration.h.
+  /// What the function supports, as JSON text for parse_declaration() in command/declaration.h.
   std::string declaration;
 };
 
-/// `find` gives the function of a name, or throws kBadInput.
+/// Enables the `python` target. `find` looks a function up by name, or throws kBadInput.
 void offer_functions(Function (*find)(const std::string& name));
 
 }  // namespace tosafuzz::targets

@@ -4,42 +4,41 @@
 
 #include "targets/target.h"
 
-// Every target, by the name that a target string gives it. A maker takes the options that it knows, and throws
-// kBadInput for a wrong one or a program that cannot be found.
+// A factory for each target. It takes the keys it knows, and throws kBadInput for a bad value or a missing program.
 namespace tosafuzz::targets {
 
-/// Our own pipeline: write and read the graph, optimise, compile, write and read the .tflite file, simulate. A graph
-/// that the compiler cannot take whole is run on the oracle after the optimiser.
+/// Makes the target that runs tosafuzz's own pipeline: write and read the graph, optimise, compile, write and read the
+/// .tflite file, simulate. A graph that the compiler cannot take whole is run on the oracle after the optimiser.
 TargetPtr make_builtin(TargetKeys& keys);
 
-/// The oracle's plain path. Expected values come from the vector path, so a campaign holds the two together.
+/// Makes the target that runs the oracle's plain path, to check the vector path that computes the expected values.
 TargetPtr make_oracle(TargetKeys& keys);
 
-/// Arm's reference model, run as a program.
+/// Makes the target that runs Arm's TOSA reference model as an external program.
 TargetPtr make_refmodel(TargetKeys& keys);
 
-/// Arm's Vela compiles the graph, and the simulator runs the result.
+/// Makes the target that compiles with Arm's Vela, and runs the result on the simulator.
 TargetPtr make_vela(TargetKeys& keys);
 
-/// TensorFlow Lite Micro's interpreter runs a TFLite model.
+/// Makes the target that runs a TFLite model on TensorFlow Lite Micro's interpreter.
 TargetPtr make_tflm(TargetKeys& keys);
 
-/// LLVM's mlir-opt rewrites and lowers the graph, and mlir-runner runs it.
+/// Makes the target that rewrites and lowers the graph with LLVM's mlir-opt, and runs it with mlir-runner.
 TargetPtr make_mlir(TargetKeys& keys);
 
-/// IREE compiles the graph for this machine's processor, and runs it.
+/// Makes the target that compiles the graph with IREE for the host CPU, and runs it.
 TargetPtr make_iree(TargetKeys& keys);
 
-/// A user's own program, which reads a case folder and writes the outputs into it.
+/// Makes the target that runs a user's program, which reads a case folder and writes outputs or a compiled model there.
 TargetPtr make_command(TargetKeys& keys);
 
-/// A user's own function. See function.h.
+/// Makes the `python` target, which calls a user's function. See function.h.
 TargetPtr make_function(TargetKeys& keys);
 
 struct Maker {
   std::string_view name;
   TargetPtr (*make)(TargetKeys& keys);
-  bool is_external = false;  // See external_tool_names().
+  bool is_external = false;  // Whether the target is an external tool that is looked for on the PATH.
 };
 
 inline constexpr auto kMakers = std::to_array<Maker>({

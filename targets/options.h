@@ -12,7 +12,7 @@ namespace tosafuzz::targets {
 /// The values of options, by key. An option that is absent is left open.
 using Options = std::map<std::string, std::string, std::less<>>;
 
-/// The option's value, or an empty string if it is left open.
+/// Returns the option's value, or an empty string if it is left open.
 inline std::string_view value_of(const Options& options, std::string_view key) {
   const auto found = options.find(key);
   return found != options.end() ? std::string_view(found->second) : std::string_view();
@@ -24,12 +24,12 @@ struct Option {
   std::vector<std::string> values;
   /// The values that a campaign draws from, if the option is left open. A value that is repeated is drawn more often.
   std::vector<std::string> drawn;
-  /// The value that a reducer tries in place of another one. An empty string leaves the option open.
+  /// The simplest value, which a reducer tries instead of the current one. An empty string leaves the option open.
   std::optional<std::string> plainest;
 
-  // The functions are for an option that the lists above cannot describe.
+  // The callbacks below are optional. They serve options that the lists of values cannot describe.
 
-  /// Returns the usual spelling of a user's value, or throws.
+  /// Returns the canonical spelling of a user's value, or throws.
   std::function<std::string(const std::string& given)> parse;
   /// Draws this option, and any that depend on it.
   std::function<void(Options&, generators::Choices&)> draw;
@@ -39,7 +39,7 @@ struct Option {
   std::function<void(Options&, const std::string& value)> change;
 };
 
-/// Takes the keys of these options out of a target string, and checks their values. Throws kBadInput.
+/// Takes the options that `table` lists out of `keys`, and checks their values. Throws kBadInput.
 Options take_options(std::span<const Option> table, TargetKeys& keys);
 
 }  // namespace tosafuzz::targets

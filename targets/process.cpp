@@ -24,12 +24,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Of a line, and of each end of the log.
+/// The most bytes that are kept of a received line, and of each end of the log.
 constexpr size_t kKeptBytes = 4096;
 
-/// Those that have not been waited for, each with the process that started it.
+/// Maps the pid of each program that has not been waited for to the pid of the process that started it.
 std::map<pid_t, pid_t>& running_programs() {
-  static auto& programs = *new std::map<pid_t, pid_t>;  // A Process may outlast any static object.
+  static auto& programs = *new std::map<pid_t, pid_t>;  // Leaked, since a Process may outlive any static object.
   return programs;
 }
 
@@ -94,7 +94,7 @@ bool Process::await(int16_t events, std::chrono::microseconds timeout) const {
 }
 
 void Process::read_log() const {
-  // As much as a pipe holds. A program that never stops printing must not keep its deadline from being seen.
+  // Read at most one pipe's capacity, so that a program that never stops printing cannot delay the deadline check.
   std::array<char, 1 << 16> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init)
   const ssize_t size = log_ < 0 ? -1 : read(log_, buffer.data(), buffer.size());
   if (size == 0) close(std::exchange(log_, -1));
@@ -120,7 +120,7 @@ bool Process::transfer(uint8_t* data, size_t size, bool sending, Deadline deadli
   return true;
 }
 
-/// What it printed as it started is kept, since that may say why it never answers.
+/// Clears the log before each request but the first, since start-up output may explain why a program never answers.
 void Process::clear_log() {
   if (!std::exchange(was_asked_, true)) return;
   read_log();

@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view kModelStage = "reference model";
 
-/// The first line that gives a reason, without the place in the model's source.
+/// Returns the first printed line that gives a reason, skipping the reference model's source locations and versions.
 std::string model_complaint(std::string_view printed) {
   for (const std::string_view line : lines_of(printed)) {
     const bool is_place = line.contains("ASSERTION AT") || line.contains("FATAL ERROR AT") ||
@@ -28,7 +28,7 @@ class ReferenceModel final : public Backend {
   Execution run(const Job& job) const override {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
       tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.source->original());
-      // With a PATH, it starts a debugger on itself when it aborts.
+      // PATH is emptied, or the reference model would start a debugger on itself when it aborts.
       const auto [code, printed] =
           run_to_exit({tool_.program, "--test_desc", folder.path() / "desc.json"},
                       {kModelStage, tool_.timeout_for(job.short_timeout), folder, model_complaint},

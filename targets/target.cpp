@@ -10,8 +10,8 @@
 namespace tosafuzz::targets {
 namespace {
 
-/// A reducer comes back to most of its trials several times, and some tools take a second for each. So a trial gets the
-/// result that the same target gave lately, in this process or its parent, for the same inputs and the same MLIR text.
+/// Runs a reducer's trial, or reuses a recent result of this process or its parent for the same target, inputs and MLIR
+/// text. A reducer repeats most of its trials several times, and some tools take a second for each.
 Result<Execution> run_cached(const Target& target, const Job& job) {
   constexpr size_t kMostBytes = 32 << 20;
   static std::map<std::string, Result<Execution>> seen;
@@ -24,7 +24,7 @@ Result<Execution> run_cached(const Target& target, const Job& job) {
   if (const auto found = seen.find(key); found != seen.end()) return found->second;
 
   Result<Execution> result = run();
-  if (result) result->instance = nullptr;  // It would keep a program running.
+  if (result) result->instance = nullptr;  // A cached instance would keep its process running.
   bytes += key.size();
   for (const tosa::ValueId id : job.graph.outputs) bytes += job.graph.type(id).storage_bytes();
   if (bytes > kMostBytes) {
@@ -110,7 +110,7 @@ TargetPtr Target::on(const npu_sim::Npu& npu) const {
 
 std::vector<TargetPtr> Target::simpler() const {
   std::vector<TargetPtr> targets;
-  // A later option may depend on an earlier one, so the later ones go first.
+  // A later option may depend on an earlier one, so the later ones are simplified first.
   for (const Option& option : std::views::reverse(backend_->options)) {
     std::vector<std::string> values = option.plainer ? option.plainer(options_) : std::vector<std::string>();
     if (option.plainest && options_.contains(option.key)) values.push_back(*option.plainest);

@@ -14,25 +14,25 @@ inline const frontends::Source kNoSource;
 struct Job {
   const tosa::Graph& graph;
   std::span<const tosa::Tensor> inputs;
-  /// The path that tosafuzz's own oracle and simulator take, if they have a part in the job.
+  /// The path, plain or vector, that tosafuzz's own oracle and simulator take for this job.
   kernels::Path path = kernels::Path::kVector;
-  /// A backend sees only a source format that its Info lists. For any other it gets the imported graph alone.
+  /// The model in its source format. A backend whose Info does not list that format gets kNoSource instead.
   const frontends::Source* source = &kNoSource;
-  /// Set for a reducer's trials, which are too many to wait long for a compiler that hangs.
+  /// Set for a reducer's trials, which are too many to give each the full timeout.
   bool short_timeout = false;
   bool wants_trace = false;
-  /// Target::configure() sets this to the target's options.
+  /// The values of the compiler's options. Target::configure() sets this pointer.
   const Options* options = nullptr;
 };
 
-/// A refusal whose reason ends with these words comes from a broken installation, and says nothing of the graph.
+/// A skip reason that ends with these words means that the installation is broken, and says nothing about the graph.
 inline constexpr std::string_view kCannotStart = "cannot start";
 
-/// What is known of a backend with one set of options.
+/// Describes a backend with one set of options.
 struct Info {
   /// The release of an external tool, where it is known.
   std::string version;
-  /// The graphs to generate for the target. Null stands for all of them.
+  /// Limits the graphs that are generated for the target. Null means no limits.
   const generators::Support* support = nullptr;
   /// The formats that the target reads. A campaign generates the first, unless the user names another.
   std::vector<const frontends::SourceFormat*> sources{&frontends::kTosa};
@@ -40,13 +40,13 @@ struct Info {
   const npu_sim::Npu* npu = nullptr;
   /// The command that compiles test.tosa, or the same graph as test.mlir, without tosafuzz.
   std::vector<std::string> own_command;
-  /// If not empty, the installed release lacks one of the options, and refuses every job for this reason.
+  /// Set if the installed release lacks one of the options. Every job is then refused with this message.
   std::string refusal;
-  /// The tool takes so long to start that campaigns use run_batch(), and a reducer's trials are cached.
+  /// Set if the tool is so slow to start that campaigns should use run_batch(), and a reducer's trials be cached.
   bool starts_slowly = false;
   /// One run counts as this many trials of a reducer's budget, so that a slow tool's reductions end too.
   int trial_cost = 1;
-  /// Findings are named after the families of NPUs that fail, and not after the backend.
+  /// Whether findings are named after the NPU families that fail, rather than after the backend.
   bool names_findings_by_npu = false;
 
   bool reads(const frontends::SourceFormat& format) const { return std::ranges::count(sources, &format) > 0; }
@@ -63,33 +63,31 @@ class Backend {
 
   /// Throws kBadInput for a combination of options that no release allows.
   virtual Info info(const Options& /*options*/) const { return {}; }
-  /// Compiles the graph and invokes it once. An orderly refusal throws kUnsupported; any other error accuses the
-  /// target.
+  /// Compiles the graph and invokes it once. Throws kUnsupported to refuse it; any other error is the target's failure.
   virtual Execution run(const Job& job) const = 0;
-  /// Runs the jobs together, and gives nothing for a job that it could not run. Jobs may disturb each other, so no
-  /// result of a batch is evidence of a fault.
+  /// Runs the jobs together, with no result for any that cannot run. Jobs may interact, so no result proves a fault.
   virtual std::vector<std::optional<Execution>> run_batch(std::span<const Job> /*jobs*/) const { return {}; }
   /// Does slow set-up for every value of the options. Call it before workers start, so that they all inherit it.
   virtual void prepare() const {}
 
-  /// The NAME of a target string.
+  /// The NAME in a target string, NAME[:key=value,...].
   std::string name;
   /// The key=value pairs that chose this installation, such as path=FILE.
   std::vector<std::string> pairs;
-  /// The compiler's options, in the order of a target string.
+  /// The compiler's options, in the order in which a target string lists them.
   std::vector<Option> options;
 };
 
 class Target;
 using TargetPtr = std::shared_ptr<const Target>;
 
-/// A thing under test: a backend, with values for some or all of its options.
+/// The compiler or runtime under test: a backend, with values for some or all of its options.
 class Target {
  public:
   /// Throws kBadInput for an illegal combination of options.
   explicit Target(std::shared_ptr<const Backend> backend, Options options = {});
 
-  /// The target string.
+  /// Returns the target string, NAME[:key=value,...].
   const std::string& name() const { return name_; }
   const Backend& backend() const { return *backend_; }
   const Info& info() const { return info_; }
@@ -100,18 +98,18 @@ class Target {
   Job configure(Job job) const;
   Result<Execution> run(const Job& job) const;
 
-  /// This target with a drawn value for each option that the user left open.
+  /// Returns this target with a drawn value for each option that the user left open.
   TargetPtr draw_options(generators::Choices& choices) const;
-  /// This target configured for `npu`, or null if it does not compile for that NPU.
+  /// Returns this target configured for `npu`, or null if it does not compile for that NPU.
   TargetPtr on(const npu_sim::Npu& npu) const;
-  /// The targets that differ from this one by a plainer value of one option.
+  /// Returns the targets that differ from this one by a plainer value of one option.
   std::vector<TargetPtr> simpler() const;
-  /// This installation with the compiler's options from a target string. Keys that choose a program are ignored, since
-  /// the string may come from a file. Throws kBadInput.
+  /// Returns this backend with the compiler options of the target string `target`. Keys that choose a program are
+  /// ignored, since the string may come from a file. Throws kBadInput.
   TargetPtr with_options_of(std::string_view target) const;
 
  private:
-  /// Null if the options are illegal, or the release lacks one.
+  /// Returns this backend with `options`, or null if they are illegal or the installed release lacks one.
   TargetPtr with_if_possible(Options options) const;
 
   std::shared_ptr<const Backend> backend_;
@@ -120,13 +118,13 @@ class Target {
   std::string name_;
 };
 
-/// A target on a new backend, with every option left open.
+/// Constructs a backend, and returns a target for it with every option left open.
 template <class SomeBackend, class... Arguments>
 TargetPtr target_of(Arguments&&... arguments) {
   return std::make_shared<Target>(std::make_shared<SomeBackend>(std::forward<Arguments>(arguments)...));
 }
 
-/// The names of the targets that are external tools, and are looked for on the PATH.
+/// Returns the names of the targets that are external tools, which are looked for on the PATH.
 std::vector<std::string_view> external_tool_names();
 
 /// Makes the target that NAME[:key=value,...] describes. Throws kBadInput.

@@ -8,21 +8,20 @@
 // A target string names a target and its options: NAME[:key=value,...].
 namespace tosafuzz::targets {
 
-/// The NAME of a target string.
+/// Returns the NAME of a target string.
 inline std::string_view program_of(std::string_view target) { return target.substr(0, target.find(':')); }
-/// The part of a target string that follows the colon.
+/// Returns the part of a target string that follows the colon.
 inline std::string_view pairs_in(std::string_view target) {
   return target.substr(std::min(program_of(target).size() + 1, target.size()));
 }
 
-/// Splits that part into keys and values. In the name of a file and in `args`, a comma belongs to the value if it is
-/// doubled or if no `key=` follows it.
+/// Splits "key=value,..." into pairs. In a file name or `args`, a comma that is doubled or starts no `key=` is literal.
 std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs);
 /// Writes one pair so that split_pairs() reads it back.
 std::string pair_text(std::string_view key, std::string_view value);
 std::string target_string(std::string_view name, const std::vector<std::string>& pairs);
 
-/// A target string for another machine: files are given by their names alone.
+/// Returns the target string with each path cut to its file name, for use on another machine.
 std::string without_folders(std::string_view target);
 
 /// Parses a whole number within a range. Throws kBadInput, naming `key`.
@@ -34,7 +33,7 @@ class TargetKeys {
   explicit TargetKeys(std::string_view pairs);
 
   std::optional<std::string> take(const std::string& key);
-  /// Throws kBadInput if a pair is left.
+  /// Throws kBadInput if any key has not been taken.
   void check_all_taken() const;
 
  private:

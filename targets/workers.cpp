@@ -37,21 +37,21 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Tasks sent ahead to each worker, so that it never waits for the caller to be scheduled.
+/// The number of tasks sent ahead to each worker, so that it never waits for the caller to be scheduled.
 constexpr size_t kQueueDepth = 8;
-/// A worker whose tasks take less than this on average gets more, and the caller collects its answers after a nap.
-/// Waking for each of them would cost a twentieth of a built-in campaign's time.
+/// A worker whose tasks average less than this gets a deeper queue, and the caller sleeps for kNap before it collects
+/// answers. Waking for each answer would cost a twentieth of a built-in campaign's time.
 constexpr std::chrono::milliseconds kQuickTask{4};
 constexpr size_t kQuickQueueDepth = 32;
 constexpr std::chrono::milliseconds kNap{4};
-/// How far the others may run ahead of a slow task, whose reply holds up theirs.
+/// How many tasks the workers may run ahead of a slow task, whose reply holds up all later replies.
 constexpr uint64_t kMaxLead = 1 << 16;
 
 [[noreturn]] void system_failure(std::string_view action) {
   fail(ErrorKind::kBadInput, "cannot {}: {}", action, std::generic_category().message(errno));
 }
 
-/// A failure means that the other side is gone, which its own end of the socket reports.
+/// Sends all the bytes. An error is ignored: it means that the other process is gone, which the next read reports.
 void send_all(int socket, const void* data, size_t size) {
   for (const char* next = static_cast<const char*>(data); size > 0;) {
     const ssize_t sent = send(socket, next, size, MSG_NOSIGNAL);
@@ -62,7 +62,7 @@ void send_all(int socket, const void* data, size_t size) {
   }
 }
 
-/// A worker's message is this byte and a number of 8 bytes: the length of the answer that follows, or milliseconds.
+/// A worker's message starts with this byte and an 8-byte number: the answer's length, or milliseconds for kMoreTime.
 enum class Message : uint8_t { kAnswer, kLastAnswer, kMoreTime };
 constexpr size_t kHeaderBytes = 9;
 
@@ -79,7 +79,7 @@ struct WorkerSide {
 };
 WorkerSide this_worker;
 
-/// In memory that is shared with the workers, and with theirs.
+/// The message of report_machine_trouble(), in memory that is shared with all workers, including nested ones.
 struct Trouble {
   std::atomic<bool> is_claimed;
   std::array<char, 1024> message;
@@ -92,14 +92,13 @@ void check_for_trouble() {
   fail(formats::kCannotWrite, "{}", shared_trouble->message.data());
 }
 
-/// The workers of this process that are running.
 std::set<pid_t>& own_workers() {
   static auto& workers = *new std::set<pid_t>;
   return workers;
 }
 
-/// A process that has left its worker's group, as with setsid(), becomes a child of the nearest subreaper once its
-/// parent is dead. This kills such children, and then theirs. It calls nothing that a signal handler may not.
+/// Kills the children that `is_doomed` selects, then theirs, and is async-signal-safe. This catches processes that left
+/// their worker's group, as with setsid(), since the nearest subreaper adopts them once their parent is dead.
 template <class Test>
 void kill_children(const Test& is_doomed) {
   for (bool found = true; found;) {
@@ -144,15 +143,15 @@ void lower_limit(int resource, rlim_t value) {
   setrlimit(resource, &limit);
 }
 
-/// Little for the program, but gigabytes for a Python process that has loaded a framework.
+/// Returns this process's virtual size in bytes, which is gigabytes in a Python process that has loaded a framework.
 [[maybe_unused]] int64_t address_space_in_use() {
   int64_t pages = 0;
   std::ifstream("/proc/self/statm") >> pages;
   return pages * sysconf(_SC_PAGESIZE);
 }
 
-/// The worker's side: task numbers in, messages out. An exception ends the process here, and so never
-/// unwinds into the frames of the caller that were copied by fork().
+/// A worker's main loop, which receives task numbers and sends messages back. It is noexcept so that an exception ends
+/// the process, and never unwinds into the caller's frames that fork() copied.
 [[noreturn]] void serve(int socket, pid_t parent, const Tasks& tasks,
                         [[maybe_unused]] const WorkerLimits& limits) noexcept {
   if (setpgid(0, 0) != 0) _exit(1);
@@ -162,15 +161,15 @@ void lower_limit(int resource, rlim_t value) {
   this_worker = {socket};
   own_workers().clear();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  // Some tools send these to every process of a job, and it is for the caller to decide what happens next.
-  // Unlike SIG_IGN, a handler is not passed on to the programs that a target starts.
+  // Ignore these signals: some tools send them to every process of a job, and only the caller should react.
+  // Unlike SIG_IGN, a handler is not inherited by the programs that a target starts.
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, [](int) {}));
   lower_limit(RLIMIT_CORE, 0);
   lower_limit(RLIMIT_FSIZE, limits.memory);  // Temporary files may be held in memory.
 #ifndef TOSAFUZZ_SANITIZE
   lower_limit(RLIMIT_AS, address_space_in_use() + limits.memory);
 #endif
-  // Each number is sent whole, so none arrives in parts.
+  // Each task number is sent whole, so recv() never returns part of one.
   std::array<uint64_t, kQueueDepth> numbers{};
   while (!this_worker.retiring) {
     const ssize_t size = recv(socket, numbers.data(), sizeof numbers, 0);
@@ -194,7 +193,7 @@ class Worker {
   Worker(const Tasks& tasks, const WorkerLimits& limits) : limits_(limits) {
     std::array<int, 2> ends{};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) system_failure("connect to a worker");
-    static_cast<void>(std::fflush(nullptr));  // Or a worker that calls exit() would write our buffered output again.
+    static_cast<void>(std::fflush(nullptr));  // Or a worker that calls exit() would repeat our buffered output.
     const pid_t parent = getpid();
     pid_ = fork_worker();
     if (pid_ == 0) {
@@ -209,7 +208,7 @@ class Worker {
       system_failure("start a worker");
     }
     own_workers().insert(pid_);
-    setpgid(pid_, pid_);  // As the worker does, since either may come first.
+    setpgid(pid_, pid_);  // The worker makes this call too, since either process may run first.
   }
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
@@ -238,7 +237,7 @@ class Worker {
     unsent_.clear();
   }
 
-  /// Call when the socket is readable.
+  /// Reads the worker's messages into `replies`. Call it when the socket is readable.
   void receive(std::map<uint64_t, Reply>& replies) {
     std::array<char, 16384> buffer{};
     const ssize_t size = recv(socket_, buffer.data(), buffer.size(), 0);
@@ -269,12 +268,12 @@ class Worker {
   }
 
  private:
-  /// Kills the process, unless it is dead already, with all that it started. Returns how it ended.
+  /// Kills the worker and everything that it started. Returns its waitpid() status, or 0 if it was already ended.
   int end() {
     int status = 0;
     if (pid_ < 0) return status;
     kill(-pid_, SIGKILL);
-    // As the subreaper, this process inherits the others, and no zombie is left to a first process that never waits.
+    // As the subreaper, this process inherits the whole group and reaps it, since process 1 may never reap zombies.
     for (pid_t ended = 0; ended >= 0 || errno == EINTR;) {
       int each = 0;
       ended = waitpid(-pid_, &each, 0);
@@ -299,11 +298,11 @@ class Worker {
 
   const WorkerLimits& limits_;
   std::filesystem::path temporary_ = formats::unused_temporary_path();
-  /// These are the caller's own, in whatever group they are.
+  /// The caller's children from before this worker started, which end() spares whatever their process group.
   std::set<pid_t> earlier_children_ = children();
   pid_t pid_ = -1;
   int socket_ = -1;
-  std::deque<uint64_t> queue_;  // The first is the one that it is working on.
+  std::deque<uint64_t> queue_;  // The unanswered tasks. The worker is running the first.
   std::vector<uint64_t> unsent_;
   size_t depth_ = kQueueDepth;
   int64_t given_ = 0;
@@ -335,7 +334,7 @@ class Pool {
   }
 
  private:
-  /// It stays the next until take_task().
+  /// Returns the next task to hand out, if one is ready. The task is not consumed until take_task().
   std::optional<uint64_t> next_task() {
     if (!orphans_.empty()) return orphans_.front();
     if (exhausted_ || next_new_ - next_done_ >= kMaxLead || tasks_.needs(next_new_) > next_done_) return std::nullopt;
@@ -358,7 +357,7 @@ class Pool {
     }
   }
 
-  /// One task at a time to each worker in turn, so that a few tasks are spread over all of them.
+  /// Gives one task at a time to each worker in turn, so that even a few tasks are spread over all the workers.
   void fill_queues() {
     for (std::unique_ptr<Worker>& worker : workers_) {
       if (!worker || !worker->is_spent()) continue;
@@ -416,10 +415,10 @@ class Pool {
   const WorkerLimits& limits_;
   std::vector<std::unique_ptr<Worker>> workers_;
   std::vector<uint64_t> done_at_fork_;
-  std::deque<uint64_t> orphans_;  // They were queued behind a task that ended its worker.
+  std::deque<uint64_t> orphans_;  // Tasks to hand out again, as their worker ended before it reached them.
   std::map<uint64_t, Reply> replies_;
   uint64_t next_new_ = 0;
-  uint64_t next_wanted_ = 0;  // The first that has not been asked about.
+  uint64_t next_wanted_ = 0;  // The first task that `wanted` has not been asked about.
   uint64_t next_done_ = 0;
   bool exhausted_ = false;
 };
@@ -427,8 +426,7 @@ class Pool {
 }  // namespace
 
 void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) {
-  // A copy would wait for ever on the threads that it lacks. Callers answer a crash by isolating each run of the
-  // target.
+  // A fork would wait for ever on the threads that it lacks, so crash instead. Callers then isolate each target run.
   if (this_worker.socket >= 0 && has_other_threads()) end_own_group(0);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (shared_trouble == nullptr) {
@@ -436,7 +434,7 @@ void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits) {
     if (memory == MAP_FAILED) system_failure("share memory with the workers");
     shared_trouble = new (memory) Trouble{};
   }
-  // A pool within another's `done` must not forget what that one's workers have reported.
+  // A pool started from another pool's `done` must not clear the trouble that the outer pool's workers reported.
   if (this_worker.socket < 0 && running_pools == 0) shared_trouble->is_claimed = false;
   Pool(tasks, jobs, limits).run();
 }

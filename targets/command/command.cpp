@@ -15,16 +15,16 @@ namespace {
 
 constexpr std::string_view kCommandStage = "command";
 
-/// A traceback, like most logs, ends with its cause.
+/// Returns the last line printed, since a traceback, like most logs, ends with its cause.
 std::string last_line(std::string_view printed) {
   const std::vector<std::string_view> lines = lines_of(printed);
   return lines.empty() ? "" : std::string(lines.back().substr(0, 300));
 }
 
-/// The statuses are tosafuzz's own.
+/// Throws unless the exit status is 0. As with tosafuzz itself, 3 means invalid, 4 unpredictable and 5 unsupported.
 void check_status(const Exit& exit, const std::filesystem::path& folder) {
   if (exit.code == 0) return;
-  // The folder is new each time, and must not make two failures differ.
+  // The folder's path differs on each run, so it is masked to give equal failures equal messages.
   std::string complaint = last_line(exit.printed);
   const std::string place = folder.string();
   for (size_t at = 0; (at = complaint.find(place)) != std::string::npos;) complaint.replace(at, place.size(), "CASE");
@@ -72,7 +72,7 @@ class UserCommand final : public Backend {
     }
     allow_more_time(run.timeout);
     const Deadline deadline = std::chrono::steady_clock::now() + run.timeout;
-    // A program may print other things too, so its answer is the first line that is a number alone.
+    // The program may print other text too, so its status is the first line that holds only a number.
     const auto status_in = [](std::string_view line) {
       int code = 0;
       if (line.ends_with('\r')) line.remove_suffix(1);

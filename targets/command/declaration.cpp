@@ -16,7 +16,7 @@ using Names = std::vector<std::string>;
 
 constexpr tosa::Parts kAllParts = tosa::part::kProfiles | tosa::part::kExtensions;
 
-/// In capitals, with single spaces.
+/// Returns the text in upper case, trimmed, and with runs of spaces collapsed.
 std::string tidied(std::string_view text) {
   std::string result;
   for (const char c : text) {
@@ -45,7 +45,7 @@ tosa::Parts parts_named(const std::string& key, const Names& names, tosa::Parts 
   return parts;
 }
 
-/// An entry is an operator, or the start of one of its type rows: "CAST", "CAST i8" or "CAST i8 i32".
+/// Keeps the forms that match an entry: an operator or a prefix of a type row, as in "CAST", "CAST i8", "CAST i8 i32".
 void keep_operators(std::vector<Form>& forms, const Names& entries) {
   std::vector<Form> named;
   for (const std::string& entry : entries) {
@@ -86,7 +86,7 @@ void Declaration::check(const tosa::Graph& graph) const {
     for (const tosa::Node& node : each->nodes) {
       const tosa::TypeRow* row = type_row_of(*each, node);
       const bool is_listed = row != nullptr && (row->needs & tosa::part::kUnlisted) == 0;
-      // A row that the specification lacks goes with its operator.
+      // A type row that the specification lacks counts as declared if its operator is.
       const auto matches = [&](const Form& form) { return form.op == node.op && (!is_listed || form.row == row); };
       if (std::ranges::any_of(support.forms, matches)) continue;
       unsupported(
@@ -104,7 +104,7 @@ void Declaration::check(const tosa::Graph& graph) const {
 Declaration parse_declaration(std::string_view text) {
   const nlohmann::json json = formats::parse_json(text);
   if (!json.is_object()) fail(ErrorKind::kBadInput, "it must hold one JSON object");
-  // A program that declares its limits need not refuse what lies outside them.
+  // Generate nothing outside the declared limits, since the program is not required to refuse such graphs.
   Declaration declared{{.scope = kAllParts, .percent_outside = 0}};
   generators::Support& support = declared.support;
   for (const auto& [key, value] : json.items()) {

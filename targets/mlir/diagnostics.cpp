@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto kRefusals = std::to_array<std::string_view>({
     "nsupported", "not supported",
-    "global op must have a value",                   // A variable without an initial one.
+    "global op must have a value",                   // A variable without an initial value.
     "does not have integral number of total bytes",  // An odd number of int4 elements.
 });
 
@@ -24,7 +24,7 @@ std::string first_error(std::string_view printed) {
     if (const size_t at = line.find(kMark); at != std::string_view::npos) {
       return std::string(line.substr(at + kMark.size(), kLongest));
     }
-    // What follows holds addresses and temporary paths.
+    // The rest is a crash report, whose addresses and temporary paths differ between runs.
     if (line.starts_with("PLEASE submit") || line.starts_with("Please report") || line.starts_with("Stack dump")) break;
     if (other.empty() && !line.starts_with("EXEC @")) other = line;
   }

@@ -11,8 +11,8 @@ using tosa::DType;
 using tosa::mlir_type;
 using tosa::TensorType;
 
-// Addresses go to the C library as integers, which the 64-bit calling conventions pass as they pass pointers.
-// 256 is MSG_WAITALL.
+// The server's socket I/O and main loop. Addresses go to the C library as integers, which the 64-bit calling
+// conventions pass like pointers. The flag 256 is MSG_WAITALL.
 constexpr std::string_view kTransport = R"(
 func.func private @recv(i32, i64, i64, i32) -> i64
 func.func private @send(i32, i64, i64, i32) -> i64
@@ -57,7 +57,7 @@ func.func @entry() {
 
 using Words = std::vector<std::string>;
 
-/// Each element as it lies in a Tensor's bytes.
+/// Returns `type` with its elements widened as a Tensor stores them.
 TensorType stored_type(TensorType type) {
   if (type.dtype == DType::kBool || type.dtype == DType::kInt4) type.dtype = DType::kInt8;
   if (type.dtype == DType::kInt48) type.dtype = DType::kInt64;
@@ -83,7 +83,7 @@ std::string call(const tosa::Graph& graph, std::string_view callee, const Words&
                      fmt::join(types_of(graph, graph.outputs, stored), ", "));
 }
 
-/// A function `name` on stored types, which calls graph number `index`.
+/// Prints a function `name` that takes and returns stored types (see stored_type()), and calls graph number `index`.
 std::string print_adapter(const tosa::Graph& graph, size_t index, std::string_view name) {
   Words parameters = numbered("in", graph.inputs.size());
   Words operands = parameters;
@@ -110,7 +110,7 @@ std::string print_adapter(const tosa::Graph& graph, size_t index, std::string_vi
                      fmt::join(results, ", "));
 }
 
-/// Defines %NAME_buffer, %NAME_address and %NAME_size.
+/// Prints MLIR that allocates a buffer, and defines %NAME_buffer, %NAME_address and %NAME_size.
 std::string buffer_for(const std::string& name, const TensorType& type) {
   return fmt::format(
       "  {0}_buffer = memref.alloc() : {1}\n"

@@ -5,18 +5,17 @@
 
 #include "tosa/graph.h"
 
-// The MLIR that stands around a graph, so that it can be given inputs and run.
+// Generates the MLIR harness that feeds inputs to graphs and returns their outputs.
 namespace tosafuzz::targets::mlir {
 
-/// "graph3"
 std::string function_name(size_t index);
 
-/// The function `entry`, which answers messages as targets/process.h describes them. A request is a graph's index in 8
-/// bytes and then its inputs, and the answer its outputs. Graphs that are null are left out.
+/// Prints the function `entry`, which answers messages as targets/process.h describes them. A request is a graph's
+/// index in 8 bytes and then its inputs; the answer is its outputs. Null graphs are left out.
 std::string print_server(std::span<const tosa::Graph* const> graphs);
 
 Bytes request_for(size_t index, std::span<const tosa::Tensor> inputs);
-/// Nothing if the answer has another size than these outputs.
+/// Splits an answer into tensors of these types. Returns nothing if its size does not match them.
 std::optional<std::vector<tosa::Tensor>> outputs_in(ByteView answer, std::span<const tosa::TensorType> types);
 
 }  // namespace tosafuzz::targets::mlir

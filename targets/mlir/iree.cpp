@@ -35,7 +35,7 @@ void keep_48_bits(const std::filesystem::path& file) {
   formats::write_file(file, bytes);
 }
 
-/// The graph as a function with this name. Throws kUnsupported.
+/// Prints the graph as an MLIR function called `name`. Throws kUnsupported.
 std::string iree_function(const tosa::Graph& graph, std::string_view name) {
   const auto is_int4 = [&](tosa::ValueId id) { return graph.type(id).dtype == tosa::DType::kInt4; };
   if (std::ranges::any_of(graph.inputs, is_int4) || std::ranges::any_of(graph.outputs, is_int4)) {
@@ -82,7 +82,7 @@ class IreeBackend final : public Backend {
   std::vector<std::optional<Execution>> run_batch(std::span<const Job> jobs) const override {
     std::vector<std::string> functions;
     for (const Job& job : jobs) {
-      // The variables of two graphs could have one name.
+      // Graphs with variables are left out of the batch, since their variables' names could clash.
       const auto function = attempt([&] { return iree_function(job.graph, mlir::function_name(functions.size())); });
       functions.push_back(function && job.graph.variables.empty() ? *function : "");
     }
@@ -117,7 +117,7 @@ class IreeBackend final : public Backend {
       const std::filesystem::path file = folder.path() / fmt::format("input_{}.bin", i);
       formats::write_file(file, job.inputs[i].bytes());
       tosa::TensorType stored = job.inputs[i].type();
-      if (stored.dtype == tosa::DType::kInt48) stored.dtype = tosa::DType::kInt64;  // As IREE widens it.
+      if (stored.dtype == tosa::DType::kInt48) stored.dtype = tosa::DType::kInt64;  // IREE widens int48 to int64.
       const std::string type = tosa::mlir_type(stored, "");
       words.push_back(fmt::format("--input={}=@{}", type.substr(1, type.size() - 2), file.string()));
     }

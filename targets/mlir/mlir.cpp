@@ -31,7 +31,7 @@ class LoadedGraph final : public Instance {
 Execution run_first(const std::shared_ptr<LoadedGraph>& loaded, const Job& job,
                     const formats::TemporaryFolder& folder) {
   Execution execution = loaded->run(job.inputs, folder);
-  // The runner cannot reset a graph's variables.
+  // The runner cannot reset variables, so only a graph without any can be invoked again.
   if (job.graph.variables.empty()) execution.instance = loaded;
   return execution;
 }
@@ -50,7 +50,7 @@ class MlirBackend final : public Backend {
       return support;
     }();
     const mlir::PassPipeline pipeline(chosen);
-    // If a fault needs only the passes, the command stops before lowering, so that it prints the wrong TOSA.
+    // If a fault needs only the TOSA passes, own_command stops before lowering, so that it prints the wrong TOSA.
     const std::string passes = rewriting(pipeline);
     const std::string lower = passes.empty() || !pipeline.lower.empty() ? lowering(pipeline) : "";
     return {.version = tools_.tool().version,

@@ -12,7 +12,7 @@ namespace {
 struct PassInfo {
   std::string_view name;
   std::string_view spelling;
-  int weight;  // How often it is drawn.
+  int weight;  // The relative frequency with which the pass is drawn.
 };
 
 constexpr auto kPasses = std::to_array<PassInfo>({
@@ -26,7 +26,7 @@ constexpr auto kPasses = std::to_array<PassInfo>({
     {"make-broadcastable", "tosa-make-broadcastable", 1},
 });
 constexpr size_t kMostPasses = 64;
-/// The passes of MLIR's own tosa-to-linalg-pipeline, which run if the option is left open.
+/// The passes of MLIR's own tosa-to-linalg-pipeline, which run if the option `passes` is left open.
 constexpr std::string_view kUsualPasses = "decompose+canonicalize+infer-shapes+make-broadcastable+fold";
 
 const PassInfo& pass_named(std::string_view name) {
@@ -58,7 +58,7 @@ void draw_passes(Options& options, generators::Choices& choices) {
   options.emplace("passes", text_of(passes));
 }
 
-/// No passes at all, and then the list without each pass in turn.
+/// Returns the values of `passes` for a reducer to try: "none", then the current list without each pass in turn.
 std::vector<std::string> fewer_passes(const Options& options) {
   const std::vector<std::string> passes = PassPipeline(options).passes;
   std::vector<std::string> lists(passes.size() > 1 ? 1 : 0, "none");

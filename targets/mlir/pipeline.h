@@ -6,33 +6,30 @@
 
 #include "targets/target.h"
 
-// The passes that mlir-opt is given.
+// Builds the pass pipelines for mlir-opt.
 namespace tosafuzz::targets::mlir {
 
-/// The options `passes`, which rewrite TOSA to TOSA, and `lower`, which chooses a way to lower it.
+/// Returns the options `passes`, which lists TOSA-to-TOSA passes, and `lower`, which chooses a way to lower TOSA.
 std::vector<Option> pipeline_options();
 
-/// The options of one job.
 struct PassPipeline {
   explicit PassPipeline(const Options& options);
 
-  std::vector<std::string> passes;  // Their short names, in order.
+  std::vector<std::string> passes;  // The passes' short names, in order.
   std::string lower;
 };
 
-// Each of these is a list of passes on a module.
-
-/// MLIR's validator, for every profile and for these extensions. Only a negative test gets the strict one: the dialect
-/// allows more than the specification does on purpose, and at level 8K it refuses to pad any tensor above rank 3.
+/// Returns the passes that validate for all profiles and these extensions. Only negative tests set `is_strict`: the
+/// dialect is deliberately laxer than the specification, and at level 8K it refuses to pad any tensor above rank 3.
 std::string validation(tosa::Parts extensions, bool is_strict = false);
-/// The pipeline's passes, and the validator again if there are any.
+/// Returns the pipeline's TOSA-to-TOSA passes followed by the validator, or an empty string if there are none.
 std::string rewriting(const PassPipeline& pipeline);
-/// From TOSA to Linalg and the other dialects on tensors.
+/// Returns the passes that lower TOSA to Linalg and the other dialects on tensors.
 std::string lowering(const PassPipeline& pipeline);
-/// From there to the LLVM dialect.
+/// Returns the passes that lower Linalg and the other dialects on tensors to the LLVM dialect.
 std::string finishing();
 
-/// Joins lists, some of which may be empty, into a whole pipeline.
+/// Joins comma-separated lists of module passes, some of which may be empty, into a whole pipeline.
 std::string pipeline_of(std::vector<std::string> lists);
 
 }  // namespace tosafuzz::targets::mlir

@@ -21,14 +21,14 @@ constexpr std::string_view kRunner = "MLIR runner";
 constexpr std::string_view kSeparator = "// -----\n";
 constexpr std::string_view kResultFile = "result.mlir";
 
-/// The dynamic extension would turn off some checks of the graphs that do not need it.
+/// Returns a graph's validation passes. The dynamic extension turns off some checks, so it is enabled only if needed.
 std::string validation_for(const tosa::Graph& graph) {
   const tosa::Parts needed = tosa::parts_needed(graph);
   if ((needed & kLacking) != 0) unsupported("FP8 and shape operators, which MLIR cannot lower for a processor");
   return validation(needed | ~(kLacking | tosa::part::kDynamic), !tosa::verify(graph));
 }
 
-/// What lies between the first and the last line of a printed module.
+/// Returns the body of a printed module, without its first and last lines.
 std::string_view inside_module(std::string_view text) {
   const size_t start = text.find("{\n", text.find("module"));
   const size_t end = text.rfind('}');
@@ -90,7 +90,7 @@ Tools::Tools(ExternalTool opt) : opt_(std::move(opt)) {
 Exit Tools::optimise(std::string_view text, const std::vector<std::string>& options, const RunOptions& run) const {
   const fs::path file = run.folder.path() / "test.mlir";
   formats::write_file(file, as_bytes(text));
-  // With -o, an error in one part of a file would lose the results of the others.
+  // A shell redirects the output, because with -o an error in one part of a split file would lose the other parts.
   std::vector<std::string> words{"/bin/sh", "-c", R"(exec "$@" >"$0")", run.folder.path() / kResultFile};
   words.insert(words.end(), {opt_.program, file, "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false",
                              "--mlir-print-local-scope"});
@@ -99,7 +99,7 @@ Exit Tools::optimise(std::string_view text, const std::vector<std::string>& opti
 }
 
 std::shared_ptr<Module> Tools::start(std::span<const tosa::Graph* const> graphs, const RunOptions& run) const {
-  // The runner does not know the TOSA dialect, whose attribute the validator needed on the module.
+  // Strip the module wrapper: it carries a TOSA attribute for the validator, and the runner lacks that dialect.
   const fs::path file = run.folder.path() / kResultFile;
   formats::write_file(file, as_bytes(inside_module(as_text(formats::read_file(file)))));
   std::vector<std::vector<tosa::TensorType>> outputs(graphs.size());
@@ -124,7 +124,7 @@ std::shared_ptr<Module> Tools::compile(const tosa::Graph& graph, const PassPipel
   const Exit whole = apply(alone + print_server(graphs), 4);
   if (whole.code == 0) return start(graphs, run);
 
-  // Its errors do not name their pass, so find the step by running fewer.
+  // mlir-opt's errors do not name their pass, so find the failing step by running a prefix of the steps.
   if (!first_error(whole.printed).starts_with("failed to legalize")) {
     if (apply(alone, 1).code != 0) {
       fail({ErrorKind::kInternal, "MLIR validator"}, "MLIR calls the graph invalid: {}", first_error(whole.printed));

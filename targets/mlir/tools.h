@@ -7,7 +7,7 @@
 
 namespace tosafuzz::targets::mlir {
 
-/// FP8 arithmetic has no lowering to LLVM, and the shape operators have none at all.
+/// The parts of TOSA that MLIR cannot run: FP8 arithmetic has no lowering to LLVM, and shape operators have none.
 inline constexpr tosa::Parts kLacking = tosa::part::kFp8E4M3 | tosa::part::kFp8E5M2 | tosa::part::kShape;
 
 /// A running mlir-runner, which holds one or more compiled graphs.
@@ -15,7 +15,7 @@ class Module {
  public:
   Module(const std::vector<std::string>& command, std::vector<std::vector<tosa::TensorType>> outputs);
 
-  /// Throws kCrash, kTimeout or kInternal, after which it is of no more use.
+  /// Runs graph number `index`. Throws kCrash, kTimeout, kInternal or kUnsupported, after which the module is unusable.
   std::vector<tosa::Tensor> run(size_t index, std::span<const tosa::Tensor> inputs, std::chrono::seconds timeout,
                                 const formats::TemporaryFolder& folder);
 
@@ -28,21 +28,21 @@ class Module {
 /// An installed mlir-opt, with the mlir-runner and the libraries of the same release.
 class Tools {
  public:
-  /// Throws kBadInput.
+  /// Throws kBadInput if the release is too old, or if its runner or libraries are missing.
   explicit Tools(ExternalTool opt);
 
   const ExternalTool& tool() const { return opt_; }
 
-  /// The module reads its file from `folder` as it starts. Throws kUnsupported, kInternal, kCrash or kTimeout.
+  /// Compiles the graph and starts a runner, which reads `folder`. Throws kUnsupported, kInternal, kCrash or kTimeout.
   std::shared_ptr<Module> compile(const tosa::Graph& graph, const PassPipeline& pipeline, std::chrono::seconds timeout,
                                   const formats::TemporaryFolder& folder) const;
 
-  /// One module for all those that lower without an error; the others become null in `graphs`. Throws as compile().
+  /// Compiles a batch into one module, and nulls the `graphs` that fail to lower. Throws as the other overload does.
   std::shared_ptr<Module> compile(std::span<const tosa::Graph*> graphs, std::span<const PassPipeline> pipelines,
                                   const formats::TemporaryFolder& folder) const;
 
  private:
-  /// Leaves what mlir-opt prints in a file of the run's folder.
+  /// Runs mlir-opt on `text`, and leaves its standard output in result.mlir in the run's folder.
   Exit optimise(std::string_view text, const std::vector<std::string>& options, const RunOptions& run) const;
   std::shared_ptr<Module> start(std::span<const tosa::Graph* const> graphs, const RunOptions& run) const;
 

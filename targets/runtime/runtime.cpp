@@ -25,7 +25,7 @@ struct Invocation {
   frontends::Rounding rounding;
   Runtime::Run& run;
   const frontends::Network& host = executable.host;
-  /// Each tensor that has been written has a value here, which is empty if the tensor lies in the arena.
+  /// By tensor id: nullopt until the tensor is written, then its bytes, or no bytes if it lies in the arena.
   std::vector<std::optional<Bytes>> written{host.tensors.size()};
 
   bool is_in_arena(TensorId id) const { return executable.places[id].size > 0; }
@@ -37,7 +37,7 @@ struct Invocation {
     std::ranges::copy(kept, arena.scratch().write(executable.places[id].offset, std::ssize(kept)).begin());
   }
 
-  /// Reads a tensor for the CPU or for the model's user. Bytes that nothing has written are a hazard of the run.
+  /// Reads a tensor for a host step or as a model output. Bytes that nothing has written are recorded as a hazard.
   ByteView read(TensorId id) {
     const frontends::TensorInfo& tensor = host.tensors[id];
     const std::optional<Bytes>& value = written[id];
@@ -71,7 +71,7 @@ struct Invocation {
 
   void operator()(const npu_sim::HostStep& step) {
     const auto operand = [&](TensorId id) {
-      // Several NPU steps may each write a part of a tensor, so it is sure to be whole only when it is read.
+      // Record the tensor when it is read: several NPU steps may each write a part, so only then is it surely whole.
       const ByteView bytes = read(id);
       run.crossings.try_emplace(host.tensors[id].name, Crossing{{bytes.begin(), bytes.end()}});
       return from_bytes(host.tensors[id], bytes);

@@ -11,8 +11,7 @@ namespace tosafuzz::targets {
 /// in one arena. The arena lasts from one invocation to the next, and so do the variables in it.
 class Runtime {
  public:
-  /// The executable must outlive the runtime. `device` is the NPU, and may be null if the streams name their own.
-  /// `rounding` is for the host steps.
+  /// `executable` must outlive this. `device` may be null if the streams name their NPU. Host steps use `rounding`.
   explicit Runtime(const npu_sim::Executable& executable, const npu_sim::Npu* device = nullptr,
                    frontends::Rounding rounding = frontends::Rounding::kTflm)
       : executable_(executable), device_(device), rounding_(rounding) {}

@@ -14,7 +14,7 @@ using tosa::Tensor;
 constexpr Cause kLost{ErrorKind::kLostIo, "compiler"};
 constexpr int64_t kMissing = -1;
 
-/// For each of the graph's inputs or outputs, its index among the model's, or kMissing.
+/// Returns the model's index for each graph input or output in `ends`, or kMissing. Throws kLostIo if sizes differ.
 std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::ValueId> ends,
                            std::span<const ArenaTensor> tensors, std::string_view role) {
   std::vector<int64_t> indices;
@@ -49,7 +49,7 @@ class SimulatedModel final : public Instance {
       if (model_.outputs.size() != graph.outputs.size()) {
         fail(kLost, "the raw model has {} outputs, but the graph has {}", model_.outputs.size(), graph.outputs.size());
       }
-      // Its names were made up on reading, and must not match the graph's by chance.
+      // The tensors' names were made up by the reader, and must not match the graph's by chance.
       for (ArenaTensor& tensor : model_.inputs) tensor.name.clear();
       for (ArenaTensor& tensor : model_.outputs) tensor.name.clear();
     }
@@ -119,7 +119,7 @@ class SimulatedModel final : public Instance {
   kernels::Path path_;
   std::vector<int64_t> sources_;  // For each of the model's inputs, the index of the graph's input.
   std::vector<size_t> dropped_;
-  std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // In the graph's order.
+  std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // The model's index and the type of each graph output.
 };
 
 class Precompiled final : public Backend {

@@ -7,7 +7,7 @@ the model. The answer to the request "?" is the version.
 
 import sys
 
-# With -c the working directory comes first on the path, and any file there could stand in for a module.
+# With -c the working directory comes first on the path, and any file there could shadow a module.
 sys.path[:] = [folder for folder in sys.path if folder]
 
 import importlib

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kTflmInstaller = "pip install --pre tflite-micro";
 
-/// The first line of the runtime's own, which comes before those of the layers above it.
+/// Returns the first line printed, since the runtime's own error comes before those of its callers.
 std::string first_line(std::string_view printed) {
   const std::vector<std::string_view> lines = lines_of(printed);
   return lines.empty() ? "" : std::string(lines.front().substr(0, std::min<size_t>(lines.front().find('\r'), 300)));
@@ -31,7 +31,7 @@ void check_layers(const frontends::Network& network) {
 }
 
 Bytes request_for(const frontends::Network& network, const Job& job) {
-  // There is room for each tensor, for scratch that is four times as wide, and for the runtime's records.
+  // The arena has room for each tensor, for scratch buffers four times as wide, and for the runtime's records.
   int64_t arena = 1 << 16;
   for (const frontends::TensorInfo& tensor : network.tensors) {
     const auto scales = std::ssize(tensor.quantization.scales);
@@ -59,7 +59,7 @@ std::vector<tosa::Tensor> outputs_in(ByteView answer, const frontends::Network& 
     outputs.push_back(from_bytes(tensor, answer.first(size)));
     answer = answer.subspan(size);
   }
-  // The runtime does not work out shapes, but takes those that the file states.
+  // The runtime uses the shapes that the file states, without inferring them, so the sizes may not match.
   if (outputs.size() < network.outputs.size() || !answer.empty()) {
     unsupported("a model that states other shapes than it has");
   }
@@ -87,7 +87,7 @@ class TfliteMicro final : public Backend {
     return Execution{outputs_in(std::span(answer).subspan(1), network), std::string(kTflmStage)};
   }
 
-  /// The answer is not empty.
+  /// Sends a request to the server, which is started if necessary. Returns its answer, which is never empty.
   Bytes ask(ByteView request, std::chrono::seconds timeout) const {
     allow_more_time(timeout + tool_.timeout);
     const auto after = [](std::chrono::seconds time) { return std::chrono::steady_clock::now() + time; };

@@ -2,12 +2,12 @@
 
 #include "targets/target.h"
 
-// TensorFlow Lite Micro's reference kernels, from its Python package.
+// The tflm target, which runs TensorFlow Lite Micro's reference kernels through its Python package.
 namespace tosafuzz::targets {
 
 inline constexpr std::string_view kTflmStage = "TFLite Micro interpreter";
 
-/// The one of the python3 on the PATH, or null if there is no python3. Without the package, it refuses every job.
+/// Returns the tflm target for the python3 on the PATH, or null if none. Without the package, it refuses every job.
 TargetPtr tflm_on_the_path();
 
 }  // namespace tosafuzz::targets

@@ -26,11 +26,11 @@ namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
 
-/// The server grows by about 22 KB a call.
+/// The server is restarted after this many calls, since it grows by about 22 KB a call.
 constexpr int64_t kCallsPerServer = 2000;
 constexpr std::chrono::seconds kProbeTimeout{50};
 
-/// The interpreter in the script's first line or, as pip writes another kind of line for long paths, the one beside it.
+/// Returns the Python in the script's #! line, or else the python3 beside it, as pip writes another #! for long paths.
 std::optional<fs::path> interpreter_of(const fs::path& script) {
   std::string line(4096, '\0');
   std::ifstream(script).getline(line.data(), std::ssize(line));
@@ -45,7 +45,7 @@ std::optional<fs::path> interpreter_of(const fs::path& script) {
   return find_program(fs::canonical(script, error).replace_filename("python3"));
 }
 
-/// The goal and the arena only pass through the command, so one probe serves for all their values.
+/// Returns the command line to probe. It omits `optimise` and `arena`, which call_for() patches into the probed call.
 std::vector<std::string> probed_command_line(Settings settings) {
   settings.optimise = {};
   settings.arena.reset();
@@ -61,7 +61,7 @@ bool replace_option(std::string& options, std::string_view key, std::string_view
   return true;
 }
 
-/// From the table of two lines that the command writes beside the model.
+/// Reads the estimated cycles from the two-line CSV summary that Vela's command writes beside the model.
 std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
@@ -79,7 +79,7 @@ std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
   return std::nullopt;
 }
 
-/// For a process that gave no answer. Whatever it started goes with the worker.
+/// Throws kTimeout or kCrash for a process that gave no answer. Retires the worker, to kill what the process started.
 [[noreturn]] void blame(std::optional<int> status, const Process& process, milliseconds timeout) {
   retire_worker();
   if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", timeout.count() / 1000);
@@ -91,7 +91,7 @@ std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
 Driver::Driver(fs::path program, const Settings& settings, bool command_only)
     : program_(std::move(program)), command_only_(command_only) {
   if (command_only) {
-    probe({});  // For the version.
+    probe({});  // Only to learn the release.
   } else {
     prepare(settings);
   }
@@ -207,12 +207,12 @@ Build Driver::run_command(const fs::path& network, const Settings& settings, mil
   words.insert(words.end(), {"--output-dir", folder, network});
 
   const auto [status, printed] = run_main(words, timeout);
-  // A shell script reports the signal that killed its program as 128 and the signal's number.
+  // A shell script reports the signal that killed its program as 128 plus the signal's number.
   if (WIFSIGNALED(status) || WEXITSTATUS(status) > 128) {
     retire_worker();
     throw_for_death(describe_ending(status), printed);
   }
-  // The statuses of a program that could not be run at all.
+  // Statuses 126 and 127 mean that the program could not be run at all.
   if (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127) throw_for_broken_installation(printed);
   if (status != 0) throw_for_output(describe_ending(status), printed);
   for (const npu_sim::Container* container : npu_sim::all_containers()) {

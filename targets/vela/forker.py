@@ -1,12 +1,12 @@
 """Runs Vela's command in a forked process for each message (see targets/process.h), so that it is imported only once.
 
 A request is the command's arguments, with zero bytes between them. An answer is the process's wait status in 4 bytes.
-The first releases install on Python 3.8, which cannot evaluate the annotation that is quoted here.
+Vela's first releases run on Python 3.8, which cannot evaluate list[str], so that annotation is quoted.
 """
 
 import sys
 
-# With -c the working directory comes first on the path, and any file there could stand in for a module.
+# With -c the working directory comes first on the path, and any file there could shadow a module.
 sys.path[:] = [folder for folder in sys.path if folder]
 
 import ctypes
@@ -38,7 +38,7 @@ def run(command: Any, arguments: "list[str]") -> NoReturn:
 
 def main() -> None:
     command = importlib.import_module("ethosu.vela.vela")
-    gc.freeze()  # Or each child would copy every page as it collects.
+    gc.freeze()  # Otherwise garbage collection in each child would copy every page.
     with open(0, "rb") as requests, open(0, "wb", closefd=False) as answers:
         while size := int.from_bytes(requests.read(8), "little"):
             arguments = [os.fsdecode(word) for word in requests.read(size).split(b"\0")]

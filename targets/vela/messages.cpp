@@ -18,7 +18,7 @@ struct Refusal {
 };
 
 constexpr auto kRefusals = std::to_array<Refusal>({
-    {"could not run on NPU", "Vela: cannot put an operator on the NPU"},  // Before 4.5 it does not say which.
+    {"could not run on NPU", "Vela: cannot put an operator on the NPU"},  // Vela before 4.5 names no operator.
     {"Failed to allocate tensors", "Vela: the arena is too small"},
     {"Allocation failed", "Vela: the arena is too small"},
     {"exceeds the hardware limit", "Vela: the command stream is too long"},
@@ -27,7 +27,7 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"nsupported", "Vela: not supported"},
 });
 
-/// What argparse says, and Vela itself of an option or of a configuration file.
+/// Phrases with which argparse or Vela rejects an option or a configuration file.
 constexpr auto kUsageErrors =
     std::to_array<std::string_view>({": error: argument ", ": error: unrecognized arguments",
                                      "Incorrect argument to CLI option", "Invalid configuration of"});
@@ -38,7 +38,7 @@ std::string one_line(std::string_view text) {
   return joined.substr(0, kLongestQuote);
 }
 
-/// As in "RuntimeError: what", "MemoryError" or "ethosu.vela.errors.VelaError: what".
+/// Returns whether the line is like "RuntimeError: what", "MemoryError" or "ethosu.vela.errors.VelaError: what".
 bool names_exception(std::string_view line) {
   const std::string_view word = line.substr(0, line.find(':'));
   return word.ends_with("Error") && !word.contains(' ');
@@ -56,7 +56,7 @@ void throw_for_exception(std::string_view exception) {
     fail({ErrorKind::kUnsupported, "Vela does not take its options, and cannot start"},
          "Vela does not take its options: {}", text);
   }
-  // The command prints its own kind of exception after "Error: ".
+  // Only a RuntimeError or one of Vela's own exceptions, which its command prints after "Error: ", can be a refusal.
   if (!text.starts_with("RuntimeError") && !text.starts_with("Error: ")) {
     fail({ErrorKind::kInternal, kStage}, "Vela gave up: {}", text);
   }
@@ -65,7 +65,7 @@ void throw_for_exception(std::string_view exception) {
     const std::string label = fmt::format("Vela: cannot put {} on the NPU", text.substr(start, end - start));
     fail({ErrorKind::kUnsupported, label}, "Vela refuses the graph: {}", text);
   }
-  // Its reader says this of an operator that it has no type for.
+  // Vela's TOSA reader gives this message for an operator that it has no type for.
   if (text.contains("TOSA builder error: Failed to create") && text.ends_with(" operation")) {
     fail({ErrorKind::kUnsupported, "Vela: not supported"}, "Vela refuses the graph: {}", text);
   }
@@ -82,19 +82,19 @@ void throw_for_broken_installation(std::string_view printed) {
 void throw_for_output(std::string_view ending, std::string_view printed) {
   std::vector<std::string_view> lines = lines_of(printed);
   if (lines.empty()) fail({ErrorKind::kInternal, kStage}, "Vela {}, and printed nothing", ending);
-  // A wrapper hides that its release is too old for today's TOSA files.
+  // A wrapper hides Vela's version, so only this traceback shows that the release is too old for current TOSA files.
   if (printed.contains("tosa_reader.py") && printed.contains("in check_version")) {
     fail({ErrorKind::kUnsupported, "Vela: its legacy core cannot read this release of TOSA"},
          "Vela's legacy core cannot read this release of TOSA; give it TFLite models");
   }
   std::ranges::reverse(lines);
   const auto exception = std::ranges::find_if(lines, names_exception);
-  // What it printed to a buffered standard output may come after the traceback.
+  // Prefer the last exception to the last line, since buffered standard output may come after the traceback.
   throw_for_exception(exception != lines.end() ? *exception : lines.front());
 }
 
 void throw_for_death(std::string_view ending, std::string_view printed) {
-  // The C and C++ libraries say why they abort. Before any other death, the last line is mere chance.
+  // The C and C++ libraries print why they abort. After any other signal, the last line is unrelated to the cause.
   const std::vector<std::string_view> lines = lines_of(printed);
   const bool explained = ending.ends_with("SIGABRT") && !lines.empty();
   fail({ErrorKind::kCrash, kStage}, "Vela {}{}", ending, explained ? ": " + one_line(lines.back()) : "");

@@ -1,12 +1,12 @@
-"""Asks an installed Vela what it knows, and what its command would hand to regor.compile for some command lines.
+"""Reports an installed Vela's version, the names it accepts, and what given command lines pass to regor.compile.
 
 The question and the answer are JSON, in messages as targets/process.h describes them.
-The first releases install on Python 3.8, which cannot evaluate the annotations that are quoted here.
+Vela's first releases run on Python 3.8, which cannot evaluate list[str], so such annotations are quoted.
 """
 
 import sys
 
-# With -c the working directory comes first on the path, and any file there could stand in for a module.
+# With -c the working directory comes first on the path, and any file there could shadow a module.
 sys.path[:] = [folder for folder in sys.path if folder]
 
 import base64
@@ -28,7 +28,7 @@ class Intercepted(BaseException):
 
 
 def is_installed_command(program: Path) -> bool:
-    """A wrapper round the command may do more than call it, and so must not be bypassed."""
+    """Returns whether `program` is Vela's own script. A wrapper may do more than call it, and must not be bypassed."""
     digest = base64.urlsafe_b64encode(hashlib.sha256(program.read_bytes()).digest()).rstrip(b"=").decode()
     return any(file.hash and file.hash.value == digest for file in importlib.metadata.files("ethos-u-vela") or [])
 
@@ -38,7 +38,7 @@ def intercept(accelerator: str, _network: object, _format: str, system: str, opt
 
 
 def call_for(command: Any, arguments: "list[str]") -> "list[str]":
-    """Empty if the command does not get as far as regor.compile, as with its old Python core."""
+    """Returns the arguments that Vela passes to regor.compile, or [] if it makes no call, as with its Python core."""
     with contextlib.suppress(Exception, SystemExit):
         try:
             command.main(arguments)
@@ -48,7 +48,7 @@ def call_for(command: Any, arguments: "list[str]") -> "list[str]":
 
 
 def known_names(command: Any) -> "list[str]":
-    """Its NPUs, the options that choose a core, and the sections of its Arm/vela.ini."""
+    """Returns Vela's NPUs, its flags that choose a compiler core, and the sections of its Arm/vela.ini."""
     usage = io.StringIO()
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(usage):
         command.main(["--help"])

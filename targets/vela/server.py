@@ -1,8 +1,7 @@
 """Calls regor.compile for each message (see targets/process.h). It imports little, so as to start fast.
 
 A request is the accelerator, the system's configuration, the options and the model, with zero bytes between them.
-An answer is "+", the estimated cycles in 8 bytes and the compiled model; or "-" and the exception as a traceback
-would end.
+An answer is "+", the estimated cycles in 8 bytes and the compiled model; or "-" and "ExceptionType: message".
 """
 
 import sys

@@ -16,7 +16,7 @@ using npu_sim::Product;
 
 constexpr std::string_view kDefaultNpu = "ethos-u55-256";
 
-// The sections of Vela's Arm/vela.ini, with each product's default first.
+// A system configuration in Vela's Arm/vela.ini. kSystems lists each product's default first.
 struct System {
   std::string_view name;
   Product product;
@@ -41,7 +41,7 @@ constexpr auto kMemoryModes =
     std::to_array<std::string_view>({"Dedicated_Sram_384KB", "Shared_Sram", "Sram_Only", "Dedicated_Sram",
                                      "Dedicated_Sram_256KB", "Dedicated_Sram_512KB"});
 
-/// The latest comes first.
+/// The generations of Vela's releases, the latest first.
 constexpr auto kGenerations = std::to_array<Generation>({
     {{5, 0}},
     {{4, 4}, "", false, true},
@@ -49,11 +49,11 @@ constexpr auto kGenerations = std::to_array<Generation>({
     {{0, 0}, "0.80", true, true},
 });
 
-/// Every system allows this mode, and generated graphs fit this arena with room to spare.
+/// The values that a reducer prefers: every system allows this memory mode, and generated graphs easily fit this arena.
 constexpr std::string_view kPlainMemory = "Shared_Sram";
 constexpr const char* kPlainArena = "2097152";
 
-/// These keep the arena in DRAM, and use the SRAM as a cache.
+/// Returns whether the memory mode keeps the arena in DRAM, and uses the SRAM as a cache.
 bool is_dedicated(std::string_view memory) { return memory.starts_with("Dedicated"); }
 
 template <class Value>
@@ -75,7 +75,7 @@ bool is_known(const Settings& settings, std::string_view name) {
 }
 
 void store_hardware(const Settings& settings, Options& options) {
-  // The views may point into `options`.
+  // Copy the settings' strings first, since they may be views into `options`.
   Options hardware{{"npu", std::string(settings.npu->name)},
                    {"system", std::string(settings.system)},
                    {"memory", std::string(settings.memory)}};
@@ -84,8 +84,7 @@ void store_hardware(const Settings& settings, Options& options) {
   options = std::move(hardware);
 }
 
-/// Draws evenly over the NPUs, then over the three ways of using memory, and then over the systems and modes that
-/// remain.
+/// Draws uniformly an NPU, then a kind of memory mode (shared, SRAM only, dedicated), then a remaining system and mode.
 Settings draw_hardware(const Settings& settings, generators::Choices& choices) {
   std::vector<Settings> candidates = completions(settings);
   keep_one_drawn(candidates, choices, [](const Settings& each) { return each.npu; });
@@ -94,7 +93,7 @@ Settings draw_hardware(const Settings& settings, generators::Choices& choices) {
   return choices.one_of(candidates);
 }
 
-/// Moves the settings to `npu`. An NPU of another product gets its own system, and a memory mode that it allows.
+/// Returns the settings with `npu`. An NPU of another product gets its own system, and a memory mode that it allows.
 Settings on_npu(Settings settings, const Npu& npu) {
   const std::vector<Settings> before = completions(settings);
   settings.npu = &npu;
@@ -189,7 +188,7 @@ std::vector<Settings> completions(const Settings& settings) {
   const auto allows = [&](std::string_view given, std::string_view name) {
     return (given.empty() || given == name) && is_known(settings, name);
   };
-  // Vela lets any NPU have any system, but only a user who names both is taken to mean that.
+  // Vela lets any NPU have any system, but products are mixed here only if the user named both the NPU and the system.
   const bool both_named = settings.npu != nullptr && !settings.system.empty();
   std::vector<Settings> list;
   for (const Npu& npu : npu_sim::all_npus()) {
@@ -226,7 +225,7 @@ std::vector<std::string> command_line(const Settings& settings) {
   }
   if (!settings.optimise.empty()) add("--optimise", settings.optimise);
   if (settings.arena) add("--arena-cache-size", std::to_string(*settings.arena));
-  // A release that lacks the option has that core as its default.
+  // A release that lacks the flag for this core has the core as its default.
   if (!settings.core.empty() && is_known(settings, option_for(settings.core))) {
     words.emplace_back(option_for(settings.core));
   }

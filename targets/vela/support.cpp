@@ -13,7 +13,7 @@ using generators::Support;
 using tosa::DType;
 using tosa::Op;
 
-/// Few, since each is all but sure to be refused.
+/// The share of graphs that may go outside Vela's support. It is small, since Vela refuses nearly all of them.
 constexpr int kPercentOutside = 2;
 /// For the U55, Vela makes an operation of each channel of a RESCALE, and needs gigabytes for 65,536 of them.
 constexpr int64_t kMostScaledChannels = 1025;
@@ -44,7 +44,7 @@ bool u55_has(const Form& form) {
   }
 }
 
-/// A larger stride is made of several operations, whose sums only the U85 can join.
+/// Returns whether a U55 can do the strides. Vela splits larger ones into operations whose sums only the U85 can join.
 bool u55_has_strides(const tosa::Node& node, std::span<const int64_t> kernel, const Shape& result) {
   const Shape& strides = node.attributes.stride;
   for (size_t axis = 0; axis < strides.size(); ++axis) {
@@ -54,7 +54,7 @@ bool u55_has_strides(const tosa::Node& node, std::span<const int64_t> kernel, co
   return true;
 }
 
-/// Repeated doubling, with half-pixel centres or aligned corners.
+/// Returns whether a U55 can do this RESIZE: only repeated doubling, with half-pixel centres or aligned corners.
 bool u55_has_resize(const tosa::Graph& graph, const tosa::Node& node) {
   const tosa::Tensor& scale = graph.constant(node.inputs[1]);
   const tosa::Tensor& offset = graph.constant(node.inputs[2]);
@@ -66,8 +66,8 @@ bool u55_has_resize(const tosa::Graph& graph, const tosa::Node& node) {
          input[1] * input[2] > 1;
 }
 
-/// Vela cuts a window with a large stride, or with weights that are not constant, into an operation for each position
-/// of its result and of its kernel. Thousands of those take it minutes, which would be reported as a hang.
+/// Returns false for a node that would take Vela minutes, and be reported as a hang. Vela splits a window with a large
+/// stride or non-constant weights into an operation per result and kernel position, which can make thousands.
 bool compiles_in_time(const tosa::Graph& graph, const tosa::Node& node) {
   constexpr int64_t kMostParts = 1000;
   const tosa::Family family = info(node.op).family;

@@ -5,7 +5,7 @@
 
 namespace tosafuzz::targets::vela {
 
-/// What Vela 5.2.0 does not refuse. What it compiles wrongly, or crashes on, is not left out.
+/// Returns what Vela 5.2.0 accepts for this product, including what it compiles wrongly or crashes on.
 const generators::Support& support_on(npu_sim::Product product);
 
 }  // namespace tosafuzz::targets::vela

@@ -14,7 +14,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-/// The one on the PATH, and then the one that ./run installs into the build folder.
+/// Returns where to look for Vela: on the PATH, and then where ./run installs it in the build folder.
 std::vector<std::string> places_of_vela() {
   std::vector<std::string> places{"vela"};
   std::error_code error;
@@ -72,9 +72,8 @@ class VelaBackend final : public Backend {
     return tosa::serialize_as(job.graph, old_tosa);
   }
 
-  /// Some hundred times what Vela needs for a model of this size, or ten times in a hurry. It can be slow without
-  /// hanging: it may cut a large tensor into thousands of stripes, or search long for a way to fit many into a small
-  /// arena.
+  /// Allows about 100 times what Vela needs for such a model, or 10 times with `short_timeout`. Vela can be slow
+  /// without hanging: it may cut a tensor into thousands of stripes, or search long to fit tensors into a small arena.
   milliseconds timeout_for(const Job& job, ByteView file) const {
     const int64_t given = given_timeout_.count();
     const int64_t seconds = given > 0 ? given : 20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000;
@@ -97,7 +96,7 @@ TargetPtr make_vela(TargetKeys& keys) {
   const std::optional<std::string> via = keys.take("via");
   if (via && via != "command") fail(ErrorKind::kBadInput, "via can only be 'command', not '{}'", *via);
   ExternalTool tool = take_tool(keys, places_of_vela(), "pip install ethos-u-vela", std::chrono::seconds(0));
-  // In a target string, `via` comes after the path and before the time-out.
+  // In a target string, `via` comes after `path` and before `timeout`.
   if (via) tool.pairs.insert(tool.pairs.end() - (tool.timeout.count() > 0 ? 1 : 0), "via=" + *via);
   return std::make_shared<Target>(std::make_shared<VelaBackend>(tool, settings, via.has_value()), options);
 }
