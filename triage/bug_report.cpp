@@ -25,10 +25,10 @@ using tosa::Tensor;
 
 constexpr int64_t kMostConstantElements = 64;
 constexpr int64_t kMostValues = 16;
-/// Before the one at fault, which is shown with every register write that leads up to it.
+/// How many operations a report lists before the faulty one, which is shown with all of its register writes.
 constexpr int kEarlierOperations = 2;
 
-/// Indented, which no name from a user's file can break out of, as it could out of a fence.
+/// Formats a Markdown code block. It is indented, because a name from a user's file could break out of a fence.
 std::string block(std::string_view text) {
   std::string result = "\n";
   for (const auto line : std::views::split(text, '\n')) {
@@ -104,7 +104,7 @@ std::string values(const Finding& finding, const TestCase& test) {
                      block(text));
 }
 
-/// Up to the command at fault, or the last operation if none is.
+/// The report's disassembly of the commands around the faulty one, or of the last operations if none is at fault.
 std::string commands(std::string_view file_name, const npu_sim::CompiledModel& model, const Location& location) {
   if (model.payload.empty()) return {};
   const npu_sim::Payload payload = npu_sim::parse_payload(model.payload);
@@ -129,7 +129,7 @@ std::string commands(std::string_view file_name, const npu_sim::CompiledModel& m
       file_name, block(text));
 }
 
-/// Writes the raw files, in the compiled model's own order of inputs and outputs.
+/// Writes raw inputs and expected outputs, numbered as in the compiled model, and returns the report's text on them.
 std::string for_a_board(const fs::path& folder, std::string_view file_name, const npu_sim::Executable& model,
                         const TestCase& test) {
   std::string text;
@@ -201,7 +201,7 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
     const std::string file_name = npu_sim::container_of(compiled)->file_name();
     formats::write_file(folder / file_name, compiled);
     const npu_sim::Executable model = npu_sim::read_executable(compiled);
-    // The finding may be that the stream cannot be decoded.
+    // Ignore decoding errors: an undecodable stream may be the very fault that is reported.
     if (model.npu_models.size() == 1) {
       text +=
           attempt([&] { return commands(file_name, model.npu_models.front(), finding.outcome.location); }).value_or("");

@@ -5,7 +5,7 @@
 namespace tosafuzz::triage {
 namespace {
 
-/// The output and the index of an element.
+/// An output's index, and the index of an element in it.
 using ElementPlace = std::pair<size_t, int64_t>;
 
 std::vector<ElementPlace> wrong_elements(std::span<const tosa::Tensor> expected, std::span<const tosa::Tensor> actual) {
@@ -18,7 +18,7 @@ std::vector<ElementPlace> wrong_elements(std::span<const tosa::Tensor> expected,
   return places;
 }
 
-/// A rule keeps its name. "U55 MUL wide>wide, overflow: beyond 32 bits" gives "doubtful-overflow".
+/// Shortens "U55 MUL wide>wide, overflow: beyond 32 bits" to "doubtful-overflow". A rule's name is returned unchanged.
 std::string short_name(const std::string& condition) {
   const size_t comma = condition.find(", ");
   if (comma == std::string::npos) return condition;
@@ -35,7 +35,7 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, const T
   const npu_sim::Conditions met = execution.is_simulated()
                                       ? execution.rerun(test.inputs, {npu_sim::Conditions()}).evidence.conditions
                                       : npu_sim::Conditions();
-  // A rule that is no condition has no alternative to try, so relying on it is a doubt in itself.
+  // An unchecked rule that is not a condition has no alternative to try, so it always counts as an assumption.
   Certainty result{names_of(execution.evidence.unchecked(npu_sim::RuleKind::kAddressing))};
   for (std::string& rule : names_of(execution.evidence.unchecked(npu_sim::RuleKind::kArithmetic))) {
     if (!met.contains(rule)) result.assumptions.push_back(std::move(rule));
@@ -49,7 +49,7 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, const T
   std::vector<ElementPlace> steady = wrong;
   bool can_be_right = false;
   Assumptions hinges;
-  // Returns whether the alternatives touch a wrong element.
+  // Reruns with the alternatives of `conditions`, and returns whether that changes a wrong element.
   const auto vary = [&](const npu_sim::Conditions& conditions) {
     const targets::Execution other = execution.rerun(test.inputs, {conditions});
     const auto changes = [&](const ElementPlace& at) {
@@ -66,7 +66,7 @@ Certainty certainty_of_wrong_values(const targets::Execution& execution, const T
   for (const std::string& condition : unsettled) {
     if (vary({condition})) hinges.push_back(condition);
   }
-  // Alternatives may matter only together.
+  // Try all alternatives at once too, since some matter only in combination.
   const auto is_certain = [&] { return !steady.empty() && !can_be_right; };
   if (is_certain() && unsettled.size() > 1 && vary(unsettled) && hinges.empty()) {
     hinges.assign(unsettled.begin(), unsettled.end());

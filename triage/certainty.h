@@ -9,13 +9,12 @@ namespace tosafuzz::triage {
 
 struct Certainty {
   Assumptions assumptions;
-  /// A name for the doubt whose alternative alone makes the run right, if there is one.
+  /// The short name of the condition whose alternative alone makes the outputs right, or empty.
   std::string explanation;
 };
 
-/// What the claim rests on that a simulated run has given wrong values. A condition without settled witnesses is a
-/// doubt only if the claim hinges on it: there is none if some wrong element stays as it is under every such
-/// alternative. `is_right` judges another run of the same model.
+/// Finds the assumptions behind a simulated wrong result. Unsettled conditions count only if their alternatives change
+/// every wrong element or make the outputs right. `is_right` judges a rerun of the same model.
 Certainty certainty_of_wrong_values(const targets::Execution& execution, const TestCase& test,
                                     const std::function<bool(const targets::Execution&)>& is_right);
 

@@ -8,7 +8,7 @@
 
 namespace tosafuzz::triage {
 
-/// How many elements differ, and the first with both of its values. Those of floats are their bits.
+/// How many elements of two tensors differ, and the position and values of the first. Floats are given as bits.
 struct Mismatch {
   int64_t count = 0;
   int64_t elements = 0;
@@ -19,14 +19,14 @@ struct Mismatch {
   void serialize(auto& archive) { archive(count, elements, position, expected, actual); }
 };
 
-/// For tensors of one type.
+/// Compares two tensors of the same type. Returns nullopt if they are equal.
 std::optional<Mismatch> mismatch(const tosa::Tensor& expected, const tosa::Tensor& actual);
 std::string describe(const Mismatch& mismatch);
 
-/// Nothing if the tensors are equal. Otherwise their types, or their mismatch.
+/// Describes how two tensors differ in type or in values. Returns nullopt if they are equal.
 std::optional<std::string> difference(const tosa::Tensor& expected, const tosa::Tensor& actual);
 
-/// The same for the first output that differs, of as many on both sides.
+/// Describes the first output that differs, if any. Both lists must have the same length.
 std::optional<std::string> difference(std::span<const tosa::Tensor> expected, std::span<const tosa::Tensor> actual);
 
 /// A valid graph and its inputs, with the oracle's outputs.
@@ -35,15 +35,15 @@ struct Reference {
   std::span<const tosa::Tensor> inputs;
   std::span<const tosa::Tensor> outputs;
   oracle::Standard standard;
-  /// The other side's floats are the oracle's own, so nothing else is right.
+  /// The target's floats come from the oracle itself, so they must match bit for bit, with no error bounds.
   bool is_exact = false;
   /// The graph was imported from a format with unsigned types, whose values are to be shown as unsigned.
   bool shows_unsigned = false;
 };
 
-/// For showing the values of a network's input or output: as int16 if the graph has them as unsigned bytes.
+/// Returns a graph input's or output's values for display: widened to int16 if they are unsigned bytes, else unchanged.
 tosa::Tensor with_own_sign(const tosa::Graph& graph, tosa::ValueId id, const tosa::Tensor& values);
-/// The bits of int8 values, as int16 from 0 to 255.
+/// Reinterprets int8 values as unsigned, and returns them as int16 from 0 to 255.
 tosa::Tensor as_unsigned(const tosa::Tensor& values);
 
 struct Flaw {
@@ -51,13 +51,13 @@ struct Flaw {
   std::string text;
 };
 
-// These allow what the specification allows. They throw kUnsupported where that cannot be worked out.
+// The checks below allow the specification's error bounds. They throw kUnsupported if the bounds cannot be computed.
 
-/// For each output, which must have the right type.
+/// Returns each output's flaw, or nullopt where it is acceptable. The outputs must have the expected types.
 std::vector<std::optional<Flaw>> flaws(const Reference& reference, std::span<const tosa::Tensor> actual);
-/// Of as many outputs as the graph has.
+/// Describes the first output with a wrong type or wrong values. `actual` must have a tensor for each graph output.
 std::optional<std::string> first_flaw(const Reference& reference, std::span<const tosa::Tensor> actual);
-/// Holds the oracle against a case's expected_K.npy files, where it has them.
+/// Checks the expected_K.npy files that a case has against the oracle, and describes the first disagreement.
 std::optional<std::string> flaw_in_files(const Reference& reference,
                                          std::span<const std::optional<tosa::Tensor>> stored);
 

@@ -18,13 +18,12 @@ struct Trigger;
 using OperatorCode = uint8_t;
 using OperatorSet = std::bitset<256>;
 
-/// A property is a way in which an operator differs from its plainest form, such as "strided". Findings store the
-/// names.
+/// Names a property: a way in which an operator differs from its plainest form, such as "strided". Stored in findings.
 struct PropertyName {
   std::string_view name;
   /// Another property that this one implies, and that a finding's name then leaves out.
   std::string_view implies;
-  /// Whether it tells causes apart. Types and sizes seldom do, since one fault shows under many of them.
+  /// Whether the property helps to tell causes apart. Types and sizes seldom do: one fault shows under many of them.
   bool telling = false;
 };
 /// A set of indices into Dialect::properties.
@@ -42,15 +41,15 @@ class Dataflow {
   virtual bool has(size_t index, size_t property) const = 0;
   /// Whether operator `index` reads a result of `earlier`.
   virtual bool reads(size_t index, size_t earlier) const = 0;
-  /// The operators that only pass the result of `earlier` on to `index`. Nothing if the result does not get there.
+  /// The operators that forward the result of `earlier` to `index`: none if it is read directly, nullopt if not at all.
   virtual std::optional<std::vector<size_t>> path(size_t earlier, size_t index) const {
     return reads(index, earlier) ? std::optional(std::vector<size_t>()) : std::nullopt;
   }
   virtual bool share_operand(size_t index, size_t other) const = 0;
-  /// Adds the neighbours to `marks` that the target needs in order to run the marked operators, and the rest, apart.
+  /// Also marks the neighbours without which the target could not run the marked and unmarked operators separately.
   virtual void widen(std::vector<bool>& /*marks*/, const generators::Support& /*support*/) const {}
-  /// The case that has only the marked operators. What they took from the others becomes an input with the same values.
-  /// With `expose`, each result that one of the others read becomes an output. Throws the verdict if that is no case.
+  /// Builds a case of the operators in `keep`. Operands from dropped operators become inputs with the same values. With
+  /// `expose`, results that dropped operators read become outputs. Throws if the case is invalid or unpredictable.
   virtual TestCase extract(const std::vector<bool>& keep, bool expose) const = 0;
 
   const Dialect& dialect;
@@ -69,15 +68,15 @@ class Dialect {
   Dialect& operator=(const Dialect&) = delete;
   virtual ~Dialect() = default;
 
-  /// An empty name for a code that is no operator's.
+  /// Returns an empty string if no operator has this code.
   virtual std::string operator_name(OperatorCode code) const = 0;
   /// The operators that compilers treat like this one, such as all pools.
   virtual OperatorSet family_of(OperatorCode code) const { return OperatorSet().set(code); }
   virtual std::unique_ptr<Dataflow> dataflow_of(const TestCase& test) const = 0;
   virtual std::unique_ptr<Reducer> reducer_for(ReductionRunner& runner, targets::TargetPtr target,
                                                const TestCase& test) const = 0;
-  /// The parts of a minimal case that seldom differ between the failures of one cause. The family is left empty, unless
-  /// the fault is known to span all NPUs.
+  /// Builds a group's key from the parts of a minimal case that seldom differ between failures of one cause.
+  /// Key::family is left empty, unless the fault is known to span all NPUs.
   virtual Key group_key(const Trigger& trigger, const Outcome& outcome) const = 0;
   /// Where the failure of this execution first shows. Nothing is compiled again, since making an inner tensor an output
   /// would stop fusion and could hide the fault.
@@ -85,25 +84,25 @@ class Dialect {
 
   // The remaining functions are for a format whose results no specification defines.
 
-  /// Whether floats from this stage of a target must equal the oracle's bit for bit.
+  /// Whether floats from a target's `stage` must equal the oracle's bit for bit.
   virtual bool has_exact_floats(std::string_view /*stage*/) const { return false; }
-  /// Why outputs that differ from the oracle's are right all the same, if they are.
+  /// If the outputs differ from the oracle's but are acceptable, returns the reason.
   virtual std::optional<std::string> excuse(const TestCase& /*test*/, const targets::Execution& /*execution*/) const {
     return std::nullopt;
   }
-  /// Whether a wrong result is one step of rounding. Such failures are grouped apart from other wrong results.
+  /// Whether a wrong result is off by one rounding step. Such failures are grouped apart from other wrong results.
   virtual bool is_rounding_fault(const TestCase& /*test*/, const Outcome& /*outcome*/) const { return false; }
-  /// An independent implementation that confirm() holds against the oracle, or null.
+  /// An independent implementation with which confirm() cross-checks the oracle, or null.
   virtual targets::TargetPtr second_reference() const { return nullptr; }
 
   const frontends::SourceFormat& format;
-  /// In the order in which a name lists them.
+  /// All of the dialect's properties, in the order in which a finding's name lists them.
   std::vector<PropertyName> properties;
 };
 
 const Dialect& graph_dialect();
 const Dialect& layer_dialect();
-/// A format without a dialect of its own has that of graphs, and so is reduced as its imported graph.
+/// Returns the format's dialect. A format without one gets graph_dialect(), and so is reduced as its imported graph.
 const Dialect& dialect_for(const frontends::SourceFormat& format);
 
 /// Views of a graph or a network that the generator is still making. They have no values, and so cannot extract().

@@ -13,19 +13,19 @@ namespace {
 
 constexpr int kU55 = 1;
 constexpr int kU85 = 2;
-/// Past this, only a new kind of failure is kept.
+/// Once a group has this many variants, it accepts only those with a new kind of failure.
 constexpr size_t kMostVariants = 10;
 
 int family_of(const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85 ? kU85 : kU55; }
 
-/// Both, for a target without an NPU.
+/// The mask of NPU families on which a finding fails. Both bits are set for a target without an NPU.
 int families_of(const Finding& finding) {
   int families = finding.npus.empty() ? kU55 | kU85 : 0;
   for (const std::string& name : finding.npus) families |= family_of(npu_sim::npu_named(name));
   return families;
 }
 
-/// So that 5.10 comes after 5.9.
+/// Splits a version into numbers, so that 5.10 sorts after 5.9.
 std::vector<int64_t> numbers_in(std::string_view version) {
   std::vector<int64_t> numbers;
   for (const char* next = version.data(); next < version.data() + version.size(); ++next) {
@@ -47,7 +47,7 @@ Finding finding_from(const nlohmann::json& json) {
                   .npus = json.at("npus"),
                   .triggers = json.at("triggers"),
                   .expected = json.value("expected", false)};
-  families_of(finding);  // Checks the names.
+  families_of(finding);  // Throws if an NPU's name is unknown.
   for (const nlohmann::json& variant : json.value("variants", nlohmann::json::array())) {
     finding.variants.push_back({variant.at("name"), kind_named(variant.at("kind").get<std::string>())});
   }

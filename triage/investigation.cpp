@@ -27,8 +27,7 @@ std::set<std::string> failing_npus(ReductionRunner& runner, const Reducer& reduc
   return names;
 }
 
-/// The backend's name. For a backend whose findings are named by NPU, the target's own family of NPUs; or "ethos" if
-/// most NPUs of the other family fail too.
+/// Key::family: the backend's name or, if it names findings by NPU, the NPU's family ("ethos" if most others fail too).
 std::string family_for(const Finding& finding, const Target& target) {
   if (!target.info().names_findings_by_npu) return target.backend().name;
   const auto is_u85 = [](const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85; };
@@ -49,7 +48,7 @@ Key key_for(const Finding& finding, const Reducer& minimal) {
   return key;
 }
 
-/// The case as it is, in a group with all others that could not be reduced and fail alike.
+/// Makes a finding of the case as it is. All unreduced failures with the same rule or kind share one group.
 Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   Finding finding{.target = target.name(), .outcome = std::move(outcome)};
   if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
@@ -58,17 +57,17 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   return {std::move(finding), std::move(test)};
 }
 
-/// Gives nothing if the failure is too fickle to reduce.
+/// Reduces and names a confirmed failure. Returns nullopt if it does not repeat reliably enough.
 std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
                                     const TriageOptions& options) {
   ReductionRunner runner(options.trials);
   const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
   if (!fails_alike(reducer->start(confirmed), confirmed)) return std::nullopt;
 
-  // The data are replaced at the end too, but by then the case may be so small that only its own weights make it fail.
+  // Synthesise early as well as at the end, when the case may be so small that only its own weights make it fail.
   const bool is_synthetic = options.synthetic && reducer->synthesise();
   Finding finding{.target = target->name()};
-  // Every step that keeps a time-out has to wait for it, so a time-out gets only the first stage.
+  // Each trial that reproduces a timeout has to wait for it, so a timeout gets only the first stage of reduction.
   const bool is_slow = confirmed.kind == Kind::kTimeout;
   const auto simplify = [&](Reducer& some) {
     some.reduce();
@@ -107,7 +106,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   return Investigation{std::move(finding), std::move(small)};
 }
 
-/// In a worker of its own, so that what a target's process has seen before makes no difference.
+/// Runs reduce() in a fresh worker, free of the target's earlier state. If that dies, retries with a worker per trial.
 std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
                                               TriageOptions options) {
   for (const bool isolated : {false, true}) {

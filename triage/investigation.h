@@ -3,33 +3,30 @@
 #include "triage/finding.h"
 #include "triage/reducer.h"
 
-// From a failing case to a finding that is confirmed, reduced and named.
 namespace tosafuzz::triage {
 
 struct TriageOptions {
   ReductionRunner::Settings trials;
-  /// Each of these that is the same program runs the reduced case too.
+  /// Other releases on which to run the reduced case. Those of a different program are ignored.
   std::vector<targets::TargetPtr> releases;
-  /// Whether a finding of which only the key, variant and outcome are known is worth finishing.
+  /// Decides whether to finish a finding, at a point when only its key, variant and outcome are known.
   std::function<bool(const Finding&)> wanted = [](const Finding&) { return true; };
-  /// Leave none of the original data or names.
+  /// Replace all of the original data and tensor names.
   bool synthetic = false;
 };
 
 struct Investigation {
-  /// If its outcome is no failure, nothing else is set. One that was not wanted has no name and no case.
+  /// If its outcome is not a failure, nothing else is set. If `wanted` rejected it, it has no name and `test` is empty.
   Finding finding;
   TestCase test;
 
   void serialize(auto& archive) { archive(finding, test); }
 };
 
-/// Confirms a failure, reduces it and names it, in workers. Throws kUnsupported if the data was to be synthetic, and
-/// the failure needs the original.
+/// Confirms, reduces and names a failure, in workers. Throws kUnsupported if it does not survive `options.synthetic`.
 Investigation investigate(const targets::TargetPtr& target, const TestCase& test, const TriageOptions& options);
 
-/// The same for a negative test that has failed with `outcome`. It is cut down to the operator that breaks the rule,
-/// and grouped by that rule.
+/// Cuts a failed negative test down to the operator that breaks the rule, confirms it, and groups it by that rule.
 Investigation investigate_negative(const targets::Target& target, const TestCase& test, const Outcome& outcome,
                                    const TriageOptions& options);
 

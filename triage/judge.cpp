@@ -30,8 +30,8 @@ Outcome outcome_of_error(const Error& error) {
   return {kind_of(error.kind()), error.label(), {}, error.message()};
 }
 
-/// Whether other values for an input can be found that change an output. The graph's edges cannot tell: a SLICE may cut
-/// the input away, or a constant 0 multiply it.
+/// Whether some other values for input `index` change an output. The graph's edges cannot tell: a SLICE may cut the
+/// input away, or a MUL may multiply it by a constant 0.
 bool affects_outputs(const TestCase& test, size_t index) {
   const tosa::TensorType& type = test.inputs[index].type();
   const tosa::ValueRange seen = generators::value_range(test.inputs[index]);
@@ -54,7 +54,7 @@ struct Charge {
   std::string rule;
 };
 
-/// Nothing if the outputs are right. `rounding` is set if they are right by another rounding than the test's.
+/// Describes the first wrong output, if any. If another legitimate rounding explains the outputs, sets `rounding`.
 std::optional<std::string> flaw_in(const Execution& execution, const TestCase& test, std::string* rounding = nullptr) {
   std::optional<std::string> flaw = first_flaw(test.reference(execution.stage), execution.outputs);
   const std::optional<std::string> explanation = flaw ? test.dialect().excuse(test, execution) : std::nullopt;
@@ -68,7 +68,7 @@ Charge wrong_values(const Execution& execution, const TestCase& test, std::strin
   return {Kind::kWrongResult, std::move(detail), std::move(assumptions), std::move(explanation)};
 }
 
-/// Everything that is wrong, the gravest first. `outcome` has the violations, and gets a remark on rounding.
+/// Lists all that is wrong with a run, worst first. Reads `outcome.violations`; notes a rounding in `outcome.detail`.
 std::vector<Charge> charges(const Execution& execution, const TestCase& test, Outcome& outcome) {
   const std::vector<Violation>& violations = outcome.violations;
   std::vector<Charge> list;
@@ -128,12 +128,12 @@ Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) 
   return outcome;
 }
 
-/// Holds the oracle against the second reference of the case's dialect. So far that is always TFLite Micro.
+/// Cross-checks a wrong result with the dialect's second reference. The messages assume that it is TFLite Micro.
 Outcome with_second_opinion(Outcome outcome, const TestCase& test, const targets::WorkerLimits& limits) {
   const targets::TargetPtr reference = outcome.kind == Kind::kWrongResult ? test.dialect().second_reference() : nullptr;
   if (!reference) return outcome;
   const Outcome second = judge_in_worker(*reference, test, Path::kVector, limits);
-  // The target may be that reference itself.
+  // The second reference adds nothing if it is the target itself.
   if (second.stage == outcome.stage) return outcome;
   if (second.kind == Kind::kAgreed) outcome.detail += "; TFLite Micro agrees with the oracle";
   if (second.kind != Kind::kWrongResult) return outcome;
@@ -151,7 +151,7 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, Path
   if (error) {
     const ErrorKind kind = error->kind();
     if (kind == ErrorKind::kCrash || kind == ErrorKind::kTimeout) return outcome_of_error(*error);
-    // A compiler may have left the operator to the CPU.
+    // The compiler may have left the invalid operator to the CPU, which is a skip.
     if (execution && kind == ErrorKind::kUnsupported) return outcome_of_error(*error);
     if (!execution && kind != ErrorKind::kLostIo) return {Kind::kAgreed, "refusal"};
   }
@@ -224,13 +224,13 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const targe
     return our_own_fault("oracle", "tosafuzz's oracle differs between its plain and vector paths", oracle);
   }
   Outcome plain = judge_in_worker(target, test, Path::kPlain, limits, Depth::kLocation);
-  // A time-out that names no stage is the whole worker's, and may be down to our plain paths.
+  // A timeout without a stage is the whole worker's, and may be caused by tosafuzz's slow plain paths.
   const bool slow = plain.kind == Kind::kTimeout && plain.stage.empty();
   if (plain.failed() && !slow) return with_second_opinion(std::move(plain), test, limits);
 
   const Outcome vector = judge_in_worker(target, test, Path::kVector, limits);
   if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow();
-  // If another program compiled it differently this time, or not at all, our paths are not the cause.
+  // If the compiler's output differs between the two runs, tosafuzz's vector paths are not the cause.
   if (!vector.failed() || (vector.compiled != plain.compiled && !plain.compiled.empty())) {
     return not_repeated();
   }

@@ -18,7 +18,7 @@ std::vector<std::string> property_words(const Trigger& trigger, bool telling_onl
   const std::vector<PropertyName>& all = trigger.dialect->properties;
   std::vector<std::string> words;
   std::set<std::string_view> implied;
-  // A property implies only earlier ones.
+  // Go backwards, since a property implies only earlier ones.
   for (const PropertyName& property : std::views::reverse(all)) {
     const bool is_needed = trigger.needing(property.name) != nullptr && (property.telling || !telling_only);
     if (is_needed && !implied.contains(property.name)) words.emplace(words.begin(), property.name);

@@ -10,12 +10,12 @@ namespace tosafuzz::triage {
 
 inline constexpr std::string_view kBothFamilies = "ethos";
 
-/// The ending of a key whose failures are one step of rounding.
+/// The ending of a key whose failures are off by one rounding step.
 inline constexpr std::string_view kRoundingEnding = "rounding";
 
-/// What tells one group of failures from another, in words.
+/// The parts of a group's name, which tell it from other groups.
 struct Key {
-  std::string family;  // "u55" for the U55 and U65, "u85", or "ethos" for both; or a target's name, other than Vela's.
+  std::string family;  // "u55" (U55 and U65), "u85", "ethos" (both) or a backend. Imports add a suffix: "-tflite".
   std::vector<std::string> operators;
   std::vector<std::string> properties;
   std::string ending;  // A rule or a kind of failure, or nothing.
@@ -24,10 +24,10 @@ struct Key {
   void serialize(auto& archive) { archive(family, operators, properties, ending); }
 };
 
-/// From "CONV_2D" to "conv-2d".
+/// Converts a name to the form used in keys: "CONV_2D" becomes "conv-2d".
 std::string word(std::string_view name);
 
-/// Every operator and property, in the graph's order: depthwise-conv2d, rescale; int48, per-channel, strided.
+/// The key that lists every operator of the trigger, in order, and every property that it needs. The family is empty.
 Key whole_key(const Trigger& trigger, std::string ending);
 /// The names of the properties that the trigger needs, without those that others imply.
 std::vector<std::string> property_words(const Trigger& trigger, bool telling_only);
@@ -35,11 +35,11 @@ std::vector<std::string> property_words(const Trigger& trigger, bool telling_onl
 /// The name of a reduced case among the variants of its group.
 std::string variant_name(const Trigger& trigger, const TestCase& test, const Outcome& outcome);
 
-/// "u85-matmul-rescale-per-channel"
+/// Joins a key into a name such as "u85-matmul-rescale-per-channel".
 std::string name_for(const Key& key);
 
-/// Whether `other` is `key` with more operators, as when a fault needs a bystander to show. A single operator covers
-/// nothing, unless a rule is named with it.
+/// Whether `other` is `key` with more operators, as when a fault shows only beside an unrelated operator. A key with a
+/// single operator covers nothing, unless it has an ending.
 bool covers(const Key& key, const Key& other);
 
 void to_json(nlohmann::json& json, const Key& key);

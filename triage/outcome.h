@@ -9,7 +9,6 @@
 #include "targets/execution.h"
 #include "triage/compare.h"
 
-// How a case ended: agreed, skipped for a reason, or failed.
 namespace tosafuzz::triage {
 
 enum class Kind : uint8_t {
@@ -25,27 +24,26 @@ enum class Kind : uint8_t {
   kAcceptedInvalid,
 };
 
-/// "wrong_result"
+/// The name of a kind in JSON and in output, such as "wrong_result".
 std::string_view name_of(Kind kind);
-/// Throws kBadInput.
+/// The kind with this name. Throws kBadInput if there is none.
 Kind kind_named(std::string_view name);
 
-/// What a claim rests on: the simulator's [source] rules, conditions without settled witnesses, or kOracleAlone. With
-/// none it is certain; otherwise probable.
+/// What a failure rests on: unchecked simulator rules, unsettled conditions or kOracleAlone. If empty, it is certain.
 using Assumptions = std::vector<std::string>;
-/// TensorFlow Lite Micro gives a third result, which is neither the oracle's nor the target's.
+/// The assumption that the oracle is right when TFLite Micro agrees with neither the oracle nor the target.
 inline constexpr std::string_view kOracleAlone = "the oracle alone";
 
 Assumptions names_of(const std::vector<npu_sim::Rule>& rules);
 inline std::string_view certainty_of(const Assumptions& assumptions) {
   return assumptions.empty() ? "certain" : "probable";
 }
-/// "certain", or "probable: rests on" and each doubt with its reason.
+/// Returns "certain", or "probable: rests on" followed by each assumption and its reason.
 std::string describe(const Assumptions& assumptions);
 
 /// A rule that a stream breaks.
 struct Violation {
-  Kind kind = Kind::kHazard;  // Or kBadStream.
+  Kind kind = Kind::kHazard;  // kHazard or kBadStream.
   std::string rule;
   std::string message;
   std::vector<uint32_t> commands;
@@ -54,13 +52,13 @@ struct Violation {
   void serialize(auto& archive) { archive(kind, rule, message, commands, assumptions); }
 };
 
-/// The hazards of a run and, last, the fault that ended it, if it was the stream's.
+/// Lists the hazards of a run and, last, the error that ended it, if the stream caused that error.
 std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const std::optional<Error>& error);
 
-/// One line: the kind, the message and the certainty.
+/// Formats a violation as one line: its kind, message, rule and certainty.
 std::string describe(const Violation& violation);
 
-/// An operator of the graph, by the name of its result.
+/// Identifies an operator in a graph by the name of its result.
 struct OperatorName {
   std::string op;
   std::string result;
@@ -75,16 +73,16 @@ struct Location {
   /// The first wrong tensor, and how it differs.
   std::string tensor;
   std::optional<Mismatch> mismatch;
-  /// The offset of the command that wrote its first wrong element, or that breaks a rule; and its disassembly.
+  /// The offset and disassembly of the command that wrote the first wrong element, or that breaks a rule.
   std::optional<uint32_t> command;
   std::string command_text;
-  /// For a target that shows its steps: "pass fold-pad".
+  /// The first compiler step whose result is wrong, such as "pass fold-pad", if the target shows its steps.
   std::string step;
 
   void serialize(auto& archive) { archive(suspects, tensor, mismatch, command, command_text, step); }
 };
 
-/// A few lines, each with `indent` before it.
+/// Formats the known parts of a location as lines that each start with `indent`.
 std::string describe(const Location& location, std::string_view indent);
 
 struct Outcome {
@@ -101,11 +99,10 @@ struct Outcome {
   std::vector<Bytes> outputs;
   /// The model that the target's compiler made, if any.
   Bytes compiled;
-  /// The simulator's rule that a hazard or a bad stream breaks. For a wrong result, a name for the doubt whose
-  /// alternative would make it right.
+  /// The rule that a hazard or bad stream breaks. For a wrong result, the condition whose alternative would fix it.
   std::string rule;
   Location location;
-  /// What the simulator ran. It does not come back from a worker.
+  /// The hardware modes that the simulator ran. They are not serialised, so a worker does not return them.
   npu_sim::ModeUse modes;
   targets::Costs costs;
 
@@ -115,19 +112,18 @@ struct Outcome {
   }
 };
 
-/// What failures of one cause have in common. It is empty for a mistake about data, which shows as a wrong result, a
-/// crash, a lost output, a stray access or a complaint, depending on what lies nearby. Otherwise it is the rule, or
-/// "timeout".
+/// What failures of one cause share: the rule, or "timeout". It is empty for a mistake about data, which shows as a
+/// wrong result, a crash, a lost output, a stray access or an error message, depending on what lies nearby in memory.
 std::string symptom_of(const Outcome& failure);
 inline bool same_symptom(const Outcome& a, const Outcome& b) {
   return a.failed() && b.failed() && symptom_of(a) == symptom_of(b);
 }
 
 inline bool fails_alike(const Outcome& a, const Outcome& b) { return a.kind == b.kind && a.rule == b.rule; }
-/// For a name: the rule, or the kind unless that is a wrong result.
+/// The ending of a finding's name: the rule if there is one, else the kind, or nothing for a plain wrong result.
 std::string ending_for(const Outcome& outcome);
 
-/// As users see it in findings and with --json.
+/// Produces the form that users see in finding.json and with --json.
 void to_json(nlohmann::json& json, const Violation& violation);
 /// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object.
 void add_evidence(nlohmann::json& json, const Outcome& outcome);

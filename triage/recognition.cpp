@@ -8,7 +8,7 @@ namespace {
 using targets::Target;
 using targets::TargetPtr;
 
-/// At most this many places are tried for one trigger in one case.
+/// The most matches of one trigger that are tried in one case.
 constexpr size_t kMostPlaces = 6;
 
 bool fails_like(const Finding& finding, const TestCase& test, const Outcome& outcome) {
@@ -16,7 +16,7 @@ bool fails_like(const Finding& finding, const TestCase& test, const Outcome& out
          test.dialect().is_rounding_fault(test, outcome) == (finding.key.ending == kRoundingEnding);
 }
 
-/// Takes one place of the trigger out of `rest`, if that place fails alone as the finding does.
+/// Removes one match of the trigger from `rest`, if that match alone fails as the finding does. Returns whether it did.
 bool take_out(const Finding& finding, const Trigger& trigger, const Target& target, ReductionRunner& runner,
               TestCase& rest) {
   const std::unique_ptr<Dataflow> flow = rest.dialect().dataflow_of(rest);
@@ -34,7 +34,7 @@ bool take_out(const Finding& finding, const Trigger& trigger, const Target& targ
   return false;
 }
 
-/// The first finding with a trigger that is the whole of the reduced case.
+/// The index of the first finding with a trigger that matches the whole reduced case, and with the same symptom.
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
   const TestCase test = reducer.test();
   const Trigger own = reducer.trigger();
@@ -71,7 +71,7 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
   Explanation explanation{.rest = test};
   std::vector<TriggerIndex> candidates = triggers_in(findings, target, test);
   const auto trigger = [&](TriggerIndex at) -> const Trigger& { return findings[at.finding].triggers[at.trigger]; };
-  // A larger trigger may fail only because it holds a smaller one.
+  // Try small triggers first, since a larger one may fail only because it contains a smaller one.
   std::ranges::stable_sort(candidates, {}, [&](TriggerIndex at) { return trigger(at).parts.size(); });
 
   ReductionRunner runner(trials);

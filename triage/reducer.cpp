@@ -5,7 +5,7 @@
 namespace tosafuzz::triage {
 namespace {
 
-/// A message without its numbers and names.
+/// Strips numbers and names from a message, so that messages from different cases can be compared.
 std::string skeleton(std::string_view message) {
   std::string text;
   for (size_t at = 0; at < message.size();) {
@@ -17,7 +17,7 @@ std::string skeleton(std::string_view message) {
 }
 
 bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
-  // That a wrong result hinges on a rule shows only once any other fault is gone.
+  // A wrong result may gain a rule, since its dependence on one shows only once any other fault is gone.
   const bool gains_rule = old.kind == Kind::kWrongResult && old.rule.empty();
   const auto is_old = [&](const std::string& rule) {
     return rule == outcome.rule || std::ranges::count(old.assumptions, rule) > 0;
@@ -38,7 +38,7 @@ Outcome ReductionRunner::run(const targets::Target& target, TestCase test, Depth
                               : judge(target, test, kernels::Path::kVector, depth);
   };
   Outcome outcome = attempt_once(pace_ != Pace::kSlow);
-  // The first trial that runs out of its short time gets the full one, to tell a slow target from one that hangs.
+  // The first trial to exceed the short timeout is rerun with the full one, to tell a slow target from one that hangs.
   if (outcome.kind == Kind::kTimeout && pace_ == Pace::kUnknown) {
     outcome = attempt_once(false);
     pace_ = outcome.kind == Kind::kTimeout ? Pace::kHangs : Pace::kSlow;

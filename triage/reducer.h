@@ -20,7 +20,7 @@ class ReductionRunner {
 
   explicit ReductionRunner(Settings settings) : settings_(std::move(settings)) {}
 
-  /// Once the budget is spent, every trial is skipped.
+  /// Runs one trial. Once the budget is spent, every trial is skipped.
   Outcome run(const targets::Target& target, TestCase test, Depth depth = Depth::kVerdict);
   bool spent() const { return left_ <= 0 || settings_.out_of_time(); }
 
@@ -35,8 +35,7 @@ class ReductionRunner {
   int left_ = kTrials;
 };
 
-/// Makes a failing case smaller and plainer. This class decides whether a candidate fails in the same way, and
-/// simplifies the target's options. Each dialect derives from it to supply the edits.
+/// Reduces a failing case. This base judges candidates and simplifies options; each dialect's subclass has the edits.
 class Reducer {
  public:
   Reducer(ReductionRunner& runner, targets::TargetPtr target) : runner_(&runner), target_(std::move(target)) {}
@@ -45,15 +44,14 @@ class Reducer {
   virtual ~Reducer() = default;
   virtual std::unique_ptr<Reducer> clone() const = 0;
 
-  /// Runs the case as the reducer has it, to learn the failure that every later step must keep. If that run times out,
-  /// `on_timeout` takes its place: a graph that is too slow for a trial may have a part that is not.
+  /// Runs the current case to learn the failure that every later step must keep. If that run times out, `on_timeout` is
+  /// used as its outcome: a graph that is too slow for a trial may have a part that is not.
   const Outcome& start(const std::optional<Outcome>& on_timeout = {});
-  /// From now on a step need only keep the symptom. What is left then is the minimal case, which this failure shares
-  /// with the other failures of its cause.
+  /// From now on, steps need only keep symptom_of(). That leads to the minimal case, which failures of one cause share.
   void loosen() { loose_ = true; }
   void continue_with(ReductionRunner& runner) { runner_ = &runner; }
 
-  /// Takes away operators, options and properties.
+  /// Removes the operators, options and properties that the failure does not need.
   virtual void reduce() = 0;
   /// Replaces the operators that are left with plainer ones.
   virtual void substitute() {}
@@ -61,7 +59,7 @@ class Reducer {
   virtual void shrink() = 0;
   /// Replaces all data. Returns false, and changes nothing, if the failure does not survive that.
   virtual bool synthesise() = 0;
-  /// Gives every tensor a name that says nothing.
+  /// Replaces the tensors' names with meaningless ones.
   virtual void anonymise() = 0;
 
   /// The smallest failing case so far, with its trigger, target and outcome.
@@ -73,15 +71,15 @@ class Reducer {
  protected:
   enum class Verdict : uint8_t { kNoEvidence, kLost, kKept, kAccepted };
 
-  /// Runs a candidate. If it fails in the same way and `accepts` agrees, its outcome becomes the reducer's, and the
-  /// caller must keep the candidate.
+  /// Runs a candidate. kAccepted means it fails in the same way and `accepts` agrees; the caller must then adopt it.
   Verdict judge_candidate(TestCase candidate, const std::function<bool(const Outcome&)>& accepts);
   /// Gives one of the target's options a plainer value, if the failure survives that. Returns whether it did.
   bool simplify_options();
   bool is_spent() const { return runner_->spent(); }
 
  private:
-  /// The same failure has the same kind, rule and message, and no new assumption. A wrong result also keeps a suspect.
+  /// Requires the same kind, rule and internal error message and no new assumption, or after loosen() the same symptom.
+  /// A wrong result must also keep its compiler step and one of its suspects.
   bool is_same_failure(const Outcome& outcome) const;
 
   ReductionRunner* runner_;

@@ -14,7 +14,7 @@ struct TestCase : generators::GeneratedCase {
   frontends::Source source;
   /// The bounds that a test of Arm's conformance suite states for its outputs.
   std::vector<tosa::Compliance> compliance;
-  /// See targets::Job.
+  /// Set for a reducer's trials, which are too many to wait long for a compiler that hangs.
   bool short_timeout = false;
   /// If set, this table takes the place of known_witnesses().
   const Witnesses* witnesses = nullptr;
@@ -31,7 +31,7 @@ struct TestCase : generators::GeneratedCase {
   /// What the outputs of a target's `stage` are compared with.
   Reference reference(std::string_view stage = {}) const;
 
-  // For formats/archive.h. The expected outputs are computed again, and the compliance data are left out.
+  // Serialisation for formats/archive.h. Loading recomputes the expected outputs; `compliance` is not stored.
   void save(auto& archive) const { archive(packed()); }
   void load(auto& archive) {
     std::string bytes;
@@ -44,7 +44,7 @@ struct TestCase : generators::GeneratedCase {
   static TestCase unpacked(const std::string& bytes);
 };
 
-/// Imports a network and computes its outputs. Throws the verdict if it is invalid, or unpredictable on these inputs.
+/// Imports a network and computes its outputs. Throws Error if it is invalid, or unpredictable on these inputs.
 TestCase case_of(const frontends::Network& network, std::vector<tosa::Tensor> inputs,
                  frontends::Rounding rounding = frontends::Rounding::kVela);
 

@@ -86,7 +86,7 @@ std::vector<size_t> canonical_order(const Dataflow& flow) {
   return order;
 }
 
-/// The JSON library would cast any number, whether or not it fits. The limit leaves room to count on.
+/// Reads a count with a range check, which the JSON library omits. The limit of 2^62 leaves room to add to it.
 int64_t count_from(const nlohmann::json& json, std::string_view field) {
   if (!json.is_number_integer() || json < 0 || json > int64_t{1} << 62) {
     fail(ErrorKind::kBadInput, R"(a trigger's "{}" must be a whole number from 0 to 2^62, not {:.40})", field,
@@ -103,7 +103,7 @@ std::vector<size_t> indices_in(const nlohmann::json& part, std::string_view fiel
   return indices;
 }
 
-/// The count of the dialect's properties if none has this name.
+/// Returns the number of the dialect's properties if none has this name.
 size_t property_index(const Dialect& dialect, std::string_view name) {
   return std::ranges::find(dialect.properties, name, &PropertyName::name) - dialect.properties.begin();
 }

@@ -6,8 +6,7 @@
 
 namespace tosafuzz::triage {
 
-/// What a case must hold for a fault to be possible: the operators of a reduced case, how they are joined, and the
-/// properties that the reducer could not take away.
+/// What a case must contain for a fault to show: a reduced case's operators, their links and the needed properties.
 struct Trigger {
   struct Part {
     OperatorCode code = 0;
@@ -19,7 +18,7 @@ struct Trigger {
     void serialize(auto& archive) { archive(code, properties, reads, shares); }
   };
   std::vector<Part> parts;
-  /// How many of a campaign's cases held the trigger, and in how many of those it was at fault.
+  /// How many of a campaign's cases contained the trigger, and in how many of those it caused the failure.
   int64_t met = 0;
   int64_t guilty = 0;
   const Dialect* dialect = &graph_dialect();
@@ -35,7 +34,7 @@ struct Trigger {
   }
 };
 
-/// The trigger that is the whole of a reduced case. `needed` has the properties of each operator that the fault needs.
+/// Builds the trigger of a whole reduced case. `needed` lists, for each operator, the properties that the fault needs.
 Trigger trigger_of(const Dataflow& flow, const std::vector<Properties>& needed);
 
 /// Whether a trigger's operator matches only itself, or any operator of its family.
@@ -43,8 +42,7 @@ enum class Likeness : uint8_t { kExact, kFamily };
 
 OperatorSet operators_like(const Dialect& dialect, OperatorCode code, Likeness likeness);
 
-/// Up to `most` places where the case holds the trigger, each as a mark for every operator. Operators that only pass a
-/// value on may stand between the parts.
+/// Returns up to `most` matches, each as a mask of operators. Operators that only forward a value may join the parts.
 std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most,
                                             Likeness likeness = Likeness::kExact);
 

@@ -12,7 +12,7 @@ namespace tosafuzz::triage {
 
 namespace {
 
-/// "U85 MUL wide>wide, scale: global" becomes "U85 MUL, scale: global".
+/// Removes the widths from a condition's name: "U85 MUL wide>wide, scale: global" becomes "U85 MUL, scale: global".
 std::string without_widths(std::string condition) {
   const size_t end = condition.find(',');
   const size_t start = condition.rfind(' ', end);

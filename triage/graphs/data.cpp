@@ -18,7 +18,7 @@ using tosa::Tensor;
 using tosa::ValueId;
 using tosa::ValueRange;
 
-/// New shifts, so that the largest input about fills the result's type.
+/// Gives a RESCALE new shifts, so that its largest input roughly fills the result's type.
 void tune_rescale(Draft& draft, Node& node) {
   const tosa::Attributes& a = node.attributes;
   const Tensor& x = draft.values[node.inputs[0]];
@@ -38,12 +38,12 @@ void tune_clamp(const Draft& draft, Node& node) {
   node.attributes.max_val = {max - (max - min) / 4};
 }
 
-/// What a source is for. Of several uses, the later in this list counts.
+/// What an input or constant is used for. If it has several uses, the one latest in this list counts.
 enum class Usage : uint8_t { kData, kWeights, kMultiplier, kDivisor, kBounded, kUniqueIndices, kSetting };
 
 Usage usage_of(const Node& node, size_t k) {
   const tosa::OperandInfo& operand = info(node.op).operand(k);
-  // A loop might not end.
+  // With other operands, a loop might never end.
   if (node.op == Op::kWhileLoop) return Usage::kSetting;
   switch (k == 1 ? node.op : Op::kConst) {
     case Op::kRescale: return Usage::kMultiplier;
@@ -70,7 +70,7 @@ std::vector<Usage> usages_in(const tosa::Graph& graph) {
   return usages;
 }
 
-/// Says little about the values but their size.
+/// A range that reveals only the rough magnitude of a tensor's values: a power of two.
 ValueRange rounded_range(const Tensor& tensor) {
   const ValueRange seen = generators::value_range(tensor);
   if (info(tensor.dtype()).is_float) return {seen.min < 0 ? -4 : 0, 4};
@@ -91,13 +91,13 @@ Tensor drawn(const Tensor& old, Usage usage, uint64_t seed, bool rounded) {
       const int64_t top = int64_t{1} << bits_in(old[i]) >> 1;
       values[i] = top + (top > 1 ? static_cast<int64_t>(noise.below(top)) : 0);
     }
-    // The steps of an int16 table must fit 16 bits.
+    // Differences between neighbouring entries of an int16 table must fit in 16 bits.
     if (usage == Usage::kWeights && old.size() == 513 && old.dtype() == DType::kInt16) values[i] /= 2;
   }
   return Tensor::of(old.type(), values);
 }
 
-/// Tunes each RESCALE or CLAMP whose result is unpredictable or dull, and recomputes.
+/// Recomputes all results, and tunes each integer RESCALE or CLAMP whose result is unpredictable or could hide faults.
 void retune(Draft& draft) {
   if (!is_all_simple(draft.graph)) return recompute(draft);
   for (Node& node : draft.graph.nodes) {

@@ -2,18 +2,17 @@
 
 #include "triage/graphs/draft.h"
 
-// The values of a draft that refit() has accepted. Each function throws Error if the result is unpredictable.
+// Replaces the data of a draft that refit() has accepted. Throws Error if the new data make the graph unpredictable.
 namespace tosafuzz::triage {
 
-/// Gives the inputs and the data among the constants new values, over the ranges that they had. A RESCALE or CLAMP
-/// whose result would then hide faults is tuned to its operand.
+/// Redraws inputs and constant data in their old ranges, then tunes each RESCALE or CLAMP that would hide faults.
 void redraw(Draft& draft, uint64_t seed);
 
-/// The same for every input, weight, bias, table and index, with ranges rounded to powers of two, and the low bits of
-/// the multipliers. With `keep_scales` the multipliers stay.
+/// Replaces every input, weight, bias, table and index with random values, over ranges rounded to powers of two, and
+/// tunes as redraw() does. Multipliers keep only their top bit, or stay unchanged with `keep_scales`.
 void synthesise(Draft& draft, uint64_t seed, bool keep_scales);
 
-/// Gives every tensor a name that says nothing.
+/// Renames every tensor to a letter and a number.
 void anonymise(Draft& draft);
 
 }  // namespace tosafuzz::triage

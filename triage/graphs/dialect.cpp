@@ -1,4 +1,3 @@
-// The dialect of TOSA graphs.
 #include <algorithm>
 
 #include "triage/graphs/key.h"
@@ -12,7 +11,7 @@ using tosa::Graph;
 using tosa::Node;
 using tosa::Op;
 
-/// Whether the result has the operand's values in their order, zero points aside. Compilers take such an operator away.
+/// Whether a node only forwards its operand's values in order, zero points aside. Compilers remove such operators.
 bool passes_value_on(const Graph& graph, const Node& node) {
   if (!is_simple(graph, node)) return false;
   const Shape& shape = graph.type(node.inputs[0]).shape;
@@ -74,7 +73,7 @@ class GraphDataflow final : public Dataflow {
     return false;
   }
 
-  /// A cut must not go through an int48 value, if the target cannot store one.
+  /// Keeps the producer and reader of an int48 value together, if the target cannot store int48.
   void widen(std::vector<bool>& marks, const generators::Support& support) const override {
     for (size_t i = 0; i < marks.size() && !support.stored_int48; ++i) {
       if (graph_.nodes[i].inputs.empty()) continue;
@@ -98,7 +97,7 @@ class GraphDataflow final : public Dataflow {
 
   const Graph& graph_;
   std::span<const tosa::Tensor> inputs_;
-  // Most views need neither of these, so each is computed on first use.
+  // Computed on first use, since most views need neither.
   mutable std::vector<int> producers_;
   mutable std::optional<Draft> draft_;
 };
@@ -130,7 +129,7 @@ class GraphDialect final : public Dialect {
     return std::make_unique<GraphReducer>(runner, std::move(target), draft_of(test.graph, test.inputs));
   }
   Key group_key(const Trigger& trigger, const Outcome& outcome) const override {
-    // One operator alone says too little, so its key also has the kind of failure.
+    // A single operator does not identify a cause, so its key also has the kind of failure.
     return outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(outcome) : ending_for(outcome));
   }
   Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {

@@ -12,9 +12,9 @@ struct Draft {
   tosa::Graph graph;
   std::vector<tosa::Tensor> values;
 
-  /// Whether it is an input or a constant.
+  /// Whether the value is a source: a graph input or a constant.
   bool is_source(tosa::ValueId id) const;
-  /// The new one is named after `like`.
+  /// Adds a graph input with a unique name derived from that of `like`.
   tosa::ValueId add_input(tosa::Tensor value, tosa::ValueId like);
   tosa::ValueId add_constant(tosa::Tensor value);
   /// Gives a source another value, which may have another type.
@@ -23,23 +23,22 @@ struct Draft {
   Result<tosa::Tensor> evaluate(const tosa::Node& node) const;
 };
 
-/// The graph must be valid, and predictable on the inputs.
+/// Builds a draft and computes its values. The graph must be valid, and predictable on the inputs.
 Draft draft_of(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs);
 TestCase case_of(const Draft& draft);
 
-/// Computes every result from the sources. Throws the verdict if there is none.
+/// Recomputes every result from the inputs and constants. Throws Error if the graph is invalid or unpredictable.
 void recompute(Draft& draft);
 
-/// That of its first result, or nothing.
+/// The name of a node's first result, or empty if it has none.
 std::string_view result_name(const tosa::Graph& graph, const tosa::Node& node);
 bool is_all_simple(const tosa::Graph& graph);
 
 /// Removes the nodes, inputs and constants that no output needs.
 void prune(Draft& draft);
 
-/// The nodes that `keep` marks. What they took from the others becomes an input that holds its value, and a result that
-/// nothing reads any more becomes an output. With `expose`, so does every result that one of the others read.
-/// Throws the verdict if that leaves a variable without a value.
+/// Keeps only the nodes marked in `keep`. Operands from dropped nodes become inputs, and unread results become outputs.
+/// With `expose`, so do all results that dropped nodes read. Throws Error if a variable is left without a value.
 Draft extract(Draft draft, const std::vector<bool>& keep, bool expose = false);
 
 }  // namespace tosafuzz::triage

@@ -12,7 +12,7 @@ using tosa::Op;
 
 Op op_of(const Trigger::Part& part) { return static_cast<Op>(part.code); }
 
-/// A word for operators that compilers treat alike, and its place in a name: as they mostly follow each other.
+/// An operator's class (those that compilers treat alike): its rank in a name, by usual order in graphs, and its word.
 std::pair<int, std::string> class_of(Op op) {
   const std::string own = word(name_of(op));
   switch (info(op).family) {
@@ -38,8 +38,8 @@ bool is_read(const Trigger& trigger, size_t index, int64_t times = 1) {
   return std::ranges::count_if(trigger.parts, reads) >= times;
 }
 
-/// In a graph of three operators or more, leaves out the stand-ins for "any operator", and then changes of layout
-/// between two others.
+/// The operators that a key names. Omits NEGATE, the replacement for "any operator", if there are three parts or more,
+/// and layout changes between two operators if at least two others remain.
 std::vector<Op> essential_operators(const Trigger& trigger) {
   std::vector<Op> kept;
   std::vector<Op> between;
@@ -54,7 +54,6 @@ std::vector<Op> essential_operators(const Trigger& trigger) {
   return kept;
 }
 
-/// The first part that passes the test.
 template <class Test>
 const Trigger::Part* find_part(const Trigger& trigger, const Test& test) {
   const auto found = std::ranges::find_if(trigger.parts, test);
@@ -68,7 +67,7 @@ const Trigger::Part* reader_of(const Trigger& trigger, const Trigger::Part& prod
   });
 }
 
-/// A block is read too early if the producer writes its blocks out of order, or the reader skips some.
+/// The key for a BLOCKDEP hazard that comes from a producer writing blocks out of order, or a reader skipping some.
 std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string& ending) {
   for (const Op op : {Op::kTranspose, Op::kReverse}) {
     if (std::ranges::count(trigger.parts, op, op_of) > 0) {
@@ -79,7 +78,7 @@ std::optional<Key> key_of_block_order(const Trigger& trigger, const std::string&
   return std::nullopt;
 }
 
-/// What one operator alone needs may lead to code that its whole class goes through.
+/// The key for a single operator whose properties point to compiler code that its whole class of operators shares.
 std::optional<Key> key_of_shared_path(const Trigger& trigger, const std::string& ending) {
   if (trigger.parts.size() != 1) return std::nullopt;
   const auto needs = [&](std::string_view property) { return trigger.needing(property) != nullptr; };
@@ -94,8 +93,8 @@ std::optional<Key> key_of_shared_path(const Trigger& trigger, const std::string&
   return std::nullopt;
 }
 
-/// An operator that needs one of a few rare things is at fault itself, whichever neighbours bring that out. For some of
-/// those, the neighbours also decide on which family it shows.
+/// The key for a fault that needs one of a few rare properties: the operator with it is blamed, whatever its
+/// neighbours. Some of these keys span both NPU families, since the neighbours decide on which family the fault shows.
 std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& ending) {
   if (ending == info(npu_sim::Rule::kBlockdep).name) return key_of_block_order(trigger, ending);
   const std::string both(kBothFamilies);
@@ -121,7 +120,7 @@ std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& end
     if (const Trigger::Part* part = trigger.needing(property)) return key({}, *part, property);
   }
   if (const Trigger::Part* part = trigger.needing("dynamic-weights")) return key({}, *part, "dynamic-weights");
-  // It is the reader that takes the output away.
+  // Blame the reader of a result that is also an output, since fusing it is what loses the output.
   if (const Trigger::Part* part = trigger.needing("also-output")) {
     const Trigger::Part* reader = reader_of(trigger, *part);
     return key({}, reader != nullptr ? *reader : *part, "also-output");
@@ -133,7 +132,7 @@ std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& end
   return std::nullopt;
 }
 
-/// These rules are about how commands are scheduled, which has little to do with the operators that they came from.
+/// Whether `ending` names a rule about command scheduling, which has little to do with the graph's operators.
 bool is_about_scheduling(std::string_view ending) {
   using npu_sim::Rule;
   const std::optional<Rule> rule = npu_sim::rule_named(ending);
@@ -159,7 +158,7 @@ Key outline_key(const Trigger& trigger, std::string ending) {
   std::ranges::transform(operators, classes.begin(), class_of);
   std::ranges::sort(classes);
   classes.erase(std::ranges::unique(classes).begin(), classes.end());
-  // Two of one class stay two, so as to differ from one alone.
+  // Name a lone class twice, so that the key differs from that of a single operator.
   if (classes.size() == 1) classes.push_back(classes.front());
   for (auto& [place, name] : classes) key.operators.push_back(std::move(name));
   return key;

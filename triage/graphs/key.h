@@ -4,8 +4,7 @@
 
 namespace tosafuzz::triage {
 
-/// The key of a TOSA graph's group: classes of operators in a fixed order, and the telling properties, as in "conv,
-/// rescale; per-channel". The family is left empty, unless the fault is known to span all NPUs.
+/// Dialect::group_key() for a TOSA graph: operator classes in a fixed order, then the properties marked `telling`.
 Key outline_key(const Trigger& trigger, std::string ending);
 
 }  // namespace tosafuzz::triage

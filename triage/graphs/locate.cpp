@@ -17,14 +17,14 @@ using tosa::Node;
 using tosa::Tensor;
 using tosa::ValueId;
 
-/// Elements that the oracle may compute again in the search for the first wrong tensor.
+/// The most elements that the oracle may recompute in the search for the first wrong tensor.
 constexpr int64_t kMostWork = int64_t{1} << 29;
-/// So many bytes do not agree by chance.
+/// A match of at least this many bytes is not chance.
 constexpr int64_t kConvincingBytes = 32;
-/// So few may, as when a partial result equals the whole one.
+/// A tensor of at most this many elements may look right by chance, as when a partial result equals the whole one.
 constexpr int64_t kFewElements = 3;
 
-/// Compilers hold true as 1 or as -1.
+/// Whether a sighting has the tensor's values. Compilers store true as 1 or as -1.
 bool shows(const Sighting& sighting, const Tensor& tensor) {
   if (tensor.dtype() != tosa::DType::kBool) return std::ranges::equal(sighting.data, tensor.bytes());
   return std::ranges::equal(sighting.data, tensor.bytes(), [](uint8_t a, uint8_t b) { return (a != 0) == (b != 0); });
@@ -36,7 +36,7 @@ Tensor as_tensor(const Sighting& sighting, const tosa::TensorType& type) {
   return Tensor::from_storage(type, data);
 }
 
-/// Of operators that were computed as one, the one that does the most work is the best guess.
+/// Ranks an operator as a suspect. Among fused operators, the one that does the most work is the likeliest.
 int suspicion(tosa::Op op) {
   switch (info(op).family) {
     case Family::kReshape: return 0;
@@ -98,7 +98,7 @@ class Search {
     return location;
   }
 
-  /// The operators of the first right tensor that this command or a later one has a part in.
+  /// The suspects behind the first correct tensor that `command` or a later command helped to write.
   std::vector<OperatorName> suspects_at(uint32_t command) const {
     for (const Sighting& sighting : sightings_) {
       if (std::cmp_less(std::ranges::max(sighting.writers), command)) continue;
@@ -110,19 +110,19 @@ class Search {
   }
 
  private:
-  /// That the stream took `value` for a tensor.
+  /// The hypothesis that the stream computed the wrong `value` for tensor `id`.
   struct Guess {
     ValueId id = -1;
     Tensor value;
-    int64_t support = 0;  // The bytes of other wrong data that follow from it.
+    int64_t support = 0;  // How many bytes of later wrong data the guess explains.
     bool explains_all = false;
     std::vector<bool> affected;
   };
 
   const tosa::Graph& graph() const { return oracle_.graph; }
 
-  /// A sighting has no name. It is a tensor's wrong value if the oracle, going on from there, comes to the same wrong
-  /// data as the stream did. Of tensors that fit equally well the last is taken, so that the others stay suspects.
+  /// Looks for a better guess. An unnamed sighting is a tensor's wrong value if the oracle, continuing from it, gets
+  /// the same wrong data as the stream did. On a tie the last tensor wins, so that the earlier ones stay suspects.
   void improve(Guess& best, const std::vector<bool>& upstream) {
     const auto merit = [](const Guess& guess) { return std::pair(guess.support, guess.explains_all); };
     std::vector<bool> affected;
@@ -170,7 +170,7 @@ class Search {
     }
     guess.explains_all = std::ranges::all_of(
         wrong_outputs_, [&](const auto& output) { return oracle_.values[output.first] == output.second; });
-    // A fault that is masked on the way to the outputs is not the one that was seen.
+    // A wrong value that reaches no wrong output cannot be the failure's cause.
     if (std::ranges::none_of(wrong_outputs_, [&](const auto& output) { return changed[output.first]; })) {
       guess.support = 0;
     }
@@ -197,14 +197,14 @@ class Search {
 
   Draft oracle_;
   std::vector<int> producer_ = producers(oracle_.graph);
-  std::vector<bool> right_;  // The stream was seen to compute it.
+  std::vector<bool> right_;  // For each tensor, whether the stream was seen to compute it correctly.
   std::vector<Sighting> sightings_;
-  std::vector<const Sighting*> strange_;  // Those that are no tensor's right value.
+  std::vector<const Sighting*> strange_;  // The sightings that equal none of the oracle's tensors.
   std::vector<std::pair<ValueId, Tensor>> wrong_outputs_;
   int64_t work_ = 0;
 };
 
-/// Goes back from the outputs for as long as a step has changed the tensors, or has done away with them.
+/// Finds the first tensor that a pass made wrong, by walking back from the outputs through changed or removed tensors.
 Location first_changed(const Draft& before, const Draft& after) {
   Location location;
   std::vector<bool> open(before.values.size());
@@ -247,7 +247,7 @@ std::string disassemble_at(const npu_sim::CompiledModel& model, uint32_t offset)
 
 Location locate_in_graph(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) {
   Location location;
-  // The searches follow single results, bit for bit.
+  // The searches need one result for each node, and compare bit for bit.
   if (!is_all_simple(test.graph) || oracle::has_error_bounds(test.graph)) return location;
   // An offset identifies a command only in a model with one stream.
   const bool has_one_stream = execution.is_simulated() && execution.instance->executable()->npu_models.size() == 1;

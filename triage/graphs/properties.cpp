@@ -37,8 +37,6 @@ bool any_operand(const Node& node, const Test& test) {
   return false;
 }
 
-// Operands.
-
 bool is_also_output(const Graph& graph, const Node& node) {
   return graph.is_output(node.output()) && use_counts(graph)[node.output()] > 1;
 }
@@ -94,7 +92,7 @@ bool broadcasts(const Graph& graph, const Node& node) {
          });
 }
 
-/// To the shape of a computed operand if there is one, since only sources can change.
+/// Expands the inputs and constants to the shape of a computed operand, which cannot change, or else of the result.
 void stop_broadcasting(Edit& e) {
   const auto data = std::span(e.node().inputs).first(data_operands(e.node()));
   const auto computed = std::ranges::find_if(data, [&](ValueId id) { return !e.draft.is_source(id); });
@@ -135,8 +133,6 @@ void fill_operand(Edit& e) {
   e.set_operand(K, Tensor::filled(e.operand(K).type(), Value));
 }
 
-// Types.
-
 template <DType Type>
 void set_input_type(Edit& e) {
   e.retype(main_operand(e.node()), Type);
@@ -147,7 +143,7 @@ void set_output_type(Edit& e) {
   e.retype(e.node().output(), Type);
 }
 
-/// A CAST must change the type, so where it cannot end in `Type` both of its sides get narrower.
+/// Narrows the input to int16. A CAST must change the type, so a CAST to int16 also has its result narrowed to int8.
 void narrow_cast_from_int32(Edit& e) {
   if (e.node().op == Op::kCast && output_bits(e.draft.graph, e.node()) == 16) set_output_type<DType::kInt8>(e);
   set_input_type<DType::kInt16>(e);
@@ -162,8 +158,6 @@ void make_widening(Edit& e) {
   set_input_type<DType::kInt8>(e);
   set_output_type<DType::kInt16>(e);
 }
-
-// Windows.
 
 std::vector<tosa::WindowAxis> window(const Graph& graph, const Node& node) {
   if (!has_window(node)) return {};
@@ -200,8 +194,6 @@ void drop_depth_multiplier(Edit& e) {
   if (e.draft.is_source(id)) e.draft.set(id, resized(e.draft.values[id], type));
 }
 
-// Shapes.
-
 /// The axes before height, width and channels.
 std::span<int64_t> batch_axes(Shape& shape) { return std::span(shape).first(std::max<size_t>(shape.size(), 3) - 3); }
 
@@ -235,7 +227,7 @@ constexpr Property flag_property(std::string_view name) {
           [](Edit& e) { e.node().attributes.*Flag = !Value; }};
 }
 
-/// An operator on one of these floats is tried on FP32.
+/// The property of working on one of the float `Types`. Removing it changes the input to FP32.
 template <DType... Types>
 constexpr Property float_property(std::string_view name) {
   return {name,

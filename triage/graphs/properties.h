@@ -8,20 +8,20 @@
 
 namespace tosafuzz::triage {
 
-/// An edit to a draft. refit() and new values follow it.
+/// An edit to one node of a draft. The reducer then calls refit() and recomputes the values.
 struct Edit {
   Draft& draft;
-  size_t index;                        // Of the node that it is about.
-  std::vector<tosa::ValueId> changed;  // For refit().
-  int64_t channel = 0;                 // The one that is most worth keeping.
+  size_t index;                        // The index of the node to edit.
+  std::vector<tosa::ValueId> changed;  // The values whose type or shape changed, for refit().
+  int64_t channel = 0;                 // The channel of the first wrong element, whose scale is kept.
 
   tosa::Node& node() const { return draft.graph.nodes[index]; }
   tosa::Tensor operand(size_t k) const { return draft.values[node().inputs[k]]; }
-  /// Gives the node a constant of its own.
+  /// Replaces the node's operand k with a new constant.
   void set_operand(size_t k, tosa::Tensor value) const;
-  /// Changes the type of a value, and of as much before it as that takes.
+  /// Changes a value's element type, and the types of earlier values as far as necessary.
   void retype(tosa::ValueId id, tosa::DType dtype);
-  /// Likewise its shape.
+  /// Applies `change` to a value's shape, and to the shapes of earlier values as far as necessary.
   void reshape(tosa::ValueId id, Shape (*change)(Shape));
 };
 
@@ -30,21 +30,20 @@ struct Property {
   std::string_view name;
   bool (*holds)(const tosa::Graph& graph, const tosa::Node& node);
   void (*remove)(Edit& edit);
-  /// Another that this one implies, and so makes needless in a name.
+  /// Another property that this one implies, and that a finding's name then leaves out.
   std::string_view implies;
-  /// Whether it tells causes apart. Types and sizes seldom do: one fault shows under many of them.
+  /// Whether the property helps to tell causes apart. Types and sizes seldom do: one fault shows under many of them.
   bool telling = false;
 };
 
-/// In the order in which they are tried and named.
+/// All properties, in the order in which the reducer tries to remove them and a name lists them.
 std::span<const Property> all_properties();
 
-/// Only a simple node has any.
+/// The properties that a node has: none unless it is_simple().
 Properties properties_of(const tosa::Graph& graph, const tosa::Node& node);
-/// Whether `other` also reads operand k of `node`, or an equal constant, since compilers merge those. Shapes and single
-/// numbers do not count, unless they are weights.
+/// Whether `other` also reads operand k of `node`, or an equal constant, since compilers merge those. Constant shapes
+/// do not count, nor do single-element constants below rank 4, which cannot be weights.
 bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const tosa::Node& other);
-/// The index of the property with this name in all_properties().
 size_t property_named(std::string_view name);
 
 }  // namespace tosafuzz::triage

@@ -20,10 +20,10 @@ using tosa::ValueId;
 constexpr int kDataTries = 4;
 constexpr int kSyntheticTries = 20;
 
-/// With fewer elements a compiler takes other paths, and a value is too easily right by chance.
+/// Shrinking keeps this many elements per result: with fewer, compilers take other paths and values match by chance.
 constexpr int64_t kFewestElements = 4;
 
-/// Those of the whole graph, less the types: which of them an operator has follows from its neighbours.
+/// The properties of all nodes, except the integer and bool types, which follow from an operator's neighbours.
 Properties notable_properties(const Graph& graph) {
   Properties properties;
   for (const Node& node : graph.nodes) properties |= properties_of(graph, node);
@@ -60,7 +60,7 @@ int64_t element_total(const Graph& graph) {
   return total;
 }
 
-/// Going by sizes and not by the clock, so that results repeat.
+/// Estimates whether trials are slow from sizes and not from the clock, so that results repeat.
 bool is_slow_to_try(const Graph& graph, const Outcome& outcome) {
   return element_total(graph) > 40000 || outcome.compiled.size() > 16000;
 }
@@ -73,7 +73,7 @@ int64_t smallest_result(const Graph& graph) {
   return least;
 }
 
-/// Whole numbers below `modulus`.
+/// Reduces each value to a whole number of magnitude below `modulus`.
 Tensor simplified(const Tensor& tensor, int64_t modulus) {
   Shape values = tensor.values();
   const tosa::DType dtype = tensor.dtype();
@@ -148,7 +148,7 @@ bool GraphReducer::keep_suspects() {
   return std::ranges::count(keep, false) > 0 && try_extract(keep);
 }
 
-/// Runs of half the nodes, then of a quarter, and so on. The values stay as they were.
+/// Tries to remove runs of half the nodes, then of a quarter, and so on. The remaining tensors keep their values.
 bool GraphReducer::remove_nodes() {
   bool progress = false;
   for (int64_t run = std::ssize(graph().nodes) / 2; run >= 1; run = run == 3 ? 2 : run / 2) {
@@ -188,7 +188,7 @@ bool GraphReducer::bypass_nodes() {
       };
       if (try_edit(i, bypass, any_progress)) return true;
     }
-    // What is constant throughout may need to stay so.
+    // Fold a node whose operands are all constant, since the fault may need its result to stay constant.
     if (std::ranges::all_of(node.inputs, [&](ValueId id) { return graph().is_constant(id); }) &&
         !graph().is_output(node.output())) {
       Draft draft = draft_;
@@ -201,7 +201,7 @@ bool GraphReducer::bypass_nodes() {
   return false;
 }
 
-/// Gives a node its own copy of an operand that others read too, and shortens lists.
+/// Tries to give a node its own copy of a shared or computed operand, and to drop operands of a CONCAT.
 bool GraphReducer::cut_operands() {
   const std::vector<int> uses = use_counts(graph());
   for (size_t i = 0; i < graph().nodes.size(); ++i) {
@@ -236,8 +236,8 @@ bool GraphReducer::cut_operands() {
   return false;
 }
 
-/// A property is needed if the target took the graph without it, and the failure was gone. Where there is no such
-/// graph, nothing is known, and the property stays out of the name.
+/// Tries to remove each property. One is recorded as needed only if the target accepted the graph without it and the
+/// failure went away. If no such graph can be run, the property stays out of the finding's name.
 bool GraphReducer::remove_properties() {
   needed_.clear();
   bool progress = false;
@@ -253,7 +253,7 @@ bool GraphReducer::remove_properties() {
       const bool plainer =
           property_count(draft->graph) < property_count(graph()) && !gains_properties(graph(), draft->graph);
       const Verdict verdict = try_with_new_data(*draft, plainer);
-      // An edit that also parts two operators from their shared operand shows nothing about the property.
+      // An edit that also ends the sharing of an operand proves nothing about the property.
       if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph())) {
         needed_[graph().values[graph().nodes[i].output()].name].set(t);
       }
@@ -266,7 +266,7 @@ bool GraphReducer::remove_properties() {
 void GraphReducer::reduce() {
   keep_suspects();
   while (remove_nodes()) continue;
-  // Sizes otherwise come last, since a case that is too small takes other paths.
+  // Shrink early only while trials are slow, since a case that is too small takes other paths in the compiler.
   while (is_slow_to_try(graph(), outcome()) && shrink_shapes()) continue;
   do {
     while (remove_nodes() || drop_outputs() || simplify_options() || bypass_nodes() || cut_operands()) continue;
@@ -289,7 +289,7 @@ void GraphReducer::substitute() {
   }
 }
 
-/// One axis of a source, or every axis of that size, since sizes are often tied to each other.
+/// Tries to shrink one axis of an input or constant, or all axes of that size at once, since sizes are often linked.
 bool GraphReducer::shrink_shapes() {
   const auto is_smaller = [&](const Graph& other) {
     return element_total(other) < element_total(graph()) && sharing_count(other) >= sharing_count(graph()) &&
@@ -326,7 +326,7 @@ bool GraphReducer::shrink_shapes() {
       if (now > 1 &&
           (shrink_to(1) || (now > 3 && shrink_to(divide_up(now, 2))) || (now > 2 && shrink_to(now * 7 / 8)))) {
         progress = true;
-        break;  // The values are numbered anew.
+        break;  // The accepted edit has renumbered the values.
       }
     }
   }

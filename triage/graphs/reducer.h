@@ -7,7 +7,7 @@
 
 namespace tosafuzz::triage {
 
-/// The edits that reduce a TOSA graph. Each gives a valid case, and none gives an operator a new property.
+/// Reduces a TOSA graph. Each edit gives a valid case, and none gives an operator a new property.
 class GraphReducer final : public Reducer {
  public:
   GraphReducer(ReductionRunner& runner, targets::TargetPtr target, Draft draft)

@@ -21,13 +21,13 @@ using tosa::ValueId;
 
 [[noreturn]] void unfit() { fail(ErrorKind::kInvalid, "the edit leaves an operator that cannot be adapted"); }
 
-/// With items taken from the front or added there.
+/// Brings a list to `length` by dropping items from its front, or by inserting `filler` there.
 Shape with_length(Shape list, int64_t length, int64_t filler) {
   list.insert(list.begin(), std::max<int64_t>(length - std::ssize(list), 0), filler);
   return {list.end() - length, list.end()};
 }
 
-/// Adapts one node.
+/// Adapts one node's types, shapes and attributes to its operands.
 class Fitter {
  public:
   Fitter(Draft& draft, tosa::Node& node, std::vector<ValueId>& changed)
@@ -65,7 +65,7 @@ class Fitter {
     return leader;
   }
 
-  /// A source that others read too is copied.
+  /// Sets the value of operand k, which must be an input or constant. It is copied first if it has other uses.
   void replace(size_t k, Tensor value) {
     ValueId& id = node_.inputs[k];
     if (!is_source(k)) unfit();
@@ -82,7 +82,7 @@ class Fitter {
     replace(k, Tensor::of({DType::kShape, {std::ssize(values)}}, values));
   }
 
-  /// Brings a source's values into [0, count).
+  /// Wraps the values of operand k into [0, count), if it is an input or constant.
   void bound(size_t k, int64_t count) {
     if (!is_source(k)) return;
     Shape values = list(k);
@@ -149,7 +149,7 @@ class Fitter {
     }
   }
 
-  /// The steps must cover the input exactly. A source grows to that size; anything else gets more padding.
+  /// Makes the strides cover the input exactly. An input or constant grows to fit; a computed operand is padded more.
   void fit_window(const Shape& weight) {
     if (node_.op == Op::kTransposeConv2d) return;
     Shape x = shape(0);
@@ -203,7 +203,7 @@ class Fitter {
     if (node_.op == Op::kMul && type(0).dtype != DType::kInt32) bound(2, 1);
   }
 
-  /// Keeps the rank and as much of each later axis as divides the new size.
+  /// Adapts a RESHAPE's target to `size` elements. Keeps the rank, and as much of each later axis as divides the size.
   void fit_reshape(int64_t size) {
     Shape target = list(1);
     if (element_count(target) == size) return;
@@ -256,7 +256,7 @@ class Fitter {
   tosa::Node& node_;
   tosa::Attributes& a_;
   std::vector<ValueId>& changed_;
-  size_t leader_ = 0;  // The operand that the others follow.
+  size_t leader_ = 0;  // The operand to whose type and shape the others are adapted.
 };
 
 }  // namespace

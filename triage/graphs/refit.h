@@ -7,13 +7,11 @@ namespace tosafuzz::triage {
 /// How many of a node's first operands are its data. The rest are weights, indices, zero points and the like.
 size_t data_operands(const tosa::Node& node);
 
-/// The same elements in another shape and type. Axes are matched from the last, and are cut or repeated. Values that
-/// the type cannot hold wrap round.
+/// Converts a tensor to `type`. Axes are matched from the last, and cut or repeated. Integers that do not fit wrap.
 tosa::Tensor resized(const tosa::Tensor& tensor, const tosa::TensorType& type);
 
-/// After an edit, adapts every node to its operands: result types, attributes, and those operands that are sources.
-/// Where two operands disagree, one that is computed or that is in `changed` wins. Throws Error if no valid graph
-/// results. The values of results are left stale.
+/// Adapts every node's result type, attributes and input or constant operands after an edit. If operands disagree, one
+/// in `changed` wins, then a computed one. Leaves computed values stale. Throws Error if no valid graph results.
 void refit(Draft& draft, std::vector<tosa::ValueId> changed = {});
 
 }  // namespace tosafuzz::triage

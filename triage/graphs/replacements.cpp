@@ -29,7 +29,7 @@ ValueId new_input(Edit& e, const TensorType& type) {
   return e.draft.add_input(generators::uniform_tensor(e.draft.values.size(), type, range), e.node().output());
 }
 
-/// The plainest operator that does some work.
+/// Turns the node into NEGATE of `x`, or LOGICAL_NOT for bool: the plainest operator that does some work.
 void negate(Edit& e, ValueId x) {
   const DType dtype = e.draft.graph.type(x).dtype;
   become(e, dtype == DType::kBool ? Op::kLogicalNot : Op::kNegate, {x});
@@ -42,7 +42,7 @@ void negate_new_input(Edit& e) {
   negate(e, new_input(e, type));
 }
 
-/// For a change of operator that needs a change of type.
+/// Returns an edit that turns the node into `op` and converts its data operands to `dtype`.
 auto with_type(Op op, DType dtype) {
   return [=](Edit& e) {
     e.node().inputs.resize(std::min<size_t>(data_operands(e.node()), info(op).operands.size()));
@@ -56,7 +56,7 @@ auto renamed(Op op) {
   return [=](Edit& e) { become(e, op, e.node().inputs, {.axis = e.node().attributes.axis}); };
 }
 
-/// Puts new data before the operand, along an axis that counts from the last.
+/// Returns an edit that turns the node into a CONCAT of a new input and its operand. The axis counts from the last.
 auto concatenate(int from_last) {
   return [=](Edit& e) {
     const ValueId x = e.node().inputs[0];
@@ -80,7 +80,7 @@ void multiply_new_matrices(Edit& e) {
           zero(e, dtype), zero(e, dtype)});
 }
 
-/// With the same window, as far as CONV2D has one.
+/// Turns another convolution into a CONV2D, and keeps as much of its window as CONV2D can express.
 void convolve(Edit& e) {
   Node& node = e.node();
   tosa::Attributes& a = node.attributes;
@@ -108,7 +108,7 @@ void take_maximum(Edit& e) {
   become(e, Op::kMaxPool2d, {e.node().inputs[0]}, {.kernel = a.kernel, .stride = a.stride, .pad = a.pad});
 }
 
-/// For an operator that moves nothing in some shapes, and that a compiler may then take away.
+/// Turns the node into a RESHAPE. In some shapes an operator moves no data, and a compiler may then remove it.
 void only_reshape(Edit& e) {
   const TensorType type = result_type(e);
   become(e, Op::kReshape,

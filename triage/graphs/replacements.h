@@ -7,8 +7,8 @@
 
 namespace tosafuzz::triage {
 
-/// Edits that put a plainer operator in the place of this one, the plainest first. No chain of them goes round in a
-/// circle. A fault that needs only "some operator here" so ends as one graph, whichever it was found with.
+/// Returns the edits that replace `node` with a plainer operator, the plainest first. They form no cycle, so a fault
+/// that needs only "some operator here" reduces to the same graph whichever operator it was found with.
 std::vector<std::function<void(Edit&)>> replacements(const tosa::Node& node);
 
 }  // namespace tosafuzz::triage

@@ -16,7 +16,7 @@ using frontends::TensorId;
 using frontends::TensorInfo;
 using tosa::Tensor;
 
-/// Compilers merge no more layers than this into one operation.
+/// How many later results to search for a layer's effect. Compilers fuse no more layers than this into one operation.
 constexpr int kLookAhead = 4;
 constexpr size_t kMostCandidates = 4;
 
@@ -45,7 +45,7 @@ double saturated_share(const TensorInfo& info, const Tensor& value) {
   return static_cast<double>(count) / static_cast<double>(value.size());
 }
 
-/// How far apart they are, as a share of what unrelated data of their kind would be.
+/// The distance between two tensors, relative to their distance with one shuffled: 0 if equal, about 1 if unrelated.
 double unlikeness(const TensorInfo& info, const Tensor& a, const Tensor& b) {
   double own = 0;
   double chance = 1e-9;
@@ -56,8 +56,7 @@ double unlikeness(const TensorInfo& info, const Tensor& a, const Tensor& b) {
   return own / chance;
 }
 
-/// A stream does not name its tensors. So this goes through the layers with the values that the stream seems to have
-/// had, and looks for each result among all that the stream computed.
+/// Finds each layer's result among the unnamed tensors that a stream computed, given the operands found so far.
 class LayerMatcher {
  public:
   LayerMatcher(const TestCase& test, const Bytes& compiled, bool are_outputs_right)
@@ -93,7 +92,7 @@ class LayerMatcher {
             distance_between(info, due[i], actual_[id])});
         if (row.own.differing == 0) continue;
         const auto other = other_rounding(index, [&](const Tensor& value) { return value == actual_[id]; });
-        // A legitimate rounding is the first difference only until a fault follows it.
+        // Keep the first difference, unless it was a legitimate rounding and this one is a fault.
         if (result.first && (other || !result.other_rounding)) continue;
         result.first = result.rows.size() - 1;
         result.other_rounding = other;
@@ -121,7 +120,7 @@ class LayerMatcher {
     return results;
   }
 
-  /// Another rounding than the test's under which the layer's result is one that `fits`.
+  /// Finds a rounding other than the case's under which the result of layer `index` satisfies `fits`.
   std::optional<frontends::Rounding> other_rounding(size_t index,
                                                     const std::function<bool(const Tensor&)>& fits) const {
     if (!depends_on_rounding(network_.layers[index].kind)) return std::nullopt;
@@ -134,7 +133,7 @@ class LayerMatcher {
     return std::nullopt;
   }
 
-  /// For the ends of the model, and of its NPU operators.
+  /// The actual value of a model output, or of a tensor that passes between the CPU and the NPU. Otherwise nullopt.
   std::optional<Tensor> by_name(TensorId id) const {
     const size_t output = std::ranges::find(network_.outputs, id) - network_.outputs.begin();
     if (output < execution_.outputs.size()) return execution_.outputs[output];
@@ -151,7 +150,7 @@ class LayerMatcher {
     return std::ranges::any_of(sightings_, [&](const Bytes& data) { return std::ranges::equal(data, value.bytes()); });
   }
 
-  /// What the next few layers would make of this value of a result of layer `index`.
+  /// Computes the results of the next few layers, supposing that result `id` of layer `index` has `value`.
   std::vector<std::pair<TensorId, Tensor>> consequences(size_t index, TensorId id, const Tensor& value) const {
     std::vector<Tensor> values = actual_;
     values[id] = value;
@@ -169,7 +168,7 @@ class LayerMatcher {
     return found;
   }
 
-  /// Whether the stream went on from this value. A copy of it is no sign of that.
+  /// Whether the stream computed a later result that follows from `value`. A mere copy of the value does not count.
   bool leads_on(size_t index, TensorId id, const Tensor& value) const {
     return std::ranges::any_of(consequences(index, id, value), [&](const auto& next) {
       const std::optional<Tensor> known = by_name(next.first);
@@ -197,7 +196,7 @@ class LayerMatcher {
     std::ranges::stable_sort(candidates, {}, &std::pair<double, Tensor>::first);
     candidates.resize(std::min(candidates.size(), kMostCandidates));
     const std::vector<std::pair<TensorId, Tensor>> later = consequences(index, id, due);
-    // It may be the wrong result of a layer that was computed with this one.
+    // Drop candidates that look more like the wrong result of a later layer that was fused with this one.
     std::erase_if(candidates, [&](const auto& candidate) {
       return std::ranges::any_of(later, [&](const auto& next) {
         return next.second.type() == due.type() && unlikeness(info, next.second, candidate.second) < candidate.first;
@@ -210,7 +209,7 @@ class LayerMatcher {
                                                                   : std::nullopt;
   }
 
-  /// The last row's layer, and those before it that were not seen on their own.
+  /// The last row's layer, and the layers feeding it whose results were not seen and so may be fused with it.
   std::vector<OperatorName> suspects(const std::vector<LayerRow>& rows) const {
     std::vector<OperatorName> names;
     std::set<TensorId> open;
@@ -228,7 +227,7 @@ class LayerMatcher {
   frontends::Network network_;
   frontends::Rounding rounding_;
   std::vector<Tensor> right_;
-  std::vector<Tensor> actual_;  // Up to the present layer.
+  std::vector<Tensor> actual_;  // The values that the stream had, up to the current layer.
   targets::Execution execution_;
   std::vector<Bytes> sightings_;
 };

@@ -2,7 +2,6 @@
 
 #include "triage/judge.h"
 
-// What a compiled model makes of each layer of a network.
 namespace tosafuzz::triage {
 
 struct Distance {
@@ -10,26 +9,25 @@ struct Distance {
   double largest = 0;
 };
 
-/// For one result of a layer.
+/// How one result of a layer compares between the compiled model and the oracle.
 struct LayerRow {
   size_t layer = 0;
   std::string kind;
   std::string tensor;
   bool is_on_cpu = false;
-  /// If not, the compiler has merged it with a later layer or stores it in an order of its own, and both distances are
-  /// 0.
+  /// False if the compiler fused the result away or stores it in another order. Both distances are then 0.
   bool is_seen = false;
   int64_t elements = 0;
-  /// The share at the ends of its type.
+  /// The fraction of elements at the minimum or maximum of their type.
   double saturated = 0;
   Distance from_oracle;
-  /// From what the layer should make of the operands that it really had.
+  /// The layer's own error: the distance from what it should compute from the operands that it really had.
   Distance own;
 };
 
 struct LayerComparison {
   std::vector<LayerRow> rows;
-  /// The first row with a difference of its own, if any, and another rounding that gives just those values.
+  /// The first row with an error of its own, if any, and another rounding that gives exactly its values.
   std::optional<size_t> first;
   std::optional<frontends::Rounding> other_rounding;
   Location location;
@@ -37,8 +35,7 @@ struct LayerComparison {
   bool is_rounding_step() const { return first && (other_rounding || rows[*first].own.largest <= 1); }
 };
 
-/// Runs the compiled model again. `test` must be a network. If its outputs are right, no tensor of the stream is
-/// taken for a layer's wrong result on the strength of a likeness.
+/// Reruns a compiled network and compares each layer. With `are_outputs_right`, no wrong result is guessed by likeness.
 LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, bool are_outputs_right = false);
 
 }  // namespace tosafuzz::triage

@@ -1,4 +1,3 @@
-// The dialect of TensorFlow Lite networks.
 #include <algorithm>
 
 #include "generators/layers/evaluation.h"
@@ -71,7 +70,7 @@ class LayerDialect final : public Dialect {
 
   Key group_key(const Trigger& trigger, const Outcome& outcome) const override {
     using enum LayerKind;
-    // Compilers make the same of all the layers that take a part of a tensor.
+    // Compilers lower all layers that take a part of a tensor in the same way.
     constexpr std::array kSlices{kSlice, kStridedSlice, kSplit, kSplitV, kUnpack};
     Key key{.ending = ending_for(outcome)};
     std::vector<std::string>& words = key.operators;
@@ -89,7 +88,7 @@ class LayerDialect final : public Dialect {
     return can_look ? compare_layers(test, execution.compiled).location : Location();
   }
 
-  /// An NPU has no floats, so on these stages they come from the oracle, or from a DEQUANTIZE that is exact.
+  /// An NPU has no floats, so in these stages floats come from the oracle, or from a DEQUANTIZE that is exact.
   bool has_exact_floats(std::string_view stage) const override {
     return stage == targets::kSimulatorStage || stage == targets::kCpuStage || stage == targets::kTflmStage;
   }
@@ -98,7 +97,7 @@ class LayerDialect final : public Dialect {
     return explain_by_rounding(test, execution);
   }
 
-  /// A network that only moves or chooses values can be off by one by chance alone, so some operator must round.
+  /// Requires an operator that rounds, since a network that only moves or selects values is off by one only by chance.
   bool is_rounding_fault(const TestCase& test, const Outcome& outcome) const override {
     using enum tosa::Op;
     constexpr std::array kRounding{kRescale, kMul, kAvgPool2d, kArithmeticRightShift, kIntdiv, kResize, kTable, kCast};

@@ -31,7 +31,7 @@ constexpr auto kLayerProperties = std::to_array<LayerProperty>({
     {"keep-dims", {}, [](Options& o) { o.keeps_dimensions = false; }},
 });
 
-/// A transposed convolution states its result's shape, which must go on fitting its options and its input.
+/// A transposed convolution states its result's shape, so its options and input size cannot be changed freely.
 bool has_fixed_result(const frontends::Layer& layer) { return layer.kind == frontends::LayerKind::kTransposeConv; }
 
 std::vector<size_t> indices_from(size_t first, size_t end) {
@@ -40,7 +40,7 @@ std::vector<size_t> indices_from(size_t first, size_t end) {
   return list;
 }
 
-/// Keeps the start of one axis.
+/// Keeps the first `kept` positions along one axis.
 tosa::Tensor cropped(const tosa::Tensor& value, size_t axis, int64_t kept) {
   Shape shape = value.shape();
   const int64_t inner = strides_of(shape)[axis];
@@ -52,11 +52,11 @@ tosa::Tensor cropped(const tosa::Tensor& value, size_t axis, int64_t kept) {
   return std::move(result).finish();
 }
 
-/// Noise over the range that it had. Lists of sizes and axes have no quantisation, and stay.
+/// Returns random values in the range of `value`. Lists of sizes and axes, which have no quantisation, stay unchanged.
 tosa::Tensor replacement(const TensorInfo& tensor, const tosa::Tensor& value, uint64_t seed) {
   if (tensor.type.kind != 'f' && tensor.type.size >= 4 && tensor.quantization.scales.empty()) return value;
   tosa::ValueRange range = generators::value_range(value);
-  // So few values would be given away by their range.
+  // Widen the range of a tiny or constant tensor, since the range would reveal its values.
   if (value.size() < 8 || range.min == range.max) {
     const int64_t most = 2 * generators::amplitude(range);
     range = generators::within({-most, most}, generators::full_range(value.dtype()));
@@ -64,7 +64,6 @@ tosa::Tensor replacement(const TensorInfo& tensor, const tosa::Tensor& value, ui
   return generators::uniform_tensor(seed, value.type(), range);
 }
 
-/// The edits that reduce a network.
 class NetworkReducer final : public Reducer {
  public:
   NetworkReducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test)
@@ -81,7 +80,7 @@ class NetworkReducer final : public Reducer {
       before = network_.layers.size();
       remove_layers();
     }
-    // Every step that keeps a time-out has to wait for it.
+    // Skip the rest for a timeout, since each trial that reproduces it has to wait for it.
     if (outcome().kind == Kind::kTimeout) return;
     for (size_t index = 0; index < network_.layers.size(); ++index) {
       for (const LayerProperty& property : kLayerProperties) {
@@ -146,8 +145,8 @@ class NetworkReducer final : public Reducer {
   }
 
  private:
-  /// Keeps a candidate that fails in the same way. With `keeps_error_size`, it must also be off by one exactly if the
-  /// case so far is, since the finding's name says which.
+  /// Keeps a candidate that fails in the same way. With `keeps_error_size`, is_off_by_one() must not change either,
+  /// since the finding's name depends on it.
   bool adopt(const std::function<TestCase()>& make, bool keeps_error_size = false) {
     if (is_spent()) return false;
     const Result<TestCase> candidate = attempt(make);
@@ -193,7 +192,7 @@ class NetworkReducer final : public Reducer {
     }
   }
 
-  /// Cuts one axis, counted from the last, of every input that has this size there.
+  /// Tries to crop an axis, counted from the last, from `size` to `kept` in every input that has that size there.
   bool crop_inputs(size_t from_last, int64_t size, int64_t kept) {
     Network smaller = network_;
     std::vector<tosa::Tensor> inputs = inputs_;
@@ -203,7 +202,7 @@ class NetworkReducer final : public Reducer {
       shape.rbegin()[from_last] = kept;
       inputs[i] = cropped(inputs[i], shape.size() - 1 - from_last, kept);
     }
-    // With fewer channels, the weights would mean something else.
+    // Channels are not cropped if a layer has weights, which would then mean something else.
     const auto has_weights = [](const frontends::Layer& layer) {
       using enum frontends::LayerKind;
       return layer.kind == kConv || layer.kind == kDepthwiseConv || layer.kind == kFullyConnected;

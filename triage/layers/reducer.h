@@ -17,8 +17,7 @@ std::span<const LayerProperty> layer_properties();
 /// The network of a case whose source is a TFLite model, with the shapes that follow from its inputs.
 frontends::Network network_in(const TestCase& test);
 
-/// The case that has only these layers, whose indices must rise. `values` has the value of every tensor. Throws the
-/// verdict if that is no case.
+/// Builds a case of `layers`, in rising order, from all tensors' `values`. Throws if it is invalid or has no input.
 TestCase case_of_layers(const frontends::Network& network, std::span<const tosa::Tensor> values,
                         std::span<const size_t> layers, frontends::Rounding rounding);
 

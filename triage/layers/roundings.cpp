@@ -30,7 +30,7 @@ class RoundingSearch {
   }
 
  private:
-  /// Goes through the layers. One whose result was not seen in the run rounds as `preferred`.
+  /// Evaluates each layer with the rounding seen in the run, or else `preferred`. Returns nullopt if outputs differ.
   std::optional<std::string> follow(Rounding preferred) {
     std::vector<tosa::Tensor> values(network_.tensors.size());
     for (size_t i = 0; i < network_.inputs.size(); ++i) values[network_.inputs[i]] = test_.inputs[i];
@@ -70,7 +70,7 @@ class RoundingSearch {
       return crossing.second.is_from_cpu && std::ranges::equal(crossing.second.data, choices[Rounding::kTflm].bytes());
     };
     if (std::ranges::any_of(execution_.crossings, is_from_cpu)) return Rounding::kTflm;
-    // That kernel does not rescale at all, which is no rounding that an NPU may choose.
+    // TFLite Micro's RELU6 does not rescale at all, which is not a rounding that an NPU may choose.
     if (layer.kind == frontends::LayerKind::kRelu6) choices.erase(Rounding::kTflm);
     for (const auto& [rounding, result] : choices) {
       if (was_seen(result)) return rounding;

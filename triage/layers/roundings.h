@@ -7,9 +7,9 @@
 
 namespace tosafuzz::triage {
 
-/// Builds of TensorFlow Lite round some layers differently, and a compiled model mixes them: its CPU operators round
-/// as TensorFlow Lite Micro does. If some choice of one of these roundings for each layer gives exactly the execution's
-/// outputs, this says which layer is the first not to follow the test's own. `test` must be a network.
+/// TFLite builds round some layers differently, and a compiled model mixes them, as its CPU operators round like TFLite
+/// Micro. If some choice of rounding for each layer gives exactly the outputs of `execution`, this describes the first
+/// layer that does not use the rounding of `test`, which must be a network.
 std::optional<std::string> explain_by_rounding(const TestCase& test, const targets::Execution& execution);
 
 }  // namespace tosafuzz::triage
