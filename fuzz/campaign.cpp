@@ -18,9 +18,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using results::KnownFault;
 
-/// How long reductions may go on past a campaign's time.
+/// How long reductions may continue past a campaign's time limit.
 constexpr std::chrono::seconds kGrace{10};
-/// Between these two gaps, saving checkpoints takes one part in this many of the time.
+/// The gap between checkpoints is kCheckpointShare times as long as the last save took, within these limits.
 constexpr std::chrono::seconds kLeastCheckpointGap{2};
 constexpr std::chrono::seconds kMostCheckpointGap{30};
 constexpr int kCheckpointShare = 500;
@@ -37,11 +37,10 @@ class Scheduler {
             [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }) {}
 
   results::Summary run() && {
-    // Now as well, so that a folder that cannot be written is found before the night and not after it, and so that a
-    // campaign that is killed does not leave an earlier one's summary.
+    // Saving now reveals an unwritable folder early, and keeps a killed campaign from leaving an older one's summary.
     checkpoint();
     run_cases();
-    // What follows changes the groups in a way that no further case could be added to.
+    // Save before finish(), which joins groups so that no further case could be added.
     checkpoint();
     results::Summary summary = state_.finish(is_cut_short_);
     if (is_cut_short_ && is_out_of_room()) campaign_.out_of_room();
@@ -58,7 +57,7 @@ class Scheduler {
     return now - std::exchange(last_cpu_, now);
   }
 
-  /// The checkpoint comes first: the files that users see can be made again from it, and are never ahead of it.
+  /// Saves the checkpoint and then the user's files, which can be rebuilt from it and so must never be ahead of it.
   void checkpoint() {
     const Clock::time_point start = Clock::now();
     state_.add_campaign_cpu(cpu_since_last());
@@ -67,7 +66,7 @@ class Scheduler {
                                                                   kLeastCheckpointGap, kMostCheckpointGap);
     state_.findings().publish();
     results::save_json(campaign_.out / results::kSummaryFile, state_.summary(/*interrupted=*/true));
-    // Or the process would stay as large as its largest finding made it.
+    // Return freed memory, or the process would stay as large as its largest finding made it.
     static_cast<void>(malloc_trim(0));
   }
 
@@ -76,7 +75,7 @@ class Scheduler {
                            : elapsed() < campaign_.time;
   }
 
-  /// A scheduler sends its signal to the targets' programs too, so no result from after it can be trusted.
+  /// Stays true once set. A job scheduler's signal reaches the external tools too, so no later result can be trusted.
   bool must_stop() { return is_cut_short_ = is_cut_short_ || campaign_.interrupted() || is_out_of_room(); }
 
   void take_reply(uint64_t position, const targets::Reply& reply) {
@@ -85,7 +84,7 @@ class Scheduler {
     state_.add(record, elapsed().count());
     const bool has_news = state_.findings().has_news();
     if (has_news || Clock::now() >= next_checkpoint_) checkpoint();
-    if (has_news) cpu_since_last();  // Storing a finding goes with its reduction, and is left out.
+    if (has_news) cpu_since_last();  // Discard the CPU time of storing a finding, which counts as triage.
     campaign_.progress(state_.counts());
   }
 
@@ -115,8 +114,7 @@ class Scheduler {
   bool is_cut_short_ = false;
 };
 
-/// Moves all of an earlier campaign aside, where it can still be resumed. Known faults that are among its findings
-/// follow.
+/// Moves an earlier campaign aside, still resumable, and updates the folders of the known faults that moved with it.
 void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<KnownFault> known) {
   namespace fs = std::filesystem;
   std::error_code error;
@@ -129,7 +127,7 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
   for (const fs::directory_entry& entry : entries) {
     if (formats::path_exists(entry.path() / triage::kFindingFile)) earlier.move("findings" / entry.path().filename());
   }
-  fs::remove(out / "findings", error);  // If it is empty.
+  fs::remove(out / "findings", error);  // Succeeds only if the folder is empty.
   for (KnownFault& fault : known) {
     if (formats::path_exists(fault.folder)) continue;
     fault.folder = earlier.folder() / fault.folder.lexically_relative(fs::weakly_canonical(out, error));
@@ -163,7 +161,7 @@ results::Summary run_campaign(const Campaign& campaign) {
   std::vector<KnownFault> known =
       earlier ? std::vector<KnownFault>() : results::read_known(campaign.known, campaign.out);
   try {
-    // Before anything slow, so that a resume after an early death is of this campaign and no other.
+    // Do this before anything slow, so that after an early kill --resume cannot pick up the earlier campaign.
     if (!earlier) set_earlier_campaign_aside(campaign.out, known);
     formats::SetAside foreign(campaign.out);
     for (const std::string_view name : results::foreign_files_in(campaign.out)) foreign.move(name);

@@ -12,7 +12,7 @@
 
 namespace tosafuzz::fuzz {
 
-/// Shard I of N has the cases whose numbers leave the same remainder as I. So shards may be numbered from 0 or from 1.
+/// Shard I of N runs the cases whose numbers equal I modulo N, so shards may be numbered from 0 or from 1.
 struct Shard {
   uint64_t index = 0;
   uint64_t count = 1;
@@ -21,43 +21,42 @@ struct Shard {
 };
 
 struct Campaign {
-  /// Cases go to these in turn.
+  /// Cases are assigned to the targets round-robin.
   std::vector<targets::TargetPtr> targets;
   GeneratorOptions generator;
-  /// It ends after this many cases, over all shards, or, if there is no such number, once `time` has passed.
+  /// The number of cases to run, over all shards. If it is unset, the campaign ends once `time` has passed.
   std::optional<int64_t> cases;
   std::chrono::duration<double> time{30};
   Shard shard;
 
   int jobs = 1;
   std::filesystem::path out;
-  /// Go on from the checkpoint in `out`, if there is one. `cases` and `time` include what was done before.
+  /// Whether to continue from the checkpoint in `out`, if there is one. `cases` and `time` include the earlier work.
   bool resume = false;
   /// The campaign ends early once its findings take more bytes than this, and then calls `out_of_room`.
   int64_t most_disk = int64_t{2} << 30;
   std::function<void()> out_of_room = [] {};
   /// Whether a probable finding fails the run. The summary records it for a merge.
   bool probable_fails = true;
-  /// The text of a settings file that repeats it, which is kept with the checkpoint.
+  /// The text of a settings file that repeats this campaign. It is stored beside the checkpoint.
   std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
   std::vector<std::filesystem::path> known;
   targets::WorkerLimits limits;
   /// Called after each case, with the counts and the seconds so far.
   std::function<void(const results::Summary&)> progress = [](const results::Summary&) {};
-  /// Once this is true, the cases under way are dropped, and left for a resume.
+  /// Once this returns true, the cases in progress are dropped and left for a resume.
   std::function<bool()> interrupted = [] { return false; };
 
-  /// For the shard's case at this position.
+  /// Returns the index in `targets` for the shard's case at `position`.
   size_t target_index(uint64_t position) const { return position % targets.size(); }
 };
 
-/// Writes out/summary.json, coverage.json and timing.json, and each finding under out/findings. An earlier campaign's
-/// results there are set aside. Throws kBadInput if another campaign is using `out`, if a file there would be
-/// overwritten, or if the campaign to resume had other settings or has lost its checkpoint.
+/// Runs a campaign, and writes summary.json, coverage.json, timing.json and findings/ into `out`. Earlier results there
+/// are set aside. Throws kBadInput if another campaign is using `out`, if a foreign file would be overwritten, or if
+/// the campaign to resume had other settings or has lost its checkpoint.
 results::Summary run_campaign(const Campaign& campaign);
 
-/// Where a campaign with this `out` keeps its settings.
 std::filesystem::path settings_file_in(const std::filesystem::path& out);
 
 }  // namespace tosafuzz::fuzz

@@ -7,8 +7,7 @@
 namespace tosafuzz::fuzz {
 namespace {
 
-/// The last count of cases up to `count` at which the feedback is brought up to date. Early steps are short, since that
-/// is when most groups are new.
+/// Rounds a case count down to the last feedback update. Updates are frequent early on, when most groups are new.
 uint64_t last_update(uint64_t count) {
   const uint64_t step = std::clamp<uint64_t>(std::bit_floor(count) / 8, 8, 4096);
   return count / step * step;
@@ -33,7 +32,7 @@ CampaignState::CampaignState(const Campaign& campaign, std::string_view packed)
 std::string CampaignState::pack() const { return formats::pack(*this); }
 
 void CampaignState::update_feedback() {
-  // These are the members of a Feedback, which would be a large copy.
+  // Pack the members of a Feedback directly, since building one would be a large copy.
   std::string& packed = feedback_[counts_.cases] =
       formats::pack(findings_.groups().all(), findings_.groups().known_count(), coverage_);
   packed.shrink_to_fit();

@@ -6,35 +6,34 @@
 
 namespace tosafuzz::fuzz {
 
-/// How many of a shard's cases the feedback for the case at `position` comes from. The number is fixed, so that results
-/// do not depend on the number of jobs. It lags, so that the other workers go on while one is in a long reduction.
+/// Returns how many of the shard's first cases supply the feedback for the case at `position`. The number is fixed, so
+/// results do not depend on the number of jobs. It lags, so other workers keep going during a long reduction.
 uint64_t cases_behind(uint64_t position);
 
-/// All that a campaign has learnt from its cases, which it is given in order. It grows only with new coverage, new
-/// groups and the time of each reduction.
+/// All that a campaign has learnt from its cases. It grows only with new coverage, new groups and reduction times.
 class CampaignState {
  public:
-  /// `checking_seconds` is the workers' time that went on checking the known faults.
+  /// `checking_seconds` is the worker time that was spent on checking the known faults.
   CampaignState(const Campaign& campaign, std::span<const results::KnownFault> known, double checking_seconds);
-  /// Restores the state that pack() gave.
+  /// Restores a state from the result of pack().
   CampaignState(const Campaign& campaign, std::string_view packed);
   std::string pack() const;
 
-  /// Takes the record of the next case, when the campaign has run for `seconds`.
+  /// Adds the record of the next case, in case order. `seconds` is how long the campaign has run.
   void add(const Record& record, double seconds);
   void add_campaign_cpu(double seconds) { counts_.timing.campaign_cpu += seconds; }
 
-  /// The feedback that a worker makes this case with. The reference lasts until the next call.
+  /// Returns the feedback for generating the case at `position`. The reference is valid until the next call.
   const Feedback& feedback_for(uint64_t position) const;
   FindingsFolder& findings() { return findings_; }
-  /// A summary that has only the counts, the seconds and the timing.
+  /// Returns a summary that has only the counts, the seconds and the timing.
   const results::Summary& counts() const { return counts_; }
-  /// The summary so far, without coverage.
+  /// Returns the summary so far, without coverage.
   results::Summary summary(bool interrupted) const;
-  /// The whole summary. No case can be added afterwards.
+  /// Returns the complete summary. No case can be added afterwards.
   results::Summary finish(bool interrupted);
 
-  /// Lists all that a checkpoint holds. A change here needs a new number in checkpoint.cpp.
+  /// Lists all that a checkpoint holds. After a change here, raise the number in kRelease (checkpoint.cpp).
   void serialize(auto& archive) {
     results::for_each_count([&](const char* /*key*/, auto& count) { archive(count); }, counts_);
     archive(counts_.seconds, counts_.timing, digest_, findings_, coverage_, covered_, feedback_);
@@ -54,11 +53,11 @@ class CampaignState {
   results::Summary counts_;
   uint64_t digest_ = 0;
   FindingsFolder findings_;
-  /// Both are keyed by Coverage::name_for(). `covered_` has the first target that had each name.
+  /// `coverage_` and `covered_` are keyed by Coverage::name_for(). `covered_` holds the first target with each name.
   std::map<std::string, Coverage> coverage_;
   std::map<std::string, TargetOnNpu> covered_;
-  std::map<TargetOnNpu, std::string> coverage_names_;  // A cache.
-  /// Snapshots of the feedback, by the number of cases that each comes from. Packed, they take a tenth of the memory.
+  std::map<TargetOnNpu, std::string> coverage_names_;  // Caches Coverage::name_for().
+  /// Feedback snapshots, keyed by the number of cases that each covers. Packing cuts their memory to a tenth.
   std::map<uint64_t, std::string> feedback_;
   mutable std::optional<std::pair<uint64_t, Feedback>> unpacked_;
 };

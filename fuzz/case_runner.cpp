@@ -28,8 +28,7 @@ FuzzCase CaseRunner::case_at(uint64_t position) const {
                    campaign_.shard.number_at(position), feedback_for_(position));
 }
 
-/// Only agreement is taken from a batch. Anything else is run again alone, so that no result depends on which cases
-/// happened to share one.
+/// Only agreements are kept. Other cases are run again alone, so that no result depends on which cases shared a batch.
 void CaseRunner::run_batch(std::span<const uint64_t> positions) {
   const Clock::time_point start = Clock::now();
   for (size_t index = 0; index < campaign_.targets.size() && !campaign_.generator.invalid; ++index) {
@@ -69,7 +68,7 @@ Record CaseRunner::run(uint64_t position, bool isolated) {
   FuzzCase made = case_at(position);
   Record record{first_outcome(position, made, isolated), made.test.operator_count()};
   const targets::CpuTime now = targets::cpu_time();
-  // Isolated, the case has run in a further worker, which would count as another program.
+  // An isolated case runs in a child worker, whose CPU time would count as an external tool's.
   if (!isolated) record.cpu = {now.own - accounted_.own, now.others - accounted_.others};
   const bool has_failed = record.outcome.failed();
   if (made.target->npu() != nullptr) record.npu = made.target->npu()->name;
@@ -127,7 +126,7 @@ void CaseRunner::reduce(const targets::TargetPtr& target, const triage::TestCase
     return;
   }
   triage::Investigation investigation = investigate(quick.target, quick.test, triage_options(feedback, trials));
-  // The quick reduction may have leant on what the target's process had seen before.
+  // The quick reduction's failure may have depended on state left in the target's process, so retry the original case.
   if (!investigation.finding.outcome.failed())
     investigation = investigate(target, test, triage_options(feedback, trials));
   keep(investigation, record);
@@ -135,7 +134,7 @@ void CaseRunner::reduce(const targets::TargetPtr& target, const triage::TestCase
 
 Record CaseRunner::record_of(uint64_t position, const Reply& reply) {
   if (reply.status == Reply::Status::kAnswered) return formats::unpack<Record>(reply.text);
-  // The worker also made the case. Do not blame the target for that, nor risk this process on it.
+  // The generator may be what killed the worker. Test it alone in a fresh worker, so that the target is not blamed.
   const Reply generated = run_in_fresh_worker([&] { return case_at(position).target->name(); }, campaign_.limits);
   if (generated.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's generator failed"}};
   const Reply again =

@@ -9,20 +9,20 @@
 
 namespace tosafuzz::fuzz {
 
-/// What a worker has to say of a case.
+/// A worker's report on one case.
 struct Record {
   triage::Outcome outcome;
   int64_t operators = 0;
   uint64_t hash = 0;
   std::string npu;
-  std::vector<std::array<size_t, 3>> triggers;  // Of those that the graph holds: the group, the trigger, 1 if guilty.
+  std::vector<std::array<size_t, 3>> triggers;  // For each trigger in the case: {group, trigger, 1 if at fault}.
   int64_t group = -1;
-  std::vector<triage::Trigger> new_triggers;  // For that group.
+  std::vector<triage::Trigger> new_triggers;  // Triggers to add to `group`.
   std::optional<triage::Investigation> investigation;
   CaseCoverage coverage;
   double seconds = 0;
   double reduction_seconds = 0;
-  /// Since the worker's last case, up to the verdict on this one.
+  /// The CPU time since the worker's previous case, up to this case's outcome. Triage is excluded.
   targets::CpuTime cpu;
 
   /// Writes or reads a record. Its outcome holds only kind, stage and reason.
@@ -32,8 +32,7 @@ struct Record {
   }
 };
 
-/// The workers' side of a campaign: it makes a case, runs it, and explains or reduces a failure. Cases are named by
-/// their position in the shard.
+/// Makes and runs a campaign's cases, and explains or reduces failures. A `position` is a case's index in its shard.
 class CaseRunner {
  public:
   using FeedbackFor = std::function<const Feedback&(uint64_t position)>;
@@ -41,11 +40,11 @@ class CaseRunner {
   CaseRunner(const Campaign& campaign, FeedbackFor feedback_for, std::function<bool()> out_of_time)
       : campaign_(campaign), feedback_for_(std::move(feedback_for)), out_of_time_(std::move(out_of_time)) {}
 
-  /// In a worker: runs these cases together, where their targets prefer that.
+  /// Called in a worker: runs the cases as one batch on each target that starts slowly.
   void run_batch(std::span<const uint64_t> positions);
-  /// In a worker: its answer for one case.
+  /// Called in a worker: runs one case and returns its packed Record.
   std::string run(uint64_t position);
-  /// In the campaign's process. A case that ended its worker is examined again.
+  /// Called in the main process: unpacks a reply. A case that ended its worker is run again in isolation.
   Record record_of(uint64_t position, const targets::Reply& reply);
 
  private:
@@ -62,10 +61,10 @@ class CaseRunner {
   const Campaign& campaign_;
   FeedbackFor feedback_for_;
   std::function<bool()> out_of_time_;
-  /// The cases that have agreed in a batch, and the time that it took, which the next record is charged with.
+  /// The cases that agreed in a batch, and the batch's duration, which is added to the next record.
   std::map<uint64_t, triage::Outcome> agreed_;
   double batch_seconds_ = 0;
-  targets::CpuTime accounted_;  // The worker's time that is in a record, or that went on failures.
+  targets::CpuTime accounted_;  // The worker's CPU time that is already in a record, or was spent on triage.
 };
 
 }  // namespace tosafuzz::fuzz

@@ -10,24 +10,24 @@
 namespace tosafuzz::fuzz {
 namespace {
 
-/// Its value is a set of bits, which would tell a user nothing.
+/// Error messages omit this setting's value, a bit set that would tell a user nothing.
 constexpr const char* kScopeKey = "--profile or --extensions";
 
 namespace fs = std::filesystem;
 
-/// Change the number with anything that pack() writes, or that changes the cases.
+/// Raise the number whenever the output of CampaignState::pack() or the generated cases change.
 constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (4)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
-/// By the option that sets each.
+/// Returns the generator's settings, keyed by the words that an error message uses for each.
 nlohmann::json generator_json(const GeneratorOptions& generator) {
   return {{"--seed", generator.seed},         {"--max-operators", generator.most_operators},
           {kScopeKey, generator.scope},       {"--invalid", generator.invalid},
           {"--from", generator.source->name}, {"the generator", generator.uniform}};
 }
 
-/// A command's declaration may have been edited.
+/// Hashes the type rows that the target supports, since a command target's declaration may have been edited.
 std::string support_digest(const targets::Target& target, const GeneratorOptions& generator) {
   const generators::Support support = in_scope(target.support(), generator.scope);
   std::string text = std::to_string(support.scope);

@@ -2,13 +2,13 @@
 
 #include "fuzz/campaign.h"
 
-// The files that let a campaign go on. They are for one release alone, and no stored format.
+// The checkpoints from which a campaign resumes. Their format is not stable: only the same release can read them.
 namespace tosafuzz::fuzz {
 
-/// The same for all shards of one campaign, wherever each has its peers installed.
+/// Returns an id that all shards of one campaign share, wherever each has its external tools installed.
 std::string campaign_id(const Campaign& campaign, std::span<const results::KnownResult> known);
 
-/// The contents of a checkpoint's file, which a checksum follows.
+/// The contents of a checkpoint file. On disk, the release and a checksum follow.
 struct Checkpoint {
   std::map<std::string, std::string> identity;
   std::string state;
@@ -21,14 +21,14 @@ class Checkpoints {
   explicit Checkpoints(const Campaign& campaign);
 
   void save(const std::string& state) const;
-  /// Nothing if there is none. Throws kBadInput if it is damaged, or of a campaign that would make other cases.
+  /// Returns the saved state, if any. Throws kBadInput if it is damaged, or its campaign would generate other cases.
   std::optional<std::string> load() const;
   bool exists() const;
 
  private:
   std::filesystem::path out_;
   std::filesystem::path file_;
-  std::map<std::string, std::string> identity_;  // All that decides the cases: from its name to its value as JSON.
+  std::map<std::string, std::string> identity_;  // Every setting that determines the cases, by name, as JSON text.
 };
 
 }  // namespace tosafuzz::fuzz

@@ -42,7 +42,7 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
     targets::allow_more_time(targets::kAnyTime);
     const triage::Outcome outcome = judge_and_confirm(*settings.target, test, settings.limits);
     const std::string_view before = number == 0 ? "" : row.status();
-    // That is no refusal of the row, and would make the table lie.
+    // A target that cannot start has not refused the row, so it must not be counted as a refusal.
     if (outcome.reason.ends_with(targets::kCannotStart)) targets::report_machine_trouble(outcome.detail);
     ++counter_for(row, outcome);
     if (row.status() == before) continue;

@@ -7,7 +7,7 @@
 #include "targets/target.h"
 #include "targets/workers.h"
 
-// Every operator and type row, on one target.
+// The conformance sweep, which tests every operator and type row on one target.
 namespace tosafuzz::fuzz {
 
 struct Sweep {
@@ -25,16 +25,16 @@ struct Sweep {
 struct RowResult {
   generators::Form form;
   int64_t passed = 0;
-  /// Also a hazard, a bad stream or a lost output.
+  /// Wrong results, hazards, bad streams and lost outputs.
   int64_t wrong = 0;
-  /// Also a case that the target ran only in part, or that cannot be judged.
+  /// Cases that the target refused or ran only in part, or that cannot be judged.
   int64_t refused = 0;
-  /// Also a time-out or an internal error.
+  /// Crashes, timeouts and internal errors.
   int64_t crashed = 0;
-  /// Of the first case with the row's status.
+  /// The detail or reason of the first case that has the row's status.
   std::string detail;
 
-  /// The worst that happened, except that a row with some cases passed and the rest refused has passed.
+  /// Returns the worst outcome. A row whose cases partly passed and were otherwise refused counts as passed.
   std::string_view status() const {
     return crashed > 0 ? "crashed" : wrong > 0 ? "wrong" : passed > 0 ? "passed" : "refused";
   }

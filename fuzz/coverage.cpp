@@ -11,7 +11,7 @@ using generators::Feature;
 
 constexpr int kPercentRereacheds = 12;
 
-/// With the operators of these features favoured, and no others.
+/// Returns `style` with the operators of `features` favoured, and all other operators absent.
 generators::Style kept_to(generators::Style style, std::span<const Feature> features) {
   style.absent.clear();
   style.favoured.clear();
@@ -65,7 +65,7 @@ generators::Style Coverage::draw_style(generators::Choices& choices) const {
   weights.reserve(uses_.size());
   for (const auto& [mode, use] : uses_) weights.push_back(1 + static_cast<int>((int64_t{1} << 16) / use.count));
   generators::Style style = *std::next(uses_.begin(), static_cast<int64_t>(choices.weighted(weights)))->second.style;
-  // With new neighbours, half of the time.
+  // Half of the time, allow all other operators too, so that the favoured ones get new neighbours.
   if (choices.percent(50)) style.absent.clear();
   return style;
 }

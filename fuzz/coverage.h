@@ -10,7 +10,7 @@
 
 namespace tosafuzz::generators {
 
-/// A case has dozens of features, which are sent from its worker as plain bytes.
+/// A Feature is serialized as raw bytes, since a worker sends dozens for each case.
 void serialize(auto& archive, Feature& feature) { archive(cereal::binary_data(&feature, sizeof feature)); }
 
 void serialize(auto& archive, Style& style) {
@@ -30,7 +30,7 @@ void load(auto& archive, Tally& tally) {
 
 namespace tosafuzz::fuzz {
 
-/// What one case held, and which of the NPU's modes it ran. A graph has `features`, and a network `layer_features`.
+/// One case's features and the NPU modes that it ran. A graph fills `features`, and a network `layer_features`.
 struct CaseCoverage {
   generators::Style style;
   std::vector<generators::Feature> features;
@@ -44,14 +44,14 @@ struct CaseCoverage {
 /// What a campaign's cases have reached on one program and family of NPUs, and how that steers its next graphs.
 class Coverage {
  public:
-  /// "vela u85", "vela u55 tflite" or "oracle". The target's options must be drawn.
+  /// Returns a name such as "vela u85", "vela u55 tflite" or "oracle". The target's options must already be drawn.
   static std::string name_for(const targets::Target& target, const frontends::SourceFormat& source);
 
   void add(const CaseCoverage& reached);
 
-  /// The features of every case, compared or not, so that a graph that the target refuses does not stay attractive.
+  /// Counts the features of every case, compared or not, so that the generator stops favouring what the target refuses.
   const generators::Tally& tried() const { return tried_; }
-  /// Draws a new style or, now and then, that of a graph that reached a rare mode, kept to that graph's operators.
+  /// Draws a new style, or sometimes reuses that of a graph that reached a rare NPU mode, limited to its operators.
   generators::Style draw_style(generators::Choices& choices) const;
 
   results::Reaches reaches(const targets::Target& target, const frontends::SourceFormat& source,
@@ -60,7 +60,7 @@ class Coverage {
   void serialize(auto& archive) { archive(tried_, compared_, compared_layers_, uses_); }
 
  private:
-  /// An operation in one mode: how many cases ran it, and the style of the case with the fewest operators.
+  /// How many cases ran one NPU operation in one mode, and the style of the case with the fewest kinds of operator.
   struct Use {
     int64_t count = 0;
     std::shared_ptr<generators::Style> style;  // One case's style is shared by all the modes that it ran.

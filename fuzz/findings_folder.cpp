@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The private folder of the cases. Each has a folder there that is named after its number.
+/// Returns the private folder of the reduced cases, which has one subfolder for each case number.
 fs::path case_store_in(const fs::path& out) { return formats::private_folder_in(out) / "cases"; }
 
 int64_t bytes_below(const fs::path& folder) {
@@ -54,7 +54,7 @@ size_t FindingsFolder::place(triage::Investigation investigation) {
   const std::string number = std::to_string(finding.case_number);
   const fs::path folder = case_store_in(out_) / number;
   save_report(folder, finding, investigation.test);
-  // The next checkpoint will refer to these files, so they must survive a power cut if it does.
+  // Sync these files to disk: the next checkpoint refers to them, and may survive a power cut.
   for (const fs::path& name : formats::files_below(folder)) {
     formats::write_file(folder / name, formats::read_file(folder / name), formats::Durability::kSynced);
   }

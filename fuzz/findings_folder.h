@@ -12,7 +12,7 @@ namespace tosafuzz::fuzz {
 /// private folder, so that memory does not grow with the cases and a resume can write the findings again.
 class FindingsFolder {
  public:
-  /// Past this many new groups, further ones count for the last, so that a broken target cannot fill the disk.
+  /// The limit on new groups, so that a broken target cannot fill the disk. Further ones count for the last group.
   static constexpr size_t kMostNew = 2000;
 
   /// Each known fault that is not fixed becomes a group.
@@ -20,19 +20,19 @@ class FindingsFolder {
 
   results::Groups& groups() { return groups_; }
   const results::Groups& groups() const { return groups_; }
-  /// The known faults, with the failures that have counted for each.
+  /// Returns the known faults, each with the number of failures that counted for it.
   std::vector<results::KnownResult> known() const;
 
-  /// Finds or makes the investigation's group, and stores its case if the group has room. The failure is not counted.
+  /// Finds or makes the investigation's group, and stores its case if there is room. The caller counts the failure.
   size_t place(triage::Investigation investigation);
 
-  /// Whether a group has a case that its folder lacks.
+  /// Whether any group has a case that is not yet in its folder.
   bool has_news() const { return !changed_.empty(); }
-  /// Brings the folders up to date.
+  /// Brings the folders under out/findings up to date.
   void publish();
   /// The size of the findings' folders, and of the private copies of their cases.
   int64_t stored_bytes() const;
-  /// Joins the groups that cover each other, and publishes. No failure can be added afterwards.
+  /// Joins each group into one that covers it, and publishes. No failure can be added afterwards.
   void finish();
 
   /// After loading, the next publish() writes every folder again.
@@ -40,7 +40,7 @@ class FindingsFolder {
 
  private:
   std::filesystem::path folder_of(size_t index) const { return out_ / "findings" / groups_.all()[index].name; }
-  /// Copies what a user has put into a group's folder, or has written into its README.md.
+  /// Copies the files that a user has added to a group's folder, and any README.md that the user has edited.
   void keep_users_files(const std::filesystem::path& from, const std::filesystem::path& to) const;
 
   struct Published {

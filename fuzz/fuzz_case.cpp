@@ -11,17 +11,17 @@ namespace {
 using formats::derive_seed;
 using generators::SeededChoices;
 
-/// So many graphs in 100 ignore the faults found, since a trigger covers more than its fault.
+/// This share of the cases ignores steering, since a trigger matches more graphs than its fault affects.
 constexpr int kPercentUnsteered = 3;
 constexpr int kMoreInputs = 2;
 
-/// Avoiding a trigger that is seldom at fault would cost more ground than it saves time. The campaign's own must also
-/// have been seen often, so that their variants are found first.
+/// Avoiding a trigger that is seldom at fault would cost more coverage than it saves time. A trigger of the campaign's
+/// own groups must also have been at fault often, so that the group's variants are found first.
 bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known) {
   return is_known ? trigger.met / 25 <= trigger.guilty : trigger.guilty >= 20 && trigger.met / 4 <= trigger.guilty;
 }
 
-/// A known fault that has shown with many operators is avoided with the others of their families too.
+/// A known fault with many triggers is avoided for whole operator families, not only for the exact operators.
 triage::Likeness likeness_for(const triage::Finding& group, const triage::Trigger& trigger, bool is_known) {
   const bool is_wide = is_known && group.triggers.size() >= 10 && trigger.parts.size() > 1;
   return is_wide ? triage::Likeness::kFamily : triage::Likeness::kExact;
@@ -45,7 +45,7 @@ class Steering {
     }
   }
 
-  /// Whether a graph or a network holds an avoided trigger, now that it has gained an operator with this code.
+  /// Whether a graph or network holds an avoided trigger, given that its newest operator is `code`.
   bool vetoes(const auto& model, auto code) const {
     std::unique_ptr<triage::Dataflow> flow;
     return std::ranges::any_of(avoided_, [&](const Avoided& each) {
@@ -73,7 +73,7 @@ bool Feedback::would_store(size_t group, const triage::Finding& variant) const {
 
 FuzzCase make_case(const targets::Target& target, const GeneratorOptions& generator, uint64_t number,
                    const Feedback& feedback) {
-  // Options have a sequence of their own, so that fixing one by hand leaves the graphs as they were.
+  // Options have their own random sequence, so that fixing one by hand leaves the graphs unchanged.
   const uint64_t seed = derive_seed(generator.seed, number);
   SeededChoices option_choices(derive_seed(seed, 0));
   SeededChoices choices(seed);
@@ -94,7 +94,7 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
   if (generator.invalid) {
     generators::Support support = generators::support_for(generator.scope);
     support.can_afford = made.target->support().can_afford;
-    // With several targets, each gets only some of the numbers.
+    // Pass a hash, not `number`: with several targets, each sees only some case numbers and would miss some rules.
     made.test = {generate_invalid(choices, support, derive_seed(seed, 2) >> 8, generator.most_operators)};
     return made;
   }

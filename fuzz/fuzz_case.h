@@ -10,13 +10,12 @@
 
 namespace tosafuzz::fuzz {
 
-/// One case of a campaign.
 struct FuzzCase {
-  targets::TargetPtr target;  // With every option settled.
+  targets::TargetPtr target;  // The target, with all of its options drawn.
   triage::TestCase test;
   generators::Style style;
   std::vector<std::string> layer_features;
-  /// For further inputs to the same compiled graph.
+  /// Further sets of inputs to run on the same compiled graph.
   triage::MoreInputs more_inputs;
 };
 
@@ -25,10 +24,10 @@ struct Feedback {
   /// The known faults, and then the campaign's own groups.
   std::vector<triage::Finding> groups;
   size_t known_count = 0;
-  /// By Coverage::name_for().
+  /// Keyed by Coverage::name_for().
   std::map<std::string, Coverage> coverage;
 
-  /// Whether a case of this group would be stored. Past the last group, it begins a new one.
+  /// Whether `variant` would be stored in `group`. An index equal to groups.size() means a new group.
   bool would_store(size_t group, const triage::Finding& variant) const;
   void serialize(auto& archive) { archive(groups, known_count, coverage); }
 };
@@ -39,13 +38,13 @@ struct GeneratorOptions {
   /// The baseline of the power benchmark: one style that favours nothing, one set of inputs, and no feedback.
   bool uniform = false;
   tosa::Parts scope = generators::kIntegerScope;
-  /// Negative tests, in place of valid graphs.
+  /// Whether to generate negative tests in place of valid graphs.
   bool invalid = false;
   /// TOSA for graphs, or TFLite for networks of layers.
   const frontends::SourceFormat* source = &frontends::kTosa;
 };
 
-/// It depends on its arguments and on nothing else.
+/// Generates case `number` of a campaign. The result depends only on the arguments.
 FuzzCase make_case(const targets::Target& target, const GeneratorOptions& generator, uint64_t number,
                    const Feedback& feedback = {});
 

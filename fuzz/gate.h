@@ -2,10 +2,10 @@
 
 #include "triage/outcome.h"
 
-// The upgrade gate: what became of a case between one target and another.
+// The upgrade gate: how a case's outcome and costs change from one target to another.
 namespace tosafuzz::fuzz {
 
-/// The gravest first.
+/// Ordered from the most to the least serious.
 enum class Change : uint8_t {
   kBroke,  // It fails now, and agreed or was refused before.
   kNewlyRefused,
@@ -16,11 +16,10 @@ enum class Change : uint8_t {
   kStillAgrees,
 };
 
-/// "newly_refused"
 std::string_view name_of(Change change);
 Change change_between(const triage::Outcome& before, const triage::Outcome& after);
 
-/// One figure, summed over the cases that have it on both sides.
+/// One cost figure, summed over the cases for which both targets report it.
 struct CostChange {
   int64_t before = 0;
   int64_t after = 0;
@@ -31,7 +30,7 @@ struct CostChange {
 
 using CostChanges = std::map<std::string, CostChange>;
 
-/// A wrong build's figures say nothing, so only a case that agrees on both sides counts.
+/// Adds one case's costs if it agrees on both targets. The costs of a wrong build mean nothing.
 void add_costs(CostChanges& changes, const triage::Outcome& before, const triage::Outcome& after);
 
 }  // namespace tosafuzz::fuzz

@@ -36,7 +36,7 @@
 namespace tosafuzz::fuzz {
 namespace {
 
-/// Legal work can take minutes. Beyond this size it is left out, so that a time-out means a fault.
+/// Larger tensors are skipped, since legal work on them can take minutes and a timeout must mean a bug.
 constexpr int64_t kMaxElements = 1 << 14;
 
 void insist(bool condition, std::string_view what) {
@@ -50,7 +50,7 @@ bool is_small(const tosa::Graph* graph) {
   return std::ranges::all_of(graph->values, is_few) && std::ranges::all_of(graph->variables, is_few);
 }
 
-/// For a valid graph.
+/// Whether the graph has no operator that could run for long. The graph must be valid.
 bool is_quick(const tosa::Graph* graph) {
   return std::ranges::none_of(graph->nodes, [&](const tosa::Node& node) {
     return node.op == tosa::Op::kWhileLoop || element_count(node.attributes.kernel) > 1024 ||
@@ -228,7 +228,7 @@ bool feed_checkpoint(ByteView bytes) {
     insist(repacked(state) == state, "the state changed");
     return true;
   } catch (const std::exception&) {
-    // The program relies on the checksum, and so has no message of its own for these.
+    // tosafuzz relies on the checksum to reject damaged checkpoints, so any exception is acceptable here.
     return false;
   }
 }
@@ -263,7 +263,7 @@ bool feed_tflite(ByteView bytes) { return feed_container(npu_sim::kTfliteContain
 bool feed_network(ByteView bytes) {
   const auto lowered = attempt([&] {
     frontends::Network network = frontends::read_tflite(bytes);
-    // Sizes also come from constants, and lists of positions are made as it is imported.
+    // Skip large models. Integer constants count too, since they can be sizes from which the importer builds lists.
     for (const frontends::TensorInfo& tensor : network.tensors) {
       const bool is_list =
           tensor.data && tensor.type.size >= 4 && tensor.type.kind == 'i' && tensor.quantization.scales.empty();
@@ -300,7 +300,7 @@ bool feed_commands(ByteView bytes) {
            const npu_sim::Payload payload = npu_sim::parse_payload(bytes);
            if (std::ranges::any_of(disassembled(payload), sets_a_large_size)) return;
            npu_sim::Memory memory = npu_sim::empty_memory();
-           // What follows the commands is region 0, so that weight streams can be reached too.
+           // The bytes after the commands become region 0, so that the fuzzer can reach weight streams too.
            Bytes constants(std::to_address(payload.commands.end()), std::to_address(bytes.end()));
            memory[0] = {0, std::move(constants)};
            memory[1] = npu_sim::Region::of_noise(1, 4 * kMaxElements, 0);

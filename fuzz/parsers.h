@@ -2,48 +2,46 @@
 
 #include "formats/bytes.h"
 
-// libFuzzer's entry points, one for each parser and one for the generator. Each hands the bytes to the parser and what
-// it gives to the code that comes next. They return whether the parser accepted the bytes, and abort if a round trip
-// changes anything.
+// libFuzzer's entry points, one for each parser and one for the generator. Each parses the bytes, passes the result to
+// the code that uses it, and returns whether the parser accepted them. It aborts if a round trip changes anything.
 namespace tosafuzz::fuzz {
 
 bool feed_tosa(ByteView bytes);
-/// The text form, or a graph as JSON.
+/// Parses a graph in the text form or as JSON.
 bool feed_text(ByteView bytes);
 bool feed_npy(ByteView bytes);
-/// A .json or .npy file, as a tensor of several types.
+/// Parses a .json or .npy tensor file as each of several types.
 bool feed_tensor(ByteView bytes);
 bool feed_description(ByteView bytes);
-/// A finding.json, whose triggers are then looked for in a graph.
+/// Parses a finding.json, and searches a graph for its triggers.
 bool feed_finding(ByteView bytes);
-/// A summary.json, which is then written as JUnit and Markdown.
+/// Parses a summary.json, and writes it as JUnit and Markdown.
 bool feed_summary(ByteView bytes);
-/// A bench.json, which is then drawn.
+/// Parses a bench.json, and builds the dashboard's data from it.
 bool feed_bench(ByteView bytes);
-/// A campaign's files with a line "-- next --" between them, which are merged and drawn. parsers.cpp has their order.
+/// Merges and draws a campaign's files, which are separated by "-- next --" lines. parsers.cpp lists their order.
 bool feed_dashboard(ByteView bytes);
-/// The history's database, which is then drawn.
+/// Opens the bytes as a history database, and builds the dashboard's data from it.
 bool feed_history(ByteView bytes);
-/// A checkpoint, as if its checksum were right.
+/// Unpacks a checkpoint without checking its checksum.
 bool feed_checkpoint(ByteView bytes);
 bool feed_settings(ByteView bytes);
-/// What --limit and TOSAFUZZ_LIMITS take.
+/// Parses a value of --limit or TOSAFUZZ_LIMITS.
 bool feed_limits(ByteView bytes);
 bool feed_pickle(ByteView bytes);
-/// What a command target supports.
+/// Parses a command target's declaration of what it supports.
 bool feed_declaration(ByteView bytes);
-/// A compiled .tflite file, as far as its disassembly.
+/// Reads a compiled .tflite file, and disassembles its streams.
 bool feed_tflite(ByteView bytes);
-/// Any .tflite file, which is imported and run.
+/// Imports a .tflite model, and runs it on the oracle.
 bool feed_network(ByteView bytes);
-/// Vela's raw output, likewise.
+/// Reads Vela's raw .npz output, and disassembles its streams.
 bool feed_npz(ByteView bytes);
-/// A driver payload, which is then simulated on small regions of noise.
+/// Parses a driver payload, and simulates it on small memory regions of noise.
 bool feed_commands(ByteView bytes);
 bool feed_weights(ByteView bytes);
 bool feed_fast_weights(ByteView bytes);
-/// The choices of the generator, whose graph goes through the whole built-in pipeline. Returns whether it was
-/// simulated.
+/// Generates a graph with the bytes as its choices, and runs it on `builtin`. Returns whether it was simulated.
 bool feed_pipeline(ByteView bytes);
 
 }  // namespace tosafuzz::fuzz

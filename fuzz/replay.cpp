@@ -19,7 +19,7 @@ using triage::Outcome;
 
 Outcome oracle_disagrees(std::string detail) { return {Kind::kWrongResult, "oracle", {}, std::move(detail)}; }
 
-/// The outcome of a case that is not valid.
+/// Returns the outcome of a case that the oracle finds invalid, unpredictable or unsupported.
 Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
   if (verdict.kind() == ErrorKind::kUnsupported) return {Kind::kSkipped, {}, verdict.label(), verdict.message()};
   if (verdict.kind() != ErrorKind::kInvalid && verdict.kind() != ErrorKind::kUnpredictable) throw Error(verdict);
@@ -90,7 +90,7 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
     if (target->with_options_of("")->name() != target->name()) return {target};
     target->backend().prepare();
   }
-  // A program that states no release has only the one.
+  // A program that reports no version is taken to have a single release.
   if (target->version().empty() && finding.version.empty()) return {own, finding.expected};
   const auto release = finding.releases.find(target->version());
   return {own, finding.expected && release != finding.releases.end() && Outcome{release->second}.failed()};
@@ -99,7 +99,7 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
 /// What a worker found when it ran a known fault's case.
 struct KnownCheck {
   results::KnownStatus status = results::KnownStatus::kNotChecked;
-  std::string view;  // As JSON.
+  std::string view;  // The fault's dashboard view, as JSON text.
   std::string error;
 
   void serialize(auto& archive) { archive(status, view, error); }

@@ -8,32 +8,31 @@
 
 namespace tosafuzz::fuzz {
 
-/// Whether a failure is confirmed, which is needless if it accuses no one anew.
+/// Whether a failure is run again to confirm it. That is needless for a fault that is already known.
 enum class Scrutiny : uint8_t { kConfirmed, kOnce };
 
-/// What a file does not settle by itself.
+/// How to read a model file, where the file itself does not say.
 struct ReadingOptions {
   std::string layout;
   frontends::Rounding rounding = frontends::Rounding::kVela;
 };
 
-/// Runs a stored case on a target. The oracle goes first, and must give the case's expected outputs where it has them.
-/// A case that expects failure must be invalid, and the target must refuse it. If it is unpredictable instead, or too
-/// malformed to be read as a graph, the target is not asked.
-/// The error is for a case that cannot be read.
+/// Runs a stored case on a target, or returns an error if it cannot be read. The oracle runs first, and must reproduce
+/// any expected outputs. A case that expects failure must be invalid, and the target must refuse it. If that case is
+/// unpredictable instead, or too malformed to be read as a graph, the target is not run.
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
                                const targets::WorkerLimits& limits = {}, Scrutiny scrutiny = Scrutiny::kConfirmed,
                                const ReadingOptions& options = {});
 
 struct Replayed {
   std::filesystem::path path;
-  /// For a finding, a target that was given without options takes the finding's.
+  /// The target that ran the case. If it was given without options and the case is a finding, it has the finding's.
   std::string target;
-  /// The case is in a corpus that says that it fails on this release, with these options.
+  /// Whether the case's corpus expects it to fail on this release, with these options.
   bool expected_to_fail = false;
-  /// Without the outputs and the compiled model.
+  /// The outcome, with its outputs and compiled model cleared.
   triage::Outcome outcome;
-  /// Why, if the case could not be read.
+  /// The error message, if the case could not be read.
   std::optional<std::string> unreadable;
 };
 

@@ -8,10 +8,10 @@
 // A campaign's settings file: the options of `fuzz` as one JSON object.
 namespace tosafuzz::fuzz {
 
-/// From an option's name, without its dashes, to its values as they would be typed. A flag has "true" or "false".
+/// Maps an option's name, without leading dashes, to its values as they would be typed. A flag has "true" or "false".
 using Settings = std::map<std::string, std::vector<std::string>>;
 
-/// It does not know which options there are. Throws kBadInput.
+/// Parses a settings file, without checking that its options exist. Throws kBadInput.
 Settings parse_settings(std::string_view text);
 std::string print_settings(const Settings& settings);
 

@@ -26,7 +26,7 @@ struct Votes {
     if (execution.error || !execution.evidence.hazards.empty()) return;
     const bool is_right = execution.outputs == expected;
     for (const std::string& condition : execution.rerun(inputs, {npu_sim::Conditions()}).evidence.conditions) {
-      // A rule's basis is stated in the table of rules.
+      // Skip rules, whose evidence is stated in the table of rules, and conditions that already have this vote.
       if (npu_sim::rule_named(condition) || (is_right ? in_favour : against).contains(condition)) continue;
       const targets::Execution other = execution.rerun(inputs, {npu_sim::Conditions{condition}});
       if (is_right && triage::has_mattered(execution, other)) in_favour.insert(condition);
@@ -34,7 +34,7 @@ struct Votes {
     }
   }
 
-  /// On its own inputs, and on others that saturate and that tie.
+  /// Runs a case on its own inputs, and on extreme and small ones, which provoke saturation and rounding ties.
   void add_case(const targets::Target& target, const triage::TestCase& test) {
     const Result<targets::Execution> execution = target.run(test.job());
     const Result<oracle::Prepared> prepared = oracle::Prepared::make(test.graph);
@@ -60,7 +60,7 @@ nlohmann::json survey(const std::vector<std::string>& words) {
   const bool generates = words.at(1) == "tosa" || words.at(1) == "tflite";
   const uint64_t count = generates ? std::stoull(words.at(2)) : words.size() - 1;
   Votes all;
-  // Each worker has its own copy, and so does not try again what it has seen.
+  // Each worker has its own copy of `own`, and so skips the conditions that it has already voted on.
   Votes own;
   const auto work = [&](uint64_t number) {
     own.in_favour.insert(all.in_favour.begin(), all.in_favour.end());

@@ -13,14 +13,14 @@ namespace {
 
 using Json = nlohmann::json;
 
-/// So that ratios of times stay finite.
+/// The least time that is accepted, so that ratios of times stay finite.
 constexpr double kShortestTime = 1e-15;
 
 int64_t whole_figure_at(const Json& owner, const char* key) {
   return results::count_at(owner, key, static_cast<int64_t>(results::kLargestFigure));
 }
 
-/// Reads each of the list's entries, and says in which one an error lies.
+/// Reads a list of uniquely named entries. An error message names the entry at fault.
 template <class Read>
 auto named_entries(const Json& owner, const char* key, const Read& read) {
   std::vector<std::invoke_result_t<Read, const Json&>> entries;

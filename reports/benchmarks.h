@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-// A bench.json: what one run of `tosafuzz bench` measured.
+// The contents of bench.json: what one run of `tosafuzz bench` measured.
 namespace tosafuzz::reports {
 
 inline constexpr int kBenchFormat = 1;
@@ -18,10 +18,10 @@ double median_of(std::vector<double> values);
 /// Repeated timings of one piece of work.
 struct Timing {
   std::string name;             // Such as "kernels/conv2d_3x3". Unique in a run.
-  std::vector<double> seconds;  // For doing it once. Never empty.
-  double work = 0;              // How much that is, or 0.
+  std::vector<double> seconds;  // Each round's time for doing the work once. Never empty.
+  double work = 0;              // The amount of work in `work_unit`s, or 0.
   std::string work_unit;        // "MAC", "byte", "case" and so on.
-  /// A peer's time shows how fast the machine is, and fails no gate.
+  /// Whether this times a comparison program. Such a time measures the machine's speed, and fails no gate.
   bool is_peer = false;
 
   double median() const;
@@ -33,18 +33,18 @@ struct ExactCount {
   int64_t value = 0;
 };
 
-/// A figure that the project aims at: mostly the ratio of two timings that took turns.
+/// A figure that may have a goal. Most are the ratio of two timings that were measured in alternation.
 struct Comparison {
   std::string name;
-  std::string meaning;  // Follows the value: "times as fast as Arm's reference model".
+  std::string meaning;  // The words after the value, such as "times as fast as Arm's reference model".
   double value = 0;
-  double low = 0, high = 0;  // The least and the greatest of the rounds.
+  double low = 0, high = 0;  // The least and the greatest value over the rounds.
   std::optional<double> at_least, at_most;
 
   bool is_met() const { return value >= at_least.value_or(value) && value <= at_most.value_or(value); }
 };
 
-/// What one release of Vela made of one model.
+/// The figures of one model as one release of Vela compiled it.
 struct VelaBuild {
   std::string version;
   std::string model;
@@ -64,7 +64,7 @@ struct BenchRun {
   std::vector<ExactCount> counts;
   std::vector<Comparison> comparisons;
   std::vector<VelaBuild> vela;
-  std::map<std::string, std::string> skipped;  // What could not be measured, to why.
+  std::map<std::string, std::string> skipped;  // Maps what could not be measured to the reason.
 };
 
 nlohmann::json bench_json(const BenchRun& run);

@@ -70,7 +70,7 @@ CheckList checks_of(const results::Summary& summary) {
 }
 
 std::string clean_text(std::string_view text) {
-  // The JSON library knows which bytes are UTF-8.
+  // A round trip through JSON replaces the bytes that are not valid UTF-8.
   const std::string quoted = formats::compact_text(printable(text));
   return nlohmann::json::parse(quoted);
 }

@@ -8,7 +8,7 @@
 
 #include "results/summary.h"
 
-// What a run came to, in the terms that a CI service shows. All text is plain, and may hold any bytes.
+// A run's results as a list of checks for a CI service to show. Strings are unescaped, and may hold any bytes.
 namespace tosafuzz::reports {
 
 struct Check {
@@ -16,9 +16,9 @@ struct Check {
   Status status = Status::kPassed;
   std::string group;
   std::string name;
-  std::string verdict;  // A few words.
+  std::string verdict;  // The result in a few words.
   std::string detail;
-  /// It deserves a line in a short summary even if it has not failed.
+  /// Whether a short summary lists this check even if it has not failed.
   bool is_news = false;
 };
 
@@ -30,20 +30,20 @@ struct CheckList {
   double seconds = 0;
 };
 
-/// Why a run has tested too little to pass: under a tenth of its cases were compared, or for over a tenth the target
-/// could not start. Empty if it has tested enough. `skipped` has the counts by reason.
+/// Returns why a run tested too little to pass, or an empty string: under a tenth of its cases were compared, or for
+/// over a tenth the target could not start. `skipped` has the counts by reason.
 std::string shortfall(int64_t cases, int64_t compared, const results::NamedCounts& skipped);
 
-/// The same list for another machine: see formats::without_local_paths().
+/// Returns `list` with its local paths shortened by formats::without_local_paths(), for use on another machine.
 CheckList without_local_paths(CheckList list, std::span<const std::filesystem::path> roots);
 
-/// One for the cases, one for each finding and each known fault, and one for each shard that is missing.
+/// Makes one check for the cases, and one for each finding, known fault and missing shard.
 CheckList checks_of(const results::Summary& summary);
 
 std::string to_junit(const CheckList& list);
 std::string to_markdown(const CheckList& list);
 
-/// Valid UTF-8, with control characters written out as printable() does.
+/// Returns `text` as valid UTF-8, with control characters escaped as by printable().
 std::string clean_text(std::string_view text);
 
 }  // namespace tosafuzz::reports

@@ -36,7 +36,7 @@ Json runs_data(std::span<const Run> runs, std::span<const Movement> movements, c
   return list;
 }
 
-/// What needs attention comes first: by label, then the latest, then the commonest.
+/// Sort key for faults: new before known before fixed, then the most recent, then the most frequent.
 auto urgency_of(const FaultStatus& fault) {
   const std::optional<size_t> run = fault.label == FaultStatus::Label::kFixed ? fault.since : fault.last_failed;
   return std::tuple(fault.label, run ? -static_cast<int64_t>(*run) : 1, ~fault.failures);
@@ -74,7 +74,7 @@ Json faults_data(const History& history, std::span<const Run> runs, const FaultS
   return list;
 }
 
-/// Of each timing, the median and the extremes are kept.
+/// Returns a benchmark run for the page, with each timing cut down to its median and extremes.
 Json bench_data(const BenchRun& bench) {
   Json shown = bench_json(bench);
   Json& timings = shown["timings"] = Json::array();

@@ -8,10 +8,10 @@ namespace tosafuzz::reports {
 
 inline constexpr std::string_view kDashboardFile = "index.html";
 inline constexpr int kDashboardFormat = 1;
-/// A page lists so many, and counts the rest.
+/// The dashboard lists at most this many faults, and only counts the rest.
 inline constexpr size_t kMostFaultsListed = 2000;
 
-/// All that the page shows. `here` is the run whose findings' folders lie beside it, if any.
+/// Returns all the data that the dashboard shows. `here` is the run whose findings lie beside the page, or null.
 nlohmann::json dashboard_data(const History& history, const Run* here);
 
 struct Additions {
@@ -19,8 +19,8 @@ struct Additions {
   int64_t benches = 0;
 };
 
-/// Adds the run, if any, and the benchmarks to the history, and writes the site into `out`. Without a file for the
-/// history, the site shows only these. Throws kBadInput, and then that file is as it was.
+/// Adds `run`, if not null, and `benches` to the history, and writes the dashboard into `out`. Without `history_file`,
+/// it shows only those. Throws kBadInput, and then leaves the history file unchanged.
 Additions write_dashboard(const std::filesystem::path& out, const FullRun* run, std::span<const BenchRun> benches = {},
                           const std::optional<std::filesystem::path>& history_file = {});
 

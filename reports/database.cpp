@@ -35,7 +35,7 @@ Database::Database(const std::optional<std::filesystem::path>& file, std::chrono
   std::string place = ":memory:";
   if (file) {
     if (file->empty()) fail(ErrorKind::kBadInput, "the name of the history's file is empty");
-    // SQLite gives some relative names a meaning.
+    // Use an absolute path, since SQLite treats some relative names, such as ":memory:", specially.
     const std::filesystem::path path = std::filesystem::absolute(*file);
     if (formats::path_exists(path)) {
       std::error_code error;
@@ -53,7 +53,7 @@ Database::Database(const std::optional<std::filesystem::path>& file, std::chrono
   connection_.reset(opened);
   check(status);
   check(sqlite3_busy_timeout(opened, static_cast<int>(timeout.count())));
-  // The file may come from anywhere, and must not bring code of its own.
+  // The file is untrusted, so disable the features that would run SQL stored in it.
   for (const int feature :
        {SQLITE_DBCONFIG_ENABLE_TRIGGER, SQLITE_DBCONFIG_ENABLE_VIEW, SQLITE_DBCONFIG_TRUSTED_SCHEMA}) {
     check(sqlite3_db_config(opened, feature, 0, nullptr));
@@ -90,7 +90,7 @@ void Database::check(int status) const {
     case SQLITE_OK: return;
     case SQLITE_BUSY: refuse("another program has it locked");
     case SQLITE_NOTADB: refuse(kNoDatabase);
-    // The statements are constants, so the last two come of tables that are not as they were made.
+    // The statements are constants, so SQLITE_ERROR and SQLITE_CONSTRAINT mean that the tables were altered.
     case SQLITE_CORRUPT:
     case SQLITE_ERROR:
     case SQLITE_CONSTRAINT: refuse(fmt::format("it is damaged ({})", sqlite3_errmsg(connection_.get())));

@@ -14,13 +14,12 @@ struct sqlite3_stmt;
 
 namespace tosafuzz::reports {
 
-/// A connection to SQLite. Every error is kBadInput, and names the file. A transaction that is open at its end is
-/// rolled back.
+/// A connection to SQLite. Errors are kBadInput and name the file. Destruction rolls back an open transaction.
 class Database {
  public:
   using Parameter = std::variant<std::nullptr_t, int64_t, double, std::string_view>;
 
-  /// Only a constant converts to this, so that no value can find its way into a statement.
+  /// A statement's text. Only a compile-time constant converts to it, which rules out SQL injection.
   struct Sql {
     // NOLINTNEXTLINE(google-explicit-constructor)
     consteval Sql(const char* statement) : text(statement) {}
@@ -32,20 +31,20 @@ class Database {
     explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
     int64_t integer(int column) const;
     double real(int column) const;
-    /// Empty for NULL.
+    /// Returns an empty string for NULL.
     std::string text(int column) const;
 
    private:
     sqlite3_stmt* statement_;
   };
 
-  /// Without a file it is held in memory. `timeout` is how long it waits for another program's lock.
+  /// Without `file`, the database is held in memory. `timeout` is how long to wait for another program's lock.
   Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout);
 
-  /// Runs one statement, and calls `each` for its rows. An Error from that is taken as damage to the file.
+  /// Runs one statement, and calls `each` for every row. An Error thrown by `each` is reported as damage to the file.
   void run(Sql sql, std::initializer_list<Parameter> parameters = {},
            const std::function<void(const Row&)>& each = nullptr) const;
-  /// The first column of the last row, or 0.
+  /// Runs a query and returns the first column of its last row, or 0 if it has no rows.
   int64_t number(Sql sql, std::initializer_list<Parameter> parameters = {}) const;
 
   [[noreturn]] void refuse(std::string_view why) const;

@@ -4,26 +4,25 @@
 
 #include "reports/run.h"
 
-// Whether a fault is new, known or fixed.
 namespace tosafuzz::reports {
 
-/// Runs are named by their place in the list.
+/// Whether a fault is new, known or fixed. Runs are identified by their index in the list given to statuses_of().
 struct FaultStatus {
   enum class Label : uint8_t {
-    kNew,    // The latest run of its program was the first to find it, or the first to fail on it since it was fixed.
-    kKnown,  // Neither of the others. A run that merely does not meet a fault proves nothing.
-    kFixed,  // Its stored case was run again and agreed, and nothing like it has failed since.
+    kNew,    // The latest run of its program was the first to find the fault, or the first to fail on it after a fix.
+    kKnown,  // Neither new nor fixed. A run that merely does not meet a fault proves nothing.
+    kFixed,  // The fault's stored case was run again and agreed, and nothing like it has failed since.
   };
   Label label = Label::kKnown;
-  /// The run in which it last became new or fixed.
+  /// The run in which the fault last became new or fixed.
   std::optional<size_t> since;
-  /// It was fixed before it last became new.
+  /// Whether the fault had been fixed before it last became new.
   bool is_back = false;
   size_t first_run = 0;
   std::optional<size_t> last_failed;
-  /// The failures in that run. There are none if only its stored case failed.
+  /// The number of failures in run `last_failed`, or 0 if only the fault's stored case failed.
   int64_t failures = 0;
-  /// The runs of its program since then.
+  /// The number of runs of the fault's program since `last_failed`, or else since `first_run`.
   int64_t quiet_runs = 0;
 };
 
@@ -39,7 +38,7 @@ struct FaultStatuses {
   std::vector<Movement> runs;
 };
 
-/// The oldest run comes first. A fault that is not in `program_of` counts as of every program.
+/// `runs` must be ordered oldest first. A fault that is not in `program_of` is taken to concern every program.
 FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of);
 
 }  // namespace tosafuzz::reports

@@ -19,12 +19,12 @@ constexpr size_t kLongestBrief = 200;
 constexpr size_t kLongestFact = 1000;
 constexpr size_t kMostOutputsDrawn = 3;
 
-/// The findings of the first release hold local paths.
+/// Abridges `text` and strips local paths, which findings written by tosafuzz's first release contain.
 std::string portable_text(const Json& text, size_t most) {
   return abridged(formats::without_local_paths(text.get_ref<const std::string&>().substr(0, 8 * most)), most);
 }
 
-/// A copy of no more than `room` values.
+/// Returns a copy of `value` cut down to at most `room` JSON values, and subtracts those from `room`.
 Json pruned(const Json& value, int& room) {
   constexpr size_t kMostItems = 16;
   --room;
@@ -45,7 +45,7 @@ Json facts_of(const Json& finding) {
                           "original_operators", "reduced", "rests_on", "npus", "releases", "location"}) {
     if (finding.contains(key)) facts[key] = pruned(finding[key], room);
   }
-  // Half a command is worse than none.
+  // Omit a command that is too long, since a truncated one would mislead.
   const std::string repeat = triage::repeat_command(finding.value("target", ""));
   if (repeat.size() <= kLongestFact) facts["repeat"] = printable(repeat);
   return facts;

@@ -10,10 +10,10 @@ namespace {
 using Json = nlohmann::json;
 using Row = Database::Row;
 
-/// "TFUZ"
+/// "TFUZ" in ASCII, which marks an SQLite file as tosafuzz's.
 constexpr int64_t kApplicationId = 0x5446555A;
 
-// A pragma takes no parameter, so the last two repeat their constants.
+// A PRAGMA takes no parameters, so the two in kSchema repeat these constants as literals.
 static_assert(kApplicationId == 1413895514 && kHistoryFormat == 1);
 constexpr auto kSchema = std::to_array<Database::Sql>({
     "CREATE TABLE runs (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, campaigns TEXT NOT NULL,"

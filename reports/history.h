@@ -8,28 +8,27 @@ namespace tosafuzz::reports {
 
 inline constexpr int kHistoryFormat = 1;
 
-/// The runs and benchmarks of earlier reports, and one transaction on them: without commit(), the file stays as it
-/// was. Everything here throws kBadInput.
+/// The database of earlier runs and benchmarks. Only commit() changes the file. Every method may throw kBadInput.
 class History {
  public:
-  /// Makes the file if there is none. Without a name, the history begins empty and is not kept.
+  /// Creates the file if it does not exist. Without `file`, the history begins empty and is not saved.
   explicit History(const std::optional<std::filesystem::path>& file,
                    std::chrono::milliseconds timeout = std::chrono::seconds(10));
 
-  /// False if it has this run already, or a later state of it. An unfinished state of it gives way.
+  /// Adds a run, replacing an unfinished state of it. Returns false if it, or a later state of it, is already there.
   bool add(const FullRun& full);
-  /// False if it has this run already.
+  /// Adds a benchmark run. Returns false if it is already there.
   bool add(const BenchRun& bench);
   void commit();
 
-  /// All, and the oldest first.
+  /// Returns all runs, oldest first.
   std::vector<Run> runs() const;
-  /// The latest, and the oldest of them first.
+  /// Returns the latest `most` benchmark runs, oldest first.
   std::vector<BenchRun> benches(int64_t most) const;
   std::map<std::string, nlohmann::json> briefs() const;
-  /// Null if there is none.
+  /// Returns the fault's stored dashboard view, or null if there is none.
   nlohmann::json view(const std::string& fault) const;
-  /// By program: the lists of its latest run.
+  /// Returns the coverage lists of each program's latest run, keyed by program.
   nlohmann::json coverage_lists() const;
 
  private:

@@ -5,14 +5,14 @@
 
 #include "reports/benchmarks.h"
 
-// Finding what there is to report in the folders that a user names.
+// Finds the campaigns and benchmark runs in the folders that a user gives to `report`.
 namespace tosafuzz::reports {
 
 struct ReportInputs {
-  /// The paths for merge(): all but those with only benchmarks, or none if there is no campaign at all.
+  /// The paths for results::merge(): all but those with only benchmarks, or none if there is no campaign at all.
   std::vector<std::filesystem::path> campaigns;
   std::vector<BenchRun> benches;
-  /// What cannot be read, or holds nothing, and that merge() will not tell.
+  /// Messages about unreadable or empty inputs that results::merge() will not report itself.
   std::vector<std::string> problems;
 };
 

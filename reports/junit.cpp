@@ -8,7 +8,7 @@
 namespace tosafuzz::reports {
 namespace {
 
-/// For an attribute or for text.
+/// Escapes `text` for use in an XML attribute or element.
 std::string xml_text(std::string_view text) {
   std::string result;
   bool is_first = true;
@@ -16,7 +16,7 @@ std::string xml_text(std::string_view text) {
     if (!std::exchange(is_first, false)) result += "&#10;";
     for (const char c : clean_text(std::string_view(line))) {
       result += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : c == '"' ? "&quot;" : std::string(1, c);
-      // U+FFFE and U+FFFF are good UTF-8 but no XML.
+      // U+FFFE and U+FFFF are valid UTF-8 but illegal in XML, so they become U+FFFD.
       if (result.ends_with("\xEF\xBF\xBE") || result.ends_with("\xEF\xBF\xBF")) result.back() = '\xBD';
     }
   }

@@ -12,7 +12,7 @@ constexpr size_t kMostRows = 30;
 constexpr size_t kMostNotes = 15;
 constexpr size_t kLongestCell = 200;
 
-/// Its first line, with nothing that could start markup, a link or HTML.
+/// Returns the first line of `text`, shortened, and escaped so that it cannot start markup, a link or HTML.
 std::string markdown_text(std::string_view text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   std::string result;

@@ -9,7 +9,7 @@ std::string page_with(std::string_view json) {
   const std::string_view site(kSite, sizeof kSite - 1);
   const size_t mark = site.find(kMark);
   std::string page(site.substr(0, mark));
-  // Only this character can end a script element or open a comment in one, and JSON has it only within strings.
+  // Escape '<': only it can end a script element or open a comment in one, and JSON has it only within strings.
   for (const char& c : json) page += c == '<' ? "\\u003c" : std::string_view(&c, 1);
   return page.append(site.substr(mark + kMark.size()));
 }

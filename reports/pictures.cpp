@@ -25,7 +25,7 @@ bool is_suspect(const tosa::Graph& graph, const tosa::Node& node, const triage::
          std::ranges::count(location.suspects, graph.values[node.output()].name, &triage::OperatorName::result) > 0;
 }
 
-/// A third of the boxes is left for the graph's inputs.
+/// Chooses the operators to draw. They take at most two thirds of the boxes, which leaves room for the graph's inputs.
 std::set<int> nodes_to_draw(const tosa::Graph& graph, const triage::Location& location) {
   constexpr size_t kMost = kMostBoxes * 2 / 3;
   const int count = static_cast<int>(graph.nodes.size());
@@ -48,11 +48,11 @@ std::set<int> nodes_to_draw(const tosa::Graph& graph, const triage::Location& lo
   return chosen;
 }
 
-/// How a tensor lies on a plane: its leading axes go down, and the others across.
+/// A tensor's layout in two dimensions: its leading axes run down, and the others across.
 struct Plane {
   int64_t height = 1;
   int64_t width = 1;
-  /// The first axis that goes across. With 0, the elements run in order and wrap.
+  /// The first axis that runs across. If it is 0, the elements run in row-major order and wrap at `width`.
   size_t split = 0;
 };
 
@@ -71,13 +71,13 @@ Plane plane_for(const Shape& shape, int64_t size) {
   }
   const bool fits = best.height <= kMostMapRows && best.width <= kMostMapColumns;
   if (best.split > 0 && (fits || misfit(best.height) < std::log(kWorstAspectRatio))) return best;
-  // A power of two lines up with the blocks in which hardware works.
+  // A width that is a power of two lines up with the blocks in which hardware works.
   const auto even = std::bit_ceil(static_cast<uint64_t>(std::sqrt(static_cast<double>(size) * kBestAspect)));
   const int64_t width = std::min(size, std::max<int64_t>(32, static_cast<int64_t>(even)));
   return {divide_up(size, width), width, 0};
 }
 
-/// Neighbouring floats of one sign have neighbouring bits, so this serves for them too.
+/// Whether two elements differ by 1. For the bits of two floats of one sign, that is one ulp.
 bool is_one_step(int64_t a, int64_t b) { return std::max(a, b) - 1 == std::min(a, b); }
 
 }  // namespace
@@ -167,7 +167,7 @@ Json difference_picture(const tosa::Tensor& expected, const tosa::Tensor& actual
     const int64_t given = actual[i];
     if (right == given) continue;
     ++differing;
-    // A NaN is never the greater.
+    // std::max ignores a NaN difference, since that is its second argument.
     largest = std::max(largest, std::abs(to_number(dtype, right) - to_number(dtype, given)));
     char& cell = cells[i / plane.width / cell_height * columns + i % plane.width / cell_width];
     cell = cell != '#' && is_one_step(right, given) ? '1' : '#';

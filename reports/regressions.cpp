@@ -10,7 +10,7 @@
 namespace tosafuzz::reports {
 namespace {
 
-/// An entry of the baseline, and the run's of the same name.
+/// Pairs of a baseline's entry and the new run's entry of the same name.
 template <class Entry>
 using Namesakes = std::vector<std::pair<const Entry*, const Entry*>>;
 
@@ -25,14 +25,14 @@ Namesakes<Entry> namesakes_in(const std::vector<Entry>& before, const std::vecto
   return pairs;
 }
 
-/// `wins` of the n * m pairs have the later value greater. `ties` is the sum of t^3 - t over groups of t equal values.
+/// Returns the p-value of U = `wins` for sample sizes n and m. `ties` sums t^3 - t over each group of t equal values.
 double chance_of_wins(double wins, double n, double m, double ties) {
   const double variance = n * m / 12 * (n + m + 1 - ties / ((n + m) * (n + m - 1)));
   if (variance <= 0) return 1;
   return std::erfc((wins - n * m / 2 - 0.5) / std::sqrt(variance) / std::numbers::sqrt2) / 2;
 }
 
-/// The lower quartile: a busy machine only ever adds time.
+/// Returns the lower quartile of the times, since a busy machine only ever adds time.
 double undisturbed(std::vector<double> seconds) {
   std::ranges::sort(seconds);
   return seconds[(seconds.size() - 1) / 4];
@@ -43,13 +43,13 @@ std::vector<double> scaled_by(std::vector<double> seconds, double factor) {
   return seconds;
 }
 
-/// The slower half of all the rounds rank as ties, since their order mostly tells how busy the machine was. The cap
-/// comes from both runs together, so the test stays a fair one.
+/// Returns the rank test's p-value with the slower half of all rounds capped to a tie, since their order mostly shows
+/// how busy the machine was. The cap comes from both runs together, so the test stays unbiased.
 double chance_among_quicker_rounds(std::vector<double> before, std::vector<double> after) {
   std::vector<double> both = before;
   both.insert(both.end(), after.begin(), after.end());
   std::ranges::sort(both);
-  // The longer run fits under the cap.
+  // Choose the cap so that every round of the longer run could lie below it.
   const double cap = both[std::max(before.size(), after.size())];
   for (double& each : before) each = std::min(each, cap);
   for (double& each : after) each = std::min(each, cap);
@@ -93,7 +93,7 @@ void compare_timings(const BenchRun& baseline, const BenchRun& run, Regressions&
   });
   found.timings = std::ssize(pairs);
 
-  // The machine's speed can excuse a change, and is never the reason for one.
+  // The correction for the machine's speed can only shrink a change, and never create one.
   const auto change = [&](const Timing& from, const Timing& to, double machine_ratio) {
     const std::vector<double> excused = scaled_by(to.seconds, 1 / std::max(machine_ratio, 1.0));
     return std::pair(undisturbed(excused) / undisturbed(from.seconds),

@@ -4,30 +4,30 @@
 
 #include "reports/benchmarks.h"
 
-// The regression gate: one benchmark run against an earlier one.
+// The regression gate, which compares a benchmark run with a baseline.
 namespace tosafuzz::reports {
 
-/// How much longer a time must have become.
+/// The least ratio of new to old time that counts as a regression.
 inline constexpr double kLeastSlowdown = 1.1;
-/// The rank tests of all timings share this chance of an alarm by luck.
+/// The probability of a false alarm, which is divided among the rank tests of all timings (Bonferroni).
 inline constexpr double kGateSignificance = 0.05;
 
-/// The one-sided Mann-Whitney test, by the normal approximation, which errs towards a greater chance in the tail: how
-/// likely `after` would rank so far above `before` if both came from one distribution. Neither may be empty.
+/// Returns the one-sided Mann-Whitney p-value for `after` ranking above `before`. Neither may be empty. It uses the
+/// normal approximation, which overestimates p in the tail.
 double chance_of_ranking_above(std::span<const double> before, std::span<const double> after);
 
 struct Change {
   std::string name;
   double before = 0, after = 0;  // Seconds, or a count.
-  /// For a time: after over before, less what the machine itself has slowed down, and the rank test's result.
+  /// Only for timings: the ratio of `after` to `before`, corrected for the machine's speed, and the test's p-value.
   double ratio = 0, chance = 0;
 };
 
 struct Regressions {
   std::vector<Change> slower, faster;
   std::vector<Change> greater_counts, smaller_counts;
-  int64_t timings = 0, counts = 0;  // How many were compared.
-  /// How much longer the peers and the yardsticks took, whose code is the same in both runs.
+  int64_t timings = 0, counts = 0;  // How many timings and exact counts were compared.
+  /// The machine's own slowdown: the median ratio of the peers' times, since their code is the same in both runs.
   double machine_ratio = 1;
   /// What was not compared, and why.
   std::vector<std::string> notes;

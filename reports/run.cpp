@@ -15,13 +15,13 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr auto kEvidenceNames = std::to_array<std::string_view>({"found", "fails", "passes", "not_checked"});
-/// No further case is read once those before it come to this.
+/// No further finding is drawn once the case files read so far exceed this many bytes.
 constexpr int64_t kMostBytesDrawn = 64 << 20;
 constexpr size_t kMostLines = 20;
 constexpr size_t kLongestLine = 300;
 constexpr size_t kMostCoverageNames = 1000;
 
-/// The commonest, and then the rest as one.
+/// Returns the kMostLines largest counts as [name, count] pairs, followed by the sum of the rest.
 Json commonest(const results::NamedCounts& counts) {
   std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
   std::ranges::stable_sort(sorted, std::greater(), [](const auto& entry) { return entry.second; });
@@ -66,7 +66,7 @@ Json details_of(const results::Summary& summary) {
     missing.push_back(fmt::format("and {} more", summary.missing.size() - kMostLines));
   }
   if (!summary.is_merged && summary.shards.front().interrupted) missing.push_back("the campaign ended early");
-  // A page's numbers have only 53 bits.
+  // The seed is stored as a string, since JavaScript's numbers have only 53 bits.
   const std::string seed = std::to_string(summary.seed());
   return {{"targets", targets},
           {"releases", releases},
@@ -156,7 +156,7 @@ FullRun full_run(const results::Summary& summary, const std::filesystem::path& f
   }
   run.programs = {programs.begin(), programs.end()};
   run.campaigns = results::fingerprint_of(formats::compact_text(campaigns));
-  // With the time, since a seed that is run again is another run, if only for its speed.
+  // Include the duration: a rerun of the same seed counts as a new run, since its speed may differ.
   run.fingerprint = results::fingerprint_of(formats::compact_text({run.campaigns, digests, summary.seconds}));
   add_coverage(full, summary.coverage);
   add_faults(full, summary, folder);

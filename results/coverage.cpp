@@ -26,8 +26,7 @@ Coverage coverage_from(const nlohmann::json& stored) {
 void merge_coverage(Coverage& total, const Coverage& part) {
   for (const auto& [program, reaches] : part) {
     for (const auto& [kind, reach] : reaches) {
-      // Campaigns of different scopes could reach different things. The widest scope stands, since a narrower
-      // campaign's list does not say what it reached of the wider one.
+      // Of campaigns with different scopes the widest wins: a narrower one's `never` says nothing about the rest.
       Reach& sum = total[program][kind];
       if (reach.possible == sum.possible) {
         const std::set<std::string_view> never(reach.never.begin(), reach.never.end());

@@ -6,29 +6,29 @@
 #include <string>
 #include <vector>
 
-// A coverage.json: what the compared cases reached, of all that they could have.
+// The contents of coverage.json: what the compared cases reached, out of all that they could reach.
 namespace tosafuzz::results {
 
 struct Reach {
   int64_t possible = 0;
   std::vector<std::string> never;
-  /// The names of all possible ones. It is empty for chains of operators, which are many.
+  /// The name of every possible item. Empty for pairs and triples of operators, which are too many.
   std::vector<std::string> all;
 
   int64_t reached() const { return possible - std::ssize(never); }
 };
 
-/// By kind: "type_rows", "pairs", "triples" and, for a target with an NPU, "npu_modes".
+/// Keyed by kind of coverage: "type_rows", "pairs", "triples" and, for a target with an NPU, "npu_modes".
 using Reaches = std::map<std::string, Reach>;
-/// By the program, its family of NPUs and any source format but TOSA, such as "vela u85".
+/// Keyed by the target's program, NPU family and source format (omitted for TOSA), such as "vela u85".
 using Coverage = std::map<std::string, Reaches>;
 
 void merge_coverage(Coverage& total, const Coverage& part);
 
-/// The counts, as a summary has them; or also the lists of names, as a coverage.json has.
+/// Returns the counts, as in summary.json. `with_lists` adds the lists of names, as in coverage.json.
 nlohmann::json coverage_json(const Coverage& coverage, bool with_lists);
 
-/// Empty if there is no such file, as after a kill. Throws kBadInput.
+/// Returns empty coverage if the file is missing, as after a killed campaign. Throws kBadInput.
 Coverage load_coverage(const std::filesystem::path& file);
 
 }  // namespace tosafuzz::results

@@ -13,7 +13,7 @@ namespace tosafuzz::results {
 namespace {
 
 bool is_own_result(std::string_view name, std::string_view text) {
-  // A power cut can leave an empty one.
+  // A power cut can leave a result file empty.
   if (text.empty()) return true;
   if (name == "junit.xml") return text.contains("<testsuites name=\"tosafuzz");
   if (name == "summary.md") return text.starts_with("## tosafuzz");
@@ -59,7 +59,7 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
   for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
     const fs::path name = next->path().filename();
     const bool is_ours = name == "findings" || name == formats::kPrivateFolder || name == formats::kEarlierFolder;
-    // To enter it would end the walk.
+    // Entering an unreadable folder would end the iteration with an error.
     const bool is_closed = formats::is_folder(next->path()) && eaccess(next->path().c_str(), R_OK | X_OK) != 0;
     if (is_ours || is_closed) next.disable_recursion_pending();
     if (formats::path_exists(next->path() / file)) {

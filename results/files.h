@@ -11,14 +11,14 @@ namespace tosafuzz::results {
 inline constexpr auto kResultFiles = std::to_array<std::string_view>(
     {"summary.json", "coverage.json", "timing.json", "known.json", "junit.xml", "summary.md", "index.html"});
 
-/// Those of kResultFiles in `out` that tosafuzz has not written, to judge by what they hold.
+/// Returns the kResultFiles in `out` whose contents show that tosafuzz did not write them.
 std::vector<std::string_view> foreign_files_in(const std::filesystem::path& out);
 
-/// Throws kBadInput if there is one.
+/// Throws kBadInput if foreign_files_in(out) finds any file.
 void refuse_foreign_files(const std::filesystem::path& out);
 
-/// The folders at or below `path` that hold a file of this name, in order. `path` may be that file.
-/// `closed` gets a line for each folder below that may not be searched.
+/// Returns the sorted folders at or below `path` that hold a file named `file`. `path` may be that file itself.
+/// `closed` gets a message for each subfolder that there is no permission to search.
 std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view file,
                                                 std::vector<std::string>* closed = nullptr);
 

@@ -11,7 +11,7 @@ namespace tosafuzz::results {
 using triage::Finding;
 
 size_t Groups::find(const Finding& finding) const {
-  // An earlier release may have given the same name, and so the same folder, to another key.
+  // Match names first: an earlier release may have given the same name, and so the same folder, to another key.
   const auto same = std::ranges::find(heads_ | std::views::drop(known_count_), finding.name, &Finding::name);
   return same != heads_.end() ? same - heads_.begin() : group_of(finding, heads_);
 }

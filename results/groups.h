@@ -12,35 +12,34 @@ struct StoredCase {
   void serialize(auto& archive) { archive(finding, folder); }
 };
 
-/// Failures grouped by cause, for a campaign and for a merge alike. The known faults come first, and have no cases
-/// here. Groups are only ever appended, and so are their triggers, so an index stays valid.
+/// Failures grouped by cause, in a campaign or a merge. The known faults come first, and have no stored cases.
+/// Groups and their triggers are only ever appended, so indices stay valid.
 class Groups {
  public:
   Groups() = default;
   explicit Groups(std::vector<triage::Finding> known) : heads_(std::move(known)), known_count_(heads_.size()) {}
 
-  /// Each group as its best case, with the group's own name, key, count, NPUs, triggers and list of variants.
+  /// Returns each group's best finding, with the name, key, count, NPUs, triggers and variants of the whole group.
   const std::vector<triage::Finding>& all() const { return heads_; }
   size_t known_count() const { return known_count_; }
-  /// The group that a finding belongs to, or the number of groups if it would begin a new one.
+  /// Returns the index of the finding's group, or the number of groups if it would begin a new one.
   size_t find(const triage::Finding& finding) const;
   /// Whether add_case() would keep this case, without dropping another.
   bool has_room_for(size_t index, const triage::Finding& variant) const;
 
   /// Adds a finding's count, NPUs and triggers to group `index`, which is new if that is the number of groups.
   void join(size_t index, const triage::Finding& finding);
-  /// Keeps the best case of each variant. The best of all represents the group.
+  /// Offers a case to a group, which keeps the best case of each variant. The best of all represents the group.
   void add_case(size_t index, StoredCase added);
   triage::Trigger& trigger(size_t index, size_t k) { return heads_[index].triggers[k]; }
 
-  /// Joins each group to another that covers it. Returns the pairs of the group that went and the group that took it.
+  /// Joins each group into another whose key covers its own. Returns the (absorbed, absorbing) pairs of indices.
   std::vector<std::pair<size_t, size_t>> join_covered();
-  /// Whether the group is one of those that have cases, and so a folder.
   bool has_cases(size_t index) const { return cases_.contains(index); }
-  /// The groups that have cases, the commonest first.
+  /// Returns the groups that have stored cases, the most frequent first.
   std::vector<triage::Finding> findings() const;
 
-  /// Writes a group's folder, by copying the reports of its cases. Their folders are relative to `root`.
+  /// Writes a group's folder by copying the reports of its cases. Each StoredCase::folder is relative to `root`.
   void write(size_t index, const std::filesystem::path& root, const std::filesystem::path& folder) const;
 
   void serialize(auto& archive) { archive(heads_, known_count_, cases_); }

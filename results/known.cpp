@@ -21,14 +21,14 @@ std::vector<KnownFault> findings_in(const fs::path& path) {
   std::vector<KnownFault> known;
   for (const fs::path& found : tosa::find_cases(path)) {
     const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
-    // A variant belongs to its group, unless it is asked for by itself.
+    // Skip a variant's folder, which belongs to its group, unless `path` names it directly.
     if (folder != path && folder.parent_path().filename() == triage::kVariantsFolder) continue;
     known.push_back({.finding = triage::load_finding(folder), .folder = folder});
   }
   return known;
 }
 
-/// Where the campaigns that were set aside have what `path` named in their time, the newest first.
+/// Returns the counterparts of `path` in the earlier campaigns that were set aside, the newest first.
 std::vector<fs::path> earlier_places_of(const fs::path& path, const fs::path& out) {
   std::error_code error;
   const fs::path below = fs::weakly_canonical(path, error).lexically_relative(fs::weakly_canonical(out, error));

@@ -7,16 +7,15 @@
 // Known faults are the findings of earlier campaigns, which a user names with --known.
 namespace tosafuzz::results {
 
-/// What a campaign saw when it ran a known fault's case. When shards disagree, the first in this order holds.
+/// The result of running a known fault's case again. When shards disagree, the earliest enumerator wins.
 enum class KnownStatus : uint8_t {
   kFails,
   kFixed,
-  kNotChecked,  // No target is of the fault's program, or the target refuses the case now.
+  kNotChecked,  // No target runs the fault's program, or the target now refuses the case.
 };
 
-/// "fails", "fixed" or "not_checked"
 std::string_view name_of(KnownStatus status);
-/// Throws kBadInput.
+/// Parses "fails", "fixed" or "not_checked". Throws kBadInput.
 KnownStatus known_status_named(std::string_view name);
 
 /// A known fault as a summary lists it.
@@ -34,14 +33,14 @@ struct KnownFault {
   KnownStatus status = KnownStatus::kNotChecked;
 };
 
-/// Reads the findings at or below the paths. A campaign's folder, and any path within `out`, also stands for what
-/// earlier campaigns had there before they were set aside. Throws kBadInput.
+/// Reads the findings at or below `paths`. For a campaign's folder, or a path within `out`/findings, it also reads what
+/// earlier campaigns had at that path before they were set aside. Throws kBadInput.
 std::vector<KnownFault> read_known(std::span<const std::filesystem::path> paths, const std::filesystem::path& out = {});
 
-/// A known.json holds the dashboard's view of each known fault by name, since a merge does not have their folders. This
-/// gives an empty object if the folder has no such file. Throws kBadInput.
+/// Reads the folder's known.json, or returns an empty object if there is none. The file holds each known fault's
+/// dashboard view by name, since a merge does not have the faults' folders. Throws kBadInput.
 nlohmann::json load_known_views(const std::filesystem::path& folder);
-/// Removes the file if there are no views.
+/// Writes the folder's known.json, or removes it if `views` is empty.
 void save_known_views(const std::filesystem::path& folder, const nlohmann::json& views);
 
 }  // namespace tosafuzz::results

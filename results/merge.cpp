@@ -18,7 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The parts of a merge that cannot be read. They are reported, and lose nothing else.
+/// Error messages for the inputs that cannot be read. They are reported, and the rest is still merged.
 struct Problems : std::set<std::string> {
   void collect_from(const std::function<void()>& load) {
     if (const Result<void> loaded = attempt(load); !loaded) insert(loaded.error().message());
@@ -30,8 +30,7 @@ Summary load_summary(const fs::path& folder) {
   return with_context((folder / kSummaryFile).string(), [&] { return parse_summary(as_text(text)); });
 }
 
-/// The cases in a finding's folder. The folder's own finding.json lists the variants, since in a killed campaign it may
-/// be a step ahead of the summary.
+/// Loads a finding's case and variants, as listed by finding.json: a killed campaign's summary may be a step behind.
 std::vector<StoredCase> load_cases(const fs::path& folder) {
   const auto load = [](const fs::path& place) {
     const fs::path file = place / triage::kFindingFile;
@@ -51,7 +50,7 @@ Groups group_findings(std::span<const LoadedSummary> sources, Problems& problems
     for (const triage::Finding& finding : summary.findings)
       found.emplace_back(&finding, folder / "findings" / finding.name);
   }
-  // A group that covers another has fewer operators, and so is there when the other arrives.
+  // Sort by operator count: a group that covers another has fewer operators, and must exist before the other is added.
   std::ranges::stable_sort(
       found, {}, [](const auto& each) { return std::pair(each.first->key.operators.size(), each.first->name); });
   Groups groups;
@@ -66,7 +65,7 @@ Groups group_findings(std::span<const LoadedSummary> sources, Problems& problems
   return groups;
 }
 
-/// What an earlier merge could not read, unless it has been read now.
+/// Returns the read errors that an earlier merge recorded in `source`, except for folders that have now been read.
 std::vector<std::string> inherited_problems(const LoadedSummary& source, std::span<const LoadedSummary> all,
                                             std::span<const fs::path> roots) {
   std::vector<std::string> problems = source.summary.missing;
@@ -83,7 +82,7 @@ std::vector<std::string> inherited_problems(const LoadedSummary& source, std::sp
   return problems;
 }
 
-/// Whether every case and report of the finding in `old` is in `folder` too, in the same place.
+/// Whether `folder` has an identical copy of every case and report file in `old`, apart from finding.json.
 bool holds_reports_of(const fs::path& folder, const fs::path& old) {
   return std::ranges::all_of(formats::files_below(old), [&](const fs::path& name) {
     return !triage::is_report_file(name) || name.filename() == triage::kFindingFile ||
@@ -91,7 +90,7 @@ bool holds_reports_of(const fs::path& folder, const fs::path& old) {
   });
 }
 
-/// The names of the findings that an earlier merge put there.
+/// Returns the names of an earlier merge's findings in `out`. Throws kBadInput if `out` holds a campaign instead.
 std::vector<std::string> earlier_findings(const fs::path& out) {
   std::vector<std::string> names;
   if (!formats::path_exists(out / kSummaryFile)) return names;
@@ -140,7 +139,7 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
   std::ranges::stable_sort(total.shards, {}, &Shard::identity);
   total.missing = missing_shards(total.shards);
   total.missing.insert(total.missing.end(), problems.begin(), problems.end());
-  // A summary goes to other machines, and so must name no folder of this one.
+  // A summary is shared with other machines, so it must hold no local paths.
   for (std::vector<std::string>* lines : {&total.missing, &total.superseded}) {
     for (std::string& line : *lines) line = formats::without_local_paths(line, paths);
   }

@@ -5,8 +5,8 @@
 namespace tosafuzz::results {
 namespace {
 
-/// Whether the runs in `whole` could have begun with just what `part` has, and have all its findings. Nothing else
-/// tells an earlier state of a run from a shorter run of a program that was built anew.
+/// Whether `part` could be an earlier state of the runs in `whole`: it has no greater count and no extra finding.
+/// Nothing else distinguishes an earlier state of a run from a shorter run of a rebuilt target.
 bool could_begin_with(const Summary& whole, const Summary& part) {
   const auto has_as_many = [](const NamedCounts& more, const NamedCounts& fewer) {
     return std::ranges::all_of(
@@ -22,7 +22,7 @@ bool could_begin_with(const Summary& whole, const Summary& part) {
          has_as_many(whole.failed, part.failed) && std::ranges::all_of(part.findings, is_there);
 }
 
-/// The sum of those sources that share a shard with `summary`.
+/// Returns the merged summary of the sources that share a shard with `summary`.
 Summary runs_like(const Summary& summary, std::span<const LoadedSummary> sources) {
   Summary sum;
   for (const LoadedSummary& source : sources) {
@@ -44,7 +44,7 @@ int64_t add_missing(std::vector<std::string>& lines, std::span<const Shard> shar
   const int64_t lowest = present.contains(0) ? 0 : 1;
   const int64_t absent = first.count - std::distance(present.begin(), present.lower_bound(lowest + first.count));
 
-  // Each of those that are there, and the first that are not.
+  // List every shard that is present, and the first kMostNamed absent ones as null.
   std::map<int64_t, const Shard*> listed = present;
   for (int64_t i = lowest, left = std::min(absent, kMostNamed); left > 0; ++i) {
     if (listed.emplace(i, nullptr).second) --left;
@@ -53,7 +53,7 @@ int64_t add_missing(std::vector<std::string>& lines, std::span<const Shard> shar
     std::string name = first.count == 1 ? "the campaign" : fmt::format("shard {}/{}", i, first.count);
     name += fmt::format(" of seed {}", first.seed);
     if (shard == nullptr) {
-      // Without either end, the numbering is not known.
+      // With neither shard 0 nor shard N present, the numbering could start at 0 or at 1.
       const bool is_unsure = i == first.count;
       lines.push_back(
           fmt::format("{} is missing{}", name, is_unsure ? fmt::format(" (or 0/{}, the same one)", i) : ""));
@@ -76,7 +76,7 @@ std::vector<std::string> drop_repeats(std::vector<LoadedSummary>& sources) {
                       r.shards.front().interrupted, r.shards.front().digest, source.folder);
   });
   std::multimap<Shard::Identity, Shard> seen;
-  // As many cases with other results are another run, as of a program that was built anew.
+  // A shard with the same number of cases but another digest is a different run, such as of a rebuilt target.
   const auto is_repeat = [&](const Shard& shard, bool exactly) {
     const auto [first, end] = seen.equal_range(shard.identity());
     return std::any_of(first, end, [&](const auto& entry) {

@@ -2,7 +2,7 @@
 
 #include "results/summary.h"
 
-// Which shards a merge has: those that it was given twice, and those that it lacks.
+// Finds the repeated and the missing shards among the inputs of a merge.
 namespace tosafuzz::results {
 
 struct LoadedSummary {
@@ -10,11 +10,11 @@ struct LoadedSummary {
   Summary summary;
 };
 
-/// Drops each summary whose shards the others have too. Of two copies of a shard, the one that got further stays.
-/// Returns the dropped folders that were no exact copies. Throws kBadInput if a shard would still count twice.
+/// Drops each summary whose shards are all in other summaries. Of two copies of a shard, the one with more cases stays.
+/// Returns the dropped folders that were not exact copies. Throws kBadInput if a shard would still count twice.
 std::vector<std::string> drop_repeats(std::vector<LoadedSummary>& sources);
 
-/// A line for each shard that is absent or unfinished. `shards` must be sorted by identity.
+/// Returns a message for each shard that is absent or unfinished. `shards` must be sorted by identity.
 std::vector<std::string> missing_shards(const std::vector<Shard>& shards);
 
 }  // namespace tosafuzz::results

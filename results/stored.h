@@ -6,11 +6,11 @@
 #include "formats/error.h"
 #include "formats/json.h"
 
-// Checked access to stored JSON. The library by itself casts any number to any type, and takes null for an empty list.
-// These throw kBadInput, or the library's exceptions, and so belong within reading().
+// Checked access to stored JSON, since nlohmann::json casts any number to any type and takes null for an empty list.
+// The accessors throw kBadInput or the library's own exceptions, so call them inside reading().
 namespace tosafuzz::results {
 
-/// The format of summary.json, and of the files beside it.
+/// The format version of summary.json and of the files beside it.
 inline constexpr int kSummaryFormat = 1;
 /// Counts are bounded so that their sums cannot overflow.
 inline constexpr int64_t kLargestCount = int64_t{1} << 48;
@@ -27,7 +27,7 @@ auto reading(std::string_view what, const Body& body) {
   }
 }
 
-/// Reads and parses a file. An error names the file.
+/// Reads and parses a JSON file. An error message names the file.
 nlohmann::json load_json(const std::filesystem::path& file);
 void save_json(const std::filesystem::path& file, const nlohmann::json& json);
 

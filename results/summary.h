@@ -5,7 +5,7 @@
 #include "results/stored.h"
 #include "results/timing.h"
 
-// A summary.json: what one campaign did, or several that were merged.
+// The contents of summary.json: the results of one campaign, or of several that were merged.
 namespace tosafuzz::results {
 
 inline constexpr std::string_view kSummaryFile = "summary.json";
@@ -19,7 +19,7 @@ struct StageCounts {
   std::map<int64_t, int64_t> by_operators;  // From a number of operators to the number of cases with that many.
   NamedCounts stopped_because;
 
-  /// The lower median.
+  /// Returns the lower median of the cases' operator counts.
   int64_t median_operators() const;
   void serialize(auto& archive) { archive(cases, by_operators, stopped_because); }
 };
@@ -29,14 +29,13 @@ struct Counts {
   int64_t cases = 0;
   int64_t compared = 0;  // The cases that agreed or failed: all that were not skipped.
   NamedCounts skipped;   // By reason.
-  NamedCounts failed;    // By kind.
+  NamedCounts failed;    // By kind of failure.
   std::map<std::string, StageCounts> stages;
 
   int64_t failures() const;
 };
 
-/// Calls `visit` with each count's JSON key and with that count of each argument. Writing, reading, merging and
-/// checkpoints all go through this list.
+/// Calls `visit(key, counts.member...)` for each count. JSON, merging and checkpoints all rely on this one list.
 void for_each_count(const auto& visit, auto&... counts) {
   visit("cases", counts.cases...);
   visit("compared", counts.compared...);
@@ -49,7 +48,7 @@ void for_each_count(const auto& visit, auto&... counts) {
 struct Shard {
   std::string campaign;  // An id that all shards of one campaign share.
   uint64_t seed = 0;
-  int64_t index = 0;  // As it was typed: 0 and `count` name the same shard.
+  int64_t index = 0;  // As the user typed it: 0 and `count` name the same shard.
   int64_t count = 1;
   int64_t cases = 0;
   /// A hash of every case's target, expected outputs and outcome, in order.
@@ -57,18 +56,18 @@ struct Shard {
   bool interrupted = false;
   std::vector<std::string> targets;
   std::vector<std::string> releases;  // The release of each target, where it is known.
-  /// A hash of the targets' folders, which may be all that tells two programs apart. Empty if the targets name none.
+  /// A hash of the targets' paths, which may be all that tells two programs apart. Empty if the targets have no paths.
   std::string installation;
 
-  /// Takes the folders out of `targets`, and sets `installation` if there were any.
+  /// Removes the folder paths from `targets`, and sets `installation` if there were any.
   void hide_folders();
-  /// The targets, followed by their installation if there is one.
+  /// Returns `targets`, followed by `installation` if that is set.
   std::vector<std::string> programs() const;
   using Identity = std::tuple<std::string, int64_t, std::vector<std::string>>;
   Identity identity() const { return {campaign, index % count, programs()}; }
 };
 
-/// A campaign is a summary of one shard. All but `seconds` and `timing` is the same for any number of jobs.
+/// A campaign is a summary of one shard. Only `seconds` and `timing` depend on the number of jobs.
 struct Summary : Counts {
   std::vector<Shard> shards;
   std::vector<std::string> targets;
@@ -81,7 +80,7 @@ struct Summary : Counts {
   std::vector<std::string> missing;
   /// For a merge: the folders that held an earlier state of a shard, and were not counted.
   std::vector<std::string> superseded;
-  // These two are stored in files of their own, which parse_summary() does not read.
+  // Coverage and timing are stored in files of their own, which parse_summary() does not read.
   Coverage coverage;
   Timing timing;
 
@@ -95,13 +94,13 @@ struct Summary : Counts {
 void to_json(nlohmann::json& json, const Summary& summary);
 /// Throws kBadInput.
 Summary parse_summary(std::string_view text);
-/// Reads a finding so that to_json() loses none of it. Throws kBadInput, also for a name that could not be a folder's.
+/// Parses a finding so that to_json() loses none of it. Throws kBadInput, also if its name is not a valid folder name.
 triage::Finding stored_finding(const nlohmann::json& json);
 
 /// Writes coverage.json, timing.json and, last, summary.json.
 void save_summary(const std::filesystem::path& out, const Summary& summary);
 
-/// A few lines about one campaign, for a person.
+/// Returns the few lines that `fuzz` prints about one campaign.
 std::string to_text(const Summary& summary);
 
 }  // namespace tosafuzz::results

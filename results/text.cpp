@@ -1,4 +1,3 @@
-// A summary as the command `fuzz` prints it.
 #include <fmt/format.h>
 
 #include <algorithm>

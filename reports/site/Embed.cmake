@@ -1,6 +1,6 @@
 # Joins this folder's files and Chart.js into the header site.h, so that tosafuzz needs no file beside it.
 
-# embed(VARIABLE file...)
+# embed(VARIABLE file...) sets VARIABLE to the files' joined text, and reconfigures when one of them changes.
 function(embed variable)
   set(whole "")
   foreach(file ${ARGN})

@@ -1,5 +1,5 @@
 
-// Benchmarks over time. Only the runs of one machine are set side by side.
+// The Benchmarks page, which shows trends over time. Only runs from the same machine are compared.
 
 const SPARK_RUNS = 30;
 

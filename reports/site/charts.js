@@ -1,5 +1,5 @@
 
-// Charts in the page's colours. Each is drawn once its canvas is in the document, and freed once that has left.
+// Charts in the page's colours. Each is drawn once its canvas is in the document, and destroyed after its removal.
 
 const SERIES_COLOURS = ["blue", "violet", "teal", "amber", "green", "red", "grey"];
 const waitingCharts = new Map();
@@ -46,13 +46,13 @@ function chart(type, title, labels, series, {format = rounded, stacked = false, 
   return html("div.chart", canvas);
 }
 
-/** The days, with the hours only if two fall on one day. */
+/** Returns axis labels for `times`: dates, with the time of day only if two fall on the same date. */
 function timeLabels(times) {
   const label = distinct(times.map(day)).length === times.length ? day : moment;
   return times.map(time => label(time).slice(5));
 }
 
-/** Its height spans at least a quarter of the greatest value, so that noise looks flat. */
+/** Draws a small trend line. Its y range is at least a quarter of the greatest value, so that noise looks flat. */
 function sparkline(values) {
   if (values.length < 2) return "";
   const [width, height] = [110, 20];

@@ -1,9 +1,9 @@
 
-// Which operators and NPU modes the compared cases reached.
+// The Coverage page: which operators and NPU modes the compared cases reached.
 
 const COVERAGE_KINDS = {type_rows: "Operator type rows", npu_modes: "NPU modes", pairs: "Operator pairs", triples: "Operator triples"};
 
-/** By the first word of each name, which is an operator or a command: the rest of it, and whether it was reached. */
+/** Groups names by their first word, an operator or a command. Each entry has the remaining words and `isReached`. */
 function byFirstWord({all, never}) {
   const unreached = new Set(never);
   const groups = new Map();

@@ -1,4 +1,4 @@
-// Making elements and words. Strings become text nodes and never markup, so no name from a file can be run.
+// DOM and formatting helpers. Strings become text nodes, never markup, so names from files cannot inject scripts.
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -9,7 +9,7 @@ function filled(element, attributes, children) {
   return element;
 }
 
-/** `kind` is a tag with its classes, as in "p.note". A function among the attributes listens for that event. */
+/** Makes an element. `kind` is a tag with classes, such as "p.note". A function attribute is an event listener. */
 function html(kind, ...children) {
   const [tag, ...classes] = kind.split(".");
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
@@ -27,7 +27,7 @@ const tile = (title, value, detail, tone = "") => html("div.tile", title, html("
 const meter = share => html("div.meter", html("div", {style: `width: ${100 * share || 0}%`}));
 const swatch = colour => html("span.key", {style: `background: var(--${colour})`});
 
-/** A heading that begins with "#" is over numbers. */
+/** Makes a table. A heading that begins with "#" marks a numeric column. */
 function table(headings, rows) {
   const kind = column => headings[column].startsWith("#") ? ".number" : "";
   return html("div.scroll", html("table",
@@ -35,7 +35,7 @@ function table(headings, rows) {
     rows.map(row => html("tr", row.map((cell, column) => html("td" + kind(column), cell))))));
 }
 
-/** A menu, and below it what `draw` makes of the choice. One option needs no menu. */
+/** Makes a menu of `options`, with the result of `draw(option)` below it. The menu is omitted for a single option. */
 function chooser(title, options, draw) {
   const body = html("div.stack");
   const show = option => replaceContent(body, () => draw(option));
@@ -44,7 +44,7 @@ function chooser(title, options, draw) {
   return html("div.stack", options.length > 1 && html("div.controls", html("label", title, " ", menu)), body);
 }
 
-/** Data that is not as it should be costs one part of the page, and not all of it. */
+/** Fills `parent` with the result of `draw`, or with its error, so that bad data breaks only this part of the page. */
 function replaceContent(parent, draw) {
   let children;
   try {
@@ -68,7 +68,7 @@ const moment = time => `${day(time)} ${time.slice(11, 16)}`;
 const words = name => name.replaceAll("_", " ");
 const shortened = (text, most) => text.length > most ? text.slice(0, most - 1) + "…" : text;
 
-/** Only all is 100%, and only none is 0%. */
+/** Formats a percentage, without ever rounding to 0% or 100%. */
 function percent(part, whole) {
   if (!whole) return "–";
   const share = part === whole || part === 0 ? part / whole : Math.min(part / whole, 0.999);
@@ -84,7 +84,7 @@ const duration = seconds =>
 const bytes = size => scaled(size, [[1, "B"], [1e3, "kB"], [1e6, "MB"], [1e9, "GB"]]);
 const metric = value => scaled(value, [[1, ""], [1e3, "k"], [1e6, "M"], [1e9, "G"], [1e12, "T"]]);
 
-/** For a figure of which less is better. Only a change that `counts` has a colour. */
+/** Shows the change in a figure for which lower is better. It is coloured only if `counts` is true. */
 function change(now, before, counts = true) {
   if (before === undefined || now === undefined) return "";
   if (now === before) return html("span.dim", "same");

@@ -1,5 +1,5 @@
 
-// The first page: what the run came to, and each fault.
+// The Findings page: the run's totals and the list of faults.
 
 const FAULTS_AT_ONCE = 50;
 const LABELS = {
@@ -77,7 +77,7 @@ function faultBody(fault) {
   ];
 }
 
-/** The pictures are drawn when the row is first opened. */
+/** Makes a fault's collapsible row. Its pictures are drawn when it is first opened. */
 function faultRow(fault, isOpen) {
   const {kind = "", certainty, detail} = fault.brief;
   const body = html("div.stack");

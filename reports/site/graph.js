@@ -1,5 +1,5 @@
 
-// The picture of a graph: rows from the inputs down, with a lane kept free for each edge that skips a row.
+// Draws a graph in rows from the inputs down, with a lane kept free for each edge that skips a row.
 
 const BOX = {height: 40, gap: 16, rowGap: 24, letter: 6.7, titleLetter: 7.3, longestName: 22, longestType: 26};
 
@@ -8,14 +8,14 @@ function boxLines(box) {
   return [box.title + (box.output ? " → output" : ""), name + shortened(box.type ?? "", BOX.longestType)];
 }
 
-/** Returns the rows of places, and each edge as the places that it passes. */
+/** Returns `rows` of positioned boxes and lanes, and `edges`, each a list of the boxes and lanes that it passes. */
 function layOut(boxes) {
   const places = boxes.map(box => {
     const [title, detail] = boxLines(box);
     return {box, width: 20 + Math.max(title.length * BOX.titleLetter, detail.length * BOX.letter), above: []};
   });
   for (const place of places) place.row = Math.max(0, ...place.box.from.map(source => places[source].row + 1));
-  // An input stands just above its first reader.
+  // Move each input down to the row just above its first reader.
   places.forEach((place, index) => {
     const readers = places.filter(other => other.box.from.includes(index));
     if (place.row === 0 && readers.length) place.row = Math.min(...readers.map(reader => reader.row)) - 1;

@@ -1,5 +1,5 @@
 
-// Chooses the page by the address's fragment.
+// Shows the page that the URL's fragment names.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const PAGES = new Map([["Findings", findingsPage], ["Coverage", coveragePage], ["Runs", runsPage],
@@ -16,6 +16,6 @@ function showPage() {
 }
 
 addEventListener("hashchange", showPage);
-// A canvas keeps the colours that it was drawn in.
+// Redraw when the colour scheme changes, since a canvas keeps the colours that it was drawn in.
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showPage);
 showPage();

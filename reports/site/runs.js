@@ -1,11 +1,11 @@
 
-// Speed and outcomes, run by run.
+// The Runs page: the speed and outcomes of each run.
 
 const RUNS_LISTED = 60;
 
 function speedChart(runs, labels) {
   const name = run => run.programs.join(", ");
-  // Targets differ a thousandfold, so each has a chart of its own.
+  // Targets differ a thousandfold in speed, so each has a chart of its own.
   return card("Cases a second", chooser("Target", distinct(runs.map(name).reverse()), chosen => {
     const own = runs.filter(run => name(run) === chosen);
     return chart(own.length > 1 ? "line" : "bar", "Cases a second", labels.filter((_, index) => name(runs[index]) === chosen), [

@@ -1,7 +1,7 @@
 
-// The picture of where an output differs from the expected one.
+// Draws where an output differs from the expected one.
 
-/** A tall, thin map is laid on its side. */
+/** Whether a difference map is so tall and thin that it is drawn transposed. */
 const isTurned = ({split, rows, columns}) => split > 0 && rows > 8 && rows > 2 * columns;
 
 function differenceMap(output) {
@@ -33,7 +33,7 @@ function mapCaption(output) {
   return layout + (tall * wide > 1 ? ` A cell shows the worst of ${count(tall * wide)} elements.` : "");
 }
 
-/** The share of wrong elements at each index of one axis. */
+/** Draws a strip that shows the share of wrong elements along one axis. */
 function axisStrip({axis, size, step, counts}, elements) {
   return [html("span.note", `axis ${axis} (${count(size)})`), html("div.strip", counts.map((wrong, index) => {
     const [first, last] = [index * step, Math.min(size, (index + 1) * step) - 1];

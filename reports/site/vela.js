@@ -1,5 +1,5 @@
 
-// What each release of Vela makes of the benchmark models.
+// The Vela page: the compile time, sizes and estimated cycles of the benchmark models, by Vela release.
 
 const VELA_FIGURES = [
   {key: "compile_seconds", title: "Compile time", format: duration, isNoisy: true},
