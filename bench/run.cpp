@@ -37,7 +37,7 @@ Entry* earlier_or_add(std::vector<Entry>& entries, const Entry& entry) {
   return nullptr;
 }
 
-void settle_comparison(reports::Comparison& merged, std::span<const BenchRun> rounds) {
+void summarise_rounds(reports::Comparison& merged, std::span<const BenchRun> rounds) {
   std::vector<double> values;
   std::vector<double> floors;  // One may follow from the speed of the machine.
   for (const BenchRun& round : rounds) {
@@ -70,7 +70,7 @@ BenchRun merge_rounds(std::span<const BenchRun> rounds) {
     for (const reports::Comparison& comparison : round.comparisons) earlier_or_add(merged.comparisons, comparison);
     merged.skipped.insert(round.skipped.begin(), round.skipped.end());
   }
-  for (reports::Comparison& comparison : merged.comparisons) settle_comparison(comparison, rounds);
+  for (reports::Comparison& comparison : merged.comparisons) summarise_rounds(comparison, rounds);
   return merged;
 }
 

@@ -13,7 +13,8 @@ Report doctor_command(const Arguments& /*arguments*/) {
           {"version", TOSAFUZZ_VERSION}, {"instruction_set", kernels::instruction_set()}, {"processors", processors}}};
   for (const std::string_view name : targets::external_tool_names()) {
     nlohmann::json& entry = report.json["peers"][std::string(name)];
-    const Result<targets::TargetPtr> target = attempt([&] { return targets::tried_out(targets::make_target(name)); });
+    const Result<targets::TargetPtr> target =
+        attempt([&] { return targets::smoke_tested(targets::make_target(name)); });
     entry["found"] = target.has_value();
     if (target) {
       const std::string version = (*target)->version();

@@ -9,7 +9,7 @@ namespace {
 
 using generators::Feature;
 
-constexpr int kPercentRereacheds = 12;
+constexpr int kPercentRevisits = 12;
 
 /// Returns `style` with the operators of `features` favoured, and all other operators absent.
 generators::Style kept_to(generators::Style style, std::span<const Feature> features) {
@@ -60,7 +60,7 @@ void Coverage::add(const CaseCoverage& reached) {
 }
 
 generators::Style Coverage::draw_style(generators::Choices& choices) const {
-  if (uses_.empty() || !choices.percent(kPercentRereacheds)) return generators::draw_style(choices);
+  if (uses_.empty() || !choices.percent(kPercentRevisits)) return generators::draw_style(choices);
   std::vector<int> weights;
   weights.reserve(uses_.size());
   for (const auto& [mode, use] : uses_) weights.push_back(1 + static_cast<int>((int64_t{1} << 16) / use.count));

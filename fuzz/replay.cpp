@@ -31,13 +31,13 @@ Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
 }
 
 Outcome run_on_target(const triage::TestCase& test, const targets::Target& target, const targets::WorkerLimits& limits,
-                      Scrutiny scrutiny) {
-  return scrutiny == Scrutiny::kConfirmed ? judge_and_confirm(target, test, limits)
-                                          : judge_in_worker(target, test, kernels::Path::kVector, limits);
+                      Confirmation confirmation) {
+  return confirmation == Confirmation::kConfirmed ? judge_and_confirm(target, test, limits)
+                                                  : judge_in_worker(target, test, kernels::Path::kVector, limits);
 }
 
 Outcome replay_case(frontends::Model stored, const targets::Target& target, const targets::WorkerLimits& limits,
-                    Scrutiny scrutiny) {
+                    Confirmation confirmation) {
   const Result<void> verdict = tosa::verify(stored.graph);
   if (!verdict && !(stored.expected_failure && stored.has_all_inputs())) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
@@ -52,7 +52,7 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(test.graph, test.inputs);
   if (!outputs && stored.expected_failure && outputs.error().kind() == ErrorKind::kInvalid) {
     test.broken_rule = outputs.error().label();
-    return run_on_target(test, target, limits, scrutiny);
+    return run_on_target(test, target, limits, confirmation);
   }
   if (!outputs) {
     Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
@@ -67,7 +67,7 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
     return oracle_disagrees(text->starts_with("output") ? "against the case's own files, the oracle's " + *text
                                                         : *text);
   }
-  Outcome outcome = run_on_target(test, target, limits, scrutiny);
+  Outcome outcome = run_on_target(test, target, limits, confirmation);
   if (!stored.has_all_inputs() && outcome.kind != Kind::kSkipped) {
     outcome.detail +=
         fmt::format("{}the case lacks inputs, which were drawn from seed 0", outcome.detail.empty() ? "" : "; ");
@@ -111,8 +111,8 @@ KnownCheck check_fault(const results::KnownFault& fault, std::span<const targets
   Outcome outcome;
   for (const targets::TargetPtr& target : targets) {
     if (outcome.failed() || target->backend().name != targets::program_of(fault.finding.target)) continue;
-    outcome =
-        value_or_throw(replay(fault.folder, *target->with_options_of(fault.finding.target), limits, Scrutiny::kOnce));
+    outcome = value_or_throw(
+        replay(fault.folder, *target->with_options_of(fault.finding.target), limits, Confirmation::kOnce));
     if (outcome.kind != Kind::kSkipped)
       check.status = outcome.failed() ? results::KnownStatus::kFails : results::KnownStatus::kFixed;
   }
@@ -124,7 +124,7 @@ KnownCheck check_fault(const results::KnownFault& fault, std::span<const targets
 }  // namespace
 
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                       const targets::WorkerLimits& limits, Scrutiny scrutiny, const ReadingOptions& options) {
+                       const targets::WorkerLimits& limits, Confirmation confirmation, const ReadingOptions& options) {
   return attempt([&] {
     Result<frontends::Model> stored =
         attempt([&] { return frontends::load_model(path, {options.layout}, options.rounding); });
@@ -132,7 +132,7 @@ Result<Outcome> replay(const std::filesystem::path& path, const targets::Target&
       return outcome_of_verdict(stored.error(),
                                 stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
     }
-    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, scrutiny); });
+    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, confirmation); });
   });
 }
 
@@ -151,7 +151,7 @@ std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, c
   const auto work = [&](uint64_t i) {
     if (!planned[i]) return std::string();
     targets::allow_more_time(targets::kAnyTime);
-    Result<Outcome> outcome = replay(cases[i], *planned[i], limits, Scrutiny::kConfirmed, options);
+    Result<Outcome> outcome = replay(cases[i], *planned[i], limits, Confirmation::kConfirmed, options);
     if (!outcome) return formats::pack(Answer(outcome.error().message()));
     outcome->outputs.clear();
     outcome->compiled.clear();

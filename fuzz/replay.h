@@ -9,7 +9,7 @@
 namespace tosafuzz::fuzz {
 
 /// Whether a failure is run again to confirm it. That is needless for a fault that is already known.
-enum class Scrutiny : uint8_t { kConfirmed, kOnce };
+enum class Confirmation : uint8_t { kConfirmed, kOnce };
 
 /// How to read a model file, where the file itself does not say.
 struct ReadingOptions {
@@ -21,7 +21,8 @@ struct ReadingOptions {
 /// any expected outputs. A case that expects failure must be invalid, and the target must refuse it. If that case is
 /// unpredictable instead, or too malformed to be read as a graph, the target is not run.
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                               const targets::WorkerLimits& limits = {}, Scrutiny scrutiny = Scrutiny::kConfirmed,
+                               const targets::WorkerLimits& limits = {},
+                               Confirmation confirmation = Confirmation::kConfirmed,
                                const ReadingOptions& options = {});
 
 struct Replayed {

@@ -70,8 +70,8 @@ bool breaks_only(const tosa::Graph& graph, tosa::Rule rule) {
          std::ranges::all_of(graph.values, is_within_level);
 }
 
-std::optional<GeneratedCase> try_breach(Choices& choices, const Support& support, const InvalidMutation& mutation,
-                                        Op op, int most_operators) {
+std::optional<GeneratedCase> try_mutation(Choices& choices, const Support& support, const InvalidMutation& mutation,
+                                          Op op, int most_operators) {
   std::vector<Form> forms;
   std::ranges::copy_if(support.forms, std::back_inserter(forms), [&](Form form) { return form.op == op; });
   for (int tries = 0; tries < 200; ++tries) {
@@ -106,7 +106,7 @@ GeneratedCase generate_invalid(Choices& choices, const Support& support, uint64_
   for (size_t skipped = 0; skipped < ways.size(); ++skipped) {
     const auto& [mutation, ops] = ways[(number + skipped) % ways.size()];
     const Op op = ops[(number / ways.size() + number % ways.size()) % ops.size()];
-    if (auto made = try_breach(choices, support, *mutation, op, most_operators)) return std::move(*made);
+    if (auto made = try_mutation(choices, support, *mutation, op, most_operators)) return std::move(*made);
   }
   unsupported("negative tests of these operators");
 }

@@ -17,7 +17,7 @@ constexpr size_t kMostRunsShown = 400;
 constexpr int64_t kMostBenchesShown = 200;
 constexpr std::array kLabelNames{"new", "known", "fixed"};
 
-Json runs_data(std::span<const Run> runs, std::span<const Movement> movements, const Run* here) {
+Json runs_data(std::span<const Run> runs, std::span<const StatusCounts> status_counts, const Run* here) {
   Json list = Json::array();
   for (size_t i = runs.size() - std::min(runs.size(), kMostRunsShown); i < runs.size(); ++i) {
     const Run& run = runs[i];
@@ -28,9 +28,9 @@ Json runs_data(std::span<const Run> runs, std::span<const Movement> movements, c
                   {"seconds", run.seconds},
                   {"programs", run.programs},
                   {"coverage", run.coverage},
-                  {"found", movements[i].found},
-                  {"failing", movements[i].failing},
-                  {"fixed", movements[i].fixed},
+                  {"found", status_counts[i].found},
+                  {"failing", status_counts[i].failing},
+                  {"fixed", status_counts[i].fixed},
                   {"is_here", here != nullptr && here->fingerprint == run.fingerprint}});
   }
   return list;

@@ -6,9 +6,9 @@ namespace tosafuzz::reports {
 
 FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of) {
   using Label = FaultStatus::Label;
-  FaultStatuses result{.runs = std::vector<Movement>(runs.size())};
+  FaultStatuses result{.runs = std::vector<StatusCounts>(runs.size())};
   for (size_t index = 0; index < runs.size(); ++index) {
-    Movement& movement = result.runs[index];
+    StatusCounts& counts = result.runs[index];
     for (const auto& [name, evidence, failures] : runs[index].sightings) {
       const auto [entry, is_first] = result.faults.try_emplace(name, FaultStatus{.first_run = index});
       FaultStatus& fault = entry->second;
@@ -16,7 +16,7 @@ FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string,
       if (evidence == Evidence::kPasses && !was_fixed) {
         fault.label = Label::kFixed;
         fault.since = index;
-        ++movement.fixed;
+        ++counts.fixed;
       } else if (evidence == Evidence::kFound || evidence == Evidence::kFails) {
         fault.last_failed = index;
         fault.failures = failures;
@@ -24,9 +24,9 @@ FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string,
           fault.label = Label::kNew;
           fault.since = index;
           fault.is_back = was_fixed;
-          ++movement.found;
+          ++counts.found;
         } else {
-          ++movement.failing;
+          ++counts.failing;
         }
       }
     }

@@ -27,7 +27,7 @@ struct FaultStatus {
 };
 
 /// How many faults became new, failed again, and became fixed in one run.
-struct Movement {
+struct StatusCounts {
   int64_t found = 0;
   int64_t failing = 0;
   int64_t fixed = 0;
@@ -35,7 +35,7 @@ struct Movement {
 
 struct FaultStatuses {
   std::map<std::string, FaultStatus> faults;
-  std::vector<Movement> runs;
+  std::vector<StatusCounts> runs;
 };
 
 /// `runs` must be ordered oldest first. A fault that is not in `program_of` is taken to concern every program.

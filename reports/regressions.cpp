@@ -12,13 +12,13 @@ namespace {
 
 /// Pairs of a baseline's entry and the new run's entry of the same name.
 template <class Entry>
-using Namesakes = std::vector<std::pair<const Entry*, const Entry*>>;
+using PairsByName = std::vector<std::pair<const Entry*, const Entry*>>;
 
 template <class Entry>
-Namesakes<Entry> namesakes_in(const std::vector<Entry>& before, const std::vector<Entry>& after) {
+PairsByName<Entry> pair_by_name(const std::vector<Entry>& before, const std::vector<Entry>& after) {
   std::map<std::string_view, const Entry*> earlier;
   for (const Entry& entry : before) earlier[entry.name] = &entry;
-  Namesakes<Entry> pairs;
+  PairsByName<Entry> pairs;
   for (const Entry& entry : after) {
     if (const auto found = earlier.find(entry.name); found != earlier.end()) pairs.emplace_back(found->second, &entry);
   }
@@ -62,7 +62,7 @@ std::string machine_of(const BenchRun& run) {
 }
 
 void compare_counts(const BenchRun& baseline, const BenchRun& run, Regressions& found) {
-  for (const auto& [before, after] : namesakes_in(baseline.counts, run.counts)) {
+  for (const auto& [before, after] : pair_by_name(baseline.counts, run.counts)) {
     ++found.counts;
     if (before->value == after->value) continue;
     (after->value > before->value ? found.greater_counts : found.smaller_counts)
@@ -71,7 +71,7 @@ void compare_counts(const BenchRun& baseline, const BenchRun& run, Regressions& 
 }
 
 void compare_timings(const BenchRun& baseline, const BenchRun& run, Regressions& found) {
-  Namesakes<Timing> pairs = namesakes_in(baseline.timings, run.timings);
+  PairsByName<Timing> pairs = pair_by_name(baseline.timings, run.timings);
   const auto leave_out = [&](std::string_view because, const auto& applies) {
     const size_t count = std::erase_if(pairs, [&](const auto& pair) { return applies(*pair.first, *pair.second); });
     if (count > 0) found.notes.push_back(fmt::format("{} timings were not compared: {}", count, because));
@@ -139,7 +139,7 @@ Regressions find_regressions(const BenchRun& baseline, const BenchRun& run) {
     found.notes.push_back(fmt::format("no timings were compared: the baseline is from {}, and this run from {}",
                                       machine_of(baseline), machine_of(run)));
   }
-  const size_t unmatched = baseline.timings.size() - namesakes_in(baseline.timings, run.timings).size() +
+  const size_t unmatched = baseline.timings.size() - pair_by_name(baseline.timings, run.timings).size() +
                            baseline.counts.size() - static_cast<size_t>(found.counts);
   if (unmatched > 0) found.notes.push_back(fmt::format("{} figures of the baseline are not in this run", unmatched));
   return found;

@@ -33,7 +33,7 @@ void Groups::add_case(size_t index, StoredCase added) {
   added.finding.variants.clear();
   offered.push_back(std::move(added));
   std::ranges::stable_sort(offered, {}, [](const StoredCase& each) {
-    return std::tuple(triage::weakness_of(each.finding), each.finding.seed, each.finding.case_number);
+    return std::tuple(triage::sort_key_of(each.finding), each.finding.seed, each.finding.case_number);
   });
   Finding& group = heads_[index];
   Finding best = offered.front().finding;

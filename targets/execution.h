@@ -12,12 +12,12 @@
 namespace tosafuzz::targets {
 
 /// A tensor that an operator on the CPU reads or writes.
-struct Crossing {
+struct HostTensor {
   Bytes data;
   bool is_from_cpu = false;
 };
 /// The tensors that CPU operators read or write, by name.
-using Crossings = std::map<std::string, Crossing>;
+using HostTensors = std::map<std::string, HostTensor>;
 
 /// Cost metrics of a compiled model, such as "stream_bytes". Lower is better.
 using Costs = std::map<std::string, int64_t>;
@@ -60,7 +60,7 @@ struct Execution {
   /// Why the run stopped early, in which case there are no outputs.
   std::optional<Error> error;
   npu_sim::Evidence evidence;
-  Crossings crossings;
+  HostTensors host_tensors;
 
   bool is_simulated() const;
   /// Invokes `instance` again, from its initial state.

@@ -141,7 +141,7 @@ std::vector<tosa::Tensor> read_outputs(const fs::path& folder, const tosa::Graph
   return outputs;
 }
 
-TargetPtr tried_out(TargetPtr target) {
+TargetPtr smoke_tested(TargetPtr target) {
   if (!target->info().reads(frontends::kTosa)) return target;
   const tosa::Graph graph = tosa::parse_graph("input %x: i32[2] %y: i32[2] = ADD(%x, %x) output(%y)");
   const std::array inputs{tosa::Tensor::filled(graph.type(graph.inputs.front()), 1)};

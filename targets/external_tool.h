@@ -77,7 +77,7 @@ std::vector<tosa::Tensor> read_outputs(const std::filesystem::path& folder, cons
                                        std::string_view extension, std::string_view stage);
 
 /// Throws kBadInput unless `target` can run one ADD. A release with other flags would otherwise fail on every case.
-TargetPtr tried_out(TargetPtr target);
+TargetPtr smoke_tested(TargetPtr target);
 
 /// Returns the lines of `text` that are not blank.
 std::vector<std::string_view> lines_of(std::string_view text);

@@ -33,7 +33,7 @@ std::map<pid_t, pid_t>& running_programs() {
   return programs;
 }
 
-[[noreturn]] void become(char* const* arguments, int socket, int output, int log, pid_t parent) {
+[[noreturn]] void exec_child(char* const* arguments, int socket, int output, int log, pid_t parent) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(0);
   for (const int signal : {SIGINT, SIGTERM}) static_cast<void>(std::signal(signal, SIG_DFL));
@@ -61,7 +61,7 @@ Process::Process(const std::vector<std::string>& arguments, const std::map<std::
   if (pid_ == 0) {
     // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
     for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-    become(pointers.data(), ends[1], output == Output::kToSocket ? ends[1] : log[1], log[1], parent_);
+    exec_child(pointers.data(), ends[1], output == Output::kToSocket ? ends[1] : log[1], log[1], parent_);
   }
   const int problem = errno;
   close(ends[1]);

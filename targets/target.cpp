@@ -74,13 +74,12 @@ Job Target::configure(Job job) const {
 
 Result<Execution> Target::run(const Job& job) const {
   const Job own = configure(job);
-  if (info_.starts_slowly && job.short_timeout) return run_cached(*this, own);
   return attempt([&] {
     if (!info_.refusal.empty()) unsupported(info_.refusal);
     if (!info_.reads(*own.source->format)) {
       unsupported(fmt::format("TOSA in a target that needs {}", info_.sources.front()->title));
     }
-    return backend_->run(own);
+    return info_.starts_slowly && job.short_timeout ? value_or_throw(run_cached(*this, own)) : backend_->run(own);
   });
 }
 

@@ -244,7 +244,7 @@ class Worker {
     if (size < 0 && errno == EINTR) return;
     if (size <= 0) {
       const int status = end();
-      return settle(replies, {Reply::Status::kCrashed, "the worker " + describe_ending(status)});
+      return finish_task(replies, {Reply::Status::kCrashed, "the worker " + describe_ending(status)});
     }
     received_.append(buffer.data(), size);
     while (!queue_.empty() && received_.size() >= kHeaderBytes) {
@@ -255,7 +255,7 @@ class Worker {
       if (kind == Message::kMoreTime) {
         deadline_ = Clock::now() + limits_.time_per_task + std::chrono::milliseconds(number);
       } else {
-        settle(replies, {Reply::Status::kAnswered, received_.substr(kHeaderBytes, length)});
+        finish_task(replies, {Reply::Status::kAnswered, received_.substr(kHeaderBytes, length)});
       }
       received_.erase(0, kHeaderBytes + length);
       if (kind == Message::kLastAnswer) end();
@@ -264,7 +264,8 @@ class Worker {
 
   void time_out(std::map<uint64_t, Reply>& replies) {
     end();
-    settle(replies, {Reply::Status::kTimedOut, fmt::format("no result after {} ms", limits_.time_per_task.count())});
+    finish_task(replies,
+                {Reply::Status::kTimedOut, fmt::format("no result after {} ms", limits_.time_per_task.count())});
   }
 
  private:
@@ -286,7 +287,7 @@ class Worker {
     return status;
   }
 
-  void settle(std::map<uint64_t, Reply>& replies, Reply reply) {
+  void finish_task(std::map<uint64_t, Reply>& replies, Reply reply) {
     replies.emplace(queue_.front(), std::move(reply));
     queue_.pop_front();
     const Clock::time_point now = Clock::now();

@@ -113,7 +113,7 @@ bool has_room(const Finding& group, const Finding& variant) {
          (group.variants.size() < kMostVariants || !has_variant(group, variant.outcome.kind));
 }
 
-std::tuple<bool, bool, int64_t> weakness_of(const Finding& variant) {
+std::tuple<bool, bool, int64_t> sort_key_of(const Finding& variant) {
   return {!variant.reduced, !variant.outcome.assumptions.empty(), variant.operators};
 }
 

@@ -64,7 +64,7 @@ bool has_variant(const Finding& finding, Kind kind);
 /// Whether the variant is new to the group, and the group would keep it.
 bool has_room(const Finding& group, const Finding& variant);
 /// Sort key: reduced, then certain, then fewest operators. The first represents the group.
-std::tuple<bool, bool, int64_t> weakness_of(const Finding& variant);
+std::tuple<bool, bool, int64_t> sort_key_of(const Finding& variant);
 /// The index of the finding's group: the one with the same name, else the first that covers() it, else groups.size().
 size_t group_of(const Finding& finding, std::span<const Finding> groups);
 /// Adds a trigger, unless it has no parts. If the finding has one of the same shape, their counts are summed instead.

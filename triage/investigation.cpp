@@ -53,6 +53,7 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   Finding finding{.target = target.name(), .outcome = std::move(outcome)};
   if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
   finding.key = {family_for(finding, target), {"unreduced"}, {}, ending_for(finding.outcome)};
+  if (test.source.is_imported()) finding.key.family += fmt::format("-{}", test.source.format->name);
   finding.name = name_for(finding.key);
   return {std::move(finding), std::move(test)};
 }

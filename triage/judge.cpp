@@ -47,7 +47,7 @@ bool affects_outputs(const TestCase& test, size_t index) {
   return false;
 }
 
-struct Charge {
+struct Symptom {
   Kind kind;
   std::string detail;
   Assumptions assumptions;
@@ -62,16 +62,16 @@ std::optional<std::string> flaw_in(const Execution& execution, const TestCase& t
   return explanation ? std::nullopt : flaw;
 }
 
-Charge wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
+Symptom wrong_values(const Execution& execution, const TestCase& test, std::string detail) {
   auto [assumptions, explanation] =
       certainty_of_wrong_values(execution, test, [&](const Execution& other) { return !flaw_in(other, test); });
   return {Kind::kWrongResult, std::move(detail), std::move(assumptions), std::move(explanation)};
 }
 
 /// Lists all that is wrong with a run, worst first. Reads `outcome.violations`; notes a rounding in `outcome.detail`.
-std::vector<Charge> charges(const Execution& execution, const TestCase& test, Outcome& outcome) {
+std::vector<Symptom> symptoms(const Execution& execution, const TestCase& test, Outcome& outcome) {
   const std::vector<Violation>& violations = outcome.violations;
-  std::vector<Charge> list;
+  std::vector<Symptom> list;
   for (const size_t index : execution.dropped_inputs) {
     if (!affects_outputs(test, index)) continue;
     list.push_back(
@@ -113,11 +113,11 @@ Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& s
 Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) {
   Outcome outcome{Kind::kAgreed, execution.stage, execution.stopped_because};
   outcome.violations = violations_of(execution.evidence, execution.error);
-  const Result<std::vector<Charge>> found = attempt([&] { return charges(execution, test, outcome); });
+  const Result<std::vector<Symptom>> found = attempt([&] { return symptoms(execution, test, outcome); });
   if (!found) return outcome_of_error(found.error());
-  if (const std::vector<Charge>& list = *found; !list.empty()) {
-    const auto certain = std::ranges::find_if(list, [](const Charge& charge) { return charge.assumptions.empty(); });
-    const Charge& chosen = certain != list.end() ? *certain : list.front();
+  if (const std::vector<Symptom>& list = *found; !list.empty()) {
+    const auto certain = std::ranges::find_if(list, [](const Symptom& symptom) { return symptom.assumptions.empty(); });
+    const Symptom& chosen = certain != list.end() ? *certain : list.front();
     std::tie(outcome.kind, outcome.detail, outcome.assumptions, outcome.rule) =
         std::tie(chosen.kind, chosen.detail, chosen.assumptions, chosen.rule);
     if (depth == Depth::kLocation) outcome.location = test.dialect().locate(test, execution, outcome);

@@ -178,7 +178,7 @@ void from_json(const nlohmann::json& json, Trigger& trigger) {
         operator_named(dialect, entry.at("operator")), {}, indices_in(entry, "reads"), indices_in(entry, "shares")};
     for (const std::string& name : entry.value("traits", std::vector<std::string>())) {
       const size_t index = property_index(dialect, name);
-      if (index == dialect.properties.size()) fail(ErrorKind::kBadInput, "'{}' is no trait of an operator", name);
+      if (index == dialect.properties.size()) fail(ErrorKind::kBadInput, "'{}' is no property of an operator", name);
       part.properties.set(index);
     }
     const auto is_earlier = [&](size_t index) { return index < trigger.parts.size(); };

@@ -28,7 +28,7 @@ std::vector<std::string> iree_compilation(const std::string& program, const std:
 }
 
 /// Sign-extends int48 outputs: IREE's top 16 bits are unspecified.
-void keep_48_bits(const std::filesystem::path& file) {
+void sign_extend_int48(const std::filesystem::path& file) {
   if (!formats::path_exists(file)) return;
   Bytes bytes = formats::read_file(file);
   for (size_t at = 0; at + 8 <= bytes.size(); at += 8) store(&bytes[at], sign_extend(load<uint64_t>(&bytes[at]), 48));
@@ -129,7 +129,7 @@ class IreeBackend final : public Backend {
     if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
     for (size_t i = 0; i < job.graph.outputs.size(); ++i) {
       if (job.graph.type(job.graph.outputs[i]).dtype != tosa::DType::kInt48) continue;
-      keep_48_bits(folder.path() / fmt::format("output_{}.bin", i));
+      sign_extend_int48(folder.path() / fmt::format("output_{}.bin", i));
     }
     return {read_outputs(folder.path(), job.graph, "bin", kIreeRuntime), std::string(kIreeRuntime)};
   }
@@ -154,7 +154,7 @@ TargetPtr make_iree(TargetKeys& keys) {
   ExternalTool runtime{*found};
   skip_pip_script(compiler, {"iree_base_compiler", "iree.compiler", "iree/compiler/_mlir_libs/iree-compile"});
   skip_pip_script(runtime, {"iree_base_runtime", "iree._runtime", "iree/_runtime_libs/iree-run-module"});
-  return tried_out(target_of<IreeBackend>(std::move(compiler), std::move(runtime.program)));
+  return smoke_tested(target_of<IreeBackend>(std::move(compiler), std::move(runtime.program)));
 }
 
 }  // namespace tosafuzz::targets

@@ -98,7 +98,7 @@ class MlirBackend final : public Backend {
 TargetPtr make_mlir(TargetKeys& keys) {
   Options options = take_options(mlir::pipeline_options(), keys);
   const ExternalTool tool = take_tool(keys, {"mlir-opt-22", "mlir-opt"}, "apt install mlir-22-tools");
-  return tried_out(std::make_shared<Target>(std::make_shared<MlirBackend>(tool), std::move(options)));
+  return smoke_tested(std::make_shared<Target>(std::make_shared<MlirBackend>(tool), std::move(options)));
 }
 
 }  // namespace tosafuzz::targets

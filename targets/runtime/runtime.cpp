@@ -73,7 +73,7 @@ struct Invocation {
     const auto operand = [&](TensorId id) {
       // Record the tensor when it is read: several NPU steps may each write a part, so only then is it surely whole.
       const ByteView bytes = read(id);
-      run.crossings.try_emplace(host.tensors[id].name, Crossing{{bytes.begin(), bytes.end()}});
+      run.host_tensors.try_emplace(host.tensors[id].name, HostTensor{{bytes.begin(), bytes.end()}});
       return from_bytes(host.tensors[id], bytes);
     };
     const std::vector<tosa::Tensor> results =
@@ -85,7 +85,7 @@ struct Invocation {
       if (results[i].size() != element_count(stated.shape)) {
         unsupported("a compiled model whose shapes change at run time");
       }
-      write(id, (run.crossings[stated.name] = {frontends::to_bytes(stated.type, results[i]), true}).data);
+      write(id, (run.host_tensors[stated.name] = {frontends::to_bytes(stated.type, results[i]), true}).data);
     }
   }
 };

@@ -20,7 +20,7 @@ class Runtime {
   void check_size() const;
 
   struct Run : npu_sim::Run {
-    Crossings crossings;
+    HostTensors host_tensors;
   };
   Run invoke(std::span<const ByteView> inputs, const npu_sim::Options& options = {});
   /// Makes the next invocation start from the initial state.

@@ -89,7 +89,7 @@ class SimulatedModel final : public Instance {
                         .dropped_inputs = dropped_,
                         .error = std::move(run.error),
                         .evidence = std::move(run.evidence),
-                        .crossings = std::move(run.crossings)};
+                        .host_tensors = std::move(run.host_tensors)};
     if (execution.error) return execution;
     for (const auto& [index, type] : outputs_) {
       const ByteView bytes = run.outputs[index];

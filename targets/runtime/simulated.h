@@ -17,7 +17,7 @@ inline constexpr std::string_view kCpuStage = "CPU";
 Execution simulate(Bytes compiled, const Job& job, std::string_view compiler, const Probe& probe = {});
 
 /// Returns the pattern by which an npu_sim::Watcher recognises a tensor of this type.
-inline npu_sim::Sought outline_of(const tosa::TensorType& type) {
+inline npu_sim::Sought watch_pattern_of(const tosa::TensorType& type) {
   return {storage_size(type.dtype), type.size(), type.shape.empty() ? 1 : type.shape.back()};
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sys/wait.h>
+#include <csignal>
 
 #include <fmt/ranges.h>
 #include <algorithm>
@@ -80,7 +81,7 @@ std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
 }
 
 /// Throws kTimeout or kCrash for a process that gave no answer. Retires the worker, to kill what the process started.
-[[noreturn]] void blame(std::optional<int> status, const Process& process, milliseconds timeout) {
+[[noreturn]] void throw_for_no_answer(std::optional<int> status, const Process& process, milliseconds timeout) {
   retire_worker();
   if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", timeout.count() / 1000);
   throw_for_death(describe_ending(*status), process.printed());
@@ -172,7 +173,7 @@ Build Driver::ask_server(ByteView model, const Words& call, milliseconds timeout
   }
   if (answer && !answer->empty()) throw_for_exception(as_text(*answer).substr(1));
   const std::unique_ptr<Process> dead = std::move(server_);
-  blame(dead->wait(deadline), *dead, timeout);
+  throw_for_no_answer(dead->wait(deadline), *dead, timeout);
 }
 
 std::pair<int, std::string> Driver::run_main(const Words& arguments, milliseconds timeout) {
@@ -182,7 +183,7 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
     words.insert(words.begin(), program_);
     Process process(words);
     const std::optional<int> status = process.wait(deadline);
-    if (!status) blame(status, process, timeout);
+    if (!status) throw_for_no_answer(status, process, timeout);
     return {*status, process.printed()};
   }
   if (!forker_ || !forker_->is_ours()) {
@@ -197,7 +198,7 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
   }
   const std::unique_ptr<Process> dead = std::move(forker_);
   const std::optional<int> status = dead->wait(deadline);
-  if (!status || WIFSIGNALED(*status)) blame(status, *dead, timeout);
+  if (!status || WIFSIGNALED(*status)) throw_for_no_answer(status, *dead, timeout);
   throw_for_broken_installation(dead->printed());
 }
 
@@ -208,7 +209,7 @@ Build Driver::run_command(const fs::path& network, const Settings& settings, mil
 
   const auto [status, printed] = run_main(words, timeout);
   // A shell script reports the signal that killed its program as 128 plus the signal's number.
-  if (WIFSIGNALED(status) || WEXITSTATUS(status) > 128) {
+  if (WIFSIGNALED(status) || (WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 128 + NSIG)) {
     retire_worker();
     throw_for_death(describe_ending(status), printed);
   }

@@ -96,7 +96,7 @@ void throw_for_output(std::string_view ending, std::string_view printed) {
 void throw_for_death(std::string_view ending, std::string_view printed) {
   // The C and C++ libraries print why they abort. After any other signal, the last line is unrelated to the cause.
   const std::vector<std::string_view> lines = lines_of(printed);
-  const bool explained = ending.ends_with("SIGABRT") && !lines.empty();
+  const bool explained = (ending.ends_with("SIGABRT") || ending.ends_with("status 134")) && !lines.empty();
   fail({ErrorKind::kCrash, kStage}, "Vela {}{}", ending, explained ? ": " + one_line(lines.back()) : "");
 }
 

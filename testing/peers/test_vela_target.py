@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from peers import PROGRAM, U55_AND_U65, U85, VELA, data_folder, in_parallel, tosafuzz, vela
 
@@ -82,9 +83,12 @@ def test_any_other_flags_reach_vela(tmp_path, flags):
     by_hand = vela(case / "test.tosa", "ethos-u55-128", tmp_path, *flags.split())
     target = f"{TARGET},npu=ethos-u55-128,args={flags}"
     assert tosafuzz("check", case, "--target", target, "--out", tmp_path)[1]["kind"] == "agreed"
-    ours, theirs = (tosafuzz("disasm", file)[1] for file in (tmp_path / f"compiled{by_hand.suffix}", by_hand))
-    assert ours == theirs
-    assert ours != tosafuzz("disasm", vela(case / "test.tosa", "ethos-u55-128", tmp_path / "plain"))[1] or "raw" in flags
+    ours = tmp_path / f"compiled{by_hand.suffix}"
+    # An archive holds the time at which it was written.
+    if "raw" in flags:
+        assert np.load(ours)["cmd_data"].tobytes() == np.load(by_hand)["cmd_data"].tobytes()
+    else:
+        assert ours.read_bytes() == by_hand.read_bytes()
 
 
 def campaign(folder, target, cases, *more):

@@ -59,7 +59,7 @@ class Search {
   Search(const TestCase& test, const targets::Execution& execution)
       : oracle_(draft_of(test.graph, test.inputs)), right_(test.graph.values.size()) {
     std::set<npu_sim::Sought> sought;
-    for (const Node& node : graph().nodes) sought.insert(targets::outline_of(graph().type(node.output())));
+    for (const Node& node : graph().nodes) sought.insert(targets::watch_pattern_of(graph().type(node.output())));
     npu_sim::Watcher watcher(std::move(sought));
     execution.rerun(test.inputs, {.watcher = &watcher});
     sightings_ = watcher.sightings();

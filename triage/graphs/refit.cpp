@@ -1,9 +1,9 @@
 #include "triage/graphs/refit.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
-#include <cmath>
 #include "tosa/floats.h"
 #include "tosa/shape_rules.h"
 #include "tosa/verifier.h"
@@ -208,7 +208,10 @@ class Fitter {
     Shape target = list(1);
     if (element_count(target) == size) return;
     if (target.empty()) unfit();
-    for (auto axis = target.rbegin(); axis != target.rend(); ++axis) size /= * axis = std::gcd(*axis, size);
+    for (auto axis = target.rbegin(); axis != target.rend(); ++axis) {
+      *axis = std::gcd(*axis, size);
+      size /= *axis;
+    }
     target[target.size() >= 4 ? 1 : 0] *= size;
     set_list(1, target);
   }

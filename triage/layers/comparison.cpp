@@ -67,7 +67,7 @@ class LayerMatcher {
         actual_(right_) {
     std::set<npu_sim::Sought> sought;
     for (const frontends::Layer& layer : network_.layers) {
-      for (const TensorId id : layer.outputs) sought.insert(targets::outline_of(right_[id].type()));
+      for (const TensorId id : layer.outputs) sought.insert(targets::watch_pattern_of(right_[id].type()));
     }
     npu_sim::Watcher watcher(std::move(sought));
     execution_ = targets::simulate(compiled, test.job(), "compiler", {.watcher = &watcher});
@@ -84,9 +84,9 @@ class LayerMatcher {
         const TensorInfo& info = network_.tensors[id];
         const std::optional<Tensor> seen = find(index, id, due[i]);
         actual_[id] = seen.value_or(due[i]);
-        const auto crossing = execution_.crossings.find(info.name);
+        const auto on_host = execution_.host_tensors.find(info.name);
         const LayerRow& row = result.rows.emplace_back(LayerRow{
-            index, name_of(layer), info.name, crossing != execution_.crossings.end() && crossing->second.is_from_cpu,
+            index, name_of(layer), info.name, on_host != execution_.host_tensors.end() && on_host->second.is_from_cpu,
             seen.has_value(), due[i].size(), saturated_share(info, actual_[id]),
             seen ? distance_between(info, right_[id], *seen) : Distance(),
             distance_between(info, due[i], actual_[id])});
@@ -124,8 +124,8 @@ class LayerMatcher {
   std::optional<frontends::Rounding> other_rounding(size_t index,
                                                     const std::function<bool(const Tensor&)>& fits) const {
     if (!depends_on_rounding(network_.layers[index].kind)) return std::nullopt;
-    const auto crossing = execution_.crossings.find(network_.tensors[network_.layers[index].outputs.front()].name);
-    const bool is_on_cpu = crossing != execution_.crossings.end() && crossing->second.is_from_cpu;
+    const auto on_host = execution_.host_tensors.find(network_.tensors[network_.layers[index].outputs.front()].name);
+    const bool is_on_cpu = on_host != execution_.host_tensors.end() && on_host->second.is_from_cpu;
     for (const frontends::Rounding rounding : frontends::kRoundings) {
       if (is_on_cpu && rounding != frontends::Rounding::kTflm) continue;
       if (rounding != rounding_ && fits(results_of(index, actual_, rounding).front())) return rounding;
@@ -138,8 +138,9 @@ class LayerMatcher {
     const size_t output = std::ranges::find(network_.outputs, id) - network_.outputs.begin();
     if (output < execution_.outputs.size()) return execution_.outputs[output];
     const TensorInfo& info = network_.tensors[id];
-    const auto found = execution_.crossings.find(info.name);
-    if (found == execution_.crossings.end() || std::ranges::count(network_.tensors, info.name, &TensorInfo::name) > 1) {
+    const auto found = execution_.host_tensors.find(info.name);
+    if (found == execution_.host_tensors.end() ||
+        std::ranges::count(network_.tensors, info.name, &TensorInfo::name) > 1) {
       return std::nullopt;
     }
     const Result<Tensor> value = attempt([&] { return from_bytes(info, found->second.data); });

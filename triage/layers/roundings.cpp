@@ -69,7 +69,7 @@ class RoundingSearch {
     const auto is_from_cpu = [&](const auto& crossing) {
       return crossing.second.is_from_cpu && std::ranges::equal(crossing.second.data, choices[Rounding::kTflm].bytes());
     };
-    if (std::ranges::any_of(execution_.crossings, is_from_cpu)) return Rounding::kTflm;
+    if (std::ranges::any_of(execution_.host_tensors, is_from_cpu)) return Rounding::kTflm;
     // TFLite Micro's RELU6 does not rescale at all, which is not a rounding that an NPU may choose.
     if (layer.kind == frontends::LayerKind::kRelu6) choices.erase(Rounding::kTflm);
     for (const auto& [rounding, result] : choices) {
@@ -84,7 +84,7 @@ class RoundingSearch {
       std::set<npu_sim::Sought> sought;
       for (const frontends::Layer& layer : network_.layers) {
         if (depends_on_rounding(layer.kind)) {
-          sought.insert(targets::outline_of(tosa_type_of(network_.tensors[layer.outputs[0]])));
+          sought.insert(targets::watch_pattern_of(tosa_type_of(network_.tensors[layer.outputs[0]])));
         }
       }
       execution_.rerun(test_.inputs, {.watcher = &watcher_.emplace(std::move(sought))});
