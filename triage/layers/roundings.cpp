@@ -66,8 +66,8 @@ class RoundingSearch {
   Rounding choose(const frontends::Layer& layer, std::map<Rounding, tosa::Tensor> choices, Rounding preferred) {
     const auto is_usual = [&](const auto& choice) { return choice.second == choices.at(preferred); };
     if (execution_.stage == targets::kTflmStage || std::ranges::all_of(choices, is_usual)) return preferred;
-    const auto is_from_cpu = [&](const auto& crossing) {
-      return crossing.second.is_from_cpu && std::ranges::equal(crossing.second.data, choices[Rounding::kTflm].bytes());
+    const auto is_from_cpu = [&](const auto& tensor) {
+      return tensor.second.is_from_cpu && std::ranges::equal(tensor.second.data, choices[Rounding::kTflm].bytes());
     };
     if (std::ranges::any_of(execution_.host_tensors, is_from_cpu)) return Rounding::kTflm;
     // TFLite Micro's RELU6 does not rescale at all, which is not a rounding that an NPU may choose.
