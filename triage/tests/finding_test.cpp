@@ -65,7 +65,7 @@ TEST(Finding, AFileThatIsWrongIsRefusedWithItsCause) {
   EXPECT_FAILS(kBadInput, "format 2", parse(R"({"format": 2})"));
   EXPECT_FAILS(kBadInput, "'key' not found", parse(R"({"key": null})"));
   EXPECT_FAILS(kBadInput, "u99", parse(R"({"npus": ["u99"]})"));
-  EXPECT_FAILS(kBadInput, "'odd' is no trait",
+  EXPECT_FAILS(kBadInput, "'odd' is no property",
                parse(R"({"triggers": [{"parts": [{"operator": "ABS", "traits": ["odd"]}]}]})"));
   EXPECT_FAILS(kBadInput, "does not come before",
                parse(R"({"triggers": [{"parts": [{"operator": "ABS", "reads": [0]}]}]})"));
