@@ -54,8 +54,9 @@ const frontends::SourceFormat& source_to_generate(const Arguments& arguments,
   const frontends::SourceFormat* source = &frontends::source_format_named(arguments.from.value_or("tosa"));
   for (const targets::TargetPtr& target : targets) {
     if (target->info().reads(frontends::kTosa)) continue;
-    if (arguments.from == "tosa")
+    if (arguments.from == "tosa") {
       fail(ErrorKind::kBadInput, "{} takes TFLite models alone, and not --from tosa", target->name());
+    }
     source = target->info().sources.front();
   }
   if (source == &frontends::kTosa) return *source;

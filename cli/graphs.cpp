@@ -177,8 +177,9 @@ Report show_command(const Arguments& arguments) {
                                             : npu_sim::container_of(file) != nullptr || npu_sim::is_payload(file);
   });
   for (const frontends::SourceFormat* format : frontends::all_source_formats()) {
-    if (!is_compiled && format != &frontends::kTosa && format->matches(file))
+    if (!is_compiled && format != &frontends::kTosa && format->matches(file)) {
       return show_imported(*format, file, arguments);
+    }
   }
   return with_context(arguments.path, [&] {
     if (is_compiled) return show_stream(arguments, file);

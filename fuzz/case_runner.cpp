@@ -127,8 +127,9 @@ void CaseRunner::reduce(const targets::TargetPtr& target, const triage::TestCase
   }
   triage::Investigation investigation = investigate(quick.target, quick.test, triage_options(feedback, trials));
   // The quick reduction's failure may have depended on state left in the target's process, so retry the original case.
-  if (!investigation.finding.outcome.failed())
+  if (!investigation.finding.outcome.failed()) {
     investigation = investigate(target, test, triage_options(feedback, trials));
+  }
   keep(investigation, record);
 }
 

@@ -75,8 +75,9 @@ void FindingsFolder::keep_users_files(const fs::path& from, const fs::path& to) 
         return results::seed_at(results::load_json(readme.parent_path() / triage::kFindingFile), "case");
       });
     });
-    if (number && formats::have_same_bytes(readme, case_store_in(out_) / std::to_string(*number) / "README.md"))
+    if (number && formats::have_same_bytes(readme, case_store_in(out_) / std::to_string(*number) / "README.md")) {
       continue;
+    }
     triage::keep_note(readme, (to / name).replace_filename("README.edited.md"));
   }
 }

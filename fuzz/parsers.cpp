@@ -24,7 +24,6 @@
 #include "reports/checks.h"
 #include "reports/dashboard.h"
 #include "results/merge.h"
-#include "results/stored.h"
 #include "targets/command/declaration.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
@@ -155,8 +154,9 @@ bool feed_finding(ByteView bytes) {
   return attempt([&] {
            const triage::Finding finding = triage::parse_finding(as_text(bytes));
            first_bad_release(finding);
-           for (const triage::Trigger& trigger : finding.triggers)
+           for (const triage::Trigger& trigger : finding.triggers) {
              find_trigger(trigger, *triage::dataflow_of(graph), 2);
+           }
          })
       .has_value();
 }

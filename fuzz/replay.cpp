@@ -6,7 +6,6 @@
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "reports/fault_view.h"
-#include "results/stored.h"
 #include "tosa/verifier.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
@@ -113,8 +112,9 @@ KnownCheck check_fault(const results::KnownFault& fault, std::span<const targets
     if (outcome.failed() || target->backend().name != targets::program_of(fault.finding.target)) continue;
     outcome = value_or_throw(
         replay(fault.folder, *target->with_options_of(fault.finding.target), limits, Confirmation::kOnce));
-    if (outcome.kind != Kind::kSkipped)
+    if (outcome.kind != Kind::kSkipped) {
       check.status = outcome.failed() ? results::KnownStatus::kFails : results::KnownStatus::kFixed;
+    }
   }
   if (!outcome.failed()) outcome.outputs.clear();
   check.view = formats::compact_text(reports::fault_view_of(fault.folder, outcome.outputs));

@@ -80,8 +80,9 @@ std::optional<GeneratedCase> try_mutation(Choices& choices, const Support& suppo
       mutation.commit({made, choices});
       refit_results(made.graph, mutation.rule);
       keep_only_last(made);
-      if (!breaks_only(made.graph, mutation.rule) || std::ssize(made.graph.nodes) > std::max(most_operators, 2))
+      if (!breaks_only(made.graph, mutation.rule) || std::ssize(made.graph.nodes) > std::max(most_operators, 2)) {
         continue;
+      }
       made.broken_rule = tosa::all_rules()[static_cast<size_t>(mutation.rule)].label;
       return made;
     } catch (const Rejected&) {

@@ -76,8 +76,9 @@ BenchRun bench_from(const Json& stored) {
     run.vela.push_back(vela_build_from(build));
   }
   stored.at("started").get_to(run.started);
-  if (!results::is_utc_text(run.started))
+  if (!results::is_utc_text(run.started)) {
     fail(ErrorKind::kBadInput, "\"started\" must be a time such as 2026-12-29T06:39:07Z");
+  }
   stored.at("machine").get_to(run.machine);
   stored.at("versions").get_to(run.versions);
   stored.at("skipped").get_to(run.skipped);

@@ -5,7 +5,6 @@
 #include "formats/paths.h"
 #include "reports/pictures.h"
 #include "results/stored.h"
-#include "tosa/case.h"
 #include "tosa/tensor_file.h"
 #include "triage/bug_report.h"
 

@@ -88,8 +88,9 @@ void add_coverage(FullRun& full, const results::Coverage& coverage) {
       if (kind != "type_rows" && kind != "npu_modes") continue;
       for (const auto& [key, list] : {std::pair("all", &reach.all), {"never", &reach.never}}) {
         Json& names = full.coverage_lists[program][kind][key] = Json::array();
-        for (const std::string& name : *list | std::views::take(kMostCoverageNames))
+        for (const std::string& name : *list | std::views::take(kMostCoverageNames)) {
           names.push_back(abridged(name, kLongestLine));
+        }
       }
     }
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "results/summary.h"
 
 // A campaign or a merge, as the history keeps it.

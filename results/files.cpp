@@ -7,7 +7,6 @@
 #include "formats/earlier.h"
 #include "formats/file.h"
 #include "formats/workplace.h"
-#include "results/stored.h"
 
 namespace tosafuzz::results {
 namespace {

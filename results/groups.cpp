@@ -85,8 +85,9 @@ void Groups::write(size_t index, const std::filesystem::path& root, const std::f
       if (!fs::is_regular_file(entry.symlink_status(error)) || formats::is_unfinished(entry.path())) continue;
       formats::write_file(to / entry.path().filename(), formats::read_file(entry.path()));
     }
-    if (!formats::path_exists(to / triage::kFindingFile))
+    if (!formats::path_exists(to / triage::kFindingFile)) {
       fail(ErrorKind::kBadInput, "{}: the case is gone", from.string());
+    }
     Finding finding = is_best ? heads_[index] : each.finding;
     finding.name = heads_[index].name;
     save_finding(to, finding);

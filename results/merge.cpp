@@ -47,8 +47,9 @@ std::vector<StoredCase> load_cases(const fs::path& folder) {
 Groups group_findings(std::span<const LoadedSummary> sources, Problems& problems) {
   std::vector<std::pair<const triage::Finding*, fs::path>> found;
   for (const auto& [folder, summary] : sources) {
-    for (const triage::Finding& finding : summary.findings)
+    for (const triage::Finding& finding : summary.findings) {
       found.emplace_back(&finding, folder / "findings" / finding.name);
+    }
   }
   // Sort by operator count: a group that covers another has fewer operators, and must exist before the other is added.
   std::ranges::stable_sort(
@@ -115,8 +116,9 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
     const std::vector<fs::path> folders = folders_with(path, kSummaryFile, &closed);
     problems.insert(closed.begin(), closed.end());
     if (folders.empty()) problems.insert(fmt::format("{}: there is no {} at or below it", path.string(), kSummaryFile));
-    for (const fs::path& folder : folders)
+    for (const fs::path& folder : folders) {
       problems.collect_from([&] { sources.push_back({folder, load_summary(folder)}); });
+    }
   }
   if (sources.empty()) fail(ErrorKind::kBadInput, "{}", problems.empty() ? "nothing to merge" : *problems.begin());
   Summary total;
@@ -147,8 +149,9 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
   formats::SetAside earlier(out);
   // All folders are copied before any is replaced, since `out` may be one of the sources.
   const fs::path staging = formats::fresh_staging_folder(out);
-  for (size_t index = 0; index < groups.all().size(); ++index)
+  for (size_t index = 0; index < groups.all().size(); ++index) {
     groups.write(index, {}, staging / groups.all()[index].name);
+  }
   for (const triage::Finding& finding : total.findings) {
     const fs::path place = fs::path("findings") / finding.name;
     const fs::path staged = staging / finding.name;

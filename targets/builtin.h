@@ -1,7 +1,6 @@
 #pragma once
 
 #include "compiler/optimiser/optimiser.h"
-#include "npu_sim/isa/npu.h"
 #include "targets/target.h"
 
 namespace tosafuzz::targets {

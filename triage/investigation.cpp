@@ -116,8 +116,9 @@ std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const Tes
       return formats::pack(attempt([&] { return reduce(target, test, confirmed, options); }).value_or(std::nullopt));
     };
     const targets::Reply reply = run_in_fresh_worker(work, options.trials.limits);
-    if (reply.status == targets::Reply::Status::kAnswered)
+    if (reply.status == targets::Reply::Status::kAnswered) {
       return formats::unpack<std::optional<Investigation>>(reply.text);
+    }
   }
   return std::nullopt;
 }

@@ -35,8 +35,9 @@ std::string word(std::string_view name) {
 
 Key whole_key(const Trigger& trigger, std::string ending) {
   Key key{{}, {}, property_words(trigger, /*telling_only=*/false), std::move(ending)};
-  for (const Trigger::Part& part : trigger.parts)
+  for (const Trigger::Part& part : trigger.parts) {
     key.operators.push_back(word(trigger.dialect->operator_name(part.code)));
+  }
   if (std::ranges::any_of(trigger.parts, [](const Trigger::Part& part) { return !part.shares.empty(); })) {
     key.properties.insert(key.properties.begin(), "shared-operand");
   }

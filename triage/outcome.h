@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "formats/bytes.h"
 #include "npu_sim/evidence.h"
 #include "targets/execution.h"
 #include "triage/compare.h"

@@ -51,8 +51,9 @@ TestCase TestCase::unpacked(const std::string& bytes) {
   for (const tosa::ValueId id : test.graph.inputs) {
     test.inputs.push_back(tosa::Tensor::from_storage(test.graph.type(id), values[test.inputs.size()]));
   }
-  if (test.broken_rule.empty())
+  if (test.broken_rule.empty()) {
     test.expected = value_or_throw(oracle::run(test.graph, test.inputs, kernels::Path::kPlain));
+  }
   return test;
 }
 

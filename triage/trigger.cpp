@@ -26,8 +26,9 @@ class Matcher {
     for (size_t k = 0; k < chosen_.size(); ++k) {
       marks[chosen_[k]] = true;
       for (const size_t i : trigger_.parts[k].reads) {
-        for (const size_t index : flow_.path(chosen_[i], chosen_[k]).value_or(std::vector<size_t>()))
+        for (const size_t index : flow_.path(chosen_[i], chosen_[k]).value_or(std::vector<size_t>())) {
           marks[index] = true;
+        }
       }
     }
     return marks;

@@ -124,8 +124,9 @@ TEST(Dashboard, AKnownFaultIsFixedOnlyIfNothingLikeItFailed) {
 TEST(Dashboard, StaysSmallWithThousandsOfFindings) {
   const TempFolder folder;
   results::Summary summary = results_with(5000);
-  for (triage::Finding& finding : summary.findings)
+  for (triage::Finding& finding : summary.findings) {
     finding.stored = nlohmann::json{{"detail", std::string(5000, 'x')}}.dump();
+  }
   const reports::FullRun run = reports::full_run(summary, folder.path());
   EXPECT_EQ(run.views.size(), reports::kMostFaultViews);
   write_dashboard(folder.path(), &run);

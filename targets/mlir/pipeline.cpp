@@ -94,8 +94,7 @@ std::string validation(tosa::Parts extensions, bool is_strict) {
 }
 
 std::string rewriting(const PassPipeline& pipeline) {
-  std::vector<std::string_view> spellings;
-  for (const std::string& name : pipeline.passes) spellings.push_back(pass_named(name).spelling);
+  const auto spellings = std::views::transform(pipeline.passes, [](auto& name) { return pass_named(name).spelling; });
   return spellings.empty() ? "" : fmt::format("func.func({}),tosa-validate", fmt::join(spellings, ","));
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "generators/data.h"
-#include "npu_sim/feature_map.h"
 #include "npu_sim/isa/payload.h"
 
 namespace tosafuzz::targets {

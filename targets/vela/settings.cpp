@@ -100,8 +100,9 @@ Settings on_npu(Settings settings, const Npu& npu) {
   if (before.empty() || npu.product == before.front().npu->product) return settings;
   const bool had_system = !std::exchange(settings.system, {}).empty();
   if (completions(settings).empty()) settings.memory = kPlainMemory;
-  if (const std::vector<Settings> now = completions(settings); had_system && !now.empty())
+  if (const std::vector<Settings> now = completions(settings); had_system && !now.empty()) {
     settings.system = now.front().system;
+  }
   return settings;
 }
 

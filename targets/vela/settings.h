@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "generators/choices.h"
 #include "npu_sim/isa/npu.h"
 #include "targets/target.h"
 

@@ -1,7 +1,6 @@
 #include "triage/graphs/data.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "generators/data.h"
 #include "triage/graphs/refit.h"

@@ -85,8 +85,9 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryProperty) {
       }
     }
   }
-  for (const triage::Property& property : triage::all_properties())
+  for (const triage::Property& property : triage::all_properties()) {
     EXPECT_GT(removed[property.name], 0) << property.name;
+  }
   for (const auto& [op, count] : replaced) EXPECT_GT(count, 0) << name_of(op);
 }
 
