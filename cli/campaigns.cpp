@@ -156,7 +156,7 @@ Report fuzz_command(const Arguments& arguments) {
   catch_interrupts();
   const results::Summary summary = run_campaign(campaign);
   Report report{.text = to_text(summary) + how_to_repeat_first(summary, arguments.program, campaign.out) +
-                        fmt::format("summary: {}\n", printable((campaign.out / "summary.json").string())),
+                        fmt::format("summary: {}\n", printable((campaign.out / results::kSummaryFile).string())),
                 .json = summary};
   const reports::CheckList checks = reports::checks_of(summary);
   const reports::FullRun run = reports::full_run(summary, campaign.out);

@@ -150,7 +150,7 @@ std::filesystem::path settings_file_in(const std::filesystem::path& out) {
 results::Summary run_campaign(const Campaign& campaign) {
   const Checkpoints checkpoints(campaign);
   if (!campaign.resume || !checkpoints.exists()) results::refuse_foreign_files(campaign.out);
-  if (campaign.resume && !checkpoints.exists() && formats::path_exists(campaign.out / "summary.json")) {
+  if (campaign.resume && !checkpoints.exists() && formats::path_exists(campaign.out / results::kSummaryFile)) {
     fail(ErrorKind::kBadInput,
          "{}: cannot resume, since the results there have no checkpoint in {}/; without --resume, a new campaign sets "
          "them aside",

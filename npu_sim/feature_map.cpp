@@ -23,8 +23,8 @@ bool is_dense(const FeatureMap& map) {
 }
 
 /// Calls visit(first column, count) for the part of these columns that lies in the left tiles, and then in the right.
-template <class CaseCoverage>
-void for_each_side(const FeatureMap& map, Interval columns, const CaseCoverage& visit) {
+template <class Visit>
+void for_each_side(const FeatureMap& map, Interval columns, const Visit& visit) {
   const int64_t border = std::clamp(map.left_width, columns.first, columns.end);
   for (const auto [first, end] : {Interval{columns.first, border}, Interval{border, columns.end}}) {
     if (first < end) visit(first, end - first);
@@ -33,8 +33,8 @@ void for_each_side(const FeatureMap& map, Interval columns, const CaseCoverage& 
 
 /// Calls visit(runs, index) until it has had every element. A run holds channels that lie side by side, and the next
 /// run those of the next pixel. `index` is the row-major position of the first.
-template <class CaseCoverage>
-void for_each_strip(const FeatureMap& map, const CaseCoverage& visit) {
+template <class Visit>
+void for_each_strip(const FeatureMap& map, const Visit& visit) {
   const int64_t depth = map.extent.depth;
   if (map.extent.size() == 0) return;
   if (is_dense(map)) return visit(ByteRuns{map.bases[0], map.extent.size() * map.bytes}, 0);

@@ -17,8 +17,8 @@ struct Image {
   const int32_t* pixel(int64_t y, int64_t x) const { return &values[(y * window.columns.input + x) * depth]; }
 
   /// Calls visit(IFM pixel, tap) for each position of the kernel at OFM pixel `at` that is not on padding.
-  template <class CaseCoverage>
-  void for_each_tap(int64_t at, const CaseCoverage& visit) const {
+  template <class Visit>
+  void for_each_tap(int64_t at, const Visit& visit) const {
     const WindowAxis& rows = window.rows;
     const WindowAxis& columns = window.columns;
     const int64_t top = at / columns.outputs * rows.stride - rows.pad_before;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
-#include <csignal>
 #include <ranges>
 
 #include "targets/workers.h"
@@ -104,8 +103,7 @@ Exit checked_exit(int status, std::string printed, const RunOptions& run) {
     const std::string complaint = run.complaint(printed);
     return fmt::format("the {} {}{}{}", run.who, describe_ending(status), complaint.empty() ? "" : ": ", complaint);
   };
-  // A shell script reports the signal that killed its program as 128 plus the signal's number.
-  if (WIFSIGNALED(status) || (code > 128 && code < 128 + NSIG)) fail({ErrorKind::kCrash, run.who}, "{}", ending());
+  if (died_of_signal(status)) fail({ErrorKind::kCrash, run.who}, "{}", ending());
   if (code == 126 || code == 127) {
     fail({ErrorKind::kUnsupported, fmt::format("the {} {}", run.who, kCannotStart)}, "{}", ending());
   }

@@ -209,6 +209,10 @@ std::string describe_ending(int status) {
   return fmt::format("died of SIG{}", name != nullptr ? name : std::to_string(WTERMSIG(status)));
 }
 
+bool died_of_signal(int status) {
+  return WIFSIGNALED(status) || (WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 128 + NSIG);
+}
+
 std::optional<std::filesystem::path> find_program(const std::string& name) {
   const char* variable = std::getenv("PATH");  // NOLINT(concurrency-mt-unsafe): there is one thread.
   const std::string_view folders = name.contains('/') || variable == nullptr ? "." : variable;

@@ -73,6 +73,8 @@ CpuTime cpu_time();
 
 /// Describes a waitpid() status, as in "died of SIGSEGV" or "exited with status 3".
 std::string describe_ending(int status);
+/// Whether a wait status shows a death by signal, also one that a shell reports as 128 plus the signal's number.
+bool died_of_signal(int status);
 
 /// Returns the absolute path of the executable file that a shell would run for this name or path.
 std::optional<std::filesystem::path> find_program(const std::string& name);

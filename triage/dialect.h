@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 
 #include "triage/outcome.h"
@@ -94,6 +95,11 @@ class Dialect {
   virtual bool is_rounding_fault(const TestCase& /*test*/, const Outcome& /*outcome*/) const { return false; }
   /// An independent implementation with which confirm() cross-checks the oracle, or null.
   virtual targets::TargetPtr second_reference() const { return nullptr; }
+
+  /// The index of the property with this name, or the number of properties if there is none.
+  size_t property_index(std::string_view name) const {
+    return std::ranges::find(properties, name, &PropertyName::name) - properties.begin();
+  }
 
   const frontends::SourceFormat& format;
   /// All of the dialect's properties, in the order in which a finding's name lists them.

@@ -38,13 +38,18 @@ std::string family_for(const Finding& finding, const Target& target) {
   return majority > 0 ? std::string(kBothFamilies) : is_u85(*target.npu()) ? "u85" : "u55";
 }
 
+/// Keeps the findings of an imported format apart from TOSA's: "-tflite", or nothing for TOSA.
+std::string format_suffix(const TestCase& test) {
+  return test.source.is_imported() ? fmt::format("-{}", test.source.format->name) : "";
+}
+
 Key key_for(const Finding& finding, const Reducer& minimal) {
   const Target& target = *minimal.target();
   const TestCase test = minimal.test();
   Key key = test.dialect().group_key(minimal.trigger(), minimal.outcome());
   if (test.dialect().is_rounding_fault(test, minimal.outcome())) key.ending = kRoundingEnding;
   if (key.family.empty() || !target.info().names_findings_by_npu) key.family = family_for(finding, target);
-  if (test.source.is_imported()) key.family += fmt::format("-{}", test.source.format->name);
+  key.family += format_suffix(test);
   return key;
 }
 
@@ -52,8 +57,7 @@ Key key_for(const Finding& finding, const Reducer& minimal) {
 Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   Finding finding{.target = target.name(), .outcome = std::move(outcome)};
   if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
-  finding.key = {family_for(finding, target), {"unreduced"}, {}, ending_for(finding.outcome)};
-  if (test.source.is_imported()) finding.key.family += fmt::format("-{}", test.source.format->name);
+  finding.key = {family_for(finding, target) + format_suffix(test), {"unreduced"}, {}, ending_for(finding.outcome)};
   finding.name = name_for(finding.key);
   return {std::move(finding), std::move(test)};
 }

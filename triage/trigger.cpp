@@ -104,11 +104,6 @@ std::vector<size_t> indices_in(const nlohmann::json& part, std::string_view fiel
   return indices;
 }
 
-/// Returns the number of the dialect's properties if none has this name.
-size_t property_index(const Dialect& dialect, std::string_view name) {
-  return std::ranges::find(dialect.properties, name, &PropertyName::name) - dialect.properties.begin();
-}
-
 OperatorCode operator_named(const Dialect& dialect, const std::string& name) {
   for (size_t code = 0; code < OperatorSet().size() && !name.empty(); ++code) {
     if (dialect.operator_name(code) == name) return code;
@@ -119,7 +114,7 @@ OperatorCode operator_named(const Dialect& dialect, const std::string& name) {
 }  // namespace
 
 const Trigger::Part* Trigger::needing(std::string_view property) const {
-  const size_t index = property_index(*dialect, property);
+  const size_t index = dialect->property_index(property);
   const auto found = std::ranges::find_if(parts, [&](const Part& part) { return part.properties[index]; });
   return found != parts.end() ? &*found : nullptr;
 }
@@ -178,7 +173,7 @@ void from_json(const nlohmann::json& json, Trigger& trigger) {
     Trigger::Part part{
         operator_named(dialect, entry.at("operator")), {}, indices_in(entry, "reads"), indices_in(entry, "shares")};
     for (const std::string& name : entry.value("traits", std::vector<std::string>())) {
-      const size_t index = property_index(dialect, name);
+      const size_t index = dialect.property_index(name);
       if (index == dialect.properties.size()) fail(ErrorKind::kBadInput, "'{}' is no property of an operator", name);
       part.properties.set(index);
     }

@@ -15,8 +15,8 @@ using tosa::Compliance;
 using tosa::NanMode;
 
 /// The ends of a span, and the places between them where an operator may turn or jump.
-template <class CaseCoverage>
-void for_each_turn(const Span& span, const CaseCoverage& visit) {
+template <class Visit>
+void for_each_turn(const Span& span, const Visit& visit) {
   if (!span.has_numbers()) return;
   visit(span.low);
   if (span.low == span.high && span.low != 0) return;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <sys/wait.h>
-#include <csignal>
 
 #include <fmt/ranges.h>
 #include <algorithm>
@@ -208,8 +207,7 @@ Build Driver::run_command(const fs::path& network, const Settings& settings, mil
   words.insert(words.end(), {"--output-dir", folder, network});
 
   const auto [status, printed] = run_main(words, timeout);
-  // A shell script reports the signal that killed its program as 128 plus the signal's number.
-  if (WIFSIGNALED(status) || (WEXITSTATUS(status) > 128 && WEXITSTATUS(status) < 128 + NSIG)) {
+  if (died_of_signal(status)) {
     retire_worker();
     throw_for_death(describe_ending(status), printed);
   }

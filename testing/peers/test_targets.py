@@ -101,42 +101,40 @@ def test_mlir_passes_every_integer_row_but_for_its_known_faults():
     assert others <= {"RESIZE", "TRANSPOSE_CONV2D", "VARIABLE_WRITE"}
 
 
+def batched_and_alone(name, real, spy, cases, operators):
+    """Runs one campaign with one job, and with a job for each case, through a script at `spy` that logs the calls.
+
+    Returns the digest, the number of compared cases and the log of each.
+    """
+    calls = spy.with_name("calls")
+    spy.write_text(f'#!/bin/sh\necho "$*" >>{calls}\nexec {real} "$@"\n')
+    spy.chmod(0o755)
+    for jobs in (1, cases):
+        calls.write_text("")
+        options = ["--cases", cases, "--seed", 4, "--max-operators", operators, "--jobs", jobs]
+        _, summary = tosafuzz("fuzz", "--target", f"{name}:path={spy}", *options, "--out", spy.with_name("out"))
+        yield summary["digest"], summary["compared"], calls.read_text()
+
+
 def test_mlir_batches_graphs_without_changing_any_result(tmp_path):
-    """With as many jobs as cases, each runs alone."""
     real = installed("mlir-opt-22", "mlir-22-tools").resolve()
     (tmp_path / "bin").mkdir()
     (tmp_path / "lib").symlink_to(real.parents[1] / "lib")
     (tmp_path / "bin/mlir-runner").symlink_to(real.with_name("mlir-runner"))
-    spy = tmp_path / "bin/mlir-opt"
-    spy.write_text(f'#!/bin/sh\necho "$*" >>{tmp_path}/calls\nexec {real} "$@"\n')
-    spy.chmod(0o755)
-    runs = {}
-    for jobs in (1, 8):
-        (tmp_path / "calls").write_text("")
-        options = ["--cases", 8, "--seed", 4, "--max-operators", 4, "--jobs", jobs, "--out", tmp_path / "out"]
-        _, summary = tosafuzz("fuzz", "--target", f"mlir:path={spy}", *options)
-        runs[jobs] = summary["digest"], summary["compared"], (tmp_path / "calls").read_text()
-    assert runs[1][:2] == runs[8][:2]
-    assert runs[1][1] >= 6
-    assert "--split-input-file" in runs[1][2]
-    assert "--split-input-file" not in runs[8][2]
-    assert runs[1][2].count("\n") < runs[8][2].count("\n")
+    batched, alone = batched_and_alone("mlir", real, tmp_path / "bin/mlir-opt", cases=8, operators=4)
+    assert batched[:2] == alone[:2]
+    assert batched[1] >= 6
+    assert "--split-input-file" in batched[2]
+    assert "--split-input-file" not in alone[2]
+    assert batched[2].count("\n") < alone[2].count("\n")
 
 
 def test_iree_batches_graphs_without_changing_any_result(tmp_path):
     real = installed(IREE, "IREE")
     (tmp_path / "iree-run-module").symlink_to(real.with_name("iree-run-module"))
-    spy = tmp_path / "iree-compile"
-    spy.write_text(f'#!/bin/sh\necho >>{tmp_path}/calls\nexec {real} "$@"\n')
-    spy.chmod(0o755)
-    runs = {}
-    for jobs in (1, 4):
-        (tmp_path / "calls").write_text("")
-        options = ["--cases", 4, "--seed", 4, "--max-operators", 2, "--jobs", jobs, "--out", tmp_path / "out"]
-        _, summary = tosafuzz("fuzz", "--target", f"iree:path={spy}", *options)
-        runs[jobs] = summary["digest"], summary["compared"], len((tmp_path / "calls").read_text())
-    assert runs[1][:2] == runs[4][:2]
-    assert runs[1][2] < runs[4][2]
+    batched, alone = batched_and_alone("iree", real, tmp_path / "iree-compile", cases=4, operators=2)
+    assert batched[:2] == alone[:2]
+    assert batched[2].count("\n") < alone[2].count("\n")
 
 
 def test_a_fault_of_mlir_is_reduced_to_its_pass_and_repeats_without_us(tmp_path):

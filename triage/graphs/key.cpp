@@ -111,8 +111,8 @@ std::optional<Key> key_of_culprit(const Trigger& trigger, const std::string& end
   if (trigger.needing("bool-also-output") != nullptr) return Key{{}, {}, {"bool-also-output"}, ending};
   if (const Trigger::Part* part = trigger.needing("unsigned")) return key(both, *part, "unsigned");
   for (size_t i = 0; i < trigger.parts.size(); ++i) {
-    const bool is_read_twice =
-        is_read(trigger, i, 2) || (i > 0 && trigger.parts[i].properties[property_named("same-operand")]);
+    const bool is_read_twice = is_read(trigger, i, 2) ||
+                               (i > 0 && trigger.parts[i].properties[graph_dialect().property_index("same-operand")]);
     if (is_read_twice) return key(both, trigger.parts.front(), "fan-out");
   }
   if (std::optional<Key> alone = key_of_shared_path(trigger, ending)) return alone;

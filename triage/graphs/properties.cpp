@@ -349,10 +349,6 @@ Properties properties_of(const Graph& graph, const Node& node) {
   return properties;
 }
 
-size_t property_named(std::string_view name) {
-  return std::ranges::find(kProperties, name, &Property::name) - kProperties.begin();
-}
-
 bool shares(const Graph& graph, const Node& node, size_t k, const Node& other) {
   const tosa::Value& value = graph.values[node.inputs[k]];
   if (!value.constant) return std::ranges::count(other.inputs, node.inputs[k]) > 0;

@@ -44,6 +44,5 @@ Properties properties_of(const tosa::Graph& graph, const tosa::Node& node);
 /// Whether `other` also reads operand k of `node`, or an equal constant, since compilers merge those. Constant shapes
 /// do not count, nor do single-element constants below rank 4, which cannot be weights.
 bool shares(const tosa::Graph& graph, const tosa::Node& node, size_t k, const tosa::Node& other);
-size_t property_named(std::string_view name);
 
 }  // namespace tosafuzz::triage

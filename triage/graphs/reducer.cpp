@@ -28,7 +28,7 @@ Properties notable_properties(const Graph& graph) {
   Properties properties;
   for (const Node& node : graph.nodes) properties |= properties_of(graph, node);
   for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"}) {
-    properties.reset(property_named(name));
+    properties.reset(graph_dialect().property_index(name));
   }
   return properties;
 }
