@@ -56,7 +56,8 @@ auto unlocked(const Body& body) {
   return body();
 }
 
-/// Both hooks of tosafuzz._functions give a verdict, which is empty if all is well, and then a message or their result.
+/// The hooks `call` and `declaration` give a verdict, which is empty if all is well, and then a message or their
+/// result.
 nb::object result_of(const nb::object& answer, std::string_view stage) {
   const auto verdict = nb::cast<std::string>(answer[0]);
   if (verdict.empty()) return answer[1];
@@ -75,7 +76,9 @@ targets::Function find_function(const std::string& name) {
     const nb::object outputs = result_of(hook("call")(name, api::case_of(job)), targets::kFunctionStage);
     return from_raw(nb::cast<std::vector<RawArray>>(outputs));
   };
-  return {call, nb::cast<std::string>(result_of(hook("declaration")(name), {}))};
+  const auto declaration = nb::cast<std::string>(result_of(hook("declaration")(name), {}));
+  const auto file = nb::cast<nb::bytes>(hook("module_file")(name));
+  return {call, declaration, std::string(file.c_str(), file.size())};
 }
 
 /// As os.fork() does it, so that the child has Python's locks and the modules' own hooks run.

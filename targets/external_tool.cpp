@@ -80,6 +80,17 @@ void skip_pip_script(ExternalTool& tool, const WheelProgram& wheel) {
   }
 }
 
+std::vector<fs::path> with_libraries(std::vector<fs::path> files, const fs::path& folder, std::string_view prefix) {
+  const int64_t given = std::ssize(files);
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if (name.starts_with(prefix) && name.contains(".so")) files.push_back(entry.path());
+  }
+  std::sort(files.begin() + given, files.end());
+  return files;
+}
+
 Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
                  std::map<std::string, std::string> environment) {
   allow_more_time(run.timeout);

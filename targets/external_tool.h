@@ -37,6 +37,10 @@ struct WheelProgram {
 /// script or that program, points it at the program and sets its version. Any other wrapper is kept.
 void skip_pip_script(ExternalTool& tool, const WheelProgram& wheel);
 
+/// Returns `files`, followed by the shared libraries in `folder` whose names start with `prefix`.
+std::vector<std::filesystem::path> with_libraries(std::vector<std::filesystem::path> files,
+                                                  const std::filesystem::path& folder, std::string_view prefix);
+
 /// A program that exited by itself.
 struct Exit {
   int code = 0;

@@ -19,6 +19,8 @@ class PythonFunction final : public Backend {
 
   Info info(const Options& /*chosen*/) const override { return declared_.info(); }
 
+  std::vector<std::filesystem::path> files() const override { return {function_.file}; }
+
   Execution run(const Job& job) const override {
     if (tosa::verify(job.graph)) declared_.check(job.graph);
     return {tensors_of(function_.call(job), job.graph), std::string(kFunctionStage)};

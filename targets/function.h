@@ -12,6 +12,8 @@ struct Function {
   std::function<std::vector<Array>(const Job& job)> call;
   /// What the function supports, as JSON text for parse_declaration() in command/declaration.h.
   std::string declaration;
+  /// The file of the function's module, or empty if it has none.
+  std::string file;
 };
 
 /// Enables the `python` target. `find` looks a function up by name, or throws kBadInput.

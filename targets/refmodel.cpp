@@ -44,6 +44,8 @@ class ReferenceModel final : public Backend {
     });
   }
 
+  std::vector<std::filesystem::path> files() const override { return {tool_.program}; }
+
  private:
   ExternalTool tool_;
 };

@@ -122,9 +122,22 @@ std::vector<TargetPtr> Target::simpler() const {
   return targets;
 }
 
-TargetPtr Target::with_options_of(std::string_view target) const {
-  TargetKeys keys(backend_->options.empty() ? "" : pairs_in(target));
+TargetPtr Target::with_options_of(std::string_view target, const std::filesystem::path& folder) const {
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : split_pairs(backend_->options.empty() ? "" : pairs_in(target))) {
+    const bool is_copy = names_file(key) && !folder.empty();
+    pairs.push_back(pair_text(key, is_copy ? (folder / std::filesystem::path(value).filename()).string() : value));
+  }
+  TargetKeys keys(fmt::to_string(fmt::join(pairs, ",")));
   return std::make_shared<Target>(backend_, take_options(backend_->options, keys));
+}
+
+std::vector<std::filesystem::path> Target::option_files() const {
+  std::vector<std::filesystem::path> files;
+  for (const auto& [key, value] : options_) {
+    if (names_file(key)) files.emplace_back(value);
+  }
+  return files;
 }
 
 std::vector<std::string_view> external_tool_names() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include "frontends/sources/source.h"
 #include "generators/support.h"
 #include "npu_sim/isa/npu.h"
@@ -69,6 +70,8 @@ class Backend {
   virtual std::vector<std::optional<Execution>> run_batch(std::span<const Job> /*jobs*/) const { return {}; }
   /// Does slow set-up for every value of the options. Call it before workers start, so that they all inherit it.
   virtual void prepare() const {}
+  /// The files and folders that hold the compiler's code. The default suits a compiler within tosafuzz.
+  virtual std::vector<std::filesystem::path> files() const { return {"/proc/self/exe"}; }
 
   /// The NAME in a target string, NAME[:key=value,...].
   std::string name;
@@ -105,8 +108,11 @@ class Target {
   /// Returns the targets that differ from this one by a plainer value of one option.
   std::vector<TargetPtr> simpler() const;
   /// Returns this backend with the compiler options of the target string `target`. Keys that choose a program are
-  /// ignored, since the string may come from a file. Throws kBadInput.
-  TargetPtr with_options_of(std::string_view target) const;
+  /// ignored, since the string may come from a file. If that file is a bug report, `folder` has the report's copies of
+  /// option_files(). Throws kBadInput.
+  TargetPtr with_options_of(std::string_view target, const std::filesystem::path& folder = {}) const;
+  /// The files that the compiler's options name, such as a vendor's configuration.
+  std::vector<std::filesystem::path> option_files() const;
 
  private:
   /// Returns this backend with `options`, or null if they are illegal or the installed release lacks one.

@@ -10,7 +10,6 @@
 namespace tosafuzz::targets {
 namespace {
 
-bool names_file(std::string_view key) { return key == "path" || key == "supports"; }
 bool may_hold_commas(std::string_view key) { return names_file(key) || key == "args"; }
 
 bool starts_with_key(std::string_view text) {
@@ -19,6 +18,8 @@ bool starts_with_key(std::string_view text) {
 }
 
 }  // namespace
+
+bool names_file(std::string_view key) { return key == "path" || key == "supports" || key == "config"; }
 
 std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs) {
   std::vector<std::pair<std::string, std::string>> list;

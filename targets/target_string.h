@@ -15,6 +15,9 @@ inline std::string_view pairs_in(std::string_view target) {
   return target.substr(std::min(program_of(target).size() + 1, target.size()));
 }
 
+/// Whether the key's value is the path of a file.
+bool names_file(std::string_view key);
+
 /// Splits "key=value,..." into pairs. In a file name or `args`, a comma that is doubled or starts no `key=` is literal.
 std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs);
 /// Writes one pair so that split_pairs() reads it back.

@@ -1,4 +1,4 @@
-"""Python functions as targets. The native module calls `declaration` and, in a worker process, `call`."""
+"""Python functions as targets. The native module calls `declaration`, `module_file` and, in a worker, `call`."""
 
 import contextlib
 import functools
@@ -66,6 +66,12 @@ def declaration(name: str) -> tuple[str, str]:
     if not callable(_offered[name]):
         return "bad_input", f"{name} is no function"
     return "", getattr(_offered[name], _DECLARATION, "{}")
+
+
+def module_file(name: str) -> bytes:
+    """The file that identifies the function's build, or nothing if it was not defined in a file."""
+    module = sys.modules.get(getattr(_offered[name], "__module__", ""))
+    return os.fsencode(getattr(module, "__file__", None) or "")
 
 
 def flush_streams() -> None:

@@ -40,8 +40,11 @@ void check_status(const Exit& exit, const std::filesystem::path& folder) {
 
 class UserCommand final : public Backend {
  public:
-  UserCommand(ExternalTool tool, Declaration declared)
-      : Backend("command", tool.pairs), tool_(std::move(tool)), declared_(std::move(declared)) {}
+  UserCommand(ExternalTool tool, Declaration declared, std::filesystem::path declaration_file)
+      : Backend("command", tool.pairs),
+        tool_(std::move(tool)),
+        declared_(std::move(declared)),
+        declaration_file_(std::move(declaration_file)) {}
 
   Info info(const Options& /*chosen*/) const override {
     Info info = declared_.info();
@@ -63,6 +66,8 @@ class UserCommand final : public Backend {
       return Execution{read_outputs(folder.path(), job.graph, "npy", kCommandStage), std::string(kCommandStage)};
     });
   }
+
+  std::vector<std::filesystem::path> files() const override { return {tool_.program, declaration_file_}; }
 
  private:
   Exit ask(const RunOptions& run) const {
@@ -94,6 +99,7 @@ class UserCommand final : public Backend {
 
   ExternalTool tool_;
   Declaration declared_;
+  std::filesystem::path declaration_file_;
   mutable std::unique_ptr<Process> server_;
 };
 
@@ -109,7 +115,7 @@ TargetPtr make_command(TargetKeys& keys) {
   }
   const Bytes text = given || formats::path_exists(file) ? formats::read_file(file) : Bytes{'{', '}'};
   return target_of<UserCommand>(std::move(tool),
-                                with_context(file.string(), [&] { return parse_declaration(as_text(text)); }));
+                                with_context(file.string(), [&] { return parse_declaration(as_text(text)); }), file);
 }
 
 }  // namespace tosafuzz::targets

@@ -100,6 +100,11 @@ class IreeBackend final : public Backend {
     return results;
   }
 
+  /// IREE's programs are small, and its code is in a library beside them.
+  std::vector<std::filesystem::path> files() const override {
+    return with_libraries({tool_.program, runtime_}, tool_.program.parent_path(), "libIREECompiler");
+  }
+
  private:
   Exit compile(const std::vector<std::string>& functions, bool short_timeout,
                const formats::TemporaryFolder& folder) const {

@@ -89,6 +89,12 @@ class MlirBackend final : public Backend {
     return results;
   }
 
+  std::vector<std::filesystem::path> files() const override {
+    std::error_code error;
+    const std::filesystem::path program = std::filesystem::canonical(tools_.tool().program, error);
+    return with_libraries({program}, program.parent_path().parent_path() / "lib", "libMLIR");
+  }
+
  private:
   mlir::Tools tools_;
 };

@@ -74,6 +74,8 @@ class TfliteMicro final : public Backend {
     return {.version = tool_.version, .sources = {&frontends::kTflite}};
   }
 
+  std::vector<std::filesystem::path> files() const override { return {tool_.program}; }
+
   Execution run(const Job& job) const override {
     const frontends::Network network =
         lower(frontends::read_tflite(job.source->file), frontends::Rounding::kTflm).network;

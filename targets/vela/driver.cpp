@@ -45,12 +45,33 @@ std::optional<fs::path> interpreter_of(const fs::path& script) {
   return find_program(fs::canonical(script, error).replace_filename("python3"));
 }
 
-/// Returns the command line to probe. It omits `optimise` and `arena`, which call_for() patches into the probed call.
+/// Returns the command line to probe. It omits the options that call_for() patches into the probed call.
 std::vector<std::string> probed_command_line(Settings settings) {
-  settings.optimise = {};
+  settings.optimise = settings.core = {};
   settings.arena.reset();
-  settings.core = settings.args = {};
+  settings.layout.clear();
   return command_line(settings);
+}
+
+/// Replaces a vendor's file by its contents, so that the copies in bug reports share the call that was probed for it.
+std::vector<std::string> call_key(std::vector<std::string> words, std::string_view config) {
+  if (config.empty()) return words;
+  std::ranges::replace(words, config, std::string(as_text(formats::read_file(config))));
+  return words;
+}
+
+Config config_from(const nlohmann::json& sections) {
+  Config config;
+  for (const nlohmann::json& each : sections.at("systems")) {
+    System& system = config.systems.emplace_back(System{each.at(0), std::nullopt, each.at(1)});
+    using enum npu_sim::Product;
+    for (const auto& [word, product] : {std::pair("U55", kU55), {"U65", kU65}, {"U85", kU85}}) {
+      if (system.name.contains(word)) system.product = product;
+    }
+  }
+  for (const nlohmann::json& each : sections.at("memory_modes"))
+    config.memory_modes.push_back({each.at(0), each.at(1)});
+  return config;
 }
 
 bool replace_option(std::string& options, std::string_view key, std::string_view value) {
@@ -90,32 +111,34 @@ std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
 
 Driver::Driver(fs::path program, const Settings& settings, bool command_only)
     : program_(std::move(program)), command_only_(command_only) {
-  if (command_only) {
-    probe({});  // Only to learn the release.
-  } else {
-    prepare(settings);
-  }
+  // The completions of the settings depend on the sections of their file.
+  if (command_only || !settings.config.empty()) probe({}, settings.config);
+  prepare(settings);
 }
 
 void Driver::prepare(const Settings& settings) {
-  std::set<Words> wanted{probed_command_line(settings)};
-  for (const Settings& whole : completions(settings)) {
-    wanted.insert({probed_command_line(whole), probed_command_line({whole.npu})});
+  Settings own = settings;
+  if (!own.config.empty()) own.release = &release_;
+  std::set<Words> wanted;
+  for (const Settings& whole : completions(own)) {
+    wanted.insert(
+        {probed_command_line(own), probed_command_line(whole),
+         probed_command_line({.npu = whole.npu, .args = own.args, .config = own.config, .release = own.release})});
   }
-  std::erase_if(wanted, [&](const Words& words) { return calls_.contains(words); });
-  if (!command_only_ && !wanted.empty()) probe({wanted.begin(), wanted.end()});
+  std::erase_if(wanted, [&](const Words& words) { return calls_.contains(call_key(words, own.config)); });
+  if (!command_only_ && !wanted.empty()) probe({wanted.begin(), wanted.end()}, own.config);
 }
 
-void Driver::probe(const std::vector<Words>& command_lines) {
+void Driver::probe(const std::vector<Words>& command_lines, std::string_view config) {
   const std::optional<fs::path> python = interpreter_of(program_);
   if (!python) return;
   const formats::TemporaryFolder folder;
   const fs::path network = folder.path() / "probe.tosa";
   formats::write_file(network, as_bytes("....TOSA"));
-  nlohmann::json question = nlohmann::json::array();
+  nlohmann::json question{{"config", config}, {"command_lines", nlohmann::json::array()}};
   for (Words words : command_lines) {
     words.insert(words.end(), {"--output-dir", folder.path(), network});
-    question.push_back(words);
+    question["command_lines"].push_back(words);
   }
   const Reply reply = run_in_fresh_worker(
       [&] {
@@ -127,19 +150,40 @@ void Driver::probe(const std::vector<Words>& command_lines) {
       },
       {});
   const nlohmann::json answer = nlohmann::json::parse(reply.text, nullptr, /*allow_exceptions=*/false);
+  if (answer.contains("complaint")) fail(ErrorKind::kBadInput, "config: {}", answer["complaint"].get<std::string>());
   if (!answer.contains("calls")) return;
   python_ = *python;
-  release_ = {answer.at("version"), answer.at("names")};
+  release_.version = answer.at("version");
+  release_.names = answer.at("names").get<decltype(release_.names)>();
+  if (!config.empty()) release_.configs.emplace(config, config_from(answer.at("sections")));
+  code_ = answer.at("code").get<std::string>();
   packages_ = answer.at("packages");
-  for (size_t i = 0; i < command_lines.size(); ++i) calls_[command_lines[i]] = answer.at("calls").at(i);
+  for (size_t i = 0; i < command_lines.size(); ++i) {
+    calls_[call_key(command_lines[i], config)] = answer.at("calls").at(i);
+  }
 }
 
 Driver::Words Driver::call_for(const Settings& settings) const {
-  const auto found = calls_.find(probed_command_line(settings));
+  const auto found = calls_.find(call_key(probed_command_line(settings), settings.config));
   if (found == calls_.end() || found->second.empty()) return {};
   Words call = found->second;
   if (!settings.optimise.empty() && !replace_option(call.back(), "optimize", settings.optimise)) return {};
   if (settings.arena && !replace_option(call.back(), "arena_size_limit", std::to_string(*settings.arena))) return {};
+  for (const auto& [key, value] : settings.layout) {
+    // Vela writes this line only if the flag is given.
+    if (key == "io") {
+      const std::string_view section = "\n[scheduler]\n";
+      const size_t at = call.back().find(section);
+      if (at == std::string::npos) return {};
+      call.back().insert(at + section.size(), "separate_io_regions=true\n");
+      continue;
+    }
+    const std::string_view name = key == "allocator"   ? "tensor_allocator"
+                                  : key == "alignment" ? "cpu_tensor_alignment"
+                                  : key == "cop"       ? "cop_format"
+                                                       : "output_format";
+    if (!replace_option(call.back(), name, value == "raw" ? "Raw" : value == "tflite" ? "TFLite" : value)) return {};
+  }
   return call;
 }
 
@@ -148,8 +192,8 @@ Build Driver::compile(const frontends::SourceFormat& format, ByteView model, con
   allow_more_time(timeout);
   const bool may_be_legacy =
       settings.core == kLegacyCore || (&format == &frontends::kTflite && release_.generation().legacy_for_tflite);
-  // The server bypasses the command, and so both its legacy core and whatever it does for a user's own flags.
-  const Words call = may_be_legacy || !settings.args.empty() ? Words() : call_for(settings);
+  // The server bypasses the command, and so its legacy core.
+  const Words call = may_be_legacy ? Words() : call_for(settings);
   if (!call.empty()) return ask_server(model, call, timeout);
   return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
     const fs::path file = folder.path() / fmt::format("test.{}", format.name);
@@ -160,7 +204,8 @@ Build Driver::compile(const frontends::SourceFormat& format, ByteView model, con
 
 Build Driver::ask_server(ByteView model, const Words& call, milliseconds timeout) {
   if (!server_ || !server_->is_ours() || served_ >= kCallsPerServer) {
-    server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_});
+    server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_},
+                                        std::map<std::string, std::string>{{"OPENBLAS_NUM_THREADS", "1"}});
     served_ = 0;
   }
   ++served_;

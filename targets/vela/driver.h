@@ -29,6 +29,8 @@ class Driver {
   void prepare(const Settings& settings);
 
   const Release& release() const { return release_; }
+  /// The folder of Vela's Python package or, for a wrapper, the program.
+  const std::filesystem::path& code() const { return code_.empty() ? program_ : code_; }
 
   /// Compiles a .tosa or .tflite file. Throws kUnsupported for an orderly refusal, or kCrash, kTimeout or kInternal.
   Build compile(const frontends::SourceFormat& format, ByteView model, const Settings& settings,
@@ -37,7 +39,8 @@ class Driver {
  private:
   using Words = std::vector<std::string>;
 
-  void probe(const std::vector<Words>& command_lines);
+  /// Learns the release, the calls for the command lines and, unless `config` is empty, the sections of that file.
+  void probe(const std::vector<Words>& command_lines, std::string_view config);
   /// Returns the accelerator, system and options for regor.compile, or an empty list if they are not known.
   Words call_for(const Settings& settings) const;
   Build ask_server(ByteView model, const Words& call, std::chrono::milliseconds timeout);
@@ -49,8 +52,9 @@ class Driver {
   bool command_only_;
   std::filesystem::path python_;
   std::string packages_;
+  std::filesystem::path code_;
   Release release_;
-  std::map<Words, Words> calls_;  // The arguments of regor.compile, by probed_command_line().
+  std::map<Words, Words> calls_;  // The arguments of regor.compile, by call_key().
   std::unique_ptr<Process> server_;
   int64_t served_ = 0;
   std::unique_ptr<Process> forker_;

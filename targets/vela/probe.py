@@ -10,6 +10,7 @@ import sys
 sys.path[:] = [folder for folder in sys.path if folder]
 
 import base64
+import configparser
 import contextlib
 import hashlib
 import importlib
@@ -48,18 +49,45 @@ def call_for(command: Any, arguments: "list[str]") -> "list[str]":
 
 
 def known_names(command: Any) -> "list[str]":
-    """Returns Vela's NPUs, its flags that choose a compiler core, and the sections of its Arm/vela.ini."""
+    """Returns Vela's NPUs, its flags, and the sections of its Arm/vela.ini."""
     usage = io.StringIO()
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(usage):
         command.main(["--help"])
-    names = re.findall(r"ethos-u\d+-\d+|--debug-force-(?:regor|legacy-core)", usage.getvalue())
+    names = re.findall(r"ethos-u\d+-\d+|--[a-z-]+", usage.getvalue())
     ini = Path(command.__file__).parents[1] / "config_files/Arm/vela.ini"
     return names + re.findall(r"^\[\w+\.(\w+)\]", ini.read_text("utf-8") if ini.exists() else "", re.MULTILINE)
 
 
-def answer(program: Path, command_lines: "list[list[str]]") -> "dict[str, object]":
+def sections_of(file: str) -> "dict[str, object]":
+    """Returns the file's systems, each with whether it has DRAM, and its memory modes, with whether each needs it."""
+    parser = configparser.ConfigParser()
+    parser.read_string(Path(file).read_bytes().decode("utf-8"), Path(file).name)
+
+    def value(section: str, key: str) -> str:
+        for _ in parser.sections():
+            if key not in parser[section] and parser[section].get("inherit", "") in parser:
+                section = parser[section]["inherit"]
+        return parser[section].get(key, "")
+
+    def listed(prefix: str, key: str, wanted: str) -> "list[tuple[str, bool]]":
+        found = [(name[len(prefix) :], value(name, key) == wanted) for name in parser if name.startswith(prefix)]
+        if not found:
+            raise ValueError(f"{Path(file).name} has no [{prefix}NAME] section")
+        return found
+
+    return {
+        "systems": listed("System_Config.", "axi1_port", "Dram"),
+        "memory_modes": listed("Memory_Mode.", "arena_mem_area", "Axi1"),
+    }
+
+
+def answer(program: Path, config: str, command_lines: "list[list[str]]") -> "dict[str, object]":
     if not is_installed_command(program):
         return {}
+    try:
+        sections = sections_of(config) if config else {}
+    except (configparser.Error, ValueError) as error:
+        return {"complaint": "Vela cannot use the file: " + " ".join(str(error).split())[:300]}
     regor: Any = importlib.util.find_spec("ethosu.regor") and importlib.import_module("ethosu.regor")
     has_regor = hasattr(regor, "compile")
     if has_regor:
@@ -68,6 +96,8 @@ def answer(program: Path, command_lines: "list[list[str]]") -> "dict[str, object
     return {
         "version": importlib.metadata.version("ethos-u-vela"),
         "names": known_names(command),
+        "sections": sections,
+        "code": str(Path(command.__file__).parents[1]),
         "packages": str(Path(regor.__file__).parents[1]) if has_regor else "",
         "calls": [call_for(command, arguments) if has_regor else [] for arguments in command_lines],
     }
@@ -77,7 +107,7 @@ def main() -> None:
     channel = socket.socket(fileno=0)
     stream = channel.makefile("rb")
     question = json.loads(stream.read(int.from_bytes(stream.read(8), "little")))
-    reply = json.dumps(answer(Path(sys.argv[1]), question)).encode()
+    reply = json.dumps(answer(Path(sys.argv[1]), **question)).encode()
     channel.sendall(len(reply).to_bytes(8, "little") + reply)
 
 

@@ -7,6 +7,26 @@ An answer is "+", the estimated cycles in 8 bytes and the compiled model; or "-"
 import sys
 
 
+def raw_archive(compiled: object) -> bytes:
+    """Returns the .npz file that Vela's command would write. That takes NumPy, which is slow to import."""
+    import importlib
+    import io
+    import site
+
+    if "numpy" not in sys.modules:
+        site.main()
+    numpy = importlib.import_module("numpy")
+    writer = importlib.import_module("ethosu.vela.rawdata_writer")
+    archive = io.BytesIO()
+    save = numpy.savez
+    vars(numpy)["savez"] = lambda _name, **arrays: save(archive, **arrays)
+    try:
+        writer.write_rawdata_output_from_model("", compiled)
+    finally:
+        vars(numpy)["savez"] = save
+    return archive.getvalue()
+
+
 def main() -> None:
     sys.path[:] = [sys.argv[1], *(folder for folder in sys.path if folder)]
     regor = __import__("ethosu.regor").regor
@@ -17,7 +37,8 @@ def main() -> None:
             try:
                 compiled = regor.compile(accelerator.decode(), network, kind, system.decode(), options=options.decode())
                 cycles = max(compiled.perf_report.totalCycles, 0)
-                answer = b"+" + cycles.to_bytes(8, "little") + bytes(compiled.model)
+                model = bytes(compiled.model) if hasattr(compiled, "model") else raw_archive(compiled)
+                answer = b"+" + cycles.to_bytes(8, "little") + model
             except Exception as error:
                 answer = f"-{type(error).__name__}: {error}".encode(errors="replace")
             answers.write(len(answer).to_bytes(8, "little") + answer)

@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <iterator>
 #include <sstream>
 #include <utility>
+#include "formats/file.h"
+#include "targets/vela/flags.h"
 
 namespace tosafuzz::targets::vela {
 namespace {
@@ -16,30 +20,46 @@ using npu_sim::Product;
 
 constexpr std::string_view kDefaultNpu = "ethos-u55-256";
 
-// A system configuration in Vela's Arm/vela.ini. kSystems lists each product's default first.
-struct System {
-  std::string_view name;
-  Product product;
-  bool has_dram;
-};
+constexpr std::array kLayoutKeys{"allocator", "alignment", "cop", "io", "output"};
 
-constexpr auto kSystems = std::to_array<System>({
-    {"Ethos_U55_High_End_Embedded", Product::kU55, false},
-    {"Ethos_U55_Deep_Embedded", Product::kU55, false},
-    {"Ethos_U65_Client_Server", Product::kU65, true},
-    {"Ethos_U65_High_End", Product::kU65, true},
-    {"Ethos_U65_Mid_End", Product::kU65, true},
-    {"Ethos_U65_Embedded", Product::kU65, false},
-    {"Ethos_U85_SYS_DRAM_Mid", Product::kU85, true},
-    {"Ethos_U85_SYS_DRAM_Low", Product::kU85, true},
-    {"Ethos_U85_SYS_DRAM_High", Product::kU85, true},
-    {"Ethos_U85_SYS_Flash_Low", Product::kU85, false},
-    {"Ethos_U85_SYS_Flash_High", Product::kU85, false},
-});
+/// Vela's own Arm/vela.ini. Each product's default system comes first, and so does the default memory mode.
+const Config& arm_config() {
+  static const Config config{{{"Ethos_U55_High_End_Embedded", Product::kU55, false},
+                              {"Ethos_U55_Deep_Embedded", Product::kU55, false},
+                              {"Ethos_U65_Client_Server", Product::kU65, true},
+                              {"Ethos_U65_High_End", Product::kU65, true},
+                              {"Ethos_U65_Mid_End", Product::kU65, true},
+                              {"Ethos_U65_Embedded", Product::kU65, false},
+                              {"Ethos_U85_SYS_DRAM_Mid", Product::kU85, true},
+                              {"Ethos_U85_SYS_DRAM_Low", Product::kU85, true},
+                              {"Ethos_U85_SYS_DRAM_High", Product::kU85, true},
+                              {"Ethos_U85_SYS_Flash_Low", Product::kU85, false},
+                              {"Ethos_U85_SYS_Flash_High", Product::kU85, false}},
+                             {{"Dedicated_Sram_384KB", true},
+                              {"Shared_Sram"},
+                              {"Sram_Only"},
+                              {"Dedicated_Sram", true},
+                              {"Dedicated_Sram_256KB", true},
+                              {"Dedicated_Sram_512KB", true}}};
+  return config;
+}
 
-constexpr auto kMemoryModes =
-    std::to_array<std::string_view>({"Dedicated_Sram_384KB", "Shared_Sram", "Sram_Only", "Dedicated_Sram",
-                                     "Dedicated_Sram_256KB", "Dedicated_Sram_512KB"});
+/// The sections of the settings' .ini file, or null if they are not known.
+const Config* config_of(const Settings& settings) {
+  if (settings.config.empty()) return &arm_config();
+  if (settings.release == nullptr) return nullptr;
+  const auto found = settings.release->configs.find(settings.config);
+  return found != settings.release->configs.end() ? &found->second : nullptr;
+}
+
+/// Returns the complaint about a name that `sections` lack, or an empty string.
+std::string unknown_section(std::string_view key, std::string_view name, const auto& sections) {
+  std::vector<std::string_view> names;
+  names.reserve(sections.size());
+  for (const auto& section : sections) names.push_back(section.name);
+  if (name.empty() || std::ranges::count(names, name) > 0) return {};
+  return fmt::format("unknown {} '{}'; the names are {}", key, name, fmt::join(names, ", "));
+}
 
 /// The generations of Vela's releases, the latest first.
 constexpr auto kGenerations = std::to_array<Generation>({
@@ -53,7 +73,7 @@ constexpr auto kGenerations = std::to_array<Generation>({
 constexpr std::string_view kPlainMemory = "Shared_Sram";
 constexpr const char* kPlainArena = "2097152";
 
-/// Returns whether the memory mode keeps the arena in DRAM, and uses the SRAM as a cache.
+/// Whether a memory mode is one of a family that differ only in the size of the cache.
 bool is_dedicated(std::string_view memory) { return memory.starts_with("Dedicated"); }
 
 template <class Value>
@@ -106,10 +126,42 @@ Settings on_npu(Settings settings, const Npu& npu) {
   return settings;
 }
 
+/// Draws the options that lay out the compiled model. Most cases keep Vela's defaults, as most users do.
+void draw_layout(const Release* release, Options& options, generators::Choices& choices) {
+  // A wrapper hides the release, which may lack these flags.
+  if (release == nullptr || release->version.empty()) return;
+  const auto draw = [&](const char* key, int percent, const std::vector<std::string>& values) {
+    const bool is_drawn = choices.percent(percent);
+    const std::string value = choices.one_of(values);
+    if (is_drawn && release->knows(std::ranges::find(all_flags(), key, &Flag::key)->name)) options.emplace(key, value);
+  };
+  draw("allocator", 20, {"Greedy", "LinearAlloc"});
+  draw("alignment", 20, {"32", "64", "128", "256"});
+  // The legacy core has no COP2, and its raw output leaves out what runs on the CPU without saying so.
+  if (release->generation().legacy_for_tflite || value_of(options, "core") == kLegacyCore) return;
+  draw("output", 8, {"raw"});
+  draw("cop", 20, {"COP2"});
+  if (value_of(options, "cop") == "COP2") draw("io", 50, {"separate"});
+}
+
+std::string checked_config(const std::string& given) {
+  const std::filesystem::path file = std::filesystem::absolute(given).lexically_normal();
+  if (file.extension() != ".ini") fail(ErrorKind::kBadInput, "config: Vela takes only an .ini file, not {}", given);
+  with_context("config", [&] { return formats::read_file(file); });
+  return file;
+}
+
+std::string checked_alignment(const std::string& text) {
+  const auto bytes = static_cast<uint64_t>(number_for("alignment", text, 16, 1 << 16));
+  if (!std::has_single_bit(bytes)) fail(ErrorKind::kBadInput, "alignment needs a power of two, not {}", text);
+  return std::to_string(bytes);
+}
+
 std::vector<std::string> default_system(const Settings& settings) {
   const std::vector<Settings> own = completions(settings);
   if (settings.system.empty() || own.empty()) return {};
-  return {std::string(completions({.npu = own.front().npu, .release = settings.release}).front().system)};
+  return {std::string(
+      completions({.npu = own.front().npu, .config = settings.config, .release = settings.release}).front().system)};
 }
 
 }  // namespace
@@ -123,9 +175,12 @@ const Generation& Release::generation() const {
 }
 
 std::string lacking(const Settings& settings) {
-  for (const std::string_view name :
-       {settings.npu != nullptr ? settings.npu->name : "", settings.system, settings.memory}) {
-    if (!name.empty() && !is_known(settings, name)) return std::string(name);
+  for (const std::string_view name : {settings.system, settings.memory}) {
+    if (settings.config.empty() && !name.empty() && !is_known(settings, name)) return std::string(name);
+  }
+  if (settings.npu != nullptr && !is_known(settings, settings.npu->name)) return std::string(settings.npu->name);
+  for (const Flag& flag : all_flags()) {
+    if (settings.layout.contains(flag.key) && !is_known(settings, flag.name)) return std::string(flag.name);
   }
   const auto is_default = [&] {
     return (settings.core == kLegacyCore) == settings.release->generation().legacy_for_tflite;
@@ -148,9 +203,9 @@ std::vector<Option> vela_options(const Release* release) {
                    store_hardware(on_npu(settings_of(options, release), npu_sim::npu_named(name)), options);
                  }};
   for (const Npu& each : npu_sim::all_npus()) npu.values.emplace_back(each.name);
-  Option system{.key = "system",
-                .plainer = [=](const Options& options) { return default_system(settings_of(options, release)); }};
-  for (const System& each : kSystems) system.values.emplace_back(each.name);
+  const Option system{.key = "system", .parse = std::identity(), .plainer = [=](const Options& options) {
+                        return default_system(settings_of(options, release));
+                      }};
   // Generated graphs are small, so it takes a small arena to make Vela cascade or spill.
   const Option arena{
       "arena", {}, {"1024", "4096", "16384", "65536", "393216", kPlainArena}, kPlainArena, [](const std::string& text) {
@@ -158,9 +213,15 @@ std::vector<Option> vela_options(const Release* release) {
       }};
   return {npu,
           system,
-          {"memory", {kMemoryModes.begin(), kMemoryModes.end()}, {}, std::string(kPlainMemory)},
+          {"memory", {}, {}, std::string(kPlainMemory), std::identity()},
           {"optimise", {"Performance", "Size"}, {"Performance", "Size"}, "Performance"},
           arena,
+          {"allocator", {"HillClimb", "Greedy", "LinearAlloc"}, {}, "", {}, std::bind_front(draw_layout, release)},
+          {.key = "alignment", .plainest = "", .parse = checked_alignment},
+          {"cop", {"COP1", "COP2"}, {}, ""},
+          {"io", {"shared", "separate"}, {}, ""},
+          {"output", {"tflite", "raw"}, {}, ""},
+          {.key = "config", .parse = checked_config},
           {"core", {std::string(kLegacyCore), "regor"}},
           {.key = "args", .plainest = "", .parse = std::identity()}};
 }
@@ -172,12 +233,31 @@ Settings settings_of(const Options& options, const Release* release) {
                     value_of(options, "optimise"),
                     std::nullopt,
                     value_of(options, "core"),
-                    value_of(options, "args")};
+                    value_of(options, "args"),
+                    value_of(options, "config")};
   if (options.contains("arena")) settings.arena = std::stoll(options.at("arena"));
+  for (const char* key : kLayoutKeys) {
+    if (options.contains(key)) settings.layout[key] = options.at(key);
+  }
+  if (value_of(options, "io") == "shared") settings.layout.erase("io");
+  if (settings.layout.contains("io") && settings.layout.try_emplace("cop", "COP2").first->second != "COP2") {
+    fail(ErrorKind::kBadInput, "io=separate needs cop=COP2");
+  }
+  // The checks below are for any release, but only the release has read a vendor's file.
+  if (!settings.config.empty()) settings.release = release;
+  if (const Config* config = config_of(settings)) {
+    for (const std::string& complaint : {unknown_section("system", settings.system, config->systems),
+                                         unknown_section("memory", settings.memory, config->memory_modes)}) {
+      if (!complaint.empty()) fail(ErrorKind::kBadInput, "{}", complaint);
+    }
+  }
   if (completions(settings).empty()) {
-    if (!completions({settings.npu, settings.system, settings.memory}).empty()) {
+    Settings any_core = settings;
+    any_core.core = {};
+    if (!completions(any_core).empty()) {
       fail(ErrorKind::kBadInput, "Vela's legacy core does not compile for the Ethos-U85");
     }
+    if (!settings.config.empty()) fail(ErrorKind::kBadInput, "config: no system and memory mode suit these options");
     fail(ErrorKind::kBadInput, "{} needs a system with DRAM, which {} does not have", settings.memory,
          settings.system.empty() ? settings.npu->name : settings.system);
   }
@@ -187,23 +267,31 @@ Settings settings_of(const Options& options, const Release* release) {
 
 std::vector<Settings> completions(const Settings& settings) {
   const auto allows = [&](std::string_view given, std::string_view name) {
-    return (given.empty() || given == name) && is_known(settings, name);
+    return (given.empty() || given == name) && (!settings.config.empty() || is_known(settings, name));
   };
   // Vela lets any NPU have any system, but products are mixed here only if the user named both the NPU and the system.
   const bool both_named = settings.npu != nullptr && !settings.system.empty();
+  const Config* config = config_of(settings);
+  // The first releases come without Arm/vela.ini.
+  const bool has_no_file = settings.config.empty() && !is_known(settings, kPlainMemory);
   std::vector<Settings> list;
   for (const Npu& npu : npu_sim::all_npus()) {
-    if (!allows(settings.npu != nullptr ? settings.npu->name : "", npu.name)) continue;
+    if ((settings.npu != nullptr && settings.npu != &npu) || !is_known(settings, npu.name)) continue;
     if (settings.core == kLegacyCore && npu.product == Product::kU85) continue;
     Settings whole = settings;
     whole.npu = &npu;
-    // The first releases come without Arm/vela.ini.
-    if (!is_known(settings, kPlainMemory) && settings.system.empty() && settings.memory.empty()) list.push_back(whole);
-    for (const System& system : kSystems) {
-      if (!allows(settings.system, system.name) || (system.product != npu.product && !both_named)) continue;
-      for (const std::string_view memory : kMemoryModes) {
-        if (!allows(settings.memory, memory) || (is_dedicated(memory) && !system.has_dram)) continue;
-        std::tie(whole.system, whole.memory) = std::tie(system.name, memory);
+    if (config == nullptr || (has_no_file && settings.system.empty() && settings.memory.empty())) {
+      list.push_back(whole);
+      continue;
+    }
+    for (const System& system : config->systems) {
+      const bool suits = system.product.value_or(npu.product) == npu.product;
+      if (!allows(settings.system, system.name) || (!suits && !both_named)) continue;
+      // A U55 cannot write through its second port.
+      const bool has_dram = system.has_dram && (both_named || npu.product != Product::kU55);
+      for (const MemoryMode& memory : config->memory_modes) {
+        if (!allows(settings.memory, memory.name) || (memory.is_dedicated && !has_dram)) continue;
+        std::tie(whole.system, whole.memory) = std::tie(system.name, memory.name);
         list.push_back(whole);
       }
     }
@@ -214,18 +302,21 @@ std::vector<Settings> completions(const Settings& settings) {
 
 std::vector<std::string> command_line(const Settings& settings) {
   const Settings whole = completions(settings).front();
-  std::vector<std::string> words;
-  const auto add = [&](const char* option, std::string_view value) {
-    words.insert(words.end(), {option, std::string(value)});
-  };
-  add("--accelerator-config", whole.npu->name);
-  if (!settings.system.empty() || !settings.memory.empty()) {
-    add("--config", "Arm/vela.ini");
-    add("--system-config", whole.system);
-    add("--memory-mode", whole.memory);
+  Options values = settings.layout;
+  values.insert({{"npu", std::string(whole.npu->name)},
+                 {"optimise", std::string(settings.optimise)},
+                 {"arena", settings.arena ? std::to_string(*settings.arena) : ""}});
+  if (!settings.system.empty() || !settings.memory.empty() || !settings.config.empty()) {
+    values.insert({{"config", std::string(settings.config.empty() ? "Arm/vela.ini" : settings.config)},
+                   {"system", std::string(whole.system)},
+                   {"memory", std::string(whole.memory)}});
   }
-  if (!settings.optimise.empty()) add("--optimise", settings.optimise);
-  if (settings.arena) add("--arena-cache-size", std::to_string(*settings.arena));
+  std::vector<std::string> words;
+  for (const Flag& flag : all_flags()) {
+    if (value_of(values, flag.key).empty()) continue;
+    words.emplace_back(flag.name);
+    if (flag.implied.empty()) words.emplace_back(value_of(values, flag.key));
+  }
   // A release that lacks the flag for this core has the core as its default.
   if (!settings.core.empty() && is_known(settings, option_for(settings.core))) {
     words.emplace_back(option_for(settings.core));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "npu_sim/isa/npu.h"
 #include "targets/target.h"
 
@@ -20,12 +21,35 @@ struct Generation {
   bool legacy_for_tflite = false;
 };
 
+/// A system configuration in an .ini file.
+struct System {
+  std::string name;
+  /// The product that the name mentions. A vendor's system may mention none, and then suits any NPU.
+  std::optional<npu_sim::Product> product;
+  bool has_dram = true;
+};
+
+/// A memory mode in an .ini file.
+struct MemoryMode {
+  std::string name;
+  /// Whether the mode keeps the arena in DRAM, and uses the SRAM as a cache.
+  bool is_dedicated = false;
+};
+
+/// The sections of an .ini file.
+struct Config {
+  std::vector<System> systems;
+  std::vector<MemoryMode> memory_modes;
+};
+
 /// The version of an installed Vela, and the names that it accepts.
 struct Release {
   /// Empty if the program is not Vela's own command. Such a program is taken to be the latest release.
   std::string version;
-  /// The release's NPUs, the sections of its Arm/vela.ini, and its flags that choose a compiler core.
+  /// The release's NPUs, the sections of its Arm/vela.ini, and its flags.
   std::set<std::string, std::less<>> names;
+  /// The sections of the user's own .ini file, by its path. Those of any other file are taken on trust.
+  std::map<std::string, Config, std::less<>> configs;
 
   bool knows(std::string_view name) const { return version.empty() || names.contains(name); }
   const Generation& generation() const;
@@ -45,11 +69,15 @@ struct Settings {
   std::string_view core;
   /// Further flags for Vela's command line, with spaces between them.
   std::string_view args;
+  /// The path of a vendor's .ini file, which takes the place of Arm/vela.ini.
+  std::string_view config;
+  /// The options allocator, alignment, cop, io and output, which the other options do not depend on.
+  Options layout;
   /// If set, open options are completed only with names that this release knows.
   const Release* release = nullptr;
 };
 
-/// Returns the options npu, system, memory, optimise, arena, core and args. For parsing alone, `release` may be null.
+/// Returns the table of options. For parsing alone, `release` may be null.
 std::vector<Option> vela_options(const Release* release);
 
 /// Returns `options` as Settings, which point into it. Throws kBadInput if no NPU allows the combination.

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include "targets/external_tool.h"
 #include "targets/makers.h"
 #include "targets/runtime/simulated.h"
 #include "targets/vela/driver.h"
+#include "targets/vela/flags.h"
 #include "targets/vela/messages.h"
 #include "targets/vela/support.h"
 #include "tosa/serializer/serializer.h"
@@ -26,7 +28,11 @@ std::vector<std::string> places_of_vela() {
 class VelaBackend final : public Backend {
  public:
   VelaBackend(const ExternalTool& tool, const vela::Settings& settings, bool command_only)
-      : Backend("vela", tool.pairs), driver_(tool.program, settings, command_only), given_timeout_(tool.timeout) {
+      : Backend("vela", tool.pairs),
+        driver_(tool.program, settings, command_only),
+        given_timeout_(tool.timeout),
+        config_(settings.config),
+        args_(settings.args) {
     options = vela::vela_options(&driver_.release());
   }
 
@@ -40,6 +46,10 @@ class VelaBackend final : public Backend {
     }
     info.npu = completions(settings).front().npu;
     info.own_command = command_line(settings);
+    // A bug report holds a copy of the vendor's file.
+    if (const std::filesystem::path file = settings.config; !file.empty()) {
+      std::ranges::replace(info.own_command, file.string(), "./" + file.filename().string());
+    }
     info.own_command.insert(info.own_command.begin(), "vela");
     info.own_command.emplace_back(tosa::kGraphFile);
     // The legacy core's TOSA reader was an experiment on drafts of the format.
@@ -60,7 +70,14 @@ class VelaBackend final : public Backend {
     return execution;
   }
 
-  void prepare() const override { driver_.prepare({}); }
+  void prepare() const override {
+    driver_.prepare({});
+    // Triage tries the user's file and flags on other NPUs, and the file without the flags.
+    driver_.prepare({.config = config_});
+    driver_.prepare({.args = args_, .config = config_});
+  }
+
+  std::vector<std::filesystem::path> files() const override { return {driver_.code()}; }
 
  private:
   Bytes file_for(const Job& job) const {
@@ -86,12 +103,21 @@ class VelaBackend final : public Backend {
 
   mutable vela::Driver driver_;
   std::chrono::seconds given_timeout_;  // Zero unless the user gave one.
+  std::string config_;
+  std::string args_;
 };
 
 }  // namespace
 
 TargetPtr make_vela(TargetKeys& keys) {
-  const Options options = take_options(vela::vela_options(nullptr), keys);
+  const std::vector<Option> table = vela::vela_options(nullptr);
+  // The values that come out of `args` are checked like those that were given as options.
+  std::vector<std::string> pairs;
+  for (const auto& [key, value] : vela::with_flags_lifted(take_options(table, keys))) {
+    pairs.push_back(pair_text(key, value));
+  }
+  TargetKeys lifted(fmt::to_string(fmt::join(pairs, ",")));
+  const Options options = take_options(table, lifted);
   const vela::Settings settings = vela::settings_of(options, nullptr);
   const std::optional<std::string> via = keys.take("via");
   if (via && via != "command") fail(ErrorKind::kBadInput, "via can only be 'command', not '{}'", *via);
