@@ -8,6 +8,7 @@
 #include "cli/arguments.h"
 #include "cli/commands.h"
 #include "cli/model.h"
+#include "cli/night.h"
 #include "cli/pages.h"
 #include "cli/progress.h"
 #include "cli/scope.h"
@@ -117,11 +118,23 @@ void save_generated(const triage::TestCase& made, const std::filesystem::path& o
 std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& campaign) {
   for (const char* key : {"out", "resume", "config", "json", "jobs", "target"}) settings.erase(key);
   for (const targets::TargetPtr& target : campaign.targets) settings["target"].push_back(target->name());
-  for (const char* key : {"known", "junit", "markdown"}) {
+  settings["seed"] = {std::to_string(campaign.generator.seed)};
+  for (const char* key : {"known", "store", "junit", "markdown"}) {
     if (!settings.contains(key)) continue;
     for (std::string& path : settings[key]) path = std::filesystem::absolute(path);
   }
   return fuzz::print_settings(settings);
+}
+
+void add_campaign(const fuzz::Campaign& campaign, results::Summary& summary) {
+  try {
+    tracker::Store store(campaign.store, tracker::Store::Access::kWrite);
+    for (const targets::Build& build : campaign.builds) store.add_build(build);
+    finish_night(store, summary, campaign.out);
+  } catch (const Error& error) {
+    fail(ErrorKind::kBadInput, "{}; the results are in {}, and once that is mended, --resume adds them to the store",
+         error.message(), campaign.out.string());
+  }
 }
 
 }  // namespace
@@ -145,6 +158,7 @@ Report fuzz_command(const Arguments& arguments) {
   bool is_out_of_room = false;
   campaign.out_of_room = [&] { is_out_of_room = true; };
   check_scope(campaign);
+  prepare_night(arguments, campaign);
   campaign.settings = settings_to_resume(arguments.settings, campaign);
 
   ProgressLine progress;
@@ -154,23 +168,27 @@ Report fuzz_command(const Arguments& arguments) {
                     so_far.failures());
   };
   catch_interrupts();
-  const results::Summary summary = run_campaign(campaign);
+  results::Summary summary = run_campaign(campaign);
+  const bool adds_to_store = arguments.store && !arguments.shard;
+  if (adds_to_store) add_campaign(campaign, summary);
   Report report{.text = to_text(summary) + how_to_repeat_first(summary, arguments.program, campaign.out) +
                         fmt::format("summary: {}\n", printable((campaign.out / results::kSummaryFile).string())),
                 .json = summary};
   const reports::CheckList checks = reports::checks_of(summary);
   const reports::FullRun run = reports::full_run(summary, campaign.out);
-  write_dashboard(campaign.out, &run);
+  write_dashboard(campaign.out, &run, {}, {}, records_of(arguments, summary, campaign.out));
   write_campaign_pages(arguments, checks, campaign.out);
-  report.text += fmt::format("dashboard: {}\n", printable((campaign.out / reports::kDashboardFile).string()));
+  report.text +=
+      fmt::format("dashboard: {}\n",
+                  printable(((adds_to_store ? campaign.store : campaign.out) / reports::kDashboardFile).string()));
   if (const auto broken = std::ranges::find(checks.checks, reports::Check::Status::kBroken, &reports::Check::status);
       broken != checks.checks.end()) {
     report.status = ExitStatus::kBadInput;
     report.complaint = broken->verdict;
   }
   if (is_out_of_room) report.complaint = "the findings have reached --max-disk; raise it, and --resume carries on";
-  for (const triage::Finding& finding : summary.findings) {
-    if (fails_run(arguments, finding.outcome.assumptions)) report.status = ExitStatus::kFinding;
+  if (std::ranges::count(checks.checks, reports::Check::Status::kFailed, &reports::Check::status) > 0) {
+    report.status = ExitStatus::kFinding;
   }
   return report;
 }

@@ -12,6 +12,7 @@
 #include "tosa/floats.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
+#include "triage/confirmation.h"
 #include "triage/investigation.h"
 #include "triage/notes.h"
 
@@ -110,7 +111,8 @@ std::string headline(const triage::Outcome& outcome) {
   if (outcome.kind == Kind::kSkipped) {
     return "not compared: " + (outcome.detail.empty() ? outcome.reason : outcome.detail);
   }
-  return fmt::format("{}: {}", name_of(outcome.kind), outcome.detail);
+  return fmt::format("{}: {}{}", name_of(outcome.kind), outcome.detail,
+                     outcome.repeats.is_flaky() ? "; " + describe(outcome.repeats) : "");
 }
 
 triage::TestCase test_of(Model model) {
@@ -158,7 +160,7 @@ Report reduce_command(const Arguments& arguments) {
     if (outcome.failed()) {
       formats::make_folder(folder);
       target->backend().prepare();
-      auto [finding, small] = investigate(target, test, options);
+      auto [finding, small, group] = investigate(target, test, outcome, options);
       outcome = finding.outcome;
       if (outcome.failed()) {
         formats::SetAside earlier(folder);

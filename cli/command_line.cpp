@@ -59,6 +59,7 @@ class CommandLine {
         "Exit status: 0 all well; 1 a finding, mismatch or hazard; 2 wrong usage, unreadable input or nothing\n"
         "compared; 3 invalid graph; 4 unpredictable result; 5 legal but unsupported here.");
     add_campaign_commands();
+    add_fault_commands();
     add_model_commands();
     add_bench_command();
     add("doctor", "Say which peers were found, and how to get the others", doctor_command);
@@ -132,7 +133,7 @@ class CommandLine {
   }
 
   void add_scope_options(CLI::App& sub) {
-    option(sub, "--seed", arguments_.seed, "S", "Decides every case (default 0)");
+    option(sub, "--seed", arguments_.seed, "S", "Decides every case (default 0, or one that --store has not used)");
     option(sub, "--profile", arguments_.profile, "P", "The TOSA profile: int (the default) or fp");
     option(sub, "--extensions", arguments_.extensions, "A,B", "In place of the profile's usual ones; or all, or none")
         .delimiter(',');
@@ -188,6 +189,41 @@ class CommandLine {
     return option(sub, "--out", arguments_.out, "DIR", out);
   }
 
+  CLI::Option& add_store(CLI::App& sub, const std::string& help) {
+    return option(sub, "--store", arguments_.store, "DIR", help);
+  }
+
+  void add_labels(CLI::App& sub) {
+    option(sub, "--label", arguments_.labels, "TEXT",
+           "Names a target's build, such as by its commit; once for each --target");
+  }
+
+  void add_fault_commands() {
+    CLI::App& faults =
+        add("faults", "List, show, mark, merge, split, export or import a store's faults", faults_command);
+    faults
+        .add_option("ACTION", arguments_.action,
+                    "list (the default), show ID, mark ID, rename ID NAME, merge ID ID..., "
+                    "split ID VARIANT..., export ID, or import PATH...")
+        ->check(
+            CLI::IsMember({"list", "show", "mark", "rename", "merge", "split", "export", "import"}).description(""));
+    faults.add_option("WHAT", arguments_.paths, "What the action needs. A fault's name serves as its ID");
+    add_store(faults, "The store");
+    option(faults, "--status", arguments_.status, "S",
+           "For mark: open, ticketed or wontfix. For list: only those, or the fixed");
+    option(faults, "--ticket", arguments_.ticket, "URL", "For mark: where the fault is tracked");
+    option(faults, "--note", arguments_.note, "TEXT", "For mark: a remark");
+    option(faults, "-o,--output", arguments_.out, "FILE", "For export: the archive (default NAME.zip)");
+
+    CLI::App& bisect = add("bisect", "Find the build that brought a fault, or that fixed it", bisect_command);
+    bisect.add_option("CASE", arguments_.path, "A finding or any other case; with --store, a fault's id")->required();
+    option(bisect, "--target", arguments_.targets, "T",
+           "A build, such as vela:path=old/bin/vela; once for each, the oldest first")
+        .required();
+    add_labels(bisect);
+    add_store(bisect, "The store that has the fault");
+  }
+
   void add_campaign_commands() {
     CLI::App& fuzz = add("fuzz", "Send random graphs through targets and compare with the oracle", fuzz_command);
     option(fuzz, "--target", arguments_.targets, "T",
@@ -198,6 +234,8 @@ class CommandLine {
     option(fuzz, "--out", arguments_.out, "DIR", "For index.html, summary.json and findings/ (default tosafuzz-out)");
     option(fuzz, "--known", arguments_.known, "DIR",
            "Earlier findings: count them, steer round them, do not fail on them");
+    add_store(fuzz, "Remember faults there; fail only on one that is new, back or worse");
+    add_labels(fuzz);
     add_generator_options(fuzz);
     add_fail_on(fuzz);
     option(fuzz, "--shard", arguments_.shard, "I/N", "Run one of N shares of the cases; count them from 0 or from 1");
@@ -215,10 +253,11 @@ class CommandLine {
     add_rounding(gen);
 
     CLI::App& replay = add("replay", "Run every case under the paths on a target", replay_command);
-    replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some")->required();
+    replay.add_option("PATH", arguments_.paths, "Cases, or folders that hold some; optional with --store");
     option(replay, "--target", arguments_.targets, "T", kTargetHelp);
-    option(replay, "--against", arguments_.against, "T2",
-           "List what changes from --target to this one, such as a newer release");
+    CLI::Option& against = option(replay, "--against", arguments_.against, "T2",
+                                  "List what changes from --target to this one, such as a newer release");
+    add_store(replay, "Run the store's cases, and fail only on what it does not expect").excludes(&against);
     add_layout(replay);
     add_rounding(replay);
     add_fail_on(replay);
@@ -227,8 +266,11 @@ class CommandLine {
 
     CLI::App& report = add("report", "Merge results, and draw the dashboard", report_command);
     report.add_option("DIR", arguments_.paths, "Results of fuzz or bench, or folders that hold some")->required();
-    option(report, "--out", arguments_.out, "DIR", "For index.html, the merged summary.json and findings/").required();
-    option(report, "--history", arguments_.history, "DB", "An SQLite file that keeps every run for the dashboard");
+    option(report, "--out", arguments_.out, "DIR",
+           "For index.html, the merged summary.json and findings/; optional with --store");
+    add_store(report, "Add the results to this store, as one night");
+    option(report, "--history", arguments_.history, "DB",
+           "An SQLite file that keeps every run for the dashboard; --store takes it in");
     option(report, "--fail-on", arguments_.merged_fail_on, "LEVEL",
            "certain or probable (default: as the campaigns were run)")
         .check(CLI::IsMember({"certain", "probable"}));

@@ -24,6 +24,8 @@ struct Arguments {
   std::vector<std::string> extensions;
   std::vector<std::string> known;
   std::vector<std::string> velas;
+  std::vector<std::string> labels;
+  std::string action = "list";
   std::string filter;
   std::string seed = "0";
   std::string layout;
@@ -51,6 +53,10 @@ struct Arguments {
   std::optional<std::string> data;
   std::optional<std::string> python;
   std::optional<std::string> history;
+  std::optional<std::string> store;
+  std::optional<std::string> status;
+  std::optional<std::string> ticket;
+  std::optional<std::string> note;
   std::optional<std::string> junit;
   std::optional<std::string> markdown;
   /// The options of `fuzz` that were given, on the command line or in a file.
@@ -77,6 +83,12 @@ Report gen_command(const Arguments& arguments);
 
 // merge.cpp
 Report report_command(const Arguments& arguments);
+
+// faults.cpp
+Report faults_command(const Arguments& arguments);
+
+// bisect.cpp
+Report bisect_command(const Arguments& arguments);
 
 // bench.cpp
 Report bench_command(const Arguments& arguments);

@@ -14,6 +14,28 @@ namespace {
 
 namespace fs = std::filesystem;
 
+struct Tally {
+  int64_t agreed = 0;
+  int64_t failed = 0;
+  int64_t expected = 0;  // Failures, which `failed` leaves out.
+  int64_t fixed = 0;     // Among those that agreed.
+  int64_t unreadable = 0;
+  results::NamedCounts skipped;
+
+  void add(const fuzz::Replayed& result) {
+    const triage::Outcome& outcome = result.outcome;
+    const bool agrees = !result.unreadable && outcome.kind == triage::Kind::kAgreed;
+    ++(result.unreadable         ? unreadable
+       : agrees                  ? agreed
+       : !outcome.failed()       ? skipped[outcome.reason]
+       : result.expected_to_fail ? expected
+                                 : failed);
+    if (agrees && result.expected_to_fail) ++fixed;
+  }
+};
+
+}  // namespace
+
 std::vector<fs::path> cases_under(const std::vector<std::string>& paths) {
   std::vector<fs::path> cases;
   for (const std::string& path : paths) {
@@ -24,34 +46,20 @@ std::vector<fs::path> cases_under(const std::vector<std::string>& paths) {
   return cases;
 }
 
-struct Tally {
-  int64_t agreed = 0;
-  int64_t failed = 0;
-  int64_t expected = 0;  // Failures, which `failed` leaves out.
-  int64_t fixed = 0;     // Among those that agreed.
-  int64_t unreadable = 0;
-  results::NamedCounts skipped;
-};
-
-reports::Check tally_one(const Arguments& arguments, const fuzz::Replayed& result, Tally& tally, Report& report) {
+reports::Check report_case(const Arguments& arguments, const fuzz::Replayed& result, Report& report) {
   using Status = reports::Check::Status;
   const std::string name = result.path.string();
   report.json["results"].push_back(result_json(result));
   if (result.unreadable) {
-    ++tally.unreadable;
     report.text += fmt::format("unreadable: {}\n", printable(*result.unreadable));
     return {Status::kBroken, "replay", name, "unreadable", *result.unreadable};
   }
   const triage::Outcome& outcome = result.outcome;
   const bool agreed = outcome.kind == triage::Kind::kAgreed;
-  ++(agreed                    ? tally.agreed
-     : !outcome.failed()       ? tally.skipped[outcome.reason]
-     : result.expected_to_fail ? tally.expected
-                               : tally.failed);
   const bool is_fixed = agreed && result.expected_to_fail;
-  if (is_fixed) ++tally.fixed;
-  const char* remark = is_fixed ? "fixed: " : result.expected_to_fail && outcome.failed() ? "as expected: " : "";
-  report.text += fmt::format("{}: {}{}\n", printable(name), remark, outcome_line(outcome));
+  std::string remark = is_fixed ? "fixed: " : result.expected_to_fail && outcome.failed() ? "as expected: " : "";
+  if (!result.expected_instead.empty()) remark = fmt::format("worse than the expected {}: ", result.expected_instead);
+  report.text += fmt::format("{}: {}{}\n", printable(name), printable(remark), outcome_line(outcome));
   const bool fails = outcome.failed() && !result.expected_to_fail && fails_run(arguments, outcome.assumptions);
   if (fails) report.status = ExitStatus::kFinding;
   return {fails    ? Status::kFailed
@@ -64,8 +72,6 @@ reports::Check tally_one(const Arguments& arguments, const fuzz::Replayed& resul
           is_fixed || (outcome.failed() && !result.expected_to_fail)};
 }
 
-}  // namespace
-
 std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targets::TargetPtr& target) {
   const std::vector<fs::path> cases = cases_under(arguments.paths);
   ProgressLine progress;
@@ -77,8 +83,9 @@ std::string outcome_line(const triage::Outcome& outcome) {
   if (outcome.kind == triage::Kind::kAgreed) {
     return fmt::format("agreed after the {}{}{}", outcome.stage, outcome.detail.empty() ? "" : "; ", outcome.detail);
   }
-  return fmt::format("{}: {}{}", name_of(outcome.kind),
+  return fmt::format("{}: {}{}{}", name_of(outcome.kind),
                      printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
+                     outcome.repeats.is_flaky() ? "; " + describe(outcome.repeats) : "",
                      outcome.assumptions.empty() ? "" : "; " + triage::describe(outcome.assumptions));
 }
 
@@ -115,9 +122,12 @@ void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<cons
 }
 
 Report replay_command(const Arguments& arguments) {
+  if (arguments.paths.empty() && !arguments.store)
+    fail(ErrorKind::kBadInput, "PATH is required, unless --store is given (see --help)");
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "replay takes one --target; --against names a second");
   const targets::TargetPtr target =
       targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
+  if (arguments.store) return store_gate_command(arguments, target);
   if (arguments.against) return gate_command(arguments, target, targets::make_target(*arguments.against));
 
   const auto start = std::chrono::steady_clock::now();
@@ -126,7 +136,10 @@ Report replay_command(const Arguments& arguments) {
   Tally tally;
   reports::CheckList checks{.title = "tosafuzz replay on " + targets::without_folders(target->name()),
                             .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
-  for (const fuzz::Replayed& result : results) checks.checks.push_back(tally_one(arguments, result, tally, report));
+  for (const fuzz::Replayed& result : results) {
+    tally.add(result);
+    checks.checks.push_back(report_case(arguments, result, report));
+  }
 
   const int64_t compared = tally.agreed + tally.failed + tally.expected;
   std::string totals = fmt::format("{} agreed, {} failed, {} skipped, {} unreadable", tally.agreed, tally.failed,

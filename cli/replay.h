@@ -4,7 +4,7 @@
 #include "fuzz/replay.h"
 #include "reports/checks.h"
 
-// What `replay` shares with `replay --against`.
+// What `replay` shares with its two gates.
 namespace tosafuzz::cli {
 
 /// Runs every case below the paths that were given, and shows the progress. A lone case that cannot be read throws.
@@ -18,6 +18,16 @@ nlohmann::json result_json(const fuzz::Replayed& result);
 void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<const fuzz::Replayed> results,
                       int64_t unreadable);
 
+/// Adds a replayed case to the report, and returns its check.
+reports::Check report_case(const Arguments& arguments, const fuzz::Replayed& result, Report& report);
+
+/// The cases at or below the paths that were given.
+std::vector<std::filesystem::path> cases_under(const std::vector<std::string>& paths);
+
+/// replay --store
+Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& target);
+
+/// replay --against
 Report gate_command(const Arguments& arguments, const targets::TargetPtr& before, const targets::TargetPtr& after);
 
 }  // namespace tosafuzz::cli

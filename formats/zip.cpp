@@ -3,6 +3,7 @@
 #include <zip.h>
 
 #include "formats/error.h"
+#include "formats/file.h"
 #include "formats/limits.h"
 
 namespace tosafuzz::formats {
@@ -23,6 +24,24 @@ zip_t* open_archive(ByteView file) {
 }  // namespace
 
 bool is_zip(ByteView file) { return as_text(file).starts_with("PK\3\4"); }
+
+Bytes write_zip(const std::map<std::string, Bytes>& members) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "archive.zip";
+  zip_t* archive = zip_open(file.c_str(), ZIP_CREATE, nullptr);
+  if (archive == nullptr) fail(kCannotWrite, "{}: cannot write", file.string());
+  bool is_whole = true;
+  for (const auto& [name, bytes] : members) {
+    zip_source_t* source = zip_source_buffer(archive, bytes.data(), bytes.size(), 0);
+    if (source != nullptr && zip_file_add(archive, name.c_str(), source, ZIP_FL_ENC_GUESS) >= 0) continue;
+    zip_source_free(source);
+    is_whole = false;
+  }
+  if (is_whole && zip_close(archive) == 0) return read_file(file);
+  const std::string why = zip_strerror(archive);
+  zip_discard(archive);
+  fail(kCannotWrite, "{}: cannot write: {}", file.string(), why);
+}
 
 ZipReader::ZipReader(ByteView file) : archive_(open_archive(file), zip_discard), file_size_(file.size()) {}
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include <map>
 #include "formats/bytes.h"
 
 struct zip;
@@ -10,6 +11,9 @@ struct zip;
 namespace tosafuzz::formats {
 
 bool is_zip(ByteView file);
+
+/// Returns a zip archive of the members, which are given by name.
+Bytes write_zip(const std::map<std::string, Bytes>& members);
 
 /// The members of a zip archive in memory, which must outlive the reader. Every failure is kBadInput.
 class ZipReader {

@@ -1,7 +1,7 @@
 tosafuzz_library(fuzz
   SOURCES campaign.cpp campaign_state.cpp case_runner.cpp checkpoint.cpp conform.cpp coverage.cpp findings_folder.cpp
-          fuzz_case.cpp gate.cpp replay.cpp settings.cpp
-  USES reports
+          fuzz_case.cpp gate.cpp replay.cpp retries.cpp settings.cpp
+  USES tracker
   PRIVATE ${TOSAFUZZ_XXHASH})
 target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 

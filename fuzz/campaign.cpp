@@ -8,8 +8,9 @@
 #include "fuzz/campaign_state.h"
 #include "fuzz/case_runner.h"
 #include "fuzz/checkpoint.h"
-#include "fuzz/replay.h"
+#include "fuzz/retries.h"
 #include "results/files.h"
+#include "results/known_folders.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::fuzz {
@@ -40,7 +41,6 @@ class Scheduler {
     // Saving now reveals an unwritable folder early, and keeps a killed campaign from leaving an older one's summary.
     checkpoint();
     run_cases();
-    // Save before finish(), which joins groups so that no further case could be added.
     checkpoint();
     results::Summary summary = state_.finish(is_cut_short_);
     if (is_cut_short_ && is_out_of_room()) campaign_.out_of_room();
@@ -118,30 +118,68 @@ class Scheduler {
 void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<KnownFault> known) {
   namespace fs = std::filesystem;
   std::error_code error;
-  for (KnownFault& fault : known) fault.folder = fs::weakly_canonical(fault.folder, error);
+  std::vector<fs::path*> folders;
+  for (KnownFault& fault : known) {
+    for (results::KnownCase& each : fault.cases)
+      folders.push_back(&(each.folder = fs::weakly_canonical(each.folder, error)));
+  }
   formats::SetAside earlier(out);
   for (const std::string_view name : results::kResultFiles) earlier.move(name);
   for (const char* name : {"checkpoint", "cases"}) earlier.move(fs::path(formats::kPrivateFolder) / name);
   if (!earlier.folder().empty()) earlier.move(settings_file_in({}));
-  const std::vector<fs::directory_entry> entries(fs::directory_iterator(out / "findings", error), {});
-  for (const fs::directory_entry& entry : entries) {
-    if (formats::path_exists(entry.path() / triage::kFindingFile)) earlier.move("findings" / entry.path().filename());
+  for (const fs::path subfolder : {results::kFindingsFolder, results::kNewVariantsFolder}) {
+    const std::vector<fs::directory_entry> entries(fs::directory_iterator(out / subfolder, error), {});
+    for (const fs::directory_entry& entry : entries) {
+      if (formats::path_exists(entry.path() / triage::kFindingFile)) earlier.move(subfolder / entry.path().filename());
+    }
+    fs::remove(out / subfolder, error);  // Succeeds only if the folder is empty.
   }
-  fs::remove(out / "findings", error);  // Succeeds only if the folder is empty.
-  for (KnownFault& fault : known) {
-    if (formats::path_exists(fault.folder)) continue;
-    fault.folder = earlier.folder() / fault.folder.lexically_relative(fs::weakly_canonical(out, error));
+  for (fs::path* folder : folders) {
+    if (!formats::path_exists(*folder))
+      *folder = earlier.folder() / folder->lexically_relative(fs::weakly_canonical(out, error));
   }
 }
 
-CampaignState begin(const Campaign& campaign, std::vector<KnownFault> known, Clock::time_point start) {
-  results::save_known_views(campaign.out, check_known(known, campaign.targets, campaign.jobs, campaign.limits));
-  const double checking = std::chrono::duration<double>(Clock::now() - start).count() *
-                          static_cast<double>(std::min<size_t>(campaign.jobs, known.size()));
-  return {campaign, known, checking};
+std::vector<KnownFault> known_faults_of(const Campaign& campaign) {
+  if (!campaign.stored_faults) return results::read_known(campaign.known, campaign.out);
+  std::vector<KnownFault> known = campaign.stored_faults();
+  // A store may serve several programs, and a night says nothing of the others.
+  std::erase_if(known, [&](const KnownFault& fault) {
+    return fault.cases.empty() || std::ranges::none_of(campaign.targets, [&](const targets::TargetPtr& target) {
+             return target->backend().name == targets::program_of(fault.cases.front().finding.target);
+           });
+  });
+  return known;
+}
+
+CampaignState begin(const Campaign& campaign, std::vector<KnownFault> known) {
+  const Retries retries = retry_known(known, campaign.targets, campaign.jobs, campaign.limits);
+  results::save_known_views(campaign.out, retries.views);
+  return {campaign, known, retries};
+}
+
+std::filesystem::path builds_file_in(const std::filesystem::path& out) {
+  return formats::private_folder_in(out) / "builds.json";
+}
+
+void save_builds(const Campaign& campaign) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& [target, name, hash] : campaign.builds)
+    list.push_back({{"target", target}, {"name", name}, {"hash", hash}});
+  results::save_json(builds_file_in(campaign.out), list);
 }
 
 }  // namespace
+
+std::vector<targets::Build> builds_in(const std::filesystem::path& out) {
+  std::vector<targets::Build> builds;
+  if (!formats::path_exists(builds_file_in(out))) return builds;
+  const nlohmann::json list = results::load_json(builds_file_in(out));
+  results::reading("list of builds", [&] {
+    for (const nlohmann::json& each : list) builds.push_back({each.at("target"), each.at("name"), each.at("hash")});
+  });
+  return builds;
+}
 
 std::filesystem::path settings_file_in(const std::filesystem::path& out) {
   return formats::private_folder_in(out) / "settings.json";
@@ -158,18 +196,19 @@ results::Summary run_campaign(const Campaign& campaign) {
   }
   const formats::Workplace workplace(campaign.out);
   std::optional<std::string> earlier = campaign.resume ? checkpoints.load() : std::nullopt;
-  std::vector<KnownFault> known =
-      earlier ? std::vector<KnownFault>() : results::read_known(campaign.known, campaign.out);
+  std::vector<KnownFault> known = earlier ? std::vector<KnownFault>() : known_faults_of(campaign);
   try {
     // Do this before anything slow, so that after an early kill --resume cannot pick up the earlier campaign.
     if (!earlier) set_earlier_campaign_aside(campaign.out, known);
     formats::SetAside foreign(campaign.out);
     for (const std::string_view name : results::foreign_files_in(campaign.out)) foreign.move(name);
     formats::write_file(settings_file_in(campaign.out), as_bytes(campaign.settings));
+    save_builds(campaign);
     for (const targets::TargetPtr& target : campaign.targets) target->backend().prepare();
+    if (campaign.last_good) campaign.last_good->backend().prepare();
 
     Clock::time_point start = Clock::now();
-    CampaignState state = earlier ? CampaignState(campaign, *earlier) : begin(campaign, std::move(known), start);
+    CampaignState state = earlier ? CampaignState(campaign, *earlier) : begin(campaign, std::move(known));
     earlier.reset();
     start -= std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(state.counts().seconds));
     return Scheduler(campaign, state, checkpoints, start).run();

@@ -8,6 +8,7 @@
 
 #include "fuzz/fuzz_case.h"
 #include "results/summary.h"
+#include "targets/build.h"
 #include "targets/workers.h"
 
 namespace tosafuzz::fuzz {
@@ -42,6 +43,14 @@ struct Campaign {
   std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
   std::vector<std::filesystem::path> known;
+  /// The faults of a store, if the campaign has one. The function is called only if the campaign begins anew.
+  std::filesystem::path store;
+  std::function<std::vector<results::KnownFault>()> stored_faults;
+  /// The build of each target, or none at all.
+  std::vector<targets::Build> builds;
+  /// The build that was tested before the first target's, if it is still there, and its name.
+  targets::TargetPtr last_good;
+  std::string last_good_name;
   targets::WorkerLimits limits;
   /// Called after each case, with the counts and the seconds so far.
   std::function<void(const results::Summary&)> progress = [](const results::Summary&) {};
@@ -56,6 +65,9 @@ struct Campaign {
 /// are set aside. Throws kBadInput if another campaign is using `out`, if a foreign file would be overwritten, or if
 /// the campaign to resume had other settings or has lost its checkpoint.
 results::Summary run_campaign(const Campaign& campaign);
+
+/// Returns the builds of the campaign in `out`. They hold paths, so only that campaign's private folder has them.
+std::vector<targets::Build> builds_in(const std::filesystem::path& out);
 
 std::filesystem::path settings_file_in(const std::filesystem::path& out);
 

@@ -18,9 +18,9 @@ uint64_t last_update(uint64_t count) {
 uint64_t cases_behind(uint64_t position) { return last_update(position - std::min<uint64_t>(position / 4, 16384)); }
 
 CampaignState::CampaignState(const Campaign& campaign, std::span<const results::KnownFault> known,
-                             double checking_seconds)
-    : campaign_(campaign), findings_(campaign.out, known) {
-  counts_.timing.total = counts_.timing.known = checking_seconds;
+                             const Retries& retries)
+    : campaign_(campaign), findings_(campaign.out, known, retries.results) {
+  counts_.timing.total = counts_.timing.known = retries.seconds;
   update_feedback();
 }
 
@@ -34,7 +34,7 @@ std::string CampaignState::pack() const { return formats::pack(*this); }
 void CampaignState::update_feedback() {
   // Pack the members of a Feedback directly, since building one would be a large copy.
   std::string& packed = feedback_[counts_.cases] =
-      formats::pack(findings_.groups().all(), findings_.groups().known_count(), coverage_);
+      formats::pack(findings_.groups().all(), findings_.groups().known_count(), coverage_, counts_.cases);
   packed.shrink_to_fit();
   feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(counts_.cases)));
 }
@@ -69,12 +69,14 @@ void CampaignState::place(const Record& record) {
     investigation.finding.seed = campaign_.generator.seed;
     investigation.finding.case_number = campaign_.shard.number_at(counts_.cases);
     investigation.finding.original_operators = record.operators;
+    if (!campaign_.builds.empty())
+      investigation.finding.build = campaign_.builds[campaign_.target_index(counts_.cases)].name;
     const size_t before = groups.all().size();
     group = static_cast<int64_t>(findings_.place(std::move(investigation)));
     if (groups.all().size() > before) timing.first_seen[groups.all().back().name] = timing.total;
   }
   if (group >= 0) {
-    triage::Finding failure{.triggers = record.new_triggers};
+    triage::Finding failure;
     if (!record.npu.empty()) failure.npus.insert(record.npu);
     groups.join(group, failure);
   }
@@ -120,6 +122,7 @@ results::Summary CampaignState::summary(bool interrupted) const {
   summary.probable_fails = campaign_.probable_fails;
   summary.findings = findings_.groups().findings();
   summary.known = findings_.known();
+  summary.new_variants = findings_.new_variants();
   results::Shard& shard = summary.shards.emplace_back(results::Shard{
       campaign_id(campaign_, summary.known), campaign_.generator.seed, static_cast<int64_t>(campaign_.shard.index),
       static_cast<int64_t>(campaign_.shard.count), counts_.cases, fmt::format("{:016x}", digest_), interrupted});
@@ -127,13 +130,13 @@ results::Summary CampaignState::summary(bool interrupted) const {
     shard.targets.push_back(target->name());
     shard.releases.push_back(target->version());
   }
+  for (const targets::Build& build : campaign_.builds) shard.builds.push_back(build.name);
   shard.hide_folders();
   summary.targets = shard.targets;
   return summary;
 }
 
 results::Summary CampaignState::finish(bool interrupted) {
-  findings_.finish();
   results::Summary whole = summary(interrupted);
   whole.timing.ended = results::utc_text(std::time(nullptr));
   for (const auto& [name, where] : covered_) {

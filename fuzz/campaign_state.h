@@ -3,6 +3,7 @@
 #include "fuzz/campaign.h"
 #include "fuzz/case_runner.h"
 #include "fuzz/findings_folder.h"
+#include "fuzz/retries.h"
 
 namespace tosafuzz::fuzz {
 
@@ -13,8 +14,7 @@ uint64_t cases_behind(uint64_t position);
 /// All that a campaign has learnt from its cases. It grows only with new coverage, new groups and reduction times.
 class CampaignState {
  public:
-  /// `checking_seconds` is the worker time that was spent on checking the known faults.
-  CampaignState(const Campaign& campaign, std::span<const results::KnownFault> known, double checking_seconds);
+  CampaignState(const Campaign& campaign, std::span<const results::KnownFault> known, const Retries& retries);
   /// Restores a state from the result of pack().
   CampaignState(const Campaign& campaign, std::string_view packed);
   std::string pack() const;
@@ -30,7 +30,7 @@ class CampaignState {
   const results::Summary& counts() const { return counts_; }
   /// Returns the summary so far, without coverage.
   results::Summary summary(bool interrupted) const;
-  /// Returns the complete summary. No case can be added afterwards.
+  /// Returns the complete summary.
   results::Summary finish(bool interrupted);
 
   /// Lists all that a checkpoint holds. After a change here, raise the number in kRelease (checkpoint.cpp).

@@ -16,6 +16,8 @@ double seconds_since(Clock::time_point start) { return std::chrono::duration<dou
 void keep(const triage::Investigation& investigation, Record& record) {
   if (investigation.finding.outcome.failed()) {
     record.investigation = investigation;
+    // The worker's target may be in the state that causes the failure.
+    if (investigation.finding.outcome.repeats.is_flaky()) targets::retire_worker();
   } else {
     record.outcome = investigation.finding.outcome;
   }
@@ -60,13 +62,18 @@ triage::Outcome CaseRunner::first_outcome(uint64_t position, FuzzCase& made, boo
   return judge_in_worker(*made.target, made.test, kernels::Path::kVector, campaign_.limits);
 }
 
-std::string CaseRunner::run(uint64_t position) { return formats::pack(run(position, /*isolated=*/false)); }
+std::string CaseRunner::run(uint64_t position) { return formats::pack(run(position, std::nullopt)); }
 
-Record CaseRunner::run(uint64_t position, bool isolated) {
+Record CaseRunner::run(uint64_t position, const std::optional<triage::Outcome>& death) {
+  const bool isolated = death.has_value();
   const Clock::time_point start = Clock::now();
   const Feedback& feedback = feedback_for_(position);
   FuzzCase made = case_at(position);
   Record record{first_outcome(position, made, isolated), made.test.operator_count()};
+  if (death && record.outcome.kind == Kind::kAgreed) {
+    record.outcome = *death;
+    record.outcome.repeats = {.runs = 1};
+  }
   const targets::CpuTime now = targets::cpu_time();
   // An isolated case runs in a child worker, whose CPU time would count as an external tool's.
   if (!isolated) record.cpu = {now.own - accounted_.own, now.others - accounted_.others};
@@ -98,39 +105,57 @@ void CaseRunner::place_valid(const FuzzCase& made, const Feedback& feedback, boo
 
 triage::TriageOptions CaseRunner::triage_options(const Feedback& feedback,
                                                  const triage::ReductionRunner::Settings& trials) const {
-  return {trials, campaign_.targets, [&feedback](const triage::Finding& each) {
-            return feedback.would_store(group_of(each, feedback.groups), each);
-          }};
+  return {trials,          campaign_.targets,   campaign_.last_good, campaign_.last_good_name,
+          feedback.groups, feedback.known_count};
+}
+
+/// Runs the case once more in this worker, which tells a failure that comes at random from one that comes from the
+/// target's state, and notes the former in `seen`. Returns the group of such failures, if there is one.
+std::optional<size_t> CaseRunner::flaky_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
+                                              triage::Outcome& seen) const {
+  const auto group_for = [&](bool needs_earlier_calls) -> std::optional<size_t> {
+    triage::Finding finding{.key = flaky_key(*made.target, made.test, seen.kind, needs_earlier_calls),
+                            .target = made.target->name(),
+                            .signatures = {signature_of(seen)}};
+    finding.signatures.front().is_off_by_one = false;
+    const size_t index = group_of(finding, feedback.groups, feedback.known_count);
+    return index < feedback.groups.size() ? std::optional(index) : std::nullopt;
+  };
+  const auto fails = [&](bool in_fresh_worker) {
+    targets::allow_more_time(in_fresh_worker ? targets::kAnyTime : std::chrono::milliseconds(0));
+    return (in_fresh_worker ? judge_in_worker(*made.target, made.test, kernels::Path::kVector, campaign_.limits)
+                            : judge(*made.target, made.test, kernels::Path::kVector))
+        .failed();
+  };
+  const std::optional<size_t> random = group_for(false);
+  const std::optional<size_t> stateful = group_for(true);
+  if (!random && !stateful) return std::nullopt;
+  if (seen.repeats.is_flaky() || !fails(isolated)) {
+    seen.repeats = {.runs = 1};
+    return random;
+  }
+  if (!stateful || fails(/*in_fresh_worker=*/true)) return std::nullopt;
+  targets::retire_worker();
+  return stateful;
 }
 
 std::vector<triage::TriggerIndex> CaseRunner::find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
                                                          Record& record) const {
   const triage::ReductionRunner::Settings trials{campaign_.limits, isolated, out_of_time_};
   triage::Explanation explanation = explain(feedback.groups, *made.target, made.test, record.outcome, trials);
+  triage::Outcome seen = record.outcome;
+  if (!explanation.finding) explanation.finding = flaky_group(made, feedback, isolated, seen);
   if (explanation.finding) {
     record.group = static_cast<int64_t>(*explanation.finding);
     return std::move(explanation.guilty);
   }
   const Clock::time_point start = Clock::now();
-  reduce(made.target, explanation.rest, feedback, trials, record);
+  const triage::TriageOptions options = triage_options(feedback, trials);
+  keep(explanation.rest ? investigate(made.target, *explanation.rest, explanation.rest_outcome, options)
+                        : investigate(made.target, made.test, seen, options),
+       record);
   record.reduction_seconds = seconds_since(start);
   return std::move(explanation.guilty);
-}
-
-void CaseRunner::reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
-                        const triage::ReductionRunner::Settings& trials, Record& record) const {
-  const triage::Recognition quick = recognise(feedback.groups, target, test, trials);
-  if (quick.finding && !feedback.would_store(*quick.finding, quick.seen)) {
-    record.group = static_cast<int64_t>(*quick.finding);
-    record.new_triggers = quick.seen.triggers;
-    return;
-  }
-  triage::Investigation investigation = investigate(quick.target, quick.test, triage_options(feedback, trials));
-  // The quick reduction's failure may have depended on state left in the target's process, so retry the original case.
-  if (!investigation.finding.outcome.failed()) {
-    investigation = investigate(target, test, triage_options(feedback, trials));
-  }
-  keep(investigation, record);
 }
 
 Record CaseRunner::record_of(uint64_t position, const Reply& reply) {
@@ -138,12 +163,10 @@ Record CaseRunner::record_of(uint64_t position, const Reply& reply) {
   // The generator may be what killed the worker. Test it alone in a fresh worker, so that the target is not blamed.
   const Reply generated = run_in_fresh_worker([&] { return case_at(position).target->name(); }, campaign_.limits);
   if (generated.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's generator failed"}};
-  const Reply again =
-      run_in_fresh_worker([&] { return formats::pack(run(position, /*isolated=*/true)); }, campaign_.limits);
+  const Reply again = run_in_fresh_worker([&] { return formats::pack(run(position, triage::outcome_of_death(reply))); },
+                                          campaign_.limits);
   if (again.status != Reply::Status::kAnswered) return {{Kind::kSkipped, {}, "tosafuzz's triage failed"}};
-  Record record = formats::unpack<Record>(again.text);
-  if (record.outcome.kind == Kind::kAgreed) record.outcome = triage::not_repeated();
-  return record;
+  return formats::unpack<Record>(again.text);
 }
 
 }  // namespace tosafuzz::fuzz

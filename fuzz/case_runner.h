@@ -17,7 +17,6 @@ struct Record {
   std::string npu;
   std::vector<std::array<size_t, 3>> triggers;  // For each trigger in the case: {group, trigger, 1 if at fault}.
   int64_t group = -1;
-  std::vector<triage::Trigger> new_triggers;  // Triggers to add to `group`.
   std::optional<triage::Investigation> investigation;
   CaseCoverage coverage;
   double seconds = 0;
@@ -27,8 +26,8 @@ struct Record {
 
   /// Writes or reads a record. Its outcome holds only kind, stage and reason.
   void serialize(auto& archive) {
-    archive(outcome.kind, outcome.stage, outcome.reason, operators, hash, npu, triggers, group, new_triggers,
-            investigation, coverage, seconds, reduction_seconds, cpu.own, cpu.others);
+    archive(outcome.kind, outcome.stage, outcome.reason, operators, hash, npu, triggers, group, investigation, coverage,
+            seconds, reduction_seconds, cpu.own, cpu.others);
   }
 };
 
@@ -49,14 +48,15 @@ class CaseRunner {
 
  private:
   FuzzCase case_at(uint64_t position) const;
-  Record run(uint64_t position, bool isolated);
+  /// `death` is set if the case has ended a worker. Every run of the target then gets a worker of its own.
+  Record run(uint64_t position, const std::optional<triage::Outcome>& death);
   triage::Outcome first_outcome(uint64_t position, FuzzCase& made, bool isolated);
   void place_valid(const FuzzCase& made, const Feedback& feedback, bool isolated, Record& record) const;
   triage::TriageOptions triage_options(const Feedback& feedback, const triage::ReductionRunner::Settings& trials) const;
   std::vector<triage::TriggerIndex> find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
                                                Record& record) const;
-  void reduce(const targets::TargetPtr& target, const triage::TestCase& test, const Feedback& feedback,
-              const triage::ReductionRunner::Settings& trials, Record& record) const;
+  std::optional<size_t> flaky_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
+                                    triage::Outcome& seen) const;
 
   const Campaign& campaign_;
   FeedbackFor feedback_for_;

@@ -16,7 +16,7 @@ constexpr const char* kScopeKey = "--profile or --extensions";
 namespace fs = std::filesystem;
 
 /// Raise the number whenever the output of CampaignState::pack() or the generated cases change.
-constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (4)";
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (5)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
@@ -37,7 +37,8 @@ std::string support_digest(const targets::Target& target, const GeneratorOptions
 
 std::string without_paths(std::string_view target) {
   std::string text(targets::program_of(target));
-  for (const auto& [key, value] : targets::split_pairs(targets::pairs_in(target))) {
+  const std::string portable = targets::without_folders(target);
+  for (const auto& [key, value] : targets::split_pairs(targets::pairs_in(portable))) {
     if (key != "path" && key != "supports") text += fmt::format(",{}={}", key, value);
   }
   return text;
@@ -52,7 +53,9 @@ std::string campaign_id(const Campaign& campaign, std::span<const results::Known
     json["targets"].push_back(
         {without_paths(target->name()), target->version(), support_digest(*target, campaign.generator)});
   }
-  for (const results::KnownResult& fault : known) json["known"].push_back(fault.name);
+  // A user may rename a store's faults while its shards start.
+  for (const results::KnownResult& fault : known)
+    json["known"].push_back(fault.id != 0 ? std::to_string(fault.id) : fault.name);
   return fmt::format("{:016x}", checksum(as_text(nlohmann::json::to_cbor(json))));
 }
 
@@ -65,6 +68,7 @@ Checkpoints::Checkpoints(const Campaign& campaign)
     json["the release of a target"].push_back(target->version());
     json["what a target supports"].push_back(support_digest(*target, campaign.generator));
   }
+  json["--store"] = campaign.store.empty() ? "" : (fs::absolute(campaign.store) / "").lexically_normal().string();
   nlohmann::json& known = json["--known"] = nlohmann::json::array();
   for (const fs::path& path : campaign.known) known.push_back((fs::absolute(path) / "").lexically_normal().string());
   for (const auto& [key, value] : json.items()) identity_[key] = formats::compact_text(value);

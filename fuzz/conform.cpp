@@ -5,6 +5,7 @@
 #include "formats/archive.h"
 #include "formats/earlier.h"
 #include "tosa/case.h"
+#include "triage/confirmation.h"
 #include "triage/judge.h"
 
 namespace tosafuzz::fuzz {

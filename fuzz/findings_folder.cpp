@@ -3,6 +3,7 @@
 #include "formats/archive.h"
 #include "formats/file.h"
 #include "formats/workplace.h"
+#include "results/files.h"
 #include "results/stored.h"
 #include "triage/bug_report.h"
 #include "triage/notes.h"
@@ -26,31 +27,61 @@ int64_t bytes_below(const fs::path& folder) {
 
 }  // namespace
 
-FindingsFolder::FindingsFolder(fs::path out, std::span<const results::KnownFault> known) : out_(std::move(out)) {
+FindingsFolder::FindingsFolder(fs::path out, std::span<const results::KnownFault> known,
+                               std::vector<results::KnownResult> retried)
+    : out_(std::move(out)), known_(std::move(retried)) {
   std::vector<triage::Finding> open;
-  for (const results::KnownFault& fault : known) {
-    known_.push_back({fault.finding.name, fault.status});
-    if (fault.status != results::KnownStatus::kFixed) open.emplace_back(fault.finding).count = 0;
+  std::set<std::string> fixed;
+  for (size_t i = 0; i < known.size(); ++i) {
+    if (known[i].is_fixed()) {
+      fixed.insert(known[i].name);
+    } else {
+      places_.push_back({i, open.emplace_back(known[i].as_group()).triggers.size()});
+    }
   }
-  groups_ = results::Groups(std::move(open));
+  own_.groups = results::Groups(std::move(open), std::move(fixed));
 }
 
 std::vector<results::KnownResult> FindingsFolder::known() const {
   std::vector<results::KnownResult> known = known_;
-  size_t index = 0;
-  for (results::KnownResult& fault : known) {
-    if (fault.status != results::KnownStatus::kFixed) fault.count = groups_.all().at(index++).count;
+  for (size_t index = 0; index < places_.size(); ++index) {
+    const triage::Finding& group = groups().all()[index];
+    results::KnownResult& result = known[places_[index].result];
+    result.count = group.count;
+    result.triggers.assign(group.triggers.begin() + static_cast<int64_t>(places_[index].triggers),
+                           group.triggers.end());
   }
   return known;
 }
 
 size_t FindingsFolder::place(triage::Investigation investigation) {
   triage::Finding& finding = investigation.finding;
-  const size_t index = groups_.find(finding);
-  if (index == groups_.known_count() + kMostNew) return index - 1;
-  groups_.join(index, {.name = finding.name, .key = finding.key, .triggers = finding.triggers, .count = 0});
-  if (finding.name.empty() || !groups_.has_room_for(index, finding)) return index;
+  // A worker leaves a finding unfinished only if it knows a group that has no room for it.
+  const size_t index = investigation.group.value_or(groups().find(finding));
+  const bool is_known = index < groups().known_count();
+  const size_t shelved = is_known ? variants_.groups.named(groups().all()[index].name) : 0;
+  const bool has_variants = shelved < variants_.groups.all().size();
+  const bool is_new_variant = is_known && is_new_to(groups().all()[index], finding) &&
+                              (!has_variants || is_new_to(variants_.groups.all()[shelved], finding));
+  finding.count = 0;
+  groups().join(index, finding);
+  if (is_new_variant && !finding.name.empty()) {
+    std::tie(finding.name, finding.id) = std::tie(groups().all()[index].name, groups().all()[index].id);
+    finding.variant = triage::unused_name(
+        finding.variant.empty() ? "unreduced" : finding.variant,
+        [&](const std::string& name) { return has_variants && has_variant(variants_.groups.all()[shelved], name); });
+    finding.count = 1;
+    variants_.groups.join(shelved, finding);
+    keep(variants_, shelved, std::move(investigation));
+  } else if (!finding.name.empty() && groups().has_room_for(index, finding)) {
+    finding.count = 1;
+    keep(own_, index, std::move(investigation));
+  }
+  return index;
+}
 
+void FindingsFolder::keep(Shelf& shelf, size_t index, triage::Investigation investigation) const {
+  triage::Finding& finding = investigation.finding;
   const std::string number = std::to_string(finding.case_number);
   const fs::path folder = case_store_in(out_) / number;
   save_report(folder, finding, investigation.test);
@@ -60,9 +91,8 @@ size_t FindingsFolder::place(triage::Investigation investigation) {
   }
   finding.outcome.outputs = {};
   finding.outcome.compiled = Bytes();
-  groups_.add_case(index, {std::move(finding), number});
-  changed_.insert(index);
-  return index;
+  shelf.groups.add_case(index, {std::move(finding), number});
+  shelf.changed.insert(index);
 }
 
 void FindingsFolder::keep_users_files(const fs::path& from, const fs::path& to) const {
@@ -83,39 +113,34 @@ void FindingsFolder::keep_users_files(const fs::path& from, const fs::path& to) 
 }
 
 void FindingsFolder::publish() {
-  for (size_t index = 0; index < groups_.all().size(); ++index) {
-    if (!groups_.has_cases(index)) continue;
-    const triage::Finding& group = groups_.all()[index];
+  publish(own_, out_ / results::kFindingsFolder);
+  publish(variants_, out_ / results::kNewVariantsFolder);
+}
+
+void FindingsFolder::publish(Shelf& shelf, const fs::path& folder) const {
+  for (size_t index = 0; index < shelf.groups.all().size(); ++index) {
+    if (!shelf.groups.has_cases(index)) continue;
+    const triage::Finding& group = shelf.groups.all()[index];
     const size_t hash = std::hash<std::string>()(formats::pack(group));
-    if (changed_.contains(index) || !published_.contains(index)) {
+    if (shelf.changed.contains(index) || !shelf.published.contains(index)) {
       const fs::path staging = formats::fresh_staging_folder(out_);
-      groups_.write(index, case_store_in(out_), staging);
-      published_[index] = {2 * bytes_below(staging), hash};
-      keep_users_files(folder_of(index), staging);
-      formats::replace_folder(staging, folder_of(index));
-    } else if (std::exchange(published_[index].hash, hash) != hash) {
-      save_finding(folder_of(index), group);
+      shelf.groups.write(index, case_store_in(out_), staging);
+      shelf.published[index] = {2 * bytes_below(staging), hash};
+      keep_users_files(folder / group.name, staging);
+      formats::replace_folder(staging, folder / group.name);
+    } else if (std::exchange(shelf.published[index].hash, hash) != hash) {
+      save_finding(folder / group.name, group);
     }
   }
-  changed_.clear();
+  shelf.changed.clear();
 }
 
 int64_t FindingsFolder::stored_bytes() const {
   int64_t total = 0;
-  for (const auto& [index, published] : published_) total += published.bytes;
-  return total;
-}
-
-void FindingsFolder::finish() {
-  const std::vector<std::pair<size_t, size_t>> joined = groups_.join_covered();
-  for (const auto& [covered, cover] : joined) {
-    keep_users_files(folder_of(covered),
-                     cover >= groups_.known_count() ? folder_of(cover) : out_ / "notes" / groups_.all()[covered].name);
-    changed_.insert(cover);
+  for (const Shelf* shelf : {&own_, &variants_}) {
+    for (const auto& [index, published] : shelf->published) total += published.bytes;
   }
-  publish();
-  std::error_code ignored;
-  for (const auto& [covered, cover] : joined) fs::remove_all(folder_of(covered), ignored);
+  return total;
 }
 
 }  // namespace tosafuzz::fuzz

@@ -8,38 +8,34 @@
 
 namespace tosafuzz::fuzz {
 
-/// A campaign's groups of failures, and their folders under out/findings. Each reduced case is written once, into a
+/// A campaign's groups of failures, and their folders. Each reduced case is written once, into a
 /// private folder, so that memory does not grow with the cases and a resume can write the findings again.
 class FindingsFolder {
  public:
-  /// The limit on new groups, so that a broken target cannot fill the disk. Further ones count for the last group.
-  static constexpr size_t kMostNew = 2000;
+  /// Each known fault that is not fixed becomes a group. `retried` has the result for each.
+  explicit FindingsFolder(std::filesystem::path out, std::span<const results::KnownFault> known = {},
+                          std::vector<results::KnownResult> retried = {});
 
-  /// Each known fault that is not fixed becomes a group.
-  explicit FindingsFolder(std::filesystem::path out, std::span<const results::KnownFault> known = {});
-
-  results::Groups& groups() { return groups_; }
-  const results::Groups& groups() const { return groups_; }
-  /// Returns the known faults, each with the number of failures that counted for it.
+  results::Groups& groups() { return own_.groups; }
+  const results::Groups& groups() const { return own_.groups; }
+  /// Returns the known faults, each with the failures that counted for it and the triggers that were learnt.
   std::vector<results::KnownResult> known() const;
+
+  std::vector<triage::Finding> new_variants() const { return variants_.groups.findings(); }
 
   /// Finds or makes the investigation's group, and stores its case if there is room. The caller counts the failure.
   size_t place(triage::Investigation investigation);
 
   /// Whether any group has a case that is not yet in its folder.
-  bool has_news() const { return !changed_.empty(); }
-  /// Brings the folders under out/findings up to date.
+  bool has_news() const { return !own_.changed.empty() || !variants_.changed.empty(); }
+  /// Brings the folders up to date.
   void publish();
   /// The size of the findings' folders, and of the private copies of their cases.
   int64_t stored_bytes() const;
-  /// Joins each group into one that covers it, and publishes. No failure can be added afterwards.
-  void finish();
-
   /// After loading, the next publish() writes every folder again.
-  void serialize(auto& archive) { archive(groups_, known_); }
+  void serialize(auto& archive) { archive(own_.groups, variants_.groups, known_, places_); }
 
  private:
-  std::filesystem::path folder_of(size_t index) const { return out_ / "findings" / groups_.all()[index].name; }
   /// Copies the files that a user has added to a group's folder, and any README.md that the user has edited.
   void keep_users_files(const std::filesystem::path& from, const std::filesystem::path& to) const;
 
@@ -48,11 +44,30 @@ class FindingsFolder {
     size_t hash = 0;  // The hash of the group when its finding.json was last written.
   };
 
+  /// Groups whose folders lie side by side.
+  struct Shelf {
+    results::Groups groups;
+    std::set<size_t> changed;
+    std::map<size_t, Published> published;
+  };
+
+  /// A known fault's place among the groups.
+  struct KnownPlace {
+    size_t result = 0;    // The index in `known_`.
+    size_t triggers = 0;  // How many triggers it began with.
+
+    void serialize(auto& archive) { archive(result, triggers); }
+  };
+
+  void keep(Shelf& shelf, size_t index, triage::Investigation investigation) const;
+  void publish(Shelf& shelf, const std::filesystem::path& folder) const;
+
   std::filesystem::path out_;
-  results::Groups groups_;
+  Shelf own_;
+  /// A group for each known fault that has new variants.
+  Shelf variants_{results::Groups::unlimited()};
   std::vector<results::KnownResult> known_;
-  std::set<size_t> changed_;
-  std::map<size_t, Published> published_;
+  std::vector<KnownPlace> places_;  // By group.
 };
 
 }  // namespace tosafuzz::fuzz

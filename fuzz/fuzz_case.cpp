@@ -21,26 +21,25 @@ bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known) {
   return is_known ? trigger.met / 25 <= trigger.guilty : trigger.guilty >= 20 && trigger.met / 4 <= trigger.guilty;
 }
 
-/// A known fault with many triggers is avoided for whole operator families, not only for the exact operators.
-triage::Likeness likeness_for(const triage::Finding& group, const triage::Trigger& trigger, bool is_known) {
-  const bool is_wide = is_known && group.triggers.size() >= 10 && trigger.parts.size() > 1;
-  return is_wide ? triage::Likeness::kFamily : triage::Likeness::kExact;
+/// A trigger also matches the cases of other faults, so known faults are avoided only while they are common enough to
+/// cost time: while over 1 case in 100 has failed for them, after the first few.
+bool are_known_faults_costly(const Feedback& feedback) {
+  int64_t failures = 0;
+  for (size_t i = 0; i < feedback.known_count; ++i) failures += feedback.groups[i].count;
+  return failures > 10 + feedback.cases / 100;
 }
 
 /// The triggers that a case should not hold, so that it does not meet a fault again.
 class Steering {
  public:
   Steering(const Feedback& feedback, const targets::Target& target) {
-    for (size_t i = 0; i < feedback.groups.size(); ++i) {
+    for (size_t i = are_known_faults_costly(feedback) ? 0 : feedback.known_count; i < feedback.groups.size(); ++i) {
       const triage::Finding& group = feedback.groups[i];
-      const bool is_known = i < feedback.known_count;
       if (!concerns(group, target)) continue;
       for (const triage::Trigger& trigger : group.triggers) {
-        if (!is_worth_avoiding(trigger, is_known)) continue;
-        Avoided& each = avoided_.emplace_back(Avoided{&trigger, likeness_for(group, trigger, is_known)});
-        for (const triage::Trigger::Part& part : trigger.parts) {
-          each.completed_by |= operators_like(*trigger.dialect, part.code, each.likeness);
-        }
+        if (!is_worth_avoiding(trigger, i < feedback.known_count)) continue;
+        Avoided& each = avoided_.emplace_back(Avoided{&trigger});
+        for (const triage::Trigger::Part& part : trigger.parts) each.completed_by.set(part.code);
       }
     }
   }
@@ -51,7 +50,7 @@ class Steering {
     return std::ranges::any_of(avoided_, [&](const Avoided& each) {
       if (!each.completed_by[static_cast<size_t>(code)]) return false;
       if (!flow) flow = triage::dataflow_of(model);
-      return !find_trigger(*each.trigger, *flow, 1, each.likeness).empty();
+      return !find_trigger(*each.trigger, *flow, 1).empty();
     });
   }
   bool is_empty() const { return avoided_.empty(); }
@@ -59,17 +58,12 @@ class Steering {
  private:
   struct Avoided {
     const triage::Trigger* trigger;
-    triage::Likeness likeness;
     triage::OperatorSet completed_by;
   };
   std::vector<Avoided> avoided_;
 };
 
 }  // namespace
-
-bool Feedback::would_store(size_t group, const triage::Finding& variant) const {
-  return group == groups.size() || (group >= known_count && has_room(groups[group], variant));
-}
 
 FuzzCase make_case(const targets::Target& target, const GeneratorOptions& generator, uint64_t number,
                    const Feedback& feedback) {

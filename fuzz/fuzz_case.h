@@ -27,9 +27,9 @@ struct Feedback {
   /// Keyed by Coverage::name_for().
   std::map<std::string, Coverage> coverage;
 
-  /// Whether `variant` would be stored in `group`. An index equal to groups.size() means a new group.
-  bool would_store(size_t group, const triage::Finding& variant) const;
-  void serialize(auto& archive) { archive(groups, known_count, coverage); }
+  int64_t cases = 0;
+
+  void serialize(auto& archive) { archive(groups, known_count, coverage, cases); }
 };
 
 struct GeneratorOptions {

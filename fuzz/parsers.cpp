@@ -29,6 +29,7 @@
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"
+#include "tracker/store.h"
 #include "triage/finding.h"
 #include "triage/judge.h"
 
@@ -215,9 +216,17 @@ bool feed_dashboard(ByteView bytes) {
 
 bool feed_history(ByteView bytes) {
   const formats::TemporaryFolder folder;
-  const std::filesystem::path file = folder.path() / "history.db";
+  const std::filesystem::path file = folder.path() / tracker::kStoreFile;
   formats::write_file(file, bytes);
-  return attempt([&] { return formats::compact_text(dashboard_data(reports::History(file), nullptr)); }).has_value();
+  const auto as_history = [&] {
+    const reports::History history(file);
+    history.check();
+    formats::compact_text(dashboard_data(history, nullptr));
+    return history.is_of_store();
+  };
+  const Result<bool> is_store = attempt(as_history);
+  if (!is_store || !*is_store) return is_store.has_value();
+  return attempt([&] { tracker::Store(folder.path(), tracker::Store::Access::kWrite).commit(); }).has_value();
 }
 
 bool feed_checkpoint(ByteView bytes) {

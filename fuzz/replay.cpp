@@ -5,10 +5,12 @@
 #include "frontends/sources/source.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
-#include "reports/fault_view.h"
 #include "tosa/verifier.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
+#include "triage/confirmation.h"
+#include "triage/recognition.h"
+#include "triage/repeats.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -29,14 +31,7 @@ Outcome outcome_of_verdict(const Error& verdict, bool expected_failure) {
           verdict.message()};
 }
 
-Outcome run_on_target(const triage::TestCase& test, const targets::Target& target, const targets::WorkerLimits& limits,
-                      Confirmation confirmation) {
-  return confirmation == Confirmation::kConfirmed ? judge_and_confirm(target, test, limits)
-                                                  : judge_in_worker(target, test, kernels::Path::kVector, limits);
-}
-
-Outcome replay_case(frontends::Model stored, const targets::Target& target, const targets::WorkerLimits& limits,
-                    Confirmation confirmation) {
+Outcome replay_case(frontends::Model stored, const Judge& judge) {
   const Result<void> verdict = tosa::verify(stored.graph);
   if (!verdict && !(stored.expected_failure && stored.has_all_inputs())) {
     return outcome_of_verdict(verdict.error(), stored.expected_failure);
@@ -51,7 +46,7 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
   Result<std::vector<tosa::Tensor>> outputs = oracle::run(test.graph, test.inputs);
   if (!outputs && stored.expected_failure && outputs.error().kind() == ErrorKind::kInvalid) {
     test.broken_rule = outputs.error().label();
-    return run_on_target(test, target, limits, confirmation);
+    return judge(test);
   }
   if (!outputs) {
     Outcome outcome = outcome_of_verdict(outputs.error(), stored.expected_failure);
@@ -66,7 +61,7 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
     return oracle_disagrees(text->starts_with("output") ? "against the case's own files, the oracle's " + *text
                                                         : *text);
   }
-  Outcome outcome = run_on_target(test, target, limits, confirmation);
+  Outcome outcome = judge(test);
   if (!stored.has_all_inputs() && outcome.kind != Kind::kSkipped) {
     outcome.detail +=
         fmt::format("{}the case lacks inputs, which were drawn from seed 0", outcome.detail.empty() ? "" : "; ");
@@ -76,7 +71,9 @@ Outcome replay_case(frontends::Model stored, const targets::Target& target, cons
 
 struct ReplayPlan {
   targets::TargetPtr target;
-  bool fails = false;
+  /// The ways in which the corpus expects the case to fail. There are none if it is expected to agree.
+  triage::Signatures expected;
+  triage::Repeats repeats;
 };
 
 ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetPtr& target) {
@@ -84,47 +81,62 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
   if (!tosa::is_case_path(path) || !formats::path_exists(folder / triage::kFindingFile)) return {target};
   const triage::Finding finding = triage::load_finding(folder);
   if (targets::program_of(finding.target) != targets::program_of(target->name())) return {target};
-  const targets::TargetPtr own = with_context(folder.string(), [&] { return target->with_options_of(finding.target); });
-  if (own->name() != target->name()) {
-    if (target->with_options_of("")->name() != target->name()) return {target};
+  const targets::TargetPtr own =
+      with_context(folder.string(), [&] { return target->with_options_of(finding.target, folder); });
+  if (targets::without_folders(own->name()) != targets::without_folders(target->name())) {
+    if (target->with_options_of("")->name() != target->name()) return {target, {}, finding.outcome.repeats};
     target->backend().prepare();
   }
-  // A program that reports no version is taken to have a single release.
-  if (target->version().empty() && finding.version.empty()) return {own, finding.expected};
-  const auto release = finding.releases.find(target->version());
-  return {own, finding.expected && release != finding.releases.end() && Outcome{release->second}.failed()};
+  // A variant is expected to fail if its finding is.
+  std::error_code error;
+  const std::filesystem::path above = std::filesystem::weakly_canonical(folder, error).parent_path();
+  const bool is_variant =
+      above.filename() == triage::kVariantsFolder && formats::path_exists(above.parent_path() / triage::kFindingFile);
+  const bool is_expected = finding.expected || (is_variant && triage::load_finding(above.parent_path()).expected);
+  return {own, is_expected ? signatures_on(finding, target->version()) : triage::Signatures(), finding.outcome.repeats};
 }
 
-/// What a worker found when it ran a known fault's case.
-struct KnownCheck {
-  results::KnownStatus status = results::KnownStatus::kNotChecked;
-  std::string view;  // The fault's dashboard view, as JSON text.
-  std::string error;
+/// A worker's answer for one case.
+struct ReplayAnswer {
+  std::optional<std::string> unreadable;
+  Outcome outcome;
+  bool is_known = false;
 
-  void serialize(auto& archive) { archive(status, view, error); }
+  void serialize(auto& archive) { archive(unreadable, outcome, is_known); }
 };
 
-KnownCheck check_fault(const results::KnownFault& fault, std::span<const targets::TargetPtr> targets,
-                       const targets::WorkerLimits& limits) {
-  KnownCheck check;
-  Outcome outcome;
-  for (const targets::TargetPtr& target : targets) {
-    if (outcome.failed() || target->backend().name != targets::program_of(fault.finding.target)) continue;
-    outcome = value_or_throw(
-        replay(fault.folder, *target->with_options_of(fault.finding.target), limits, Confirmation::kOnce));
-    if (outcome.kind != Kind::kSkipped) {
-      check.status = outcome.failed() ? results::KnownStatus::kFails : results::KnownStatus::kFixed;
-    }
-  }
-  if (!outcome.failed()) outcome.outputs.clear();
-  check.view = formats::compact_text(reports::fault_view_of(fault.folder, outcome.outputs));
-  return check;
+ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan& plan, const ReadingOptions& options,
+                            std::span<const triage::Finding> known) {
+  ReplayAnswer answer;
+  const auto judge = [&](const triage::TestCase& test) {
+    Outcome outcome = plan.repeats.is_flaky() && plan.repeats.failures > 0
+                          ? retry(*plan.target, test, plan.repeats, /*believed_fixed=*/false, {})
+                          : judge_and_confirm(*plan.target, test, {});
+    answer.is_known = outcome.failed() && test.broken_rule.empty() &&
+                      explain(known, *plan.target, test, outcome, {.isolated = true}).finding;
+    return outcome;
+  };
+  Result<Outcome> outcome = replay(path, judge, options);
+  if (!outcome) return {outcome.error().message()};
+  answer.outcome = std::move(*outcome);
+  answer.outcome.outputs.clear();
+  answer.outcome.compiled.clear();
+  return answer;
+}
+
+/// Whether the failure is of a kind that is expected, and is no other assertion. The size of its errors may vary.
+bool is_as_expected(const triage::Signatures& expected, const Outcome& failure) {
+  return std::ranges::count(expected, failure.kind, &triage::Signature::kind) > 0 &&
+         !has_other_message(expected, signature_of(failure));
 }
 
 }  // namespace
 
-Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target,
-                       const targets::WorkerLimits& limits, Confirmation confirmation, const ReadingOptions& options) {
+Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target) {
+  return replay(path, [&](const triage::TestCase& test) { return judge_and_confirm(target, test, {}); });
+}
+
+Result<Outcome> replay(const std::filesystem::path& path, const Judge& judge, const ReadingOptions& options) {
   return attempt([&] {
     Result<frontends::Model> stored =
         attempt([&] { return frontends::load_model(path, {options.layout}, options.rounding); });
@@ -132,64 +144,43 @@ Result<Outcome> replay(const std::filesystem::path& path, const targets::Target&
       return outcome_of_verdict(stored.error(),
                                 stored.error().kind() == ErrorKind::kInvalid && tosa::expects_failure(path));
     }
-    return with_context(path.string(), [&] { return replay_case(std::move(*stored), target, limits, confirmation); });
+    return with_context(path.string(), [&] { return replay_case(std::move(*stored), judge); });
   });
 }
 
 std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,
-                                 int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress) {
+                                 int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress,
+                                 std::span<const triage::Finding> known) {
   std::vector<Replayed> results;
-  std::vector<targets::TargetPtr> planned;
+  std::vector<ReplayPlan> plans;
   for (const std::filesystem::path& path : cases) {
     const Result<ReplayPlan> plan = attempt([&] { return plan_replay(path, target); });
-    results.push_back(plan ? Replayed{path, plan->target->name(), plan->fails}
+    results.push_back(plan ? Replayed{path, plan->target->name(), !plan->expected.empty()}
                            : Replayed{.path = path, .unreadable = plan.error().message()});
-    planned.push_back(plan ? plan->target : nullptr);
+    plans.push_back(plan.value_or(ReplayPlan()));
   }
-  using Answer = std::variant<std::string, Outcome>;  // The string says why a case cannot be read.
-  const targets::WorkerLimits limits;
   const auto work = [&](uint64_t i) {
-    if (!planned[i]) return std::string();
+    if (!plans[i].target) return std::string();
     targets::allow_more_time(targets::kAnyTime);
-    Result<Outcome> outcome = replay(cases[i], *planned[i], limits, Confirmation::kConfirmed, options);
-    if (!outcome) return formats::pack(Answer(outcome.error().message()));
-    outcome->outputs.clear();
-    outcome->compiled.clear();
-    return formats::pack(Answer(*outcome));
+    return formats::pack(replay_planned(cases[i], plans[i], options, known));
   };
   const auto done = [&](uint64_t i, const targets::Reply& reply) {
     progress(i + 1);
-    if (!planned[i]) return;
-    Answer answer = reply.status == targets::Reply::Status::kAnswered
-                        ? formats::unpack<Answer>(reply.text)
-                        : fmt::format("{}: {}", cases[i].string(), reply.text);
-    if (auto* outcome = std::get_if<Outcome>(&answer)) {
-      results[i].outcome = std::move(*outcome);
-    } else {
-      results[i].unreadable = std::get<std::string>(answer);
+    if (!plans[i].target) return;
+    ReplayAnswer answer = reply.status == targets::Reply::Status::kAnswered
+                              ? formats::unpack<ReplayAnswer>(reply.text)
+                              : ReplayAnswer{fmt::format("{}: {}", cases[i].string(), reply.text)};
+    Replayed& result = results[i];
+    result.unreadable = std::move(answer.unreadable);
+    result.outcome = std::move(answer.outcome);
+    if (result.expected_to_fail && result.outcome.failed() && !is_as_expected(plans[i].expected, result.outcome)) {
+      result.expected_to_fail = false;
+      result.expected_instead = describe(plans[i].expected.front());
     }
+    result.expected_to_fail = result.expected_to_fail || answer.is_known;
   };
-  run_in_workers({[&](uint64_t i) { return i < cases.size(); }, work, done}, jobs, limits);
+  targets::run_in_workers({[&](uint64_t i) { return i < cases.size(); }, work, done}, jobs, {});
   return results;
-}
-
-nlohmann::json check_known(std::span<results::KnownFault> known, std::span<const targets::TargetPtr> targets, int jobs,
-                           const targets::WorkerLimits& limits) {
-  nlohmann::json views = nlohmann::json::object();
-  const auto work = [&](uint64_t i) {
-    targets::allow_more_time(targets::kAnyTime);
-    const Result<KnownCheck> check = attempt([&] { return check_fault(known[i], targets, limits); });
-    return formats::pack(check ? *check : KnownCheck{.error = check.error().message()});
-  };
-  const auto done = [&](uint64_t i, const targets::Reply& reply) {
-    if (reply.status != targets::Reply::Status::kAnswered) return;
-    const auto check = formats::unpack<KnownCheck>(reply.text);
-    if (!check.error.empty()) fail(ErrorKind::kBadInput, "known fault {}: {}", known[i].finding.name, check.error);
-    known[i].status = check.status;
-    views.emplace(known[i].finding.name, nlohmann::json::parse(check.view));
-  };
-  run_in_workers({[&](uint64_t i) { return i < known.size(); }, work, done}, jobs, limits);
-  return views;
 }
 
 }  // namespace tosafuzz::fuzz

@@ -4,6 +4,7 @@
 
 #include "formats/json.h"
 #include "formats/paths.h"
+#include "results/files.h"
 
 namespace tosafuzz::reports {
 
@@ -26,6 +27,25 @@ CheckList without_local_paths(CheckList list, std::span<const std::filesystem::p
   return list;
 }
 
+Check check_of(const results::KnownResult& fault, bool probable_fails) {
+  using results::KnownStatus;
+  Check check{Check::Status::kSkipped, "known faults", fault.name, {}, fault.detail, fault.news != results::News::kNone,
+              fault.mark.ticket};
+  if (fault.is_bad_news()) {
+    if (!fault.is_probable || probable_fails) check.status = Check::Status::kFailed;
+    check.verdict = name_of(fault.news);
+  } else if (fault.status == KnownStatus::kFixed) {
+    check.status = Check::Status::kPassed;
+    check.verdict = check.is_news ? "fixed" : "fixed earlier";
+  } else {
+    check.verdict = fmt::format("a known fault, met {} times", fault.count);
+    check.is_news = fault.mark != results::Mark();
+  }
+  if (fault.id != 0) check.verdict += fmt::format(" (#{})", fault.id);
+  if (fault.mark != results::Mark()) check.verdict += "; " + describe(fault.mark);
+  return check;
+}
+
 CheckList checks_of(const results::Summary& summary) {
   using Status = Check::Status;
   const size_t found = summary.findings.size();
@@ -34,6 +54,11 @@ CheckList checks_of(const results::Summary& summary) {
                                          summary.compared, summary.seconds, found == 0 ? "no" : std::to_string(found),
                                          found == 1 ? "finding" : "findings"),
                  .seconds = summary.seconds};
+  for (const results::News news : {results::News::kBack, results::News::kWorse, results::News::kFixed}) {
+    if (const int64_t count = std::ranges::count(summary.known, news, &results::KnownResult::news); count > 0) {
+      list.headline += fmt::format(", {} {}", count, name_of(news));
+    }
+  }
   const std::string lack = shortfall(summary.cases, summary.compared, summary.skipped);
   list.checks.push_back({lack.empty() ? Status::kPassed : Status::kBroken, "campaign", "cases were compared",
                          lack.empty() ? "compared" : lack, list.headline});
@@ -49,15 +74,21 @@ CheckList checks_of(const results::Summary& summary) {
     list.checks.push_back(
         {outcome.assumptions.empty() || summary.probable_fails ? Status::kFailed : Status::kSkipped, "findings",
          finding.name,
-         fmt::format("{}, {}, in {} {}", name_of(outcome.kind), triage::certainty_of(outcome.assumptions),
-                     finding.count, finding.count == 1 ? "case" : "cases"),
+         fmt::format("{}, in {} {}{}", results::verdict_on(finding), finding.count,
+                     finding.count == 1 ? "case" : "cases",
+                     finding.id == 0 ? "" : fmt::format("; new (#{})", finding.id)),
          fmt::format("{}\ncd findings/{} && {}", outcome.detail, finding.name, triage::repeat_command(finding.target)),
          true});
   }
-  for (const auto& [name, status, count] : summary.known) {
-    const bool is_fixed = status == results::KnownStatus::kFixed;
-    list.checks.push_back({is_fixed ? Status::kPassed : Status::kSkipped, "known faults", name,
-                           is_fixed ? "fixed" : fmt::format("a known fault, met {} times", count), "", is_fixed});
+  for (const results::KnownResult& fault : summary.known)
+    list.checks.push_back(check_of(fault, summary.probable_fails));
+  for (const triage::Finding& finding : summary.new_variants) {
+    list.checks.push_back({Status::kSkipped, "new variants", finding.name,
+                           fmt::format("a known fault, with {} new {}", finding.variants.size() + 1,
+                                       finding.variants.empty() ? "variant" : "variants"),
+                           fmt::format("{}\ncd {}/{} && {}", finding.outcome.detail, results::kNewVariantsFolder,
+                                       finding.name, triage::repeat_command(finding.target)),
+                           true});
   }
   if (summary.is_merged) list.notes.push_back(fmt::format("Merged from {} runs", summary.shards.size()));
   for (const std::string& folder : summary.superseded) {

@@ -19,6 +19,8 @@ struct Check {
   std::string detail;
   /// Whether a short summary lists this check even if it has not failed.
   bool is_news = false;
+  /// The address of the ticket, if there is one.
+  std::string link;
 };
 
 struct CheckList {
@@ -35,6 +37,9 @@ std::string shortfall(int64_t cases, int64_t compared, const results::NamedCount
 
 /// Returns `list` with its local paths shortened by formats::without_local_paths(), for use on another machine.
 CheckList without_local_paths(CheckList list, std::span<const std::filesystem::path> roots);
+
+/// Makes the check of a known fault. A probable failure fails only if `probable_fails`.
+Check check_of(const results::KnownResult& fault, bool probable_fails);
 
 /// Makes one check for the cases, and one for each finding, known fault and missing shard.
 CheckList checks_of(const results::Summary& summary);

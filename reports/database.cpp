@@ -30,7 +30,7 @@ std::string Database::Row::text(int column) const {
   return first == nullptr ? std::string() : std::string(first, sqlite3_column_bytes(statement_, column));
 }
 
-Database::Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout)
+Database::Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout, Access access)
     : name_(file ? file->string() : "the history in memory"), connection_(nullptr, sqlite3_close) {
   std::string place = ":memory:";
   if (file) {
@@ -45,11 +45,13 @@ Database::Database(const std::optional<std::filesystem::path>& file, std::chrono
         refuse(kNoDatabase);
       }
     }
-    formats::make_folder(path.parent_path());
+    if (access == Access::kWrite) formats::make_folder(path.parent_path());
     place = path;
   }
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(place.c_str(), &opened, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+  // A reader may have to roll back what a killed writer left. SQLite opens a write-protected file for reading alone.
+  const int flags = SQLITE_OPEN_READWRITE | (access == Access::kWrite ? SQLITE_OPEN_CREATE : 0);
+  const int status = sqlite3_open_v2(place.c_str(), &opened, flags, nullptr);
   connection_.reset(opened);
   check(status);
   check(sqlite3_busy_timeout(opened, static_cast<int>(timeout.count())));

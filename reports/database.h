@@ -38,8 +38,12 @@ class Database {
     sqlite3_stmt* statement_;
   };
 
+  /// Only a writer creates the file.
+  enum class Access : uint8_t { kRead, kWrite };
+
   /// Without `file`, the database is held in memory. `timeout` is how long to wait for another program's lock.
-  Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout);
+  Database(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout,
+           Access access = Access::kWrite);
 
   /// Runs one statement, and calls `each` for every row. An Error thrown by `each` is reported as damage to the file.
   void run(Sql sql, std::initializer_list<Parameter> parameters = {},

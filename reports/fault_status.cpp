@@ -4,6 +4,16 @@
 
 namespace tosafuzz::reports {
 
+std::map<std::string, std::string> programs_of(const std::map<std::string, nlohmann::json>& briefs) {
+  std::map<std::string, std::string> programs;
+  for (const auto& [name, brief] : briefs) {
+    const auto target = brief.find("target");
+    if (target == brief.end() || !target->is_string() || target->get_ref<const std::string&>().empty()) continue;
+    programs[name] = targets::program_of(target->get_ref<const std::string&>());
+  }
+  return programs;
+}
+
 FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string, std::string>& program_of) {
   using Label = FaultStatus::Label;
   FaultStatuses result{.runs = std::vector<StatusCounts>(runs.size())};
@@ -17,13 +27,15 @@ FaultStatuses statuses_of(std::span<const Run> runs, const std::map<std::string,
         fault.label = Label::kFixed;
         fault.since = index;
         ++counts.fixed;
-      } else if (evidence == Evidence::kFound || evidence == Evidence::kFails) {
+      } else if (evidence <= Evidence::kFails) {
         fault.last_failed = index;
         fault.failures = failures;
-        if (was_fixed || (is_first && evidence == Evidence::kFound)) {
+        const bool is_bad_news = evidence == Evidence::kBack || evidence == Evidence::kWorse;
+        if (was_fixed || is_bad_news || (is_first && evidence == Evidence::kFound)) {
           fault.label = Label::kNew;
           fault.since = index;
-          fault.is_back = was_fixed;
+          fault.is_back = was_fixed || evidence == Evidence::kBack;
+          fault.is_worse = evidence == Evidence::kWorse;
           ++counts.found;
         } else {
           ++counts.failing;

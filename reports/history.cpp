@@ -13,8 +13,8 @@ using Row = Database::Row;
 /// "TFUZ" in ASCII, which marks an SQLite file as tosafuzz's.
 constexpr int64_t kApplicationId = 0x5446555A;
 
-// A PRAGMA takes no parameters, so the two in kSchema repeat these constants as literals.
-static_assert(kApplicationId == 1413895514 && kHistoryFormat == 1);
+// A PRAGMA takes no parameters, so the statements repeat these constants as literals.
+static_assert(kApplicationId == 1413895514 && kHistoryFormat == 2);
 constexpr auto kSchema = std::to_array<Database::Sql>({
     "CREATE TABLE runs (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, campaigns TEXT NOT NULL,"
     " ended TEXT NOT NULL, cases INTEGER NOT NULL, compared INTEGER NOT NULL, seconds REAL NOT NULL,"
@@ -26,7 +26,7 @@ constexpr auto kSchema = std::to_array<Database::Sql>({
     "CREATE TABLE benches (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE, started TEXT NOT NULL,"
     " bench TEXT NOT NULL)",
     "PRAGMA application_id = 1413895514",
-    "PRAGMA user_version = 1",
+    "PRAGMA user_version = 2",
 });
 
 Json object_in(const Row& row, int column) {
@@ -45,19 +45,30 @@ std::vector<std::string> names_in(const Row& row, int column) {
 
 }  // namespace
 
-History::History(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout)
-    : database_(file, timeout) {
-  database_.run("BEGIN IMMEDIATE");
+History::History(const std::optional<std::filesystem::path>& file, std::chrono::milliseconds timeout,
+                 Database::Access access)
+    : database_(file, timeout, access) {
+  const bool writes = access == Database::Access::kWrite;
+  writes ? database_.run("BEGIN IMMEDIATE") : database_.run("BEGIN");
   const int64_t owner = database_.number("PRAGMA application_id");
   const int64_t format = database_.number("PRAGMA user_version");
   if (owner == 0 && format == 0 && database_.number("SELECT count(*) FROM sqlite_master") == 0) {
+    if (!writes) database_.refuse("it is empty");
     for (const Database::Sql statement : kSchema) database_.run(statement);
     return;
   }
   if (owner != kApplicationId) database_.refuse("it is another program's database");
-  if (format != kHistoryFormat) {
-    database_.refuse(fmt::format("it has format {}, but this release reads only {}", format, kHistoryFormat));
+  if (format < 1 || format > kHistoryFormat) {
+    database_.refuse(fmt::format("it has format {}, but this release reads only up to {}", format, kHistoryFormat));
   }
+  if (writes && format < kHistoryFormat) database_.run("PRAGMA user_version = 2");
+}
+
+bool History::is_of_store() const {
+  return database_.number("SELECT count(*) FROM sqlite_master WHERE name = 'tracked'") > 0;
+}
+
+void History::check() const {
   database_.run("PRAGMA quick_check(1)", {}, [](const Row& row) {
     if (row.text(0) != "ok") fail(ErrorKind::kBadInput, "{:.200}", row.text(0));
   });
@@ -98,7 +109,7 @@ void History::add_faults(const FullRun& full, int64_t id) {
     const std::string text = is_drawn ? formats::compact_text(view->second) : "";
     const auto brief = full.briefs.find(name);
     // A fault is shown as it last failed, even once it is fixed.
-    const bool is_fresh = evidence == Evidence::kFound || (evidence == Evidence::kFails && is_drawn);
+    const bool is_fresh = evidence == Evidence::kFound || (evidence <= Evidence::kFails && is_drawn);
     database_.run(
         "INSERT INTO faults VALUES (?1, ?2, ?3, ?4) ON CONFLICT (name) DO UPDATE SET as_of = ?2, brief = ?3,"
         " portrait = coalesce(?4, portrait) WHERE (?5 AND as_of <= ?2) OR (portrait IS NULL AND ?4 IS NOT NULL)",
@@ -112,6 +123,31 @@ bool History::add(const BenchRun& bench) {
   database_.run("INSERT INTO benches VALUES (NULL, ?, ?, ?) ON CONFLICT (fingerprint) DO NOTHING",
                 {results::fingerprint_of(text), bench.started, text});
   return database_.number("SELECT changes()") > 0;
+}
+
+void History::describe(const std::string& fault, const Json& brief, const Json& view) {
+  const std::string text = formats::compact_text(view);
+  database_.run(
+      "INSERT INTO faults VALUES (?1, '', ?2, ?3) ON CONFLICT (name) DO UPDATE SET brief = ?2, portrait = ?3"
+      " WHERE portrait IS NULL",
+      {fault, formats::compact_text(brief), view.is_null() ? nullptr : Database::Parameter(text)});
+}
+
+void History::merge_faults(const std::string& from, const std::string& into) {
+  std::vector<std::tuple<int64_t, Evidence, int64_t>> rows;
+  database_.run("SELECT run, evidence, failures FROM sightings WHERE fault IN (?, ?) ORDER BY run", {from, into},
+                [&](const Row& row) {
+                  if (rows.empty() || std::get<0>(rows.back()) != row.integer(0))
+                    rows.emplace_back(row.integer(0), Evidence::kNotChecked, 0);
+                  auto& [run, evidence, failures] = rows.back();
+                  evidence = std::min(evidence, evidence_named(row.text(1)));
+                  failures = std::clamp<int64_t>(row.integer(2), 0, results::kLargestCount) + failures;
+                });
+  database_.run("DELETE FROM sightings WHERE fault IN (?, ?)", {from, into});
+  database_.run("DELETE FROM faults WHERE name = ?", {from});
+  for (const auto& [run, evidence, failures] : rows) {
+    database_.run("INSERT INTO sightings VALUES (?, ?, ?, ?)", {run, into, name_of(evidence), failures});
+  }
 }
 
 void History::commit() { database_.run("COMMIT"); }

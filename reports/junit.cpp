@@ -28,7 +28,7 @@ std::string test_case(const Check& check) {
   const std::string start =
       fmt::format(R"(    <testcase classname="{}" name="{}" time="0")", xml_text(check.group), xml_text(check.name));
   if (check.status == kPassed) {
-    if (!check.is_news) return start + "/>\n";
+    if (!check.is_news && check.link.empty()) return start + "/>\n";
     return fmt::format("{}>\n      <system-out>{}</system-out>\n    </testcase>\n", start, xml_text(check.verdict));
   }
   return fmt::format("{0}>\n      <{1} message=\"{2}\">{3}</{1}>\n    </testcase>\n", start,

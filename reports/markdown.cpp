@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include <cctype>
 #include "reports/checks.h"
 
 namespace tosafuzz::reports {
@@ -28,6 +29,18 @@ std::string markdown_text(std::string_view text) {
   return line.size() > kLongestCell ? result + "..." : result;
 }
 
+/// Returns a link to the ticket, or nothing unless it is a web address. What could end the link is percent-encoded.
+std::string ticket_link(std::string_view ticket) {
+  if (!ticket.starts_with("https://") && !ticket.starts_with("http://")) return {};
+  std::string address;
+  for (const char c : ticket) {
+    const bool is_plain =
+        std::isalnum(static_cast<unsigned char>(c)) != 0 || std::string_view("-._~:/?#@&=+%,;").contains(c);
+    address += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return fmt::format(" ([ticket]({}))", address);
+}
+
 }  // namespace
 
 std::string to_markdown(const CheckList& list) {
@@ -43,8 +56,8 @@ std::string to_markdown(const CheckList& list) {
   std::string text = fmt::format("## {}\n\n{}.\n", markdown_text(list.title), markdown_text(list.headline));
   if (!rows.empty()) text += "\n| Name | Verdict | Detail |\n|---|---|---|\n";
   for (const Check* check : rows | std::views::take(kMostRows)) {
-    text += fmt::format("| {} | {} | {} |\n", markdown_text(check->name), markdown_text(check->verdict),
-                        markdown_text(check->detail));
+    text += fmt::format("| {} | {}{} | {} |\n", markdown_text(check->name), markdown_text(check->verdict),
+                        ticket_link(check->link), markdown_text(check->detail));
   }
   if (rows.size() > kMostRows) text += fmt::format("\nAnd {} more.\n", rows.size() - kMostRows);
   if (!list.notes.empty()) text += "\n";

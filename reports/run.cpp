@@ -8,13 +8,16 @@
 #include "formats/json.h"
 #include "reports/fault_view.h"
 #include "reports/pictures.h"
+#include "results/files.h"
+#include "results/known_folders.h"
 
 namespace tosafuzz::reports {
 namespace {
 
 using Json = nlohmann::json;
 
-constexpr auto kEvidenceNames = std::to_array<std::string_view>({"found", "fails", "passes", "not_checked"});
+constexpr auto kEvidenceNames =
+    std::to_array<std::string_view>({"found", "back", "worse", "fails", "passes", "not_checked"});
 /// No further finding is drawn once the case files read so far exceed this many bytes.
 constexpr int64_t kMostBytesDrawn = 64 << 20;
 constexpr size_t kMostLines = 20;
@@ -47,6 +50,8 @@ Json details_of(const results::Summary& summary) {
       targets.insert(abridged(targets::without_folders(shard.targets[i]), kLongestLine));
       std::string release(targets::program_of(shard.targets[i]));
       if (i < shard.releases.size() && !shard.releases[i].empty()) release += " " + shard.releases[i];
+      if (i < shard.builds.size())
+        release = fmt::format("{} {}", targets::program_of(shard.targets[i]), shard.builds[i]);
       if (releases.size() < kMostLines) releases.insert(abridged(release, kLongestLine));
     }
   }
@@ -97,11 +102,15 @@ void add_coverage(FullRun& full, const results::Coverage& coverage) {
 }
 
 Evidence evidence_of(const results::KnownResult& known) {
+  if (known.is_bad_news()) return known.news == results::News::kBack ? Evidence::kBack : Evidence::kWorse;
   if (known.status == results::KnownStatus::kFails || known.count > 0) return Evidence::kFails;
   return known.status == results::KnownStatus::kFixed ? Evidence::kPasses : Evidence::kNotChecked;
 }
 
-void add_faults(FullRun& full, const results::Summary& summary, const std::filesystem::path& folder) {
+void add_faults(FullRun& full, const results::Summary& summary, const std::filesystem::path& folder, FaultKeys keys) {
+  const auto key_of = [&](const auto& fault) {
+    return keys == FaultKeys::kIds ? key_for_id(fault.id) : abridged(fault.name, kLongestLine);
+  };
   std::map<std::string, Sighting> sightings;
   const auto sight = [&](const std::string& name, Evidence evidence, int64_t failures) {
     Sighting& sighting = sightings.try_emplace(name, Sighting{name, evidence}).first->second;
@@ -110,21 +119,21 @@ void add_faults(FullRun& full, const results::Summary& summary, const std::files
   };
   int64_t bytes = 0;
   for (const triage::Finding& finding : summary.findings) {
-    sight(finding.name, Evidence::kFound, finding.count);
-    full.briefs[finding.name] = brief_of(finding);
+    sight(key_of(finding), Evidence::kFound, finding.count);
+    full.briefs[key_of(finding)] = brief_of(finding);
     if (full.views.size() == kMostFaultViews || bytes > kMostBytesDrawn) continue;
-    const std::filesystem::path place = folder / "findings" / finding.name;
+    const std::filesystem::path place = folder / results::kFindingsFolder / finding.name;
     bytes += bytes_to_draw(place);
-    full.views[finding.name] = fault_view_of(place);
+    full.views[key_of(finding)] = fault_view_of(place);
   }
   const Json views = results::load_known_views(folder);
   for (const results::KnownResult& known : summary.known) {
-    const std::string name = abridged(known.name, kLongestLine);
+    const std::string name = key_of(known);
     sight(name, evidence_of(known), known.count);
     if (full.briefs.contains(name)) continue;
     const auto view = views.find(known.name);
     full.briefs[name] = brief_of(view == views.end() ? Json() : view->at("facts"));
-    if (view != views.end()) full.views[name] = *view;
+    if (view != views.end() && view->contains("outputs")) full.views[name] = *view;
   }
   for (auto& [name, sighting] : sightings) full.run.sightings.push_back(std::move(sighting));
 }
@@ -139,7 +148,13 @@ Evidence evidence_named(std::string_view name) {
   return static_cast<Evidence>(index);
 }
 
-FullRun full_run(const results::Summary& summary, const std::filesystem::path& folder) {
+std::string campaigns_of(const results::Summary& summary) {
+  std::set<std::pair<std::string, std::vector<std::string>>> campaigns;
+  for (const results::Shard& shard : summary.shards) campaigns.emplace(shard.campaign, shard.programs());
+  return results::fingerprint_of(formats::compact_text(campaigns));
+}
+
+FullRun full_run(const results::Summary& summary, const std::filesystem::path& folder, FaultKeys keys) {
   FullRun full{{.ended = summary.timing.ended,
                 .cases = summary.cases,
                 .compared = summary.compared,
@@ -148,19 +163,17 @@ FullRun full_run(const results::Summary& summary, const std::filesystem::path& f
   Run& run = full.run;
   run.is_complete = run.details["missing"].empty();
   std::set<std::string> programs;
-  std::set<std::pair<std::string, std::vector<std::string>>> campaigns;
   std::set<std::string> digests;
   for (const results::Shard& shard : summary.shards) {
     for (const std::string& target : shard.targets) programs.emplace(targets::program_of(target));
-    campaigns.emplace(shard.campaign, shard.programs());
     digests.insert(shard.digest);
   }
   run.programs = {programs.begin(), programs.end()};
-  run.campaigns = results::fingerprint_of(formats::compact_text(campaigns));
+  run.campaigns = campaigns_of(summary);
   // Include the duration: a rerun of the same seed counts as a new run, since its speed may differ.
   run.fingerprint = results::fingerprint_of(formats::compact_text({run.campaigns, digests, summary.seconds}));
   add_coverage(full, summary.coverage);
-  add_faults(full, summary, folder);
+  add_faults(full, summary, folder, keys);
   return full;
 }
 

@@ -11,13 +11,15 @@ inline constexpr size_t kMostFaultViews = 300;
 /// What a run showed of a fault.
 enum class Evidence : uint8_t {
   kFound,       // The fault is among the run's findings.
+  kBack,        // The fault was given as known, and a case that had been fixed failed.
+  kWorse,       // The fault was given as known, and a case failed in a new way.
   kFails,       // The fault was given as known, and its case or another like it failed.
   kPasses,      // The fault was given as known, its case agreed, and nothing like it failed.
   kNotChecked,  // The fault was given as known, and its case did not run.
 };
 
 std::string_view name_of(Evidence evidence);
-/// Parses "found", "fails", "passes" or "not_checked". Throws kBadInput.
+/// Parses "found", "back", "worse", "fails", "passes" or "not_checked". Throws kBadInput.
 Evidence evidence_named(std::string_view name);
 
 struct Sighting {
@@ -48,13 +50,22 @@ struct Run {
 /// A run, plus the bulky data of which the history keeps only the latest for each fault or program.
 struct FullRun {
   Run run;
-  /// The results of brief_of() and fault_view_of() (fault_view.h), keyed by fault name.
+  /// The results of brief_of() and fault_view_of() (fault_view.h), keyed by fault.
   std::map<std::string, nlohmann::json> briefs, views;
   /// The `all` and `never` lists of type rows and NPU modes, by program and kind of coverage.
   nlohmann::json coverage_lists;
 };
 
+/// Run::campaigns for a summary.
+std::string campaigns_of(const results::Summary& summary);
+
+/// How a store's history names the fault with this id.
+inline std::string key_for_id(int64_t id) { return "#" + std::to_string(id); }
+
+enum class FaultKeys : uint8_t { kNames, kIds };
+
 /// Builds the run for a summary whose findings are in `folder`. Throws kBadInput.
-FullRun full_run(const results::Summary& summary, const std::filesystem::path& folder);
+FullRun full_run(const results::Summary& summary, const std::filesystem::path& folder,
+                 FaultKeys keys = FaultKeys::kNames);
 
 }  // namespace tosafuzz::reports

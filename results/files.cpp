@@ -57,7 +57,8 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
   if (formats::path_exists(path / file)) folders.push_back(path);
   for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
     const fs::path name = next->path().filename();
-    const bool is_ours = name == "findings" || name == formats::kPrivateFolder || name == formats::kEarlierFolder;
+    const bool is_ours = name == kFindingsFolder || name == kNewVariantsFolder || name == formats::kPrivateFolder ||
+                         name == formats::kEarlierFolder;
     // Entering an unreadable folder would end the iteration with an error.
     const bool is_closed = formats::is_folder(next->path()) && eaccess(next->path().c_str(), R_OK | X_OK) != 0;
     if (is_ours || is_closed) next.disable_recursion_pending();

@@ -8,6 +8,10 @@
 // The files that a campaign or a merge writes into its --out folder, beside findings/.
 namespace tosafuzz::results {
 
+/// The folder of the new faults, and that of the new variants of known ones. Each has a folder for each fault.
+inline constexpr std::string_view kFindingsFolder = "findings";
+inline constexpr std::string_view kNewVariantsFolder = "new-variants";
+
 inline constexpr auto kResultFiles = std::to_array<std::string_view>(
     {"summary.json", "coverage.json", "timing.json", "known.json", "junit.xml", "summary.md", "index.html"});
 

@@ -10,22 +10,33 @@ namespace tosafuzz::results {
 
 using triage::Finding;
 
-size_t Groups::find(const Finding& finding) const {
-  // Match names first: an earlier release may have given the same name, and so the same folder, to another key.
-  const auto same = std::ranges::find(heads_ | std::views::drop(known_count_), finding.name, &Finding::name);
-  return same != heads_.end() ? same - heads_.begin() : group_of(finding, heads_);
+Groups Groups::unlimited() {
+  Groups groups;
+  groups.most_variants_ = SIZE_MAX;
+  return groups;
+}
+
+size_t Groups::find(const Finding& finding) const { return group_of(finding, heads_, known_count_); }
+
+size_t Groups::named(std::string_view name) const {
+  return std::ranges::find(heads_, name, &Finding::name) - heads_.begin();
 }
 
 bool Groups::has_room_for(size_t index, const Finding& variant) const {
-  return index >= known_count_ && (!has_cases(index) || has_room(heads_[index], variant));
+  return index >= known_count_ && (!has_cases(index) || has_room(heads_[index], variant, most_variants_));
 }
 
 void Groups::join(size_t index, const Finding& finding) {
-  if (index == heads_.size()) heads_.push_back({.name = finding.name, .key = finding.key, .count = 0});
-  Finding& group = heads_[index];
-  group.count += finding.count;
-  group.npus.insert(finding.npus.begin(), finding.npus.end());
-  for (const triage::Trigger& trigger : finding.triggers) add_trigger(group, trigger);
+  if (index == heads_.size()) {
+    const auto is_taken = [&](const std::string& name) { return named(name) < index || other_names_.contains(name); };
+    heads_.push_back({.name = triage::unused_name(finding.name, is_taken),
+                      .id = finding.id,
+                      .key = finding.key,
+                      .target = finding.target,
+                      .last_good = finding.last_good,
+                      .count = 0});
+  }
+  add_to_group(heads_[index], finding);
 }
 
 void Groups::add_case(size_t index, StoredCase added) {
@@ -37,32 +48,16 @@ void Groups::add_case(size_t index, StoredCase added) {
   });
   Finding& group = heads_[index];
   Finding best = offered.front().finding;
-  std::tie(best.name, best.key, best.triggers, best.count) =
-      std::tie(group.name, group.key, group.triggers, group.count);
+  std::tie(best.name, best.id, best.key, best.triggers, best.signatures, best.shapes, best.count) =
+      std::tie(group.name, group.id, group.key, group.triggers, group.signatures, group.shapes, group.count);
   best.npus.insert(group.npus.begin(), group.npus.end());
   cases_[index].push_back(std::move(offered.front()));
   for (StoredCase& other : offered | std::views::drop(1)) {
-    if (other.finding.variant.empty() || !has_room(best, other.finding)) continue;
+    if (other.finding.variant.empty() || !has_room(best, other.finding, most_variants_)) continue;
     best.variants.push_back({other.finding.variant, other.finding.outcome.kind});
     cases_[index].push_back(std::move(other));
   }
   group = std::move(best);
-}
-
-std::vector<std::pair<size_t, size_t>> Groups::join_covered() {
-  std::vector<std::pair<size_t, size_t>> joined;
-  for (size_t index = heads_.size(); index-- > known_count_;) {
-    for (size_t cover = 0; cover < heads_.size() && has_cases(index); ++cover) {
-      if ((cover >= known_count_ && !has_cases(cover)) || !covers(heads_[cover].key, heads_[index].key)) continue;
-      join(cover, heads_[index]);
-      for (StoredCase& each : cases_[index]) {
-        if (cover >= known_count_) add_case(cover, std::move(each));
-      }
-      cases_.erase(index);
-      joined.emplace_back(index, cover);
-    }
-  }
-  return joined;
 }
 
 std::vector<Finding> Groups::findings() const {

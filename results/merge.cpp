@@ -9,6 +9,7 @@
 #include "formats/workplace.h"
 #include "results/files.h"
 #include "results/groups.h"
+#include "results/known_folders.h"
 #include "results/shards.h"
 #include "triage/bug_report.h"
 #include "triage/notes.h"
@@ -25,11 +26,6 @@ struct Problems : std::set<std::string> {
   }
 };
 
-Summary load_summary(const fs::path& folder) {
-  const Bytes text = formats::read_file(folder / kSummaryFile);
-  return with_context((folder / kSummaryFile).string(), [&] { return parse_summary(as_text(text)); });
-}
-
 /// Loads a finding's case and variants, as listed by finding.json: a killed campaign's summary may be a step behind.
 std::vector<StoredCase> load_cases(const fs::path& folder) {
   const auto load = [](const fs::path& place) {
@@ -44,32 +40,24 @@ std::vector<StoredCase> load_cases(const fs::path& folder) {
   return cases;
 }
 
-Groups group_findings(std::span<const LoadedSummary> sources, Problems& problems) {
-  std::vector<std::pair<const triage::Finding*, fs::path>> found;
-  for (const auto& [folder, summary] : sources) {
-    for (const triage::Finding& finding : summary.findings) {
-      found.emplace_back(&finding, folder / "findings" / finding.name);
-    }
-  }
-  // Sort by operator count: a group that covers another has fewer operators, and must exist before the other is added.
-  std::ranges::stable_sort(
-      found, {}, [](const auto& each) { return std::pair(each.first->key.operators.size(), each.first->name); });
-  Groups groups;
-  for (const auto& each : found) {
+/// Adds a summary's findings to their groups or, `by_name`, to the groups of their names.
+void add_to_groups(Groups& groups, std::span<const triage::Finding> findings, const fs::path& folder, bool by_name,
+                   Problems& problems) {
+  for (const triage::Finding& finding : findings) {
     problems.collect_from([&] {
-      std::vector<StoredCase> cases = load_cases(each.second);
-      const size_t index = groups.find(*each.first);
-      groups.join(index, *each.first);
+      std::vector<StoredCase> cases = load_cases(folder / finding.name);
+      const size_t index = by_name ? groups.named(finding.name) : groups.find(finding);
+      groups.join(index, finding);
       for (StoredCase& stored : cases) groups.add_case(index, std::move(stored));
     });
   }
-  return groups;
 }
 
 /// Returns the read errors that an earlier merge recorded in `source`, except for folders that have now been read.
 std::vector<std::string> inherited_problems(const LoadedSummary& source, std::span<const LoadedSummary> all,
                                             std::span<const fs::path> roots) {
   std::vector<std::string> problems = source.summary.missing;
+  if (problems.empty()) return problems;
   const std::vector<std::string> lines = missing_shards(source.summary.shards);
   const std::set<std::string> derived(lines.begin(), lines.end());
   std::erase_if(problems, [&](const std::string& problem) { return derived.contains(problem); });
@@ -91,24 +79,40 @@ bool holds_reports_of(const fs::path& folder, const fs::path& old) {
   });
 }
 
-/// Returns the names of an earlier merge's findings in `out`. Throws kBadInput if `out` holds a campaign instead.
-std::vector<std::string> earlier_findings(const fs::path& out) {
-  std::vector<std::string> names;
-  if (!formats::path_exists(out / kSummaryFile)) return names;
+/// Returns the folders of an earlier merge's findings, relative to `out`. Throws kBadInput if `out` holds a campaign.
+std::vector<fs::path> earlier_findings(const fs::path& out) {
+  std::vector<fs::path> places;
+  if (!formats::path_exists(out / kSummaryFile)) return places;
   const Summary earlier = load_summary(out);
   if (!earlier.is_merged) {
     fail(ErrorKind::kBadInput, "{}: a campaign's results are there, and would be overwritten; choose another --out",
          out.string());
   }
-  for (const triage::Finding& finding : earlier.findings) names.push_back(finding.name);
-  return names;
+  for (const triage::Finding& each : earlier.findings) places.push_back(fs::path(kFindingsFolder) / each.name);
+  for (const triage::Finding& each : earlier.new_variants) places.push_back(fs::path(kNewVariantsFolder) / each.name);
+  return places;
+}
+
+/// Writes the groups' folders below `staging`, and adds their paths within it to `places`.
+void stage(const Groups& groups, const fs::path& staging, const fs::path& subfolder, std::vector<fs::path>& places) {
+  for (size_t index = 0; index < groups.all().size(); ++index) {
+    groups.write(index, {}, staging / places.emplace_back(subfolder / groups.all()[index].name));
+  }
+}
+
+Summary without_faults(Summary summary) {
+  summary.findings = std::vector<triage::Finding>();
+  summary.new_variants = std::vector<triage::Finding>();
+  summary.known = std::vector<KnownResult>();
+  return summary;
 }
 
 }  // namespace
 
 void refuse_campaign_folder(const fs::path& out) { earlier_findings(out); }
 
-Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optional<bool> probable_fails) {
+Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optional<bool> probable_fails,
+              bool keeps_earlier) {
   std::vector<LoadedSummary> sources;
   Problems problems;
   for (const fs::path& path : paths) {
@@ -117,26 +121,30 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
     problems.insert(closed.begin(), closed.end());
     if (folders.empty()) problems.insert(fmt::format("{}: there is no {} at or below it", path.string(), kSummaryFile));
     for (const fs::path& folder : folders) {
-      problems.collect_from([&] { sources.push_back({folder, load_summary(folder)}); });
+      problems.collect_from([&] { sources.push_back({folder, without_faults(load_summary(folder))}); });
     }
   }
   if (sources.empty()) fail(ErrorKind::kBadInput, "{}", problems.empty() ? "nothing to merge" : *problems.begin());
   Summary total;
   total.superseded = drop_repeats(sources);
   const formats::Workplace workplace(out);
-  std::vector<std::string> stale = earlier_findings(out);
+  std::vector<fs::path> stale = earlier_findings(out);
 
   nlohmann::json known_views = nlohmann::json::object();
-  for (LoadedSummary& source : sources) {
-    source.summary.timing = load_timing(source.folder);
-    problems.collect_from([&] { source.summary.coverage = load_coverage(source.folder / "coverage.json"); });
+  Groups groups;
+  Groups variants = Groups::unlimited();
+  for (const LoadedSummary& source : sources) {
+    Summary whole = load_summary(source.folder);
+    whole.timing = load_timing(source.folder);
+    problems.collect_from([&] { whole.coverage = load_coverage(source.folder / "coverage.json"); });
     problems.collect_from([&] { known_views.update(load_known_views(source.folder)); });
     for (std::string& problem : inherited_problems(source, sources, paths)) problems.insert(std::move(problem));
-    total.merge(source.summary);
-    source.summary.coverage.clear();
+    total.merge(whole);
+    add_to_groups(groups, whole.findings, source.folder / kFindingsFolder, /*by_name=*/false, problems);
+    add_to_groups(variants, whole.new_variants, source.folder / kNewVariantsFolder, /*by_name=*/true, problems);
   }
-  const Groups groups = group_findings(sources, problems);
   total.findings = groups.findings();
+  total.new_variants = variants.findings();
   total.probable_fails = probable_fails.value_or(total.probable_fails);
   std::ranges::stable_sort(total.shards, {}, &Shard::identity);
   total.missing = missing_shards(total.shards);
@@ -149,21 +157,22 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
   formats::SetAside earlier(out);
   // All folders are copied before any is replaced, since `out` may be one of the sources.
   const fs::path staging = formats::fresh_staging_folder(out);
-  for (size_t index = 0; index < groups.all().size(); ++index) {
-    groups.write(index, {}, staging / groups.all()[index].name);
-  }
-  for (const triage::Finding& finding : total.findings) {
-    const fs::path place = fs::path("findings") / finding.name;
-    const fs::path staged = staging / finding.name;
+  std::vector<fs::path> places;
+  stage(groups, staging, kFindingsFolder, places);
+  stage(variants, staging, kNewVariantsFolder, places);
+  for (const fs::path& place : places) {
+    const fs::path staged = staging / place;
     const bool loses_something = !holds_reports_of(staged, out / place);
     triage::keep_notes(out / place, staged);
     if (loses_something) earlier.move(place);
     formats::replace_folder(staged, out / place);
-    std::erase(stale, finding.name);
+    std::erase(stale, place);
   }
   save_known_views(out, known_views);
   save_summary(out, total);
-  for (const std::string& name : stale) earlier.move(fs::path("findings") / name);
+  for (const fs::path& place : stale) {
+    if (!keeps_earlier) earlier.move(place);
+  }
   return total;
 }
 

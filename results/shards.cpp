@@ -14,7 +14,7 @@ bool could_begin_with(const Summary& whole, const Summary& part) {
   };
   const auto is_there = [&](const triage::Finding& finding) {
     return std::ranges::any_of(whole.findings, [&](const triage::Finding& other) {
-      const bool is_its_group = other.name == finding.name || covers(other.key, finding.key);
+      const bool is_its_group = other.name == finding.name || belongs_to(finding, other, /*is_known=*/false);
       return is_its_group && !has_room(other, finding);
     });
   };
@@ -31,6 +31,7 @@ Summary runs_like(const Summary& summary, std::span<const LoadedSummary> sources
       continue;
     }
     sum.merge(source.summary);
+    std::ranges::move(load_summary(source.folder).findings, std::back_inserter(sum.findings));
   }
   return sum;
 }
@@ -91,7 +92,8 @@ std::vector<std::string> drop_repeats(std::vector<LoadedSummary>& sources) {
       return std::ranges::count_if(shards, [&](const Shard& s) { return is_repeat(s, exactly); });
     };
     int64_t old = repeats(/*exactly=*/false);
-    if (old == std::ssize(shards) && !could_begin_with(runs_like(source.summary, kept), source.summary)) {
+    if (old == std::ssize(shards) && repeats(/*exactly=*/true) < old &&
+        !could_begin_with(runs_like(source.summary, kept), load_summary(source.folder))) {
       old = repeats(/*exactly=*/true);
     }
     if (old == std::ssize(shards)) {

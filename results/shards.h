@@ -7,6 +7,7 @@ namespace tosafuzz::results {
 
 struct LoadedSummary {
   std::filesystem::path folder;
+  /// It has no findings, new variants or known faults, which would take too much memory for a thousand shards.
   Summary summary;
 };
 

@@ -3,15 +3,13 @@
 #include <algorithm>
 #include <charconv>
 
+#include "formats/file.h"
 #include "formats/noise.h"
-#include "tosa/text.h"
 
 namespace tosafuzz::results {
 namespace {
 
 using Json = nlohmann::json;
-
-constexpr size_t kLongestName = 255;
 
 void add(int64_t& total, int64_t part) { total += part; }
 void add(StageCounts& total, const StageCounts& part);
@@ -51,8 +49,7 @@ void read_count(const Json& owner, const char* key, std::map<std::string, StageC
 }
 
 void check_folder_name(const std::string& name) {
-  if (name.empty() || name.size() > kLongestName || name.front() == '.' ||
-      !std::ranges::all_of(name, tosa::is_name_character)) {
+  if (!triage::is_folder_name(name)) {
     fail(ErrorKind::kBadInput, "'{:.80}' cannot be the name of a finding's folder", name);
   }
 }
@@ -63,6 +60,7 @@ Shard shard_from(const Json& stored) {
               count_at(stored, "cases"), stored.at("digest"),
               stored.at("interrupted"),  stored.at("targets")};
   shard.releases = stored.value("releases", shard.releases);
+  shard.builds = stored.value("builds", shard.builds);
   shard.installation = stored.value("installation", "");
   if (shard.count == 0 || shard.index > shard.count) {
     fail(ErrorKind::kBadInput, "there is no shard {} of {}", shard.index, shard.count);
@@ -85,9 +83,9 @@ Summary summary_from(const Json& stored) {
   for (const Json& shard : list_at(stored, "shards")) summary.shards.push_back(shard_from(shard));
   if (summary.shards.empty()) fail(ErrorKind::kBadInput, "\"shards\" is empty");
   for (const Json& finding : list_at(stored, "findings")) summary.findings.push_back(stored_finding(finding));
-  for (const Json& known : list_at(stored, "known")) {
-    summary.known.push_back(
-        {known.at("name"), known_status_named(known.at("status").get<std::string>()), count_at(known, "count")});
+  for (const Json& known : list_at(stored, "known")) summary.known.push_back(known);
+  if (stored.contains("new_variants")) {
+    for (const Json& each : list_at(stored, "new_variants")) summary.new_variants.push_back(stored_finding(each));
   }
   return summary;
 }
@@ -136,7 +134,6 @@ void Summary::merge(const Summary& other) {
   timing = {std::max(timing.ended, other.timing.ended), is_total_known ? timing.total + other.timing.total : 0};
   for_each_count([](const char* /*key*/, auto& total, const auto& part) { add(total, part); }, *this, other);
   shards.insert(shards.end(), other.shards.begin(), other.shards.end());
-  findings.insert(findings.end(), other.findings.begin(), other.findings.end());
   for (const std::string& target : other.targets) {
     if (std::ranges::count(targets, target) == 0) targets.push_back(target);
   }
@@ -144,11 +141,11 @@ void Summary::merge(const Summary& other) {
   probable_fails = probable_fails || other.probable_fails;
   is_merged = true;
   merge_coverage(coverage, other.coverage);
+  std::map<std::string, size_t> places;
+  for (size_t i = 0; i < known.size(); ++i) places.emplace(known[i].name, i);
   for (const KnownResult& fault : other.known) {
-    auto same = std::ranges::find(known, fault.name, &KnownResult::name);
-    if (same == known.end()) same = known.insert(same, {fault.name, fault.status});
-    same->count += fault.count;
-    same->status = std::min(same->status, fault.status);
+    const auto [place, is_new] = places.emplace(fault.name, known.size());
+    is_new ? known.push_back(fault) : known[place->second].merge(fault);
   }
 }
 
@@ -173,12 +170,10 @@ void to_json(Json& json, const Summary& summary) {
           {"fail_on", summary.probable_fails ? "probable" : "certain"},
           {"coverage", coverage_json(summary.coverage, /*with_lists=*/false)},
           {"findings", summary.findings},
-          {"known", Json::array()}};
+          {"new_variants", summary.new_variants},
+          {"known", summary.known}};
   for_each_count([&](const char* key, const auto& count) { json[key] = count; }, summary);
   if (summary.is_merged) json.update({{"missing", summary.missing}, {"superseded", summary.superseded}});
-  for (const auto& [name, status, count] : summary.known) {
-    json["known"].push_back({{"name", name}, {"status", name_of(status)}, {"count", count}});
-  }
   for (const Shard& shard : summary.shards) {
     Json& entry = json["shards"].emplace_back(Json{{"campaign", shard.campaign},
                                                    {"seed", shard.seed},
@@ -189,6 +184,7 @@ void to_json(Json& json, const Summary& summary) {
                                                    {"interrupted", shard.interrupted},
                                                    {"targets", shard.targets},
                                                    {"releases", shard.releases}});
+    if (!shard.builds.empty()) entry["builds"] = shard.builds;
     if (!shard.installation.empty()) entry["installation"] = shard.installation;
   }
 }
@@ -202,6 +198,7 @@ triage::Finding stored_finding(const Json& json) {
     if (!finding.variant.empty()) check_folder_name(finding.variant);
     for (const triage::Variant& variant : finding.variants) check_folder_name(variant.name);
     finding.count = count_at(json, "count");
+    if (json.contains("id")) finding.id = count_at(json, "id");
     finding.operators = count_at(json, "operators");
     finding.seed = seed_at(json, "seed");
     finding.case_number = seed_at(json, "case");
@@ -216,6 +213,11 @@ triage::Finding stored_finding(const Json& json) {
 Summary parse_summary(std::string_view text) {
   const Json stored = formats::parse_json(text);
   return reading("summary", [&] { return summary_from(stored); });
+}
+
+Summary load_summary(const std::filesystem::path& folder) {
+  const Bytes text = formats::read_file(folder / kSummaryFile);
+  return with_context((folder / kSummaryFile).string(), [&] { return parse_summary(as_text(text)); });
 }
 
 void save_summary(const std::filesystem::path& out, const Summary& summary) {

@@ -59,6 +59,9 @@ struct Shard {
   /// A hash of the targets' paths, which may be all that tells two programs apart. Empty if the targets have no paths.
   std::string installation;
 
+  /// The name of each target's build, if the campaign had a store or a label.
+  std::vector<std::string> builds;
+
   /// Removes the folder paths from `targets`, and sets `installation` if there were any.
   void hide_folders();
   /// Returns `targets`, followed by `installation` if that is set.
@@ -75,6 +78,8 @@ struct Summary : Counts {
   bool probable_fails = false;  // Whether a probable finding fails the run.
   std::vector<triage::Finding> findings;
   std::vector<KnownResult> known;
+  /// For each known fault that showed something new, a finding of the fault's name whose cases are its new variants.
+  std::vector<triage::Finding> new_variants;
   bool is_merged = false;
   /// For a merge: a line for each shard or file that is absent, unfinished or unreadable.
   std::vector<std::string> missing;
@@ -84,7 +89,7 @@ struct Summary : Counts {
   Coverage coverage;
   Timing timing;
 
-  /// Adds another summary. Its findings are only appended; Groups joins those of one cause.
+  /// Adds another summary, apart from its findings and new variants, which Groups joins.
   void merge(const Summary& other);
   bool interrupted() const;
   uint64_t seed() const;
@@ -94,11 +99,20 @@ struct Summary : Counts {
 void to_json(nlohmann::json& json, const Summary& summary);
 /// Throws kBadInput.
 Summary parse_summary(std::string_view text);
+/// Reads the summary.json in a folder. Throws kBadInput.
+Summary load_summary(const std::filesystem::path& folder);
+
 /// Parses a finding so that to_json() loses none of it. Throws kBadInput, also if its name is not a valid folder name.
 triage::Finding stored_finding(const nlohmann::json& json);
 
 /// Writes coverage.json, timing.json and, last, summary.json.
 void save_summary(const std::filesystem::path& out, const Summary& summary);
+
+/// Such as "#7 u55-cast-narrowing", or the name alone if `id` is 0.
+std::string with_id(int64_t id, const std::string& name);
+
+/// The finding's kind and certainty, and what is known of its flakiness and origin.
+std::string verdict_on(const triage::Finding& finding);
 
 /// Returns the few lines that `fuzz` prints about one campaign.
 std::string to_text(const Summary& summary);

@@ -14,4 +14,5 @@ tosafuzz_embed(targets vela/forker.py vela_forker.h kForkerScript)
 tosafuzz_embed(targets vela/probe.py vela_probe.h kProbeScript)
 tosafuzz_embed(targets vela/server.py vela_server.h kServerScript)
 
+tosafuzz_embed(targets vela/shapes.json vela_shapes.h kVelaShapes)
 tosafuzz_tests(targets SOURCES builtin_test.cpp command_test.cpp runtime_test.cpp vela_test.cpp workers_test.cpp)

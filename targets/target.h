@@ -49,6 +49,8 @@ struct Info {
   int trial_cost = 1;
   /// Whether findings are named after the NPU families that fail, rather than after the backend.
   bool names_findings_by_npu = false;
+  /// The text of the file that says which reduced cases have one cause in this compiler (triage/shapes.h), or null.
+  const char* shape_rules = nullptr;
 
   bool reads(const frontends::SourceFormat& format) const { return std::ranges::count(sources, &format) > 0; }
 };

@@ -1,7 +1,8 @@
 tosafuzz_library(triage
-  SOURCES bug_report.cpp certainty.cpp compare.cpp finding.cpp investigation.cpp judge.cpp key.cpp notes.cpp outcome.cpp
-          recognition.cpp reducer.cpp test_case.cpp trigger.cpp witnesses.cpp
-          graphs/data.cpp graphs/dialect.cpp graphs/draft.cpp graphs/key.cpp graphs/locate.cpp graphs/properties.cpp
+  SOURCES bisect.cpp bug_report.cpp certainty.cpp compare.cpp confirmation.cpp finding.cpp investigation.cpp judge.cpp key.cpp
+          notes.cpp outcome.cpp recognition.cpp reducer.cpp repeats.cpp shapes.cpp signature.cpp test_case.cpp
+          trigger.cpp witnesses.cpp
+          graphs/data.cpp graphs/dialect.cpp graphs/draft.cpp graphs/locate.cpp graphs/properties.cpp
           graphs/reducer.cpp graphs/refit.cpp graphs/replacements.cpp
           layers/comparison.cpp layers/dialect.cpp layers/reducer.cpp layers/roundings.cpp
   USES targets)

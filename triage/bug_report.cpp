@@ -42,11 +42,14 @@ std::string overview(const Finding& finding, const TestCase& test) {
   std::string facts =
       fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(formats::without_local_paths(outcome.detail)),
                   describe(outcome.assumptions), describe(outcome.location, ""));
+  if (outcome.repeats.is_flaky()) facts += describe(outcome.repeats) + "\n";
   for (const Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) facts += fmt::format("also {}\n", describe(violation));
   }
   std::string versions = fmt::format("target:    {}\n", printable(targets::without_folders(finding.target)));
   if (!finding.version.empty()) versions += fmt::format("version:   {}\n", printable(finding.version));
+  if (!finding.build.empty()) versions += fmt::format("build:     {}\n", printable(finding.build));
+  if (!finding.last_good.build.empty()) versions += fmt::format("origin:    {}\n", printable(origin_of(finding)));
   if (!finding.npus.empty()) versions += fmt::format("fails on:  {}\n", fmt::join(finding.npus, ", "));
   for (const auto& [version, kind] : finding.releases) {
     if (version != finding.version) versions += fmt::format("release {}: {}\n", printable(version), name_of(kind));
@@ -192,6 +195,8 @@ std::string actual_file(size_t output) { return fmt::format("actual_{}.npy", out
 void save_report(const fs::path& folder, const Finding& finding, const TestCase& test) {
   tosa::save_case(folder, test.graph, test.inputs, test.expected, test.source.original());
   save_wrong_outputs(folder, finding.outcome.outputs, test.expected);
+  for (const fs::path file : finding.option_files)
+    formats::write_file(folder / file.filename(), formats::read_file(file));
   if (std::ranges::count(finding.own_command, "test.mlir") > 0) {
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
   }

@@ -12,7 +12,6 @@ namespace tosafuzz::triage {
 
 class Reducer;
 class ReductionRunner;
-struct Key;
 struct Trigger;
 
 /// An operator's number in its dialect: a tosa::Op or a frontends::LayerKind.
@@ -24,8 +23,8 @@ struct PropertyName {
   std::string_view name;
   /// Another property that this one implies, and that a finding's name then leaves out.
   std::string_view implies;
-  /// Whether the property helps to tell causes apart. Types and sizes seldom do: one fault shows under many of them.
-  bool telling = false;
+  /// Whether the reducer can take the property away. If not, nothing shows that a fault needs it.
+  bool is_removable = true;
 };
 /// A set of indices into Dialect::properties.
 using Properties = std::bitset<64>;
@@ -40,6 +39,8 @@ class Dataflow {
   virtual ~Dataflow() = default;
 
   virtual bool has(size_t index, size_t property) const = 0;
+  /// The type of an operator's main operand, or kNone if the dialect has its types among its properties.
+  virtual tosa::DType type_of(size_t /*index*/) const { return tosa::DType::kNone; }
   /// Whether operator `index` reads a result of `earlier`.
   virtual bool reads(size_t index, size_t earlier) const = 0;
   /// The operators that forward the result of `earlier` to `index`: none if it is read directly, nullopt if not at all.
@@ -71,14 +72,11 @@ class Dialect {
 
   /// Returns an empty string if no operator has this code.
   virtual std::string operator_name(OperatorCode code) const = 0;
-  /// The operators that compilers treat like this one, such as all pools.
-  virtual OperatorSet family_of(OperatorCode code) const { return OperatorSet().set(code); }
   virtual std::unique_ptr<Dataflow> dataflow_of(const TestCase& test) const = 0;
   virtual std::unique_ptr<Reducer> reducer_for(ReductionRunner& runner, targets::TargetPtr target,
                                                const TestCase& test) const = 0;
-  /// Builds a group's key from the parts of a minimal case that seldom differ between failures of one cause.
-  /// Key::family is left empty, unless the fault is known to span all NPUs.
-  virtual Key group_key(const Trigger& trigger, const Outcome& outcome) const = 0;
+  /// Takes from a case each property that it can hold `trigger` without. Returns nullopt if it has no such property.
+  virtual std::optional<TestCase> stripped(const TestCase& test, const Trigger& trigger) const = 0;
   /// Where the failure of this execution first shows. Nothing is compiled again, since making an inner tensor an output
   /// would stop fusion and could hide the fault.
   virtual Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const = 0;

@@ -7,14 +7,13 @@
 #include "formats/json.h"
 #include "formats/paths.h"
 #include "tosa/text.h"
+#include "triage/shapes.h"
 
 namespace tosafuzz::triage {
 namespace {
 
 constexpr int kU55 = 1;
 constexpr int kU85 = 2;
-/// Once a group has this many variants, it accepts only those with a new kind of failure.
-constexpr size_t kMostVariants = 10;
 
 int family_of(const npu_sim::Npu& npu) { return npu.product == npu_sim::Product::kU85 ? kU85 : kU55; }
 
@@ -32,6 +31,48 @@ std::vector<int64_t> numbers_in(std::string_view version) {
     next = std::from_chars(next, version.data() + version.size(), numbers.emplace_back()).ptr;
   }
   return numbers;
+}
+
+Repeats repeats_from(const nlohmann::json& json) {
+  const auto count = [&](const char* key) {
+    const nlohmann::json& value = json.at(key);
+    if (!value.is_number_integer() || value < 0 || value > 1000000) {
+      fail(ErrorKind::kBadInput, R"("{}" in "repeats" must be a whole number from 0 to 1000000)", key);
+    }
+    return value.get<int64_t>();
+  };
+  return {count("runs"), count("failures"), count("earlier_calls")};
+}
+
+/// Reads what tells one fault from another. A finding of the first release lacks it, so it is derived from the rest.
+void read_identity(const nlohmann::json& json, Finding& finding) {
+  if (json.contains("repeats")) finding.outcome.repeats = repeats_from(json["repeats"]);
+  if (json.contains("last_good")) {
+    finding.last_good = {json["last_good"].at("build"), kind_named(json["last_good"].at("kind").get<std::string>())};
+  }
+  finding.build = json.value("build", "");
+  finding.shapes = json.value("shapes", finding.shapes);
+  finding.signatures = json.value("signatures", Signatures());
+  if (finding.signatures.empty()) {
+    finding.signatures = {signature_of({.kind = finding.outcome.kind,
+                                        .detail = json.value("detail", ""),
+                                        .rule = finding.outcome.rule,
+                                        .is_off_by_one = finding.key.ending == kRoundingEnding})};
+  }
+  if (json.contains("minimal")) {
+    finding.minimal = json["minimal"];
+  } else if (!finding.triggers.empty()) {
+    finding.minimal = std::ranges::min(finding.triggers, {}, [](const Trigger& each) { return each.parts.size(); });
+  }
+}
+
+/// Whether an earlier build shows that the two have different causes: it is right on one of them, and not on the other.
+bool have_other_origins(const Finding& finding, const Finding& group, bool is_known) {
+  // Failures without a reduced case cannot be told apart, whatever their origins.
+  if (finding.triggers.empty()) return false;
+  const bool is_regression = finding.last_good.kind == Kind::kAgreed;
+  if (is_known && finding.last_good.build != group.last_good.build) return is_regression;
+  return finding.last_good.build == group.last_good.build && is_regression != (group.last_good.kind == Kind::kAgreed);
 }
 
 Finding finding_from(const nlohmann::json& json) {
@@ -54,6 +95,7 @@ Finding finding_from(const nlohmann::json& json) {
   for (const auto& [version, kind] : json.value("releases", std::map<std::string, std::string>())) {
     finding.releases[version] = kind_named(kind);
   }
+  read_identity(json, finding);
   return finding;
 }
 
@@ -75,6 +117,12 @@ nlohmann::json case_json(const Finding& finding) {
                       {"releases", nlohmann::json::object()}};
   for (const auto& [version, kind] : finding.releases) json["releases"][version] = name_of(kind);
   if (const std::optional<std::string> release = first_bad_release(finding)) json["first_bad"] = *release;
+  if (!finding.minimal.parts.empty()) json["minimal"] = finding.minimal;
+  if (!finding.build.empty()) json["build"] = finding.build;
+  if (const auto& [build, kind] = finding.last_good; !build.empty()) {
+    json["last_good"] = {{"build", build}, {"kind", name_of(kind)}};
+  }
+  if (!finding.shapes.empty()) json["shapes"] = finding.shapes;
   add_evidence(json, finding.outcome);
   return json;
 }
@@ -95,6 +143,33 @@ std::optional<std::string> first_bad_release(const Finding& finding) {
   return std::nullopt;
 }
 
+Signatures signatures_on(const Finding& finding, const std::string& version) {
+  auto nearest = finding.releases.find(version);
+  if (nearest == finding.releases.end() && !version.empty() && !finding.releases.empty()) {
+    const auto distance = [&](auto release) {
+      std::vector<int64_t> numbers = numbers_in(release.first);
+      const bool is_later = numbers > numbers_in(version);
+      for (int64_t& number : numbers) number = is_later ? number : ~number;
+      return std::pair(is_later, numbers);
+    };
+    nearest = std::ranges::min_element(finding.releases, {}, distance);
+  }
+  if (nearest == finding.releases.end() || nearest->first == finding.version) return finding.signatures;
+  if (!Outcome{nearest->second}.failed()) return {};
+  // Only the kind is recorded for another release.
+  Signatures signatures{{nearest->second}};
+  for (const Signature& each : finding.signatures) add_signatures(signatures, {{each.kind}});
+  return signatures;
+}
+
+std::string origin_of(const Finding& finding) {
+  const auto& [build, kind] = finding.last_good;
+  if (build.empty()) return {};
+  if (kind == Kind::kAgreed) return fmt::format("a regression: the build {} is right", build);
+  if (kind == Kind::kSkipped) return fmt::format("the build {} does not run the case", build);
+  return fmt::format("an old fault: the build {} fails too", build);
+}
+
 bool concerns(const Finding& finding, const targets::Target& target) {
   return targets::program_of(finding.target) == target.backend().name &&
          (target.npu() == nullptr || (families_of(finding) & family_of(*target.npu())) != 0);
@@ -108,22 +183,71 @@ bool has_variant(const Finding& finding, Kind kind) {
   return finding.outcome.kind == kind || std::ranges::count(finding.variants, kind, &Variant::kind) > 0;
 }
 
-bool has_room(const Finding& group, const Finding& variant) {
+bool has_room(const Finding& group, const Finding& variant, size_t most_variants) {
   return !has_variant(group, variant.variant) &&
-         (group.variants.size() < kMostVariants || !has_variant(group, variant.outcome.kind));
+         (group.variants.size() < most_variants || !has_variant(group, variant.outcome.kind));
+}
+
+bool is_new_to(const Finding& group, const Finding& variant) {
+  const auto is_seen = [&](const Signature& each) { return accounts_for(group.signatures, each); };
+  if (!std::ranges::all_of(variant.signatures, is_seen)) return true;
+  if (variant.triggers.empty()) return !has_variant(group, variant.variant);
+  return std::ranges::none_of(group.triggers,
+                              [&](const Trigger& each) { return each.has_shape_of(variant.triggers.front()); });
 }
 
 std::tuple<bool, bool, int64_t> sort_key_of(const Finding& variant) {
   return {!variant.reduced, !variant.outcome.assumptions.empty(), variant.operators};
 }
 
-size_t group_of(const Finding& finding, std::span<const Finding> groups) {
-  const std::string name = name_for(finding.key);
-  auto group = std::ranges::find_if(groups, [&](const Finding& other) { return name_for(other.key) == name; });
-  if (group == groups.end()) {
-    group = std::ranges::find_if(groups, [&](const Finding& other) { return covers(other.key, finding.key); });
+bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
+  if (targets::program_of(finding.target) != targets::program_of(group.target) ||
+      have_other_origins(finding, group, is_known)) {
+    return false;
   }
-  return group - groups.begin();
+  const bool share_rule = std::ranges::find_first_of(finding.shapes, group.shapes) != finding.shapes.end();
+  const auto has_same_needs = [&] {
+    if (finding.triggers.empty()) return name_for(finding.key) == name_for(group.key);
+    return std::ranges::find_first_of(group.triggers, finding.triggers, &Trigger::has_needs_of) != group.triggers.end();
+  };
+  if (!share_rule && !has_same_needs()) return false;
+  const bool takes_any_kind = share_rule || (!is_known && finding.key.ending == group.key.ending);
+  return std::ranges::all_of(finding.signatures, [&](const Signature& each) {
+    return accounts_for(group.signatures, each) || (takes_any_kind && !has_other_message(group.signatures, each));
+  });
+}
+
+size_t group_of(const Finding& finding, std::span<const Finding> groups, size_t known_count) {
+  // A shape rule says more than a trigger that two groups happen to have in common.
+  for (const bool by_rule : {true, false}) {
+    for (size_t i = 0; i < groups.size(); ++i) {
+      const bool share_rule = std::ranges::find_first_of(finding.shapes, groups[i].shapes) != finding.shapes.end();
+      if (share_rule == by_rule && belongs_to(finding, groups[i], i < known_count)) return i;
+    }
+  }
+  return groups.size();
+}
+
+void add_to_group(Finding& group, const Finding& finding) {
+  group.count += finding.count;
+  group.npus.insert(finding.npus.begin(), finding.npus.end());
+  group.shapes.insert(finding.shapes.begin(), finding.shapes.end());
+  add_signatures(group.signatures, finding.signatures);
+  for (const Trigger& trigger : finding.triggers) add_trigger(group, trigger);
+}
+
+std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& target) {
+  finding.shapes.clear();
+  if (finding.minimal.parts.empty() || target.npu() == nullptr) return std::nullopt;
+  const std::string ending = finding.key.ending == kRoundingEnding ? finding.key.ending : symptom_of(finding.outcome);
+  std::optional<Key> key =
+      shape_rules_of(target).key_for(finding.minimal, family_of(*target.npu()) == kU85 ? "u85" : "u55", ending);
+  if (!key) return std::nullopt;
+  if (const Dialect& dialect = *finding.minimal.dialect; &dialect != &graph_dialect()) {
+    key->family += fmt::format("-{}", dialect.format.name);
+  }
+  finding.shapes.insert(name_for(*key));
+  return key;
 }
 
 void add_trigger(Finding& finding, Trigger trigger) {
@@ -131,9 +255,21 @@ void add_trigger(Finding& finding, Trigger trigger) {
   const auto same =
       std::ranges::find_if(finding.triggers, [&](const Trigger& each) { return each.has_shape_of(trigger); });
   if (same == finding.triggers.end()) return finding.triggers.push_back(std::move(trigger));
+  for (size_t i = 0; i < trigger.parts.size(); ++i) same->parts[i].passes_as &= trigger.parts[i].passes_as;
   // The counts may come from a file, and must not overflow.
   same->met = std::min(same->met, (INT64_MAX >> 1) - trigger.met) + trigger.met;
   same->guilty = std::min(same->guilty, (INT64_MAX >> 1) - trigger.guilty) + trigger.guilty;
+}
+
+bool is_folder_name(std::string_view name) {
+  return !name.empty() && name.size() <= 255 && name.front() != '.' &&
+         std::ranges::all_of(name, tosa::is_name_character);
+}
+
+std::string unused_name(const std::string& name, const std::function<bool(const std::string&)>& is_taken) {
+  std::string unused = name;
+  for (int number = 2; is_taken(unused); ++number) unused = fmt::format("{}-{}", name, number);
+  return unused;
 }
 
 std::string shell_word(std::string_view text) {
@@ -156,7 +292,9 @@ void to_json(nlohmann::json& json, const Finding& finding) {
                {"npus", finding.npus},
                {"count", finding.count},
                {"triggers", finding.triggers},
+               {"signatures", finding.signatures},
                {"repeat", repeat_command(finding.target)}});
+  if (finding.id != 0) json["id"] = finding.id;
   for (const auto& [name, kind] : finding.variants) {
     json["variants"].push_back({{"name", name}, {"kind", name_of(kind)}});
   }

@@ -2,6 +2,9 @@
 
 #include "formats/archive.h"
 #include "generators/invalid.h"
+#include "triage/confirmation.h"
+#include "triage/recognition.h"
+#include "triage/repeats.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -43,118 +46,199 @@ std::string format_suffix(const TestCase& test) {
   return test.source.is_imported() ? fmt::format("-{}", test.source.format->name) : "";
 }
 
-Key key_for(const Finding& finding, const Reducer& minimal) {
+/// Names the finding after the target's shape rule that fits its minimal case, or else after all that the case needs.
+void assign_key(Finding& finding, const Reducer& minimal) {
   const Target& target = *minimal.target();
   const TestCase test = minimal.test();
-  Key key = test.dialect().group_key(minimal.trigger(), minimal.outcome());
-  if (test.dialect().is_rounding_fault(test, minimal.outcome())) key.ending = kRoundingEnding;
-  if (key.family.empty() || !target.info().names_findings_by_npu) key.family = family_for(finding, target);
-  key.family += format_suffix(test);
-  return key;
+  const Outcome& outcome = minimal.outcome();
+  // A single operator does not identify a cause, so its key also has the kind of failure.
+  std::string ending = finding.minimal.parts.size() > 1 ? symptom_of(outcome) : ending_for(finding.outcome);
+  if (test.dialect().is_rounding_fault(test, outcome)) ending = kRoundingEnding;
+  finding.key = whole_key(finding.minimal, std::move(ending), /*with_all=*/false);
+  finding.key.family = family_for(finding, target) + format_suffix(test);
+  finding.key = apply_shape_rules(finding, target).value_or(finding.key);
 }
 
-/// Makes a finding of the case as it is. All unreduced failures with the same rule or kind share one group.
+/// Returns the finding's group, if that would not keep the finding's case.
+std::optional<size_t> group_without_room(const Finding& finding, const TriageOptions& options) {
+  // Only its case can show whether a finding is a regression, and so not of the group that it resembles.
+  if (options.last_good && !finding.triggers.empty()) return std::nullopt;
+  const size_t index = group_of(finding, options.groups, options.known_count);
+  if (index == options.groups.size()) return std::nullopt;
+  const Finding& group = options.groups[index];
+  return (index < options.known_count ? is_new_to(group, finding) : has_room(group, finding)) ? std::nullopt
+                                                                                              : std::optional(index);
+}
+
+void note_target(Finding& finding, const Target& target) {
+  finding.target = target.name();
+  finding.own_command = target.info().own_command;
+  for (const std::filesystem::path& file : target.option_files()) finding.option_files.push_back(file);
+}
+
+/// Makes a finding of the case as it is. All such failures with the same signature share one group.
 Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
-  Finding finding{.target = target.name(), .outcome = std::move(outcome)};
+  Finding finding{.outcome = std::move(outcome)};
+  note_target(finding, target);
   if (target.npu() != nullptr) finding.npus.emplace(target.npu()->name);
-  finding.key = {family_for(finding, target) + format_suffix(test), {"unreduced"}, {}, ending_for(finding.outcome)};
+  finding.signatures = {signature_of(finding.outcome)};
+  // Nothing is known of the operators after the fault, so the size of the errors says nothing.
+  finding.signatures.front().is_off_by_one = false;
+  if (const Repeats& repeats = finding.outcome.repeats; repeats.is_flaky()) {
+    finding.key = flaky_key(target, test, finding.outcome.kind, repeats.earlier_calls > 0);
+    finding.variant = name_for({{}, finding.key.operators, {}, ending_for(finding.outcome)});
+  } else {
+    finding.key = {family_for(finding, target) + format_suffix(test), {"unreduced"}, {}, ending_for(finding.outcome)};
+  }
   finding.name = name_for(finding.key);
   return {std::move(finding), std::move(test)};
 }
 
-/// Reduces and names a confirmed failure. Returns nullopt if it does not repeat reliably enough.
-std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
-                                    const TriageOptions& options) {
-  ReductionRunner runner(options.trials);
-  const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
-  if (!fails_alike(reducer->start(confirmed), confirmed)) return std::nullopt;
-
-  // Synthesise early as well as at the end, when the case may be so small that only its own weights make it fail.
-  const bool is_synthetic = options.synthetic && reducer->synthesise();
-  Finding finding{.target = target->name()};
+/// Removes all that the failure does not need. Returns the group that it has then turned out to be of, if any.
+std::optional<size_t> simplify(Reducer& reducer, Finding& finding, std::span<const Finding> groups) {
+  reducer.reduce();
+  if (const std::optional<size_t> group = finding_with(groups, reducer)) return group;
   // Each trial that reproduces a timeout has to wait for it, so a timeout gets only the first stage of reduction.
-  const bool is_slow = confirmed.kind == Kind::kTimeout;
-  const auto simplify = [&](Reducer& some) {
-    some.reduce();
-    add_trigger(finding, some.trigger());
-    if (is_slow) return;
-    some.substitute();
-    add_trigger(finding, some.trigger());
-  };
-  simplify(*reducer);
-  const std::unique_ptr<Reducer> minimal = reducer->clone();
-  minimal->loosen();
-  if (!is_slow) simplify(*minimal);
-  finding.outcome = reducer->outcome();
-  finding.variant = variant_name(reducer->trigger(), reducer->test(), finding.outcome);
-  finding.reduced = !runner.spent();
-  if (!finding.reduced) finding.triggers.clear();
-  ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
-  finding.npus = failing_npus(afterwards, *minimal);
-  finding.key = key_for(finding, *minimal);
-  if (!options.wanted(finding)) return Investigation{std::move(finding)};
-
-  finding.name = name_for(finding.key);
-  if (!is_slow) reducer->shrink();
-  if (options.synthetic) {
-    reducer->continue_with(afterwards);
-    if (!reducer->synthesise() && !is_synthetic) needs_original_data();
-    reducer->anonymise();
-  }
-
-  targets::allow_more_time(targets::kAnyTime);
-  TestCase small = reducer->test();
-  finding.target = reducer->target()->name();
-  finding.own_command = reducer->target()->info().own_command;
-  finding.outcome = confirm(*reducer->target(), small, options.trials.limits);
-  if (!fails_alike(finding.outcome, reducer->outcome())) return std::nullopt;
-  return Investigation{std::move(finding), std::move(small)};
-}
-
-/// Runs reduce() in a fresh worker, free of the target's earlier state. If that dies, retries with a worker per trial.
-std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const TestCase& test, const Outcome& confirmed,
-                                              TriageOptions options) {
-  for (const bool isolated : {false, true}) {
-    options.trials.isolated = isolated;
-    const auto work = [&] {
-      return formats::pack(attempt([&] { return reduce(target, test, confirmed, options); }).value_or(std::nullopt));
-    };
-    const targets::Reply reply = run_in_fresh_worker(work, options.trials.limits);
-    if (reply.status == targets::Reply::Status::kAnswered) {
-      return formats::unpack<std::optional<Investigation>>(reply.text);
-    }
+  const bool is_slow = reducer.outcome().kind == Kind::kTimeout;
+  if (!is_slow) reducer.probe_types();
+  const Trigger own = reducer.trigger();
+  add_trigger(finding, own);
+  if (is_slow) return std::nullopt;
+  reducer.substitute();
+  if (const std::optional<size_t> group = finding_with(groups, reducer)) return group;
+  if (!reducer.trigger().has_shape_of(own)) {
+    reducer.probe_types();
+    add_trigger(finding, reducer.trigger());
   }
   return std::nullopt;
 }
 
+/// Goes on from the reduced case to the minimal one, which failures of one cause share, and names the finding after it.
+void name_after_minimal_case(Finding& finding, const Reducer& reducer, const TriageOptions& options) {
+  const std::unique_ptr<Reducer> minimal = reducer.clone();
+  minimal->loosen();
+  if (finding.outcome.kind != Kind::kTimeout) {
+    Finding loose;
+    simplify(*minimal, loose, {});
+    minimal->prove_needs();
+    for (Trigger& trigger : loose.triggers) add_trigger(finding, std::move(trigger));
+  }
+  finding.minimal = minimal->trigger();
+  add_trigger(finding, finding.minimal);
+  ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
+  finding.npus = failing_npus(afterwards, *minimal);
+  assign_key(finding, *minimal);
+}
+
+/// Returns nullopt if the failure does not repeat at the start, or if its reduced case cannot be confirmed.
+std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& test, const Outcome& seen,
+                                    const TriageOptions& options) {
+  ReductionRunner runner(options.trials);
+  const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
+  if (!reducer->start(seen).failed()) return std::nullopt;
+  reducer->guard_with(slips_into(options.groups, runner));
+  // Synthesise early as well as at the end, when the case may be so small that only its own weights make it fail.
+  const bool is_synthetic = options.synthetic && reducer->synthesise();
+  Finding finding{.target = target->name()};
+  const std::optional<size_t> group = simplify(*reducer, finding, options.groups);
+  finding.outcome = reducer->outcome();
+  if (group && !runner.spent()) return Investigation{std::move(finding), {}, group};
+  finding.signatures = reducer->signatures();
+  finding.variant = variant_name(reducer->trigger(), reducer->test(), finding.outcome);
+  name_after_minimal_case(finding, *reducer, options);
+  finding.reduced = !runner.spent();
+  if (!finding.reduced) {
+    finding.triggers.clear();
+    finding.minimal = {};
+  }
+  if (const std::optional<size_t> full = group_without_room(finding, options))
+    return Investigation{std::move(finding), {}, full};
+  finding.name = name_for(finding.key);
+  if (finding.outcome.kind != Kind::kTimeout) reducer->shrink();
+  if (options.synthetic) {
+    ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
+    reducer->continue_with(afterwards);
+    if (!reducer->synthesise() && !is_synthetic) needs_original_data();
+    reducer->anonymise();
+  }
+  targets::allow_more_time(targets::kAnyTime);
+  TestCase small = reducer->test();
+  note_target(finding, *reducer->target());
+  finding.outcome = confirm(*reducer->target(), small, reducer->outcome(), options.trials.limits);
+  const Repeats& repeats = finding.outcome.repeats;
+  // A fault that reads unwritten memory can be right now and then, and the reduction still holds.
+  const bool is_reliable = !repeats.is_flaky() || (repeats.earlier_calls == 0 && 2 * repeats.failures > repeats.runs);
+  if (!same_symptom(finding.outcome, reducer->outcome()) || !is_reliable ||
+      (finding.outcome.kind == Kind::kInternalError && !fails_alike(finding.outcome, reducer->outcome()))) {
+    return std::nullopt;
+  }
+  add_signatures(finding.signatures, {signature_of(finding.outcome)});
+  return Investigation{std::move(finding), std::move(small)};
+}
+
+/// Runs reduce() in a fresh worker, free of the target's earlier state. Also returns nullopt if the worker dies.
+std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const TestCase& test, const Outcome& seen,
+                                              TriageOptions options, bool isolated) {
+  options.trials.isolated = isolated;
+  const auto work = [&] {
+    return formats::pack(attempt([&] { return reduce(target, test, seen, options); }).value_or(std::nullopt));
+  };
+  const targets::Reply reply = run_in_fresh_worker(work, options.trials.limits);
+  if (reply.status != targets::Reply::Status::kAnswered) return std::nullopt;
+  return formats::unpack<std::optional<Investigation>>(reply.text);
+}
+
+/// Runs the finding's case on the other releases and on the last good build.
+void try_other_builds(Finding& finding, const TestCase& test, const TriageOptions& options) {
+  const auto kind_on = [&](const Target& other) {
+    const auto kind = [&] {
+      const TargetPtr same = other.with_options_of(finding.target);
+      const Repeats& repeats = finding.outcome.repeats;
+      return repeats.is_flaky() ? retry(*same, test, repeats, /*believed_fixed=*/false, options.trials.limits).kind
+                                : judge_and_confirm(*same, test, options.trials.limits).kind;
+    };
+    return attempt(kind).value_or(Kind::kSkipped);
+  };
+  const auto is_same_program = [&](const TargetPtr& other) {
+    return other && targets::program_of(other->name()) == targets::program_of(finding.target);
+  };
+  if (!finding.version.empty()) finding.releases[finding.version] = finding.outcome.kind;
+  for (const TargetPtr& other : options.releases) {
+    if (other->version().empty() || finding.releases.contains(other->version()) || !is_same_program(other)) continue;
+    finding.releases[other->version()] = kind_on(*other);
+  }
+  if (is_same_program(options.last_good)) finding.last_good = {options.last_good_name, kind_on(*options.last_good)};
+}
+
 }  // namespace
 
-Investigation investigate(const TargetPtr& target, const TestCase& test, const TriageOptions& options) {
-  targets::allow_more_time(targets::kAnyTime);
-  Outcome confirmed = confirm(*target, test, options.trials.limits);
-  if (!confirmed.failed()) return {{.outcome = std::move(confirmed)}};
-  std::optional<Investigation> result = reduce_in_worker(target, test, confirmed, options);
-  if (!result && options.synthetic) needs_original_data();
-  if (!result) {
-    result = unreduced(*target, test, std::move(confirmed));
-    result->finding.own_command = target->info().own_command;
-  }
+Key flaky_key(const Target& target, const TestCase& test, Kind kind, bool needs_earlier_calls) {
+  return {target.backend().name + format_suffix(test),
+          {needs_earlier_calls ? "after-earlier-calls" : "flaky"},
+          {},
+          ending_for({kind})};
+}
 
+Investigation investigate(const TargetPtr& target, const TestCase& test, const Outcome& seen,
+                          const TriageOptions& options) {
+  targets::allow_more_time(targets::kAnyTime);
+  std::optional<Investigation> result;
+  // A failure that is already known to be flaky would only lead the reducer astray.
+  if (!seen.repeats.is_flaky()) result = reduce_in_worker(target, test, seen, options, options.trials.isolated);
+  if (!result) {
+    Outcome confirmed = confirm(*target, test, seen, options.trials.limits);
+    if (!confirmed.failed()) return {{.outcome = std::move(confirmed)}};
+    // The target may have ended the worker, or have misled the reducer through the state that it keeps.
+    if (!confirmed.repeats.is_flaky()) result = reduce_in_worker(target, test, confirmed, options, /*isolated=*/true);
+    if (!result && options.synthetic) needs_original_data();
+    if (!result) result = unreduced(*target, test, std::move(confirmed));
+  }
   Finding& finding = result->finding;
   if (finding.name.empty()) return std::move(*result);
   finding.version = target->version();
   finding.operators = result->test.operator_count();
   finding.original_operators = test.operator_count();
-  if (!finding.version.empty()) finding.releases[finding.version] = finding.outcome.kind;
-  for (const TargetPtr& other : options.releases) {
-    const std::string version = other->version();
-    if (version.empty() || finding.releases.contains(version) ||
-        targets::program_of(other->name()) != targets::program_of(finding.target)) {
-      continue;
-    }
-    finding.releases[version] =
-        judge_and_confirm(*other->with_options_of(finding.target), result->test, options.trials.limits).kind;
-  }
+  try_other_builds(finding, result->test, options);
   return std::move(*result);
 }
 
@@ -166,18 +250,24 @@ Investigation investigate_negative(const Target& target, const TestCase& test, c
       "{}-{}", outcome.kind == Kind::kAcceptedInvalid ? "accepts" : name_of(outcome.kind), test.broken_rule);
   finding.key = {std::string(targets::program_of(finding.target)), {}, {}, ending};
   finding.variant = name_for(whole_key({{{static_cast<OperatorCode>(test.graph.nodes.back().op)}}}, ending));
-  if (!options.wanted(finding)) return {std::move(finding)};
+  finding.signatures = {{outcome.kind}};
+  if (const std::optional<size_t> full = group_without_room(finding, options)) return {std::move(finding), {}, full};
 
   targets::allow_more_time(targets::kAnyTime);
   TestCase small{generators::last_operator_alone(test)};
-  finding.outcome = confirm(target, small, options.trials.limits);
+  finding.outcome = judge_and_confirm(target, small, options.trials.limits);
   finding.reduced = finding.outcome.kind == outcome.kind;
-  if (!finding.reduced) finding.outcome = confirm(target, small = test, options.trials.limits);
-  if (finding.outcome.kind != outcome.kind) return {{.outcome = not_repeated()}};
-  finding.name = name_for(finding.key);
-  finding.own_command = target.info().own_command;
+  if (!finding.reduced) finding.outcome = confirm(target, small = test, outcome, options.trials.limits);
+  if (!finding.outcome.failed()) return {{.outcome = std::move(finding.outcome)}};
+  if (finding.outcome.repeats.is_flaky()) {
+    finding = unreduced(target, {}, std::move(finding.outcome)).finding;
+    finding.version = target.version();
+  } else {
+    finding.name = name_for(finding.key);
+    note_target(finding, target);
+  }
   finding.operators = std::ssize(small.graph.nodes);
-  if (!finding.version.empty()) finding.releases[finding.version] = outcome.kind;
+  try_other_builds(finding, small, options);
   return {std::move(finding), std::move(small)};
 }
 

@@ -91,23 +91,30 @@ std::vector<Symptom> symptoms(const Execution& execution, const TestCase& test, 
   return list;
 }
 
-Outcome in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits) {
-  const targets::Reply reply = run_in_fresh_worker([&] { return formats::pack(work()); }, limits);
-  if (reply.status == targets::Reply::Status::kAnswered) return formats::unpack<Outcome>(reply.text);
-  return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
+bool is_within_one_step(const TestCase& test, const Execution& execution) {
+  for (size_t k = 0; k < test.expected.size(); ++k) {
+    if (execution.outputs[k] == test.expected[k]) continue;
+    const tosa::DType dtype = test.expected[k].dtype();
+    if (execution.outputs[k].type() != test.expected[k].type() || info(dtype).is_float || dtype == tosa::DType::kBool) {
+      return false;
+    }
+    const tosa::Tensor expected = with_own_sign(test.graph, test.graph.outputs[k], test.expected[k]);
+    const tosa::Tensor actual = with_own_sign(test.graph, test.graph.outputs[k], execution.outputs[k]);
+    for (int64_t i = 0; i < actual.size(); ++i) {
+      if (actual[i] > expected[i] + 1 || actual[i] < expected[i] - 1) return false;
+    }
+  }
+  return true;
 }
 
-Outcome check_expected_values(const TestCase& test) {
-  if (!test.broken_rule.empty()) return {};
-  const auto outputs = oracle::run(test.graph, test.inputs, Path::kPlain);
-  const auto problem = outputs ? difference(test.expected, *outputs) : outputs.error().message();
-  return problem ? Outcome{Kind::kInternalError, {}, {}, *problem} : Outcome{};
-}
-
-Outcome too_slow() { return {Kind::kSkipped, {}, "too slow to confirm on the plain path"}; }
-
-Outcome our_own_fault(std::string stage, std::string_view what, const Outcome& seen) {
-  return {Kind::kInternalError, std::move(stage), {}, fmt::format("{}: {}", what, seen.detail)};
+/// Adds what the target made, which a bug report shows.
+Outcome with_products(Outcome outcome, const Execution& execution) {
+  outcome.compiled = execution.compiled;
+  outcome.costs = execution.costs;
+  for (const tosa::Tensor& output : execution.outputs) {
+    outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
+  }
+  return outcome;
 }
 
 Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) {
@@ -120,28 +127,12 @@ Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) 
     const Symptom& chosen = certain != list.end() ? *certain : list.front();
     std::tie(outcome.kind, outcome.detail, outcome.assumptions, outcome.rule) =
         std::tie(chosen.kind, chosen.detail, chosen.assumptions, chosen.rule);
+    outcome.is_off_by_one = outcome.kind == Kind::kWrongResult && is_within_one_step(test, execution);
     if (depth == Depth::kLocation) outcome.location = test.dialect().locate(test, execution, outcome);
   } else if (execution.error) {
     outcome = outcome_of_error(*execution.error);
   }
   outcome.modes = execution.evidence.modes;
-  return outcome;
-}
-
-/// Cross-checks a wrong result with the dialect's second reference. The messages assume that it is TFLite Micro.
-Outcome with_second_opinion(Outcome outcome, const TestCase& test, const targets::WorkerLimits& limits) {
-  const targets::TargetPtr reference = outcome.kind == Kind::kWrongResult ? test.dialect().second_reference() : nullptr;
-  if (!reference) return outcome;
-  const Outcome second = judge_in_worker(*reference, test, Path::kVector, limits);
-  // The second reference adds nothing if it is the target itself.
-  if (second.stage == outcome.stage) return outcome;
-  if (second.kind == Kind::kAgreed) outcome.detail += "; TFLite Micro agrees with the oracle";
-  if (second.kind != Kind::kWrongResult) return outcome;
-  if (second.outputs == outcome.outputs) {
-    return {
-        Kind::kSkipped, {}, "the references differ: TFLite Micro gives the target's result, and the oracle does not"};
-  }
-  outcome.assumptions.emplace_back(kOracleAlone);
   return outcome;
 }
 
@@ -169,15 +160,8 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path, De
   if (!test.broken_rule.empty()) return judge_negative(target, test, path);
   targets::Job job = test.job(path);
   job.wants_trace = depth == Depth::kLocation;
-  Result<Execution> execution = target.run(job);
-  if (!execution) return outcome_of_error(execution.error());
-  Outcome outcome = conclude(test, *execution, depth);
-  outcome.compiled = std::move(execution->compiled);
-  outcome.costs = std::move(execution->costs);
-  for (const tosa::Tensor& output : execution->outputs) {
-    outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
-  }
-  return outcome;
+  const Result<Execution> execution = target.run(job);
+  return execution ? with_products(conclude(test, *execution, depth), *execution) : outcome_of_error(execution.error());
 }
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
@@ -188,6 +172,7 @@ Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs m
 
 Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more) {
   Outcome outcome = conclude(test, execution, Depth::kVerdict);
+  if (outcome.failed()) return with_products(std::move(outcome), execution);
   if (outcome.kind != Kind::kAgreed || !execution.instance || more.count == 0) return outcome;
   const Result<oracle::Prepared> prepared = oracle::Prepared::make(test.graph);
   if (!prepared) return outcome;
@@ -203,8 +188,10 @@ Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more
       test.expected.swap(other->expected);
     };
     swap_data();
-    if (Outcome next = conclude(test, execution.rerun(test.inputs), Depth::kVerdict); next.failed()) {
-      return next;
+    Execution again = execution.rerun(test.inputs);
+    if (Outcome next = conclude(test, again, Depth::kVerdict); next.failed()) {
+      again.compiled = execution.compiled;
+      return with_products(std::move(next), again);
     }
     swap_data();
   }
@@ -213,38 +200,17 @@ Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more
 
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
                         const targets::WorkerLimits& limits, Depth depth) {
-  return in_worker([&] { return judge(target, test, path, depth); }, limits);
+  return outcome_in_worker([&] { return judge(target, test, path, depth); }, limits);
 }
 
-Outcome not_repeated() { return {Kind::kSkipped, {}, "a failure that did not repeat in a fresh worker"}; }
-
-Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {
-  if (const Outcome oracle = in_worker([&] { return check_expected_values(test); }, limits); oracle.failed()) {
-    if (oracle.kind == Kind::kTimeout) return too_slow();
-    return our_own_fault("oracle", "tosafuzz's oracle differs between its plain and vector paths", oracle);
-  }
-  Outcome plain = judge_in_worker(target, test, Path::kPlain, limits, Depth::kLocation);
-  // A timeout without a stage is the whole worker's, and may be caused by tosafuzz's slow plain paths.
-  const bool slow = plain.kind == Kind::kTimeout && plain.stage.empty();
-  if (plain.failed() && !slow) return with_second_opinion(std::move(plain), test, limits);
-
-  const Outcome vector = judge_in_worker(target, test, Path::kVector, limits);
-  if (slow) return vector.kind == Kind::kTimeout ? plain : too_slow();
-  // If the compiler's output differs between the two runs, tosafuzz's vector paths are not the cause.
-  if (!vector.failed() || (vector.compiled != plain.compiled && !plain.compiled.empty())) {
-    return not_repeated();
-  }
-  // A target that reads unwritten memory may have been right by chance on the plain path.
-  for (int again = 0; again < 3; ++again) {
-    plain = judge_in_worker(target, test, Path::kPlain, limits, Depth::kLocation);
-    if (plain.failed() && plain.kind == vector.kind) return with_second_opinion(std::move(plain), test, limits);
-  }
-  return our_own_fault(vector.stage, "tosafuzz fails on its vector path alone", vector);
+Outcome outcome_of_death(const targets::Reply& reply) {
+  return {reply.status == targets::Reply::Status::kTimedOut ? Kind::kTimeout : Kind::kCrash, {}, {}, reply.text};
 }
 
-Outcome judge_and_confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {
-  const Outcome outcome = judge_in_worker(target, test, Path::kVector, limits);
-  return outcome.failed() ? confirm(target, test, limits) : outcome;
+Outcome outcome_in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits) {
+  const targets::Reply reply = run_in_fresh_worker([&] { return formats::pack(work()); }, limits);
+  return reply.status == targets::Reply::Status::kAnswered ? formats::unpack<Outcome>(reply.text)
+                                                           : outcome_of_death(reply);
 }
 
 }  // namespace tosafuzz::triage

@@ -29,15 +29,10 @@ Outcome judge_widely(TestCase& test, const targets::Execution& execution, MoreIn
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, kernels::Path path,
                         const targets::WorkerLimits& limits, Depth depth = Depth::kVerdict);
 
-/// Reruns a failed case in fresh workers. The target is blamed only if it fails again on the plain paths. A failure on
-/// tosafuzz's vector paths alone is an internal error, and one that does not repeat is a skip. A network's wrong result
-/// is cross-checked with TensorFlow Lite Micro, if that is installed.
-Outcome confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits);
+/// The outcome of a worker that died or ran out of time.
+Outcome outcome_of_death(const targets::Reply& reply);
 
-/// The skipped outcome for a failure that did not repeat.
-Outcome not_repeated();
-
-/// Judges a case in a fresh worker, and calls confirm() if it fails.
-Outcome judge_and_confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits);
+/// Runs `work` in a fresh worker, and returns its outcome or that of the worker's death.
+Outcome outcome_in_worker(const std::function<Outcome()>& work, const targets::WorkerLimits& limits);
 
 }  // namespace tosafuzz::triage

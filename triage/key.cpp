@@ -12,20 +12,21 @@ namespace {
 
 constexpr size_t kMostNamedOperators = 6;
 
-}  // namespace
-
-std::vector<std::string> property_words(const Trigger& trigger, bool telling_only) {
+/// The names of the properties that the trigger needs, without those that others imply.
+std::vector<std::string> property_words(const Trigger& trigger, bool with_all) {
   const std::vector<PropertyName>& all = trigger.dialect->properties;
   std::vector<std::string> words;
   std::set<std::string_view> implied;
   // Go backwards, since a property implies only earlier ones.
   for (const PropertyName& property : std::views::reverse(all)) {
-    const bool is_needed = trigger.needing(property.name) != nullptr && (property.telling || !telling_only);
+    const bool is_needed = trigger.needing(property.name) != nullptr && (property.is_removable || with_all);
     if (is_needed && !implied.contains(property.name)) words.emplace(words.begin(), property.name);
     if (is_needed || implied.contains(property.name)) implied.insert(property.implies);
   }
   return words;
 }
+
+}  // namespace
 
 std::string word(std::string_view name) {
   std::string text(name);
@@ -33,8 +34,8 @@ std::string word(std::string_view name) {
   return text;
 }
 
-Key whole_key(const Trigger& trigger, std::string ending) {
-  Key key{{}, {}, property_words(trigger, /*telling_only=*/false), std::move(ending)};
+Key whole_key(const Trigger& trigger, std::string ending, bool with_all) {
+  Key key{{}, {}, property_words(trigger, with_all), std::move(ending)};
   for (const Trigger::Part& part : trigger.parts) {
     key.operators.push_back(word(trigger.dialect->operator_name(part.code)));
   }
@@ -63,15 +64,6 @@ std::string name_for(const Key& key) {
   const bool names_family = key.ending.starts_with("u55-") || key.ending.starts_with("u85-");
   if (!key.ending.empty()) words.push_back(word(key.ending.substr(names_family ? 4 : 0)));
   return fmt::format("{}", fmt::join(words, "-"));
-}
-
-bool covers(const Key& key, const Key& other) {
-  const auto is_in_other = [&](const std::string& name) {
-    return std::ranges::count(other.operators, name) >= std::ranges::count(key.operators, name);
-  };
-  return key.family == other.family && key.properties == other.properties && key.ending == other.ending &&
-         key.operators.size() > (key.ending.empty() ? 1 : 0) && key.operators.size() < other.operators.size() &&
-         std::ranges::all_of(key.operators, is_in_other);
 }
 
 void to_json(nlohmann::json& json, const Key& key) {

@@ -13,7 +13,7 @@ inline constexpr std::string_view kBothFamilies = "ethos";
 /// The ending of a key whose failures are off by one rounding step.
 inline constexpr std::string_view kRoundingEnding = "rounding";
 
-/// The parts of a group's name, which tell it from other groups.
+/// The parts of a group's name.
 struct Key {
   std::string family;  // "u55" (U55 and U65), "u85", "ethos" (both) or a backend. Imports add a suffix: "-tflite".
   std::vector<std::string> operators;
@@ -27,20 +27,15 @@ struct Key {
 /// Converts a name to the form used in keys: "CONV_2D" becomes "conv-2d".
 std::string word(std::string_view name);
 
-/// The key that lists every operator of the trigger, in order, and every property that it needs. The family is empty.
-Key whole_key(const Trigger& trigger, std::string ending);
-/// The names of the properties that the trigger needs, without those that others imply.
-std::vector<std::string> property_words(const Trigger& trigger, bool telling_only);
+/// The key that lists every operator of the trigger, in order, and the properties that it needs. The family is empty.
+/// Properties that the reducer cannot take away are listed only `with_all`.
+Key whole_key(const Trigger& trigger, std::string ending, bool with_all = true);
 
 /// The name of a reduced case among the variants of its group.
 std::string variant_name(const Trigger& trigger, const TestCase& test, const Outcome& outcome);
 
 /// Joins a key into a name such as "u85-matmul-rescale-per-channel".
 std::string name_for(const Key& key);
-
-/// Whether `other` is `key` with more operators, as when a fault shows only beside an unrelated operator. A key with a
-/// single operator covers nothing, unless it has an ending.
-bool covers(const Key& key, const Key& other);
 
 void to_json(nlohmann::json& json, const Key& key);
 void from_json(const nlohmann::json& json, Key& key);

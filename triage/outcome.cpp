@@ -67,11 +67,18 @@ std::string describe(const Assumptions& assumptions) {
       text += fmt::format("rule {} ({})", name, info(*rule).text);
     } else if (name == kOracleAlone) {
       text += name + " (TFLite Micro gives a third result)";
+    } else if (name == kSoundMachine) {
+      text += name + " (an overloaded one can cause this too)";
     } else {
       text += fmt::format("the condition '{}' ({})", name, describe(testimony_on(name)));
     }
   }
   return text;
+}
+
+std::string describe(const Repeats& repeats) {
+  if (repeats.earlier_calls > 0) return fmt::format("flaky: it fails after {} earlier calls", repeats.earlier_calls);
+  return fmt::format("flaky: it failed again in {} of {} runs", repeats.failures, repeats.runs);
 }
 
 std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const std::optional<Error>& error) {
@@ -119,6 +126,10 @@ void add_evidence(nlohmann::json& json, const Outcome& outcome) {
   json["rests_on"] = outcome.assumptions;
   json["hazards"] = outcome.violations;
   json["location"] = location_json(outcome.location);
+  if (const Repeats& repeats = outcome.repeats; repeats.is_flaky()) {
+    json["repeats"] = {
+        {"runs", repeats.runs}, {"failures", repeats.failures}, {"earlier_calls", repeats.earlier_calls}};
+  }
 }
 
 }  // namespace tosafuzz::triage

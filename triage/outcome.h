@@ -28,10 +28,14 @@ std::string_view name_of(Kind kind);
 /// The kind with this name. Throws kBadInput if there is none.
 Kind kind_named(std::string_view name);
 
-/// What a failure rests on: unchecked simulator rules, unsettled conditions or kOracleAlone. If empty, it is certain.
+/// What a failure rests on: unchecked simulator rules, unsettled conditions, or one of the two below. If empty, it is
+/// certain.
 using Assumptions = std::vector<std::string>;
 /// The assumption that the oracle is right when TFLite Micro agrees with neither the oracle nor the target.
 inline constexpr std::string_view kOracleAlone = "the oracle alone";
+
+/// The assumption behind a crash or a timeout that was seen once and never again.
+inline constexpr std::string_view kSoundMachine = "a sound machine";
 
 Assumptions names_of(const std::vector<npu_sim::Rule>& rules);
 inline std::string_view certainty_of(const Assumptions& assumptions) {
@@ -84,6 +88,20 @@ struct Location {
 /// Formats the known parts of a location as lines that each start with `indent`.
 std::string describe(const Location& location, std::string_view indent);
 
+/// How often a failure showed when its case was run again.
+struct Repeats {
+  int64_t runs = 0;
+  int64_t failures = 0;
+  /// How many calls of the target must come before the failure, in the same process.
+  int64_t earlier_calls = 0;
+
+  bool is_flaky() const { return failures < runs; }
+  void serialize(auto& archive) { archive(runs, failures, earlier_calls); }
+};
+
+/// Such as "flaky: it failed again in 5 of 212 runs".
+std::string describe(const Repeats& repeats);
+
 struct Outcome {
   Kind kind = Kind::kAgreed;
   /// Where the results were compared, or where the target failed, if that is known.
@@ -104,10 +122,14 @@ struct Outcome {
   /// The hardware modes that the simulator ran. They are not serialised, so a worker does not return them.
   npu_sim::ModeUse modes;
   targets::Costs costs;
+  /// Whether this is a wrong result whose integer outputs are all within one step of the oracle's.
+  bool is_off_by_one = false;
+  Repeats repeats;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
   void serialize(auto& archive) {
-    archive(kind, stage, reason, detail, assumptions, violations, outputs, compiled, rule, location, costs);
+    archive(kind, stage, reason, detail, assumptions, violations, outputs, compiled, rule, location, costs,
+            is_off_by_one, repeats);
   }
 };
 
@@ -124,7 +146,7 @@ std::string ending_for(const Outcome& outcome);
 
 /// Produces the form that users see in finding.json and with --json.
 void to_json(nlohmann::json& json, const Violation& violation);
-/// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object.
+/// Adds "certainty", "rests_on", "hazards", "location" and, for a flaky failure, "repeats" to a JSON object.
 void add_evidence(nlohmann::json& json, const Outcome& outcome);
 
 }  // namespace tosafuzz::triage

@@ -6,25 +6,33 @@ namespace tosafuzz::triage {
 namespace {
 
 using targets::Target;
-using targets::TargetPtr;
 
 /// The most matches of one trigger that are tried in one case.
 constexpr size_t kMostPlaces = 6;
 
-bool fails_like(const Finding& finding, const TestCase& test, const Outcome& outcome) {
-  return same_symptom(finding.outcome, outcome) &&
-         test.dialect().is_rounding_fault(test, outcome) == (finding.key.ending == kRoundingEnding);
+bool fails_like(const Finding& finding, const Outcome& outcome) {
+  return outcome.failed() && accounts_for(finding.signatures, signature_of(outcome));
 }
 
-/// Removes one match of the trigger from `rest`, if that match alone fails as the finding does. Returns whether it did.
+/// Returns the case that one match of the trigger makes alone, if that fails as the finding does.
+std::optional<TestCase> guilty_piece(const Finding& finding, const Trigger& trigger, const Target& target,
+                                     ReductionRunner& runner, const Dataflow& flow, std::vector<bool>& place) {
+  flow.widen(place, target.support());
+  Result<TestCase> piece = attempt([&] { return flow.extract(place, trigger.needing("also-output") != nullptr); });
+  if (!piece || !fails_like(finding, runner.run(target, *piece))) return std::nullopt;
+  return std::move(*piece);
+}
+
+/// Removes one match of the trigger from `rest`, if that match alone fails as the finding does, and needs no more than
+/// the trigger to do so. Returns whether it did.
 bool take_out(const Finding& finding, const Trigger& trigger, const Target& target, ReductionRunner& runner,
               TestCase& rest) {
   const std::unique_ptr<Dataflow> flow = rest.dialect().dataflow_of(rest);
-  const bool exposes = trigger.needing("also-output") != nullptr;
   for (std::vector<bool>& place : find_trigger(trigger, *flow, kMostPlaces)) {
-    flow->widen(place, target.support());
-    const Result<TestCase> piece = attempt([&] { return flow->extract(place, exposes); });
-    if (!piece || !fails_like(finding, *piece, runner.run(target, *piece))) continue;
+    const std::optional<TestCase> piece = guilty_piece(finding, trigger, target, runner, *flow, place);
+    if (!piece) continue;
+    const std::optional<TestCase> plain = piece->dialect().stripped(*piece, trigger);
+    if (plain && !fails_like(finding, runner.run(target, *plain))) continue;
     place.flip();
     Result<TestCase> others = attempt([&] { return flow->extract(place, /*expose=*/true); });
     if (!others) continue;
@@ -32,23 +40,6 @@ bool take_out(const Finding& finding, const Trigger& trigger, const Target& targ
     return true;
   }
   return false;
-}
-
-/// The index of the first finding with a trigger that matches the whole reduced case, and with the same symptom.
-std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
-  const TestCase test = reducer.test();
-  const Trigger own = reducer.trigger();
-  const auto shape_of = [](const Trigger& trigger) {
-    return trigger.dialect->group_key(trigger, {Kind::kWrongResult});
-  };
-  for (const auto [index, k] : triggers_in(findings, *reducer.target(), test)) {
-    const Trigger& trigger = findings[index].triggers[k];
-    if (trigger.parts.size() == own.parts.size() && fails_like(findings[index], test, reducer.outcome()) &&
-        shape_of(trigger) == shape_of(own)) {
-      return index;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -68,7 +59,7 @@ std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const T
 
 Explanation explain(std::span<const Finding> findings, const Target& target, const TestCase& test,
                     const Outcome& outcome, const ReductionRunner::Settings& trials) {
-  Explanation explanation{.rest = test};
+  Explanation explanation;
   std::vector<TriggerIndex> candidates = triggers_in(findings, target, test);
   const auto trigger = [&](TriggerIndex at) -> const Trigger& { return findings[at.finding].triggers[at.trigger]; };
   // Try small triggers first, since a larger one may fail only because it contains a smaller one.
@@ -83,38 +74,54 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
   }
   if (explanation.guilty.empty()) return explanation;
   const Outcome after = rest.graph.nodes.empty() ? Outcome{} : runner.run(target, rest);
-  if (after.failed()) explanation.rest = std::move(rest);
+  if (after.failed()) {
+    explanation.rest = std::move(rest);
+    explanation.rest_outcome = after;
+  }
   const auto alike = std::ranges::find_if(explanation.guilty, [&](TriggerIndex at) {
-    return same_symptom(findings[at.finding].outcome, outcome) && has_variant(findings[at.finding], outcome.kind);
+    // The operators after a fault change the size of its errors.
+    Signature whole = signature_of(outcome);
+    whole.is_off_by_one = true;
+    return accounts_for(findings[at.finding].signatures, whole);
   });
   if (after.kind == Kind::kAgreed && alike != explanation.guilty.end()) explanation.finding = alike->finding;
   return explanation;
 }
 
-Recognition recognise(std::span<const Finding> findings, const TargetPtr& target, const TestCase& test,
-                      const ReductionRunner::Settings& trials) {
-  ReductionRunner runner(trials);
-  const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
-  if (const Outcome& first = reducer->start(); !first.failed() || first.kind == Kind::kTimeout) {
-    return {.target = target, .test = test};
+std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
+  const Trigger own = reducer.trigger();
+  for (const auto [index, k] : triggers_in(findings, *reducer.target(), reducer.test())) {
+    const Trigger& trigger = findings[index].triggers[k];
+    if (trigger.parts.size() == own.parts.size() && (own.needs() & ~trigger.needs()).none() &&
+        fails_like(findings[index], reducer.outcome())) {
+      return index;
+    }
   }
-  reducer->reduce();
-  Recognition result{finding_with(findings, *reducer), {}, reducer->target(), reducer->test()};
-  add_trigger(result.seen, reducer->trigger());
-  if (!result.finding) {
-    reducer->substitute();
-    result.finding = finding_with(findings, *reducer);
-  }
-  result.seen.outcome = {.kind = reducer->outcome().kind};
-  result.seen.variant = variant_name(reducer->trigger(), reducer->test(), reducer->outcome());
-  if (!result.finding) {
-    reducer->loosen();
-    reducer->reduce();
-    reducer->substitute();
-    result.finding = finding_with(findings, *reducer);
-  }
-  if (runner.spent()) result.finding.reset();
-  return result;
+  return std::nullopt;
+}
+
+Reducer::SlipTest slips_into(std::span<const Finding> findings, ReductionRunner& runner) {
+  if (findings.empty()) return nullptr;
+  return [findings, &runner](const Target& target, const TestCase& from, const Outcome& before, const TestCase& to,
+                             const Outcome& after) {
+    const std::vector<TriggerIndex> held = triggers_in(findings, target, to);
+    if (held.empty()) return false;
+    const std::unique_ptr<Dataflow> earlier = from.dialect().dataflow_of(from);
+    const std::unique_ptr<Dataflow> flow = to.dialect().dataflow_of(to);
+    const size_t size = flow->operators.size();
+    return std::ranges::any_of(held, [&](TriggerIndex at) {
+      const Finding& finding = findings[at.finding];
+      const Trigger& trigger = finding.triggers[at.trigger];
+      const bool was_held = !find_trigger(trigger, *earlier, 1).empty();
+      if (trigger.parts.size() < size) {
+        std::vector<bool> place = find_trigger(trigger, *flow, 1).front();
+        return !was_held && guilty_piece(finding, trigger, target, runner, *flow, place);
+      }
+      // Several operators that turn into a finding's own show that the fault does not depend on which they are.
+      const bool is_new = was_held ? earlier->operators.size() == size && !fails_like(finding, before) : size == 1;
+      return is_new && fails_like(finding, after);
+    });
+  };
 }
 
 }  // namespace tosafuzz::triage

@@ -17,29 +17,24 @@ std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const t
                                       const TestCase& test);
 
 struct Explanation {
-  /// The triggers that fail as their finding does when they are cut out of the case and run alone.
+  /// The triggers that fail as their finding does when they are cut out of the case and run alone, and that still do
+  /// without any property that the finding does not need.
   std::vector<TriggerIndex> guilty;
   /// The finding that the case counts towards. Set only if the case passes once all guilty triggers are removed.
   std::optional<size_t> finding;
-  /// The case that is left to investigate if `finding` is not set.
-  TestCase rest;
+  /// What is left of the case without the guilty triggers, if that still fails; and its outcome.
+  std::optional<TestCase> rest;
+  Outcome rest_outcome;
 };
 
 Explanation explain(std::span<const Finding> findings, const targets::Target& target, const TestCase& test,
                     const Outcome& outcome, const ReductionRunner::Settings& trials);
 
-/// The result of a quick, unconfirmed reduction in this process, for a failure that no trigger explains.
-struct Recognition {
-  /// The finding that has the reduced case among its triggers, if any.
-  std::optional<size_t> finding;
-  /// Describes the reduced case. Only its variant, its outcome's kind and its triggers are set.
-  Finding seen;
-  /// The simplified target and the reduced case, from which an investigation can continue.
-  targets::TargetPtr target;
-  TestCase test;
-};
+/// Returns the finding that the reducer's case belongs to, as it is: the case is one of the finding's triggers, needs
+/// no more than that trigger does, and fails in a way that the finding has been seen to.
+std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer);
 
-Recognition recognise(std::span<const Finding> findings, const targets::TargetPtr& target, const TestCase& test,
-                      const ReductionRunner::Settings& trials);
+/// Returns the test that keeps a reduction from slipping into one of the findings, and so from hiding a new fault.
+Reducer::SlipTest slips_into(std::span<const Finding> findings, ReductionRunner& runner);
 
 }  // namespace tosafuzz::triage

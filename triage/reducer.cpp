@@ -5,17 +5,6 @@
 namespace tosafuzz::triage {
 namespace {
 
-/// Strips numbers and names from a message, so that messages from different cases can be compared.
-std::string skeleton(std::string_view message) {
-  std::string text;
-  for (size_t at = 0; at < message.size();) {
-    const std::string_view word = message.substr(at, message.find(' ', at) - at);
-    if (word.find_first_of("0123456789%'") == std::string_view::npos) text += word;
-    at += word.size() + 1;
-  }
-  return text;
-}
-
 bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
   // A wrong result may gain a rule, since its dependence on one shows only once any other fault is gone.
   const bool gains_rule = old.kind == Kind::kWrongResult && old.rule.empty();
@@ -23,8 +12,7 @@ bool fails_exactly_as(const Outcome& old, const Outcome& outcome) {
     return rule == outcome.rule || std::ranges::count(old.assumptions, rule) > 0;
   };
   return outcome.kind == old.kind && (outcome.rule == old.rule || gains_rule) &&
-         std::ranges::all_of(outcome.assumptions, is_old) &&
-         (old.kind != Kind::kInternalError || skeleton(outcome.detail) == skeleton(old.detail));
+         std::ranges::all_of(outcome.assumptions, is_old) && signature_of(outcome).message == signature_of(old).message;
 }
 
 }  // namespace
@@ -48,14 +36,18 @@ Outcome ReductionRunner::run(const targets::Target& target, TestCase test, Depth
 }
 
 const Outcome& Reducer::start(const std::optional<Outcome>& on_timeout) {
-  outcome_ = runner_->run(*target_, test(), Depth::kLocation);
+  const TestCase first = test();
+  outcome_ = runner_->run(*target_, first, Depth::kLocation);
   if (outcome_.kind == Kind::kTimeout && on_timeout) outcome_ = *on_timeout;
+  signatures_ = {signature_of(outcome_)};
+  signed_operators_ = first.operator_count();
   return outcome_;
 }
 
 bool Reducer::is_same_failure(const Outcome& outcome) const {
   const Outcome& old = outcome_;
   if (!(loose_ ? same_symptom(old, outcome) : fails_exactly_as(old, outcome))) return false;
+  if (has_other_message({signature_of(old)}, signature_of(outcome))) return false;
   if (old.kind != Kind::kWrongResult || outcome.kind != Kind::kWrongResult) return true;
   const std::vector<OperatorName>& suspects = old.location.suspects;
   return outcome.location.step == old.location.step &&
@@ -63,11 +55,18 @@ bool Reducer::is_same_failure(const Outcome& outcome) const {
                                                          &OperatorName::result) != suspects.end());
 }
 
-Reducer::Verdict Reducer::judge_candidate(TestCase candidate, const std::function<bool(const Outcome&)>& accepts) {
-  Outcome outcome = runner_->run(*target_, std::move(candidate), Depth::kLocation);
+Reducer::Verdict Reducer::judge_candidate(const TestCase& candidate,
+                                          const std::function<bool(const Outcome&)>& accepts) {
+  Outcome outcome = runner_->run(*target_, candidate, Depth::kLocation);
   if (outcome.kind == Kind::kSkipped) return Verdict::kNoEvidence;
   if (!is_same_failure(outcome)) return outcome.kind == Kind::kTimeout ? Verdict::kNoEvidence : Verdict::kLost;
-  if (!accepts(outcome)) return Verdict::kKept;
+  if (slips_ && slips_(*target_, test(), outcome_, candidate, outcome)) return Verdict::kLost;
+  const bool is_accepted = accepts(outcome);
+  const int64_t operators = candidate.operator_count();
+  // Operators that come after a fault change the size of its errors.
+  if (is_accepted && std::exchange(signed_operators_, operators) != operators) signatures_.clear();
+  if (operators == signed_operators_) add_signatures(signatures_, {signature_of(outcome)});
+  if (!is_accepted) return Verdict::kKept;
   outcome_ = std::move(outcome);
   return Verdict::kAccepted;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "triage/judge.h"
+#include "triage/signature.h"
 #include "triage/trigger.h"
 
 namespace tosafuzz::triage {
@@ -49,12 +50,21 @@ class Reducer {
   const Outcome& start(const std::optional<Outcome>& on_timeout = {});
   /// From now on, steps need only keep symptom_of(). That leads to the minimal case, which failures of one cause share.
   void loosen() { loose_ = true; }
+  /// Says whether a step from one failing case to another has left the fault for a different one.
+  using SlipTest = std::function<bool(const targets::Target& target, const TestCase& from, const Outcome& before,
+                                      const TestCase& to, const Outcome& after)>;
+  /// From now on, a step that slips counts as one that loses the failure.
+  void guard_with(SlipTest slips) { slips_ = std::move(slips); }
   void continue_with(ReductionRunner& runner) { runner_ = &runner; }
 
   /// Removes the operators, options and properties that the failure does not need.
   virtual void reduce() = 0;
   /// Replaces the operators that are left with plainer ones.
   virtual void substitute() {}
+  /// Tries each operator with other types, so that the trigger can leave out those with which the case passes.
+  virtual void probe_types() {}
+  /// Drops from the trigger each property without which the failure may only have been lost by unlucky data.
+  virtual void prove_needs() {}
   /// Makes the tensors small and the numbers simple. The trigger stays as it is.
   virtual void shrink() = 0;
   /// Replaces all data. Returns false, and changes nothing, if the failure does not survive that.
@@ -67,18 +77,20 @@ class Reducer {
   virtual Trigger trigger() const = 0;
   const targets::TargetPtr& target() const { return target_; }
   const Outcome& outcome() const { return outcome_; }
+  /// The ways in which cases with the present operators have failed.
+  const Signatures& signatures() const { return signatures_; }
 
  protected:
   enum class Verdict : uint8_t { kNoEvidence, kLost, kKept, kAccepted };
 
   /// Runs a candidate. kAccepted means it fails in the same way and `accepts` agrees; the caller must then adopt it.
-  Verdict judge_candidate(TestCase candidate, const std::function<bool(const Outcome&)>& accepts);
+  Verdict judge_candidate(const TestCase& candidate, const std::function<bool(const Outcome&)>& accepts);
   /// Gives one of the target's options a plainer value, if the failure survives that. Returns whether it did.
   bool simplify_options();
   bool is_spent() const { return runner_->spent(); }
 
  private:
-  /// Requires the same kind, rule and internal error message and no new assumption, or after loosen() the same symptom.
+  /// Requires the same kind, rule and message and no new assumption, or after loosen() the same symptom.
   /// A wrong result must also keep its compiler step and one of its suspects.
   bool is_same_failure(const Outcome& outcome) const;
 
@@ -86,6 +98,9 @@ class Reducer {
   targets::TargetPtr target_;
   Outcome outcome_;
   bool loose_ = false;
+  SlipTest slips_;
+  Signatures signatures_;
+  int64_t signed_operators_ = 0;  // The number of operators in the cases that `signatures_` come from.
 };
 
 }  // namespace tosafuzz::triage

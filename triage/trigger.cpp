@@ -12,8 +12,7 @@ constexpr int kMostSteps = 20000;
 
 class Matcher {
  public:
-  Matcher(const Trigger& trigger, const Dataflow& flow, size_t most, Likeness likeness)
-      : trigger_(trigger), flow_(flow), most_(most), likeness_(likeness) {}
+  Matcher(const Trigger& trigger, const Dataflow& flow, size_t most) : trigger_(trigger), flow_(flow), most_(most) {}
 
   std::vector<std::vector<bool>> run() && {
     extend();
@@ -35,7 +34,8 @@ class Matcher {
   }
 
   bool fits(const Trigger::Part& part, size_t index) const {
-    if (!std::ranges::all_of(part.reads, [&](size_t i) { return flow_.path(chosen_[i], index).has_value(); }) ||
+    if (!part.takes(flow_.type_of(index)) ||
+        !std::ranges::all_of(part.reads, [&](size_t i) { return flow_.path(chosen_[i], index).has_value(); }) ||
         !std::ranges::all_of(part.shares, [&](size_t i) { return flow_.share_operand(index, chosen_[i]); })) {
       return false;
     }
@@ -51,11 +51,10 @@ class Matcher {
       return;
     }
     const Trigger::Part& part = trigger_.parts[chosen_.size()];
-    const OperatorSet like = operators_like(flow_.dialect, part.code, likeness_);
     size_t first = 0;
     for (const size_t read : part.reads) first = std::max(first, chosen_[read] + 1);
     for (size_t i = first; i < flow_.operators.size() && found_.size() < most_; ++i) {
-      if (!like[flow_.operators[i]] || std::ranges::count(chosen_, i) > 0) continue;
+      if (flow_.operators[i] != part.code || std::ranges::count(chosen_, i) > 0) continue;
       if (++steps_ > kMostSteps) return;
       if (!fits(part, i)) continue;
       chosen_.push_back(i);
@@ -67,7 +66,6 @@ class Matcher {
   const Trigger& trigger_;
   const Dataflow& flow_;
   size_t most_;
-  Likeness likeness_;
   std::vector<size_t> chosen_;  // The operator that each part so far is placed on.
   std::vector<std::vector<bool>> found_;
   int steps_ = 0;
@@ -104,6 +102,22 @@ std::vector<size_t> indices_in(const nlohmann::json& part, std::string_view fiel
   return indices;
 }
 
+tosa::DType type_named(const std::string& name) {
+  const std::optional<tosa::DType> type = tosa::dtype_named(name);
+  if (!type) fail(ErrorKind::kBadInput, "'{:.40}' is no type", name);
+  return *type;
+}
+
+template <class Test>
+bool have_alike_parts(const Trigger& a, const Trigger& b, const Test& test) {
+  return a.dialect == b.dialect &&
+         std::ranges::equal(a.parts, b.parts, [&](const Trigger::Part& x, const Trigger::Part& y) {
+           return x.code == y.code && x.reads == y.reads && x.shares == y.shares && test(x, y);
+         });
+}
+
+}  // namespace
+
 OperatorCode operator_named(const Dialect& dialect, const std::string& name) {
   for (size_t code = 0; code < OperatorSet().size() && !name.empty(); ++code) {
     if (dialect.operator_name(code) == name) return code;
@@ -111,23 +125,43 @@ OperatorCode operator_named(const Dialect& dialect, const std::string& name) {
   fail(ErrorKind::kBadInput, "'{}' is no operator of the format {}", name, dialect.format.name);
 }
 
-}  // namespace
-
 const Trigger::Part* Trigger::needing(std::string_view property) const {
   const size_t index = dialect->property_index(property);
   const auto found = std::ranges::find_if(parts, [&](const Part& part) { return part.properties[index]; });
   return found != parts.end() ? &*found : nullptr;
 }
 
-OperatorSet operators_like(const Dialect& dialect, OperatorCode code, Likeness likeness) {
-  return likeness == Likeness::kExact ? OperatorSet().set(code) : dialect.family_of(code);
+bool Trigger::Part::takes(tosa::DType other) const {
+  return type == tosa::DType::kNone || other == tosa::DType::kNone ||
+         (info(type).is_float == info(other).is_float && (passes_as & bit_of(other)) == 0);
 }
 
-Trigger trigger_of(const Dataflow& flow, const std::vector<Properties>& needed) {
+bool Trigger::has_shape_of(const Trigger& other) const {
+  return have_alike_parts(
+      *this, other, [](const Part& a, const Part& b) { return a.properties == b.properties && a.type == b.type; });
+}
+
+bool Trigger::has_needs_of(const Trigger& other) const {
+  return have_alike_parts(*this, other, [&](const Part& a, const Part& b) {
+    for (size_t i = 0; i < dialect->properties.size(); ++i) {
+      if (dialect->properties[i].is_removable && a.properties[i] != b.properties[i]) return false;
+    }
+    return a.takes(b.type);
+  });
+}
+
+Properties Trigger::needs() const {
+  Properties all;
+  for (const Part& part : parts) all |= part.properties;
+  return all;
+}
+
+Trigger trigger_of(const Dataflow& flow, const std::vector<Needs>& needs) {
   Trigger trigger{.dialect = &flow.dialect};
   const std::vector<size_t> order = canonical_order(flow);
   for (const size_t index : order) {
-    Trigger::Part part{flow.operators[index], needed[index]};
+    Trigger::Part part{flow.operators[index], needs[index].properties, {}, {},
+                       flow.type_of(index),   needs[index].passes_as};
     for (size_t i = 0; i < trigger.parts.size(); ++i) {
       if (flow.reads(index, order[i])) part.reads.push_back(i);
       if (flow.share_operand(index, order[i])) part.shares.push_back(i);
@@ -137,15 +171,11 @@ Trigger trigger_of(const Dataflow& flow, const std::vector<Properties>& needed) 
   return trigger;
 }
 
-std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most,
-                                            Likeness likeness) {
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most) {
   // This test rules out most cases far sooner than the search would.
-  const auto is_present = [&](const Trigger::Part& part) {
-    return flow.present[part.code] ||
-           (likeness == Likeness::kFamily && (flow.dialect.family_of(part.code) & flow.present).any());
-  };
+  const auto is_present = [&](const Trigger::Part& part) { return flow.present[part.code]; };
   if (trigger.dialect != &flow.dialect || !std::ranges::all_of(trigger.parts, is_present)) return {};
-  return Matcher(trigger, flow, most, likeness).run();
+  return Matcher(trigger, flow, most).run();
 }
 
 void to_json(nlohmann::json& json, const Trigger& trigger) {
@@ -156,6 +186,11 @@ void to_json(nlohmann::json& json, const Trigger& trigger) {
     nlohmann::json entry{{"operator", dialect.operator_name(part.code)}};
     for (size_t i = 0; i < dialect.properties.size(); ++i) {
       if (part.properties[i]) entry["traits"].push_back(dialect.properties[i].name);
+    }
+    if (part.type != tosa::DType::kNone) entry["type"] = name_of(part.type);
+    for (uint32_t number = 0; number < 32; ++number) {
+      const std::optional<tosa::DType> type = tosa::dtype_numbered(number);
+      if (type && (part.passes_as & bit_of(*type)) != 0) entry["passes_as"].push_back(name_of(*type));
     }
     if (!part.reads.empty()) entry["reads"] = part.reads;
     if (!part.shares.empty()) entry["shares"] = part.shares;
@@ -176,6 +211,10 @@ void from_json(const nlohmann::json& json, Trigger& trigger) {
       const size_t index = dialect.property_index(name);
       if (index == dialect.properties.size()) fail(ErrorKind::kBadInput, "'{}' is no property of an operator", name);
       part.properties.set(index);
+    }
+    if (entry.contains("type")) part.type = type_named(entry["type"]);
+    for (const std::string& name : entry.value("passes_as", std::vector<std::string>())) {
+      part.passes_as |= bit_of(type_named(name));
     }
     const auto is_earlier = [&](size_t index) { return index < trigger.parts.size(); };
     if (!std::ranges::all_of(part.reads, is_earlier) || !std::ranges::all_of(part.shares, is_earlier)) {

@@ -6,6 +6,10 @@
 
 namespace tosafuzz::triage {
 
+/// A bit for each tosa::DType.
+using TypeSet = uint32_t;
+inline TypeSet bit_of(tosa::DType type) { return TypeSet{1} << static_cast<int>(type) % 32; }
+
 /// What a case must contain for a fault to show: a reduced case's operators, their links and the needed properties.
 struct Trigger {
   struct Part {
@@ -14,16 +18,27 @@ struct Trigger {
     std::vector<size_t> reads;   // The earlier parts whose result this one takes.
     std::vector<size_t> shares;  // The earlier parts with which this one has an operand in common.
 
-    bool operator==(const Part&) const = default;
-    void serialize(auto& archive) { archive(code, properties, reads, shares); }
+    /// The type of the operator's main operand in the reduced case, or kNone to match every type. Otherwise the part
+    /// matches floats only if this is a float, and never matches the types with which the case was seen to pass.
+    tosa::DType type = tosa::DType::kNone;
+    TypeSet passes_as = 0;
+
+    bool takes(tosa::DType other) const;
+    void serialize(auto& archive) { archive(code, properties, reads, shares, type, passes_as); }
   };
+
   std::vector<Part> parts;
   /// How many of a campaign's cases contained the trigger, and in how many of those it caused the failure.
   int64_t met = 0;
   int64_t guilty = 0;
   const Dialect* dialect = &graph_dialect();
 
-  bool has_shape_of(const Trigger& other) const { return dialect == other.dialect && parts == other.parts; }
+  /// Whether both have the same operators, links, properties and types.
+  bool has_shape_of(const Trigger& other) const;
+  /// Whether `other` has the same operators, links and removable properties, and types that this trigger takes.
+  bool has_needs_of(const Trigger& other) const;
+  /// The properties that any of the parts needs.
+  Properties needs() const;
   /// The first part that needs the property of this name, or null.
   const Part* needing(std::string_view property) const;
 
@@ -34,17 +49,20 @@ struct Trigger {
   }
 };
 
-/// Builds the trigger of a whole reduced case. `needed` lists, for each operator, the properties that the fault needs.
-Trigger trigger_of(const Dataflow& flow, const std::vector<Properties>& needed);
+/// Throws kBadInput if the dialect has no such operator.
+OperatorCode operator_named(const Dialect& dialect, const std::string& name);
 
-/// Whether a trigger's operator matches only itself, or any operator of its family.
-enum class Likeness : uint8_t { kExact, kFamily };
+/// What a fault needs of one operator.
+struct Needs {
+  Properties properties;
+  TypeSet passes_as = 0;
+};
 
-OperatorSet operators_like(const Dialect& dialect, OperatorCode code, Likeness likeness);
+/// Builds the trigger of a whole reduced case, from the needs of each of its operators.
+Trigger trigger_of(const Dataflow& flow, const std::vector<Needs>& needs);
 
 /// Returns up to `most` matches, each as a mask of operators. Operators that only forward a value may join the parts.
-std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most,
-                                            Likeness likeness = Likeness::kExact);
+std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most);
 
 void to_json(nlohmann::json& json, const Trigger& trigger);
 /// Throws kBadInput, or the JSON library's exceptions.

@@ -3,9 +3,9 @@
 
 const FAULTS_AT_ONCE = 50;
 const LABELS = {
-  new: "First found by the latest run of its target, or failing there after it had been fixed.",
-  known: "Found earlier, or given with --known, and not shown to be fixed. A run that does not meet a fault proves nothing.",
-  fixed: "Its reduced case was run again through --known and agreed, and nothing like it has failed since.",
+  new: "First found by the latest run of its target, or failing there after it had been fixed (back) or in a new way (worse).",
+  known: "Found earlier, and not shown to be fixed. A run that does not meet a fault proves nothing.",
+  fixed: "Its cases were run again and agreed, and nothing like them has failed since.",
 };
 
 const runTitle = run => run.releases.join(", ");
@@ -17,28 +17,43 @@ function noCampaign() {
   return empty("No campaign yet", "Run ", html("code", "tosafuzz fuzz"), ", and give its folder to ", html("code", "tosafuzz report"), ".");
 }
 
+/** The word on a fault's badge, which tells the three ways of being new apart. */
+const badgeOf = fault => fault.label !== "new" ? fault.label : fault.is_back ? "back" : fault.is_worse ? "worse" : "new";
+
+/** Makes a link only of a web address, since any other scheme could run a script. */
+const ticketLink = ticket => /^https?:\/\//.test(ticket) ? html("a", {href: ticket, rel: "noreferrer"}, ticket) : ticket;
+
+function reportLink({folder, report}) {
+  return html("a", {href: [...folder.split("/"), report].map(encodeURIComponent).join("/")}, `${folder}/${report}`);
+}
+
 function lastNews(fault) {
-  if (fault.label === "fixed") return `agrees on ${runTitle(fault.since)}`;
+  if (fault.label === "fixed") return fault.since ? `agrees on ${runTitle(fault.since)}` : "its cases agree";
   if (!fault.last_failed) return "its case was not run";
   if (fault.quiet_runs) return `not met in ${counted(fault.quiet_runs, "later run")}`;
-  return (fault.label === "new" && fault.is_back ? "back, " : "") + (fault.failures ? counted(fault.failures, "failure") : "its case still fails");
+  return fault.failures ? counted(fault.failures, "failure") : "its case fails";
 }
 
 function faultStory(fault) {
   const when = run => `${moment(run.ended)} on ${runTitle(run)}`;
   return [
-    `First listed ${moment(fault.first)}.`,
+    fault.first && `First listed ${moment(fault.first)}.`,
     fault.last_failed && `Last failed ${when(fault.last_failed)}${fault.failures ? `, in ${counted(fault.failures, "case")}` : ""}.`,
-    fault.label === "fixed" && `Its case agreed ${when(fault.since)}.`,
+    fault.label === "fixed" && fault.since && `Its case agreed ${when(fault.since)}.`,
     fault.label !== "fixed" && fault.is_back && "It had been fixed before.",
-    fault.label === "known" && fault.quiet_runs > 0 && "Its case has not been run since; --known does that.",
+    fault.label === "known" && fault.quiet_runs > 0 && "Its case has not been run since; --store or --known does that.",
   ].filter(Boolean).join(" ");
 }
 
 function faultFacts(fault, facts) {
   const {suspects, tensor, command, step} = facts.location ?? {};
   const rows = [
+    ["Marked", fault.mark && fault.mark.status],
+    ["Ticket", fault.mark?.ticket && ticketLink(fault.mark.ticket)],
+    ["Note", fault.mark?.note],
     ["Seen", facts.detail],
+    ["Flaky", facts.repeats && (facts.repeats.earlier_calls ? `It fails after ${counted(facts.repeats.earlier_calls, "earlier call")}.`
+                                                            : `It failed again in ${facts.repeats.failures} of ${counted(facts.repeats.runs, "run")}.`)],
     ["Certainty", facts.rests_on?.length ? `probable: rests on the rules ${facts.rests_on.join(", ")}` : facts.certainty],
     ["Suspects", suspects?.map(each => `${each.operator} %${each.result}`).join(", ")],
     ["First wrong tensor", tensor && `%${tensor.name}, in ${tensor.differing} of ${tensor.elements} elements`],
@@ -49,9 +64,12 @@ function faultFacts(fault, facts) {
     ["Releases", Object.keys(facts.releases ?? {}).length > 1 &&
                  Object.entries(facts.releases).map(([release, kind]) => `${release} ${words(kind)}`).join(", ")],
     ["First bad release", facts.first_bad],
+    ["Build before", facts.last_good && `${facts.last_good.build}: ${words(facts.last_good.kind)}${facts.last_good.kind === "agreed" ? ", so this is a regression" : ""}`],
+    ["Earlier names", fault.aliases?.join(", ")],
+    ["Stored cases", fault.cases > 1 && count(fault.cases)],
     ["Reduction", facts.original_operators && `from ${facts.original_operators} to ${counted(facts.operators, "operator")}${facts.reduced ? "" : ", unfinished"}`],
     ["History", faultStory(fault)],
-    ["Report", fault.has_folder && html("a", {href: `findings/${encodeURIComponent(fault.name)}/README.md`}, `findings/${fault.name}/README.md`)],
+    ["Report", fault.folder && reportLink(fault)],
   ];
   return html("dl", rows.filter(([, value]) => value).map(([name, value]) => [html("dt", name), html("dd", value)]));
 }
@@ -73,7 +91,7 @@ function faultBody(fault) {
       html("section", html("h3", "Where the values differ"), outputs.length ? outputs.map(differencePicture) : note(whyNoValues(fault, portrait)))),
     faultFacts(fault, facts),
     graph && html("details", html("summary.dim", "The graph as text"), html("pre", graph.text)),
-    fault.has_folder && facts.repeat && html("pre.command", {title: "Repeats the failure"}, `cd findings/${fault.name} && ${facts.repeat}`),
+    /^[\w./-]+$/.test(fault.folder ?? "") && facts.repeat && html("pre.command", {title: "Repeats the failure"}, `cd ${fault.folder} && ${facts.repeat}`),
   ];
 }
 
@@ -85,8 +103,9 @@ function faultRow(fault, isOpen) {
   if (isOpen) draw();
   return html("details.fault", {toggle: draw, open: isOpen ? "" : undefined},
     html("summary",
-      html("span.badge", {class: `badge ${fault.label}`, title: LABELS[fault.label]}, fault.label),
-      html("span.name", fault.name),
+      html("span.badge", {class: `badge ${fault.label}`, title: LABELS[fault.label]}, badgeOf(fault)),
+      html("span.name", fault.id && html("span.dim", `#${fault.id} `), fault.name,
+           fault.mark && fault.mark.status !== "open" && [" ", html("span.badge.mark", fault.mark.status)]),
       html("span.line.note", detail),
       html("span.side", words(kind), certainty === "probable" && html("span.dim", ", probable")),
       html("span.side.note", lastNews(fault))),
@@ -96,7 +115,7 @@ function faultRow(fault, isOpen) {
 function faultList(data) {
   const list = html("section.card.faults");
   const more = html("div.controls");
-  const search = html("input", {type: "search", placeholder: "Filter by name, kind, target or message", "aria-label": "Filter", input: () => show()});
+  const search = html("input", {type: "search", placeholder: "Filter by id, name, kind, mark or message", "aria-label": "Filter", input: () => show()});
   let label = "all";
   const buttons = ["all", ...Object.keys(LABELS)].map(name => html("button.plain", {click: () => show(name)}, name));
 
@@ -110,7 +129,7 @@ function faultList(data) {
     for (const button of buttons) button.setAttribute("aria-pressed", button.textContent === label);
     const wanted = words(search.value.toLowerCase()).split(/\s+/);
     const faults = data.faults.filter(fault => {
-      const text = words([fault.name, ...Object.values(fault.brief)].join(" ").toLowerCase());
+      const text = words([`#${fault.id ?? ""}`, fault.name, badgeOf(fault), ...fault.aliases ?? [], ...Object.values({...fault.brief, ...fault.mark})].join(" ").toLowerCase());
       return (label === "all" || fault.label === label) && wanted.every(word => text.includes(word));
     });
     list.replaceChildren(faults.length ? "" : html("p.empty", "No fault matches."));
@@ -123,7 +142,7 @@ function faultList(data) {
 
 function findingsPage(data) {
   const run = mainRun(data);
-  if (!run) return noCampaign();
+  if (!run) return data.faults.length ? faultList(data) : noCampaign();
   const problems = [...run.missing, ...run.compared ? [] : ["nothing was compared"]];
   const label = (name, title, detail) => tile(title, count(data.counts[name]), detail, data.counts[name] ? name : "dim");
   return [
@@ -133,7 +152,7 @@ function findingsPage(data) {
     run !== data.runs.at(-1) && html("section.card.alert", "The history has later runs than this one, and the labels follow those."),
     problems.length > 0 && html("section.card.alert", html("h2", "This run is incomplete"), html("ul", problems.map(each => html("li", each)))),
     html("div.tiles",
-      label("new", "New", data.has_history ? "in the latest run" : "not among --known"),
+      label("new", "New, back or worse", data.has_history ? "in the latest run" : "not among --known"),
       label("known", "Known", "not shown to be fixed"),
       label("fixed", "Fixed", data.all_runs > 1 ? `${count(run.fixed)} by this run` : "replayed, and agreed"),
       tile("Cases", count(run.cases), `${percent(run.compared, run.cases)} compared`),

@@ -36,7 +36,7 @@ function runsPage(data) {
   const hasFaults = runs.some(each => each.found + each.failing + each.fixed);
   return [
     html("div", html("h1", "Runs"), html("span.dim", data.has_history ? `${counted(data.all_runs, "run")} in the history. Times are UTC.`
-                                                                      : "One run. For trends, give tosafuzz report a --history.")),
+                                                                      : "One run. For trends, use --store.")),
     html("div.columns",
       speedChart(runs, labels),
       card("Faults in each run", !hasFaults ? html("p.empty", "None.") : chart("bar", "Faults in each run", labels,

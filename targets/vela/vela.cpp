@@ -10,6 +10,7 @@
 #include "targets/vela/support.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/verifier.h"
+#include "vela_shapes.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -39,7 +40,10 @@ class VelaBackend final : public Backend {
   Info info(const Options& chosen) const override {
     const vela::Release& release = driver_.release();
     vela::Settings settings = vela::settings_of(chosen, &release);
-    Info info{.version = release.version, .sources = {&frontends::kTflite}, .names_findings_by_npu = true};
+    Info info{.version = release.version,
+              .sources = {&frontends::kTflite},
+              .names_findings_by_npu = true,
+              .shape_rules = kVelaShapes};
     if (const std::string lacked = lacking(settings); !lacked.empty()) {
       info.refusal = fmt::format("Vela {} has no {}", release.version, lacked);
       settings.release = nullptr;

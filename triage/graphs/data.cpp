@@ -125,6 +125,37 @@ void redraw(Draft& draft, uint64_t seed) {
   retune(draft);
 }
 
+void use_extreme_inputs(Draft& draft) {
+  const std::vector<Usage> usages = usages_in(draft.graph);
+  for (const ValueId id : draft.graph.inputs) {
+    const tosa::TensorType type = draft.graph.type(id);
+    if (usages[id] != Usage::kData || info(type.dtype).is_float) continue;
+    const auto [min, max] = generators::full_range(type.dtype);
+    const std::array<int64_t, 6> ends{min, max, min + 1, max - 1, 0, 1};
+    Shape values(type.size());
+    formats::Noise noise(id);
+    for (size_t i = 0; i < values.size(); ++i) values[i] = ends.at(i < 2 ? i : noise.below(ends.size()));
+    draft.set(id, Tensor::of(type, values));
+  }
+  recompute(draft);
+}
+
+void spread_element(Draft& draft, const Shape& shape, const Shape& position) {
+  const std::vector<Usage> usages = usages_in(draft.graph);
+  for (ValueId id = 0; id < std::ssize(usages); ++id) {
+    const Tensor& old = draft.values[id];
+    const bool is_elementwise =
+        usages[id] == Usage::kData || usages[id] == Usage::kDivisor || usages[id] == Usage::kBounded;
+    if (!draft.is_source(id) || !is_elementwise) continue;
+    // A tensor of another rank is taken to be reshaped on its way to the result.
+    const Shape own = old.shape().size() == shape.size() ? old.shape() : shape;
+    int64_t index = 0;
+    for (size_t axis = 0; axis < own.size(); ++axis) index = index * own[axis] + position[axis] % own[axis];
+    draft.set(id, Tensor::filled(old.type(), old[index % old.size()]));
+  }
+  recompute(draft);
+}
+
 void anonymise(Draft& draft) {
   for (ValueId id = 0; id < std::ssize(draft.values); ++id) {
     draft.graph.values[id].name = fmt::format("{}{}",

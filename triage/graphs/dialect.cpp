@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "triage/graphs/key.h"
 #include "triage/graphs/locate.h"
 #include "triage/graphs/reducer.h"
 
@@ -44,6 +43,11 @@ class GraphDataflow final : public Dataflow {
 
   bool has(size_t index, size_t property) const override {
     return is_simple(graph_, graph_.nodes[index]) && all_properties()[property].holds(graph_, graph_.nodes[index]);
+  }
+
+  tosa::DType type_of(size_t index) const override {
+    const Node& node = graph_.nodes[index];
+    return is_simple(graph_, node) ? graph_.type(main_operand(node)).dtype : tosa::DType::kNone;
   }
 
   bool reads(size_t index, size_t earlier) const override {
@@ -105,22 +109,12 @@ class GraphDataflow final : public Dataflow {
 class GraphDialect final : public Dialect {
  public:
   GraphDialect() : Dialect(frontends::kTosa, {}) {
-    for (const Property& each : all_properties()) properties.push_back({each.name, each.implies, each.telling});
-    const auto has_relatives = [](const tosa::OpInfo& op) {
-      return op.op != Op::kCast && op.op != Op::kSelect && op.family != tosa::Family::kConvolution;
-    };
-    for (const tosa::OpInfo& a : tosa::all_operators()) {
-      for (const tosa::OpInfo& b : tosa::all_operators()) {
-        const bool is_alike = a.op == b.op || (a.family == b.family && has_relatives(a) && has_relatives(b));
-        families_[static_cast<size_t>(a.op)].set(static_cast<size_t>(b.op), is_alike);
-      }
-    }
+    for (const Property& each : all_properties()) properties.push_back({each.name, each.implies});
   }
 
   std::string operator_name(OperatorCode code) const override {
     return code > 0 && code <= tosa::kOperatorCount ? std::string(name_of(static_cast<Op>(code))) : "";
   }
-  OperatorSet family_of(OperatorCode code) const override { return families_[code]; }
   std::unique_ptr<Dataflow> dataflow_of(const TestCase& test) const override {
     return std::make_unique<GraphDataflow>(test.graph, test.inputs);
   }
@@ -128,16 +122,13 @@ class GraphDialect final : public Dialect {
                                        const TestCase& test) const override {
     return std::make_unique<GraphReducer>(runner, std::move(target), draft_of(test.graph, test.inputs));
   }
-  Key group_key(const Trigger& trigger, const Outcome& outcome) const override {
-    // A single operator does not identify a cause, so its key also has the kind of failure.
-    return outline_key(trigger, trigger.parts.size() > 1 ? symptom_of(outcome) : ending_for(outcome));
+  std::optional<TestCase> stripped(const TestCase& test, const Trigger& trigger) const override {
+    return stripped_graph(draft_of(test.graph, test.inputs), trigger);
   }
+
   Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {
     return locate_in_graph(test, execution, outcome);
   }
-
- private:
-  std::array<OperatorSet, OperatorSet().size()> families_;
 };
 
 }  // namespace

@@ -23,7 +23,6 @@ constexpr int64_t kLongAxis = 256;
 bool is(const Node& node, Family family) { return info(node.op).family == family; }
 bool converts(const Node& node) { return node.op == Op::kRescale || node.op == Op::kCast; }
 bool has_window(const Node& node) { return is(node, Family::kPool) || is(node, Family::kConvolution); }
-ValueId main_operand(const Node& node) { return node.inputs[node.op == Op::kSelect ? 1 : 0]; }
 int integer_bits(DType dtype) { return info(dtype).is_float ? 0 : info(dtype).bits; }
 int input_bits(const Graph& graph, const Node& node) { return integer_bits(graph.type(main_operand(node)).dtype); }
 int output_bits(const Graph& graph, const Node& node) { return integer_bits(graph.type(node.output()).dtype); }
@@ -235,11 +234,6 @@ constexpr Property float_property(std::string_view name) {
           set_input_type<DType::kFp32>};
 }
 
-constexpr Property telling(Property property) {
-  property.telling = true;
-  return property;
-}
-
 using A = tosa::Attributes;
 using W = tosa::WindowAxis;
 using G = const Graph&;
@@ -248,15 +242,15 @@ using N = const Node&;
 // Names are stored in findings, so a property may be added but not renamed or taken away.
 // clang-format off
 constexpr auto kProperties = std::to_array<Property>({
-    telling({"also-output", is_also_output, stop_being_output}),
-    telling({"bool-also-output", [](G g, N n) { return g.type(n.output()).dtype == DType::kBool && is_also_output(g, n); },
-             stop_being_output, "also-output"}),
-    telling({"constant-operand", has_constant_data, make_data_inputs}),
-    telling({"dynamic-weights", has_dynamic_weights, make_weights_constant}),
-    telling({"same-operand", repeats_operand, separate_operands}),
+    {"also-output", is_also_output, stop_being_output},
+    {"bool-also-output", [](G g, N n) { return g.type(n.output()).dtype == DType::kBool && is_also_output(g, n); },
+     stop_being_output, "also-output"},
+    {"constant-operand", has_constant_data, make_data_inputs},
+    {"dynamic-weights", has_dynamic_weights, make_weights_constant},
+    {"same-operand", repeats_operand, separate_operands},
     {"broadcast", broadcasts, stop_broadcasting},
-    telling({"narrowing", [](G g, N n) { return n.op == Op::kCast && output_bits(g, n) > 0 && output_bits(g, n) < input_bits(g, n); },
-             make_widening}),
+    {"narrowing", [](G g, N n) { return n.op == Op::kCast && output_bits(g, n) > 0 && output_bits(g, n) < input_bits(g, n); },
+     make_widening},
     {"bool", [](G g, N n) { return g.type(main_operand(n)).dtype == DType::kBool; }, set_input_type<DType::kInt8>},
     {"to-bool", [](G g, N n) { return n.op == Op::kCast && g.type(n.output()).dtype == DType::kBool; }, make_widening},
     {"int16", [](G g, N n) { return input_bits(g, n) >= 16; }, set_input_type<DType::kInt8>},
@@ -266,18 +260,18 @@ constexpr auto kProperties = std::to_array<Property>({
     {"to-int32", [](G g, N n) { return converts(n) && output_bits(g, n) >= 32; }, narrow_cast_to_int32, "to-int16"},
     {"int4", [](G g, N n) { return is(n, Family::kConvolution) && g.type(n.inputs[1]).dtype == DType::kInt4; },
      [](Edit& e) { e.retype(e.node().inputs[1], DType::kInt8); }},
-    telling({"per-channel", [](G, N n) { return n.attributes.per_channel; }, scale_all_alike}),
-    telling({"double-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kDouble; },
-             [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }}),
+    {"per-channel", [](G, N n) { return n.attributes.per_channel; }, scale_all_alike},
+    {"double-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kDouble; },
+     [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }},
     flag_property<&A::scale32, Op::kRescale, false>("scale16"),
     {"zero-point", has_zero_point, clear_zero_points},
-    telling({"unsigned", [](G, N n) { return n.attributes.input_unsigned || n.attributes.output_unsigned; },
-             make_signed}),
-    telling(flag_property<&A::round, Op::kArithmeticRightShift, true>("rounding")),
-    telling(flag_property<&A::round, Op::kArithmeticRightShift, false>("truncating")),
+    {"unsigned", [](G, N n) { return n.attributes.input_unsigned || n.attributes.output_unsigned; },
+     make_signed},
+    flag_property<&A::round, Op::kArithmeticRightShift, true>("rounding"),
+    flag_property<&A::round, Op::kArithmeticRightShift, false>("truncating"),
     {"shift", [](G g, N n) { return n.op == Op::kMul && g.constant(n.inputs[2])[0] > 0; }, fill_operand<2, 0>},
-    telling({"shift-above-31", [](G g, N n) { return n.op == Op::kMul && g.constant(n.inputs[2])[0] > 31; },
-             fill_operand<2, 31>, "shift"}),
+    {"shift-above-31", [](G g, N n) { return n.op == Op::kMul && g.constant(n.inputs[2])[0] > 31; },
+     fill_operand<2, 31>, "shift"},
     {"bilinear", [](G, N n) { return n.attributes.mode == tosa::ResizeMode::kBilinear; },
      [](Edit& e) { e.node().attributes.mode = tosa::ResizeMode::kNearest; }},
     {"dilated", exceeds<&W::dilation, 1>, limit<&A::dilation, 1>},
@@ -291,14 +285,14 @@ constexpr auto kProperties = std::to_array<Property>({
     {"offset", [](G g, N n) { return n.op == Op::kSlice && !is_zero(g.constant(n.inputs[1])); }, fill_operand<1, 0>},
     shape_property<at_most_rank_4>("high-rank"),
     shape_property<single_batch>("batched"),
-    telling(shape_property<short_axes>("long-axis")),
+    shape_property<short_axes>("long-axis"),
     float_property<DType::kFp16>("fp16"),
     float_property<DType::kBf16>("bf16"),
     float_property<DType::kFp8E4M3, DType::kFp8E5M2>("fp8"),
-    telling({"ignore-nan", [](G g, N n) { return n.attributes.nan_mode == tosa::NanMode::kIgnore && input_bits(g, n) == 0; },
-             [](Edit& e) { e.node().attributes.nan_mode = tosa::NanMode::kPropagate; }}),
-    telling({"inexact-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kInexact; },
-             [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }}),
+    {"ignore-nan", [](G g, N n) { return n.attributes.nan_mode == tosa::NanMode::kIgnore && input_bits(g, n) == 0; },
+     [](Edit& e) { e.node().attributes.nan_mode = tosa::NanMode::kPropagate; }},
+    {"inexact-round", [](G, N n) { return n.attributes.rounding_mode == tosa::Rounding::kInexact; },
+     [](Edit& e) { e.node().attributes.rounding_mode = tosa::Rounding::kSingle; }},
 });
 // clang-format on
 static_assert(kProperties.size() < Properties().size());
@@ -341,6 +335,14 @@ void Edit::reshape(ValueId id, Shape (*change)(Shape)) {
 }
 
 std::span<const Property> all_properties() { return kProperties; }
+
+void change_type(Edit& edit, DType dtype) {
+  // A CAST must change the type.
+  if (edit.node().op == Op::kCast && edit.draft.graph.type(edit.node().output()).dtype == dtype) {
+    unsupported("a CAST to its own type");
+  }
+  edit.retype(main_operand(edit.node()), dtype);
+}
 
 Properties properties_of(const Graph& graph, const Node& node) {
   Properties properties;

@@ -32,12 +32,16 @@ struct Property {
   void (*remove)(Edit& edit);
   /// Another property that this one implies, and that a finding's name then leaves out.
   std::string_view implies;
-  /// Whether the property helps to tell causes apart. Types and sizes seldom do: one fault shows under many of them.
-  bool telling = false;
 };
 
 /// All properties, in the order in which the reducer tries to remove them and a name lists them.
 std::span<const Property> all_properties();
+
+/// The operand whose type and shape stand for those of a simple node.
+inline tosa::ValueId main_operand(const tosa::Node& node) { return node.inputs[node.op == tosa::Op::kSelect ? 1 : 0]; }
+
+/// Gives a node's main operand another type. Throws Error if the node cannot have it.
+void change_type(Edit& edit, tosa::DType dtype);
 
 /// The properties that a node has: none unless it is_simple().
 Properties properties_of(const tosa::Graph& graph, const tosa::Node& node);

@@ -18,18 +18,26 @@ using tosa::ValueId;
 
 /// A wrong result can hide behind unlucky values, so a simpler graph gets this many sets of data.
 constexpr int kDataTries = 4;
+/// A property is proven to be needed if the case fails on kProvingFailures sets of data with it, among at most
+/// kProvingTries, and on none of those without it. Chance does that once in 32 times.
+constexpr int kProvingFailures = 5;
+constexpr int kProvingTries = 24;
 constexpr int kSyntheticTries = 20;
 
 /// Shrinking keeps this many elements per result: with fewer, compilers take other paths and values match by chance.
 constexpr int64_t kFewestElements = 4;
 
-/// The properties of all nodes, except the integer and bool types, which follow from an operator's neighbours.
+/// Whether a property is an integer or bool type. Those follow from an operator's neighbours.
+bool is_about_types(size_t property) {
+  constexpr auto kNames = std::to_array<std::string_view>({"bool", "int16", "int32", "to-int16", "to-int32"});
+  return std::ranges::count(kNames, all_properties()[property].name) > 0;
+}
+
+/// The properties of all nodes, except those about types.
 Properties notable_properties(const Graph& graph) {
   Properties properties;
   for (const Node& node : graph.nodes) properties |= properties_of(graph, node);
-  for (const std::string_view name : {"bool", "int16", "int32", "to-int16", "to-int32"}) {
-    properties.reset(graph_dialect().property_index(name));
-  }
+  for (size_t t = 0; t < all_properties().size(); ++t) properties[t] = properties[t] && !is_about_types(t);
   return properties;
 }
 
@@ -99,13 +107,19 @@ Reducer::Verdict GraphReducer::try_draft(Draft draft, bool adopt) {
   return verdict;
 }
 
-std::optional<Draft> GraphReducer::edited(size_t index, const std::function<void(Edit&)>& change) const {
+std::optional<Draft> GraphReducer::edited(size_t index, const std::function<void(Edit&)>& change, bool spread) const {
   if (is_spent()) return std::nullopt;
   Draft draft = draft_;
   const Result<void> valid = attempt([&] {
     Edit edit{draft, index};
-    if (const std::optional<Mismatch>& first = outcome().location.mismatch; first && !first->position.empty()) {
-      edit.channel = first->position.back();
+    const std::optional<Mismatch>& first = outcome().location.mismatch;
+    if (first && !first->position.empty()) edit.channel = first->position.back();
+    if (spread) {
+      const auto wrong = std::ranges::find(graph().values, outcome().location.tensor, &tosa::Value::name);
+      if (!first || wrong == graph().values.end() || wrong->type.shape.size() != first->position.size()) {
+        unsupported("no wrong element");
+      }
+      spread_element(draft, wrong->type.shape, first->position);
     }
     change(edit);
     refit(draft, edit.changed);
@@ -252,10 +266,16 @@ bool GraphReducer::remove_properties() {
       }
       const bool plainer =
           property_count(draft->graph) < property_count(graph()) && !gains_properties(graph(), draft->graph);
-      const Verdict verdict = try_with_new_data(*draft, plainer);
+      Verdict verdict = try_with_new_data(*draft, plainer);
+      // The edit may only have dropped the few elements that are wrong.
+      if (std::optional<Draft> spread =
+              verdict == Verdict::kLost ? edited(i, property.remove, /*spread=*/true) : std::nullopt;
+          spread && attempt([&] { recompute(*spread); })) {
+        verdict = std::max(verdict, try_draft(std::move(*spread), plainer));
+      }
       // An edit that also ends the sharing of an operand proves nothing about the property.
       if (verdict == Verdict::kLost && sharing_count(draft->graph) >= sharing_count(graph())) {
-        needed_[graph().values[graph().nodes[i].output()].name].set(t);
+        needed_[graph().values[graph().nodes[i].output()].name].properties.set(t);
       }
       progress = progress || verdict == Verdict::kAccepted;
     }
@@ -286,6 +306,59 @@ void GraphReducer::substitute() {
   while (replace_one()) {
     while (replace_one()) continue;
     reduce();
+  }
+}
+
+Reducer::Verdict GraphReducer::try_redrawn(const Draft& draft, int tries) {
+  Verdict verdict = Verdict::kNoEvidence;
+  for (int seed = 1; seed <= tries && verdict != Verdict::kKept; ++seed) {
+    Draft candidate = draft;
+    if (!attempt([&] { redraw(candidate, seed); })) continue;
+    verdict = std::max(verdict, try_draft(std::move(candidate), /*adopt=*/false));
+  }
+  return verdict;
+}
+
+int GraphReducer::tries_for_certainty() {
+  for (int seed = 1, failures = 0; seed <= kProvingTries; ++seed) {
+    Draft candidate = draft_;
+    if (!attempt([&] { redraw(candidate, seed); })) continue;
+    if (try_draft(std::move(candidate), /*adopt=*/false) == Verdict::kKept && ++failures == kProvingFailures)
+      return seed;
+  }
+  return 0;
+}
+
+void GraphReducer::prove_needs() {
+  if (outcome().kind != Kind::kWrongResult || trigger().needs().none()) return;
+  const int tries = tries_for_certainty();
+  for (size_t i = 0; i < graph().nodes.size(); ++i) {
+    Properties& needed = needed_[std::string(result_name(graph(), graph().nodes[i]))].properties;
+    for (size_t t = 0; t < all_properties().size(); ++t) {
+      if (!needed[t] || !properties_of(graph(), graph().nodes[i])[t]) continue;
+      const std::optional<Draft> draft = edited(i, all_properties()[t].remove);
+      if (tries == 0 || (draft && try_redrawn(*draft, tries) == Verdict::kKept)) needed.reset(t);
+    }
+  }
+}
+
+void GraphReducer::probe_types() {
+  using enum tosa::DType;
+  for (size_t i = 0; i < graph().nodes.size(); ++i) {
+    if (!is_simple(graph(), graph().nodes[i])) continue;
+    const tosa::DType own = graph().type(main_operand(graph().nodes[i])).dtype;
+    for (const tosa::DType type :
+         info(own).is_float ? std::array{kFp32, kFp16, kBf16} : std::array{kInt8, kInt16, kInt32}) {
+      const std::optional<Draft> draft = type != own ? edited(i, [&](Edit& e) { change_type(e, type); }) : std::nullopt;
+      if (!draft || try_with_new_data(*draft, /*adopt=*/false) != Verdict::kLost) continue;
+      // The failure may need values at the ends of the type's range, and a wider type has other ends.
+      Draft ends = *draft;
+      if (outcome().kind == Kind::kWrongResult && attempt([&] { use_extreme_inputs(ends); }) &&
+          try_draft(std::move(ends), /*adopt=*/false) == Verdict::kKept) {
+        continue;
+      }
+      needed_[std::string(result_name(graph(), graph().nodes[i]))].passes_as |= bit_of(type);
+    }
   }
 }
 
@@ -366,12 +439,34 @@ bool GraphReducer::synthesise() {
 void GraphReducer::anonymise() { triage::anonymise(draft_); }
 
 Trigger GraphReducer::trigger() const {
-  std::vector<Properties> needed;
+  std::vector<Needs> needed;
   for (const Node& node : graph().nodes) {
     const auto found = needed_.find(std::string(result_name(graph(), node)));
-    needed.push_back(found != needed_.end() ? found->second & properties_of(graph(), node) : Properties());
+    needed.emplace_back(found != needed_.end() ? found->second : Needs()).properties &= properties_of(graph(), node);
   }
   return trigger_of(*dataflow_of(graph()), needed);
+}
+
+std::optional<TestCase> stripped_graph(Draft draft, const Trigger& trigger) {
+  const Properties needs = trigger.needs();
+  bool has_changed = false;
+  for (size_t t = 0; t < all_properties().size(); ++t) {
+    for (size_t i = 0; i < draft.graph.nodes.size() && !needs[t] && !is_about_types(t); ++i) {
+      const Node& node = draft.graph.nodes[i];
+      if (!is_simple(draft.graph, node) || !all_properties()[t].holds(draft.graph, node)) continue;
+      Draft plainer = draft;
+      const Result<void> valid = attempt([&] {
+        Edit edit{plainer, i};
+        all_properties()[t].remove(edit);
+        refit(plainer, edit.changed);
+        recompute(plainer);
+      });
+      if (!valid || find_trigger(trigger, *dataflow_of(plainer.graph), 1).empty()) continue;
+      draft = std::move(plainer);
+      has_changed = true;
+    }
+  }
+  return has_changed ? std::optional(case_of(draft)) : std::nullopt;
 }
 
 }  // namespace tosafuzz::triage

@@ -16,6 +16,8 @@ class GraphReducer final : public Reducer {
   std::unique_ptr<Reducer> clone() const override { return std::make_unique<GraphReducer>(*this); }
   void reduce() override;
   void substitute() override;
+  void probe_types() override;
+  void prove_needs() override;
   void shrink() override;
   bool synthesise() override;
   void anonymise() override;
@@ -27,8 +29,13 @@ class GraphReducer final : public Reducer {
   using Progress = std::function<bool(const tosa::Graph&)>;
 
   Verdict try_draft(Draft draft, bool adopt = true);
-  std::optional<Draft> edited(size_t index, const std::function<void(Edit&)>& change) const;
+  /// With `spread`, the data are first replaced by the values that give the first wrong element.
+  std::optional<Draft> edited(size_t index, const std::function<void(Edit&)>& change, bool spread = false) const;
   Verdict try_with_new_data(const Draft& draft, bool adopt = true);
+  /// Tries the sets of data that redraw() gives for seeds up to `tries`, and adopts none.
+  Verdict try_redrawn(const Draft& draft, int tries);
+  /// How many sets of data it takes to see the present case fail a few times, or 0 if it seldom does.
+  int tries_for_certainty();
   bool try_edit(size_t index, const std::function<void(Edit&)>& change, const Progress& progress);
   bool try_extract(const std::vector<bool>& keep);
 
@@ -44,7 +51,10 @@ class GraphReducer final : public Reducer {
   const tosa::Graph& graph() const { return draft_.graph; }
 
   Draft draft_;
-  std::map<std::string, Properties> needed_;  // The properties that the fault needs, by the name of a node's result.
+  std::map<std::string, Needs> needed_;  // By the name of a node's result.
 };
+
+/// Dialect::stripped() for graphs.
+std::optional<TestCase> stripped_graph(Draft draft, const Trigger& trigger);
 
 }  // namespace tosafuzz::triage

@@ -3,7 +3,6 @@
 #include "generators/layers/evaluation.h"
 #include "targets/runtime/simulated.h"
 #include "targets/tflm/tflm.h"
-#include "triage/key.h"
 #include "triage/layers/comparison.h"
 #include "triage/layers/reducer.h"
 #include "triage/layers/roundings.h"
@@ -56,7 +55,7 @@ class LayerDataflow final : public Dataflow {
 class LayerDialect final : public Dialect {
  public:
   LayerDialect() : Dialect(frontends::kTflite, {}) {
-    for (const LayerProperty& each : layer_properties()) properties.push_back({each.name});
+    for (const LayerProperty& each : layer_properties()) properties.push_back({each.name, {}, each.remove != nullptr});
   }
 
   std::string operator_name(OperatorCode code) const override { return name_of(frontends::Layer{LayerKind{code}}); }
@@ -68,19 +67,8 @@ class LayerDialect final : public Dialect {
     return make_network_reducer(runner, std::move(target), test);
   }
 
-  Key group_key(const Trigger& trigger, const Outcome& outcome) const override {
-    using enum LayerKind;
-    // Compilers lower all layers that take a part of a tensor in the same way.
-    constexpr std::array kSlices{kSlice, kStridedSlice, kSplit, kSplitV, kUnpack};
-    Key key{.ending = ending_for(outcome)};
-    std::vector<std::string>& words = key.operators;
-    for (const Trigger::Part& part : trigger.parts) {
-      const bool is_slice = trigger.parts.size() > 1 && std::ranges::count(kSlices, LayerKind{part.code}) > 0;
-      words.push_back(is_slice ? "slice" : word(operator_name(part.code)));
-    }
-    std::ranges::sort(words);
-    if (words.size() > 2) words.erase(std::ranges::unique(words).begin(), words.end());
-    return key;
+  std::optional<TestCase> stripped(const TestCase& test, const Trigger& trigger) const override {
+    return stripped_network(test, trigger);
   }
 
   Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {
@@ -102,7 +90,7 @@ class LayerDialect final : public Dialect {
     using enum tosa::Op;
     constexpr std::array kRounding{kRescale, kMul, kAvgPool2d, kArithmeticRightShift, kIntdiv, kResize, kTable, kCast};
     const auto rounds = [&](const tosa::Node& node) { return std::ranges::count(kRounding, node.op) > 0; };
-    return std::ranges::any_of(test.graph.nodes, rounds) && is_off_by_one(test, outcome);
+    return std::ranges::any_of(test.graph.nodes, rounds) && outcome.is_off_by_one;
   }
 
   targets::TargetPtr second_reference() const override { return targets::tflm_on_the_path(); }

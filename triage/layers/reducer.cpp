@@ -34,6 +34,12 @@ constexpr auto kLayerProperties = std::to_array<LayerProperty>({
 /// A transposed convolution states its result's shape, so its options and input size cannot be changed freely.
 bool has_fixed_result(const frontends::Layer& layer) { return layer.kind == frontends::LayerKind::kTransposeConv; }
 
+bool can_remove(const LayerProperty& property, const Network& network, size_t index) {
+  const frontends::Layer& layer = network.layers[index];
+  return property.remove != nullptr && property.holds(network, layer) &&
+         (!has_fixed_result(layer) || property.name == "activation");
+}
+
 std::vector<size_t> indices_from(size_t first, size_t end) {
   std::vector<size_t> list(end - first);
   std::iota(list.begin(), list.end(), first);
@@ -84,11 +90,7 @@ class NetworkReducer final : public Reducer {
     if (outcome().kind == Kind::kTimeout) return;
     for (size_t index = 0; index < network_.layers.size(); ++index) {
       for (const LayerProperty& property : kLayerProperties) {
-        const frontends::Layer& layer = network_.layers[index];
-        if (property.remove == nullptr || !property.holds(network_, layer) ||
-            (has_fixed_result(layer) && property.name != "activation")) {
-          continue;
-        }
+        if (!can_remove(property, network_, index)) continue;
         Network plainer = network_;
         property.remove(plainer.layers[index].options);
         adopt(plainer, inputs_);
@@ -135,23 +137,23 @@ class NetworkReducer final : public Reducer {
   }
 
   Trigger trigger() const override {
-    std::vector<Properties> needed(network_.layers.size());
+    std::vector<Needs> needed(network_.layers.size());
     for (size_t index = 0; index < needed.size(); ++index) {
       for (size_t i = 0; i < kLayerProperties.size(); ++i) {
-        needed[index][i] = kLayerProperties[i].holds(network_, network_.layers[index]);
+        needed[index].properties[i] = kLayerProperties[i].holds(network_, network_.layers[index]);
       }
     }
     return trigger_of(*dataflow_of(network_), needed);
   }
 
  private:
-  /// Keeps a candidate that fails in the same way. With `keeps_error_size`, is_off_by_one() must not change either,
+  /// Keeps a candidate that fails in the same way. With `keeps_error_size`, `is_off_by_one` must not change either,
   /// since the finding's name depends on it.
   bool adopt(const std::function<TestCase()>& make, bool keeps_error_size = false) {
     if (is_spent()) return false;
     const Result<TestCase> candidate = attempt(make);
     const auto accepts = [&](const Outcome& now) {
-      return !keeps_error_size || is_off_by_one(*candidate, now) == is_off_by_one(test(), outcome());
+      return !keeps_error_size || now.is_off_by_one == outcome().is_off_by_one;
     };
     if (!candidate || judge_candidate(*candidate, accepts) != Verdict::kAccepted) return false;
     network_ = frontends::read_tflite(candidate->source.file);
@@ -246,19 +248,21 @@ TestCase case_of_layers(const Network& network, std::span<const tosa::Tensor> va
   return case_of(part, std::move(inputs), rounding);
 }
 
-bool is_off_by_one(const TestCase& test, const Outcome& outcome) {
-  if (outcome.kind != Kind::kWrongResult || outcome.outputs.size() != test.expected.size()) return false;
-  for (size_t k = 0; k < test.expected.size(); ++k) {
-    const auto numbers = [&](const tosa::Tensor& values) {
-      return with_own_sign(test.graph, test.graph.outputs[k], values);
-    };
-    const tosa::Tensor expected = numbers(test.expected[k]);
-    const tosa::Tensor actual = numbers(tosa::Tensor::from_storage(test.expected[k].type(), outcome.outputs[k]));
-    for (int64_t i = 0; i < actual.size(); ++i) {
-      if (std::abs(actual[i] - expected[i]) > 1) return false;
+std::optional<TestCase> stripped_network(const TestCase& test, const Trigger& trigger) {
+  std::optional<TestCase> plainest;
+  Network network = network_in(test);
+  for (size_t index = 0; index < network.layers.size(); ++index) {
+    for (size_t i = 0; i < kLayerProperties.size(); ++i) {
+      if (trigger.needs()[i] || !can_remove(kLayerProperties[i], network, index)) continue;
+      Network plainer = network;
+      kLayerProperties[i].remove(plainer.layers[index].options);
+      Result<TestCase> made = attempt([&] { return case_of(plainer, test.inputs, test.source.rounding); });
+      if (!made) continue;
+      network = frontends::read_tflite(made->source.file);
+      plainest = std::move(*made);
     }
   }
-  return true;
+  return plainest;
 }
 
 std::unique_ptr<Reducer> make_network_reducer(ReductionRunner& runner, targets::TargetPtr target,

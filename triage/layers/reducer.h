@@ -21,8 +21,8 @@ frontends::Network network_in(const TestCase& test);
 TestCase case_of_layers(const frontends::Network& network, std::span<const tosa::Tensor> values,
                         std::span<const size_t> layers, frontends::Rounding rounding);
 
-/// Whether the outcome is a wrong result in which no output is more than one step from the oracle's.
-bool is_off_by_one(const TestCase& test, const Outcome& outcome);
+/// Dialect::stripped() for networks.
+std::optional<TestCase> stripped_network(const TestCase& test, const Trigger& trigger);
 
 std::unique_ptr<Reducer> make_network_reducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test);
 

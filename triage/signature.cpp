@@ -1,0 +1,77 @@
+#include "triage/signature.h"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "formats/paths.h"
+
+namespace tosafuzz::triage {
+namespace {
+
+/// Drops the words that hold a number or a name. An assertion's quoted text is the same in every case, so it stays.
+std::string skeleton(const std::string& message) {
+  const bool is_assertion = message.contains("ssert");
+  std::istringstream words(formats::without_local_paths(message));
+  std::string text;
+  for (std::string word; words >> word;) {
+    if (!is_assertion && word.find_first_of("0123456789%'") != std::string::npos) continue;
+    text += (text.empty() ? "" : " ") + formats::without_numbers(word);
+  }
+  return text;
+}
+
+/// Only an abort explains itself. The C library's complaints about its heap depend on what a stray write has hit.
+bool is_explained_crash(std::string_view detail) {
+  constexpr std::array kHeapWords{"free()", "malloc", "realloc", "munmap_chunk", "corrupt", "double free"};
+  return (detail.contains("SIGABRT: ") || detail.contains("status 134: ") || detail.contains("ssert")) &&
+         std::ranges::none_of(kHeapWords, [&](const char* word) { return detail.contains(word); });
+}
+
+}  // namespace
+
+Signature signature_of(const Outcome& failure) {
+  const bool has_message =
+      failure.kind == Kind::kInternalError || (failure.kind == Kind::kCrash && is_explained_crash(failure.detail));
+  return {failure.kind, failure.rule, has_message ? skeleton(failure.detail) : "", failure.is_off_by_one};
+}
+
+void add_signatures(Signatures& seen, const Signatures& more) {
+  for (const Signature& each : more) {
+    if (std::ranges::count(seen, each) == 0) seen.push_back(each);
+  }
+}
+
+bool accounts_for(const Signatures& seen, const Signature& now) {
+  return std::ranges::any_of(seen, [&](const Signature& each) {
+    return each.kind == now.kind && each.rule == now.rule && each.message == now.message &&
+           (now.is_off_by_one || !each.is_off_by_one);
+  });
+}
+
+bool has_other_message(const Signatures& seen, const Signature& now) {
+  const auto differs = [&](const Signature& each) { return each.kind == now.kind && !each.message.empty(); };
+  return !now.message.empty() && !accounts_for(seen, now) && std::ranges::any_of(seen, differs);
+}
+
+std::string describe(const Signature& signature) {
+  std::string remark = signature.rule + signature.message;
+  if (signature.is_off_by_one) remark += remark.empty() ? "off by one" : ", off by one";
+  return remark.empty() ? std::string(name_of(signature.kind))
+                        : fmt::format("{} ({})", name_of(signature.kind), remark);
+}
+
+void to_json(nlohmann::json& json, const Signature& signature) {
+  json = {{"kind", name_of(signature.kind)}};
+  if (!signature.rule.empty()) json["rule"] = signature.rule;
+  if (!signature.message.empty()) json["message"] = signature.message;
+  if (signature.is_off_by_one) json["off_by_one"] = true;
+}
+
+void from_json(const nlohmann::json& json, Signature& signature) {
+  signature = {kind_named(json.at("kind").get<std::string>()), json.value("rule", ""), json.value("message", ""),
+               json.value("off_by_one", false)};
+}
+
+}  // namespace tosafuzz::triage
