@@ -210,8 +210,8 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
     if (finding.triggers.empty()) return name_for(finding.key) == name_for(group.key);
     return std::ranges::find_first_of(group.triggers, finding.triggers, &Trigger::has_needs_of) != group.triggers.end();
   };
-  if (!share_rule && !has_same_needs()) return false;
-  const bool takes_any_kind = share_rule || (!is_known && finding.key.ending == group.key.ending);
+  if (share_rule || !has_same_needs()) return share_rule;
+  const bool takes_any_kind = !is_known && finding.key.ending == group.key.ending;
   return std::ranges::all_of(finding.signatures, [&](const Signature& each) {
     return accounts_for(group.signatures, each) || (takes_any_kind && !has_other_message(group.signatures, each));
   });
@@ -240,8 +240,8 @@ std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& ta
   finding.shapes.clear();
   if (finding.minimal.parts.empty() || target.npu() == nullptr) return std::nullopt;
   const std::string ending = finding.key.ending == kRoundingEnding ? finding.key.ending : symptom_of(finding.outcome);
-  std::optional<Key> key =
-      shape_rules_of(target).key_for(finding.minimal, family_of(*target.npu()) == kU85 ? "u85" : "u55", ending);
+  std::optional<Key> key = shape_rules_of(target).key_for(
+      finding.minimal, family_of(*target.npu()) == kU85 ? "u85" : "u55", ending, finding.signatures);
   if (!key) return std::nullopt;
   if (const Dialect& dialect = *finding.minimal.dialect; &dialect != &graph_dialect()) {
     key->family += fmt::format("-{}", dialect.format.name);

@@ -46,9 +46,12 @@ ShapeRules::ShapeRules(std::string_view text) {
     for (const nlohmann::json& cause : part.at("causes")) {
       for (const nlohmann::json& shape : cause.at("shapes")) {
         Rule& rule = rules_.emplace_back(Rule{cause.at("name"), &dialect, cause.value("on", ""),
-                                              cause.value("endings", std::vector<std::string>{""})});
+                                              cause.value("endings", std::vector<std::string>{""}),
+                                              cause.value("messages", std::vector<std::string>())});
         for (const nlohmann::json& words : shape.at("chain")) rule.chain.push_back(step_of(words));
-        rule.shares = shape.value("shares", false);
+        const std::string link = shape.value("link", "reads");
+        rule.link = link == "shares" ? Link::kShares : link == "none" ? Link::kNone : Link::kReads;
+        rule.needs_message = cause.value("always_with_message", false);
         rule.fans_out = shape.value("fans_out", false);
         rule.most_operators = shape.value("most", SIZE_MAX);
       }
@@ -60,7 +63,8 @@ bool ShapeRules::fits(const Rule& rule, const Trigger& trigger, size_t step, siz
   if (step == rule.chain.size()) return true;
   const auto is_linked = [&](size_t index) {
     if (step == 0) return !rule.fans_out || has_several_readers(trigger, index);
-    if (!rule.shares || step + 1 < rule.chain.size()) return depends_on(trigger, index, previous);
+    if (rule.link == Link::kReads) return depends_on(trigger, index, previous);
+    if (rule.link == Link::kNone) return index != previous;
     return std::ranges::count(trigger.parts[std::max(index, previous)].shares, std::min(index, previous)) > 0;
   };
   for (size_t index = 0; index < trigger.parts.size(); ++index) {
@@ -73,9 +77,17 @@ bool ShapeRules::fits(const Rule& rule, const Trigger& trigger, size_t step, siz
   return false;
 }
 
-std::optional<Key> ShapeRules::key_for(const Trigger& minimal, std::string_view family,
-                                       const std::string& ending) const {
+std::optional<Key> ShapeRules::key_for(const Trigger& minimal, std::string_view family, const std::string& ending,
+                                       const Signatures& signatures) const {
   for (const Rule& rule : rules_) {
+    const auto is_given = [&](const Signature& each) {
+      return each.message.empty() || std::ranges::any_of(rule.messages, [&](const std::string& phrase) {
+               return each.message.contains(phrase);
+             });
+    };
+    const bool has_message =
+        std::ranges::any_of(signatures, [](const Signature& each) { return !each.message.empty(); });
+    if (!std::ranges::all_of(signatures, is_given) || (rule.needs_message && !has_message)) continue;
     if (rule.dialect == minimal.dialect && (rule.family.empty() || rule.family == family) &&
         minimal.parts.size() <= rule.most_operators && std::ranges::count(rule.endings, ending) > 0 &&
         fits(rule, minimal, 0, 0)) {

@@ -4,6 +4,7 @@
 // message or stack that could tell. docs/campaigns.md describes the file, which a target names in its Info.
 
 #include "triage/key.h"
+#include "triage/signature.h"
 
 namespace tosafuzz::triage {
 
@@ -14,7 +15,8 @@ class ShapeRules {
   explicit ShapeRules(std::string_view text);
 
   /// Returns the key of the first rule that fits a minimal case, which failed with `ending` on an NPU of `family`.
-  std::optional<Key> key_for(const Trigger& minimal, std::string_view family, const std::string& ending) const;
+  std::optional<Key> key_for(const Trigger& minimal, std::string_view family, const std::string& ending,
+                             const Signatures& signatures) const;
 
  private:
   /// One operator of a chain.
@@ -23,15 +25,19 @@ class ShapeRules {
     Properties properties;
   };
 
+  /// How each step of a chain is joined to the one before it. It may read through other operators.
+  enum class Link : uint8_t { kReads, kShares, kNone };
+
   struct Rule {
     std::string name;
     const Dialect* dialect = nullptr;
     std::string family;  // Empty for every NPU.
     std::vector<std::string> endings;
-    /// Each step reads the result of the one before it, directly or through other operators.
+    /// If there are any, the cause gives messages that hold one of these phrases. It gives no others.
+    std::vector<std::string> messages;
+    bool needs_message = false;
     std::vector<Step> chain;
-    /// Whether the last step only has an operand in common with the one before it.
-    bool shares = false;
+    Link link = Link::kReads;
     /// Whether the first step's result has several readers.
     bool fans_out = false;
     size_t most_operators = SIZE_MAX;

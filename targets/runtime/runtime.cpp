@@ -108,6 +108,11 @@ Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, const npu_sim::Op
     if (inputs.size() != host.inputs.size()) {
       fail(ErrorKind::kBadInput, "the model has {} inputs, but {} are given", host.inputs.size(), inputs.size());
     }
+    // The plan has one offset for a tensor that one stream writes in region 4 and the next reads in region 3.
+    if (executable_.npu_models.size() > 1 &&
+        std::ranges::any_of(executable_.npu_models, &npu_sim::CompiledModel::separate_io_regions)) {
+      unsupported("not modelled: separate I/O regions in a model with several streams");
+    }
     if (!arena_) arena_.emplace(executable_.npu_models, arena_size(executable_), options.noise_seed);
     Invocation invocation{executable_, *arena_, options, device_, rounding_, run};
     for (size_t i = 0; i < inputs.size(); ++i) invocation.write(host.inputs[i], inputs[i]);

@@ -96,6 +96,18 @@ Tensor simplified(const Tensor& tensor, int64_t modulus) {
   return Tensor::of(tensor.type(), values);
 }
 
+/// The shape of the first wrong output, and the position of its first wrong element. Throws Error if there is none.
+std::pair<Shape, Shape> first_wrong_element(const Draft& draft, const Outcome& outcome) {
+  for (size_t k = 0; k < std::min(outcome.outputs.size(), draft.graph.outputs.size()); ++k) {
+    const Tensor& expected = draft.values[draft.graph.outputs[k]];
+    if (outcome.outputs[k].size() != expected.bytes().size()) continue;
+    if (const auto wrong = mismatch(expected, Tensor::from_storage(expected.type(), outcome.outputs[k]))) {
+      return {expected.shape(), wrong->position};
+    }
+  }
+  unsupported("no wrong element");
+}
+
 bool any_progress(const Graph& /*graph*/) { return true; }
 
 }  // namespace
@@ -115,11 +127,8 @@ std::optional<Draft> GraphReducer::edited(size_t index, const std::function<void
     const std::optional<Mismatch>& first = outcome().location.mismatch;
     if (first && !first->position.empty()) edit.channel = first->position.back();
     if (spread) {
-      const auto wrong = std::ranges::find(graph().values, outcome().location.tensor, &tosa::Value::name);
-      if (!first || wrong == graph().values.end() || wrong->type.shape.size() != first->position.size()) {
-        unsupported("no wrong element");
-      }
-      spread_element(draft, wrong->type.shape, first->position);
+      const auto [shape, position] = first_wrong_element(draft_, outcome());
+      spread_element(draft, shape, position);
     }
     change(edit);
     refit(draft, edit.changed);
