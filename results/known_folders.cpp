@@ -67,6 +67,7 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths, const fs::pa
   const std::vector<fs::path> campaigns = campaigns_at(paths, out);
   // The folders of no campaign come first, and then those of each campaign.
   std::vector<std::vector<fs::path>> findings(campaigns.size() + 1);
+  std::map<fs::path, size_t> given_order;
   for (const fs::path& place : places_of(paths, out)) {
     for (const fs::path& found : tosa::find_cases(place)) {
       const fs::path folder = formats::is_folder(found) ? found : found.parent_path();
@@ -74,6 +75,7 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths, const fs::pa
       if (folder != place && folder.parent_path().filename() == triage::kVariantsFolder) continue;
       const size_t index = std::ranges::find(campaigns, campaign_of(folder)) - campaigns.begin();
       findings[(index + 1) % findings.size()].push_back(folder);
+      given_order.emplace(folder, given_order.size());
     }
   }
   std::vector<KnownFault> known;
@@ -104,6 +106,7 @@ std::vector<KnownFault> read_known(std::span<const fs::path> paths, const fs::pa
       }
     }
   }
+  std::ranges::sort(known, {}, [&](const KnownFault& fault) { return given_order[fault.cases.front().folder]; });
   return known;
 }
 

@@ -144,6 +144,9 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
     add_to_groups(variants, whole.new_variants, source.folder / kNewVariantsFolder, /*by_name=*/true, problems);
   }
   total.findings = groups.findings();
+  std::ranges::sort(total.findings, {}, [](const triage::Finding& each) {
+    return std::tuple(-each.count, each.key.operators.size(), each.name);
+  });
   total.new_variants = variants.findings();
   total.probable_fails = probable_fails.value_or(total.probable_fails);
   std::ranges::stable_sort(total.shards, {}, &Shard::identity);

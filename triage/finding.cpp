@@ -256,6 +256,7 @@ void add_trigger(Finding& finding, Trigger trigger) {
       std::ranges::find_if(finding.triggers, [&](const Trigger& each) { return each.has_shape_of(trigger); });
   if (same == finding.triggers.end()) return finding.triggers.push_back(std::move(trigger));
   for (size_t i = 0; i < trigger.parts.size(); ++i) same->parts[i].passes_as &= trigger.parts[i].passes_as;
+  same->is_fragile = same->is_fragile && trigger.is_fragile;
   // The counts may come from a file, and must not overflow.
   same->met = std::min(same->met, (INT64_MAX >> 1) - trigger.met) + trigger.met;
   same->guilty = std::min(same->guilty, (INT64_MAX >> 1) - trigger.guilty) + trigger.guilty;

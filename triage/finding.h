@@ -47,7 +47,7 @@ struct Finding {
   Outcome outcome;
   std::set<std::string> npus;
   std::vector<Trigger> triggers;
-  /// The trigger of the minimal case, with only the properties that are proven to be needed. It may have no parts.
+  /// The trigger of the minimal case, which has no parts if the reduction did not get there.
   Trigger minimal;
   /// The ways in which the case and those like it have failed.
   Signatures signatures;

@@ -46,17 +46,16 @@ std::string format_suffix(const TestCase& test) {
   return test.source.is_imported() ? fmt::format("-{}", test.source.format->name) : "";
 }
 
-/// Names the finding after the target's shape rule that fits its minimal case, or else after all that the case needs.
-void assign_key(Finding& finding, const Reducer& minimal) {
-  const Target& target = *minimal.target();
+/// The key that lists all that the minimal case needs.
+Key key_for(const Finding& finding, const Reducer& minimal) {
   const TestCase test = minimal.test();
-  const Outcome& outcome = minimal.outcome();
+  const Trigger trigger = minimal.trigger();
   // A single operator does not identify a cause, so its key also has the kind of failure.
-  std::string ending = finding.minimal.parts.size() > 1 ? symptom_of(outcome) : ending_for(finding.outcome);
-  if (test.dialect().is_rounding_fault(test, outcome)) ending = kRoundingEnding;
-  finding.key = whole_key(finding.minimal, std::move(ending), /*with_all=*/false);
-  finding.key.family = family_for(finding, target) + format_suffix(test);
-  finding.key = apply_shape_rules(finding, target).value_or(finding.key);
+  std::string ending = trigger.parts.size() > 1 ? symptom_of(minimal.outcome()) : ending_for(finding.outcome);
+  if (test.dialect().is_rounding_fault(test, minimal.outcome())) ending = kRoundingEnding;
+  Key key = whole_key(trigger, std::move(ending), /*with_all=*/false);
+  key.family = family_for(finding, *minimal.target()) + format_suffix(test);
+  return key;
 }
 
 /// Returns the finding's group, if that would not keep the finding's case.
@@ -113,21 +112,29 @@ std::optional<size_t> simplify(Reducer& reducer, Finding& finding, std::span<con
   return std::nullopt;
 }
 
-/// Goes on from the reduced case to the minimal one, which failures of one cause share, and names the finding after it.
+/// Goes on from the reduced case to the minimal one, which failures of one cause share. The finding is named after
+/// the target's shape rule that fits that case, or else after all that the case is proven to need.
 void name_after_minimal_case(Finding& finding, const Reducer& reducer, const TriageOptions& options) {
   const std::unique_ptr<Reducer> minimal = reducer.clone();
   minimal->loosen();
   if (finding.outcome.kind != Kind::kTimeout) {
     Finding loose;
     simplify(*minimal, loose, {});
-    minimal->prove_needs();
     for (Trigger& trigger : loose.triggers) add_trigger(finding, std::move(trigger));
   }
   finding.minimal = minimal->trigger();
   add_trigger(finding, finding.minimal);
   ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
   finding.npus = failing_npus(afterwards, *minimal);
-  assign_key(finding, *minimal);
+  finding.key = key_for(finding, *minimal);
+  if (std::optional<Key> by_rule = apply_shape_rules(finding, *minimal->target())) {
+    finding.key = std::move(*by_rule);
+    return;
+  }
+  const bool is_proven = minimal->prove_needs();
+  add_trigger(finding, minimal->trigger());
+  for (Trigger& trigger : finding.triggers) trigger.is_fragile = !is_proven;
+  finding.key = key_for(finding, *minimal);
 }
 
 /// Returns nullopt if the failure does not repeat at the start, or if its reduced case cannot be confirmed.

@@ -63,8 +63,9 @@ class Reducer {
   virtual void substitute() {}
   /// Tries each operator with other types, so that the trigger can leave out those with which the case passes.
   virtual void probe_types() {}
-  /// Drops from the trigger each property without which the failure may only have been lost by unlucky data.
-  virtual void prove_needs() {}
+  /// Drops from the trigger each property without which the failure was only lost by unlucky data. Returns false if
+  /// the case fails on too few sets of data to tell.
+  virtual bool prove_needs() { return true; }
   /// Makes the tensors small and the numbers simple. The trigger stays as it is.
   virtual void shrink() = 0;
   /// Replaces all data. Returns false, and changes nothing, if the failure does not survive that.

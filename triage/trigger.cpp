@@ -144,7 +144,8 @@ bool Trigger::has_shape_of(const Trigger& other) const {
 bool Trigger::has_needs_of(const Trigger& other) const {
   return have_alike_parts(*this, other, [&](const Part& a, const Part& b) {
     for (size_t i = 0; i < dialect->properties.size(); ++i) {
-      if (dialect->properties[i].is_removable && a.properties[i] != b.properties[i]) return false;
+      const bool is_doubtful = a.properties[i] ? is_fragile : other.is_fragile;
+      if (dialect->properties[i].is_removable && a.properties[i] != b.properties[i] && !is_doubtful) return false;
     }
     return a.takes(b.type);
   });
@@ -181,6 +182,7 @@ std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Datafl
 void to_json(nlohmann::json& json, const Trigger& trigger) {
   const Dialect& dialect = *trigger.dialect;
   json = {{"met", trigger.met}, {"guilty", trigger.guilty}, {"parts", nlohmann::json::array()}};
+  if (trigger.is_fragile) json["fragile"] = true;
   if (&dialect != &graph_dialect()) json["source"] = dialect.format.name;
   for (const Trigger::Part& part : trigger.parts) {
     nlohmann::json entry{{"operator", dialect.operator_name(part.code)}};
@@ -203,7 +205,8 @@ void from_json(const nlohmann::json& json, Trigger& trigger) {
   trigger = {{},
              count_from(json.value("met", nlohmann::json(0)), "met"),
              count_from(json.value("guilty", nlohmann::json(0)), "guilty"),
-             &dialect};
+             &dialect,
+             json.value("fragile", false)};
   for (const nlohmann::json& entry : json.at("parts")) {
     Trigger::Part part{
         operator_named(dialect, entry.at("operator")), {}, indices_in(entry, "reads"), indices_in(entry, "shares")};

@@ -32,10 +32,13 @@ struct Trigger {
   int64_t met = 0;
   int64_t guilty = 0;
   const Dialect* dialect = &graph_dialect();
+  /// Whether the case fails on so few sets of data that a property may only seem to be needed.
+  bool is_fragile = false;
 
   /// Whether both have the same operators, links, properties and types.
   bool has_shape_of(const Trigger& other) const;
-  /// Whether `other` has the same operators, links and removable properties, and types that this trigger takes.
+  /// Whether `other` has the same operators, links and removable properties, and types that this trigger takes. A
+  /// fragile trigger may have further properties.
   bool has_needs_of(const Trigger& other) const;
   /// The properties that any of the parts needs.
   Properties needs() const;
@@ -44,7 +47,7 @@ struct Trigger {
 
   void serialize(auto& archive) {
     std::string format(dialect->format.name);
-    archive(parts, met, guilty, format);
+    archive(parts, met, guilty, is_fragile, format);
     if (format != dialect->format.name) dialect = &dialect_for(frontends::source_format_named(format));
   }
 };

@@ -38,7 +38,7 @@ CampaignCost run_builtin(int64_t cases, int jobs) {
 Bytes record_builtin(int64_t cases, Server& arm) {
   const formats::TemporaryFolder out;
   const fuzz::Campaign campaign = builtin_campaign(cases, 1, out.path());
-  fuzz::CampaignState state(campaign, {}, 0);
+  fuzz::CampaignState state(campaign, {}, {});
   const auto feedback_for = [&](uint64_t position) -> const fuzz::Feedback& { return state.feedback_for(position); };
   fuzz::CaseRunner runner(campaign, feedback_for, [] { return false; });
   Bytes recorded;

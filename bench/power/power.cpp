@@ -7,8 +7,10 @@
 #include "compiler/ethosu/compiler.h"
 #include "formats/file.h"
 #include "fuzz/campaign.h"
+#include "fuzz/replay.h"
 #include "npu_sim/containers/tflite.h"
 #include "oracle/oracle.h"
+#include "results/files.h"
 #include "targets/builtin.h"
 #include "targets/runtime/simulated.h"
 
@@ -20,11 +22,11 @@ using targets::TargetPtr;
 
 constexpr std::chrono::seconds kTimeout{60};
 
-/// A graph after a wrong rewrite, on the oracle.
+/// A graph after wrong rewrites, on the oracle.
 class RewrittenGraph final : public targets::Instance {
  public:
-  RewrittenGraph(const Rewrite& rewrite, const targets::Job& job) : graph_(job.graph), path_(job.path) {
-    apply_everywhere(rewrite, graph_);
+  RewrittenGraph(std::span<const Rewrite> rewrites, const targets::Job& job) : graph_(job.graph), path_(job.path) {
+    for (const Rewrite& rewrite : rewrites) apply_everywhere(rewrite, graph_);
   }
 
   /// Only a wrong value counts as catching the fault, so a graph that the rewrite has made unpredictable is skipped.
@@ -41,35 +43,43 @@ class RewrittenGraph final : public targets::Instance {
 
 class Rewriting final : public targets::Backend {
  public:
-  explicit Rewriting(const Rewrite& rewrite) : Backend("seeded"), rewrite_(rewrite) {}
+  explicit Rewriting(std::vector<Rewrite> rewrites) : Backend("seeded"), rewrites_(std::move(rewrites)) {}
 
   Execution run(const targets::Job& job) const override {
-    return Execution{.instance = std::make_shared<RewrittenGraph>(rewrite_, job)}.rerun(job.inputs);
+    return Execution{.instance = std::make_shared<RewrittenGraph>(rewrites_, job)}.rerun(job.inputs);
   }
 
  private:
-  const Rewrite& rewrite_;
+  std::vector<Rewrite> rewrites_;
 };
 
-/// Our compiler, with a mistake in its streams.
+/// Our compiler, with mistakes in its streams.
 class Perturbing final : public targets::Backend {
  public:
-  Perturbing(const Perturbation& perturbation, TargetPtr sound)
-      : Backend("seeded", {}, sound->backend().options), perturbation_(perturbation), sound_(std::move(sound)) {}
+  Perturbing(std::vector<Perturbation> perturbations, TargetPtr sound)
+      : Backend("seeded", {}, sound->backend().options),
+        perturbations_(std::move(perturbations)),
+        sound_(std::move(sound)) {}
 
   targets::Info info(const targets::Options& chosen) const override { return sound_->backend().info(chosen); }
 
   Execution run(const targets::Job& job) const override {
     npu_sim::CompiledModel model =
         value_or_throw(compiler::compile(value_or_throw(compiler::optimise(job.graph)), *info(*job.options).npu));
-    model.payload = perturb(perturbation_, model.payload);
+    for (const Perturbation& each : perturbations_) model.payload = perturb(each, model.payload);
     return targets::simulate(write_compiled_tflite(model), job, "compiler");
   }
 
  private:
-  const Perturbation& perturbation_;
+  std::vector<Perturbation> perturbations_;
   TargetPtr sound_;
 };
+
+TargetPtr target_with(std::vector<Rewrite> rewrites) { return targets::target_of<Rewriting>(std::move(rewrites)); }
+
+TargetPtr target_with(std::vector<Perturbation> perturbations) {
+  return targets::target_of<Perturbing>(std::move(perturbations), targets::make_target("builtin"));
+}
 
 struct Score {
   int tried = 0;
@@ -97,6 +107,96 @@ void hunt(benchmark::State& state, const TargetPtr& target, bool uniform, Score*
   }
 }
 
+/// A compiler with several faults, and a folder that has findings of them all once it is needed.
+class KnownFaults {
+ public:
+  KnownFaults(TargetPtr with_all, std::vector<TargetPtr> with_each)
+      : target(std::move(with_all)), with_each_(std::move(with_each)) {}
+
+  const std::filesystem::path& folder() {
+    if (with_each_.empty()) return folder_.path();
+    for (size_t i = 0; i < with_each_.size(); ++i) {
+      int64_t failures = 0;
+      fuzz::run_campaign({.targets = {with_each_[i]},
+                          .time = kTimeout,
+                          .jobs = targets::available_processors(),
+                          .out = folder_.path() / std::to_string(i),
+                          .progress = [&](const results::Summary& now) { failures = now.failures(); },
+                          .interrupted = [&] { return failures > 0; }});
+    }
+    with_each_.clear();
+    fuzz::run_campaign({.targets = {target},
+                        .cases = kFirstNight,
+                        .jobs = targets::available_processors(),
+                        .out = folder_.path() / "night",
+                        .known = {folder_.path()}});
+    return folder_.path();
+  }
+
+  TargetPtr target;
+
+ private:
+  static constexpr int64_t kFirstNight = 20000;
+
+  std::vector<TargetPtr> with_each_;
+  formats::TemporaryFolder folder_;
+};
+
+/// A campaign on a compiler that has one fault besides the known ones. Only a new finding whose case passes without
+/// that fault counts as catching it.
+void hunt_among_known(benchmark::State& state, const TargetPtr& target, KnownFaults* known, Score* score) {
+  const formats::TemporaryFolder out;
+  fuzz::Campaign campaign{.targets = {target},
+                          .generator = {.seed = 1},
+                          .cases = 250,
+                          .jobs = targets::available_processors(),
+                          .out = out.path(),
+                          .resume = true,
+                          .known = {known->folder()}};
+  const auto shows_it = [&](const triage::Finding& finding, std::string_view folder) {
+    const auto outcome =
+        fuzz::replay(out.path() / folder / finding.name, *known->target->with_options_of(finding.target));
+    return outcome && outcome->kind == triage::Kind::kAgreed;
+  };
+  for ([[maybe_unused]] auto iteration : state) {
+    results::Summary summary;
+    bool caught = false;
+    while (!caught && summary.seconds < 2 * kTimeout.count()) {
+      campaign.cases = summary.cases + std::clamp<int64_t>(summary.cases, 250, 8000);
+      summary = fuzz::run_campaign(campaign);
+      caught = std::ranges::any_of(summary.findings,
+                                   [&](const auto& each) { return shows_it(each, results::kFindingsFolder); });
+    }
+    const bool is_variant = std::ranges::any_of(
+        summary.new_variants, [&](const auto& each) { return shows_it(each, results::kNewVariantsFolder); });
+    state.SetIterationTime(summary.seconds);
+    state.counters["cases"] = static_cast<double>(summary.cases);
+    state.SetLabel(caught ? "new" : is_variant ? "only a variant" : "missed");
+    ++score->tried;
+    if (caught) score->cases.push_back(static_cast<double>(summary.cases));
+  }
+}
+
+/// Takes every second fault as known, beginning with the `first`, and registers a hunt for each of the others.
+template <class Fault>
+std::unique_ptr<KnownFaults> add_hunts_among_known(std::span<const Fault> faults, size_t first, Score& score) {
+  std::vector<Fault> half;
+  std::vector<TargetPtr> with_each;
+  for (size_t i = first; i < faults.size(); i += 2)
+    with_each.push_back(target_with(std::vector{half.emplace_back(faults[i])}));
+  auto known = std::make_unique<KnownFaults>(target_with(half), std::move(with_each));
+  for (size_t i = 1 - first; i < faults.size(); i += 2) {
+    std::vector<Fault> all = half;
+    all.push_back(faults[i]);
+    benchmark::RegisterBenchmark(fmt::format("known/{}", faults[i].name).c_str(), hunt_among_known,
+                                 target_with(std::move(all)), known.get(), &score)
+        ->Iterations(1)
+        ->UseManualTime()
+        ->Unit(benchmark::kSecond);
+  }
+  return known;
+}
+
 int run(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
@@ -110,10 +210,10 @@ int run(int argc, char** argv) {
           ->Unit(benchmark::kSecond);
     }
   };
-  for (const Rewrite& each : wrong_rewrites()) add(each.name, targets::target_of<Rewriting>(each));
-  for (const Perturbation& each : perturbations()) {
-    add(each.name, targets::target_of<Perturbing>(each, targets::make_target("builtin")));
-  }
+  for (const Rewrite& each : wrong_rewrites()) add(each.name, target_with(std::vector{each}));
+  for (const Perturbation& each : perturbations()) add(each.name, target_with(std::vector{each}));
+  const auto known_rewrites = add_hunts_among_known(wrong_rewrites(), 0, scores["known"]);
+  const auto known_perturbations = add_hunts_among_known(perturbations(), wrong_rewrites().size() % 2, scores["known"]);
   benchmark::RunSpecifiedBenchmarks();
   for (auto& [generator, score] : scores) {
     if (score.tried == 0) continue;

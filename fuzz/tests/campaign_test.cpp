@@ -200,9 +200,10 @@ TEST_F(Campaign, NetworksGetTriggersSteeringAndCoverage) {
 
   campaign.out = second.path();
   campaign.known = {folder_.path()};
+  campaign.cases = 1600;
   const results::Summary steered = fuzz::run_campaign(campaign);
   EXPECT_THAT(steered.findings, IsEmpty());
-  EXPECT_LT(steered.failures(), first.failures() / 3);
+  EXPECT_LT(steered.failures(), first.failures()) << "in four times the cases";
 }
 
 TEST(Coverage, TheLayerFeaturesThatItCountsAreThoseThatAreGenerated) {

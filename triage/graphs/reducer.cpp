@@ -338,17 +338,19 @@ int GraphReducer::tries_for_certainty() {
   return 0;
 }
 
-void GraphReducer::prove_needs() {
-  if (outcome().kind != Kind::kWrongResult || trigger().needs().none()) return;
+bool GraphReducer::prove_needs() {
+  if (outcome().kind != Kind::kWrongResult || trigger().needs().none()) return true;
   const int tries = tries_for_certainty();
+  if (tries == 0) return false;
   for (size_t i = 0; i < graph().nodes.size(); ++i) {
     Properties& needed = needed_[std::string(result_name(graph(), graph().nodes[i]))].properties;
     for (size_t t = 0; t < all_properties().size(); ++t) {
       if (!needed[t] || !properties_of(graph(), graph().nodes[i])[t]) continue;
       const std::optional<Draft> draft = edited(i, all_properties()[t].remove);
-      if (tries == 0 || (draft && try_redrawn(*draft, tries) == Verdict::kKept)) needed.reset(t);
+      if (draft && try_redrawn(*draft, tries) == Verdict::kKept) needed.reset(t);
     }
   }
+  return true;
 }
 
 void GraphReducer::probe_types() {

@@ -17,7 +17,7 @@ class GraphReducer final : public Reducer {
   void reduce() override;
   void substitute() override;
   void probe_types() override;
-  void prove_needs() override;
+  bool prove_needs() override;
   void shrink() override;
   bool synthesise() override;
   void anonymise() override;

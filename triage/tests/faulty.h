@@ -4,6 +4,7 @@
 #include "oracle/oracle.h"
 #include "targets/builtin.h"
 #include "tosa/text.h"
+#include "triage/investigation.h"
 #include "triage/judge.h"
 
 // Targets with faults put in on purpose.
@@ -35,5 +36,11 @@ inline triage::TestCase case_from(const tosa::Graph& graph) {
 }
 
 inline triage::TestCase case_from(std::string_view text) { return case_from(tosa::parse_graph(text)); }
+
+/// Investigates the way in which the case fails in a fresh worker.
+inline triage::Investigation investigated(const targets::TargetPtr& target, const triage::TestCase& test,
+                                          const triage::TriageOptions& options = {}) {
+  return triage::investigate(target, test, triage::judge_in_worker(*target, test, kernels::Path::kVector, {}), options);
+}
 
 }  // namespace tosafuzz::test

@@ -15,10 +15,9 @@ using triage::Kind;
 TEST(BugReport, HoldsAllThatItsReaderNeeds) {
   const TempFolder temporary;
   const auto folder = temporary / "it's here";
-  auto [finding, test] = triage::investigate(with_pass<round_only_once>(), case_from(R"(input %"a\x0a```<b>": i32[64]
+  auto [finding, test, group] = investigated(with_pass<round_only_once>(), case_from(R"(input %"a\x0a```<b>": i32[64]
       %y: i32[64] = RESCALE(%"a\x0a```<b>", i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
-      output(%y))"),
-                                             {});
+      output(%y))"));
   save_report(folder, finding, test);
 
   const std::string text = read_text(folder / "README.md");
@@ -87,7 +86,7 @@ TEST(Investigation, AFormatWithoutADialectIsReducedAsItsImportedGraph) {
       %r: i32[200] = RESCALE(%a, i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
       %y: i32[200] = ADD(%r, %x) output(%y))");
   test.source = {&format, {1, 2, 3}};
-  const triage::Investigation found = triage::investigate(with_pass<round_only_once>(), test, {});
+  const triage::Investigation found = investigated(with_pass<round_only_once>(), test);
   EXPECT_EQ(found.finding.name, "builtin-rescale-double-round");
   EXPECT_EQ(std::pair(found.finding.original_operators, found.finding.operators), std::pair(int64_t{3}, int64_t{1}));
   EXPECT_FALSE(found.test.source.is_imported());

@@ -7,6 +7,7 @@
 #include "targets/runtime/simulated.h"
 #include "testing/testing.h"
 #include "tosa/case.h"
+#include "triage/confirmation.h"
 #include "triage/tests/faulty.h"
 
 namespace tosafuzz::test {
@@ -65,7 +66,7 @@ TEST(Locate, NamesThePassOfTheBuiltInTarget) {
   const triage::TestCase test = case_from(R"(input %x: i32[200] %a: i32[200] = ABS(%x)
       %r: i32[200] = RESCALE(%a, i32[1]=1073741824, i8[1]=33, i32[1]=0, i32[1]=0) {scale32=true, rounding_mode=DOUBLE_ROUND}
       %y: i32[200] = ADD(%r, %x) output(%y))");
-  const Location location = triage::confirm(*with_pass<round_only_once>(), test, {}).location;
+  const Location location = triage::judge_and_confirm(*with_pass<round_only_once>(), test, {}).location;
   EXPECT_EQ(location.step, "pass injected");
   EXPECT_THAT(location.suspects, ElementsAre(triage::OperatorName{"RESCALE", "r"}));
 }

@@ -92,7 +92,7 @@ TEST(Edits, GiveValidCasesAndCanRemoveEveryProperty) {
 }
 
 TEST(Reduce, KeepsOnlyWhatTheFaultNeeds) {
-  const auto [finding, test] = triage::investigate(with_pass<round_only_once>(), case_from(kNetwork), {});
+  const auto [finding, test, group] = investigated(with_pass<round_only_once>(), case_from(kNetwork));
   EXPECT_EQ(finding.name, "builtin-rescale-double-round");
   EXPECT_THAT(operators_of(test.graph), ElementsAre(Op::kRescale));
   EXPECT_FALSE(test.graph.nodes[0].attributes.per_channel);
@@ -112,15 +112,13 @@ void rare_and_common(Graph& graph) {
 
 TEST(Reduce, DoesNotSlideIntoAFaultThatWasMasked) {
   for (const std::string_view order : {"%lead, %zero", "%zero, %lead"}) {
-    const auto [finding, test] = triage::investigate(with_pass<rare_and_common>(),
-                                                     case_from(fmt::format(R"(
+    const auto [finding, test, group] = investigated(with_pass<rare_and_common>(), case_from(fmt::format(R"(
         input %x: i32[8] input %y: i32[8]
         %lead: i32[8] = CLZ(%x) %zero: i32[8] = SUB(%x, %x) %masked: i32[8] = MUL({}, i8[1]=0)
         %d: i32[8] = SUB(%y, %masked) %a: i32[8] = ABS(%d)
         %lead2: i32[8] = CLZ(%y) %masked2: i32[8] = MUL(%lead2, %zero, i8[1]=0) %z: i32[8] = ADD(%a, %masked2)
         output(%z))",
-                                                                           order)),
-                                                     {});
+                                                                                                         order)));
     EXPECT_THAT(operators_of(test.graph), ElementsAre(Op::kSub, Op::kAbs));
   }
 }
@@ -139,8 +137,7 @@ TEST(Reduce, OneCauseGetsOneNameWhicheverOperatorsShowedIt) {
     const std::string text =
         fmt::format("input %x: i8[1,4,4,3] %a: {} %b: {} = CLAMP(%a) {{min_val=-5, max_val=9}} output(%b)", first,
                     first.substr(0, first.find(' ')));
-    EXPECT_EQ(triage::investigate(with_pass<skip_clamp_after_work>(), case_from(text), {}).finding.name,
-              "builtin-unary-clamp");
+    EXPECT_EQ(investigated(with_pass<skip_clamp_after_work>(), case_from(text)).finding.name, "builtin-negate-clamp");
   }
 }
 
@@ -151,8 +148,8 @@ void crash_on_strides(Graph& graph) {
 }
 
 TEST(Reduce, ATargetThatKillsItsProcessIsReducedToo) {
-  const auto [finding, test] = triage::investigate(with_pass<crash_on_strides>(), case_from(kNetwork), {});
-  EXPECT_EQ(finding.name, "builtin-conv2d-crash");
+  const auto [finding, test, group] = investigated(with_pass<crash_on_strides>(), case_from(kNetwork));
+  EXPECT_EQ(finding.name, "builtin-conv2d-strided-crash");
   EXPECT_EQ(finding.variant, "conv2d-strided-crash");
   EXPECT_THAT(operators_of(test.graph), ElementsAre(Op::kConv2d));
 }
@@ -175,7 +172,7 @@ void crash_on_the_secret(Graph& graph) {
 }
 
 TEST(Reduce, SyntheticCasesHoldNothingOfTheOriginal) {
-  const auto [finding, test] = triage::investigate(with_pass<drop_biases>(), case_from(kNetwork), {.synthetic = true});
+  const auto [finding, test, group] = investigated(with_pass<drop_biases>(), case_from(kNetwork), {.synthetic = true});
   ASSERT_THAT(operators_of(test.graph), ElementsAre(Op::kConv2d));
   const Node& conv = test.graph.nodes[0];
   // What is left of them once the numbers are made simple.
@@ -185,13 +182,13 @@ TEST(Reduce, SyntheticCasesHoldNothingOfTheOriginal) {
   for (const char* name : {"secret", "pool", "conv"}) EXPECT_THAT(told, Not(HasSubstr(name)));
 
   EXPECT_FAILS(kUnsupported, "does not survive synthetic data",
-               triage::investigate(with_pass<crash_on_the_secret>(), case_from(kNetwork), {.synthetic = true}));
+               investigated(with_pass<crash_on_the_secret>(), case_from(kNetwork), {.synthetic = true}));
 }
 
 TEST(Reduce, AnUnfinishedReductionSaysSoAndGivesNoTrigger) {
   int trials = 0;
   const triage::TriageOptions options{.trials = {.out_of_time = [&] { return ++trials > 2; }}};
-  const Investigation result = triage::investigate(with_pass<round_only_once>(), case_from(kNetwork), options);
+  const Investigation result = investigated(with_pass<round_only_once>(), case_from(kNetwork), options);
   EXPECT_EQ(result.finding.outcome.kind, Kind::kWrongResult);
   EXPECT_FALSE(result.finding.reduced);
   EXPECT_THAT(result.finding.triggers, IsEmpty());
@@ -199,8 +196,7 @@ TEST(Reduce, AnUnfinishedReductionSaysSoAndGivesNoTrigger) {
 
 TEST(Explain, AGroupCountsOnlyIfTheCasePassesWithoutItsTrigger) {
   const targets::TargetPtr target = with_pass<rare_and_common>();
-  const std::vector groups{
-      triage::investigate(target, case_from("input %x: i32[8] %y: i32[8] = CLZ(%x) output(%y)"), {}).finding};
+  const std::vector groups{investigated(target, case_from("input %x: i32[8] %y: i32[8] = CLZ(%x) output(%y)")).finding};
   const auto explain = [&](std::string_view last) {
     const triage::TestCase test = case_from(fmt::format(
         "input %x: i32[9] input %y: i32[9] %c: i32[9] = CLZ(%x) %d: i32[9] = SUB(%y, %c) %z: i32[9] = {} output(%z)",
@@ -210,7 +206,7 @@ TEST(Explain, AGroupCountsOnlyIfTheCasePassesWithoutItsTrigger) {
   EXPECT_EQ(explain("ADD(%d, %d)").finding, 0);
   const triage::Explanation hidden = explain("ABS(%d)");
   EXPECT_EQ(hidden.finding, std::nullopt);
-  EXPECT_THAT(operators_of(hidden.rest.graph), ElementsAre(Op::kSub, Op::kAbs));
+  EXPECT_THAT(operators_of(hidden.rest.value().graph), ElementsAre(Op::kSub, Op::kAbs));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include "testing/testing.h"
 #include "tosa/text.h"
 #include "triage/compare.h"
+#include "triage/confirmation.h"
 #include "triage/judge.h"
 #include "triage/reducer.h"
 
@@ -51,7 +52,7 @@ class FakeInstance final : public targets::Instance {
 };
 
 triage::Outcome confirm(const std::function<Execution(Path)>& body, int64_t expected = 4) {
-  return triage::confirm(fake_target(body), abs_of_minus_four(expected), {});
+  return triage::confirm(fake_target(body), abs_of_minus_four(expected), {Kind::kWrongResult, {}, {}, "it was 5"}, {});
 }
 
 TEST(Compare, NamesTheFirstElementAndBothValues) {
@@ -200,8 +201,31 @@ TEST(Confirm, DoesNotAccuseATargetOfOurOwnFaults) {
       confirm([](Path path) { return Execution{{int32(path == Path::kPlain ? 4 : 5)}}; });
   EXPECT_EQ(vector_only.kind, Kind::kInternalError);
   EXPECT_THAT(vector_only.detail, HasSubstr("vector path alone"));
+}
 
-  EXPECT_THAT(confirm([](Path) { return Execution{{int32(4)}}; }).reason, HasSubstr("did not repeat"));
+TEST(Confirm, AFailureThatNeverRepeatsStaysAFailure) {
+  const triage::Outcome outcome = confirm([](Path) { return Execution{{int32(4)}}; });
+  EXPECT_EQ(std::pair(outcome.kind, outcome.detail), std::pair(Kind::kWrongResult, std::string("it was 5")));
+  EXPECT_EQ(describe(outcome.repeats), "flaky: it failed again in 0 of 300 runs");
+}
+
+TEST(Confirm, ATargetThatFailsNowAndThenIsNotTakenForOurVectorPath) {
+  // The runs are in several processes, so a folder counts them. The first is on the plain path, and is right.
+  const formats::TemporaryFolder folder;
+  const triage::Outcome outcome = confirm([&](Path) {
+    int run = 0;
+    while (!std::filesystem::create_directory(folder.path() / std::to_string(run))) ++run;
+    return Execution{{int32(run % 10 == 1 ? 5 : 4)}};
+  });
+  EXPECT_EQ(outcome.kind, Kind::kWrongResult);
+  EXPECT_EQ(outcome.repeats.failures, 5);
+  EXPECT_NEAR(outcome.repeats.runs, 50, 10);
+  EXPECT_EQ(outcome.repeats.earlier_calls, 0);
+}
+
+TEST(Confirm, CountsTheCallsThatMustComeFirst) {
+  int calls = 0;
+  EXPECT_EQ(confirm([&](Path) { return Execution{{int32(++calls > 20 ? 5 : 4)}}; }).repeats.earlier_calls, 20);
 }
 
 TEST(Confirm, ATargetThatIsRightOnceByChanceIsStillToBlame) {
