@@ -64,6 +64,7 @@ void CampaignState::place(const Record& record) {
   }
   int64_t group = record.group;
   results::Timing& timing = counts_.timing;
+  const int64_t variants_before = findings_.new_variant_count();
   if (record.investigation) {
     triage::Investigation investigation = *record.investigation;
     investigation.finding.seed = campaign_.generator.seed;
@@ -84,7 +85,9 @@ void CampaignState::place(const Record& record) {
   timing.total += record.seconds;
   timing.worker_cpu += record.cpu.own;
   timing.tool_cpu += record.cpu.others;
-  if (group >= 0 && std::cmp_less(group, groups.known_count())) timing.known += record.seconds;
+  if (group >= 0 && std::cmp_less(group, groups.known_count())) {
+    (findings_.new_variant_count() > variants_before ? timing.new_variants : timing.known) += record.seconds;
+  }
 }
 
 targets::TargetPtr CampaignState::target_of(const TargetOnNpu& where) const {

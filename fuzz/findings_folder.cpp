@@ -54,6 +54,12 @@ std::vector<results::KnownResult> FindingsFolder::known() const {
   return known;
 }
 
+int64_t FindingsFolder::new_variant_count() const {
+  int64_t count = 0;
+  for (const triage::Finding& group : variants_.groups.all()) count += group.count;
+  return count;
+}
+
 size_t FindingsFolder::place(triage::Investigation investigation) {
   triage::Finding& finding = investigation.finding;
   // A worker leaves a finding unfinished only if it knows a group that has no room for it.

@@ -23,6 +23,8 @@ class FindingsFolder {
 
   std::vector<triage::Finding> new_variants() const { return variants_.groups.findings(); }
 
+  int64_t new_variant_count() const;
+
   /// Finds or makes the investigation's group, and stores its case if there is room. The caller counts the failure.
   size_t place(triage::Investigation investigation);
 

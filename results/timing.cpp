@@ -53,6 +53,7 @@ void save_timing(const std::filesystem::path& folder, const Timing& timing, bool
   if (!is_merged || timing.total > 0) json["worker_seconds"] = timing.total;
   if (!is_merged) {
     json.update({{"known_seconds", timing.known},
+                 {"new_variant_seconds", timing.new_variants},
                  {"worker_cpu_seconds", timing.worker_cpu},
                  {"peer_cpu_seconds", timing.tool_cpu},
                  {"campaign_cpu_seconds", timing.campaign_cpu},

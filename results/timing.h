@@ -15,6 +15,8 @@ struct Timing {
   double total = 0;
   /// The time spent on cases that counted for a known fault, and on checking that those faults still fail.
   double known = 0;
+  /// The time spent on the cases that became new variants of known faults, which `known` leaves out.
+  double new_variants = 0;
   std::vector<double> reductions;
   /// For each new group by name, the value of `total` when the group was first met.
   std::map<std::string, double> first_seen;
@@ -25,7 +27,9 @@ struct Timing {
   double campaign_cpu = 0;
 
   double median_reduction() const;
-  void serialize(auto& archive) { archive(total, known, reductions, first_seen, worker_cpu, tool_cpu, campaign_cpu); }
+  void serialize(auto& archive) {
+    archive(total, known, new_variants, reductions, first_seen, worker_cpu, tool_cpu, campaign_cpu);
+  }
 };
 
 std::string utc_text(std::time_t time);

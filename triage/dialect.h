@@ -25,6 +25,8 @@ struct PropertyName {
   std::string_view implies;
   /// Whether the reducer can take the property away. If not, nothing shows that a fault needs it.
   bool is_removable = true;
+  /// Whether the property is an integer or bool type.
+  bool is_type = false;
 };
 /// A set of indices into Dialect::properties.
 using Properties = std::bitset<64>;

@@ -208,7 +208,16 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
   const bool share_rule = std::ranges::find_first_of(finding.shapes, group.shapes) != finding.shapes.end();
   const auto has_same_needs = [&] {
     if (finding.triggers.empty()) return name_for(finding.key) == name_for(group.key);
-    return std::ranges::find_first_of(group.triggers, finding.triggers, &Trigger::has_needs_of) != group.triggers.end();
+    // A fault that needs rare values can seem to need the width that it was met with. So within one campaign, the
+    // widths alone do not make two faults of cases that fail in the very same way.
+    const auto is_of = [](const Finding& some) {
+      return [&](const Signature& each) { return accounts_for(some.signatures, each); };
+    };
+    const bool takes_any_width = !is_known && std::ranges::all_of(finding.signatures, is_of(group)) &&
+                                 std::ranges::all_of(group.signatures, is_of(finding));
+    return std::ranges::find_first_of(group.triggers, finding.triggers, [&](const Trigger& a, const Trigger& b) {
+             return a.has_needs_of(b, takes_any_width);
+           }) != group.triggers.end();
   };
   if (share_rule || !has_same_needs()) return share_rule;
   const bool takes_any_kind = !is_known && finding.key.ending == group.key.ending;
@@ -241,7 +250,7 @@ std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& ta
   if (finding.minimal.parts.empty() || target.npu() == nullptr) return std::nullopt;
   const std::string ending = finding.key.ending == kRoundingEnding ? finding.key.ending : symptom_of(finding.outcome);
   std::optional<Key> key = shape_rules_of(target).key_for(
-      finding.minimal, family_of(*target.npu()) == kU85 ? "u85" : "u55", ending, finding.signatures);
+      finding.minimal, target.name(), family_of(*target.npu()) == kU85 ? "u85" : "u55", ending, finding.signatures);
   if (!key) return std::nullopt;
   if (const Dialect& dialect = *finding.minimal.dialect; &dialect != &graph_dialect()) {
     key->family += fmt::format("-{}", dialect.format.name);

@@ -52,6 +52,7 @@ ShapeRules::ShapeRules(std::string_view text) {
         const std::string link = shape.value("link", "reads");
         rule.link = link == "shares" ? Link::kShares : link == "none" ? Link::kNone : Link::kReads;
         rule.needs_message = cause.value("always_with_message", false);
+        rule.option = cause.value("option", "");
         rule.fans_out = shape.value("fans_out", false);
         rule.most_operators = shape.value("most", SIZE_MAX);
       }
@@ -77,8 +78,8 @@ bool ShapeRules::fits(const Rule& rule, const Trigger& trigger, size_t step, siz
   return false;
 }
 
-std::optional<Key> ShapeRules::key_for(const Trigger& minimal, std::string_view family, const std::string& ending,
-                                       const Signatures& signatures) const {
+std::optional<Key> ShapeRules::key_for(const Trigger& minimal, std::string_view target, std::string_view family,
+                                       const std::string& ending, const Signatures& signatures) const {
   for (const Rule& rule : rules_) {
     const auto is_given = [&](const Signature& each) {
       return each.message.empty() || std::ranges::any_of(rule.messages, [&](const std::string& phrase) {
@@ -88,9 +89,9 @@ std::optional<Key> ShapeRules::key_for(const Trigger& minimal, std::string_view 
     const bool has_message =
         std::ranges::any_of(signatures, [](const Signature& each) { return !each.message.empty(); });
     if (!std::ranges::all_of(signatures, is_given) || (rule.needs_message && !has_message)) continue;
-    if (rule.dialect == minimal.dialect && (rule.family.empty() || rule.family == family) &&
-        minimal.parts.size() <= rule.most_operators && std::ranges::count(rule.endings, ending) > 0 &&
-        fits(rule, minimal, 0, 0)) {
+    if (rule.dialect == minimal.dialect && target.contains(rule.option) &&
+        (rule.family.empty() || rule.family == family) && minimal.parts.size() <= rule.most_operators &&
+        std::ranges::count(rule.endings, ending) > 0 && fits(rule, minimal, 0, 0)) {
       return Key{rule.family.empty() ? std::string(kBothFamilies) : rule.family, {rule.name}};
     }
   }

@@ -14,9 +14,10 @@ class ShapeRules {
   /// Throws kBadInput, or the JSON library's exceptions.
   explicit ShapeRules(std::string_view text);
 
-  /// Returns the key of the first rule that fits a minimal case, which failed with `ending` on an NPU of `family`.
-  std::optional<Key> key_for(const Trigger& minimal, std::string_view family, const std::string& ending,
-                             const Signatures& signatures) const;
+  /// Returns the key of the first rule that fits a minimal case, which failed with `ending` on `target`, whose NPU
+  /// is of `family`.
+  std::optional<Key> key_for(const Trigger& minimal, std::string_view target, std::string_view family,
+                             const std::string& ending, const Signatures& signatures) const;
 
  private:
   /// One operator of a chain.
@@ -36,6 +37,8 @@ class ShapeRules {
     /// If there are any, the cause gives messages that hold one of these phrases. It gives no others.
     std::vector<std::string> messages;
     bool needs_message = false;
+    /// A key=value pair that the case's target string must hold, or empty.
+    std::string option;
     std::vector<Step> chain;
     Link link = Link::kReads;
     /// Whether the first step's result has several readers.

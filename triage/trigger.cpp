@@ -141,13 +141,14 @@ bool Trigger::has_shape_of(const Trigger& other) const {
       *this, other, [](const Part& a, const Part& b) { return a.properties == b.properties && a.type == b.type; });
 }
 
-bool Trigger::has_needs_of(const Trigger& other) const {
+bool Trigger::has_needs_of(const Trigger& other, bool with_any_widths) const {
   return have_alike_parts(*this, other, [&](const Part& a, const Part& b) {
     for (size_t i = 0; i < dialect->properties.size(); ++i) {
-      const bool is_doubtful = a.properties[i] ? is_fragile : other.is_fragile;
+      const bool is_doubtful =
+          (a.properties[i] ? is_fragile : other.is_fragile) || (with_any_widths && dialect->properties[i].is_type);
       if (dialect->properties[i].is_removable && a.properties[i] != b.properties[i] && !is_doubtful) return false;
     }
-    return a.takes(b.type);
+    return with_any_widths ? Part{.type = a.type}.takes(b.type) : a.takes(b.type);
   });
 }
 

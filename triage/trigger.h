@@ -39,7 +39,7 @@ struct Trigger {
   bool has_shape_of(const Trigger& other) const;
   /// Whether `other` has the same operators, links and removable properties, and types that this trigger takes. A
   /// fragile trigger may have further properties.
-  bool has_needs_of(const Trigger& other) const;
+  bool has_needs_of(const Trigger& other, bool with_any_widths = false) const;
   /// The properties that any of the parts needs.
   Properties needs() const;
   /// The first part that needs the property of this name, or null.

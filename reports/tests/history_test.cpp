@@ -128,8 +128,8 @@ TEST_F(Nights, RefusesWhatIsNotItsOwn) {
 
   folder_.write("history.db", "");
   add(run_on(1, "vela"));
-  edit("PRAGMA user_version = 2");
-  expect_refused_unharmed("it has format 2, but this release reads only 1");
+  edit("PRAGMA user_version = 3");
+  expect_refused_unharmed("it has format 3, but this release reads only up to 2");
 }
 
 TEST_F(Nights, RefusesADamagedFile) {

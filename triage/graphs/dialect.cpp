@@ -109,7 +109,9 @@ class GraphDataflow final : public Dataflow {
 class GraphDialect final : public Dialect {
  public:
   GraphDialect() : Dialect(frontends::kTosa, {}) {
-    for (const Property& each : all_properties()) properties.push_back({each.name, each.implies});
+    for (const Property& each : all_properties()) {
+      properties.push_back({each.name, each.implies, true, is_about_types(properties.size())});
+    }
   }
 
   std::string operator_name(OperatorCode code) const override {

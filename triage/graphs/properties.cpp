@@ -336,6 +336,11 @@ void Edit::reshape(ValueId id, Shape (*change)(Shape)) {
 
 std::span<const Property> all_properties() { return kProperties; }
 
+bool is_about_types(size_t property) {
+  constexpr auto kNames = std::to_array<std::string_view>({"bool", "int16", "int32", "to-int16", "to-int32"});
+  return std::ranges::count(kNames, kProperties.at(property).name) > 0;
+}
+
 void change_type(Edit& edit, DType dtype) {
   // A CAST must change the type.
   if (edit.node().op == Op::kCast && edit.draft.graph.type(edit.node().output()).dtype == dtype) {

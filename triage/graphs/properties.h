@@ -37,6 +37,9 @@ struct Property {
 /// All properties, in the order in which the reducer tries to remove them and a name lists them.
 std::span<const Property> all_properties();
 
+/// Whether the property with this index is an integer or bool type.
+bool is_about_types(size_t property);
+
 /// The operand whose type and shape stand for those of a simple node.
 inline tosa::ValueId main_operand(const tosa::Node& node) { return node.inputs[node.op == tosa::Op::kSelect ? 1 : 0]; }
 

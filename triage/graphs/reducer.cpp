@@ -27,13 +27,7 @@ constexpr int kSyntheticTries = 20;
 /// Shrinking keeps this many elements per result: with fewer, compilers take other paths and values match by chance.
 constexpr int64_t kFewestElements = 4;
 
-/// Whether a property is an integer or bool type. Those follow from an operator's neighbours.
-bool is_about_types(size_t property) {
-  constexpr auto kNames = std::to_array<std::string_view>({"bool", "int16", "int32", "to-int16", "to-int32"});
-  return std::ranges::count(kNames, all_properties()[property].name) > 0;
-}
-
-/// The properties of all nodes, except those about types.
+/// The properties of all nodes, except the integer and bool types, which follow from an operator's neighbours.
 Properties notable_properties(const Graph& graph) {
   Properties properties;
   for (const Node& node : graph.nodes) properties |= properties_of(graph, node);

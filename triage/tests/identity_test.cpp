@@ -89,7 +89,7 @@ TEST(ShapeRules, NameTheFirstCauseThatFits) {
                         const std::string& message = "") {
     const triage::Trigger trigger = nlohmann::json{{"parts", nlohmann::json::parse(parts)}};
     return name_for(
-        rules.key_for(trigger, family, ending, {{.message = message}}).value_or(triage::Key{"none", {"fits"}}));
+        rules.key_for(trigger, "vela", family, ending, {{.message = message}}).value_or(triage::Key{"none", {"fits"}}));
   };
   const char* direct = R"([{"operator": "SLICE"}, {"operator": "MAX_POOL2D", "traits": ["padded"], "reads": [0]}])";
   EXPECT_EQ(name(direct, "u85"), "u85-narrow");
