@@ -258,6 +258,7 @@ class CommandLine {
     CLI::Option& against = option(replay, "--against", arguments_.against, "T2",
                                   "List what changes from --target to this one, such as a newer release");
     add_store(replay, "Run the store's cases, and fail only on what it does not expect").excludes(&against);
+    option(replay, "--label", arguments_.labels, "TEXT", "Names the target's build in the results of --store");
     add_layout(replay);
     add_rounding(replay);
     add_fail_on(replay);

@@ -28,6 +28,8 @@ std::vector<std::filesystem::path> further_cases(const Arguments& arguments,
 
 Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& target) {
   using Status = reports::Check::Status;
+  check_labels(arguments, 1);
+  const std::string build = build_of(*target, arguments.labels.empty() ? "" : arguments.labels.front()).name;
   const auto start = std::chrono::steady_clock::now();
   std::vector<results::KnownFault> known = faults_in(arguments.store.value_or(""));
   const std::vector<std::filesystem::path> further = further_cases(arguments, known);
@@ -37,8 +39,8 @@ Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& 
   target->backend().prepare();
   fuzz::Retries retries = fuzz::retry_known(known, std::array{target}, jobs_of(arguments), {});
 
-  Report report{.json = {{"target", target->name()}, {"known", retries.results}, {"results", nlohmann::json::array()}}};
-  reports::CheckList checks{.title = "tosafuzz replay on " + targets::without_folders(target->name())};
+  Report report{.json = {{"target", target->name()}, {"build", build}, {"known", retries.results}, {"results", nlohmann::json::array()}}};
+  reports::CheckList checks{.title = fmt::format("tosafuzz replay on {} ({})", targets::without_folders(target->name()), build)};
   for (const results::KnownResult& fault : retries.results) {
     reports::Check& check = checks.checks.emplace_back(reports::check_of(fault, arguments.fail_on == "probable"));
     if (fault.news == results::News::kNone) continue;

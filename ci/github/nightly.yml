@@ -24,13 +24,18 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/cache/restore@v4
+        with:
+          path: faults
+          key: tosafuzz-faults-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tosafuzz-faults-
       - name: Fuzz
         env:
           SHARD: ${{ matrix.shard }}
           SHARDS: ${{ strategy.job-total }}
         # The run's id is the same for every shard, and new each night. Findings fail the merge job, not this one.
         run: |
-          ./run --config ci/nightly.json --target vela --known corpora --seed "$GITHUB_RUN_ID" \
+          ./run --config ci/nightly.json --target vela --store faults --known corpora --seed "$GITHUB_RUN_ID" \
             --shard "$SHARD/$SHARDS" --out "shards/shard-$SHARD" || [[ $? -eq 1 ]]
       - uses: actions/upload-artifact@v4
         if: always()
@@ -55,19 +60,20 @@ jobs:
       # A cache cannot be changed, so each night saves its own, and restores the latest.
       - uses: actions/cache/restore@v4
         with:
-          path: history.db
-          key: tosafuzz-history-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: tosafuzz-history-
+          path: faults
+          key: tosafuzz-faults-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: tosafuzz-faults-
       - name: Merge
         run: |
           source cmake/setup.sh
           build tosafuzz
-          build/bin/tosafuzz report shards --out merged --history history.db
+          build/bin/tosafuzz faults import corpora --store faults >/dev/null
+          build/bin/tosafuzz report shards --out merged --store faults
       - uses: actions/cache/save@v4
-        if: ${{ always() && hashFiles('history.db') != '' }}
+        if: ${{ always() && hashFiles('faults/store.db') != '' }}
         with:
-          path: history.db
-          key: tosafuzz-history-${{ github.run_id }}-${{ github.run_attempt }}
+          path: faults
+          key: tosafuzz-faults-${{ github.run_id }}-${{ github.run_attempt }}
       - name: Summarise
         if: always()
         run: if [[ -f merged/summary.md ]]; then cat merged/summary.md >>"$GITHUB_STEP_SUMMARY"; fi
@@ -81,8 +87,8 @@ jobs:
       - uses: actions/upload-artifact@v4
         if: always()
         with:
-          name: history
-          path: history.db
+          name: faults
+          path: faults
           overwrite: true
 
   libfuzzer:

@@ -162,8 +162,8 @@ def test_faults_are_labelled_drawn_and_filtered(tab, nights):
     ]
     titles = tab.run("[...document.querySelectorAll('.graph .title')].map(each => each.textContent.split(' ')[0])")
     assert [title for title in titles if title != "input"] == ["BITWISE_AND", "MAXIMUM", "BITWISE_XOR"]
-    (link,) = tab.run("[...document.querySelectorAll('main a')].map(each => each.getAttribute('href'))")
-    assert (nights / "site" / link).is_file()
+    links = tab.run("[...document.querySelectorAll('main a')].map(each => each.getAttribute('href'))")
+    assert [(nights / "site" / link).is_file() for link in links] == [True] * 3
     enter(tab, "input", "XOR")
     assert tab.run(ROWS) == [["fixed", "command-bitwise-xor"]]
     with contextlib.closing(sqlite3.connect(nights / "history.db")) as history:

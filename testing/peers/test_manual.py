@@ -123,6 +123,7 @@ def workshop(tmp_path_factory):
     tosafuzz("gen", "--cases", FEW_CASES, "--ops", "abs", "--max-operators", 1, "--out", folder / "cases")
     for name, shard in (("monday", "1/1"), ("night", "1/1"), ("shard-1", "1/2"), ("shard-2", "2/2")):
         tosafuzz("fuzz", "--cases", FEW_CASES, "--shard", shard, "--out", folder / name)
+    tosafuzz("faults", "import", folder / NEW_FAULT, "--store", folder / "faults")
     bench = {"format": 1, "started": "2026-01-01T00:00:00Z", "counts": [{"name": "a count", "value": 1}]}
     bench |= {"machine": {}, "versions": {}, "skipped": {}, "timings": [], "comparisons": [], "vela": []}
     bench["timings"].append({"name": "a time", "seconds": [1], "work": 1, "work_unit": "case", "is_peer": False})

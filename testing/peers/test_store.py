@@ -9,6 +9,7 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 import zipfile
 from xml.etree import ElementTree
@@ -264,6 +265,19 @@ def test_merging_splitting_and_exporting(store, tmp_path):
     assert night(tmp_path, build(tmp_path / "build", "maximum"))[0] == 0
     for words in (["show", 9], ["mark", 1], ["mark", 1, "--status", "fixed"], ["rename", 1, "../x"], ["split", 1, "x"]):
         assert tosafuzz("faults", *words, "--store", store, check=False)[0] == 2
+
+
+def test_the_script_names_split_and_merged_causes(store):
+    faults(store, "mark", 1, "--note", "cause: a")
+    faults(store, "mark", 2, "--note", "cause: a; b")
+    done = subprocess.run(
+        [sys.executable, ROOT / "corpora/causes.py", store], capture_output=True, text=True, check=True
+    )
+    assert done.stdout.splitlines() == [
+        "merged: #2 command-maximum-crash holds a; b",
+        "split: a is #1, #2",
+        "2 faults, 2 causes: 1.50 faults for each cause",
+    ]
 
 
 def test_shards_read_the_store_and_report_adds_them(store, tmp_path):

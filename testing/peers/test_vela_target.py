@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -77,7 +78,15 @@ def test_the_worker_and_the_command_give_the_same_bytes(tmp_path, keys, flags):
         assert (tmp_path / "compiled.tflite").read_bytes() == by_hand
 
 
-@pytest.mark.parametrize("flags", ["--tensor-allocator LinearAlloc --cpu-tensor-alignment 128", "--output-format raw"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--tensor-allocator LinearAlloc --cpu-tensor-alignment 128",
+        "--output-format raw",
+        "--cop-format=COP2 --separate-io-regions",
+        "--disable-cascading --disable-buffering --optimise Size",
+    ],
+)
 def test_any_other_flags_reach_vela(tmp_path, flags):
     case = data_folder() / "models/zoo_kws_micronet_m"
     by_hand = vela(case / "test.tosa", "ethos-u55-128", tmp_path, *flags.split())
@@ -93,6 +102,69 @@ def test_any_other_flags_reach_vela(tmp_path, flags):
 
 def campaign(folder, target, cases, *more):
     return tosafuzz("fuzz", "--target", target, "--cases", cases, "--out", folder, *more, check=False)
+
+
+VENDOR_INI = """; A board of our own.
+[System_Config.Board]
+core_clock=160e6
+axi0_port=Sram
+axi1_port=OffChipFlash
+Sram_clock_scale=1.0
+OffChipFlash_clock_scale=0.05
+
+[Memory_Mode.Tight]
+const_mem_area=Axi1
+arena_mem_area=Axi0
+cache_mem_area=Axi0
+
+[Memory_Mode.Needs_Dram]
+inherit=Memory_Mode.Tight
+arena_mem_area=Axi1
+"""
+
+
+def test_a_vendors_file_and_flags_reach_vela_and_its_findings(tmp_path):
+    ini = tmp_path / "my board.ini"
+    ini.write_text(VENDOR_INI)
+    case = data_folder() / "models/zoo_kws_micronet_m"
+    flags = ["--config", ini, "--system-config", "Board", "--memory-mode", "Tight", "--disable-buffering"]
+    target = f"{TARGET},config={ini},args=--disable-buffering"
+    tosafuzz("check", case, "--target", target, "--out", tmp_path)
+    assert (tmp_path / "compiled.tflite").read_bytes() == vela(
+        case / "test.tosa", "ethos-u55-256", tmp_path, *flags
+    ).read_bytes()
+
+    status, summary = campaign(tmp_path / "out", target, 150, "--max-operators", 1, "--store", tmp_path / "store")
+    assert (status, summary["compared"] > 135) == (1, True)
+    assert all(
+        "system=Board,memory=Tight" in f["target"] and "config=my board.ini" in f["target"] for f in summary["findings"]
+    )
+    ini.unlink()
+    folder = tmp_path / "store/faults/1"
+    assert (folder / "my board.ini").read_text() == VENDOR_INI
+    command = next(line for line in (folder / "README.md").read_text().splitlines() if line.startswith("    vela "))
+    subprocess.run(
+        [VELA, *shlex.split(command)[1:], "--output-dir", tmp_path], cwd=folder, check=True, capture_output=True
+    )
+    assert (tmp_path / "test_vela.tflite").read_bytes() == (folder / "compiled.tflite").read_bytes()
+    assert {k["status"] for k in tosafuzz("replay", "--store", tmp_path / "store", "--target", TARGET)[1]["known"]} == {
+        "fails"
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "complaint"),
+    [
+        (VENDOR_INI, ",system=Other", "unknown system 'Other'; the names are Board"),
+        (VENDOR_INI, ",memory=Needs_Dram", "no system and memory mode suit"),
+        (VENDOR_INI, ",optimise=Size,args=--optimise Performance", "optimise is both"),
+        ("core_clock=1", "", "no section headers"),
+    ],
+)
+def test_a_vendors_mistake_is_named(tmp_path, text, keys, complaint):
+    (tmp_path / "board.ini").write_text(text)
+    status, answer = campaign(tmp_path / "out", f"{TARGET},config={tmp_path}/board.ini{keys}", 1)
+    assert (status, complaint in answer["error"]) == (2, True), answer
 
 
 def test_both_ways_tell_refusals_crashes_and_errors_apart_alike(tmp_path):
@@ -135,7 +207,7 @@ def test_a_campaign_draws_every_npu_and_its_findings_repeat(tmp_path):
     ]
     assert {each["npu"] for each in settings} == {*U55_AND_U65, *U85}
     assert sum(f["operators"] <= 4 for f in summary["findings"]) >= 0.9 * len(summary["findings"])
-    assert all(set(each) == {"npu", "system", "memory", "optimise", "arena", "path"} for each in settings)
+    assert all(set(each) >= {"npu", "system", "memory", "optimise", "arena", "path"} for each in settings)
     assert {finding["version"] for finding in summary["findings"]} == {"5.2.0"}
 
     for finding in {f["kind"]: f for f in summary["findings"]}.values():
