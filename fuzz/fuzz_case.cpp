@@ -11,8 +11,10 @@ namespace {
 using formats::derive_seed;
 using generators::SeededChoices;
 
-/// This share of the cases ignores steering, since a trigger matches more graphs than its fault affects.
+/// This share of the cases ignores steering, since a trigger matches more graphs than its fault affects. It is
+/// smaller while known faults are costly, because nearly all that it then finds is known.
 constexpr int kPercentUnsteered = 3;
+constexpr int kPercentUnsteeredIfCostly = 1;
 constexpr int kMoreInputs = 2;
 
 /// Avoiding a trigger that is seldom at fault would cost more coverage than it saves time. A trigger of the campaign's
@@ -74,8 +76,9 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
   FuzzCase made{target.draw_options(option_choices)};
 
   const Steering steering(feedback, *made.target);
+  const int percent_unsteered = are_known_faults_costly(feedback) ? kPercentUnsteeredIfCostly : kPercentUnsteered;
   if (generator.source == &frontends::kTflite) {
-    const bool is_steered = !option_choices.percent(kPercentUnsteered);
+    const bool is_steered = !option_choices.percent(percent_unsteered);
     generators::GeneratedNetwork generated =
         generate_network(choices, generator.most_operators, [&](const frontends::Network& network) {
           return is_steered && steering.vetoes(network, network.layers.back().kind);
@@ -100,7 +103,7 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
     made.style = has_coverage ? found->second.draw_style(choices) : generators::draw_style(choices);
     made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
     if (has_coverage) guidance.seen = &found->second.tried();
-    if (!choices.percent(kPercentUnsteered) && !steering.is_empty()) {
+    if (!choices.percent(percent_unsteered) && !steering.is_empty()) {
       guidance.veto = [&](const tosa::Graph& graph, const tosa::Node& node) { return steering.vetoes(graph, node.op); };
     }
   }

@@ -33,6 +33,7 @@ void Groups::join(size_t index, const Finding& finding) {
                       .id = finding.id,
                       .key = finding.key,
                       .target = finding.target,
+                      .outcome = {.kind = finding.outcome.kind, .rule = finding.outcome.rule},
                       .last_good = finding.last_good,
                       .count = 0});
   }

@@ -220,7 +220,8 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
            }) != group.triggers.end();
   };
   if (share_rule || !has_same_needs()) return share_rule;
-  const bool takes_any_kind = !is_known && finding.key.ending == group.key.ending;
+  const bool takes_any_kind =
+      !is_known && finding.key.ending == group.key.ending && symptom_of(finding.outcome) == symptom_of(group.outcome);
   return std::ranges::all_of(finding.signatures, [&](const Signature& each) {
     return accounts_for(group.signatures, each) || (takes_any_kind && !has_other_message(group.signatures, each));
   });
