@@ -32,9 +32,15 @@ CampaignState::CampaignState(const Campaign& campaign, std::string_view packed)
 std::string CampaignState::pack() const { return formats::pack(*this); }
 
 void CampaignState::update_feedback() {
+  // A trigger also matches the cases of new faults, so known ones are avoided only once they cost time. Steering then
+  // stays on: feedback lags, so switching it off would let thousands of failures through.
+  const results::Groups& groups = findings_.groups();
+  int64_t known_failures = 0;
+  for (size_t i = 0; i < groups.known_count(); ++i) known_failures += groups.all()[i].count;
+  avoids_known_ = avoids_known_ || known_failures > 10 + counts_.cases / 100;
   // Pack the members of a Feedback directly, since building one would be a large copy.
   std::string& packed = feedback_[counts_.cases] =
-      formats::pack(findings_.groups().all(), findings_.groups().known_count(), coverage_, counts_.cases);
+      formats::pack(groups.all(), groups.known_count(), coverage_, avoids_known_);
   packed.shrink_to_fit();
   feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(counts_.cases)));
 }

@@ -36,7 +36,7 @@ class CampaignState {
   /// Lists all that a checkpoint holds. After a change here, raise the number in kRelease (checkpoint.cpp).
   void serialize(auto& archive) {
     results::for_each_count([&](const char* /*key*/, auto& count) { archive(count); }, counts_);
-    archive(counts_.seconds, counts_.timing, digest_, findings_, coverage_, covered_, feedback_);
+    archive(counts_.seconds, counts_.timing, digest_, findings_, coverage_, covered_, feedback_, avoids_known_);
   }
 
  private:
@@ -52,6 +52,7 @@ class CampaignState {
   const Campaign& campaign_;
   results::Summary counts_;
   uint64_t digest_ = 0;
+  bool avoids_known_ = false;
   FindingsFolder findings_;
   /// `coverage_` and `covered_` are keyed by Coverage::name_for(). `covered_` holds the first target with each name.
   std::map<std::string, Coverage> coverage_;

@@ -98,8 +98,11 @@ void CaseRunner::place_valid(const FuzzCase& made, const Feedback& feedback, boo
   if (made.layer_features.empty()) record.coverage.features = generators::features_of(made.test.graph);
   const std::vector<triage::TriggerIndex> guilty =
       record.outcome.failed() ? find_group(made, feedback, isolated, record) : std::vector<triage::TriggerIndex>();
+  // A failure that only its reduction ties to a group counts against the group's triggers too.
+  const std::optional<size_t> reduced_to = record.investigation ? record.investigation->group : std::nullopt;
   for (const triage::TriggerIndex at : triggers_in(feedback.groups, *made.target, made.test)) {
-    record.triggers.push_back({at.finding, at.trigger, static_cast<size_t>(std::ranges::count(guilty, at))});
+    const bool is_guilty = std::ranges::count(guilty, at) > 0 || at.finding == reduced_to;
+    record.triggers.push_back({at.finding, at.trigger, is_guilty ? 1U : 0U});
   }
 }
 

@@ -11,10 +11,8 @@ namespace {
 using formats::derive_seed;
 using generators::SeededChoices;
 
-/// This share of the cases ignores steering, since a trigger matches more graphs than its fault affects. It is
-/// smaller while known faults are costly, because nearly all that it then finds is known.
-constexpr int kPercentUnsteered = 3;
-constexpr int kPercentUnsteeredIfCostly = 1;
+/// This share of the cases ignores steering, since a trigger matches more graphs than its fault affects.
+constexpr int kPercentUnsteered = 2;
 constexpr int kMoreInputs = 2;
 
 /// Avoiding a trigger that is seldom at fault would cost more coverage than it saves time. A trigger of the campaign's
@@ -23,19 +21,11 @@ bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known) {
   return is_known ? trigger.met / 25 <= trigger.guilty : trigger.guilty >= 20 && trigger.met / 4 <= trigger.guilty;
 }
 
-/// A trigger also matches the cases of other faults, so known faults are avoided only while they are common enough to
-/// cost time: while over 1 case in 100 has failed for them, after the first few.
-bool are_known_faults_costly(const Feedback& feedback) {
-  int64_t failures = 0;
-  for (size_t i = 0; i < feedback.known_count; ++i) failures += feedback.groups[i].count;
-  return failures > 10 + feedback.cases / 100;
-}
-
 /// The triggers that a case should not hold, so that it does not meet a fault again.
 class Steering {
  public:
   Steering(const Feedback& feedback, const targets::Target& target) {
-    for (size_t i = are_known_faults_costly(feedback) ? 0 : feedback.known_count; i < feedback.groups.size(); ++i) {
+    for (size_t i = feedback.avoids_known ? 0 : feedback.known_count; i < feedback.groups.size(); ++i) {
       const triage::Finding& group = feedback.groups[i];
       if (!concerns(group, target)) continue;
       for (const triage::Trigger& trigger : group.triggers) {
@@ -76,9 +66,8 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
   FuzzCase made{target.draw_options(option_choices)};
 
   const Steering steering(feedback, *made.target);
-  const int percent_unsteered = are_known_faults_costly(feedback) ? kPercentUnsteeredIfCostly : kPercentUnsteered;
   if (generator.source == &frontends::kTflite) {
-    const bool is_steered = !option_choices.percent(percent_unsteered);
+    const bool is_steered = !option_choices.percent(kPercentUnsteered);
     generators::GeneratedNetwork generated =
         generate_network(choices, generator.most_operators, [&](const frontends::Network& network) {
           return is_steered && steering.vetoes(network, network.layers.back().kind);
@@ -103,7 +92,7 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
     made.style = has_coverage ? found->second.draw_style(choices) : generators::draw_style(choices);
     made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
     if (has_coverage) guidance.seen = &found->second.tried();
-    if (!choices.percent(percent_unsteered) && !steering.is_empty()) {
+    if (!choices.percent(kPercentUnsteered) && !steering.is_empty()) {
       guidance.veto = [&](const tosa::Graph& graph, const tosa::Node& node) { return steering.vetoes(graph, node.op); };
     }
   }

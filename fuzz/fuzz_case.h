@@ -26,10 +26,10 @@ struct Feedback {
   size_t known_count = 0;
   /// Keyed by Coverage::name_for().
   std::map<std::string, Coverage> coverage;
+  /// Whether known faults have failed so often that it pays to steer round them.
+  bool avoids_known = false;
 
-  int64_t cases = 0;
-
-  void serialize(auto& archive) { archive(groups, known_count, coverage, cases); }
+  void serialize(auto& archive) { archive(groups, known_count, coverage, avoids_known); }
 };
 
 struct GeneratorOptions {
