@@ -21,8 +21,9 @@ struct Subject {
 Subject subject_of(const Arguments& arguments) {
   if (!arguments.store) {
     const std::filesystem::path path = arguments.path;
-    if (!formats::path_exists(path))
+    if (!formats::path_exists(path)) {
       fail(ErrorKind::kBadInput, "{}: no such case; a fault's id needs --store", arguments.path);
+    }
     return {path, formats::path_exists(path / triage::kFindingFile) ? std::optional(triage::load_finding(path))
                                                                     : std::nullopt};
   }
@@ -44,9 +45,10 @@ struct Step {
 Step run_on(const Subject& subject, const std::string& text, const std::string& label) {
   // One broken build in a long list must not end the search.
   Result<targets::TargetPtr> made = attempt([&] { return targets::make_target(text); });
-  if (!made)
+  if (!made) {
     return {label.empty() ? text : label,
             {triage::Kind::kSkipped, {}, "the build cannot start", made.error().message()}};
+  }
   targets::TargetPtr target = *made;
   const bool is_own_program = subject.finding && targets::program_of(subject.finding->target) == target->backend().name;
   if (is_own_program && target->with_options_of("")->name() == target->name()) {
@@ -102,8 +104,9 @@ Report bisect_command(const Arguments& arguments) {
   }
   const size_t between = *found.after - *found.before - 1;
   report.json["untestable_between"] = between;
-  if (between > 0)
+  if (between > 0) {
     report.text += fmt::format("the change may also lie in the {} untestable builds between them\n", between);
+  }
   return report;
 }
 

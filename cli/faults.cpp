@@ -65,8 +65,9 @@ class Listing {
       const reports::FaultStatus& seen = status->second;
       json["first_seen"] = runs_[seen.first_run].ended;
       if (seen.last_failed) json["last_failed"] = runs_[*seen.last_failed].ended;
-      if (seen.label == reports::FaultStatus::Label::kNew && !fault.is_fixed())
+      if (seen.label == reports::FaultStatus::Label::kNew && !fault.is_fixed()) {
         json["news"] = seen.is_back ? "back" : seen.is_worse ? "worse" : "new";
+      }
     }
     for (const results::KnownCase& each : fault.cases) {
       json["cases"].push_back({{"folder", each.folder.lexically_relative(folder_).string()},
@@ -82,8 +83,9 @@ class Listing {
     nlohmann::json list = nlohmann::json::array();
     for (const reports::Run& run : runs_) {
       const auto seen = std::ranges::find(run.sightings, reports::key_for_id(fault.id), &reports::Sighting::fault);
-      if (seen == run.sightings.end() || (!list.empty() && list.back()["evidence"] == name_of(seen->evidence)))
+      if (seen == run.sightings.end() || (!list.empty() && list.back()["evidence"] == name_of(seen->evidence))) {
         continue;
+      }
       list.push_back({{"ended", run.ended},
                       {"evidence", name_of(seen->evidence)},
                       {"failures", seen->failures},
@@ -114,8 +116,9 @@ Report list_faults(Store& store, const std::vector<Fault*>& faults) {
   Listing listing(store);
   Report report{.text = "  id  status    news   kind            failed      name\n",
                 .json = {{"faults", nlohmann::json::array()}}};
-  for (const Fault* fault : faults)
+  for (const Fault* fault : faults) {
     report.text += row_text(report.json["faults"].emplace_back(listing.json_of(*fault)));
+  }
   if (faults.empty()) report.text = "no faults\n";
   return report;
 }
@@ -139,8 +142,8 @@ Report show_fault(Store& store, const Fault& fault) {
     line("repeats", first.outcome.repeats.is_flaky() ? describe(first.outcome.repeats) : "");
   }
   for (const results::KnownCase& each : fault.cases) {
-    line("case", fmt::format("{}: {}", each.folder.string(),
-                             each.state.passes ? "agrees" : describe(each.signatures().back())));
+    line("case",
+         fmt::format("{}: {}", each.folder.string(), each.state.passes ? "agrees" : describe(each.latest_signature())));
   }
   for (const nlohmann::json& run : json["history"]) {
     std::vector<std::string> builds;
@@ -151,8 +154,9 @@ Report show_fault(Store& store, const Fault& fault) {
 }
 
 void mark_fault(const Arguments& arguments, results::Mark& mark) {
-  if (!arguments.status && !arguments.ticket && !arguments.note)
+  if (!arguments.status && !arguments.ticket && !arguments.note) {
     fail(ErrorKind::kBadInput, "'faults mark' needs --status, --ticket or --note");
+  }
   mark.ticket = arguments.ticket.value_or(mark.ticket);
   mark.note = arguments.note.value_or(mark.note);
   if (std::max(mark.ticket.size(), mark.note.size()) > kLongestMark) {

@@ -62,8 +62,9 @@ void add_to_store(const Arguments& arguments, const reports::ReportInputs& input
 }  // namespace
 
 Report report_command(const Arguments& arguments) {
-  if (!arguments.out && !arguments.store)
+  if (!arguments.out && !arguments.store) {
     fail(ErrorKind::kBadInput, "--out is required, unless --store is given (see --help)");
+  }
   std::optional<formats::TemporaryFolder> scratch;
   const std::filesystem::path out = arguments.out ? std::filesystem::path(*arguments.out) : scratch.emplace().path();
   check_out_is_not_store(arguments, out);
@@ -106,8 +107,9 @@ Report report_command(const Arguments& arguments) {
     report.text += fmt::format("history: {} (runs added: {}, benchmarks added: {})\n", printable(*arguments.history),
                                added.runs, added.benches);
   }
-  if (run && arguments.out)
+  if (run && arguments.out) {
     report.text += fmt::format("summary: {}\n", printable((out / results::kSummaryFile).string()));
+  }
   report.text += fmt::format("dashboard: {}\n", printable(page));
   return report;
 }

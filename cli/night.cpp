@@ -89,8 +89,9 @@ reports::FaultRecords records_of(const Arguments& arguments, const results::Summ
   const std::vector<std::filesystem::path> paths(arguments.known.begin(), arguments.known.end());
   for (const results::KnownFault& fault :
        attempt([&] { return results::read_known(paths, out); }).value_or(std::vector<results::KnownFault>())) {
-    if (records.contains(fault.name))
+    if (records.contains(fault.name)) {
       records[fault.name].folder = way_to(std::filesystem::absolute(fault.cases.front().folder), out);
+    }
   }
   return records;
 }

@@ -122,8 +122,9 @@ void complain_of_gaps(Report& report, reports::CheckList& checks, std::span<cons
 }
 
 Report replay_command(const Arguments& arguments) {
-  if (arguments.paths.empty() && !arguments.store)
+  if (arguments.paths.empty() && !arguments.store) {
     fail(ErrorKind::kBadInput, "PATH is required, unless --store is given (see --help)");
+  }
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "replay takes one --target; --against names a second");
   const targets::TargetPtr target =
       targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());

@@ -39,8 +39,12 @@ Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& 
   target->backend().prepare();
   fuzz::Retries retries = fuzz::retry_known(known, std::array{target}, jobs_of(arguments), {});
 
-  Report report{.json = {{"target", target->name()}, {"build", build}, {"known", retries.results}, {"results", nlohmann::json::array()}}};
-  reports::CheckList checks{.title = fmt::format("tosafuzz replay on {} ({})", targets::without_folders(target->name()), build)};
+  Report report{.json = {{"target", target->name()},
+                         {"build", build},
+                         {"known", retries.results},
+                         {"results", nlohmann::json::array()}}};
+  reports::CheckList checks{
+      .title = fmt::format("tosafuzz replay on {} ({})", targets::without_folders(target->name()), build)};
   for (const results::KnownResult& fault : retries.results) {
     reports::Check& check = checks.checks.emplace_back(reports::check_of(fault, arguments.fail_on == "probable"));
     if (fault.news == results::News::kNone) continue;
@@ -57,8 +61,9 @@ Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& 
            further, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments)}, [](size_t) {}, open)) {
     checks.checks.push_back(report_case(arguments, result, report));
     if (result.unreadable) report.complaint = "a case could not be read";
-    if (!result.unreadable)
+    if (!result.unreadable) {
       ++(result.outcome.kind == triage::Kind::kSkipped ? retries.skipped[result.outcome.reason] : retries.compared);
+    }
   }
 
   int64_t cases = retries.compared;

@@ -120,12 +120,14 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
   std::error_code error;
   std::vector<fs::path*> folders;
   for (KnownFault& fault : known) {
-    for (results::KnownCase& each : fault.cases)
+    for (results::KnownCase& each : fault.cases) {
       folders.push_back(&(each.folder = fs::weakly_canonical(each.folder, error)));
+    }
   }
   formats::SetAside earlier(out);
   for (const std::string_view name : results::kResultFiles) earlier.move(name);
-  for (const char* name : {"checkpoint", "cases", "builds.json"}) earlier.move(fs::path(formats::kPrivateFolder) / name);
+  for (const char* name : {"checkpoint", "cases", "builds.json"})
+    earlier.move(fs::path(formats::kPrivateFolder) / name);
   if (!earlier.folder().empty()) earlier.move(settings_file_in({}));
   for (const fs::path subfolder : {results::kFindingsFolder, results::kNewVariantsFolder}) {
     const std::vector<fs::directory_entry> entries(fs::directory_iterator(out / subfolder, error), {});
@@ -135,8 +137,9 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
     fs::remove(out / subfolder, error);  // Succeeds only if the folder is empty.
   }
   for (fs::path* folder : folders) {
-    if (!formats::path_exists(*folder))
+    if (!formats::path_exists(*folder)) {
       *folder = earlier.folder() / folder->lexically_relative(fs::weakly_canonical(out, error));
+    }
   }
 }
 
@@ -164,8 +167,9 @@ std::filesystem::path builds_file_in(const std::filesystem::path& out) {
 
 void save_builds(const Campaign& campaign) {
   nlohmann::json list = nlohmann::json::array();
-  for (const auto& [target, name, hash] : campaign.builds)
+  for (const auto& [target, name, hash] : campaign.builds) {
     list.push_back({{"target", target}, {"name", name}, {"hash", hash}});
+  }
   results::save_json(builds_file_in(campaign.out), list);
 }
 

@@ -76,8 +76,9 @@ void CampaignState::place(const Record& record) {
     investigation.finding.seed = campaign_.generator.seed;
     investigation.finding.case_number = campaign_.shard.number_at(counts_.cases);
     investigation.finding.original_operators = record.operators;
-    if (!campaign_.builds.empty())
+    if (!campaign_.builds.empty()) {
       investigation.finding.build = campaign_.builds[campaign_.target_index(counts_.cases)].name;
+    }
     const size_t before = groups.all().size();
     group = static_cast<int64_t>(findings_.place(std::move(investigation)));
     if (groups.all().size() > before) timing.first_seen[groups.all().back().name] = timing.total;

@@ -54,8 +54,9 @@ std::string campaign_id(const Campaign& campaign, std::span<const results::Known
         {without_paths(target->name()), target->version(), support_digest(*target, campaign.generator)});
   }
   // A user may rename a store's faults while its shards start.
-  for (const results::KnownResult& fault : known)
+  for (const results::KnownResult& fault : known) {
     json["known"].push_back(fault.id != 0 ? std::to_string(fault.id) : fault.name);
+  }
   return fmt::format("{:016x}", checksum(as_text(nlohmann::json::to_cbor(json))));
 }
 

@@ -54,8 +54,9 @@ CaseRetry retry_case(const KnownCase& known, const targets::Target& target, cons
     CaseRetry result{is_skipped         ? KnownStatus::kNotChecked
                      : outcome.failed() ? KnownStatus::kFails
                                         : KnownStatus::kFixed};
-    if (outcome.failed() && !accounts_for(known.signatures(), signature_of(outcome)))
+    if (outcome.failed() && !accounts_for(known.signatures(), signature_of(outcome))) {
       result.signatures = {signature_of(outcome)};
+    }
     result.outcome = std::move(outcome);
     return result;
   };
@@ -92,16 +93,18 @@ CaseRetry retry_on_all(const KnownCase& known, std::span<const targets::TargetPt
                        const targets::WorkerLimits& limits, bool may_run_here) {
   CaseRetry worst;
   for (const targets::TargetPtr& any : targets) {
-    if (worst.status == KnownStatus::kFails || any->backend().name != targets::program_of(known.finding.target))
+    if (worst.status == KnownStatus::kFails || any->backend().name != targets::program_of(known.finding.target)) {
       continue;
+    }
     const targets::TargetPtr target = any->with_options_of(known.finding.target, known.folder);
     std::optional<CaseRetry> result;
     triage::Outcome outcome = value_or_throw(replay(known.folder, [&](const triage::TestCase& test) {
       return result.emplace(retry_case(known, *target, test, limits, may_run_here)).outcome;
     }));
     // The oracle has rejected the case, or its stored outputs, so that the target was not run.
-    if (!result)
+    if (!result) {
       result = {.outcome = {triage::Kind::kSkipped, {}, "the oracle no longer accepts the case", outcome.detail}};
+    }
     if (result->status <= worst.status) worst = std::move(*result);
   }
   return worst;
@@ -131,15 +134,16 @@ std::string view_of(const results::KnownFault& fault, const KnownCase& known, co
 /// Adds one case's result to that of its fault.
 void note_retry(const CaseRetry& retried, KnownCase& known, results::KnownResult& result) {
   const bool passed = known.state.passes;
-  const std::string before = describe(known.signatures().back());
+  const std::string before = describe(known.latest_signature());
   if (retried.status != KnownStatus::kNotChecked) known.state.passes = retried.status == KnownStatus::kFixed;
   add_signatures(known.state.signatures, retried.signatures);
   if (passed || known.state.passes || !known.state.signatures.empty()) result.cases.push_back(known.state);
   result.status = std::min(result.status, retried.status);
   const bool is_probable = !retried.outcome.assumptions.empty();
   if (retried.news == News::kNone ||
-      std::pair(is_probable, retried.news) >= std::pair(result.is_probable || !result.is_bad_news(), result.news))
+      std::pair(is_probable, retried.news) >= std::pair(result.is_probable || !result.is_bad_news(), result.news)) {
     return;
+  }
   result.news = retried.news;
   result.is_probable = is_probable;
   result.detail = fmt::format("{}{}: {}", name_of(retried.outcome.kind),
@@ -160,8 +164,9 @@ void conclude_retries(results::KnownFault& fault, results::KnownResult& result, 
 
 void renew_shapes(KnownCase& known, std::span<const targets::TargetPtr> targets) {
   for (const targets::TargetPtr& target : targets) {
-    if (target->info().shape_rules == nullptr || target->backend().name != targets::program_of(known.finding.target))
+    if (target->info().shape_rules == nullptr || target->backend().name != targets::program_of(known.finding.target)) {
       continue;
+    }
     const auto own = attempt([&] { return target->with_options_of(known.finding.target, known.folder); });
     if (own) apply_shape_rules(known.finding, **own);
     return;
@@ -201,8 +206,9 @@ Retries retry_known(std::span<results::KnownFault> known, std::span<const target
     const auto [index, each] = cases[i];
     results::KnownResult& result = retries.results[index];
     if (!retried.error.empty()) fail(ErrorKind::kBadInput, "known fault {}: {}", result.name, retried.error);
-    if (!retried.view.empty() && !result.is_bad_news())
+    if (!retried.view.empty() && !result.is_bad_news()) {
       retries.views[result.name] = nlohmann::json::parse(retried.view);
+    }
     note_retry(retried, *each, result);
     if (retried.status != KnownStatus::kNotChecked) ++retries.compared;
     if (retried.outcome.kind == triage::Kind::kSkipped) ++retries.skipped[retried.outcome.reason];

@@ -80,8 +80,9 @@ CheckList checks_of(const results::Summary& summary) {
          fmt::format("{}\ncd findings/{} && {}", outcome.detail, finding.name, triage::repeat_command(finding.target)),
          true});
   }
-  for (const results::KnownResult& fault : summary.known)
+  for (const results::KnownResult& fault : summary.known) {
     list.checks.push_back(check_of(fault, summary.probable_fails));
+  }
   for (const triage::Finding& finding : summary.new_variants) {
     list.checks.push_back({Status::kSkipped, "new variants", finding.name,
                            fmt::format("a known fault, with {} new {}", finding.variants.size() + 1,

@@ -45,8 +45,9 @@ auto urgency_of(const FaultStatus& fault) {
 /// Adds what a fault's record says, and the link to its report.
 void add_record(Json& shown, FaultRecord record, const std::filesystem::path& out) {
   const std::string name = shown["name"];
-  if (record.folder.empty() && triage::is_folder_name(name))
+  if (record.folder.empty() && triage::is_folder_name(name)) {
     record.folder = std::filesystem::path(results::kFindingsFolder) / name;
+  }
   for (const char* file : {"README.md", "finding.json"}) {
     if (out.empty() || record.folder.empty() || !formats::path_exists(out / record.folder / file)) continue;
     shown.update({{"folder", record.folder.string()}, {"report", file}});

@@ -137,8 +137,9 @@ void History::merge_faults(const std::string& from, const std::string& into) {
   std::vector<std::tuple<int64_t, Evidence, int64_t>> rows;
   database_.run("SELECT run, evidence, failures FROM sightings WHERE fault IN (?, ?) ORDER BY run", {from, into},
                 [&](const Row& row) {
-                  if (rows.empty() || std::get<0>(rows.back()) != row.integer(0))
+                  if (rows.empty() || std::get<0>(rows.back()) != row.integer(0)) {
                     rows.emplace_back(row.integer(0), Evidence::kNotChecked, 0);
+                  }
                   auto& [run, evidence, failures] = rows.back();
                   evidence = std::min(evidence, evidence_named(row.text(1)));
                   failures = std::clamp<int64_t>(row.integer(2), 0, results::kLargestCount) + failures;

@@ -50,8 +50,9 @@ Json details_of(const results::Summary& summary) {
       targets.insert(abridged(targets::without_folders(shard.targets[i]), kLongestLine));
       std::string release(targets::program_of(shard.targets[i]));
       if (i < shard.releases.size() && !shard.releases[i].empty()) release += " " + shard.releases[i];
-      if (i < shard.builds.size())
+      if (i < shard.builds.size()) {
         release = fmt::format("{} {}", targets::program_of(shard.targets[i]), shard.builds[i]);
+      }
       if (releases.size() < kMostLines) releases.insert(abridged(release, kLongestLine));
     }
   }

@@ -87,6 +87,12 @@ triage::Signatures KnownCase::signatures() const {
   return all;
 }
 
+triage::Signature KnownCase::latest_signature() const {
+  if (!state.signatures.empty()) return state.signatures.back();
+  const auto own = std::ranges::find(finding.signatures, finding.outcome.kind, &triage::Signature::kind);
+  return own != finding.signatures.end() ? *own : triage::Signature{finding.outcome.kind, finding.outcome.rule};
+}
+
 bool KnownFault::is_fixed() const {
   return !cases.empty() && std::ranges::all_of(cases, [](const KnownCase& each) { return each.state.passes; });
 }

@@ -81,6 +81,8 @@ struct KnownCase {
   CaseState state;
 
   triage::Signatures signatures() const;
+  /// The way in which the case itself has most recently begun to fail.
+  triage::Signature latest_signature() const;
 };
 
 struct KnownFault {

@@ -76,8 +76,9 @@ Bytes archive_of(const std::string& name, std::span<const results::KnownCase> ca
           triage::unused_name(variant_folder_name(each), [&](const std::string& some) { return taken.contains(some); });
       place = place / triage::kVariantsFolder / *taken.insert(variant).first;
     }
-    for (const std::filesystem::path& file : files_of(each))
+    for (const std::filesystem::path& file : files_of(each)) {
       members[place / file] = formats::read_file(each.folder / file);
+    }
   }
   return formats::write_zip(members);
 }

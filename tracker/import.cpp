@@ -50,8 +50,9 @@ void import_history(Store& store, const std::filesystem::path& file) {
     keys[name] = reports::key_for_id(fault->id);
     store.history().describe(keys[name], briefs.contains(name) ? briefs[name] : nlohmann::json::object(),
                              old.view(name));
-    if (status.label != reports::FaultStatus::Label::kFixed || runs[status.since.value_or(0)].ended <= fault->as_of)
+    if (status.label != reports::FaultStatus::Label::kFixed || runs[status.since.value_or(0)].ended <= fault->as_of) {
       continue;
+    }
     fault->was_fixed = true;
     fault->apply({.status = results::KnownStatus::kFixed});
     fault->as_of = runs[status.since.value_or(0)].ended;
@@ -67,8 +68,9 @@ void import_history(Store& store, const std::filesystem::path& file) {
     for (auto& [key, sighting] : sightings) full.run.sightings.push_back(std::move(sighting));
     store.history().add(full);
     const std::string seed = results::reading("history", [&] { return run.details.value("seed", ""); });
-    if (uint64_t number = 0; std::from_chars(seed.data(), seed.data() + seed.size(), number).ec == std::errc())
+    if (uint64_t number = 0; std::from_chars(seed.data(), seed.data() + seed.size(), number).ec == std::errc()) {
       store.use_seed(number);
+    }
   }
   for (const reports::BenchRun& bench : old.benches(INT64_MAX)) store.history().add(bench);
 }

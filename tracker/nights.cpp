@@ -91,8 +91,9 @@ void record_run(Store& store, results::Summary& summary, const std::filesystem::
   for (KnownResult& result : summary.known) {
     Fault* fault = fault_for(store, result);
     if (fault == nullptr) fault = &store.add_fault(result.name);
-    if (fault->cases.empty() && result.status != KnownStatus::kNotChecked)
+    if (fault->cases.empty() && result.status != KnownStatus::kNotChecked) {
       fault->was_fixed = result.status == KnownStatus::kFixed;
+    }
     std::tie(result.id, result.mark) = std::tie(fault->id, fault->mark);
   }
   for (const results::Shard& shard : summary.shards) store.use_seed(shard.seed);

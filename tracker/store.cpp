@@ -208,8 +208,9 @@ void Store::commit(bool draws) {
       history_.database().run("INSERT OR REPLACE INTO tracked VALUES (?, ?)", {id, row});
     }
   }
-  if (draws)
+  if (draws) {
     reports::write_page(folder_, reports::dashboard_data(history_, nullptr, records(), folder_), /*has_history=*/true);
+  }
   history_.commit();
 }
 

@@ -195,8 +195,9 @@ std::string actual_file(size_t output) { return fmt::format("actual_{}.npy", out
 void save_report(const fs::path& folder, const Finding& finding, const TestCase& test) {
   tosa::save_case(folder, test.graph, test.inputs, test.expected, test.source.original());
   save_wrong_outputs(folder, finding.outcome.outputs, test.expected);
-  for (const fs::path file : finding.option_files)
+  for (const fs::path file : finding.option_files) {
     formats::write_file(folder / file.filename(), formats::read_file(file));
+  }
   if (std::ranges::count(finding.own_command, "test.mlir") > 0) {
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
   }

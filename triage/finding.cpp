@@ -146,7 +146,7 @@ std::optional<std::string> first_bad_release(const Finding& finding) {
 Signatures signatures_on(const Finding& finding, const std::string& version) {
   auto nearest = finding.releases.find(version);
   if (nearest == finding.releases.end() && !version.empty() && !finding.releases.empty()) {
-    const auto distance = [&](auto release) {
+    const auto distance = [&](const auto& release) {
       std::vector<int64_t> numbers = numbers_in(release.first);
       const bool is_later = numbers > numbers_in(version);
       for (int64_t& number : numbers) number = is_later ? number : ~number;

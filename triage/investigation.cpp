@@ -158,8 +158,9 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     finding.triggers.clear();
     finding.minimal = {};
   }
-  if (const std::optional<size_t> full = group_without_room(finding, options))
+  if (const std::optional<size_t> full = group_without_room(finding, options)) {
     return Investigation{std::move(finding), {}, full};
+  }
   finding.name = name_for(finding.key);
   if (finding.outcome.kind != Kind::kTimeout) reducer->shrink();
   if (options.synthetic) {

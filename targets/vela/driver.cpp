@@ -69,8 +69,9 @@ Config config_from(const nlohmann::json& sections) {
       if (system.name.contains(word)) system.product = product;
     }
   }
-  for (const nlohmann::json& each : sections.at("memory_modes"))
+  for (const nlohmann::json& each : sections.at("memory_modes")) {
     config.memory_modes.push_back({each.at(0), each.at(1)});
+  }
   return config;
 }
 

@@ -326,8 +326,9 @@ int GraphReducer::tries_for_certainty() {
   for (int seed = 1, failures = 0; seed <= kProvingTries; ++seed) {
     Draft candidate = draft_;
     if (!attempt([&] { redraw(candidate, seed); })) continue;
-    if (try_draft(std::move(candidate), /*adopt=*/false) == Verdict::kKept && ++failures == kProvingFailures)
+    if (try_draft(std::move(candidate), /*adopt=*/false) == Verdict::kKept && ++failures == kProvingFailures) {
       return seed;
+    }
   }
   return 0;
 }

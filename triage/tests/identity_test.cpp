@@ -117,9 +117,9 @@ TEST(Finding, AnUntriedVersionIsLikeTheOneBeforeIt) {
 TEST(Bisect, FindsEachChangeAmong64BuildsInEightRuns) {
   using enum triage::Health;
   for (size_t first = 1; first < 64; ++first) {
-    for (const auto& [before, after] : {std::pair(kGood, kBad), {kBad, kGood}}) {
+    for (const bool breaks : {true, false}) {
       const triage::Bisection found =
-          triage::bisect(64, [&, before = before, after = after](size_t i) { return i < first ? before : after; });
+          triage::bisect(64, [&](size_t i) { return (i < first) == breaks ? kGood : kBad; });
       EXPECT_EQ(std::pair(found.before, found.after), std::pair(std::optional(first - 1), std::optional(first)));
       EXPECT_LE(found.tested.size(), 8);
     }

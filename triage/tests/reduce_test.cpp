@@ -206,7 +206,7 @@ TEST(Explain, AGroupCountsOnlyIfTheCasePassesWithoutItsTrigger) {
   EXPECT_EQ(explain("ADD(%d, %d)").finding, 0);
   const triage::Explanation hidden = explain("ABS(%d)");
   EXPECT_EQ(hidden.finding, std::nullopt);
-  EXPECT_THAT(operators_of(hidden.rest.value().graph), ElementsAre(Op::kSub, Op::kAbs));
+  EXPECT_THAT(operators_of(hidden.rest.value_or(triage::TestCase()).graph), ElementsAre(Op::kSub, Op::kAbs));
 }
 
 }  // namespace
