@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <fmt/ranges.h>
+#include <set>
+#include "frontends/tflite.h"
 #include "targets/external_tool.h"
 #include "targets/makers.h"
 #include "targets/runtime/simulated.h"
@@ -26,6 +28,14 @@ std::vector<std::string> places_of_vela() {
   return places;
 }
 
+/// Returns a .tflite file with one int8 ADD, which every release compiles for every NPU.
+Bytes single_add() {
+  frontends::LayerBuilder builder;
+  const frontends::TensorId x = builder.input({"x", frontends::kInt8, {1, 1, 1, 2}, {{1}, {0}}});
+  builder.output(builder.addition(x, x));
+  return frontends::write_tflite(builder.network());
+}
+
 class VelaBackend final : public Backend {
  public:
   VelaBackend(const ExternalTool& tool, const vela::Settings& settings, bool command_only)
@@ -35,6 +45,7 @@ class VelaBackend final : public Backend {
         config_(settings.config),
         args_(settings.args) {
     options = vela::vela_options(&driver_.release());
+    if (!config_.empty() || !args_.empty()) try_users_settings(settings);
   }
 
   Info info(const Options& chosen) const override {
@@ -84,6 +95,24 @@ class VelaBackend final : public Backend {
   std::vector<std::filesystem::path> files() const override { return {driver_.code()}; }
 
  private:
+  /// Throws kBadInput if Vela rejects the user's file or flags. Every case would otherwise be a finding.
+  void try_users_settings(vela::Settings settings) const {
+    settings.release = &driver_.release();
+    if (!lacking(settings).empty()) return;
+    const auto compile = [&](const vela::Settings& whole) {
+      return attempt([&] { return driver_.compile(frontends::kTflite, single_add(), whole, std::chrono::minutes(1)); });
+    };
+    std::set<std::pair<std::string_view, std::string_view>> tried;
+    for (const vela::Settings& whole : completions(settings)) {
+      if (!tried.emplace(whole.system, whole.memory).second) continue;
+      const Result<vela::Build> build = compile(whole);
+      // A build that fails without the user's settings too is a matter for the campaign.
+      if (build || build.error().kind() == ErrorKind::kTimeout || !compile({.npu = whole.npu})) continue;
+      const std::string flags = fmt::to_string(fmt::join(command_line(whole), " "));
+      fail(ErrorKind::kBadInput, "Vela cannot compile a single ADD with {}: {}", flags, build.error().message());
+    }
+  }
+
   Bytes file_for(const Job& job) const {
     const std::string_view old_tosa = driver_.release().generation().old_tosa;
     if (job.source->is_imported() || old_tosa.empty()) {

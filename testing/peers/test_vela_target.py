@@ -159,6 +159,8 @@ def test_a_vendors_file_and_flags_reach_vela_and_its_findings(tmp_path):
         (VENDOR_INI, ",memory=Needs_Dram", "no system and memory mode suit"),
         (VENDOR_INI, ",optimise=Size,args=--optimise Performance", "optimise is both"),
         ("core_clock=1", "", "no section headers"),
+        (VENDOR_INI.replace("=Sram", "=Sram ; fast"), "", "cannot compile a single ADD"),
+        (VENDOR_INI.replace("160e6", ""), "", "cannot compile a single ADD"),
     ],
 )
 def test_a_vendors_mistake_is_named(tmp_path, text, keys, complaint):
