@@ -126,8 +126,9 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
   }
   formats::SetAside earlier(out);
   for (const std::string_view name : results::kResultFiles) earlier.move(name);
-  for (const char* name : {"checkpoint", "cases", "builds.json"})
+  for (const char* name : {"checkpoint", "cases", "builds.json"}) {
     earlier.move(fs::path(formats::kPrivateFolder) / name);
+  }
   if (!earlier.folder().empty()) earlier.move(settings_file_in({}));
   for (const fs::path subfolder : {results::kFindingsFolder, results::kNewVariantsFolder}) {
     const std::vector<fs::directory_entry> entries(fs::directory_iterator(out / subfolder, error), {});

@@ -182,8 +182,9 @@ template <class Fault>
 std::unique_ptr<KnownFaults> add_hunts_among_known(std::span<const Fault> faults, size_t first, Score& score) {
   std::vector<Fault> half;
   std::vector<TargetPtr> with_each;
-  for (size_t i = first; i < faults.size(); i += 2)
+  for (size_t i = first; i < faults.size(); i += 2) {
     with_each.push_back(target_with(std::vector{half.emplace_back(faults[i])}));
+  }
   auto known = std::make_unique<KnownFaults>(target_with(half), std::move(with_each));
   for (size_t i = 1 - first; i < faults.size(); i += 2) {
     std::vector<Fault> all = half;
