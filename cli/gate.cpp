@@ -8,6 +8,7 @@
 
 #include "cli/pages.h"
 #include "cli/replay.h"
+#include "results/timing.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -77,7 +78,7 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
     fail(ErrorKind::kBadInput, "cases were added or removed during the run");
   }
   reports::CheckList checks{.title = fmt::format("From {} to {}", with_version(*before), with_version(*after)),
-                            .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+                            .seconds = results::seconds_since(start)};
   Report report{.text = printable(checks.title) + "\n"};
   std::array<std::string, kChanges> lines;
   std::array<std::vector<std::string>, kChanges> names;

@@ -24,15 +24,6 @@ void check_labels(const Arguments& arguments, size_t count) {
   fail(ErrorKind::kBadInput, "--label is given {} times, but there are {} targets", arguments.labels.size(), count);
 }
 
-std::vector<results::KnownFault> faults_in(const std::filesystem::path& store) {
-  std::vector<results::KnownFault> known;
-  tracker::Store open(store, tracker::Store::Access::kRead);
-  for (tracker::Fault* fault : open.faults()) {
-    if (!fault->cases.empty()) known.push_back(std::move(static_cast<results::KnownFault&>(*fault)));
-  }
-  return known;
-}
-
 void check_out_is_not_store(const Arguments& arguments, const std::filesystem::path& out) {
   std::error_code error;
   const auto real = [&](const std::filesystem::path& path) {
@@ -53,7 +44,6 @@ void prepare_night(const Arguments& arguments, fuzz::Campaign& campaign) {
   // Shards only read the store, so that all of them take the same seed, and may have a copy that they cannot write.
   const bool writes = !arguments.shard || !campaign.known.empty();
   if (!writes && !tracker::Store::exists(campaign.store)) return;
-  campaign.stored_faults = [folder = campaign.store] { return faults_in(folder); };
   std::optional<targets::Build> earlier;
   {
     tracker::Store store(campaign.store, writes ? tracker::Store::Access::kWrite : tracker::Store::Access::kRead);

@@ -16,9 +16,6 @@ void check_labels(const Arguments& arguments, size_t count);
 /// one, a seed that the store has not used.
 void prepare_night(const Arguments& arguments, fuzz::Campaign& campaign);
 
-/// The faults that a store has cases of.
-std::vector<results::KnownFault> faults_in(const std::filesystem::path& store);
-
 /// Throws kBadInput if --out is the store's own folder.
 void check_out_is_not_store(const Arguments& arguments, const std::filesystem::path& out);
 

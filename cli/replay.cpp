@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "cli/scope.h"
 #include "results/summary.h"
+#include "results/timing.h"
 #include "tosa/case.h"
 
 namespace tosafuzz::cli {
@@ -136,7 +137,7 @@ Report replay_command(const Arguments& arguments) {
   Report report;
   Tally tally;
   reports::CheckList checks{.title = "tosafuzz replay on " + targets::without_folders(target->name()),
-                            .seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+                            .seconds = results::seconds_since(start)};
   for (const fuzz::Replayed& result : results) {
     tally.add(result);
     checks.checks.push_back(report_case(arguments, result, report));

@@ -7,6 +7,7 @@
 #include "cli/scope.h"
 #include "formats/file.h"
 #include "fuzz/retries.h"
+#include "results/timing.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::cli {
@@ -31,11 +32,9 @@ Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& 
   check_labels(arguments, 1);
   const std::string build = build_of(*target, arguments.labels.empty() ? "" : arguments.labels.front()).name;
   const auto start = std::chrono::steady_clock::now();
-  std::vector<results::KnownFault> known = faults_in(arguments.store.value_or(""));
+  std::vector<results::KnownFault> known = tracker::faults_in(arguments.store.value_or(""));
   const std::vector<std::filesystem::path> further = further_cases(arguments, known);
-  std::erase_if(known, [&](const results::KnownFault& fault) {
-    return targets::program_of(fault.cases.front().finding.target) != target->backend().name;
-  });
+  std::erase_if(known, [&](const results::KnownFault& fault) { return fault.program() != target->backend().name; });
   target->backend().prepare();
   fuzz::Retries retries = fuzz::retry_known(known, std::array{target}, jobs_of(arguments), {});
 
@@ -80,7 +79,7 @@ Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& 
   checks.headline =
       fmt::format("{} cases, {} faults: {} back, {} worse, {} fixed", cases, known.size(), count(results::News::kBack),
                   count(results::News::kWorse), count(results::News::kFixed));
-  checks.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  checks.seconds = results::seconds_since(start);
   report.text += checks.headline + "\n";
   report.json.update({{"cases", cases},
                       {"compared", retries.compared},

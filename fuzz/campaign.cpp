@@ -11,6 +11,7 @@
 #include "fuzz/retries.h"
 #include "results/files.h"
 #include "results/known_folders.h"
+#include "tracker/store.h"
 #include "triage/bug_report.h"
 
 namespace tosafuzz::fuzz {
@@ -145,13 +146,14 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
 }
 
 std::vector<KnownFault> known_faults_of(const Campaign& campaign) {
-  if (!campaign.stored_faults) return results::read_known(campaign.known, campaign.out);
-  std::vector<KnownFault> known = campaign.stored_faults();
+  if (campaign.store.empty() || !tracker::Store::exists(campaign.store)) {
+    return results::read_known(campaign.known, campaign.out);
+  }
+  std::vector<KnownFault> known = tracker::faults_in(campaign.store);
   // A store may serve several programs, and a night says nothing of the others.
   std::erase_if(known, [&](const KnownFault& fault) {
-    return fault.cases.empty() || std::ranges::none_of(campaign.targets, [&](const targets::TargetPtr& target) {
-             return target->backend().name == targets::program_of(fault.cases.front().finding.target);
-           });
+    return std::ranges::none_of(
+        campaign.targets, [&](const targets::TargetPtr& target) { return target->backend().name == fault.program(); });
   });
   return known;
 }

@@ -43,9 +43,8 @@ struct Campaign {
   std::string settings = "{}";
   /// Folders with the findings of earlier campaigns.
   std::vector<std::filesystem::path> known;
-  /// The faults of a store, if the campaign has one. The function is called only if the campaign begins anew.
+  /// The store whose faults are known, or empty. A shard may run before the store has been begun.
   std::filesystem::path store;
-  std::function<std::vector<results::KnownFault>()> stored_faults;
   /// The build of each target, or none at all.
   std::vector<targets::Build> builds;
   /// The build that was tested before the first target's, if it is still there, and its name.

@@ -1,6 +1,7 @@
 #include "fuzz/case_runner.h"
 
 #include <xxhash.h>
+#include "results/timing.h"
 
 namespace tosafuzz::fuzz {
 namespace {
@@ -11,7 +12,7 @@ using triage::Kind;
 
 uint64_t mix(uint64_t hash, ByteView bytes) { return XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash); }
 
-double seconds_since(Clock::time_point start) { return std::chrono::duration<double>(Clock::now() - start).count(); }
+using results::seconds_since;
 
 void keep(const triage::Investigation& investigation, Record& record) {
   if (investigation.finding.outcome.failed()) {

@@ -6,6 +6,7 @@
 #include "fuzz/replay.h"
 #include "reports/fault_view.h"
 #include "results/stored.h"
+#include "results/timing.h"
 #include "triage/bug_report.h"
 #include "triage/confirmation.h"
 #include "triage/repeats.h"
@@ -196,7 +197,7 @@ Retries retry_known(std::span<results::KnownFault> known, std::span<const target
     if (!retried) return formats::pack(CaseRetry{.error = retried.error().message()});
     retried->outcome.outputs.clear();
     retried->outcome.compiled.clear();
-    retried->seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    retried->seconds = results::seconds_since(start);
     return formats::pack(*retried);
   };
   const auto done = [&](uint64_t i, targets::Reply reply) {

@@ -24,9 +24,15 @@ size_t index_in(std::span<const std::string_view> names, const nlohmann::json& j
 }
 
 void add_triggers(std::vector<triage::Trigger>& list, const std::vector<triage::Trigger>& more) {
-  triage::Finding holder{.triggers = std::move(list)};
-  for (const triage::Trigger& trigger : more) add_trigger(holder, trigger);
-  list = std::move(holder.triggers);
+  for (const triage::Trigger& trigger : more) add_trigger(list, trigger);
+}
+
+/// Unlike add_triggers(), this leaves the counts of the triggers in `list` as they are.
+void add_missing_triggers(std::vector<triage::Trigger>& list, const std::vector<triage::Trigger>& more) {
+  for (const triage::Trigger& trigger : more) {
+    const auto is_same = [&](const triage::Trigger& other) { return other.has_shape_of(trigger); };
+    if (std::ranges::none_of(list, is_same)) list.push_back(trigger);
+  }
 }
 
 /// A group's finding.json has the triggers and signatures of all its cases. This leaves each case with its own.
@@ -114,10 +120,7 @@ triage::Finding KnownFault::as_group(bool with_fixed) const {
     group.npus.insert(finding.npus.begin(), finding.npus.end());
     group.shapes.insert(finding.shapes.begin(), finding.shapes.end());
     add_signatures(group.signatures, each.signatures());
-    for (const triage::Trigger& trigger : finding.triggers) {
-      const auto is_same = [&](const triage::Trigger& other) { return other.has_shape_of(trigger); };
-      if (std::ranges::none_of(group.triggers, is_same)) group.triggers.push_back(trigger);
-    }
+    add_missing_triggers(group.triggers, finding.triggers);
   }
   // The learnt triggers may be those of a case that has been fixed.
   if (with_fixed || (!cases.empty() && !cases.front().state.passes)) add_triggers(group.triggers, triggers);
@@ -136,10 +139,7 @@ void KnownFault::apply(const KnownResult& result) {
       each.state.passes = result.status == KnownStatus::kFixed;
     }
   }
-  for (const triage::Trigger& trigger : result.triggers) {
-    const auto is_same = [&](const triage::Trigger& other) { return other.has_shape_of(trigger); };
-    if (std::ranges::none_of(triggers, is_same)) triggers.push_back(trigger);
-  }
+  add_missing_triggers(triggers, result.triggers);
 }
 
 std::string case_fingerprint(const std::filesystem::path& folder, std::string_view variant) {

@@ -94,6 +94,8 @@ struct KnownFault {
   /// Triggers without a case of their own, whose cases reduced to one of the others.
   std::vector<triage::Trigger> triggers;
 
+  /// The program that fails. The fault must have a case.
+  std::string_view program() const { return targets::program_of(cases.front().finding.target); }
   bool is_fixed() const;
   bool has_case(std::string_view fingerprint) const;
   /// The fault as a campaign matches failures against it. Cases that pass are left out, unless `with_fixed`.

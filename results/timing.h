@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <ctime>
 #include <filesystem>
 #include <map>
@@ -7,6 +8,10 @@
 #include <vector>
 
 namespace tosafuzz::results {
+
+inline double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
 
 /// The contents of timing.json, with durations in seconds. A merge has only `ended` and `total`.
 struct Timing {

@@ -21,9 +21,7 @@ void rename_fault(Store& store, Fault& fault, const std::string& name) {
 
 void merge_faults(Store& store, Fault& fault, Fault& other) {
   if (&fault == &other) return;
-  if (!fault.cases.empty() && !other.cases.empty() &&
-      targets::program_of(fault.cases.front().finding.target) !=
-          targets::program_of(other.cases.front().finding.target)) {
+  if (!fault.cases.empty() && !other.cases.empty() && fault.program() != other.program()) {
     fail(ErrorKind::kBadInput, "faults {} and {} are of different programs", fault.id, other.id);
   }
   for (const results::KnownCase& each : std::exchange(other.cases, {})) add_case(store, fault, each);

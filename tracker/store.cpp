@@ -214,4 +214,13 @@ void Store::commit(bool draws) {
   history_.commit();
 }
 
+std::vector<results::KnownFault> faults_in(const std::filesystem::path& store) {
+  std::vector<results::KnownFault> known;
+  Store open(store, Store::Access::kRead);
+  for (Fault* fault : open.faults()) {
+    if (!fault->cases.empty()) known.push_back(std::move(static_cast<results::KnownFault&>(*fault)));
+  }
+  return known;
+}
+
 }  // namespace tosafuzz::tracker

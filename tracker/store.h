@@ -83,4 +83,7 @@ class Store {
   std::map<int64_t, std::string> saved_;  // Each fault's row as it is in the database.
 };
 
+/// The faults that a store has cases of.
+std::vector<results::KnownFault> faults_in(const std::filesystem::path& store);
+
 }  // namespace tosafuzz::tracker

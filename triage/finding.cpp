@@ -66,6 +66,11 @@ void read_identity(const nlohmann::json& json, Finding& finding) {
   }
 }
 
+/// Whether one shape rule fits both.
+bool share_rule(const Finding& a, const Finding& b) {
+  return std::ranges::find_first_of(a.shapes, b.shapes) != a.shapes.end();
+}
+
 /// Whether an earlier build shows that the two have different causes: it is right on one of them, and not on the other.
 bool have_other_origins(const Finding& finding, const Finding& group, bool is_known) {
   // Failures without a reduced case cannot be told apart, whatever their origins.
@@ -205,7 +210,7 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
       have_other_origins(finding, group, is_known)) {
     return false;
   }
-  const bool share_rule = std::ranges::find_first_of(finding.shapes, group.shapes) != finding.shapes.end();
+  if (share_rule(finding, group)) return true;
   const auto has_same_needs = [&] {
     if (finding.triggers.empty()) return name_for(finding.key) == name_for(group.key);
     // A fault that needs rare values can seem to need the width that it was met with. So within one campaign, the
@@ -219,7 +224,7 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
              return a.has_needs_of(b, takes_any_width);
            }) != group.triggers.end();
   };
-  if (share_rule || !has_same_needs()) return share_rule;
+  if (!has_same_needs()) return false;
   const bool takes_any_kind =
       !is_known && finding.key.ending == group.key.ending && symptom_of(finding.outcome) == symptom_of(group.outcome);
   return std::ranges::all_of(finding.signatures, [&](const Signature& each) {
@@ -231,8 +236,7 @@ size_t group_of(const Finding& finding, std::span<const Finding> groups, size_t 
   // A shape rule says more than a trigger that two groups happen to have in common.
   for (const bool by_rule : {true, false}) {
     for (size_t i = 0; i < groups.size(); ++i) {
-      const bool share_rule = std::ranges::find_first_of(finding.shapes, groups[i].shapes) != finding.shapes.end();
-      if (share_rule == by_rule && belongs_to(finding, groups[i], i < known_count)) return i;
+      if (share_rule(finding, groups[i]) == by_rule && belongs_to(finding, groups[i], i < known_count)) return i;
     }
   }
   return groups.size();
@@ -243,7 +247,7 @@ void add_to_group(Finding& group, const Finding& finding) {
   group.npus.insert(finding.npus.begin(), finding.npus.end());
   group.shapes.insert(finding.shapes.begin(), finding.shapes.end());
   add_signatures(group.signatures, finding.signatures);
-  for (const Trigger& trigger : finding.triggers) add_trigger(group, trigger);
+  for (const Trigger& trigger : finding.triggers) add_trigger(group.triggers, trigger);
 }
 
 std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& target) {
@@ -260,11 +264,10 @@ std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& ta
   return key;
 }
 
-void add_trigger(Finding& finding, Trigger trigger) {
+void add_trigger(std::vector<Trigger>& triggers, Trigger trigger) {
   if (trigger.parts.empty()) return;
-  const auto same =
-      std::ranges::find_if(finding.triggers, [&](const Trigger& each) { return each.has_shape_of(trigger); });
-  if (same == finding.triggers.end()) return finding.triggers.push_back(std::move(trigger));
+  const auto same = std::ranges::find_if(triggers, [&](const Trigger& each) { return each.has_shape_of(trigger); });
+  if (same == triggers.end()) return triggers.push_back(std::move(trigger));
   for (size_t i = 0; i < trigger.parts.size(); ++i) same->parts[i].passes_as &= trigger.parts[i].passes_as;
   same->is_fragile = same->is_fragile && trigger.is_fragile;
   // The counts may come from a file, and must not overflow.

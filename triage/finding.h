@@ -114,8 +114,8 @@ void add_to_group(Finding& group, const Finding& finding);
 /// Returns the key of the target's shape rule that fits the finding's minimal case, if any, and notes it in `shapes`.
 std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& target);
 
-/// Adds a trigger, unless it has no parts. If the finding has one of the same shape, their counts are summed instead.
-void add_trigger(Finding& finding, Trigger trigger);
+/// Adds a trigger, unless it has no parts. If the list has one of the same shape, their counts are summed instead.
+void add_trigger(std::vector<Trigger>& triggers, Trigger trigger);
 
 /// The shell command that runs a finding's case again, in its folder and on any machine.
 std::string repeat_command(std::string_view target);

@@ -94,20 +94,20 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
 }
 
 /// Removes all that the failure does not need. Returns the group that it has then turned out to be of, if any.
-std::optional<size_t> simplify(Reducer& reducer, Finding& finding, std::span<const Finding> groups) {
+std::optional<size_t> simplify(Reducer& reducer, std::vector<Trigger>& triggers, std::span<const Finding> groups) {
   reducer.reduce();
   if (const std::optional<size_t> group = finding_with(groups, reducer)) return group;
   // Each trial that reproduces a timeout has to wait for it, so a timeout gets only the first stage of reduction.
   const bool is_slow = reducer.outcome().kind == Kind::kTimeout;
   if (!is_slow) reducer.probe_types();
   const Trigger own = reducer.trigger();
-  add_trigger(finding, own);
+  add_trigger(triggers, own);
   if (is_slow) return std::nullopt;
   reducer.substitute();
   if (const std::optional<size_t> group = finding_with(groups, reducer)) return group;
   if (!reducer.trigger().has_shape_of(own)) {
     reducer.probe_types();
-    add_trigger(finding, reducer.trigger());
+    add_trigger(triggers, reducer.trigger());
   }
   return std::nullopt;
 }
@@ -117,13 +117,9 @@ std::optional<size_t> simplify(Reducer& reducer, Finding& finding, std::span<con
 void name_after_minimal_case(Finding& finding, const Reducer& reducer, const TriageOptions& options) {
   const std::unique_ptr<Reducer> minimal = reducer.clone();
   minimal->loosen();
-  if (finding.outcome.kind != Kind::kTimeout) {
-    Finding loose;
-    simplify(*minimal, loose, {});
-    for (Trigger& trigger : loose.triggers) add_trigger(finding, std::move(trigger));
-  }
+  if (finding.outcome.kind != Kind::kTimeout) simplify(*minimal, finding.triggers, {});
   finding.minimal = minimal->trigger();
-  add_trigger(finding, finding.minimal);
+  add_trigger(finding.triggers, finding.minimal);
   ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
   finding.npus = failing_npus(afterwards, *minimal);
   finding.key = key_for(finding, *minimal);
@@ -132,7 +128,7 @@ void name_after_minimal_case(Finding& finding, const Reducer& reducer, const Tri
     return;
   }
   const bool is_proven = minimal->prove_needs();
-  add_trigger(finding, minimal->trigger());
+  add_trigger(finding.triggers, minimal->trigger());
   for (Trigger& trigger : finding.triggers) trigger.is_fragile = !is_proven;
   finding.key = key_for(finding, *minimal);
 }
@@ -147,7 +143,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   // Synthesise early as well as at the end, when the case may be so small that only its own weights make it fail.
   const bool is_synthetic = options.synthetic && reducer->synthesise();
   Finding finding{.target = target->name()};
-  const std::optional<size_t> group = simplify(*reducer, finding, options.groups);
+  const std::optional<size_t> group = simplify(*reducer, finding.triggers, options.groups);
   finding.outcome = reducer->outcome();
   if (group && !runner.spent()) return Investigation{std::move(finding), {}, group};
   finding.signatures = reducer->signatures();
