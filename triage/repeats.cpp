@@ -17,25 +17,41 @@ constexpr int64_t kDecidingRuns = 8;
 constexpr int64_t kCleanStretches = 14;
 constexpr int64_t kMostCleanRuns = 5000;
 
-/// Whether the first failure of a series comes after the very same number of calls each time.
-bool needs_earlier_calls(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits,
-                         const Series& first) {
-  if (first.repeats.failures == 0 || first.runs_before == 0) return false;
-  int matches = 0;
-  // One series in four may be spoilt by another fault that comes at random.
-  for (int tried = 0; tried < 4 && tried - matches < 2 && matches < 3; ++tried) {
-    const Series again = run_series(target, test, limits, {first.runs_before + 1, 1});
-    if (again.repeats.failures > 0 && again.runs_before == first.runs_before) ++matches;
+/// A failure needs earlier calls if this many series, of at most kMostSeries, first fail after the same number of
+/// calls. That finds it 29 times in 30 even if a random failure ends every third series sooner.
+constexpr int kMatchingSeries = 5;
+constexpr int kMostSeries = 12;
+
+/// Looks for a number of calls after which the case always fails, and returns a series that failed there. A failure
+/// that comes at random may end any series sooner, `first` too, so the number is the latest that any series reaches.
+std::optional<Series> after_earlier_calls(const targets::Target& target, const TestCase& test,
+                                          const targets::WorkerLimits& limits, const Series& first) {
+  if (first.repeats.failures == 0) return std::nullopt;
+  Series latest = first;
+  int matches = 1;
+  for (int tried = 1; matches < kMatchingSeries; ++tried) {
+    if (tried == kMostSeries || (tried == kMostSeries / 2 && matches == 1)) return std::nullopt;
+    // Calls in another worker move a failure that merely recurs at intervals, but not one that needs earlier calls.
+    run_series(target, test, limits, {.most_runs = matches});
+    Series again = run_series(target, test, limits, {std::max(kMeasuringRuns, latest.runs_before + 1), 1});
+    if (again.repeats.failures == 0) return std::nullopt;
+    if (again.runs_before == latest.runs_before) ++matches;
+    if (again.runs_before > latest.runs_before) {
+      latest = std::move(again);
+      matches = 1;
+    }
   }
-  return matches == 3;
+  latest.repeats.earlier_calls = latest.runs_before;
+  return latest.runs_before > 0 ? std::optional(std::move(latest)) : std::nullopt;
 }
 
 /// Runs a series that leaves out any failure that needs earlier calls.
 Series random_failures(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits,
                        SeriesPlan plan) {
   Series series = run_series(target, test, limits, plan);
-  if (!needs_earlier_calls(target, test, limits, series)) return series;
-  plan.runs_per_worker = series.runs_before;
+  const std::optional<Series> stateful = after_earlier_calls(target, test, limits, series);
+  if (!stateful || series.runs_before < stateful->runs_before) return series;
+  plan.runs_per_worker = stateful->runs_before;
   return run_series(target, test, limits, plan);
 }
 
@@ -81,12 +97,12 @@ Series measure_flakiness(const targets::Target& target, const TestCase& test, co
                          bool at_random) {
   SeriesPlan plan{kMeasuringRuns, kMeasuredFailures};
   Series series = run_series(target, test, limits, plan);
-  if (!needs_earlier_calls(target, test, limits, series)) return series;
-  series.repeats.earlier_calls = series.runs_before;
-  if (!at_random) return series;
-  plan.runs_per_worker = series.runs_before;
+  std::optional<Series> stateful = after_earlier_calls(target, test, limits, series);
+  if (!stateful) return series;
+  if (!at_random) return std::move(*stateful);
+  plan.runs_per_worker = stateful->runs_before;
   Series apart = run_series(target, test, limits, plan);
-  return apart.repeats.failures > 0 ? std::move(apart) : std::move(series);
+  return apart.repeats.failures > 0 ? std::move(apart) : std::move(*stateful);
 }
 
 Outcome retry(const targets::Target& target, const TestCase& test, const Repeats& repeats, bool believed_fixed,
@@ -102,11 +118,9 @@ Outcome retry(const targets::Target& target, const TestCase& test, const Repeats
   }
   if (repeats.earlier_calls > 0) {
     for (int tried = 0; tried < 3; ++tried) {
-      Series series = run_series(target, test, limits, {2 * repeats.earlier_calls + kDecidingRuns, 1});
+      const Series series = run_series(target, test, limits, {2 * repeats.earlier_calls + kDecidingRuns, 1});
       if (series.repeats.failures == 0) break;
-      if (!needs_earlier_calls(target, test, limits, series)) continue;
-      series.repeats.earlier_calls = series.runs_before;
-      return failure_of(std::move(series));
+      if (auto stateful = after_earlier_calls(target, test, limits, series)) return failure_of(std::move(*stateful));
     }
     return once.failed() ? judge_in_worker(target, test, kernels::Path::kVector, limits) : once;
   }

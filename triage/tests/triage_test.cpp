@@ -228,6 +228,19 @@ TEST(Confirm, CountsTheCallsThatMustComeFirst) {
   EXPECT_EQ(confirm([&](Path) { return Execution{{int32(++calls > 20 ? 5 : 4)}}; }).repeats.earlier_calls, 20);
 }
 
+TEST(Confirm, CountsThoseCallsBesideAFailureThatComesAtRandom) {
+  const formats::TemporaryFolder folder;
+  int calls = 0;
+  int worker = 0;
+  const triage::Outcome outcome = confirm([&](Path) {
+    while (calls == 0 && !std::filesystem::create_directory(folder.path() / std::to_string(worker))) ++worker;
+    // Every third worker also fails once before its time, each at another call.
+    ++calls;
+    return Execution{{int32(calls > 20 || (worker % 3 == 2 && calls == 2 + worker) ? 5 : 4)}};
+  });
+  EXPECT_EQ(outcome.repeats.earlier_calls, 20);
+}
+
 TEST(Confirm, ATargetThatIsRightOnceByChanceIsStillToBlame) {
   // Each run is in a process of its own, so a file remembers the first.
   const formats::TemporaryFolder folder;
