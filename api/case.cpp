@@ -131,6 +131,7 @@ Case Case::from_text(std::string_view text, uint64_t seed) {
 }
 
 Case Case::from_layers(const frontends::Network& network, uint64_t seed, frontends::Rounding rounding) {
+  if (network.outputs.empty()) fail(ErrorKind::kBadInput, "the network has no output");
   frontends::Model model{{lower(network, rounding).graph}};
   for (const frontends::TensorId id : network.outputs) model.output_types.push_back(network.tensors[id].type);
   return case_of_model(std::move(model), seed);

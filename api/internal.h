@@ -1,5 +1,6 @@
 #pragma once
 
+#include "targets/runtime/runtime.h"
 #include "targets/target.h"
 #include "tosafuzz/tosafuzz.h"
 
@@ -10,5 +11,9 @@ Case case_of(const targets::Job& job);
 
 /// Throws kBadInput unless the array has as many bytes as its type and shape call for.
 void check_size(const Array& array);
+
+/// One invocation, as simulate() makes it.
+Simulation invoke(targets::Runtime& runtime, const npu_sim::Executable& model, std::vector<Array> inputs,
+                  uint64_t seed);
 
 }  // namespace tosafuzz::api

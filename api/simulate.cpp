@@ -5,8 +5,8 @@
 
 namespace tosafuzz {
 
-Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed) {
-  const npu_sim::Executable model = npu_sim::read_executable(compiled);
+Simulation api::invoke(targets::Runtime& runtime, const npu_sim::Executable& model, std::vector<Array> inputs,
+                       uint64_t seed) {
   if (inputs.size() != model.inputs.size()) {
     fail(ErrorKind::kBadInput, "the model has {} inputs, but {} are given", model.inputs.size(), inputs.size());
   }
@@ -19,7 +19,7 @@ Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed)
                  });
     views.emplace_back(inputs[i].data);
   }
-  targets::Runtime::Run run = targets::Runtime(model).invoke(views, {.noise_seed = seed});
+  targets::Runtime::Run run = runtime.invoke(views, {.noise_seed = seed});
   if (run.error) throw Error(*run.error);
 
   Simulation simulation;
@@ -30,6 +30,12 @@ Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed)
     simulation.hazards.push_back({violation.rule, violation.message, violation.assumptions.empty()});
   }
   return simulation;
+}
+
+Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed) {
+  const npu_sim::Executable model = npu_sim::read_executable(compiled);
+  targets::Runtime runtime(model);
+  return api::invoke(runtime, model, std::move(inputs), seed);
 }
 
 }  // namespace tosafuzz

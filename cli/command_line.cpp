@@ -17,7 +17,8 @@ namespace {
 
 using Command = Report (*)(const Arguments&);
 
-constexpr const char* kModelHelp = "A case folder, its desc.json, a .tosa or .tflite file, or a graph as text";
+constexpr const char* kModelHelp =
+    "A case folder, its desc.json, a .tosa or .tflite file, a C array of one, or a graph as text";
 constexpr const char* kTargetHelp =
     "builtin (the default), oracle, vela, refmodel, tflm, mlir, iree, command or python, with any :key=value,... such "
     "as "
@@ -184,9 +185,21 @@ class CommandLine {
   CLI::Option& add_input_options(CLI::App& sub,
                                  const std::string& out = "Where to write output0.npy, output1.npy, ...") {
     option(sub, "--input", arguments_.inputs, "FILE",
-           "A .npy, .npz, .json or raw little-endian file; once for each input, in order");
+           "A .npy, .npz, .json or raw file, a stack or a folder; once for each input, in order");
     option(sub, "--seed", arguments_.seed, "S", "Decides the inputs that are not given (default 0)");
     return option(sub, "--out", arguments_.out, "DIR", out);
+  }
+
+  CLI::Option& add_data_set_options(CLI::App& sub) {
+    option(sub, "--labels", arguments_.truth, "FILE", "The class of each sample, for the accuracy of the first output");
+    return *sub.add_flag("--reset", arguments_.reset, "Start each invocation from the initial state");
+  }
+
+  CLI::Option& add_compiled(CLI::App& sub, const std::string& help) {
+    CLI::Option& compiled = option(sub, "--compiled", arguments_.compiled, "FILE", help);
+    option(sub, "--delegate", arguments_.delegate, "K", "The delegate of a .pte file that MODEL is, from 0")
+        .needs(&compiled);
+    return compiled;
   }
 
   CLI::Option& add_store(CLI::App& sub, const std::string& help) {
@@ -289,6 +302,7 @@ class CommandLine {
   void add_model_commands() {
     CLI::App& run = add_on_model("run", "Run a graph on the oracle and print the verdict", run_command);
     add_input_options(run);
+    add_data_set_options(run);
     option(run, "--jobs", arguments_.jobs, "J", "Threads for large int8 convolutions (default 1)");
     option(run, "--level", arguments_.level, "L", "The TOSA level: 8k (the default) or none")
         .transform(CLI::IsMember({"8k", "none"}, CLI::ignore_case));
@@ -301,16 +315,22 @@ class CommandLine {
     CLI::App& check =
         add_on_model("check", "Run one graph on a target, and say where it differs from the oracle", check_command);
     CLI::Option& target = option(check, "--target", arguments_.targets, "T", kTargetHelp);
-    option(check, "--compiled", arguments_.compiled, "FILE", "Simulate this .tflite or .npz build of MODEL instead")
-        .excludes(&target);
+    add_compiled(check, "Simulate this build of MODEL instead: .tflite, .npz, .pte or a C array").excludes(&target);
     option(check, "--npu", arguments_.npu, "NAME", "The device's NPU; a build for another one fails");
-    add_input_options(check, "For the target's outputK.npy, the oracle's oracleK.npy, and compiled.tflite");
+    CLI::Option& out =
+        add_input_options(check, "For the target's outputK.npy, the oracle's oracleK.npy, and compiled.tflite");
+    CLI::Option& reset = add_data_set_options(check);
+    option(check, "--dump", arguments_.dumps, "[NAME=]PATH", "Tensors from your own board or desktop, to compare too")
+        .excludes(&reset);
+    check.add_flag("--tensors", arguments_.tensors, "Write every inner tensor into --out")->needs(&out);
+    check.add_flag("--require-npu", arguments_.require_npu, "Fail if an operator is left on the CPU");
     add_fail_on(check);
 
     CLI::App& reduce = add_on_model(
         "reduce", "Find the smallest case that fails in the same way, and write a bug report", reduce_command);
     option(reduce, "--target", arguments_.targets, "T",
            std::string(kTargetHelp) + "; with several releases, the first bad one is named");
+    add_compiled(reduce, "A build of MODEL that fails. Its compiler is --target, or else Vela");
     add_input_options(reduce, "The folder of the finding").required();
     reduce.add_flag("--synthetic", arguments_.synthetic,
                     "Replace all weights, inputs and names, so that a private model can be shared");
@@ -322,9 +342,11 @@ class CommandLine {
     option(compile, "-o,--output", arguments_.out, "FILE", "The .tflite file to write").required();
 
     CLI::App& sim = add("sim", "Run an Ethos-U command stream on the simulator", sim_command);
-    sim.add_option("STREAM", arguments_.path, "A compiled .tflite file, Vela's raw .npz, or a driver payload")
+    sim.add_option("STREAM", arguments_.path,
+                   "A compiled .tflite, .npz or .pte file, a driver payload, or a C array of one")
         ->required();
     add_input_options(sim);
+    add_data_set_options(sim);
     option(sim, "--npu", arguments_.npu, "NAME", "The NPU, for a payload that does not name it");
     option(sim, "--region", arguments_.regions, "K=FILE", "A payload's region K; --out gets it back as regionK.bin");
     add_fail_on(sim);

@@ -19,6 +19,7 @@ struct Arguments {
   std::vector<std::string> paths;
   std::vector<std::string> inputs;
   std::vector<std::string> regions;
+  std::vector<std::string> dumps;
   std::vector<std::string> targets;
   std::vector<std::string> ops;
   std::vector<std::string> extensions;
@@ -27,6 +28,7 @@ struct Arguments {
   std::vector<std::string> labels;
   std::string action = "list";
   std::string filter;
+  std::string delegate;
   std::string seed = "0";
   std::string layout;
   std::string level = "8k";
@@ -38,6 +40,7 @@ struct Arguments {
   std::optional<std::string> out;
   std::optional<std::string> npu;
   std::optional<std::string> compiled;
+  std::optional<std::string> truth;  // The file of --labels.
   std::optional<std::string> cases;
   std::optional<std::string> time;
   std::optional<std::string> jobs;
@@ -68,6 +71,9 @@ struct Arguments {
   bool brief = false;
   bool synthetic = false;
   bool invalid = false;
+  bool reset = false;
+  bool tensors = false;
+  bool require_npu = false;
 };
 
 inline constexpr std::string_view kDefaultOut = "tosafuzz-out";
@@ -107,8 +113,13 @@ Report check_command(const Arguments& arguments);
 Report reduce_command(const Arguments& arguments);
 
 // layers.cpp
-/// For `check` on a network: the table of its layers.
-void add_layer_table(Report& report, const triage::TestCase& test, const triage::Outcome& outcome);
+/// For `check` on a network: the table of its layers, if the target compiled it. With a folder, their results go there.
+void add_layers(Report& report, const triage::TestCase& test, const triage::Outcome& outcome, OutputFolder* tensors);
+
+// dumps.cpp
+/// For `check`: compares the files of --dump with the oracle, and with the target's outputs in `outcome`.
+void add_dumps(Report& report, const Arguments& arguments, const triage::TestCase& test,
+               const triage::Outcome& outcome);
 
 // graphs.cpp
 Report run_command(const Arguments& arguments);

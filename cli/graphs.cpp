@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <ranges>
 
+#include "cli/accuracy.h"
 #include "cli/commands.h"
+#include "cli/data_set.h"
 #include "cli/model.h"
 #include "cli/output_folder.h"
 #include "cli/scope.h"
 #include "compiler/ethosu/compiler.h"
+#include "formats/c_array.h"
 #include "formats/encoding.h"
 #include "formats/file.h"
 #include "npu_sim/containers/tflite.h"
@@ -15,6 +18,7 @@
 #include "npu_sim/isa/payload.h"
 #include "oracle/bounds/acceptance.h"
 #include "oracle/oracle.h"
+#include "oracle/prepared.h"
 #include "targets/builtin.h"
 #include "tosa/mlir_text.h"
 #include "tosa/open_shapes.h"
@@ -25,9 +29,46 @@
 namespace tosafuzz::cli {
 namespace {
 
+Report run_data_set(const Arguments& arguments, const Model& model, std::span<const int64_t> labels,
+                    OutputFolder& out) {
+  const tosa::Graph& graph = model.stored.graph;
+  const int64_t count = model.data.count().value_or(1);
+  const oracle::Prepared prepared = value_or_throw(oracle::Prepared::make(graph, level_of(arguments)));
+  const int threads = arguments.jobs ? jobs_of(arguments) : 1;
+  const tosa::DataSet::Reader next = model.data.from(0);
+  OutputStacks stacks(out, "output", count);
+  Accuracy accuracy(labels, model.score_quantization());
+  InvocationProgress progress(count);
+  oracle::State state;
+  for (int64_t k = 0; k < count; ++k) {
+    progress.show(k);
+    if (arguments.reset) state.clear();
+    const Result<std::vector<tosa::Tensor>> outputs = prepared.run(next(), threads, &state);
+    if (!outputs) throw outputs.error().in(fmt::format("invocation {}", k));
+    const std::vector<Array> arrays = model.arrays_of(*outputs);
+    if (!labels.empty()) accuracy.add(arrays.front().type, arrays.front().data);
+    stacks.add(arrays);
+  }
+  Report report{.text = fmt::format("valid, in {} invocations\n", count),
+                .json = {{"verdict", "valid"},
+                         {"compared", 0},
+                         {"drawn_inputs", model.drawn},
+                         {"invocations", count},
+                         {"outputs", nlohmann::json::array()}}};
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    const tosa::Value& output = graph.values[graph.outputs[i]];
+    add_stack(report, out, output.name, stacks.beginnings()[i], output.type.dtype);
+  }
+  if (!labels.empty()) add_accuracy(report, "model", "the model", accuracy.correct(), count);
+  return report;
+}
+
 Report run_valid(const Arguments& arguments) {
   OutputFolder out(arguments);
-  const auto [model, inputs, has_own_inputs, drawn] = load_model(arguments);
+  const Model loaded = load_model(arguments);
+  const std::vector<int64_t> labels = read_labels(arguments, loaded.data.count());
+  if (loaded.is_data_set) return run_data_set(arguments, loaded, labels, out);
+  const auto& [model, inputs, has_own_inputs, drawn, data, is_data_set] = loaded;
   const tosa::Graph& graph = model.graph;
   const int64_t compared = has_own_inputs ? model.expected_count() : 0;
   const std::vector<tosa::Tensor> outputs = value_or_throw(
@@ -94,11 +135,22 @@ Report show_graph(tosa::Reading reading, bool brief) {
 
 /// Shows a model of another format: its own operators as comments, and then its import, if it has one.
 Report show_imported(const frontends::SourceFormat& format, ByteView file, const Arguments& arguments) {
-  const std::string layers =
-      with_context(arguments.path, [&] { return format.list != nullptr ? format.list(file).text : ""; });
+  const frontends::Listing listing =
+      with_context(arguments.path, [&] { return format.list != nullptr ? format.list(file) : frontends::Listing(); });
+  const std::string& layers = listing.text;
   const auto imported = attempt([&] { return frontends::load_graph(arguments.path, {}, rounding_of(arguments)); });
   Report report = imported ? show_graph(*imported, arguments.brief) : report_of(imported.error());
   std::string comments;
+  for (const auto& [role, tensors] : {std::pair("input", &listing.inputs), std::pair("output", &listing.outputs)}) {
+    nlohmann::json& entries = report.json[fmt::format("{}s", role)];
+    for (size_t i = 0; i < tensors->size(); ++i) {
+      const frontends::TensorInfo& tensor = (*tensors)[i];
+      if (!imported) entries[i] = {{"name", tensor.name}, {"shape", tensor.shape}};
+      comments +=
+          fmt::format("# {} {} {}: {}{}{}\n", role, i, printable(tensor.name), name_of(tensor.type),
+                      format_list(entries[i]["shape"].get<Shape>()), add_quantization(entries[i], tensor.quantization));
+    }
+  }
   for (const auto line : std::views::split(layers, '\n')) {
     if (!line.empty()) comments += fmt::format("# {}\n", std::string_view(line));
   }
@@ -170,7 +222,7 @@ Report show_command(const Arguments& arguments) {
   if (tosa::is_case_path(arguments.path)) {
     return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
   }
-  Bytes file = formats::read_file(arguments.path);
+  Bytes file = formats::read_file_or_array(arguments.path);
   // A .tflite file may be a source or a compiled model.
   const bool is_compiled = with_context(arguments.path, [&] {
     return formats::tflite::is_tflite(file) ? npu_sim::was_compiled(formats::tflite::parse(file))

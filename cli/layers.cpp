@@ -1,8 +1,14 @@
 // The table of layers that check prints for a network.
 
 #include "cli/commands.h"
+#include "cli/output_folder.h"
+#include "formats/npy.h"
 #include "frontends/lowering.h"
+#include "generators/layers/evaluation.h"
+#include "tosa/invocations.h"
+#include "triage/invocations.h"
 #include "triage/layers/comparison.h"
+#include "triage/layers/reducer.h"
 
 namespace tosafuzz::cli {
 namespace {
@@ -18,11 +24,8 @@ std::string first_difference(const triage::LayerComparison& comparison, const tr
                      printable(row.tensor), row.own.largest, row.own.differing, row.elements, cause);
 }
 
-}  // namespace
-
-void add_layer_table(Report& report, const triage::TestCase& test, const triage::Outcome& outcome) {
+void add_layer_table(Report& report, const triage::LayerComparison& comparison, const triage::Outcome& outcome) {
   const bool are_outputs_right = outcome.kind == triage::Kind::kAgreed;
-  const triage::LayerComparison comparison = compare_layers(test, outcome.compiled, are_outputs_right);
   constexpr std::string_view kLine = "{:>5} {:<23} {:<6} {:>9} {:>9} {:>7} {:>9}  {}\n";
   report.text +=
       fmt::format(kLine, "layer", "operator", "ran on", "elements", "differing", "largest", "saturated", "tensor");
@@ -53,6 +56,47 @@ void add_layer_table(Report& report, const triage::TestCase& test, const triage:
                                      {"largest", row.own.largest},
                                      {"cause", comparison.is_rounding_step() ? "rounding" : "fault"},
                                      {"fits_other_rounding", comparison.other_rounding.has_value()}};
+}
+
+/// Writes oracle_tensorN.npy for each layer's result, and tensorN.npy for those that were seen on the target.
+void write_tensors(Report& report, OutputFolder& folder, const triage::TestCase& test, int64_t invocation,
+                   std::span<const triage::LayerRow> rows) {
+  const frontends::Network network = network_in(test);
+  const bool is_stack = is_stacked(test.graph, test.inputs);
+  std::vector<tosa::Tensor> values = generators::evaluate_layers(
+      network, is_stack ? tosa::invocations_of(test.inputs, 0, invocation + 1) : test.inputs, test.source.rounding);
+  if (invocation > 0) values = tosa::invocation_of(values, invocation);
+  nlohmann::json& list = report.json["tensors"] = nlohmann::json::array();
+  for (size_t index = 0; index < network.layers.size(); ++index) {
+    for (const frontends::TensorId id : network.layers[index].outputs) {
+      const frontends::TensorInfo& tensor = network.tensors[id];
+      const auto write = [&](std::string_view stem, const tosa::Tensor& value) {
+        return folder.write(fmt::format("{}{}.npy", stem, id),
+                            write_npy(tensor.type, value.shape(), frontends::to_bytes(tensor.type, value)));
+      };
+      if (values[id].size() == 0) continue;
+      list.push_back(
+          {{"index", id}, {"name", tensor.name}, {"layer", index}, {"oracle", write("oracle_tensor", values[id])}});
+      const auto row = std::ranges::find(rows, id, &triage::LayerRow::id);
+      if (row != rows.end() && row->is_seen) list.back()["file"] = write("tensor", row->value);
+    }
+  }
+  report.text += fmt::format(
+      "{} inner tensors are written, as oracle_tensorN.npy and, where the target showed them, tensorN.npy\n",
+      list.size());
+}
+
+}  // namespace
+
+void add_layers(Report& report, const triage::TestCase& test, const triage::Outcome& outcome, OutputFolder* tensors) {
+  const int64_t invocation = first_wrong_invocation(test, outcome.outputs).value_or(0);
+  triage::LayerComparison comparison;
+  if (!outcome.compiled.empty() && !outcome.outputs.empty()) {
+    comparison = compare_layers(test, outcome.compiled, invocation, outcome.kind == triage::Kind::kAgreed);
+    if (is_stacked(test.graph, test.inputs)) report.text += fmt::format("the layers in invocation {}:\n", invocation);
+    add_layer_table(report, comparison, outcome);
+  }
+  if (tensors != nullptr) write_tensors(report, *tensors, test, invocation, comparison.rows);
 }
 
 }  // namespace tosafuzz::cli

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include "cli/arguments.h"
+#include "cli/data_set.h"
 #include "frontends/lowering.h"
 #include "generators/data.h"
 #include "tosa/verifier.h"
@@ -26,18 +27,46 @@ tosa::Graph graph_of(tosa::Reading reading) {
   return std::move(reading.graph);
 }
 
-Model load_model(const Arguments& arguments) {
+std::vector<Array> Model::arrays_of(std::span<const tosa::Tensor> outputs) const {
+  std::vector<Array> arrays;
+  for (const tosa::Tensor& output : outputs) {
+    const NumberType type = stored.output_types[arrays.size()];
+    arrays.push_back({type, output.shape(), frontends::to_bytes(type, output)});
+  }
+  return arrays;
+}
+
+Quantization Model::score_quantization() const {
+  const frontends::Source& source = stored.source;
+  return source.format->list != nullptr ? source.format->list(source.file).outputs.front().quantization
+                                        : Quantization();
+}
+
+Model load_model(const Arguments& arguments, bool takes_part) {
   const uint64_t seed = parse_number("--seed", arguments.seed);
-  Model model{frontends::load_model(arguments.path, {arguments.layout, level_of(arguments), arguments.inputs},
-                                    rounding_of(arguments))};
+  Model model{frontends::load_model(
+      arguments.path,
+      {arguments.layout, level_of(arguments), arguments.inputs, arguments.truth.has_value(), takes_part},
+      rounding_of(arguments))};
   const tosa::Case& stored = model.stored;
   warn(stored.warning);
   value_or_throw(tosa::verify(stored.graph, level_of(arguments)));
   model.has_own_inputs = stored.has_all_inputs() && !stored.has_other_inputs;
-  model.inputs = generators::complete_inputs(stored, seed);
-  for (size_t i = 0; i < stored.inputs.size(); ++i) {
-    if (!stored.inputs[i]) model.drawn.push_back(i);
+  std::vector<tosa::Samples> inputs = stored.given;
+  for (size_t i = inputs.size(); i < stored.inputs.size(); ++i) {
+    const tosa::TensorType& type = stored.graph.type(stored.graph.inputs[i]);
+    const std::optional<tosa::Tensor>& own = stored.inputs[i];
+    inputs.push_back(own ? samples_of(*own, own->type().rank() > type.rank())
+                         : generators::drawn_samples(type, i, seed));
+    if (!own) model.drawn.push_back(i);
   }
+  model.data = tosa::DataSet(std::move(inputs));
+  model.is_data_set = model.data.count() && (!model.has_own_inputs || arguments.truth || arguments.reset);
+  model.inputs =
+      model.has_own_inputs && !model.is_data_set ? generators::complete_inputs(stored, seed) : model.data.from(0)();
+  if (arguments.truth && stored.graph.outputs.empty())
+    fail(ErrorKind::kBadInput, "--labels needs a model with an output");
+  tell_of_quantising(stored.given);
   tell_of_drawn_inputs(model.drawn, seed);
   return model;
 }

@@ -8,14 +8,24 @@ namespace tosafuzz::cli {
 /// A verified MODEL, with a value for every input: from --input, from the case, or from --seed.
 struct Model {
   frontends::Model stored;
+  /// If `is_data_set`, these are only the first invocation's. A case's own inputs may be stacks.
   std::vector<tosa::Tensor> inputs;
   /// Whether these are the inputs that the case's expected outputs belong to.
   bool has_own_inputs = false;
   /// The indices of those from --seed.
   std::vector<size_t> drawn;
+  tosa::DataSet data;
+  /// Whether the invocations are to be gone through one by one, from `data`.
+  bool is_data_set = false;
+
+  /// The outputs as arrays of the source format's own types.
+  std::vector<Array> arrays_of(std::span<const tosa::Tensor> outputs) const;
+  /// That of the first output, which --labels judges.
+  Quantization score_quantization() const;
 };
 
-Model load_model(const Arguments& arguments);
+/// See tosa::LoadOptions for `takes_part`.
+Model load_model(const Arguments& arguments, bool takes_part = false);
 
 frontends::Rounding rounding_of(const Arguments& arguments, frontends::Rounding usual = frontends::Rounding::kVela);
 tosa::Level level_of(const Arguments& arguments);

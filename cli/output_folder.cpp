@@ -14,8 +14,10 @@ namespace {
 
 bool is_input(const Arguments& arguments, const std::filesystem::path& file) {
   std::vector<std::filesystem::path> inputs(arguments.inputs.begin(), arguments.inputs.end());
-  for (const std::string& region : arguments.regions) inputs.emplace_back(region.substr(region.find('=') + 1));
-  for (const auto& name : {arguments.compiled, arguments.config, arguments.history}) {
+  for (const auto* named : {&arguments.regions, &arguments.dumps}) {
+    for (const std::string& pair : *named) inputs.emplace_back(pair.substr(pair.find('=') + 1));
+  }
+  for (const auto& name : {arguments.compiled, arguments.config, arguments.history, arguments.truth}) {
     inputs.emplace_back(name.value_or(""));
   }
   std::vector<std::string> models = arguments.paths;
@@ -28,8 +30,11 @@ bool is_input(const Arguments& arguments, const std::filesystem::path& file) {
   }
   std::error_code error;
   return std::filesystem::is_regular_file(file, error) &&
-         std::ranges::any_of(inputs,
-                             [&](const std::filesystem::path& input) { return equivalent(input, file, error); });
+         std::ranges::any_of(inputs, [&](const std::filesystem::path& input) {
+           // A folder of samples or dumps names all its files.
+           const bool is_data = input != arguments.path && formats::is_folder(input);
+           return equivalent(input, is_data ? file.parent_path() : file, error);
+         });
 }
 
 }  // namespace
@@ -48,7 +53,7 @@ OutputFolder::OutputFolder(const Arguments& arguments) : folder_(arguments.out),
         is_input(arguments, entry.path())) {
       continue;
     }
-    if (list.contains(name) && list[name] == results::fingerprint_of(as_text(formats::read_file(entry.path())))) {
+    if (list.contains(name) && list[name] == results::fingerprint_of_file(entry.path())) {
       std::filesystem::remove(entry.path(), error);
     } else if (looks_like_output) {
       earlier_.move(name);
@@ -60,12 +65,34 @@ std::filesystem::path OutputFolder::list_file() const {
   return formats::private_folder_in(folder_.value_or("")) / "outputs.json";
 }
 
-std::string OutputFolder::write(const std::string& name, ByteView bytes) {
-  const std::filesystem::path file = folder_.value_or("") / name;
+std::filesystem::path OutputFolder::make_room(const std::string& name) {
+  std::filesystem::path file = folder_.value_or("") / name;
   if (std::error_code error; std::filesystem::is_regular_file(file, error)) earlier_.move(name);
-  formats::write_file(file, bytes);
-  written_[name] = results::fingerprint_of(as_text(bytes));
+  return file;
+}
+
+void OutputFolder::list(const std::string& name, std::string fingerprint) {
+  written_[name] = std::move(fingerprint);
   formats::write_file(list_file(), as_bytes(formats::json_text(written_)));
+}
+
+std::string OutputFolder::write(const std::string& name, ByteView bytes) {
+  const std::filesystem::path file = make_room(name);
+  formats::write_file(file, bytes);
+  list(name, results::fingerprint_of(as_text(bytes)));
+  return file;
+}
+
+std::filesystem::path OutputFolder::staged(const std::string& name) const {
+  return formats::private_folder_in(folder_.value_or("")) / (name + ".part");
+}
+
+std::string OutputFolder::adopt(const std::string& name) {
+  const std::filesystem::path file = make_room(name);
+  std::error_code error;
+  std::filesystem::rename(staged(name), file, error);
+  if (error) fail(formats::kCannotWrite, "{}: cannot write: {}", file.string(), error.message());
+  list(name, results::fingerprint_of_file(file));
   return file;
 }
 

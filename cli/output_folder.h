@@ -18,8 +18,14 @@ class OutputFolder {
   explicit operator bool() const { return folder_.has_value(); }
   /// Returns the file's path.
   std::string write(const std::string& name, ByteView bytes);
+  /// Where to prepare a file that is too large for write(), in any process.
+  std::filesystem::path staged(const std::string& name) const;
+  /// Moves the staged file into the folder, and returns its path.
+  std::string adopt(const std::string& name);
 
  private:
+  std::filesystem::path make_room(const std::string& name);
+  void list(const std::string& name, std::string fingerprint);
   std::filesystem::path list_file() const;
 
   std::optional<std::filesystem::path> folder_;

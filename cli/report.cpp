@@ -70,14 +70,29 @@ Report report_of(const Error& error) {
           describe(error)};
 }
 
+nlohmann::json describe_tensor(Report& report, std::string_view role, std::string_view name,
+                               const formats::Array& array, tosa::DType dtype) {
+  if (array.type == NumberType{'f', 4}) dtype = tosa::DType::kFp32;
+  if (array.type == NumberType{'f', 2}) dtype = tosa::DType::kFp16;
+  const std::string type =
+      info(dtype).is_float && array.type.kind != 'f' ? std::string(name_of(dtype)) : name_of(array.type);
+  report.text +=
+      fmt::format("{} {}: {}{}{}\n", role, printable(name), type, format_list(array.shape), first_values(array, dtype));
+  return {{"name", name}, {"dtype", type}, {"shape", array.shape}};
+}
+
+std::string add_quantization(nlohmann::json& entry, const Quantization& quantization) {
+  const bool has_one = quantization.scales.size() == 1;
+  const int64_t zero_point = quantization.zero_points.empty() ? 0 : quantization.zero_points.front();
+  entry["scale"] = has_one ? nlohmann::json(quantization.scales.front()) : nullptr;
+  entry["zero_point"] = has_one ? nlohmann::json(zero_point) : nullptr;
+  return has_one ? fmt::format(", scale {}, zero point {}", quantization.scales.front(), zero_point) : "";
+}
+
 void add_output(Report& report, OutputFolder& folder, std::string_view name, const formats::Array& array,
                 tosa::DType dtype) {
   nlohmann::json& outputs = report.json["outputs"];
-  const std::string type =
-      info(dtype).is_float && array.type.kind != 'f' ? std::string(name_of(dtype)) : name_of(array.type);
-  nlohmann::json entry{{"name", name}, {"dtype", type}, {"shape", array.shape}};
-  report.text += fmt::format("output {} {}: {}{}{}\n", outputs.size(), printable(name), type, format_list(array.shape),
-                             first_values(array, dtype));
+  nlohmann::json entry = describe_tensor(report, fmt::format("output {}", outputs.size()), name, array, dtype);
   if (folder) {
     entry["file"] = folder.write(fmt::format("output{}.npy", outputs.size()),
                                  formats::write_npy(array.type, array.shape, array.data));

@@ -32,10 +32,16 @@ std::string describe(const Error& error);
 
 Report report_of(const Error& error);
 
-/// Lists a result tensor in the report and, if there is a folder, writes it there as outputK.npy. Floats
+/// Adds a line with the tensor's first values, and returns its entry for the JSON. Floats that NumPy has no name for
 /// need their `dtype` to be shown as numbers.
+nlohmann::json describe_tensor(Report& report, std::string_view role, std::string_view name,
+                               const formats::Array& array, tosa::DType dtype = tosa::DType::kNone);
+/// Lists a result tensor in the report and, if there is a folder, writes it there as outputK.npy.
 void add_output(Report& report, OutputFolder& folder, std::string_view name, const formats::Array& array,
                 tosa::DType dtype = tosa::DType::kNone);
+
+/// Adds the scale and zero point of an input or output to its entry, and returns them as words.
+std::string add_quantization(nlohmann::json& entry, const Quantization& quantization);
 
 /// Tells the user something at once, on standard error.
 void tell(std::string_view remark);

@@ -1,10 +1,14 @@
 // The commands that take a compiled model or a driver payload: sim and show.
 
+#include "cli/accuracy.h"
 #include "cli/arguments.h"
 #include "cli/commands.h"
+#include "cli/data_set.h"
 #include "cli/model.h"
 #include "cli/output_folder.h"
+#include "formats/c_array.h"
 #include "formats/file.h"
+#include "formats/npy.h"
 #include "formats/paths.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
@@ -36,51 +40,106 @@ void add_witnesses(const std::function<npu_sim::Run(const npu_sim::Conditions&)>
   }
 }
 
-npu_sim::Run sim_model(const Arguments& arguments, ByteView file, const npu_sim::Options& options, OutputFolder& out,
-                       Report& report) {
+tosa::DataSet inputs_for(const Arguments& arguments, const npu_sim::Executable& model, uint64_t seed, Report& report) {
+  check_input_count(arguments.inputs.size(), model.inputs.size());
+  std::vector<tosa::Samples> inputs;
+  std::vector<size_t> drawn;
+  for (size_t i = 0; i < model.inputs.size(); ++i) {
+    if (i < arguments.inputs.size()) {
+      tosa::InputForm form = targets::form_of_input(model, i);
+      form.takes_any_rank = form.takes_any_rank || arguments.truth;
+      inputs.push_back(open_samples(arguments.inputs[i], form));
+    } else {
+      inputs.push_back(targets::drawn_samples(model, i, seed));
+      drawn.push_back(i);
+    }
+  }
+  tell_of_quantising(inputs);
+  tell_of_drawn_inputs(drawn, seed);
+  report.json["drawn_inputs"] = drawn;
+  return tosa::DataSet(std::move(inputs));
+}
+
+targets::Runtime::Run invoke_on(targets::Runtime& runtime, const npu_sim::Executable& model,
+                                std::span<const tosa::Tensor> inputs, const npu_sim::Options& options) {
+  std::vector<Bytes> bytes;
+  for (const tosa::Tensor& input : inputs) bytes.push_back(frontends::to_bytes(model.inputs[bytes.size()].type, input));
+  return runtime.invoke(std::vector<ByteView>(bytes.begin(), bytes.end()), options);
+}
+
+targets::Runtime::Run sim_model(const Arguments& arguments, ByteView file, npu_sim::Options options, OutputFolder& out,
+                                Report& report) {
   if (!arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
   }
   const npu_sim::Executable model = with_context(arguments.path, [&] { return npu_sim::read_executable(file); });
   targets::Runtime runtime(model, chosen_npu(arguments), rounding_of(arguments, frontends::Rounding::kTflm));
-  check_input_count(arguments.inputs.size(), model.inputs.size());
   with_context(arguments.path, [&] { runtime.check_size(); });
-  std::vector<Bytes> inputs;
-  std::vector<size_t> drawn;
-  for (size_t i = 0; i < model.inputs.size(); ++i) {
-    const bool is_given = i < arguments.inputs.size();
-    inputs.push_back(is_given ? targets::read_input(model, i, arguments.inputs[i])
-                              : targets::draw_input(model, i, options.noise_seed));
-    if (!is_given) drawn.push_back(i);
-  }
-  tell_of_drawn_inputs(drawn, options.noise_seed);
-  report.json["drawn_inputs"] = drawn;
+  const tosa::DataSet data = inputs_for(arguments, model, options.noise_seed, report);
+  const std::vector<int64_t> labels = read_labels(arguments, data.count());
+  if (!labels.empty() && model.outputs.empty()) fail(ErrorKind::kBadInput, "--labels needs a model with an output");
   // Here --npu says what the stream is for, so another one is the user's mistake and not the stream's.
   for (const npu_sim::CompiledModel& part : model.npu_models) {
     const auto payload = attempt([&] { return npu_sim::parse_payload(part.payload); });
     if (payload) with_context(arguments.path, [&] { npu_of(*payload, chosen_npu(arguments)); });
   }
-  const std::vector<ByteView> views(inputs.begin(), inputs.end());
-  npu_sim::Run run = runtime.invoke(views, options);
-  if (run.error) return run;
-  report.json["outputs"] = nlohmann::json::array();
-  for (size_t i = 0; i < run.outputs.size(); ++i) {
-    const npu_sim::ArenaTensor& output = model.outputs[i];
-    add_output(report, out, output.name, {output.type, output.shape, std::move(run.outputs[i])});
+
+  const int64_t count = data.count().value_or(1);
+  const tosa::DataSet::Reader next = data.from(0);
+  OutputStacks stacks(out, "output", count);
+  Accuracy accuracy(labels, labels.empty() ? Quantization() : model.outputs.front().quantization);
+  InvocationProgress progress(count);
+  targets::Runtime::Run all;
+  std::vector<Array> outputs;
+  for (int64_t k = 0; k < count; ++k) {
+    progress.show(k);
+    if (arguments.reset) runtime.reset();
+    targets::Runtime::Run run = invoke_on(runtime, model, next(), options);
+    options.trace = nullptr;
+    all.evidence.append(run.evidence);
+    if (run.error) {
+      all.error = data.count() ? run.error->in(fmt::format("invocation {}", k)) : *run.error;
+      all.reached = std::move(run.reached);
+      return all;
+    }
+    outputs.clear();
+    for (const npu_sim::ArenaTensor& output : model.outputs)
+      outputs.push_back({output.type, output.shape, std::move(run.outputs[outputs.size()])});
+    if (!labels.empty()) accuracy.add(outputs.front().type, outputs.front().data);
+    if (data.count()) stacks.add(outputs);
   }
+  report.json["outputs"] = nlohmann::json::array();
+  if (data.count()) report.json["invocations"] = count;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    (data.count() ? add_stack : add_output)(report, out, model.outputs[i].name,
+                                            data.count() ? stacks.beginnings()[i] : outputs[i], tosa::DType::kNone);
+  }
+  if (!labels.empty()) add_accuracy(report, "target", "the compiled model", accuracy.correct(), count);
   const auto run_varying = [&](const npu_sim::Conditions& varied) -> npu_sim::Run {
     runtime.reset();
-    return runtime.invoke(views, {.noise_seed = options.noise_seed, .varied = varied});
+    return invoke_on(runtime, model, data.from(0)(), {.noise_seed = options.noise_seed, .varied = varied});
   };
   if (arguments.witnesses) add_witnesses(run_varying, report);
-  return run;
+  return all;
+}
+
+/// Lists what a run had computed when it met an operator that is not supported.
+void add_reached(std::span<const targets::Runtime::NamedArray> reached, OutputFolder& out, Report& report) {
+  for (size_t i = 0; i < reached.size(); ++i) {
+    const auto& [name, array] = reached[i];
+    nlohmann::json entry = describe_tensor(report, fmt::format("before it, {}", i), name, array);
+    if (out) entry["file"] = out.write(fmt::format("before{}.npy", i), write_npy(array.type, array.shape, array.data));
+    report.json["before"].push_back(std::move(entry));
+  }
 }
 
 npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_sim::Options& options, OutputFolder& out,
                          Report& report) {
-  if (!arguments.inputs.empty() || arguments.witnesses) {
+  if (!arguments.inputs.empty() || arguments.witnesses || arguments.truth) {
     fail(ErrorKind::kBadInput, "{} is for a compiled model; a driver payload takes --region",
-         arguments.witnesses ? "--witnesses" : "--input");
+         arguments.witnesses ? "--witnesses"
+         : arguments.truth   ? "--labels"
+                             : "--input");
   }
   if (arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "a driver payload needs its memory: give --region K=FILE for each region");
@@ -94,7 +153,7 @@ npu_sim::Run sim_payload(const Arguments& arguments, ByteView file, const npu_si
     const auto index =
         static_cast<int>(parse_number("--region", region.substr(0, equals), 0, npu_sim::kRegionCount - 1));
     if (before.contains(index)) fail(ErrorKind::kBadInput, "--region {} is given twice", index);
-    before[index] = formats::read_file(formats::expand_home(region.substr(equals + 1)));
+    before[index] = formats::read_file_or_array(formats::expand_home(region.substr(equals + 1)));
     memory[index] = npu_sim::Region(index, before[index]);
   }
   const Npu& npu = npu_of(payload, chosen_npu(arguments));
@@ -141,6 +200,18 @@ void list_tensors(Report& report, const char* role, const std::vector<npu_sim::A
                     {"shape", tensor.shape},
                     {"region", tensor.region},
                     {"offset", tensor.offset}});
+    add_quantization(list.back(), tensor.quantization);
+  }
+}
+
+void list_ends(Report& report, const char* role, const std::vector<npu_sim::ArenaTensor>& tensors) {
+  nlohmann::json& list = report.json[fmt::format("model_{}s", role)] = nlohmann::json::array();
+  for (const npu_sim::ArenaTensor& tensor : tensors) {
+    nlohmann::json entry{{"name", tensor.name}, {"dtype", name_of(tensor.type)}, {"shape", tensor.shape}};
+    report.text +=
+        fmt::format("# model {} {} {}: {}{}{}\n", role, list.size(), printable(tensor.name), name_of(tensor.type),
+                    format_list(tensor.shape), add_quantization(entry, tensor.quantization));
+    list.push_back(std::move(entry));
   }
 }
 
@@ -177,14 +248,17 @@ Report sim_command(const Arguments& arguments) {
   if (arguments.trace) options.trace = [&](const std::string& line) { trace.push_back(line); };
 
   OutputFolder out(arguments);
-  const Bytes file = formats::read_file(arguments.path);
+  const Bytes file = formats::read_file_or_array(arguments.path);
   if (npu_sim::container_of(file) == nullptr && !npu_sim::is_payload(file)) {
     fail(ErrorKind::kBadInput, "{}: {}", arguments.path,
-         file.empty() ? "the file is empty" : "neither a compiled model (.tflite or .npz) nor a driver payload");
+         file.empty() ? "the file is empty" : "neither a compiled model (.tflite, .npz or .pte) nor a driver payload");
   }
-  const npu_sim::Run run = (npu_sim::is_payload(file) ? sim_payload : sim_model)(arguments, file, options, out, report);
+  const targets::Runtime::Run run = npu_sim::is_payload(file)
+                                        ? targets::Runtime::Run{sim_payload(arguments, file, options, out, report)}
+                                        : sim_model(arguments, file, options, out, report);
   // A run that stops early still shows its hazards and its trace, which is when they are needed most.
   if (run.error) report = report_of(run.error->in(arguments.path));
+  add_reached(run.reached, out, report);
   add_evidence(arguments, run, report);
   if (arguments.trace) {
     std::string lines;
@@ -202,8 +276,10 @@ Report show_stream(const Arguments& arguments, ByteView file) {
     return report;
   }
   const npu_sim::Executable executable = npu_sim::read_executable(file);
-  for (const frontends::Layer& layer : executable.host.layers) {
-    const std::string name = name_of(layer);
+  list_ends(report, "input", executable.inputs);
+  list_ends(report, "output", executable.outputs);
+  for (const frontends::Layer* layer : cpu_layers(executable)) {
+    const std::string name = name_of(*layer);
     report.text += fmt::format("# on the CPU: {}\n", printable(name));
     report.json["cpu_operators"].push_back(name);
   }

@@ -1,6 +1,6 @@
 tosafuzz_library(formats
-  SOURCES array.cpp earlier.cpp encoding.cpp error.cpp file.cpp json.cpp limits.cpp npy.cpp paths.cpp pickle.cpp
-          tflite.cpp workplace.cpp zip.cpp
+  SOURCES array.cpp c_array.cpp earlier.cpp encoding.cpp error.cpp file.cpp flexbuffer.cpp json.cpp labels.cpp limits.cpp
+          npy.cpp paths.cpp pickle.cpp stream.cpp tflite.cpp workplace.cpp zip.cpp
   PRIVATE nlohmann_json::nlohmann_json PkgConfig::libzip)
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)
 target_include_directories(tosafuzz_formats PUBLIC ${PROJECT_SOURCE_DIR}/include)

@@ -61,6 +61,7 @@ Bytes convert_integers(const Array& array, NumberType type) {
 std::string name_of(NumberType type) {
   switch (type.kind) {
     case 'b': return "bool";
+    case 'R': return "resource";
     case 'i': return fmt::format("int{}", 8 * type.size);
     case 'u': return fmt::format("uint{}", 8 * type.size);
     case 'f': return fmt::format("float{}", 8 * type.size);

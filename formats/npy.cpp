@@ -178,6 +178,23 @@ Array parse_npy(ByteView file) {
   return array;
 }
 
+NpyHeader read_npy_header(const Stream& stream) {
+  constexpr int64_t kStart = 12;
+  constexpr int64_t kMostHeader = 1 << 20;
+  Bytes start = stream.take(std::min(stream.size, kStart));
+  if (std::ssize(start) == kStart) {
+    const int length_size = start[6] == 1 ? 2 : 4;
+    const int64_t end = 8 + length_size + static_cast<int64_t>(load_le(&start[8], length_size));
+    const Bytes rest = stream.take(std::clamp(end, kStart, std::min(stream.size, kMostHeader)) - kStart);
+    start.insert(start.end(), rest.begin(), rest.end());
+  }
+  const auto [descr, fortran_order, shape, data] = split(start);
+  const NumberType type = parse_descr(descr);
+  return {
+      type, shape,
+      descr.front() != '>' && !fortran_order && element_count(shape) * type.size == stream.size - std::ssize(start)};
+}
+
 Bytes parse_npy_bytes(ByteView file) {
   const auto [descr, fortran_order, shape, data] = split(file);
   if (!descr.starts_with("|S")) {

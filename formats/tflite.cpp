@@ -1,6 +1,5 @@
 #include "formats/tflite.h"
 
-#include <flatbuffers/flexbuffers.h>
 #include <tflite_generated.h>
 
 #include <algorithm>
@@ -20,7 +19,7 @@ struct TypeCode {
   NumberType type;
 };
 
-constexpr std::array<TypeCode, 12> kTypeCodes{{{0, {'f', 4}},
+constexpr std::array<TypeCode, 13> kTypeCodes{{{0, {'f', 4}},
                                                {1, {'f', 2}},
                                                {2, {'i', 4}},
                                                {3, {'u', 1}},
@@ -30,6 +29,7 @@ constexpr std::array<TypeCode, 12> kTypeCodes{{{0, {'f', 4}},
                                                {9, {'i', 1}},
                                                {10, {'f', 8}},
                                                {12, {'u', 8}},
+                                               {13, {'R', 4}},
                                                {15, {'u', 4}},
                                                {16, {'u', 2}}}};
 
@@ -57,10 +57,10 @@ ByteView buffer(ByteView file, uint32_t index) {
   return file.subspan(stored.offset(), stored.size());
 }
 
-std::vector<int32_t> tensor_indices(const flatbuffers::Vector<int32_t>* list, int32_t lowest, const Model& model) {
+std::vector<int32_t> tensor_indices(const flatbuffers::Vector<int32_t>* list, int32_t lowest, const Subgraph& graph) {
   if (list == nullptr) return {};
   for (const int32_t index : *list) {
-    if (index < lowest || index >= std::ssize(model.tensors)) {
+    if (index < lowest || index >= std::ssize(graph.tensors)) {
       fail(ErrorKind::kBadInput, "the model lacks tensor {}", index);
     }
   }
@@ -98,35 +98,49 @@ std::vector<ByteView> slots_of(ByteView file, const wire::Slots* options) {
   return slots;
 }
 
-Operator read_operator(ByteView file, const wire::Operator& stored, const Model& model) {
+Operator read_operator(ByteView file, const wire::Operator& stored, const Subgraph& graph) {
   const wire::OperatorCode& code =
       element(wire::GetModel(file.data())->operator_codes(), stored.code_index(), "operator code");
   return {.code = std::max<int32_t>(code.short_code(), code.code()),
           .custom_name = flatbuffers::GetString(code.custom_name()),
-          .inputs = tensor_indices(stored.inputs(), -1, model),
-          .outputs = tensor_indices(stored.outputs(), 0, model),
+          .inputs = tensor_indices(stored.inputs(), -1, graph),
+          .outputs = tensor_indices(stored.outputs(), 0, graph),
           .custom_options = view(stored.custom_options()),
           .options_tag = stored.options_tag(),
           .options = slots_of(file, stored.options())};
+}
+
+Subgraph read_subgraph(ByteView file, const wire::Subgraph& stored, Unfolding& unfolding) {
+  Subgraph graph;
+  unfolding.add(sizeof graph);
+  // Each use of a tensor may copy its name.
+  const auto count_uses = [&](const std::vector<int32_t>& indices) {
+    for (const int32_t index : indices) unfolding.add(4 + (index >= 0 ? graph.tensors[index].name.size() : 0));
+  };
+  for (uint32_t i = 0; i < flatbuffers::VectorLength(stored.tensors()); ++i) {
+    const Tensor& tensor = graph.tensors.emplace_back(read_tensor(file, *stored.tensors()->Get(i)));
+    unfolding.add(sizeof tensor + tensor.name.size() + 8 * tensor.shape.size() + 4 * tensor.quantization.scales.size() +
+                  8 * tensor.quantization.zero_points.size());
+  }
+  for (uint32_t i = 0; i < flatbuffers::VectorLength(stored.operators()); ++i) {
+    const Operator& op = graph.operators.emplace_back(read_operator(file, *stored.operators()->Get(i), graph));
+    unfolding.add(op.custom_name.size() + op.custom_options.size());
+    count_uses(op.inputs);
+    count_uses(op.outputs);
+  }
+  count_uses(graph.inputs = tensor_indices(stored.inputs(), 0, graph));
+  count_uses(graph.outputs = tensor_indices(stored.outputs(), 0, graph));
+  return graph;
 }
 
 class Writer {
  public:
   Bytes write(const Model& model) {
     buffers_.push_back(wire::CreateBuffer(builder_));  // Buffer 0 stands for "no data".
-    std::vector<Offset<wire::Tensor>> tensors;
-    tensors.reserve(model.tensors.size());
-    for (const Tensor& tensor : model.tensors) tensors.push_back(add_tensor(tensor));
-
-    std::vector<Offset<wire::OperatorCode>> codes;
-    std::vector<Offset<wire::Operator>> operators;
-    for (const Operator& op : model.operators) {
-      const Bytes options(op.custom_options.begin(), op.custom_options.end());
-      operators.push_back(wire::CreateOperatorDirect(builder_, codes.size(), &op.inputs, &op.outputs, op.options_tag,
-                                                     add_options(op), op.code == kCustomOperator ? &options : nullptr));
-      const char* name = op.code == kCustomOperator ? op.custom_name.c_str() : nullptr;
-      codes.push_back(
-          wire::CreateOperatorCodeDirect(builder_, static_cast<int8_t>(std::min(op.code, 127)), name, 1, op.code));
+    std::vector<Offset<wire::Subgraph>> subgraphs;
+    subgraphs.reserve(model.subgraphs.size());
+    for (const Subgraph& graph : model.subgraphs) {
+      subgraphs.push_back(add_subgraph(graph, subgraphs.empty() ? "main" : fmt::format("sub{}", subgraphs.size())));
     }
 
     std::vector<Offset<wire::Metadata>> metadata;
@@ -135,14 +149,29 @@ class Writer {
       metadata.push_back(wire::CreateMetadataDirect(builder_, name.c_str(), add_buffer(data)));
     }
 
-    const std::vector subgraphs{
-        wire::CreateSubgraphDirect(builder_, &tensors, &model.inputs, &model.outputs, &operators, "main")};
-    wire::FinishModelBuffer(builder_, wire::CreateModelDirect(builder_, 3, &codes, &subgraphs,
+    wire::FinishModelBuffer(builder_, wire::CreateModelDirect(builder_, 3, &codes_, &subgraphs,
                                                               model.description.c_str(), &buffers_, &metadata));
     return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
   }
 
  private:
+  Offset<wire::Subgraph> add_subgraph(const Subgraph& graph, const std::string& name) {
+    std::vector<Offset<wire::Tensor>> tensors;
+    tensors.reserve(graph.tensors.size());
+    for (const Tensor& tensor : graph.tensors) tensors.push_back(add_tensor(tensor));
+    std::vector<Offset<wire::Operator>> operators;
+    for (const Operator& op : graph.operators) {
+      const bool is_custom = op.code == kCustomOperator;
+      const Bytes options(op.custom_options.begin(), op.custom_options.end());
+      operators.push_back(wire::CreateOperatorDirect(builder_, codes_.size(), &op.inputs, &op.outputs, op.options_tag,
+                                                     add_options(op), is_custom ? &options : nullptr,
+                                                     op.intermediates.empty() ? nullptr : &op.intermediates));
+      codes_.push_back(wire::CreateOperatorCodeDirect(builder_, static_cast<int8_t>(std::min(op.code, 127)),
+                                                      is_custom ? op.custom_name.c_str() : nullptr, 1, op.code));
+    }
+    return wire::CreateSubgraphDirect(builder_, &tensors, &graph.inputs, &graph.outputs, &operators, name.c_str());
+  }
+
   uint32_t add_buffer(ByteView data) {
     if (data.empty()) return 0;
     builder_.ForceVectorAlignment(data.size(), 1, 16);
@@ -153,8 +182,10 @@ class Writer {
   Offset<wire::Slots> add_options(const Operator& op) {
     if (op.options_tag == 0) return 0;
     const auto list = op.list_to_write.empty() ? 0 : builder_.CreateVector(op.list_to_write);
+    const auto text = op.text_to_write.empty() ? 0 : builder_.CreateString(op.text_to_write);
     const flatbuffers::uoffset_t start = builder_.StartTable();
     builder_.AddOffset(flatbuffers::FieldIndexToOffset(0), list);
+    builder_.AddOffset(flatbuffers::FieldIndexToOffset(1), text);
     for (size_t slot = 0; slot < op.options.size(); ++slot) {
       const ByteView bytes = op.options[slot];
       if (bytes.size() == 1) builder_.AddElement(flatbuffers::FieldIndexToOffset(slot), bytes[0]);
@@ -174,6 +205,7 @@ class Writer {
 
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Offset<wire::Buffer>> buffers_;
+  std::vector<Offset<wire::OperatorCode>> codes_;
 };
 
 }  // namespace
@@ -195,15 +227,13 @@ std::vector<int32_t> Operator::option_list(size_t slot) const {
   return values;
 }
 
-std::optional<int64_t> Operator::custom_number() const {
-  // A FlexBuffer ends with its root: the value, its type above two bits, and its width. The library's own accessors
-  // need a part of it that Debian does not build for shared objects.
-  if (custom_options.size() < 3) return std::nullopt;
-  const int width = custom_options.back();
-  const int type = custom_options.last(2).front() >> 2;
-  const bool is_number = type == flexbuffers::FBT_INT || type == flexbuffers::FBT_UINT;
-  if (!is_number || width < 1 || width > 8 || width + 2 > std::ssize(custom_options)) return std::nullopt;
-  return static_cast<int64_t>(load_le(custom_options.last(width + 2).data(), width));
+std::string Operator::option_text(size_t slot) const {
+  constexpr size_t kMostCharacters = 1024;
+  if (option(slot, 4).empty()) return {};
+  const size_t start = load<uint32_t>(options[slot].data());
+  const size_t count = load<uint32_t>(&option(slot, start + 4)[start]);
+  if (count > kMostCharacters) fail(ErrorKind::kBadInput, "an operator's text has more than {} bytes", kMostCharacters);
+  return std::string(as_text(option(slot, start + 4 + count).subspan(start + 4)));
 }
 
 uint8_t code_of(NumberType type) {
@@ -219,31 +249,16 @@ Model parse(ByteView file) {
   flatbuffers::Verifier verifier = verifier_of(file);
   if (!wire::VerifyModelBuffer(verifier)) damaged();
   const wire::Model& stored = *wire::GetModel(file.data());
-  const wire::Subgraph& subgraph = element(stored.subgraphs(), 0, "subgraph");
+  element(stored.subgraphs(), 0, "subgraph");
 
   Model model{.description = flatbuffers::GetString(stored.description())};
-  check_limit(Limit::kOperators, VectorLength(subgraph.operators()), ErrorKind::kBadInput, "the model has more");
-  for (uint32_t i = 1; i < stored.subgraphs()->size(); ++i) {
-    model.other_tensors += VectorLength(stored.subgraphs()->Get(i)->tensors());
-  }
   Unfolding unfolding(file.size());
-  // Each use of a tensor may copy its name.
-  const auto count_uses = [&](const std::vector<int32_t>& indices) {
-    for (const int32_t index : indices) unfolding.add(4 + (index >= 0 ? model.tensors[index].name.size() : 0));
-  };
-  for (uint32_t i = 0; i < flatbuffers::VectorLength(subgraph.tensors()); ++i) {
-    const Tensor& tensor = model.tensors.emplace_back(read_tensor(file, *subgraph.tensors()->Get(i)));
-    unfolding.add(sizeof tensor + tensor.name.size() + 8 * tensor.shape.size() + 4 * tensor.quantization.scales.size() +
-                  8 * tensor.quantization.zero_points.size());
+  int64_t operators = 0;
+  for (const wire::Subgraph* graph : *stored.subgraphs()) {
+    operators += VectorLength(graph->operators());
+    check_limit(Limit::kOperators, operators, ErrorKind::kBadInput, "the model has more");
+    model.subgraphs.push_back(read_subgraph(file, *graph, unfolding));
   }
-  for (uint32_t i = 0; i < flatbuffers::VectorLength(subgraph.operators()); ++i) {
-    const Operator& op = model.operators.emplace_back(read_operator(file, *subgraph.operators()->Get(i), model));
-    unfolding.add(op.custom_name.size());
-    count_uses(op.inputs);
-    count_uses(op.outputs);
-  }
-  count_uses(model.inputs = tensor_indices(subgraph.inputs(), 0, model));
-  count_uses(model.outputs = tensor_indices(subgraph.outputs(), 0, model));
   for (uint32_t i = 0; i < flatbuffers::VectorLength(stored.metadata()); ++i) {
     const wire::Metadata& entry = *stored.metadata()->Get(i);
     unfolding.add(entry.name() != nullptr ? entry.name()->size() : 0);

@@ -8,7 +8,7 @@
 
 #include "formats/array.h"
 
-// The first subgraph of a TensorFlow Lite file, with indices checked. ByteViews point into the file that was read, or
+// The subgraphs of a TensorFlow Lite file, with indices checked. ByteViews point into the file that was read, or
 // at whatever the writer's caller owns.
 namespace tosafuzz::formats::tflite {
 
@@ -41,23 +41,29 @@ struct Operator {
   std::vector<ByteView> options;
   /// For slot 0.
   std::vector<int32_t> list_to_write;
+  /// For slot 1.
+  std::string text_to_write;
+  /// Tensors that only state a quantisation. They are written, but not read.
+  std::vector<int32_t> intermediates;
 
   /// Empty if it is absent.
   ByteView option(size_t slot, size_t size) const;
   std::vector<int32_t> option_list(size_t slot) const;
-  /// The custom options as a FlexBuffer that holds one integer. Nothing if they are anything else.
-  std::optional<int64_t> custom_number() const;
+  std::string option_text(size_t slot) const;
 };
 
-struct Model {
-  std::string description;
+struct Subgraph {
   std::vector<Tensor> tensors;
   std::vector<Operator> operators;
   std::vector<int32_t> inputs;
   std::vector<int32_t> outputs;
+};
+
+struct Model {
+  /// The first is the one that an invocation runs. A model that was read has at least that one.
+  std::vector<Subgraph> subgraphs;
+  std::string description;
   std::map<std::string, ByteView> metadata;
-  /// How many tensors the subgraphs after the first have. It is not written.
-  int64_t other_tensors = 0;
 };
 
 bool is_tflite(ByteView file);

@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include <utility>
 #include "formats/error.h"
 #include "formats/file.h"
 #include "formats/limits.h"
@@ -9,10 +10,11 @@
 namespace tosafuzz::formats {
 namespace {
 
-zip_t* open_archive(ByteView file) {
+template <class MakeSource>
+zip_t* open_archive(const MakeSource& make_source) {
   zip_error_t error;
   zip_error_init(&error);
-  zip_source_t* source = zip_source_buffer_create(file.data(), file.size(), 0, &error);
+  zip_source_t* source = make_source(&error);
   zip_t* archive = source != nullptr ? zip_open_from_source(source, ZIP_RDONLY, &error) : nullptr;
   const std::string reason = zip_error_strerror(&error);
   zip_error_fini(&error);
@@ -43,7 +45,16 @@ Bytes write_zip(const std::map<std::string, Bytes>& members) {
   fail(kCannotWrite, "{}: cannot write: {}", file.string(), why);
 }
 
-ZipReader::ZipReader(ByteView file) : archive_(open_archive(file), zip_discard), file_size_(file.size()) {}
+ZipReader::ZipReader(ByteView file)
+    : archive_(open_archive(
+                   [&](zip_error_t* error) { return zip_source_buffer_create(file.data(), file.size(), 0, error); }),
+               zip_discard),
+      file_size_(file.size()) {}
+
+ZipReader::ZipReader(const std::filesystem::path& path)
+    : archive_(open_archive([&](zip_error_t* error) { return zip_source_file_create(path.c_str(), 0, -1, error); }),
+               zip_discard),
+      file_size_(open_stream(path).size) {}
 
 std::vector<std::string> ZipReader::names() const {
   std::vector<std::string> list;
@@ -76,6 +87,20 @@ Bytes ZipReader::read(const std::string& name) const {
   }
   if (bytes.size() != stat.size) fail(ErrorKind::kBadInput, "does not have the size that the archive states");
   return bytes;
+}
+
+Stream ZipReader::open(const std::string& name) const {
+  zip_stat_t stat;
+  if (zip_stat(archive_.get(), name.c_str(), 0, &stat) != 0) fail(ErrorKind::kBadInput, "not in the archive");
+  zip_file_t* opened = zip_fopen(archive_.get(), name.c_str(), 0);
+  if (opened == nullptr) fail(ErrorKind::kBadInput, "cannot be read ({})", zip_strerror(archive_.get()));
+  const std::shared_ptr<zip_file_t> member(opened, [archive = archive_](zip_file_t* own) { zip_fclose(own); });
+  return {static_cast<int64_t>(stat.size), [member, left = stat.size](std::span<uint8_t> buffer) mutable {
+            bool is_whole = std::cmp_equal(zip_fread(member.get(), buffer.data(), buffer.size()), buffer.size());
+            left -= buffer.size();
+            if (uint8_t more = 0; is_whole && left == 0) is_whole = zip_fread(member.get(), &more, 1) == 0;
+            if (!is_whole) fail(ErrorKind::kBadInput, "the zip archive is damaged or cut short");
+          }};
 }
 
 }  // namespace tosafuzz::formats

@@ -34,6 +34,12 @@ TensorId LayerBuilder::constant(TensorInfo tensor) {
   return declare(std::move(tensor));
 }
 
+TensorId LayerBuilder::variable(TensorInfo tensor) {
+  if (tensor.variable.empty()) fail(ErrorKind::kBadInput, "'{}' names no variable", tensor.name);
+  tensor.data = nullptr;
+  return declare(std::move(tensor));
+}
+
 TensorId LayerBuilder::list(const Shape& values) { return constant(constant_of(kInt32, {std::ssize(values)}, values)); }
 
 void LayerBuilder::output(TensorId id) {
@@ -42,7 +48,7 @@ void LayerBuilder::output(TensorId id) {
 }
 
 std::vector<TensorId> LayerBuilder::add(LayerKind kind, std::vector<TensorId> operands, const Options& options,
-                                        std::vector<TensorInfo> results) {
+                                        std::vector<TensorInfo> results, std::vector<Network> subgraphs) {
   for (const TensorId id : operands) {
     if (id != kAbsent) tensor(id);
   }
@@ -51,10 +57,8 @@ std::vector<TensorId> LayerBuilder::add(LayerKind kind, std::vector<TensorId> op
   try {
     Layer& layer = network_.layers.emplace_back(Layer{kind, std::move(operands), {}, options});
     for (TensorInfo& result : results) layer.outputs.push_back(declare(std::move(result)));
-    const Network alone = lower(part_of(network_, {&index, 1}).network).network;
-    for (size_t i = 0; i < layer.outputs.size(); ++i) {
-      network_.tensors[layer.outputs[i]].shape = alone.tensors[alone.outputs[i]].shape;
-    }
+    for (Network& inner : subgraphs) layer.subgraphs.push_back(std::make_shared<Network>(std::move(inner)));
+    infer_shapes(network_, index);
     return layer.outputs;
   } catch (const Error&) {
     network_.tensors.resize(tensors);

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include <set>
 #include "formats/limits.h"
-#include "frontends/lowering/site.h"
+#include "frontends/lowering/recipes.h"
 #include "tosa/size.h"
 
 namespace tosafuzz::frontends {
@@ -19,12 +20,13 @@ struct NamedRules {
 
 /// In the order of Rounding.
 constexpr auto kRules = std::to_array<NamedRules>({
-    {"vela", {.sigmoid_tables = SigmoidTables::kDouble, .rounds_sum_once = true}},
+    {"vela", {.sigmoid_tables = SigmoidTables::kDouble, .rounds_sum_once = true, .negates_numbers = true}},
     {"litert",
      {.rounds_dense_once = true,
       .has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kSingle,
-      .adds_by_shifts = true}},
+      .adds_by_shifts = true,
+      .has_fixed_point_gates = true}},
     {"tflm",
      {.has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kFixedPoint,
@@ -33,82 +35,40 @@ constexpr auto kRules = std::to_array<NamedRules>({
       .lacks_narrow_transpose_conv = true}},
 });
 
-struct Recipe {
-  Results (*lower)(const Site&);
-  /// Those that the main operand may have. None stands for any.
-  std::vector<NumberType> types;
-  /// Whether the results may have another type.
-  bool converts = false;
-  size_t main_operand = 0;
-};
-
-std::map<LayerKind, Recipe> make_recipes() {
-  using enum LayerKind;
-  const std::vector usual{kFloat32, kInt8, kUint8, kInt16};
-  const std::vector numbers{kFloat32, kInt8, kUint8, kInt16, kInt32};
-  return {
-      {kConv, {lower_convolution, usual}},
-      {kDepthwiseConv, {lower_convolution, usual}},
-      {kTransposeConv, {lower_transpose_conv, usual, false, 2}},
-      {kFullyConnected, {lower_fully_connected, usual}},
-      {kBatchMatmul, {lower_batch_matmul, usual}},
-      {kAveragePool, {lower_pool, usual}},
-      {kMaxPool, {lower_pool, usual}},
-      {kAdd, {lower_addition, numbers}},
-      {kSub, {lower_addition, numbers}},
-      {kMul, {lower_mul, numbers}},
-      {kMaximum, {lower_extreme, numbers}},
-      {kMinimum, {lower_extreme, numbers}},
-      {kQuantize, {lower_quantize, numbers, true}},
-      {kDequantize, {lower_dequantize, {kInt8, kUint8, kInt16, {'f', 2}}, true}},
-      {kMean, {lower_reduction, numbers}},
-      {kSum, {lower_reduction, numbers}},
-      {kReduceMax, {lower_reduction, numbers}},
-      {kReduceMin, {lower_reduction, numbers}},
-      {kArgMax, {lower_arg_max, usual, true}},
-      {kRelu, {lower_relu, usual}},
-      {kRelu6, {lower_relu, usual}},
-      {kReluN1To1, {lower_relu, usual}},
-      {kLeakyRelu, {lower_leaky_relu, usual}},
-      {kPrelu, {lower_prelu, usual}},
-      {kLogistic, {lower_sigmoid, usual}},
-      {kTanh, {lower_sigmoid, usual}},
-      {kHardSwish, {lower_hard_swish, {kFloat32, kInt8, kUint8}}},
-      {kSoftmax, {lower_softmax, usual, true}},
-      {kResizeNearest, {lower_resize_nearest, numbers}},
-      {kResizeBilinear, {lower_resize_bilinear, usual}},
-      {kReshape, {lower_reshape}},
-      {kSqueeze, {lower_squeeze}},
-      {kExpandDims, {lower_expand_dims}},
-      {kShape, {lower_shape, {}, true}},
-      {kTranspose, {lower_transpose}},
-      {kPad, {lower_pad, numbers}},
-      {kPadV2, {lower_pad, numbers}},
-      {kConcatenation, {lower_concatenation}},
-      {kPack, {lower_pack}},
-      {kUnpack, {lower_unpack}},
-      {kSplit, {lower_split, {}, false, 1}},
-      {kSplitV, {lower_split}},
-      {kSlice, {lower_slice}},
-      {kStridedSlice, {lower_strided_slice}},
+void check_ids(const Network& network) {
+  const auto check = [&](const std::vector<TensorId>& ids, TensorId least) {
+    for (const TensorId id : ids) {
+      if (id < least || id >= std::ssize(network.tensors)) {
+        fail(ErrorKind::kBadInput, "the network lacks tensor {}", id);
+      }
+    }
   };
+  check(network.inputs, 0);
+  check(network.outputs, 0);
+  for (const Layer& layer : network.layers) {
+    check(layer.inputs, kAbsent);
+    check(layer.outputs, 0);
+  }
 }
 
-const Recipe& recipe_for(const Layer& layer) {
-  static const std::map<LayerKind, Recipe> recipes = make_recipes();
-  const auto found = recipes.find(layer.kind);
-  if (found == recipes.end()) unsupported(name_of(layer));
-  return found->second;
+const Recipe& needed_recipe(const Layer& layer) {
+  const Recipe* recipe = recipe_for(layer);
+  if (recipe == nullptr) unsupported(name_of(layer));
+  return *recipe;
 }
 
 class Lowerer {
  public:
-  Lowerer(Network& network, Rounding rounding)
+  /// `variables` are those of the outermost graph. The ends of a subgraph hold uint8 as the inside of a graph does.
+  Lowerer(Network& network, const Rules& rules, Variables& variables, bool is_subgraph = false)
       : network_(network),
-        rules_(kRules.at(static_cast<size_t>(rounding)).rules),
+        rules_(rules),
+        variables_(variables),
+        is_subgraph_(is_subgraph),
         values_(network.tensors.size(), -1) {}
 
   tosa::Graph run() && {
+    check_ids(network_);
     // The ends have first call on their names.
     std::vector<std::string> output_names;
     output_names.reserve(network_.outputs.size());
@@ -154,28 +114,56 @@ class Lowerer {
     e_.stem = tensor.name;
     const ValueId value = e_.graph.add_value({e_.claim(tensor.name), tosa_type_of(tensor), std::nullopt});
     e_.graph.inputs.push_back(value);
-    define(id, tensor.type == kUint8 ? flipped(value, true) : value);
+    define(id, tensor.type == kUint8 && !is_subgraph_ ? flipped(value, true) : value);
   }
 
   ValueId value_of(TensorId id) {
     if (values_[id] >= 0) return values_[id];
     const TensorInfo& tensor = network_.tensors[id];
     check_extent(tensor);
+    if (!tensor.variable.empty()) return read_variable(e_, variables_, variable_name(tensor), tensor);
     if (!tensor.data) fail(ErrorKind::kBadInput, "'{}' is used before it has a value", tensor.name);
-    if (tensor.type != kUint8) return values_[id] = e_.graph.add_constant(from_bytes(tensor, *tensor.data));
-    Bytes data = *tensor.data;
-    for (uint8_t& byte : data) byte ^= 0x80;
-    return values_[id] = e_.graph.add_constant(from_bytes(tensor, data));
+    return values_[id] = e_.graph.add_constant(held(tensor, from_bytes(tensor, *tensor.data)));
   }
 
-  Results results_of(const Layer& layer) {
-    const Recipe& recipe = recipe_for(layer);
-    const Site site{e_, network_, layer, rules_, [this](TensorId id) { return value_of(id); }};
-    if (layer.outputs.empty()) fail(ErrorKind::kBadInput, "it has no result");
+  /// Lowers a subgraph for these operands, and keeps the shapes that follow from them.
+  tosa::Subgraph lower_subgraph(Layer& layer, size_t index, const std::vector<TensorId>& operands) {
+    if (index >= layer.subgraphs.size()) fail(ErrorKind::kBadInput, "it lacks subgraph {}", index);
+    Network inner = *layer.subgraphs[index];
+    check_ids(inner);
+    if (inner.inputs.size() != operands.size()) {
+      fail(ErrorKind::kBadInput, "it gives {} operands to a subgraph with {} inputs", operands.size(),
+           inner.inputs.size());
+    }
+    for (size_t k = 0; k < operands.size(); ++k) {
+      TensorInfo& input = inner.tensors[inner.inputs[k]];
+      if (operands[k] == kAbsent || network_.tensors[operands[k]].type != input.type) {
+        fail(ErrorKind::kBadInput, "input {} of its subgraph gets no {}", k, name_of(input.type));
+      }
+      input.shape = network_.tensors[operands[k]].shape;
+    }
+    tosa::Graph graph = Lowerer(inner, rules_, variables_, /*is_subgraph=*/true).run();
+    layer.subgraphs[index] = std::make_shared<Network>(std::move(inner));
+    return {std::make_shared<tosa::Graph>(std::move(graph))};
+  }
+
+  Results results_of(Layer& layer) {
+    const Recipe& recipe = needed_recipe(layer);
+    const Site site{e_,
+                    network_,
+                    layer,
+                    rules_,
+                    variables_,
+                    [this](TensorId id) { return value_of(id); },
+                    [&](size_t index, const std::vector<TensorId>& ids) { return lower_subgraph(layer, index, ids); }};
+    e_.stem = layer.outputs.empty() ? name_of(layer) : site.out().name;
+    if (recipe.main_operand == kNoOperand) return recipe.lower(site);
+    if (layer.outputs.empty() != (layer.kind == LayerKind::kAssignVariable)) {
+      fail(ErrorKind::kBadInput, "it has {} result", layer.outputs.empty() ? "no" : "a");
+    }
     const NumberType type = site.in(recipe.main_operand).type;
     if (!recipe.types.empty() && std::ranges::count(recipe.types, type) == 0) site.refuse("on " + name_of(type));
     if (!recipe.converts) site.expect_like_result(recipe.main_operand);
-    e_.stem = site.out().name;
     Results results = recipe.lower(site);
     const auto is_like_first = [&](TensorId id) { return network_.tensors[id].type == site.out().type; };
     if (results.size() != layer.outputs.size() || !std::ranges::all_of(layer.outputs, is_like_first)) {
@@ -185,7 +173,7 @@ class Lowerer {
   }
 
   void add_layer(size_t index) {
-    const Layer& layer = network_.layers[index];
+    Layer& layer = network_.layers[index];
     const auto first_new = static_cast<ValueId>(e_.graph.values.size());
     const Result<Results> results = attempt([&] { return results_of(layer); });
     if (!results) {
@@ -197,6 +185,7 @@ class Lowerer {
       TensorInfo& tensor = network_.tensors[layer.outputs[i]];
       define(layer.outputs[i], value);
       tensor.shape = e_.shape(value);
+      if (!tensor.variable.empty()) write_variable(e_, variables_, variable_name(tensor), tensor, value);
       if (value >= first_new && !e_.graph.is_constant(value)) e_.graph.values[value].name = e_.claim(tensor.name);
     }
   }
@@ -204,7 +193,7 @@ class Lowerer {
   void add_output(TensorId id, const std::string& name) {
     ValueId value = value_of(id);
     const tosa::Graph& graph = e_.graph;
-    if (network_.tensors[id].type == kUint8) {
+    if (network_.tensors[id].type == kUint8 && !is_subgraph_) {
       value = flipped(value, false);
     } else if (graph.is_constant(value) || graph.is_output(value) || std::ranges::count(graph.inputs, value) > 0) {
       value = e_.unary(Op::kIdentity, value);
@@ -215,18 +204,27 @@ class Lowerer {
 
   Network& network_;
   const Rules& rules_;
+  Variables& variables_;
+  bool is_subgraph_;
   Emitter e_;
   std::vector<ValueId> values_;  // By tensor, or -1.
 };
+
+tosa::Graph graph_of(Network& network, Rounding rounding) {
+  Variables variables;
+  tosa::Graph graph = Lowerer(network, kRules.at(static_cast<size_t>(rounding)).rules, variables).run();
+  graph.variables = std::move(variables);
+  return graph;
+}
 
 /// Tries each layer alone.
 [[noreturn]] void refuse_all(const Network& network, Rounding rounding, const Error& first) {
   std::map<std::string, int> counts;
   for (size_t i = 0; i < network.layers.size(); ++i) {
     const Result<void> tried = attempt([&] {
-      recipe_for(network.layers[i]);
+      needed_recipe(network.layers[i]);
       Network alone = part_of(network, {&i, 1}).network;
-      Lowerer(alone, rounding).run();
+      graph_of(alone, rounding);
     });
     if (!tried && tried.error().kind() == ErrorKind::kUnsupported) ++counts[tried.error().label()];
   }
@@ -240,21 +238,28 @@ class Lowerer {
        fmt::format("{}", fmt::join(words, "; ")));
 }
 
-void check_ids(const Network& network) {
-  const auto check = [&](const std::vector<TensorId>& ids, TensorId least) {
-    for (const TensorId id : ids) {
-      if (id < least || id >= std::ssize(network.tensors)) {
-        fail(ErrorKind::kBadInput, "the network lacks tensor {}", id);
+std::optional<Network> known_part(Network network, Rounding rounding) {
+  std::vector<size_t> known;
+  std::set<TensorId> lost;
+  for (size_t i = 0; i < network.layers.size(); ++i) {
+    const Layer& layer = network.layers[i];
+    if (std::ranges::none_of(layer.inputs, [&](TensorId id) { return lost.contains(id); })) {
+      if (attempt([&] { infer_shapes(network, i, rounding); })) {
+        known.push_back(i);
+        continue;
       }
+      std::ranges::copy(layer.inputs, std::back_inserter(network.outputs));
     }
-  };
-  check(network.inputs, 0);
-  check(network.outputs, 0);
-  for (const Layer& layer : network.layers) {
-    check(layer.inputs, kAbsent);
-    check(layer.outputs, 0);
+    if (layer.kind != LayerKind::kLstm && layer.kind != LayerKind::kSvdf && has_state(network, layer))
+      return std::nullopt;
+    lost.insert(layer.outputs.begin(), layer.outputs.end());
   }
-  if (network.outputs.empty()) fail(ErrorKind::kBadInput, "the network has no output");
+  // The tensors keep their ids, and the user's inputs their places.
+  const auto [part, origins] = part_of(network, known);
+  Network kept{network.tensors, {}, network.inputs};
+  for (const size_t index : known) kept.layers.push_back(network.layers[index]);
+  for (const TensorId id : part.outputs) kept.outputs.push_back(origins[id]);
+  return kept.outputs.empty() ? std::nullopt : std::optional(std::move(kept));
 }
 
 }  // namespace
@@ -268,18 +273,42 @@ Rounding rounding_named(std::string_view name) {
   fail(ErrorKind::kBadInput, "the rounding is 'vela', 'litert' or 'tflm', not '{}'", name);
 }
 
-bool depends_on_rounding(LayerKind kind) {
+bool depends_on_rounding(const Layer& layer) {
   using enum LayerKind;
-  constexpr std::array kKinds{kFullyConnected, kBatchMatmul, kAdd,       kSub,   kMul,      kSum,  kRelu,
-                              kRelu6,          kReluN1To1,   kLeakyRelu, kPrelu, kLogistic, kTanh, kSoftmax};
-  return std::ranges::count(kKinds, kind) > 0;
+  constexpr std::array kKinds{kFullyConnected, kBatchMatmul, kAdd,      kSub,       kMul,   kSum,      kRelu,
+                              kRelu6,          kReluN1To1,   kRelu0To1, kLeakyRelu, kPrelu, kLogistic, kTanh,
+                              kSoftmax,        kAbs,         kNeg,      kExp,       kLog,   kElu,      kGelu,
+                              kRsqrt,          kDiv,         kLstm,     kSvdf};
+  const auto holds_one = [](const std::shared_ptr<const Network>& inner) {
+    return std::ranges::any_of(inner->layers, depends_on_rounding);
+  };
+  return std::ranges::count(kKinds, layer.kind) > 0 || std::ranges::any_of(layer.subgraphs, holds_one);
+}
+
+void infer_shapes(Network& network, size_t index, Rounding rounding) {
+  auto [alone, origins] = part_of(network, {&index, 1});
+  alone = lower(std::move(alone), rounding).network;
+  for (const TensorId id : alone.layers.front().outputs) network.tensors[origins[id]].shape = alone.tensors[id].shape;
+  network.layers[index].subgraphs = alone.layers.front().subgraphs;
 }
 
 Lowered lower(Network network, Rounding rounding) {
   check_ids(network);
-  Result<tosa::Graph> graph = attempt([&] { return Lowerer(network, rounding).run(); });
+  Result<tosa::Graph> graph = attempt([&] { return graph_of(network, rounding); });
   if (!graph && graph.error().kind() == ErrorKind::kUnsupported) refuse_all(network, rounding, graph.error());
   return {std::move(network), value_or_throw(std::move(graph))};
+}
+
+Lowered lower_known_part(const Network& network, Rounding rounding, std::string* refusal) {
+  Result<Lowered> whole = attempt([&] { return lower(network, rounding); });
+  if (whole || whole.error().kind() != ErrorKind::kUnsupported ||
+      whole.error().label() == formats::kBeyondLimit.label) {
+    return value_or_throw(std::move(whole));
+  }
+  std::optional<Network> part = known_part(network, rounding);
+  if (!part) throw Error(whole.error());
+  if (refusal != nullptr) *refusal = whole.error().message();
+  return lower(std::move(*part), rounding);
 }
 
 }  // namespace tosafuzz::frontends

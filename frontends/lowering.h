@@ -18,12 +18,20 @@ struct Lowered {
 /// no form for.
 Lowered lower(Network network, Rounding rounding = Rounding::kVela);
 
+/// Checks one layer as lower() does, and gives its results their shapes.
+void infer_shapes(Network& network, size_t index, Rounding rounding = Rounding::kVela);
+
+/// As lower(), but a network with layers that it refuses gives those that depend on none of them, and sets `refusal`.
+/// What a refused layer reads then becomes an output. It still throws if no layer is left, or if one that is left out
+/// could change a variable.
+Lowered lower_known_part(const Network& network, Rounding rounding, std::string* refusal = nullptr);
+
 inline constexpr std::array kRoundings{Rounding::kVela, Rounding::kLitert, Rounding::kTflm};
 /// "vela", "litert" or "tflm"
 std::string_view name_of(Rounding rounding);
 /// Throws kBadInput.
 Rounding rounding_named(std::string_view name);
-/// Whether the roundings can give different results for a layer of this kind.
-bool depends_on_rounding(LayerKind kind);
+/// Whether the roundings can give different results for a layer of this kind, or for one that it calls.
+bool depends_on_rounding(const Layer& layer);
 
 }  // namespace tosafuzz::frontends

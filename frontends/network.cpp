@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "formats/error.h"
+#include "tosa/size.h"
 
 namespace tosafuzz::frontends {
 namespace {
@@ -96,6 +97,12 @@ std::string describe_options(const Options& o) {
   add(o.has_half_pixel_centres, "half-pixel");
   add(o.transposes_first, "adj-x");
   add(o.transposes_second, "adj-y");
+  add(o.batch_axes != 0, fmt::format("batch-dims={}", o.batch_axes));
+  add(o.rank != 1, fmt::format("rank={}", o.rank));
+  add(o.cell_clip != 0, fmt::format("cell-clip={}", o.cell_clip));
+  add(o.is_time_major, "time-major");
+  add(o.repeats_edge, "symmetric");
+  add(o.is_approximate, "approximate");
   add(o.channels_first, "nchw");
   add(o.counts_padding, "counts-padding");
   return text;
@@ -155,24 +162,53 @@ std::string name_of(const Layer& layer) {
   return fmt::format("operator {}", static_cast<int32_t>(layer.kind));
 }
 
+bool has_state(const Network& network, const Layer& layer) {
+  const auto lasts = [&](TensorId id) { return id != kAbsent && !network.tensors[id].variable.empty(); };
+  const auto holds_state = [](const std::shared_ptr<const Network>& inner) {
+    return std::ranges::any_of(inner->layers, [&](const Layer& each) { return has_state(*inner, each); });
+  };
+  return std::ranges::any_of(layer.inputs, lasts) || std::ranges::any_of(layer.subgraphs, holds_state);
+}
+
+std::string variable_name(const TensorInfo& tensor) {
+  if (tensor.variable.empty()) fail(ErrorKind::kBadInput, "'{}' is the handle of no variable", tensor.name);
+  return (is_handle(tensor) ? "resource/" : "state/") + tensor.variable;
+}
+
+Bytes initial_bytes(const TensorInfo& tensor) {
+  check_size(tosa_type_of(tensor));
+  const bool is_offset = tensor.type == kInt8 || tensor.type == kUint8;
+  return Bytes(element_count(tensor.shape) * tensor.type.size,
+               static_cast<uint8_t>(is_offset ? tensor.zero_point() : 0));
+}
+
 std::string describe(const Network& network) {
   const auto list = [&](const std::vector<TensorId>& ids, bool with_types) {
     std::vector<std::string> words;
     for (const TensorId id : ids) {
       const TensorInfo* tensor = id == kAbsent ? nullptr : &network.tensors[id];
-      words.push_back(tensor == nullptr ? "none"
-                      : tensor->data    ? "const " + describe_tensor(*tensor)
-                                     : printable(tensor->name) + (with_types ? ": " + describe_tensor(*tensor) : ""));
+      words.push_back(tensor == nullptr    ? "none"
+                      : tensor->data       ? "const " + describe_tensor(*tensor)
+                      : is_handle(*tensor) ? "variable " + printable(tensor->variable)
+                      : !tensor->variable.empty()
+                          ? "state " + describe_tensor(*tensor)
+                          : printable(tensor->name) + (with_types ? ": " + describe_tensor(*tensor) : ""));
     }
     return fmt::format("{}", fmt::join(words, ", "));
   };
   std::string text;
   for (const TensorId id : network.inputs) text += fmt::format("input {}\n", list({id}, true));
   for (const Layer& layer : network.layers) {
-    text += fmt::format("{} = {}({}){}\n", list(layer.outputs, true), printable(name_of(layer)),
-                        list(layer.inputs, false), describe_options(layer.options));
+    text += fmt::format("{}{}{}({}){}\n", list(layer.outputs, true), layer.outputs.empty() ? "" : " = ",
+                        printable(name_of(layer)), list(layer.inputs, false), describe_options(layer.options));
+    for (const std::shared_ptr<const Network>& inner : layer.subgraphs) {
+      const std::string lines = describe(*inner);
+      for (const auto line : std::views::split(lines, '\n')) {
+        if (!line.empty()) text += fmt::format("  {}\n", std::string_view(line));
+      }
+    }
   }
-  return text + fmt::format("output {}\n", list(network.outputs, false));
+  return network.outputs.empty() ? text : text + fmt::format("output {}\n", list(network.outputs, false));
 }
 
 Part part_of(const Network& network, std::span<const size_t> layers) {
@@ -183,7 +219,7 @@ Part part_of(const Network& network, std::span<const size_t> layers) {
     if (is_new) {
       part.origins.push_back(id);
       part.network.tensors.push_back(network.tensors[id]);
-      if (is_operand && !network.tensors[id].data) part.network.inputs.push_back(place->second);
+      if (is_operand && is_flowing(network.tensors[id])) part.network.inputs.push_back(place->second);
     }
     id = place->second;
   };
@@ -196,6 +232,7 @@ Part part_of(const Network& network, std::span<const size_t> layers) {
   }
   for (const Layer& layer : part.network.layers) {
     std::ranges::copy_if(layer.outputs, std::back_inserter(part.network.outputs), [&](TensorId id) {
+      if (is_handle(part.network.tensors[id])) return false;
       return !read.contains(id) || std::ranges::count(network.outputs, part.origins[id]) > 0;
     });
   }
@@ -211,6 +248,13 @@ tosa::TensorType tosa_type_of(const TensorInfo& tensor) {
   }
   unsupported(tensor.type == formats::tflite::kOtherType ? "tensors that are sparse, packed or no numbers"
                                                          : name_of(tensor.type) + " tensors");
+}
+
+tosa::Tensor held(const TensorInfo& tensor, const tosa::Tensor& value) {
+  if (tensor.type != kUint8) return value;
+  Bytes data(value.bytes().begin(), value.bytes().end());
+  for (uint8_t& byte : data) byte ^= 0x80;
+  return tosa::Tensor::from_storage(value.type(), data);
 }
 
 tosa::Tensor from_bytes(const TensorInfo& tensor, ByteView bytes) {

@@ -68,10 +68,12 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
   const Steering steering(feedback, *made.target);
   if (generator.source == &frontends::kTflite) {
     const bool is_steered = !option_choices.percent(kPercentUnsteered);
-    generators::GeneratedNetwork generated =
-        generate_network(choices, generator.most_operators, [&](const frontends::Network& network) {
+    generators::GeneratedNetwork generated = generate_network(
+        choices, generator.most_operators,
+        [&](const frontends::Network& network) {
           return is_steered && steering.vetoes(network, network.layers.back().kind);
-        });
+        },
+        made.target->info().keeps_state);
     made.layer_features = generators::layer_features(generated.network);
     made.test = triage::case_of(generated.network, std::move(generated.inputs));
     made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};

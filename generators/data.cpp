@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include "tosa/floats.h"
+#include "tosa/invocations.h"
 
 namespace tosafuzz::generators {
 namespace {
@@ -177,12 +178,23 @@ Tensor drawn_input(const TensorType& type, size_t index, uint64_t seed) {
 }
 
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed) {
+  const std::optional<int64_t> height = stored.stack_height();
   std::vector<Tensor> inputs;
   for (const std::optional<Tensor>& input : stored.inputs) {
     const size_t index = inputs.size();
-    inputs.push_back(input ? *input : drawn_input(stored.graph.type(stored.graph.inputs[index]), index, seed));
+    const TensorType& type = stored.graph.type(stored.graph.inputs[index]);
+    inputs.push_back(input ? *input : drawn_input(height ? stack_type(type, *height) : type, index, seed));
   }
   return inputs;
+}
+
+tosa::Samples drawn_samples(const TensorType& type, size_t index, uint64_t seed) {
+  return {{}, [type, index, seed](int64_t next) -> tosa::Samples::Reader {
+            return [type, index, seed, next]() mutable {
+              const int64_t own = next++;
+              return drawn_input(type, index, own == 0 ? seed : formats::derive_seed(~seed, own));
+            };
+          }};
 }
 
 bool is_dull(const Tensor& tensor, ValueRange range) {

@@ -36,6 +36,8 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
 /// Values for an input that is not given. Wide types get only 16 bits, so that arithmetic on them is likely to stay
 /// predictable.
 Tensor drawn_input(const TensorType& type, size_t index, uint64_t seed);
+/// Other values for each invocation, of which the first are those of drawn_input().
+tosa::Samples drawn_samples(const TensorType& type, size_t index, uint64_t seed);
 /// The stored inputs of a case, with drawn ones for those that it lacks.
 std::vector<Tensor> complete_inputs(const tosa::Case& stored, uint64_t seed);
 

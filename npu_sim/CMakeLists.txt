@@ -3,7 +3,8 @@ add_subdirectory(containers)
 
 tosafuzz_library(npu_sim
   SOURCES blocks.cpp bulk.cpp byte_set.cpp engine.cpp evidence.cpp feature_map.cpp image.cpp machine.cpp memory.cpp
-          modes.cpp pipeline.cpp placement.cpp simulator.cpp streams.cpp variation.cpp watcher.cpp window.cpp
+          modes.cpp pipeline.cpp placement.cpp simulator.cpp streams.cpp variation.cpp watcher.cpp weight_cache.cpp
+          window.cpp
           u55/conditions.cpp u55/dma.cpp u55/elementwise.cpp u55/engine.cpp u55/layout.cpp u55/operation.cpp
           u55/output_stage.cpp u55/parameters.cpp u55/scaling.cpp u55/sigmoid.cpp u55/windows.cpp
           u85/accumulators.cpp u85/chain.cpp u85/conditions.cpp u85/dma.cpp u85/elementwise.cpp u85/engine.cpp

@@ -13,7 +13,9 @@ void Evidence::add(Hazard hazard) {
 }
 
 void Evidence::append(const Evidence& later) {
-  hazards.insert(hazards.end(), later.hazards.begin(), later.hazards.end());
+  for (const Hazard& hazard : later.hazards) {
+    if (std::ranges::count(hazards, hazard.message, &Hazard::message) == 0) hazards.push_back(hazard);
+  }
   for (const Rule rule : later.relied.list()) relied.add(rule);
   conditions.insert(later.conditions.begin(), later.conditions.end());
   is_spoilt = is_spoilt || later.is_spoilt;

@@ -37,7 +37,7 @@ struct Evidence {
   std::optional<uint32_t> failed_command;
 
   void add(Hazard hazard);
-  /// Adds the evidence of a later stream of the same model.
+  /// Adds the evidence of a later stream or invocation of the same model.
   void append(const Evidence& later);
   /// The [source] rules of one kind that the run relied on.
   std::vector<Rule> unchecked(RuleKind kind) const;

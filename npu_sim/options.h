@@ -11,6 +11,7 @@
 namespace tosafuzz::npu_sim {
 
 class Watcher;
+class WeightCache;
 
 struct Options {
   kernels::Path path = kernels::Path::kVector;
@@ -22,6 +23,8 @@ struct Options {
   std::optional<Conditions> varied;
   /// If set, is shown what the run computes.
   Watcher* watcher = nullptr;
+  /// If set, keeps decoded weights from one run to the next. The plain path does not use it.
+  WeightCache* weights = nullptr;
 };
 
 }  // namespace tosafuzz::npu_sim

@@ -140,7 +140,10 @@ Arena::Arena(std::span<const CompiledModel> parts, int64_t size, uint64_t noise_
 
 Run Arena::run(const CompiledModel& part, std::span<const ByteView> inputs, const Options& options, const Npu* npu,
                bool is_part) {
-  return record([&](Run& run) { run_on(memory_, part, inputs, options, npu, is_part, run); });
+  return record([&](Run& run) {
+    if (part.has_own_scratch) memory_ = initial_memory({&part, 1}, 0, options.noise_seed);
+    run_on(memory_, part, inputs, options, npu, is_part && !part.has_own_scratch, run);
+  });
 }
 
 }  // namespace tosafuzz::npu_sim

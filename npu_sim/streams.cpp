@@ -1,12 +1,7 @@
 #include "npu_sim/streams.h"
 
 namespace tosafuzz::npu_sim {
-
-Traversal decode_traversal(const Machine& machine) {
-  if (Code{machine.command.code} == Code::kDepthwise) return Traversal::kDepthwise;
-  return machine.registers.flag(Code::kKernelStride, field::kPartKernelFirst) ? Traversal::kPartKernelFirst
-                                                                              : Traversal::kDepthFirst;
-}
+namespace {
 
 ByteView weight_stream(Machine& machine, int core) {
   const Code base = core == 0 ? Code::kWeightBase : Code::kWeight1Base + 2 * (core - 1);
@@ -16,6 +11,28 @@ ByteView weight_stream(Machine& machine, int core) {
   machine.require_aligned(length, 16, name_of(base + 1, machine.npu.product));
   const auto [region, start] = machine.base(Code::kWeightRegion);
   return machine.read(region, start + address, length, "weights");
+}
+
+}  // namespace
+
+Traversal decode_traversal(const Machine& machine) {
+  if (Code{machine.command.code} == Code::kDepthwise) return Traversal::kDepthwise;
+  return machine.registers.flag(Code::kKernelStride, field::kPartKernelFirst) ? Traversal::kPartKernelFirst
+                                                                              : Traversal::kDepthFirst;
+}
+
+std::vector<int16_t> decoded_weights(Machine& machine, int cores, int64_t count, const WeightCache::Format& format,
+                                     const std::function<void(int, ByteView, std::span<int16_t>)>& deal) {
+  std::vector<ByteView> streams;
+  streams.reserve(cores);
+  for (int core = 0; core < cores; ++core) streams.push_back(weight_stream(machine, core));
+  const auto decode = [&] {
+    std::vector<int16_t> weights(count);
+    for (int core = 0; core < cores; ++core) deal(core, streams[core], weights);
+    return weights;
+  };
+  WeightCache* cache = machine.options.path == kernels::Path::kVector ? machine.options.weights : nullptr;
+  return cache != nullptr ? cache->find(streams, format, decode) : decode();
 }
 
 ByteView scale_stream(Machine& machine, Code base, int64_t channels) {

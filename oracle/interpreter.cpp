@@ -7,6 +7,7 @@
 #include "oracle/dispatch.h"
 #include "oracle/vector/layers.h"
 #include "tosa/floats.h"
+#include "tosa/invocations.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::oracle {
@@ -180,18 +181,33 @@ std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<B
 }
 
 std::vector<Bounded> Interpreter::run(const tosa::Graph& graph, std::span<const Tensor> inputs) {
+  loop_trips_ = loop_work_ = 0;
   return run_on(graph, bind_inputs(graph, inputs));
 }
 
-std::vector<Tensor> Interpreter::run(const tosa::Graph& graph, std::span<const Tensor> inputs,
-                                     const vector::Layers& layers, int threads) {
-  vector::Team team(threads);
-  std::vector<Tensor> outputs;
-  outputs.reserve(graph.outputs.size());
-  for (Bounded& output : run_on(graph, bind_inputs(graph, inputs), &layers, &team)) {
-    outputs.push_back(std::move(output.value));
+std::vector<Tensor> Interpreter::invoke(const tosa::Graph& graph, std::span<const Tensor> inputs,
+                                        const vector::Layers& layers, int threads, State* state) {
+  for (const tosa::Variable& variable : graph.variables) {
+    if (state == nullptr || !state->contains(variable.name)) continue;
+    const Tensor& kept = state->at(variable.name);
+    if (kept.dtype() != variable.type.dtype || kept.size() != variable.type.size())
+      unsupported("a variable whose size changes");
+    variables_[variable.name] = Bounded{kept.reshaped(variable.type.shape)};
   }
-  return outputs;
+  vector::Team team(threads);
+  std::vector<Tensor> results = invoke_all(graph, inputs, [&](std::span<const Tensor> own) {
+    loop_trips_ = loop_work_ = 0;
+    std::vector<Tensor> outputs;
+    outputs.reserve(graph.outputs.size());
+    for (Bounded& output : run_on(graph, bind_inputs(graph, own), &layers, &team)) {
+      outputs.push_back(std::move(output.value));
+    }
+    return outputs;
+  });
+  for (const auto& [name, variable] : variables_) {
+    if (state != nullptr && variable) (*state)[name] = variable->value;
+  }
+  return results;
 }
 
 }  // namespace tosafuzz::oracle

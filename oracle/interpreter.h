@@ -4,6 +4,7 @@
 
 #include "kernels/path.h"
 #include "oracle/bounds/span.h"
+#include "oracle/oracle.h"
 #include "tosa/shape_operators.h"
 
 namespace tosafuzz::oracle {
@@ -35,9 +36,9 @@ class Interpreter {
   void declare(const tosa::Variable& variable);
 
   std::vector<Bounded> run(const tosa::Graph& graph, std::span<const Tensor> inputs);
-  /// The same results without error bounds, with each of the graph's `layers` run as one step.
-  std::vector<Tensor> run(const tosa::Graph& graph, std::span<const Tensor> inputs, const vector::Layers& layers,
-                          int threads);
+  /// The same results without error bounds, with each of the graph's `layers` run as one step. See oracle::run().
+  std::vector<Tensor> invoke(const tosa::Graph& graph, std::span<const Tensor> inputs, const vector::Layers& layers,
+                             int threads, State* state);
   /// `operand_bounds` has one entry for each operand, or none at all.
   std::vector<Bounded> step(const tosa::Graph& graph, const tosa::Node& node, tosa::Operands operands,
                             std::span<const BoundsPtr> operand_bounds = {});

@@ -14,12 +14,12 @@ Result<Tensor> evaluate(const tosa::Node& node, std::span<const Tensor* const> o
 }
 
 Result<std::vector<Tensor>> run(const tosa::Graph& graph, std::span<const Tensor> inputs, Path path,
-                                const tosa::Level& level, int threads) {
+                                const tosa::Level& level, int threads, State* state) {
   return attempt([&] {
     value_or_throw(tosa::verify(graph, level));
     check_size(graph);
     const vector::Layers layers = path == Path::kVector ? vector::Layers(graph) : vector::Layers();
-    return Interpreter(graph.variables, {path, level}).run(graph, inputs, layers, threads);
+    return Interpreter(graph.variables, {path, level}).invoke(graph, inputs, layers, threads, state);
   });
 }
 

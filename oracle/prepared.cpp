@@ -7,24 +7,29 @@
 
 namespace tosafuzz::oracle {
 
-struct Prepared::State {
-  explicit State(tosa::Graph verified) : graph(std::move(verified)), layers(graph) { layers.keep_weights(); }
+struct Prepared::Parts {
+  Parts(tosa::Graph verified, const tosa::Level& own) : graph(std::move(verified)), layers(graph), level(own) {
+    layers.keep_weights();
+  }
 
   tosa::Graph graph;
   vector::Layers layers;
+  tosa::Level level;
 };
 
-Result<Prepared> Prepared::make(tosa::Graph graph) {
+Result<Prepared> Prepared::make(tosa::Graph graph, const tosa::Level& level) {
   return attempt([&] {
-    value_or_throw(tosa::verify(graph));
+    value_or_throw(tosa::verify(graph, level));
     check_size(graph);
-    return Prepared(std::make_shared<const State>(std::move(graph)));
+    return Prepared(std::make_shared<const Parts>(std::move(graph), level));
   });
 }
 
-Result<std::vector<Tensor>> Prepared::run(std::span<const Tensor> inputs, int threads) const {
-  const tosa::Graph& graph = state_->graph;
-  return attempt([&] { return Interpreter(graph.variables, {}).run(graph, inputs, state_->layers, threads); });
+Result<std::vector<Tensor>> Prepared::run(std::span<const Tensor> inputs, int threads, State* state) const {
+  const tosa::Graph& graph = parts_->graph;
+  return attempt([&] {
+    return Interpreter(graph.variables, {.level = parts_->level}).invoke(graph, inputs, parts_->layers, threads, state);
+  });
 }
 
 }  // namespace tosafuzz::oracle

@@ -4,8 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/error.h"
-#include "tosa/graph.h"
+#include "oracle/oracle.h"
 
 namespace tosafuzz::oracle {
 
@@ -13,16 +12,17 @@ namespace tosafuzz::oracle {
 class Prepared {
  public:
   /// An error is the verifier's verdict.
-  static Result<Prepared> make(tosa::Graph graph);
+  static Result<Prepared> make(tosa::Graph graph, const tosa::Level& level = tosa::kLevel8K);
 
   /// Several threads may call it at once. Each call shares its large convolutions among `threads` threads.
-  Result<std::vector<tosa::Tensor>> run(std::span<const tosa::Tensor> inputs, int threads = 1) const;
+  Result<std::vector<tosa::Tensor>> run(std::span<const tosa::Tensor> inputs, int threads = 1,
+                                        State* state = nullptr) const;
 
  private:
-  struct State;
-  explicit Prepared(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+  struct Parts;
+  explicit Prepared(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
 
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace tosafuzz::oracle

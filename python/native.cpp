@@ -10,11 +10,14 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <mutex>
 
 #include "api/internal.h"
 #include "cli/command_line.h"
+#include "formats/c_array.h"
 #include "formats/json.h"
 #include "frontends/lowering.h"
+#include "npu_sim/containers/tflite.h"
 #include "targets/function.h"
 #include "targets/workers.h"
 #include "triage/finding.h"
@@ -128,16 +131,73 @@ void bind_case(nb::module_& module) {
       .def("save", &Case::save);
 }
 
-auto simulate_raw(const nb::bytes& compiled, const std::vector<RawArray>& raw, uint64_t seed) {
-  std::vector<Array> inputs = from_raw(raw);
-  const ByteView file = view_of(compiled);
-  const Simulation simulation = unlocked([&] { return simulate(file, std::move(inputs), seed); });
+auto simulation_to_raw(const Simulation& simulation) {
   std::vector<std::tuple<std::string, nb::bytes, bool>> hazards;
   hazards.reserve(simulation.hazards.size());
   for (const Hazard& hazard : simulation.hazards) {
     hazards.emplace_back(hazard.rule, bytes_of(hazard.message), hazard.is_certain);
   }
   return std::tuple(to_raw(simulation.outputs), hazards);
+}
+
+auto simulate_raw(const nb::bytes& compiled, const std::vector<RawArray>& raw, uint64_t seed) {
+  std::vector<Array> inputs = from_raw(raw);
+  const ByteView file = view_of(compiled);
+  return simulation_to_raw(unlocked([&] { return simulate(file, std::move(inputs), seed); }));
+}
+
+/// A compiled model with its state, for tosafuzz.Interpreter. A model that was not compiled runs on the oracle.
+class Session {
+ public:
+  /// The name, NumPy's kind and item size, the shape, the scales, the zero points and their axis.
+  using Details = std::tuple<nb::bytes, char, int, Shape, std::vector<float>, std::vector<int64_t>, int32_t>;
+
+  Session(ByteView file, uint64_t seed)
+      : model_(formats::tflite::is_tflite(file) ? npu_sim::read_any_tflite(formats::tflite::parse(file))
+                                                : npu_sim::read_executable(file)),
+        seed_(seed) {
+    runtime_.check_size();
+  }
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  ~Session() = default;
+
+  std::vector<Details> details(bool of_inputs) const {
+    std::vector<Details> list;
+    for (const npu_sim::ArenaTensor& end : of_inputs ? model_.inputs : model_.outputs) {
+      const auto& [scales, zero_points, dimension] = end.quantization;
+      list.emplace_back(bytes_of(end.name), end.type.kind, end.type.size, end.shape, scales, zero_points, dimension);
+    }
+    return list;
+  }
+
+  auto invoke(const std::vector<RawArray>& raw) {
+    std::vector<Array> inputs = from_raw(raw);
+    return simulation_to_raw(unlocked([&] {
+      const std::lock_guard lock(mutex_);
+      return api::invoke(runtime_, model_, std::move(inputs), seed_);
+    }));
+  }
+
+  void reset() {
+    const std::lock_guard lock(mutex_);
+    runtime_.reset();
+  }
+
+ private:
+  npu_sim::Executable model_;
+  targets::Runtime runtime_{model_};
+  uint64_t seed_;
+  std::mutex mutex_;
+};
+
+void bind_session(nb::module_& module) {
+  nb::class_<Session>(module, "Session")
+      .def("__init__",
+           [](Session* self, const nb::bytes& file, uint64_t seed) { new (self) Session(view_of(file), seed); })
+      .def("details", &Session::details)
+      .def("invoke", &Session::invoke)
+      .def("reset", &Session::reset);
 }
 
 /// Gives the exit status, and what the program would print to standard output and to standard error.
@@ -159,6 +219,9 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   targets::offer_functions(python::find_function);
   targets::start_workers_with(python::fork_in_python);
   python::bind_case(module);
+  python::bind_session(module);
+  module.def("read_model",
+             [](const std::filesystem::path& path) { return python::bytes_of(formats::read_file_or_array(path)); });
   module.def("end_with_parent", [] { prctl(PR_SET_PDEATHSIG, SIGTERM); });
   module.def("version", version);
   module.def("simulate", python::simulate_raw);

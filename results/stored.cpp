@@ -3,6 +3,7 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/noise.h"
+#include "formats/stream.h"
 
 namespace tosafuzz::results {
 
@@ -59,9 +60,18 @@ const Json::object_t& members_in(const Json& value, std::string_view key) {
 
 const Json::object_t& members_at(const Json& owner, const char* key) { return members_in(owner.at(key), key); }
 
-std::string fingerprint_of(std::string_view text) {
+static uint64_t hash_on(uint64_t hash, ByteView bytes) {
+  for (const uint8_t byte : bytes) hash = formats::derive_seed(hash, byte);
+  return hash;
+}
+
+std::string fingerprint_of(std::string_view text) { return fmt::format("{:016x}", hash_on(0, as_bytes(text))); }
+
+std::string fingerprint_of_file(const std::filesystem::path& file) {
+  constexpr int64_t kPiece = 1 << 16;
+  const formats::Stream stream = formats::open_stream(file);
   uint64_t hash = 0;
-  for (const char c : text) hash = formats::derive_seed(hash, static_cast<uint8_t>(c));
+  for (int64_t left = stream.size; left > 0; left -= kPiece) hash = hash_on(hash, stream.take(std::min(left, kPiece)));
   return fmt::format("{:016x}", hash);
 }
 

@@ -44,5 +44,7 @@ const nlohmann::json::object_t& members_at(const nlohmann::json& owner, const ch
 
 /// A hash of the text, as sixteen hexadecimal digits that are the same on every machine.
 std::string fingerprint_of(std::string_view text);
+/// The same for a regular file, which is read in pieces. Throws kBadInput.
+std::string fingerprint_of_file(const std::filesystem::path& file);
 
 }  // namespace tosafuzz::results

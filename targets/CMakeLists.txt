@@ -1,9 +1,9 @@
 tosafuzz_library(targets
-  SOURCES build.cpp builtin.cpp external_tool.cpp function.cpp oracle.cpp process.cpp refmodel.cpp target.cpp
-          target_string.cpp workers.cpp
+  SOURCES build.cpp builtin.cpp external_tool.cpp function.cpp invocations.cpp oracle.cpp process.cpp refmodel.cpp
+          target.cpp target_string.cpp workers.cpp
           command/command.cpp command/declaration.cpp
           mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
-          runtime/inputs.cpp runtime/runtime.cpp runtime/simulated.cpp
+          runtime/compiled.cpp runtime/inputs.cpp runtime/runtime.cpp runtime/simulated.cpp
           tflm/tflm.cpp
           vela/driver.cpp vela/flags.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp vela/vela.cpp
   USES compiler containers generators npu_sim

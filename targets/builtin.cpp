@@ -5,7 +5,7 @@
 #include "formats/limits.h"
 #include "npu_sim/containers/tflite.h"
 #include "npu_sim/isa/codes.h"
-#include "oracle/oracle.h"
+#include "targets/invocations.h"
 #include "targets/makers.h"
 #include "targets/runtime/simulated.h"
 #include "tosa/serializer/serializer.h"
@@ -58,7 +58,7 @@ class Builtin final : public Backend {
 
   Info info(const Options& chosen) const override {
     static const generators::Support support = compiler_support();
-    return {.support = &support, .npu = &npu_in(chosen)};
+    return {.support = &support, .npu = &npu_in(chosen), .keeps_state = true};
   }
 
   Execution run(const Job& job) const override {
@@ -82,8 +82,9 @@ class Builtin final : public Backend {
 
     auto compiled = compiler::compile(graph, npu_in(*job.options));
     if (!compiled && compiled.error().kind() == ErrorKind::kUnsupported) {
-      return {stage("optimiser", [&] { return value_or_throw(oracle::run(graph, job.inputs, job.path)); }), "optimiser",
-              compiled.error().label()};
+      Execution execution = stage("optimiser", [&] { return run_on_oracle(graph, job, job.path, "optimiser"); });
+      execution.stopped_because = compiled.error().label();
+      return execution;
     }
     const auto model = stage("compiler", [&] { return value_or_throw(std::move(compiled)); });
     return stage(kSimulatorStage, [&] {

@@ -34,6 +34,8 @@ TargetPtr make_command(TargetKeys& keys);
 
 /// Makes the `python` target, which calls a user's function. See function.h.
 TargetPtr make_function(TargetKeys& keys);
+/// Makes the target that simulates one compiled model, whatever the graph.
+TargetPtr make_compiled(TargetKeys& keys);
 
 struct Maker {
   std::string_view name;
@@ -51,6 +53,7 @@ inline constexpr auto kMakers = std::to_array<Maker>({
     {"iree", make_iree, true},
     {"command", make_command},
     {"python", make_function},
+    {"compiled", make_compiled},
 });
 
 }  // namespace tosafuzz::targets

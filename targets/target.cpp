@@ -4,6 +4,7 @@
 
 #include <ranges>
 
+#include "targets/invocations.h"
 #include "targets/makers.h"
 #include "tosa/mlir_text.h"
 
@@ -79,7 +80,10 @@ Result<Execution> Target::run(const Job& job) const {
     if (!info_.reads(*own.source->format)) {
       unsupported(fmt::format("TOSA in a target that needs {}", info_.sources.front()->title));
     }
-    return info_.starts_slowly && job.short_timeout ? value_or_throw(run_cached(*this, own)) : backend_->run(own);
+    return run_invocations(own, [&](const Job& one) {
+      const bool is_cached = info_.starts_slowly && one.short_timeout && !one.wants_instance;
+      return is_cached ? value_or_throw(run_cached(*this, one)) : backend_->run(one);
+    });
   });
 }
 

@@ -14,6 +14,7 @@ inline const frontends::Source kNoSource;
 /// A case for a target to run. Its graph is valid, except in a negative test.
 struct Job {
   const tosa::Graph& graph;
+  /// Target::run() also takes stacks. A backend gets one invocation.
   std::span<const tosa::Tensor> inputs;
   /// The path, plain or vector, that tosafuzz's own oracle and simulator take for this job.
   kernels::Path path = kernels::Path::kVector;
@@ -22,6 +23,8 @@ struct Job {
   /// Set for a reducer's trials, which are too many to give each the full timeout.
   bool short_timeout = false;
   bool wants_trace = false;
+  /// More invocations follow, so the backend should leave an instance if it can.
+  bool wants_instance = false;
   /// The values of the compiler's options. Target::configure() sets this pointer.
   const Options* options = nullptr;
 };
@@ -49,6 +52,10 @@ struct Info {
   int trial_cost = 1;
   /// Whether findings are named after the NPU families that fail, rather than after the backend.
   bool names_findings_by_npu = false;
+  /// Whether the target can keep variables from one invocation to the next.
+  bool keeps_state = false;
+  /// Set if the target runs one compiled model whatever the graph, so that no smaller case can be tried on it.
+  bool is_one_build = false;
   /// The text of the file that says which reduced cases have one cause in this compiler (triage/shapes.h), or null.
   const char* shape_rules = nullptr;
 

@@ -1,7 +1,8 @@
 tosafuzz_library(tosa
   SOURCES attributes.cpp floats.cpp graph.cpp open_shapes.cpp operators.cpp profiles.cpp rules.cpp shape_operators.cpp
           shape_rules.cpp verifier.cpp
-          case.cpp description.cpp mlir_text.cpp tensor.cpp tensor_file.cpp text_parser.cpp text_printer.cpp
+          case.cpp description.cpp invocations.cpp mlir_text.cpp samples.cpp tensor.cpp tensor_file.cpp text_parser.cpp
+          text_printer.cpp
           size.cpp storage.cpp types.cpp window.cpp
           serializer/constants.cpp serializer/converters.cpp serializer/detection.cpp serializer/downgrade.cpp
           serializer/extent.cpp serializer/json_form.cpp serializer/layouts.cpp serializer/reader.cpp

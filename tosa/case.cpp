@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "formats/c_array.h"
 #include "formats/earlier.h"
 #include "formats/encoding.h"
 #include "formats/error.h"
@@ -10,6 +11,7 @@
 #include "formats/json.h"
 #include "formats/tflite.h"
 #include "formats/workplace.h"
+#include "tosa/invocations.h"
 #include "tosa/open_shapes.h"
 #include "tosa/serializer/json_form.h"
 #include "tosa/size.h"
@@ -67,7 +69,7 @@ OpenCase with_description(const fs::path& path) {
 
 OpenCase open_case(const fs::path& path, const std::string& layout) {
   OpenCase opened = with_description(path);
-  Bytes file = formats::read_file(opened.graph_file);
+  Bytes file = formats::read_file_or_array(opened.graph_file);
   opened.reading = with_context(opened.graph_file.string(),
                                 [&] { return read_graph(std::move(file), {layout, opened.graph_file.parent_path()}); });
   with_context(opened.description_path.string(), [&] {
@@ -82,9 +84,16 @@ OpenCase open_case(const fs::path& path, const std::string& layout) {
   return opened;
 }
 
-Tensor read_input(const fs::path& file, const Graph& graph, size_t index) {
-  const ValueId id = graph.inputs[index];
-  return read_tensor(file, graph.type(id), sign_of(graph, id));
+InputForm form_of(const Graph& graph, size_t index, bool takes_any_rank = false) {
+  return {graph.type(graph.inputs[index]), sign_of(graph, graph.inputs[index]), {}, takes_any_rank};
+}
+
+Tensor whole_of(const Samples& samples) {
+  if (!samples.count) return samples.first();
+  Stacker stacker;
+  const Samples::Reader next = samples.from(0);
+  for (int64_t k = 0; k < *samples.count; ++k) stacker.add(std::array{next()});
+  return stacker.stacks().front();
 }
 
 /// Arm's suite comes with JSON in place of the .npy files that it names, or with only the recipes for them.
@@ -97,7 +106,9 @@ fs::path stored_input(const OpenCase& opened, size_t index) {
        named.string());
 }
 
-void read_inputs(const OpenCase& opened, const std::vector<std::string>& given, Case& result) {
+void read_inputs(const OpenCase& opened, const LoadOptions& options, Case& result) {
+  const std::vector<std::string>& given = options.inputs;
+  std::vector<Samples> stored;
   const Graph& graph = result.graph;
   const CaseDescription& description = opened.description;
   for (size_t i = 0; i < description.input_names.size(); ++i) {
@@ -106,15 +117,22 @@ void read_inputs(const OpenCase& opened, const std::vector<std::string>& given, 
       if (result.inputs[found]) fail(ErrorKind::kBadInput, "\"ifm_name\" lists '{}' twice", description.input_names[i]);
       return found;
     });
-    result.inputs[position] = read_input(stored_input(opened, i), graph, position);
+    result.inputs[position] =
+        whole_of(stored.emplace_back(open_samples(stored_input(opened, i), form_of(graph, position))));
+    if (stored.back().count != stored.front().count) {
+      fail(ErrorKind::kBadInput, "{} has another number of invocations than {}", stored.back().name,
+           stored.front().name);
+    }
   }
   if (given.size() > graph.inputs.size()) {
     fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", given.size(),
          graph.inputs.size());
   }
   for (size_t i = 0; i < given.size(); ++i) {
-    Tensor tensor = read_input(given[i], graph, i);
-    if (result.inputs[i] != tensor) result.has_other_inputs = true;
+    const Samples& samples =
+        result.given.emplace_back(open_samples(given[i], form_of(graph, i, options.takes_any_rank)));
+    Tensor tensor = samples.first();
+    if (samples.count || result.inputs[i] != tensor) result.has_other_inputs = true;
     result.inputs[i] = std::move(tensor);
   }
 }
@@ -125,7 +143,9 @@ void read_expectations(const OpenCase& opened, Case& result) {
     const fs::path file = opened.file(expected_file(i));
     if (!formats::path_exists(file)) continue;
     result.has_expected_files = true;
-    if (!result.has_other_inputs) result.expected[i] = read_tensor(file, graph.type(graph.outputs[i]));
+    const TensorType& type = graph.type(graph.outputs[i]);
+    const std::optional<int64_t> count = result.stack_height();
+    if (!result.has_other_inputs) result.expected[i] = read_tensor(file, count ? stack_type(type, *count) : type);
   }
   if (const fs::path surplus = opened.file(expected_file(graph.outputs.size())); formats::path_exists(surplus)) {
     fail(ErrorKind::kBadInput, "{}: the graph has only {} outputs", surplus.string(), graph.outputs.size());
@@ -177,10 +197,22 @@ void add_cases(const fs::path& folder, std::set<fs::path>& seen, std::vector<fs:
 bool Case::has_all_inputs() const { return std::ranges::all_of(inputs, is_stored); }
 int64_t Case::expected_count() const { return std::ranges::count_if(expected, is_stored); }
 
+std::optional<int64_t> Case::stack_height() const {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::optional<Tensor>& input = inputs[i];
+    if (input && input->type().rank() > graph.type(graph.inputs[i]).rank()) return input->shape().front();
+  }
+  return std::nullopt;
+}
+
 bool is_case_path(const fs::path& path) { return formats::is_folder(path) || path.extension() == ".json"; }
 
 Reading read_graph(Bytes file, const ReadOptions& options) {
   if (formats::tflite::is_tflite(file)) fail(ErrorKind::kBadInput, "this is a TFLite model, not a TOSA graph");
+  if (has_identifier(file, "ET12")) {
+    fail(ErrorKind::kBadInput,
+         "this is an ExecuTorch program, which is already compiled; 'sim' and 'check --compiled' run those");
+  }
   if (!is_tosa_file(file) && formats::is_utf16(as_text(file))) {
     const std::string converted = formats::to_utf8(as_text(file));
     file.assign(converted.begin(), converted.end());
@@ -236,7 +268,7 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
       fail(ErrorKind::kBadInput, "{}: no such file", result.graph_file.string());
     }
   }
-  const auto read_all_inputs = [&] { read_inputs(opened, options.inputs, result); };
+  const auto read_all_inputs = [&] { read_inputs(opened, options, result); };
   if (is_open) {
     result.is_sized_by_inputs = true;
     read_all_inputs();

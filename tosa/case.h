@@ -7,6 +7,7 @@
 
 #include "tosa/description.h"
 #include "tosa/graph.h"
+#include "tosa/samples.h"
 #include "tosa/serializer/serializer.h"
 
 namespace tosafuzz::tosa {
@@ -14,7 +15,7 @@ namespace tosafuzz::tosa {
 /// A graph with its data, as a case folder in Arm's layout holds it.
 struct Case {
   Graph graph;
-  std::vector<std::optional<Tensor>> inputs;    // For each graph input, where one is stored.
+  std::vector<std::optional<Tensor>> inputs;    // For each graph input, where one is stored. They may be stacks.
   std::vector<std::optional<Tensor>> expected;  // For each graph output, likewise.
   bool expected_failure = false;
   std::vector<Compliance> compliance;  // For each graph output, or none at all.
@@ -29,9 +30,13 @@ struct Case {
   std::string compliance_json;
   /// Whether the inputs have decided sizes that the file leaves open.
   bool is_sized_by_inputs = false;
+  /// The files of LoadOptions::inputs. `inputs` has the first sample of each.
+  std::vector<Samples> given;
 
   bool has_all_inputs() const;
   int64_t expected_count() const;
+  /// Nothing unless some of `inputs` are stacks.
+  std::optional<int64_t> stack_height() const;
 };
 
 struct LoadOptions {
@@ -39,6 +44,10 @@ struct LoadOptions {
   Level level = kLevel8K;
   /// Files for the first inputs, in place of the case's own.
   std::vector<std::string> inputs;
+  /// See InputForm. An open batch size is then 1.
+  bool takes_any_rank = false;
+  /// Whether a model with operators that cannot be imported gives what comes before them, in place of an error.
+  bool takes_part = false;
 };
 
 /// Whether `path` names a case: a folder, or a .json file.

@@ -162,8 +162,12 @@ formats::Array array_in(Bytes file, const std::string& extension, const TensorTy
 
 }  // namespace
 
+formats::Array parse_array(Bytes file, const std::filesystem::path& extension, const TensorType& type, Sign sign) {
+  return array_in(std::move(file), formats::to_lower(extension), type, sign);
+}
+
 Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const TensorType& type, Sign sign) {
-  return tensor_of(array_in(std::move(file), formats::to_lower(extension), type, sign), type, sign);
+  return tensor_of(parse_array(std::move(file), extension, type, sign), type, sign);
 }
 
 Tensor tensor_of(formats::Array array, const TensorType& type, Sign sign) {

@@ -28,6 +28,9 @@ Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const Te
                     Sign sign = Sign::kSameBits);
 Tensor tensor_of(formats::Array array, const TensorType& type, Sign sign = Sign::kSameBits);
 
+/// The array in a file of one of those kinds, as it is stored. Raw bytes and flat lists get the type's shape.
+formats::Array parse_array(Bytes file, const std::filesystem::path& extension, const TensorType& type, Sign sign);
+
 /// Writes a .npy file with the element type that Arm's tools use.
 void write_tensor(const std::filesystem::path& path, const Tensor& tensor);
 

@@ -13,6 +13,7 @@
 #include "npu_sim/isa/payload.h"
 #include "tosa/case.h"
 #include "tosa/floats.h"
+#include "tosa/invocations.h"
 #include "tosa/mlir_text.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
@@ -102,6 +103,10 @@ std::string values(const Finding& finding, const TestCase& test) {
         fmt::format("{}\n  expected: {}\n  actual:   {}\n", first > 0 ? fmt::format(", from element {}", first) : "",
                     some_values(expected, first), some_values(actual, first));
   }
+  if (is_stacked(test.graph, test.inputs)) {
+    text.insert(0, fmt::format("{} invocations, one after the other, with the state kept\n",
+                               invocation_count(test.graph, test.inputs)));
+  }
   if (!test.broken_rule.empty()) return "## Inputs\n\nIn row-major order.\n" + block(text);
   return fmt::format("## Values\n\nIn row-major order. The expected ones are {}.\n{}", test.source.format->authority,
                      block(text));
@@ -135,6 +140,7 @@ std::string commands(std::string_view file_name, const npu_sim::CompiledModel& m
 /// Writes raw inputs and expected outputs, numbered as in the compiled model, and returns the report's text on them.
 std::string for_a_board(const fs::path& folder, std::string_view file_name, const npu_sim::Executable& model,
                         const TestCase& test) {
+  const int64_t count = invocation_count(test.graph, test.inputs);
   std::string text;
   const auto write = [&](std::string_view stem, std::span<const npu_sim::ArenaTensor> tensors,
                          std::span<const tosa::ValueId> ids, std::span<const Tensor> data) {
@@ -146,8 +152,11 @@ std::string for_a_board(const fs::path& folder, std::string_view file_name, cons
       const std::string file = fmt::format("{}_{}.bin", stem, i);
       const Bytes bytes =
           frontends::to_bytes(tensors[i].type.size == 8 ? tensors[i].type : info(data[k].dtype()).storage, data[k]);
+      // The graph of an ExecuTorch delegate has other ends than its program.
+      if (std::ssize(bytes) != count * tensors[i].bytes()) continue;
       formats::write_file(folder / file, bytes);
-      text += fmt::format("{}  {}, {} bytes\n", file, printable(tensors[i].name), bytes.size());
+      text += fmt::format("{}  {}, {} bytes{}\n", file, printable(tensors[i].name), tensors[i].bytes(),
+                          count > 1 ? fmt::format(" for each of {} invocations", count) : "");
     }
   };
   write("input", model.inputs, test.graph.inputs, test.inputs);

@@ -3,6 +3,7 @@
 #include "formats/archive.h"
 #include "generators/invalid.h"
 #include "triage/confirmation.h"
+#include "triage/invocations.h"
 #include "triage/recognition.h"
 #include "triage/repeats.h"
 
@@ -136,6 +137,7 @@ void name_after_minimal_case(Finding& finding, const Reducer& reducer, const Tri
 /// Returns nullopt if the failure does not repeat at the start, or if its reduced case cannot be confirmed.
 std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& test, const Outcome& seen,
                                     const TriageOptions& options) {
+  if (target->info().is_one_build) return std::nullopt;
   ReductionRunner runner(options.trials);
   const std::unique_ptr<Reducer> reducer = test.dialect().reducer_for(runner, target, test);
   if (!reducer->start(seen).failed()) return std::nullopt;
@@ -223,9 +225,16 @@ Key flaky_key(const Target& target, const TestCase& test, Kind kind, bool needs_
           ending_for({kind})};
 }
 
-Investigation investigate(const TargetPtr& target, const TestCase& test, const Outcome& seen,
+Investigation investigate(const TargetPtr& target, const TestCase& whole, const Outcome& seen,
                           const TriageOptions& options) {
   targets::allow_more_time(targets::kAnyTime);
+  std::optional<TestCase> shorter;
+  offer_fewer_invocations(whole, seen, [&](const TestCase& candidate) {
+    const Outcome outcome = judge_in_worker(*target, candidate, kernels::Path::kVector, options.trials.limits);
+    if (same_symptom(seen, outcome)) shorter = candidate;
+    return shorter.has_value();
+  });
+  const TestCase& test = shorter ? *shorter : whole;
   std::optional<Investigation> result;
   // A failure that is already known to be flaky would only lead the reducer astray.
   if (!seen.repeats.is_flaky()) result = reduce_in_worker(target, test, seen, options, options.trials.isolated);

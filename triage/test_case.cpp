@@ -3,6 +3,7 @@
 #include "formats/archive.h"
 #include "frontends/tflite.h"
 #include "oracle/oracle.h"
+#include "tosa/invocations.h"
 #include "tosa/text.h"
 #include "triage/dialect.h"
 
@@ -49,7 +50,11 @@ TestCase TestCase::unpacked(const std::string& bytes) {
   test.source.format = &frontends::source_format_named(format);
   test.graph = tosa::parse_graph(text);
   for (const tosa::ValueId id : test.graph.inputs) {
-    test.inputs.push_back(tosa::Tensor::from_storage(test.graph.type(id), values[test.inputs.size()]));
+    // Stacks are told by their size, so one of a single invocation comes back as that invocation.
+    const tosa::TensorType& type = test.graph.type(id);
+    const Bytes& data = values[test.inputs.size()];
+    const int64_t count = std::ssize(data) / std::max<int64_t>(type.storage_bytes(), 1);
+    test.inputs.push_back(tosa::Tensor::from_storage(count > 1 ? stack_type(type, count) : type, data));
   }
   if (test.broken_rule.empty()) {
     test.expected = value_or_throw(oracle::run(test.graph, test.inputs, kernels::Path::kPlain));

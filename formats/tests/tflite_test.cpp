@@ -11,7 +11,7 @@ using TfliteData = WithData;
 
 TEST_F(TfliteData, ReadsAPublishedModel) {
   const Bytes file = formats::read_file(data_folder() / "ethosu/arm_cnn_small_u55_32/model_vela.tflite");
-  const tflite::Model model = tflite::parse(file);
+  const tflite::Subgraph model = tflite::parse(file).subgraphs.front();
   // As Vela's own bindings read it.
   ASSERT_EQ(model.operators.size(), 1);
   EXPECT_EQ(model.operators[0].custom_name, "ethos-u");
@@ -23,14 +23,14 @@ TEST_F(TfliteData, ReadsAPublishedModel) {
 }
 
 TEST(Tflite, RefusesAnIndexThatLeadsNowhere) {
-  const tflite::Model model{.tensors = {{"x", {'i', 1}, {1}}}, .inputs = {1}};
+  const tflite::Model model{{{.tensors = {{"x", {'i', 1}, {1}}}, .inputs = {1}}}};
   EXPECT_FAILS(kBadInput, "lacks tensor 1", tflite::parse(tflite::write(model)));
 }
 
 TEST(Tflite, AlignsConstantsForTheDriver) {
   const Bytes data{1, 2, 3};
   const Bytes file = tflite::write({.tensors = {{"a", {'u', 1}, {3}, data}, {"b", {'u', 1}, {3}, data}}});
-  const tflite::Model model = tflite::parse(file);
+  const tflite::Subgraph model = tflite::parse(file).subgraphs.front();
   ASSERT_EQ(model.tensors.size(), 2);
   for (const tflite::Tensor& tensor : model.tensors) EXPECT_EQ((tensor.data.data() - file.data()) % 16, 0);
 }

@@ -1,27 +1,21 @@
 #include <algorithm>
 #include <cmath>
 
-#include "formats/tflite_sigmoid.h"
 #include "frontends/lowering/site.h"
+#include "frontends/lowering/tables.h"
 
 namespace tosafuzz::frontends {
 namespace {
 
 ValueId by_sign(Emitter& e, ValueId x, ValueId otherwise, ValueId negative) {
   if (e.shape(negative) != e.shape(x)) fail(ErrorKind::kBadInput, "its slopes do not broadcast to its input");
-  return e.select(e.binary(Op::kGreater, e.like(x, 0), x), negative, otherwise);
+  return e.select(e.is_negative(x), negative, otherwise);
 }
 
-/// Saturates far beyond any result's range.
-int64_t nearest(double number) { return std::llround(std::clamp(number, -1e9, 1e9)); }
-
-template <class Real>
 int64_t sigmoid_of_8_bits(const Site& s, int64_t stored) {
-  const Real x = Real{s.in(0).scale()} * static_cast<Real>(stored - s.in(0).zero_point());
-  const Real y = s.layer.kind == LayerKind::kTanh ? std::tanh(x) : 1 / (1 + std::exp(-x));
-  const Real scale = s.out().scale();
-  if constexpr (std::is_same_v<Real, float>) return nearest(y == 0 ? 0 : y * (1 / scale)) + s.out().zero_point();
-  return nearest(static_cast<Real>(s.out().zero_point()) + y / scale);
+  const bool is_tanh = s.layer.kind == LayerKind::kTanh;
+  return table_entry(s, stored, s.rules.sigmoid_tables == SigmoidTables::kSingle,
+                     [&](auto x) { return is_tanh ? std::tanh(x) : 1 / (1 + std::exp(-x)); });
 }
 
 /// The input is brought to 27 fraction bits, and the result has the usual quantisation whatever its tensor says.
@@ -49,17 +43,8 @@ ValueId sigmoid_of_16_bits(const Site& s) {
     for (; factor <= 32767.0 / 2 && shift <= 30; ++shift) factor *= 2;
   }
   const auto multiplier = static_cast<int64_t>(std::min(factor, 1e9));
-  const int bits = is_tanh ? 8 : 9;
   return s.mapped(0, [&](int64_t stored) {
-    const int64_t x = shift == 0 ? stored * multiplier : high_product(stored, multiplier, shift);
-    const int64_t index = std::abs(x) >> bits;
-    const auto& table = formats::tflite::kSigmoid;
-    // The sigmoid of |x|, or of twice that, with 16 + `bits` fraction bits.
-    const int64_t upper = index >= 255 ? (is_tanh ? 0xFFFF << 8 : 0x7FFF << 10)
-                                       : (int64_t{table.at(index)} << bits) +
-                                             (std::abs(x) - (index << bits)) * (table.at(index + 1) - table.at(index));
-    const int64_t whole = x >= 0 ? upper : (int64_t{1} << (16 + bits)) - upper - 1;
-    return is_tanh ? high_product(whole - (1 << 23), 1, 8) : high_product(whole, 1, 10);
+    return sigmoid_by_table(shift == 0 ? stored * multiplier : high_product(stored, multiplier, shift), is_tanh);
   });
 }
 
@@ -98,6 +83,7 @@ Results lower_relu(const Site& s) {
   if (!s.is_float() && s.in(0).quantization != s.out().quantization) {
     value = s.stored(s.centred(0), {s.factor(s.in(0).scale(), 1)});
   }
+  if (kind == LayerKind::kRelu0To1) return {s.clamped(value, 0, 1)};
   return {s.activated(value, kind == LayerKind::kRelu    ? Activation::kRelu
                              : kind == LayerKind::kRelu6 ? Activation::kRelu6
                                                          : Activation::kReluN1To1)};
@@ -128,11 +114,9 @@ Results lower_sigmoid(const Site& s) {
   if (s.is_float()) return {s.e.unary(s.layer.kind == LayerKind::kTanh ? Op::kTanh : Op::kSigmoid, s.x(0))};
   if (s.out().type == kInt16) return {sigmoid_of_16_bits(s)};
   return {s.mapped(0, [&](int64_t stored) {
-    const SigmoidTables tables = s.rules.sigmoid_tables;
     // TensorFlow Lite Micro has no kernel for uint8.
-    if (tables == SigmoidTables::kFixedPoint && s.out().type == kInt8) return sigmoid_in_fixed_point(s, stored);
-    return tables == SigmoidTables::kSingle ? sigmoid_of_8_bits<float>(s, stored)
-                                            : sigmoid_of_8_bits<double>(s, stored);
+    const bool is_fixed = s.rules.sigmoid_tables == SigmoidTables::kFixedPoint && s.out().type == kInt8;
+    return is_fixed ? sigmoid_in_fixed_point(s, stored) : sigmoid_of_8_bits(s, stored);
   })};
 }
 

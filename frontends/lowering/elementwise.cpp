@@ -95,6 +95,20 @@ Results lower_mul(const Site& s) {
   return {s.activated(s.stored(product, {s.factor(s.in(0).scale(), s.in(1).scale())}))};
 }
 
+Results lower_squared_difference(const Site& s) {
+  s.expect_like_result(1);
+  std::array<ValueId, 2> terms{s.x(0), s.x(1)};
+  const int shift = s.out().type == kInt8 ? 7 : 0;
+  const double common = is_plain(s) ? 1 : 2 * double{std::max(s.in(0).scale(), s.in(1).scale())};
+  for (size_t k = 0; k < terms.size() && !is_plain(s); ++k) {
+    terms.at(k) = s.scaled(s.centred(k, shift), multiplier_of(s.in(k).scale() / common));
+  }
+  const ValueId difference = s.e.binary(Op::kSub, terms[0], terms[1]);
+  const ValueId square = s.e.binary(Op::kMul, difference, difference);
+  if (is_plain(s)) return {square};
+  return {s.stored(square, {multiplier_of(common * common / std::ldexp(double{s.out().scale()}, 2 * shift))})};
+}
+
 Results lower_extreme(const Site& s) {
   s.expect_like_result(1);
   const DType type = s.e.dtype(s.x(0));
@@ -123,8 +137,18 @@ Results lower_quantize(const Site& s) {
 
 Results lower_dequantize(const Site& s) {
   if (!s.is_float()) s.refuse(fmt::format("to {}", name_of(s.out().type)));
-  if (s.in(0).type.kind == 'f') return {s.e.cast(s.x(0), DType::kFp32)};
-  return {s.e.with_number(Op::kMul, s.e.cast(s.centred(0), DType::kFp32), s.in(0).scale())};
+  return {s.dequantised(0)};
+}
+
+Results lower_torch_quantize(const Site& s) {
+  if (s.o.list.size() != 2 || s.o.list[0] > s.o.list[1]) fail(ErrorKind::kBadInput, "it has no range for its results");
+  if (s.is_float() || s.out().type.size > 2) s.refuse(fmt::format("to {}", name_of(s.out().type)));
+  const auto zero_point = static_cast<double>(s.out().zero_point());
+  const ValueId steps = s.e.unary(Op::kClamp, s.e.with_number(Op::kMul, s.x(0), 1 / s.out().scale()),
+                                  {.min_val = {to_element(DType::kFp32, s.o.list[0] - zero_point)},
+                                   .max_val = {to_element(DType::kFp32, s.o.list[1] - zero_point)},
+                                   .nan_mode = tosa::NanMode::kIgnore});
+  return {s.stored(s.e.cast(steps, DType::kInt32))};
 }
 
 Results lower_reduction(const Site& s) {
@@ -132,6 +156,8 @@ Results lower_reduction(const Site& s) {
   const LayerKind kind = s.layer.kind;
   const Op op = kind == LayerKind::kReduceMax   ? Op::kReduceMax
                 : kind == LayerKind::kReduceMin ? Op::kReduceMin
+                : kind == LayerKind::kReduceAll ? Op::kReduceAll
+                : kind == LayerKind::kReduceAny ? Op::kReduceAny
                                                 : Op::kReduceSum;
   const bool rescales = op == Op::kReduceSum && !is_plain(s);
   const Shape input = e.shape(s.x(0));

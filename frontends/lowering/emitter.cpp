@@ -27,17 +27,53 @@ ValueId Emitter::add(Op op, std::vector<ValueId> operands, DType result, tosa::A
   graph.values[id].type.shape = result_shape(graph, node);
   if (size(id) == 0) unsupported("tensors without elements");
   check_size(graph.type(id));
+  append(std::move(node));
+  return id;
+}
+
+std::vector<ValueId> Emitter::add_typed(Op op, std::vector<ValueId> operands,
+                                        const std::vector<tosa::TensorType>& results, tosa::Attributes attributes) {
+  std::vector<ValueId> ids;
+  ids.reserve(results.size());
+  for (const tosa::TensorType& type : results) {
+    ids.push_back(graph.add_value({claim(fmt::format("{:.100}.{}", stem, ++made_)), type, std::nullopt}));
+  }
+  append({op, std::move(operands), ids, std::move(attributes)});
+  return ids;
+}
+
+void Emitter::append(tosa::Node node) {
   check_limit(formats::Limit::kOperators, std::ssize(graph.nodes) + 1, formats::kBeyondLimit, "the import has more");
   graph.nodes.push_back(std::move(node));
-  return id;
 }
 
 ValueId Emitter::binary(Op op, ValueId a, ValueId b, tosa::Attributes attributes) {
   const int most = std::max(rank(a), rank(b));
   std::vector operands{with_rank(a, most), with_rank(b, most)};
   if (op == Op::kMul) operands.push_back(list(DType::kInt8, {0}));
-  const bool compares = op == Op::kGreater || op == Op::kGreaterEqual;
+  const bool compares = op == Op::kGreater || op == Op::kGreaterEqual || op == Op::kEqual;
   return add(op, std::move(operands), compares ? DType::kBool : dtype(a), std::move(attributes));
+}
+
+ValueId Emitter::select(ValueId condition, ValueId a, ValueId b) {
+  const int most = std::max({rank(condition), rank(a), rank(b)});
+  return add(Op::kSelect, {with_rank(condition, most), with_rank(a, most), with_rank(b, most)}, dtype(a));
+}
+
+ValueId Emitter::divide(ValueId a, ValueId b) {
+  const ValueId inverse = unary(Op::kReciprocal, b);
+  const ValueId guess = binary(Op::kMul, a, inverse);
+  const Shape whole = shape(guess);
+  const auto column = [&](ValueId x) { return reshape(broadcast(x, whole), {size(guess), 1, 1}); };
+  // A dot product rounds only once, so it gives a - guess * b exactly.
+  const ValueId left = concat({column(a), column(guess)}, 2);
+  const ValueId right = concat({column(like(a, 1)), column(with_number(Op::kMul, b, -1))}, 1);
+  const ValueId zero = list(dtype(a), {0});
+  const ValueId rest = reshape(add(Op::kMatmul, {left, right, zero, zero}, dtype(a)), whole);
+  const ValueId step = binary(Op::kMul, rest, inverse);
+  // An infinity or a division by 0 makes the step NaN, for which the comparison is false.
+  const ValueId is_small = binary(Op::kGreater, unary(Op::kAbs, guess), unary(Op::kAbs, step));
+  return select(is_small, binary(Op::kAdd, guess, step), guess);
 }
 
 ValueId Emitter::high_product(ValueId a, ValueId b) {
@@ -71,6 +107,18 @@ ValueId Emitter::with_rank(ValueId x, int wanted) {
   Shape to = shape(x);
   to.insert(to.begin(), std::max(wanted - rank(x), 0), 1);
   return reshape(x, to);
+}
+
+ValueId Emitter::broadcast(ValueId x, const Shape& to) {
+  x = with_rank(x, static_cast<int>(to.size()));
+  Shape multiples = shape(x);
+  for (size_t axis = 0; axis < multiples.size(); ++axis) {
+    if (multiples.size() != to.size() || (multiples[axis] != 1 && multiples[axis] != to[axis])) {
+      fail(ErrorKind::kBadInput, "{} does not broadcast to {}", format_list(shape(x)), format_list(to));
+    }
+    multiples[axis] = to[axis] / multiples[axis];
+  }
+  return shape(x) == to ? x : add(Op::kTile, {x, list(DType::kShape, multiples)}, dtype(x));
 }
 
 ValueId Emitter::transpose(ValueId x, const Shape& permutation) {
@@ -112,10 +160,15 @@ ValueId Emitter::take(ValueId x, int axis, const Shape& positions) {
   return reshape(add(Op::kGather, {rows, graph.add_constant(std::move(indices).finish())}, dtype(x)), result);
 }
 
-ValueId Emitter::look_up(const Tensor& table, ValueId indices) {
-  const ValueId entries = graph.add_constant(table.reshaped({1, table.size(), 1}));
-  const ValueId found = add(Op::kGather, {entries, reshape(indices, {1, size(indices)})}, table.dtype());
-  return reshape(found, shape(indices));
+ValueId Emitter::look_up(ValueId table, ValueId indices) {
+  return reshape(add(Op::kGather, {table, reshape(indices, {1, size(indices)})}, dtype(table)), shape(indices));
+}
+
+ValueId Emitter::count_up(const Shape& shape) {
+  check_length(element_count(shape));
+  tosa::TensorBuffer numbers({DType::kInt32, shape});
+  for (int64_t i = 0; i < numbers.size(); ++i) numbers.set(i, i);
+  return graph.add_constant(std::move(numbers).finish());
 }
 
 }  // namespace tosafuzz::frontends

@@ -29,13 +29,19 @@ class Emitter {
 
   /// Throws the verifier's verdict.
   ValueId add(Op op, std::vector<ValueId> operands, DType result, tosa::Attributes attributes = {});
+  /// For an operator whose results have known types, or that has none.
+  std::vector<ValueId> add_typed(Op op, std::vector<ValueId> operands, const std::vector<tosa::TensorType>& results,
+                                 tosa::Attributes attributes);
   ValueId unary(Op op, ValueId x, tosa::Attributes attributes = {}) {
     return add(op, {x}, dtype(x), std::move(attributes));
   }
   /// It broadcasts as NumPy does.
   ValueId binary(Op op, ValueId a, ValueId b, tosa::Attributes attributes = {});
   ValueId with_number(Op op, ValueId x, double number) { return binary(op, x, like(x, number)); }
-  ValueId select(ValueId condition, ValueId a, ValueId b) { return add(Op::kSelect, {condition, a, b}, dtype(a)); }
+  ValueId select(ValueId condition, ValueId a, ValueId b);
+  ValueId is_negative(ValueId x) { return binary(Op::kGreater, like(x, 0), x); }
+  /// a / b for floats. TOSA has no such operator, but the oracle's result is rounded to nearest all the same.
+  ValueId divide(ValueId a, ValueId b);
   /// a * b / 2^31, rounded.
   ValueId high_product(ValueId a, ValueId b);
   /// Rounds halves up.
@@ -50,6 +56,8 @@ class Emitter {
   ValueId reshape(ValueId x, const Shape& to);
   /// With leading axes of size 1.
   ValueId with_rank(ValueId x, int wanted);
+  /// Repeats the axes of size 1.
+  ValueId broadcast(ValueId x, const Shape& to);
   ValueId transpose(ValueId x, const Shape& permutation);
   ValueId slice(ValueId x, const Shape& start, const Shape& extent);
   ValueId slice_axis(ValueId x, int axis, int64_t start, int64_t extent);
@@ -57,9 +65,17 @@ class Emitter {
   /// These positions along one axis.
   ValueId take(ValueId x, int axis, const Shape& positions);
   /// The entries of a flat table at int32 indices.
-  ValueId look_up(const Tensor& table, ValueId indices);
+  ValueId look_up(const Tensor& table, ValueId indices) {
+    return look_up(graph.add_constant(table.reshaped({1, table.size(), 1})), indices);
+  }
+  /// The same for a table of shape [1, N, 1], which several look-ups can share.
+  ValueId look_up(ValueId table, ValueId indices);
+  /// The int32 numbers from 0, in this shape.
+  ValueId count_up(const Shape& shape);
 
  private:
+  void append(tosa::Node node);
+
   std::unordered_set<std::string> names_;
   int64_t made_ = 0;
 };

@@ -57,6 +57,30 @@ Shape positions_of(const Stride& stride, int64_t size, bool end_is_offset) {
   return positions;
 }
 
+/// The operands of SPACE_TO_BATCH_ND or BATCH_TO_SPACE_ND, with a sequence as an image of width 1.
+struct Blocks {
+  ValueId image;
+  Shape size;
+  Shape edges;  // The padding or the crops.
+};
+
+Blocks blocks_of(const Site& s) {
+  Shape shape = s.e.shape(s.x(0));
+  const int64_t axes = std::ssize(shape) - 2;
+  if (axes != 1 && axes != 2) fail(ErrorKind::kBadInput, "its input must have rank 3 or 4");
+  if (axes == 1) shape.insert(shape.begin() + 2, 1);
+  Blocks blocks{s.e.reshape(s.x(0), shape), s.list(1, axes), s.list(2, 2 * axes)};
+  blocks.size.resize(2, 1);
+  blocks.edges.resize(4, 0);
+  if (std::ranges::min(blocks.size) < 1) fail(ErrorKind::kBadInput, "a block's size is below 1");
+  return blocks;
+}
+
+ValueId with_own_rank(const Site& s, ValueId image) {
+  const Shape n = s.e.shape(image);
+  return s.e.rank(s.x(0)) == 3 ? s.e.reshape(image, {n[0], n[1], n[3]}) : image;
+}
+
 }  // namespace
 
 Results lower_reshape(const Site& s) {
@@ -208,6 +232,72 @@ Results lower_strided_slice(const Site& s) {
   }
   result.insert(result.end(), input.begin() + axis, input.end());
   return {s.e.reshape(value, result)};
+}
+
+Results lower_tile(const Site& s) {
+  const Shape multiples = s.list(1, s.e.rank(s.x(0)));
+  if (std::ranges::count(multiples, 0) > 0) unsupported("tensors without elements");
+  return {multiples.empty() ? s.x(0)
+                            : s.e.add(Op::kTile, {s.x(0), s.e.list(DType::kShape, multiples)}, s.e.dtype(s.x(0)))};
+}
+
+Results lower_reverse(const Site& s) {
+  ValueId value = s.x(0);
+  for (const int64_t axis : s.list(1))
+    value = s.e.unary(Op::kReverse, value, {.axis = Site::axis(axis, s.e.rank(value))});
+  return {value};
+}
+
+Results lower_mirror_pad(const Site& s) {
+  ValueId value = s.x(0);
+  const Shape input = s.e.shape(value);
+  const Shape pads = s.list(1, 2 * std::ssize(input));
+  const int64_t skipped = s.o.repeats_edge ? 0 : 1;
+  for (int axis = 0; axis < std::ssize(input); ++axis) {
+    const int64_t size = input[axis];
+    const auto mirrored = [&](int64_t start, int64_t count) {
+      return s.e.unary(Op::kReverse, s.e.slice_axis(value, axis, start, count), {.axis = axis});
+    };
+    const int64_t before = pads[size_t{2} * axis];
+    const int64_t after = pads[size_t{2} * axis + 1];
+    if (std::min(before, after) < 0 || std::max(before, after) > size - skipped) {
+      fail(ErrorKind::kBadInput, "it cannot mirror {} and {} of an axis of {}", before, after, size);
+    }
+    std::vector parts{value};
+    if (before > 0) parts.insert(parts.begin(), mirrored(skipped, before));
+    if (after > 0) parts.push_back(mirrored(size - skipped - after, after));
+    value = s.e.concat(parts, axis);
+  }
+  return {value};
+}
+
+Results lower_space_to_batch(const Site& s) {
+  Emitter& e = s.e;
+  const Blocks b = blocks_of(s);
+  const ValueId padded =
+      e.add(Op::kPad,
+            {b.image, e.list(DType::kShape, {0, 0, b.edges[0], b.edges[1], b.edges[2], b.edges[3], 0, 0}),
+             e.list(e.dtype(b.image), {s.is_float() ? 0 : held_zero_point(s.out())})},
+            e.dtype(b.image));
+  const Shape n = e.shape(padded);
+  const Shape tiles{n[0], n[1] / b.size[0], b.size[0], n[2] / b.size[1], b.size[1], n[3]};
+  if (element_count(tiles) != element_count(n))
+    fail(ErrorKind::kBadInput, "its blocks do not divide {}", format_list(n));
+  const ValueId moved = e.transpose(e.reshape(padded, tiles), {2, 4, 0, 1, 3, 5});
+  return {with_own_rank(s, e.reshape(moved, {n[0] * b.size[0] * b.size[1], tiles[1], tiles[3], n[3]}))};
+}
+
+Results lower_batch_to_space(const Site& s) {
+  Emitter& e = s.e;
+  const Blocks b = blocks_of(s);
+  const Shape n = e.shape(b.image);
+  const Shape tiles{b.size[0], b.size[1], n[0] / b.size[0] / b.size[1], n[1], n[2], n[3]};
+  if (element_count(tiles) != element_count(n)) fail(ErrorKind::kBadInput, "its blocks do not divide {} batches", n[0]);
+  Shape whole{tiles[2], n[1] * b.size[0], n[2] * b.size[1], n[3]};
+  const ValueId moved = e.reshape(e.transpose(e.reshape(b.image, tiles), {2, 3, 0, 4, 1, 5}), whole);
+  whole[1] -= b.edges[0] + b.edges[1];
+  whole[2] -= b.edges[2] + b.edges[3];
+  return {with_own_rank(s, e.slice(moved, {0, b.edges[0], b.edges[2], 0}, whole))};
 }
 
 }  // namespace tosafuzz::frontends

@@ -4,7 +4,6 @@
 #include <cmath>
 
 namespace tosafuzz::frontends {
-namespace {
 
 ValueId rescale(Emitter& e, ValueId value, const std::vector<Multiplier>& multipliers, Scaling scaling, DType result,
                 int64_t zero_point) {
@@ -28,8 +27,6 @@ ValueId rescale(Emitter& e, ValueId value, const std::vector<Multiplier>& multip
                 .per_channel = multipliers.size() > 1});
 }
 
-}  // namespace
-
 const TensorInfo& Site::in(size_t operand) const {
   if (!has(operand)) fail(ErrorKind::kBadInput, "it lacks operand {}", operand);
   return network.tensors[layer.inputs[operand]];
@@ -50,6 +47,15 @@ Shape Site::list(size_t operand, int64_t count) const {
   }
   if (values.size() > 4096 || !std::ranges::all_of(values, [](int64_t value) { return fits_signed(value, 32); })) {
     fail(ErrorKind::kBadInput, "operand {} has too many values, or too large a one", operand);
+  }
+  return values;
+}
+
+Shape Site::wide_biases(size_t operand) const {
+  if (!in(operand).data) refuse("on int16 with biases that are no constant");
+  Shape values = in(operand).values();
+  if (!std::ranges::all_of(values, [](int64_t value) { return fits_signed(value, 48); })) {
+    refuse("with a bias beyond 48 bits");
   }
   return values;
 }
@@ -91,6 +97,11 @@ ValueId Site::centred(size_t operand, int shift) const {
   return shift == 0 ? value : e.with_number(Op::kMul, value, 1 << shift);
 }
 
+ValueId Site::dequantised(size_t operand) const {
+  if (in(operand).type.kind == 'f') return e.cast(x(operand), DType::kFp32);
+  return e.with_number(Op::kMul, e.cast(centred(operand), DType::kFp32), in(operand).scale());
+}
+
 Multiplier Site::factor(float a, float b) const {
   return multiplier_of(rules.has_double_factors ? double{a} * b / out().scale() : double{a * b / out().scale()});
 }
@@ -112,17 +123,22 @@ ValueId Site::stored(ValueId value, const std::vector<Multiplier>& multipliers, 
   return e.cast(e.clamp(value, static_cast<double>(info(type).min), static_cast<double>(info(type).max)), type);
 }
 
-ValueId Site::activated(ValueId result, Activation activation) const {
-  if (activation == Activation::kNone) return result;
-  if (activation > Activation::kRelu6) refuse("with a fused TANH or SIGN_BIT");
+ValueId Site::clamped(ValueId result, float low, float high) const {
   const auto bound = [&](float number) -> double {
     if (is_float() || out().type == kInt32) return number;
     return static_cast<double>(held_zero_point(out())) + std::round(number / out().scale());
   };
-  return e.clamp(result, bound(activation == Activation::kReluN1To1 ? -1 : 0),
-                 bound(activation == Activation::kRelu    ? INFINITY
-                       : activation == Activation::kRelu6 ? 6.F
-                                                          : 1.F));
+  return e.clamp(result, bound(low), bound(high));
+}
+
+ValueId Site::activated(ValueId result, Activation activation) const {
+  switch (activation) {
+    case Activation::kNone: return result;
+    case Activation::kRelu: return clamped(result, 0, INFINITY);
+    case Activation::kReluN1To1: return clamped(result, -1, 1);
+    case Activation::kRelu6: return clamped(result, 0, 6);
+  }
+  refuse("with a fused TANH or SIGN_BIT");
 }
 
 ValueId Site::mapped(size_t operand, const std::function<int64_t(int64_t)>& function) const {

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "frontends/lowering/site.h"
+#include "frontends/lowering/tables.h"
 
 namespace tosafuzz::frontends {
 namespace {
@@ -48,24 +49,6 @@ ValueId softmax_of_8_bits(const Site& s, ValueId distances) {
   shares = e.shift_right(e.binary(Op::kArithmeticRightShift, shares, e.binary(Op::kSub, shift, last)), last);
   shares = e.with_number(Op::kAdd, shares, static_cast<double>(type.min));
   return e.cast(e.with_number(Op::kMinimum, shares, static_cast<double>(type.max)), type.dtype);
-}
-
-/// 513 samples with 15 fraction bits. Each is moved by half of the error that a straight line leaves in the middle of
-/// the interval after it.
-template <class Real, class Function>
-Shape samples_of(const Function& function, Real first, Real last, Real unit) {
-  const Real step = (last - first) / 512;
-  Shape table;
-  for (int i = 0; i <= 512; ++i) {
-    const auto at = [&](int index) {
-      return index == 512 && i == 512 ? last : first + static_cast<Real>(index) * step;
-    };
-    const Real sample = std::round(function(at(i)) * unit);
-    const Real line = std::round((function(at(i + 1)) * unit + sample) / 2);
-    const Real bias = i < 512 ? std::round((line - std::round(function(at(i) + step / 2) * unit)) / 2) : 0;
-    table.push_back(std::lround(std::min<Real>(sample - bias, INT16_MAX)));
-  }
-  return table;
 }
 
 /// The table of a function from `first` to `first` + `width`.

@@ -49,9 +49,14 @@ struct Weighted {
   size_t input;
   size_t bias;
 
+  /// Whether a float layer has int8 weights, and so quantises its input at run time.
+  bool is_hybrid() const {
+    return s.is_float() && s.in(1).type == kInt8 && s.layer.kind != LayerKind::kTransposeConv && !s.o.channels_first;
+  }
+
   void check_types() const {
     const NumberType weights = s.in(1).type;
-    if (weights != (s.out().type == kInt16 ? kInt8 : s.out().type)) {
+    if (weights != (s.out().type == kInt16 || is_hybrid() ? kInt8 : s.out().type)) {
       s.refuse(fmt::format("on {} with {} weights", name_of(s.out().type), name_of(weights)));
     }
     if (s.has(bias) && !takes_biases_of(s.in(bias).type)) {
@@ -76,6 +81,7 @@ struct Weighted {
 
   /// The kernels ignore the zero point of int8 weights, but for that of a FULLY_CONNECTED with a single scale.
   ValueId weights_zero_point() const {
+    if (s.is_float()) return zero_point_of(s, input);
     const bool is_dense = s.layer.kind == LayerKind::kFullyConnected && s.in(1).quantization.scales.size() == 1;
     return s.in(1).type == kInt8 && !is_dense ? s.e.list(DType::kInt8, {0}) : zero_point_of(s, 1);
   }
@@ -88,12 +94,7 @@ struct Weighted {
       fail(ErrorKind::kBadInput, "it has {} biases for {} channels", count, channels);
     }
     if (type.dtype != DType::kInt48) return s.e.reshape(s.x(bias), {channels});
-    if (!s.in(bias).data) s.refuse("on int16 with biases that are no constant");
-    const Shape values = s.in(bias).values();
-    if (!std::ranges::all_of(values, [](int64_t value) { return fits_signed(value, 48); })) {
-      s.refuse("with a bias beyond 48 bits");
-    }
-    return s.e.list(type.dtype, values);
+    return s.e.list(type.dtype, s.wide_biases(bias));
   }
 
   ValueId sums(Op op, ValueId image, ValueId weights, ValueId offsets, tosa::Attributes a) const {
@@ -147,14 +148,11 @@ ValueId grouped_sums(const Weighted& layer, ValueId image, ValueId weights, cons
 /// As [batches, rows, columns].
 ValueId matrices(const Site& s, size_t operand, const Shape& batches, bool transposes) {
   Emitter& e = s.e;
-  ValueId value = e.with_rank(s.x(operand), static_cast<int>(batches.size()) + 2);
-  const Shape own = e.shape(value);
-  Shape multiples(own.size(), 1);
-  for (size_t axis = 0; axis < batches.size(); ++axis) {
-    if (own[axis] != batches[axis] && own[axis] != 1) fail(ErrorKind::kBadInput, "its batch sizes do not broadcast");
-    multiples[axis] = batches[axis] / own[axis];
-  }
-  if (element_count(multiples) > 1) value = e.add(Op::kTile, {value, e.list(DType::kShape, multiples)}, e.dtype(value));
+  const Shape own = e.shape(s.x(operand));
+  Shape whole = batches;
+  whole.insert(whole.end(), own.end() - 2, own.end());
+  // Only weights can be narrower than the result.
+  ValueId value = e.broadcast(e.cast(s.x(operand), tosa_type_of(s.out()).dtype), whole);
   value = e.reshape(value, {element_count(batches), own[own.size() - 2], own.back()});
   return transposes ? e.transpose(value, {0, 2, 1}) : value;
 }
@@ -169,6 +167,13 @@ Results lower_convolution(const Site& s) {
   ValueId image = s.image(0);
   ValueId weights = is_depthwise && e.rank(s.x(1)) == 4 ? s.x(1) : s.image(1);
   const Shape kernel = e.shape(weights);
+  if (layer.is_hybrid()) {
+    const std::vector<float>& scales = s.in(1).quantization.scales;
+    const bool is_per_channel = std::ranges::adjacent_find(scales, std::not_equal_to()) != scales.end();
+    image = dynamically_quantised(e, image, e.shape(image)[0],
+                                  is_per_channel || e.shape(image)[3] != kernel[3] || is_depthwise);
+    weights = dequantised_weights(s);
+  }
   tosa::Attributes a{.dilation = {s.o.dilation_y, s.o.dilation_x}};
   image = fit_window(e, image, s.o, {(kernel[1] - 1) * a.dilation[0] + 1, (kernel[2] - 1) * a.dilation[1] + 1}, a);
   if (!is_depthwise) return {s.from_image(layer.finish(grouped_sums(layer, image, weights, a)))};
@@ -208,8 +213,9 @@ Results lower_fully_connected(const Site& s) {
     fail(ErrorKind::kBadInput, "its weights need rank 2, and its input an axis");
   }
   const int64_t rows = e.size(s.x(0)) / kernel[1];
-  const ValueId image = e.reshape(s.x(0), {1, rows, 1, kernel[1]});
-  const ValueId weights = e.reshape(s.x(1), {kernel[0], 1, 1, kernel[1]});
+  ValueId image = e.reshape(s.x(0), {1, rows, 1, kernel[1]});
+  if (layer.is_hybrid()) image = dynamically_quantised(e, image, rows, s.o.has_asymmetric_inputs);
+  const ValueId weights = e.reshape(layer.is_hybrid() ? dequantised_weights(s) : s.x(1), {kernel[0], 1, 1, kernel[1]});
   const ValueId sum = layer.sums(Op::kConv2d, image, weights, layer.biases(kernel[0]),
                                  {.stride = {1, 1}, .dilation = {1, 1}, .pad = {0, 0, 0, 0}});
   Shape result = s.o.keeps_dimensions ? e.shape(s.x(0)) : Shape{rows, 0};
@@ -219,7 +225,10 @@ Results lower_fully_connected(const Site& s) {
 
 Results lower_batch_matmul(const Site& s) {
   Emitter& e = s.e;
-  s.expect_like_result(1);
+  const bool has_narrow_weights = s.out().type == kInt16 && s.in(1).type == kInt8;
+  if (!has_narrow_weights) s.expect_like_result(1);
+  if (s.in(1).quantization.scales.size() > 1) s.refuse("with a scale for each channel");
+  if (has_narrow_weights && s.in(1).zero_point() != 0) s.refuse("on int16 with a zero point");
   const std::array shapes{e.shape(s.x(0)), e.shape(s.x(1))};
   if (std::min(shapes[0].size(), shapes[1].size()) < 2) fail(ErrorKind::kBadInput, "its operands need two axes each");
   Shape result(std::max(shapes[0].size(), shapes[1].size()) - 2, 1);
@@ -229,7 +238,7 @@ Results lower_batch_matmul(const Site& s) {
   }
   ValueId product = e.add(Op::kMatmul,
                           {matrices(s, 0, result, s.o.transposes_first), matrices(s, 1, result, s.o.transposes_second),
-                           zero_point_of(s, 0), zero_point_of(s, 1)},
+                           zero_point_of(s, 0), has_narrow_weights ? e.list(DType::kInt16, {0}) : zero_point_of(s, 1)},
                           sum_type(s));
   result.insert(result.end(), {e.shape(product)[1], e.shape(product)[2]});
   if (!s.is_float()) {

@@ -3,6 +3,7 @@
 #include <array>
 #include <fstream>
 
+#include "formats/c_array.h"
 #include "formats/file.h"
 
 namespace tosafuzz::frontends {
@@ -18,6 +19,7 @@ const SourceFormat& source_format_of(const std::filesystem::path& path) {
   // Reading from a pipe would take the bytes away from the importer.
   if (std::error_code error; std::filesystem::is_regular_file(path, error)) {
     start.resize(std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start)).gcount());
+    if (formats::is_c_source(path)) start = as_text(formats::read_file_or_array(path));
     for (const SourceFormat* format : all_source_formats()) {
       if (format->matches(as_bytes(start))) return *format;
     }

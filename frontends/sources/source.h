@@ -14,6 +14,8 @@ struct Model;
 struct Listing {
   int64_t operators = 0;
   std::string text;
+  std::vector<TensorInfo> inputs;
+  std::vector<TensorInfo> outputs;
 };
 
 struct SourceFormat {
@@ -63,6 +65,8 @@ struct Model : tosa::Case {
   Source source;
   /// The type of each output in the source format, which is also the type of its .npy file.
   std::vector<NumberType> output_types;
+  /// Why the graph is only the part of the model that comes before some operators. Empty if it is the whole.
+  std::string left_out;
 };
 
 inline Model load_model(const std::filesystem::path& path, const tosa::LoadOptions& options = {},

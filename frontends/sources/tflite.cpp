@@ -1,6 +1,7 @@
 // TensorFlow Lite as a source format.
 #include <algorithm>
 
+#include "formats/c_array.h"
 #include "formats/file.h"
 #include "frontends/sources/source.h"
 #include "frontends/tflite.h"
@@ -13,9 +14,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool has_npu_layer(const Network& network) {
+  return std::ranges::any_of(network.layers, [](const Layer& layer) {
+    return layer.custom_name == formats::tflite::kNpuOperator ||
+           std::ranges::any_of(layer.subgraphs, [](const auto& inner) { return has_npu_layer(*inner); });
+  });
+}
+
 Network read_original(ByteView file) {
   Network network = read_tflite(file);
-  if (std::ranges::count(network.layers, formats::tflite::kNpuOperator, &Layer::custom_name) > 0) {
+  if (network.outputs.empty()) fail(ErrorKind::kBadInput, "the network has no output");
+  if (has_npu_layer(network)) {
     fail(ErrorKind::kBadInput,
          "this TFLite model is already compiled for an Ethos-U; 'sim' and 'check --compiled' run those");
   }
@@ -23,7 +32,8 @@ Network read_original(ByteView file) {
 }
 
 /// Returns whether they have another batch size than the file states, which every open input then gets.
-bool read_inputs(const std::vector<std::string>& files, Network& network, Model& model) {
+bool read_inputs(const tosa::LoadOptions& options, Network& network, Model& model) {
+  const std::vector<std::string>& files = options.inputs;
   if (files.size() > network.inputs.size()) {
     fail(ErrorKind::kBadInput, "--input is given {} times, but the model has {} inputs", files.size(),
          network.inputs.size());
@@ -36,9 +46,11 @@ bool read_inputs(const std::vector<std::string>& files, Network& network, Model&
     const bool is_open = input.has_open_batch && !input.shape.empty();
     if (i < files.size()) {
       tosa::TensorType type = tosa_type_of(input);
-      if (is_open) type.shape.front() = batch.value_or(tosa::kOpen);
-      const tosa::Tensor& given = model.inputs[i].emplace(
-          tosa::read_tensor(files[i], type, input.type == kUint8 ? tosa::Sign::kUnsigned : tosa::Sign::kSigned));
+      if (is_open) type.shape.front() = options.takes_any_rank ? 1 : batch.value_or(tosa::kOpen);
+      const tosa::Sign sign = input.type == kUint8 ? tosa::Sign::kUnsigned : tosa::Sign::kSigned;
+      model.given.push_back(tosa::open_samples(files[i], {type, sign, input.quantization, options.takes_any_rank}));
+      const tosa::Tensor& given = model.inputs[i].emplace(model.given.back().first());
+      if (model.given.back().count) model.has_other_inputs = true;
       if (is_open) batch = given.shape().front();
     }
     if (!is_open) continue;
@@ -70,10 +82,12 @@ void settle_shape_inputs(const Network& network, Model& model) {
 }
 
 Model import_tflite(const fs::path& path, const tosa::LoadOptions& options, Rounding rounding) {
-  Model model{{}, {&kTflite, formats::read_file(path), rounding}};
+  Model model{{}, {&kTflite, formats::read_file_or_array(path), rounding}};
   Network network = with_context(path.string(), [&] { return read_original(model.source.file); });
-  const bool has_other_batch = read_inputs(options.inputs, network, model);
-  Lowered lowered = with_context(path.string(), [&] { return lower(std::move(network), rounding); });
+  const bool has_other_batch = read_inputs(options, network, model);
+  Lowered lowered = with_context(path.string(), [&] {
+    return options.takes_part ? lower_known_part(network, rounding, &model.left_out) : lower(network, rounding);
+  });
   with_context(path.string(), [&] { check_size(lowered.graph); });
   settle_shape_inputs(lowered.network, model);
   model.is_sized_by_inputs = has_other_batch;
@@ -86,7 +100,11 @@ Model import_tflite(const fs::path& path, const tosa::LoadOptions& options, Roun
 
 Listing list_layers(ByteView file) {
   const Network network = read_tflite(file);
-  return {std::ssize(network.layers), describe(network)};
+  Listing listing{std::ssize(network.layers) - std::ranges::count(network.layers, LayerKind::kVarHandle, &Layer::kind),
+                  describe(network)};
+  for (const TensorId id : network.inputs) listing.inputs.push_back(network.tensors[id]);
+  for (const TensorId id : network.outputs) listing.outputs.push_back(network.tensors[id]);
+  return listing;
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // TOSA as a source format: a .tosa file, its JSON or text form, or a case folder.
+#include "formats/c_array.h"
 #include "formats/file.h"
 #include "frontends/sources/source.h"
 
@@ -9,7 +10,7 @@ namespace {
 Source source_of(const tosa::Case& stored, Rounding rounding) {
   // A pipe cannot be read twice.
   if (std::error_code error; !std::filesystem::is_regular_file(stored.graph_file, error)) return {};
-  Bytes file = formats::read_file(stored.graph_file);
+  Bytes file = formats::read_file_or_array(stored.graph_file);
   for (const SourceFormat* format : all_source_formats()) {
     if (format->matches(file)) return {format, std::move(file), rounding};
   }

@@ -6,314 +6,69 @@
 #include <set>
 
 #include "formats/error.h"
-#include "generators/layers/maker.h"
+#include "generators/layers/evaluation.h"
+#include "generators/layers/steps.h"
+#include "tosa/invocations.h"
 
 namespace tosafuzz::generators {
 namespace {
 
-using frontends::Activation;
-using frontends::Options;
-
-int32_t draw_int(NetworkMaker& m, int64_t min, int64_t max) {
-  return static_cast<int32_t>(m.choices().between(min, max));
-}
-
-int32_t draw_axis(NetworkMaker& m, int64_t rank) {
-  if (rank == 0) unsupported("an axis at rank 0");
-  return draw_int(m, m.choices().percent(20) ? -rank : 0, rank - 1);
-}
-
-int64_t draw_channels(Choices& choices) {
-  return choices.percent(25) ? choices.one_of<int64_t>({1, 8, 16, 17, 32, 33}) : choices.between(1, 12);
-}
-
-Options with_activation(NetworkMaker& m) {
-  using enum Activation;
-  return {m.choices().percent(60) ? kNone : m.choices().one_of({kRelu, kRelu, kRelu6, kReluN1To1})};
-}
-
-/// Throws unless `x` is an image.
-Options window_options(NetworkMaker& m, TensorId x) {
-  if (m.rank(x) != 4) unsupported("a window on what is no image");
-  Options o = with_activation(m);
-  o.padding = m.choices().one_of({frontends::Padding::kSame, frontends::Padding::kValid});
-  o.stride_y = m.choices().one_of({1, 1, 1, 2, 2, 3, 4});
-  o.stride_x = m.choices().percent(70) ? o.stride_y : draw_int(m, 1, 4);
-  return o;
-}
-
-std::array<int32_t, 2> draw_kernel(NetworkMaker& m) {
-  const int32_t height = m.choices().one_of({1, 1, 2, 3, 3, 3, 4, 5, 9});
-  return {height, m.choices().percent(60) ? height : draw_int(m, 1, 7)};
-}
-
-TensorId add_convolution_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  Options o = window_options(m, x);
-  if (m.choices().percent(25)) std::tie(o.dilation_y, o.dilation_x) = std::tuple{draw_int(m, 1, 3), draw_int(m, 1, 3)};
-  const auto [height, width] = draw_kernel(m);
-  const int64_t depth = m.shape(x)[3];
-  const bool is_depthwise = kind == LayerKind::kDepthwiseConv;
-  const int64_t channels = is_depthwise ? depth * m.choices().one_of({1, 1, 1, 2, 3}) : draw_channels(m.choices());
-  const TensorId weights = is_depthwise ? m.weights({1, height, width, channels}, 3, height * width)
-                                        : m.weights({channels, height, width, depth}, 0, height * width * depth);
-  return m.add_fitted(kind, {x, weights, m.biases(x, weights, channels)}, o);
-}
-
-TensorId add_transposed_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  const Options o = window_options(m, x);
-  const std::array kernel = draw_kernel(m);
-  Shape result = m.shape(x);
-  const int64_t depth = std::exchange(result[3], draw_channels(m.choices()));
-  for (const size_t i : {0, 1}) {
-    const int64_t stride = i == 0 ? o.stride_y : o.stride_x;
-    result[i + 1] = result[i + 1] * stride +
-                    (o.padding == frontends::Padding::kSame ? 0 : std::max<int64_t>(kernel.at(i) - stride, 0));
-  }
-  const TensorId weights = m.weights({result[3], kernel[0], kernel[1], depth}, 0, kernel[0] * depth);
-  std::vector operands{m.builder.list(result), weights, x};
-  if (m.choices().percent(80)) operands.push_back(m.biases(x, weights, result[3]));
-  return m.add_fitted(kind, operands, o);
-}
-
-TensorId add_dense_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (m.rank(x) == 0) unsupported("a dense layer at rank 0");
-  Options o = with_activation(m);
-  o.keeps_dimensions = m.choices().percent(30);
-  const int64_t length = o.keeps_dimensions || m.choices().percent(60) ? m.shape(x).back() : element_count(m.shape(x));
-  const int64_t channels = draw_channels(m.choices());
-  const TensorId weights = m.weights({channels, length}, 0, length);
-  std::vector operands{x, weights};
-  if (m.choices().percent(85)) operands.push_back(m.biases(x, weights, channels));
-  return m.add_fitted(kind, operands, o);
-}
-
-TensorId add_pool_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  Options o = window_options(m, x);
-  const std::array kernel = m.choices().percent(15)
-                                ? std::array{static_cast<int32_t>(m.shape(x)[1]), static_cast<int32_t>(m.shape(x)[2])}
-                                : draw_kernel(m);
-  std::tie(o.kernel_y, o.kernel_x) = std::tie(kernel[0], kernel[1]);
-  return m.add_with(m.like(x), kind, {x}, o);
-}
-
-/// An earlier tensor of this shape, a new input or a constant.
-TensorId partner_for(NetworkMaker& m, TensorId x, const Shape& shape, bool quantised_alike) {
-  const Quantization own = m.builder.tensor(x).quantization;
-  std::vector<TensorId> earlier;
-  for (TensorId id = 0; id < std::ssize(m.values); ++id) {
-    const frontends::TensorInfo& other = m.builder.tensor(id);
-    if (!other.data && other.type == m.type && other.shape == shape &&
-        (!quantised_alike || other.quantization == own) && (id != x || m.choices().percent(20))) {
-      earlier.push_back(id);
-    }
-  }
-  if (!earlier.empty() && m.choices().percent(75)) return m.choices().one_of(earlier);
-  const Quantization quantization = quantised_alike || m.choices().percent(20) ? own : m.draw_quantization(2);
-  return m.choices().percent(50) ? m.input(shape, quantization) : m.constant(shape, quantization);
-}
-
-Shape broadcast_with(NetworkMaker& m, TensorId x) {
-  Shape shape = m.shape(x);
-  if (m.choices().percent(60)) return shape;
-  for (int64_t& size : shape) size = m.choices().percent(50) ? 1 : size;
-  shape.erase(shape.begin(), shape.begin() + (m.choices().percent(30) ? draw_int(m, 0, m.rank(x)) : 0));
-  return shape;
-}
-
-TensorId add_binary_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  const bool chooses = kind == LayerKind::kMaximum || kind == LayerKind::kMinimum;
-  std::vector operands{x, partner_for(m, x, broadcast_with(m, x), chooses)};
-  if (m.choices().percent(30)) std::swap(operands[0], operands[1]);
-  return chooses ? m.add_with(m.like(x), kind, operands) : m.add_fitted(kind, operands, with_activation(m));
-}
-
-TensorId add_matmul_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (m.rank(x) < 2 || m.type == frontends::kUint8) unsupported("such a matrix product");
-  const Options o{.transposes_first = m.choices().percent(25), .transposes_second = m.choices().percent(35)};
-  Shape shape = m.shape(x);
-  const std::span matrix = std::span(shape).last(2);
-  matrix[0] = matrix[o.transposes_first ? 0 : 1];
-  matrix[1] = draw_channels(m.choices());
-  if (o.transposes_second) std::swap(matrix[0], matrix[1]);
-  if (m.choices().percent(20)) shape.erase(shape.begin(), shape.end() - 2);
-  return m.add_fitted(kind, {x, partner_for(m, x, shape, false)}, o);
-}
-
-TensorId add_rescaling_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (kind == LayerKind::kPrelu) {
-    if (m.type == frontends::kInt16 || m.rank(x) == 0) unsupported("such a PRELU");
-    const Shape shape = m.choices().percent(70) ? Shape{m.shape(x).back()} : broadcast_with(m, x);
-    return m.add_fitted(kind, {x, m.constant(shape, m.draw_quantization(0.6F))});
-  }
-  Options o;
-  if (kind == LayerKind::kLeakyRelu) o.factor = m.choices().one_of({0.01F, 0.1F, 0.2F, 0.3F, 0.5F, 1.5F});
-  // TensorFlow Lite's kernel for this one does not rescale.
-  const bool keeps_scale = kind == LayerKind::kRelu6 || m.choices().percent(25);
-  return keeps_scale ? m.add_with(m.like(x), kind, {x}, o) : m.add_fitted(kind, {x}, o);
-}
-
-/// These have one quantisation for each type.
-TensorId add_squashing_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  const bool is_tanh = kind == LayerKind::kTanh;
-  const int64_t least = m.type == frontends::kUint8 ? 0 : INT8_MIN;
-  Quantization quantization{{is_tanh ? 1.F / 128 : 1.F / 256}, {is_tanh ? least + 128 : least}};
-  if (m.type == frontends::kInt16) quantization = {{1.F / 32768}, {0}};
-  if (m.rank(x) == 0 || m.shape(x).back() > 400) unsupported("such a row");
-  const float beta = kind == LayerKind::kSoftmax ? m.choices().one_of({1.F, 1.F, 0.5F, 2.F}) : 1;
-  return m.add_with({{}, m.type, {}, quantization}, kind, {x}, {.factor = beta});
-}
-
-TensorId add_resize_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (m.rank(x) != 4) unsupported("resizing what is no image");
-  const int64_t mode = m.choices().between(0, 2);
-  const Options o{.aligns_corners = mode == 1, .has_half_pixel_centres = mode == 2};
-  const int64_t factor = m.choices().one_of({0, 2, 2, 2, 3, 4, 8});
-  Shape size{m.shape(x)[1], m.shape(x)[2]};
-  for (int64_t& each : size) {
-    each = factor == 0                    ? m.choices().between(1, 20)
-           : o.aligns_corners && each > 1 ? (each - 1) * factor + 1
-                                          : each * factor;
-  }
-  return m.add_with(m.like(x), kind, {x, m.builder.list(size)}, o);
-}
-
-TensorId add_reducing_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (kind == LayerKind::kArgMax) {
-    if (m.type == frontends::kInt16) unsupported("ARG_MAX on int16");
-    const frontends::TensorInfo result{{}, m.choices().one_of({frontends::kInt32, frontends::kInt64})};
-    m.add_with(result, kind,
-               {x, m.builder.constant(frontends::constant_of(frontends::kInt32, {}, Shape{draw_axis(m, m.rank(x))}))});
-    return x;
-  }
-  Shape axes{draw_axis(m, m.rank(x))};
-  if (m.rank(x) == 4 && m.choices().percent(50)) axes = {1, 2};
-  const std::vector operands{x, m.builder.list(axes)};
-  const Options o{.keeps_dimensions = m.choices().percent(60)};
-  const bool sums = kind == LayerKind::kMean || kind == LayerKind::kSum;
-  return sums && m.choices().percent(75) ? m.add_fitted(kind, operands, o) : m.add_with(m.like(x), kind, operands, o);
-}
-
-TensorId add_slicing_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (m.rank(x) == 0) unsupported("slicing at rank 0");
-  Options o;
-  Shape begin;
-  Shape end;
-  Shape step;
-  for (const int64_t size : m.shape(x)) {
-    const int32_t bit = 1 << begin.size();
-    begin.push_back(m.choices().between(0, size / 2));
-    end.push_back(m.choices().between(begin.back() + 1, size));
-    step.push_back(m.choices().one_of({1, 1, 1, 1, 1, 2, 3}));
-    if (kind == LayerKind::kSlice) {
-      end.back() = end.back() == size && m.choices().percent(30) ? -1 : end.back() - begin.back();
-    } else if (m.choices().percent(8)) {
-      o.shrink_mask |= bit;
-      std::tie(end.back(), step.back()) = std::pair(begin.back() + 1, 1);
-    } else {
-      if (m.choices().percent(15)) begin.back() -= size;
-      o.begin_mask |= m.choices().percent(25) ? bit : 0;
-      o.end_mask |= m.choices().percent(25) ? bit : 0;
-    }
-  }
-  std::vector operands{x, m.builder.list(begin), m.builder.list(end)};
-  if (kind != LayerKind::kSlice) operands.push_back(m.builder.list(step));
-  return m.add_with(m.like(x), kind, operands, o);
-}
-
-TensorId add_splitting_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  const int32_t axis = draw_axis(m, m.rank(x));
-  const int64_t size = m.shape(x)[axis < 0 ? axis + m.rank(x) : axis];
-  if (size < 2 || (kind == LayerKind::kUnpack && size > 4)) unsupported("splitting such an axis");
-  if (kind == LayerKind::kUnpack) return m.add_with(m.like(x), kind, {x}, {.axis = axis}, size);
-  const TensorId which = m.builder.constant(frontends::constant_of(frontends::kInt32, {}, Shape{axis}));
-  if (kind == LayerKind::kSplit) return m.add_with(m.like(x), kind, {which, x}, {}, size % 3 == 0 ? 3 : 2);
-  const int64_t first = m.choices().between(1, size - 1);
-  return m.add_with(m.like(x), kind, {x, m.builder.list({first, m.choices().percent(30) ? -1 : size - first}), which},
-                    {}, 2);
-}
-
-TensorId add_joining_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  const Options o{.axis = draw_axis(m, m.rank(x) + (kind == LayerKind::kPack ? 1 : 0))};
-  std::vector operands{x};
-  for (int64_t more = m.choices().between(1, 2); more > 0; --more) {
-    Shape shape = m.shape(x);
-    if (kind != LayerKind::kPack && m.choices().percent(50)) {
-      shape[o.axis < 0 ? o.axis + m.rank(x) : o.axis] = m.choices().between(1, 9);
-    }
-    const TensorId other = partner_for(m, x, shape, true);
-    operands.insert(m.choices().percent(50) ? operands.begin() : operands.end(), other);
-  }
-  return m.add_with(m.like(x), kind, operands, o);
-}
-
-TensorId add_moving_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
-  if (m.rank(x) == 0 && kind != LayerKind::kReshape) unsupported("moving at rank 0");
-  Shape values;
-  Shape shape;
-  if (kind == LayerKind::kTranspose) {
-    values = m.choices().permutation(m.rank(x));
-  } else if (kind == LayerKind::kPad) {
-    for (int64_t i = 0; i < 2 * m.rank(x); ++i) {
-      values.push_back((i >= 2 || m.rank(x) < 4) && m.choices().percent(50) ? m.choices().between(1, 3) : 0);
-    }
-    shape = {m.rank(x), 2};
-  } else {
-    int64_t left = element_count(m.shape(x));
-    for (int64_t axes = m.choices().one_of({1, 2, 3, 4, 4, 4}); axes > 1; --axes) {
-      values.push_back(axes == 4 ? 1 : std::gcd(left, m.choices().between(1, 24)));
-      left /= values.back();
-    }
-    values.push_back(m.choices().percent(25) ? -1 : left);
-  }
-  if (shape.empty()) shape = {std::ssize(values)};
-  return m.add_with(m.like(x), kind, {x, m.builder.constant(frontends::constant_of(frontends::kInt32, shape, values))});
-}
-
-struct LayerStep {
-  TensorId (*add)(NetworkMaker&, LayerKind, TensorId);
-  int weight;
-  std::vector<LayerKind> kinds;
-};
-
-const std::vector<LayerStep>& layer_steps() {
-  using enum LayerKind;
-  static const std::vector<LayerStep> steps{
-      {add_convolution_layer, 8, {kConv, kConv, kDepthwiseConv}},
-      {add_transposed_layer, 2, {kTransposeConv}},
-      {add_dense_layer, 2, {kFullyConnected}},
-      {add_pool_layer, 4, {kAveragePool, kMaxPool}},
-      {add_binary_layer, 6, {kAdd, kAdd, kSub, kMul, kMul, kMaximum, kMinimum}},
-      {add_matmul_layer, 1, {kBatchMatmul}},
-      {add_rescaling_layer, 5, {kRelu, kRelu6, kLeakyRelu, kLeakyRelu, kPrelu, kHardSwish, kQuantize}},
-      {add_squashing_layer, 3, {kLogistic, kTanh, kSoftmax}},
-      {add_resize_layer, 3, {kResizeBilinear, kResizeNearest}},
-      {add_reducing_layer, 3, {kMean, kMean, kMean, kSum, kReduceMax, kReduceMin, kArgMax}},
-      {add_slicing_layer, 2, {kSlice, kStridedSlice, kStridedSlice}},
-      {add_splitting_layer, 2, {kSplit, kSplitV, kUnpack}},
-      {add_joining_layer, 2, {kConcatenation, kConcatenation, kPack}},
-      {add_moving_layer, 4, {kReshape, kTranspose, kPad}},
-  };
-  return steps;
-}
-
-/// Whether the generator makes this layer on this type. The steps above and TensorFlow Lite itself lack the others.
+/// Whether the generator makes this layer on this type. The steps and TensorFlow Lite itself lack the others.
 bool is_generated(LayerKind kind, formats::NumberType type) {
   using enum LayerKind;
-  if (type == frontends::kInt16) return kind != kPrelu && kind != kArgMax && kind != kHardSwish;
-  return type != frontends::kUint8 || kind != kBatchMatmul;
+  constexpr std::array kNotOnInt16{kPrelu,    kArgMax,    kHardSwish, kElu,  kGelu,
+                                   kRelu0To1, kReluN1To1, kScatterNd, kSvdf, kSquaredDifference};
+  constexpr std::array kNotOnUint8{kBatchMatmul,       kAbs,  kNeg, kExp, kLog, kElu, kRsqrt,
+                                   kSquaredDifference, kLstm, kSvdf};
+  return (type != frontends::kInt16 || std::ranges::count(kNotOnInt16, kind) == 0) &&
+         (type != frontends::kUint8 || std::ranges::count(kNotOnUint8, kind) == 0);
+}
+
+bool is_of_pattern(LayerKind kind) {
+  return std::ranges::any_of(layer_steps(), [&](const LayerStep& step) {
+    return step.is_pattern && std::ranges::count(step.kinds, kind) + std::ranges::count(step.inner_kinds, kind) > 0;
+  });
+}
+
+/// Asks the veto about each layer from number `first` on, as if it were the newest.
+bool is_vetoed(const LayerVeto& veto, const frontends::Network& network, size_t first) {
+  if (!veto) return false;
+  if (veto(network)) return true;
+  if (network.layers.size() == first + 1) return false;
+  for (frontends::Network shorter = network; shorter.layers.size() > first + 1;) {
+    shorter.layers.pop_back();
+    if (veto(shorter)) return true;
+  }
+  return false;
+}
+
+/// Stacks the inputs of the first invocation with those of some more, unless that makes a result unpredictable.
+void add_invocations(const NetworkMaker& m, GeneratedNetwork& made) {
+  tosa::Stacker stacker;
+  stacker.add(made.inputs);
+  for (int64_t more = m.choices().between(1, 3); more > 0; --more) {
+    std::vector<tosa::Tensor> inputs;
+    for (const TensorId id : made.network.inputs) inputs.push_back(m.draw_values(made.network.tensors[id]));
+    stacker.add(inputs);
+  }
+  std::vector<tosa::Tensor> stacks = stacker.stacks();
+  if (attempt([&] { evaluate_layers(made.network, stacks, frontends::Rounding::kVela); }))
+    made.inputs = std::move(stacks);
 }
 
 std::string kind_name(LayerKind kind) { return name_of(frontends::Layer{kind}); }
 
 }  // namespace
 
-GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto) {
+GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto, bool may_invoke_again) {
   using frontends::kInt8;
   NetworkMaker m(choices,
                  choices.one_of({kInt8, kInt8, kInt8, kInt8, frontends::kInt16, frontends::kInt16, frontends::kUint8}));
   Shape shape{choices.percent(90) ? 1 : 2, choices.between(1, 16), choices.between(1, 16), draw_channels(choices)};
   if (choices.percent(15)) shape.erase(shape.begin(), shape.begin() + choices.between(1, 3));
   std::vector ends{m.input(shape, m.draw_quantization(3))};
+
+  std::set<TensorId> taken;
 
   std::vector<int> weights;
   for (const LayerStep& step : layer_steps()) weights.push_back(step.weight * choices.one_of({1, 1, 1, 5}));
@@ -322,20 +77,32 @@ GeneratedNetwork generate_network(Choices& choices, int most_layers, const Layer
     const LayerStep& step = layer_steps()[choices.weighted(weights)];
     const LayerKind kind = choices.one_of(step.kinds);
     const TensorId x = choices.percent(80) ? ends.back() : choices.one_of(ends);
+    if (!is_generated(kind, m.type)) continue;
     NetworkMaker next = m;
     const Result<TensorId> result = attempt([&] { return step.add(next, kind, x); });
-    if (!result || (veto && veto(next.builder.network()))) continue;
+    const frontends::Network& grown = next.builder.network();
+    if (!result || std::ssize(grown.layers) > most_layers || is_vetoed(veto, grown, m.builder.network().layers.size()))
+      continue;
     m = std::move(next);
     ends.push_back(*result);
+    taken.insert(x);
   }
   if (m.builder.network().layers.empty()) m.add_with(m.like(ends.front()), LayerKind::kRelu, {ends.front()});
+  // A step may read its own result, as a ring buffer does. That is an output all the same if no later step takes it.
+  for (const TensorId id : std::span(ends).subspan(1)) {
+    if (!taken.contains(id)) m.builder.output(id);
+  }
   if (ends.size() > 2 && choices.percent(15)) m.builder.output(choices.one_of(ends));
 
   std::vector<size_t> layers(m.builder.network().layers.size());
   std::iota(layers.begin(), layers.end(), 0);
   auto [network, origins] = part_of(m.builder.network(), layers);
+  std::ranges::stable_partition(network.layers,
+                                [](const frontends::Layer& layer) { return layer.kind == LayerKind::kCallOnce; });
   GeneratedNetwork made{std::move(network)};
   for (const TensorId id : made.network.inputs) made.inputs.push_back(m.values[origins[id]]);
+  const auto keeps_state = [&](const frontends::Layer& layer) { return has_state(made.network, layer); };
+  if (may_invoke_again && std::ranges::any_of(made.network.layers, keeps_state)) add_invocations(m, made);
   return made;
 }
 
@@ -346,6 +113,7 @@ std::vector<std::string> layer_features(const frontends::Network& network) {
     features.push_back(fmt::format("{} {}", name_of(layer), type));
     for (const frontends::Layer& earlier : network.layers) {
       if (std::ranges::find_first_of(layer.inputs, earlier.outputs) == layer.inputs.end()) continue;
+      if (is_of_pattern(earlier.kind) || is_of_pattern(layer.kind)) continue;
       features.push_back(fmt::format("{} > {}", name_of(earlier), name_of(layer)));
     }
   }
@@ -354,15 +122,22 @@ std::vector<std::string> layer_features(const frontends::Network& network) {
 
 std::vector<std::string> possible_layer_features() {
   std::set<LayerKind> kinds;
-  for (const LayerStep& step : layer_steps()) kinds.insert(step.kinds.begin(), step.kinds.end());
+  for (const LayerStep& step : layer_steps()) {
+    kinds.insert(step.kinds.begin(), step.kinds.end());
+    kinds.insert(step.inner_kinds.begin(), step.inner_kinds.end());
+  }
   std::vector<std::string> features;
   for (const LayerKind kind : kinds) {
     for (const formats::NumberType type : {frontends::kInt8, frontends::kUint8, frontends::kInt16}) {
       if (is_generated(kind, type)) features.push_back(fmt::format("{} {}", kind_name(kind), name_of(type)));
     }
     // No layer reads the indices that ARG_MAX gives.
-    if (kind == LayerKind::kArgMax) continue;
-    for (const LayerKind next : kinds) features.push_back(fmt::format("{} > {}", kind_name(kind), kind_name(next)));
+    if (kind == LayerKind::kArgMax || is_of_pattern(kind)) continue;
+    for (const LayerKind next : kinds) {
+      // RSQRT gets its operand from ABS, so that none is negative.
+      if (is_of_pattern(next) || (next == LayerKind::kRsqrt && kind != LayerKind::kAbs)) continue;
+      features.push_back(fmt::format("{} > {}", kind_name(kind), kind_name(next)));
+    }
   }
   return features;
 }

@@ -15,8 +15,10 @@ struct GeneratedNetwork {
 /// Sees the network as each layer is added, and says whether to take that layer back.
 using LayerVeto = std::function<bool(const frontends::Network&)>;
 
-/// A quantised network that TensorFlow Lite takes, of 1 to 10 layers but at most `most_layers`.
-GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto = {});
+/// A quantised network that TensorFlow Lite takes, of 1 to about 10 layers but at most `most_layers`. With
+/// `may_invoke_again`, the inputs of a network with state are stacks of several invocations.
+GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto = {},
+                                  bool may_invoke_again = true);
 
 /// What a generated network holds, in the terms that coverage counts: each layer with its type, as "CONV_2D int8", and
 /// each layer that reads another's result, as "CONV_2D > ADD".

@@ -18,12 +18,6 @@ constexpr int64_t kMostLayerElements = 12000;
 /// From 1/2 to 2, with all its bits in use.
 float jitter(Choices& choices) { return static_cast<float>(choices.between(1 << 22, 1 << 24)) / (1 << 23); }
 
-tosa::Tensor draw_values(Choices& choices, const TensorInfo& tensor) {
-  const tosa::TensorType type = tosa_type_of(tensor);
-  const Values values = choices.one_of({Values::kUniform, Values::kUniform, Values::kUniform, Values::kEnds});
-  return aimed_tensor(choices.seed(), type, full_range(type.dtype), values);
-}
-
 /// The least and the greatest number that the values stand for, with 0 between them.
 std::pair<float, float> extent_of(const TensorInfo& tensor, const tosa::Tensor& value) {
   int64_t least = 0;
@@ -53,16 +47,32 @@ Quantization NetworkMaker::draw_quantization(float amplitude) const {
   return quantization;
 }
 
+tosa::Tensor NetworkMaker::draw_values(const TensorInfo& tensor) const {
+  const tosa::TensorType own = tosa_type_of(tensor);
+  const Values kind = choices().one_of({Values::kUniform, Values::kUniform, Values::kUniform, Values::kEnds});
+  return aimed_tensor(choices().seed(), own, full_range(own.dtype), kind);
+}
+
+TensorId NetworkMaker::input_like(const NetworkMaker& outer, TensorId id) {
+  TensorInfo tensor = outer.builder.tensor(id);
+  const tosa::Tensor value = tensor.data ? from_bytes(tensor, *tensor.data) : outer.values[id];
+  tensor.name.clear();
+  const TensorId own = builder.input(std::move(tensor));
+  values.resize(own + 1);
+  values[own] = value;
+  return own;
+}
+
 TensorId NetworkMaker::input(const Shape& shape, Quantization quantization) {
   const TensorId id = builder.input({{}, type, shape, std::move(quantization)});
   values.resize(id + 1);
-  values[id] = draw_values(choices(), builder.tensor(id));
+  values[id] = draw_values(builder.tensor(id));
   return id;
 }
 
 TensorId NetworkMaker::constant(const Shape& shape, Quantization quantization) {
   return builder.constant(
-      frontends::constant_of(type, shape, draw_values(choices(), {{}, type, shape}).values(), std::move(quantization)));
+      frontends::constant_of(type, shape, draw_values({{}, type, shape}).values(), std::move(quantization)));
 }
 
 TensorId NetworkMaker::weights(const Shape& shape, int32_t channel_axis, int64_t length) {
@@ -87,16 +97,23 @@ TensorId NetworkMaker::biases(TensorId x, TensorId weights, int64_t channels) {
                                                  drawn.values(), quantization));
 }
 
-TensorId NetworkMaker::add_with(const TensorInfo& result, LayerKind kind, const std::vector<TensorId>& operands,
-                                const frontends::Options& options, size_t results) {
-  const std::vector<TensorId> ids = builder.add(kind, operands, options, std::vector(results, result));
-  if (element_count(shape(ids.front())) > kMostLayerElements || rank(ids.front()) > 4) unsupported("so large a result");
+std::vector<TensorId> NetworkMaker::add(LayerKind kind, const std::vector<TensorId>& operands,
+                                        const frontends::Options& options, std::vector<TensorInfo> results,
+                                        std::vector<frontends::Network> subgraphs) {
+  std::vector<TensorId> ids = builder.add(kind, operands, options, std::move(results), std::move(subgraphs));
+  if (!ids.empty() && (element_count(shape(ids.front())) > kMostLayerElements || rank(ids.front()) > 4))
+    unsupported("so large a result");
   const frontends::Network& network = builder.network();
-  const std::vector<tosa::Tensor> computed = evaluate_layer(
-      network, network.layers.size() - 1, [&](TensorId id) { return values[id]; }, frontends::Rounding::kVela);
+  const std::vector<tosa::Tensor> computed = LayerEvaluator(network).evaluate(
+      network.layers.size() - 1, [&](TensorId id) { return values[id]; }, frontends::Rounding::kVela, state);
   values.resize(network.tensors.size());
   for (size_t i = 0; i < ids.size(); ++i) values[ids[i]] = computed[i];
-  return ids.back();
+  return ids;
+}
+
+TensorId NetworkMaker::add_with(const TensorInfo& result, LayerKind kind, const std::vector<TensorId>& operands,
+                                const frontends::Options& options, size_t results) {
+  return add(kind, operands, options, std::vector(results, result)).back();
 }
 
 TensorId NetworkMaker::add_fitted(LayerKind kind, const std::vector<TensorId>& operands,

@@ -2,6 +2,7 @@
 
 #include "frontends/lowering.h"
 #include "generators/choices.h"
+#include "oracle/oracle.h"
 
 namespace tosafuzz::generators {
 
@@ -16,7 +17,8 @@ class NetworkMaker {
 
   frontends::LayerBuilder builder;
   formats::NumberType type;
-  std::vector<tosa::Tensor> values;  // By tensor, but for constants.
+  std::vector<tosa::Tensor> values;  // By tensor, but for constants. They are those of the first invocation.
+  oracle::State state;
 
   Choices& choices() const { return *choices_; }
   Shape shape(TensorId id) const { return builder.tensor(id).shape; }
@@ -25,11 +27,17 @@ class NetworkMaker {
   /// For numbers of about this size.
   Quantization draw_quantization(float amplitude) const;
   TensorId input(const Shape& shape, Quantization quantization);
+  /// An input with the type, quantisation and value of another network's tensor, for a subgraph.
+  TensorId input_like(const NetworkMaker& outer, TensorId id);
   TensorId constant(const Shape& shape, Quantization quantization);
+  /// Values for a further invocation.
+  tosa::Tensor draw_values(const frontends::TensorInfo& tensor) const;
   /// For sums of `length` products each. They may have a scale for each position along `channel_axis`.
   TensorId weights(const Shape& shape, int32_t channel_axis, int64_t length);
   TensorId biases(TensorId x, TensorId weights, int64_t channels);
 
+  std::vector<TensorId> add(LayerKind kind, const std::vector<TensorId>& operands, const frontends::Options& options,
+                            std::vector<frontends::TensorInfo> results, std::vector<frontends::Network> subgraphs = {});
   /// These return the last result. Each has the given quantisation, or one that fits its values.
   TensorId add_with(const frontends::TensorInfo& result, LayerKind kind, const std::vector<TensorId>& operands,
                     const frontends::Options& options = {}, size_t results = 1);

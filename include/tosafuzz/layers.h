@@ -16,6 +16,9 @@ inline constexpr NumberType kUint8{'u', 1};
 inline constexpr NumberType kInt16{'i', 2};
 inline constexpr NumberType kInt32{'i', 4};
 inline constexpr NumberType kInt64{'i', 8};
+inline constexpr NumberType kBool{'b', 1};
+/// The type of a resource variable's handle, which READ_VARIABLE and ASSIGN_VARIABLE take.
+inline constexpr NumberType kResource{'R', 4};
 
 /// An index into Network::tensors.
 using TensorId = int32_t;
@@ -30,6 +33,9 @@ struct TensorInfo {
   /// A constant's elements, little-endian and row-major.
   std::shared_ptr<const Bytes> data;
   bool has_open_batch = false;
+  /// Names what lasts from one invocation to the next: the variable of a handle, or else this tensor's own elements,
+  /// as for the state of an LSTM.
+  std::string variable;
 
   /// These two throw kBadInput unless it has a usable quantisation, and kUnsupported if its channels differ in it.
   float scale() const;
@@ -50,6 +56,7 @@ enum class LayerKind : int32_t {  // NOLINT(performance-enum-size)
   kConv = 3,
   kDepthwiseConv = 4,
   kDequantize = 6,
+  kFloor = 8,
   kFullyConnected = 9,
   kLogistic = 14,
   kMaxPool = 17,
@@ -60,35 +67,81 @@ enum class LayerKind : int32_t {  // NOLINT(performance-enum-size)
   kReshape = 22,
   kResizeBilinear = 23,
   kSoftmax = 25,
+  kSvdf = 27,
   kTanh = 28,
   kCustom = 32,
   kPad = 34,
+  kGather = 36,
+  kBatchToSpace = 37,
+  kSpaceToBatch = 38,
   kTranspose = 39,
   kMean = 40,
   kSub = 41,
+  kDiv = 42,
   kSqueeze = 43,
+  kLstm = 44,  // UNIDIRECTIONAL_SEQUENCE_LSTM
   kStridedSlice = 45,
+  kExp = 47,
   kSplit = 49,
+  kCast = 53,
   kPrelu = 54,
   kMaximum = 55,
   kArgMax = 56,
   kMinimum = 57,
+  kLess = 58,
+  kNeg = 59,
   kPadV2 = 60,
+  kGreater = 61,
+  kGreaterEqual = 62,
+  kLessEqual = 63,
+  kSelect = 64,
   kSlice = 65,
+  kSin = 66,
   kTransposeConv = 67,
+  kTile = 69,
   kExpandDims = 70,
+  kEqual = 71,
+  kNotEqual = 72,
+  kLog = 73,
   kSum = 74,
+  kSqrt = 75,
+  kRsqrt = 76,
   kShape = 77,
   kReduceMax = 82,
   kPack = 83,
+  kLogicalOr = 84,
+  kLogicalAnd = 86,
+  kLogicalNot = 87,
   kUnpack = 88,
   kReduceMin = 89,
+  kFloorDiv = 90,
+  kReduceAny = 91,
+  kSquare = 92,
   kResizeNearest = 97,
   kLeakyRelu = 98,
+  kSquaredDifference = 99,
+  kMirrorPad = 100,
+  kAbs = 101,
   kSplitV = 102,
+  kCeil = 104,
+  kReverse = 105,
+  kGatherNd = 107,
+  kCos = 108,
+  kElu = 111,
   kQuantize = 114,
   kHardSwish = 117,
+  kIf = 118,
+  kWhile = 119,
+  kScatterNd = 122,
+  kSelectV2 = 123,
   kBatchMatmul = 126,
+  kCallOnce = 129,
+  kReduceAll = 140,
+  kVarHandle = 142,
+  kReadVariable = 143,
+  kAssignVariable = 144,
+  kGelu = 150,
+  kRelu0To1 = 152,
 };
 
 enum class Padding : uint8_t { kSame, kValid, kExplicit };
@@ -134,8 +187,21 @@ struct Options {
   /// An int16 layer without biases scales its sums as it would with int32 biases. A .tflite file does hold this.
   bool has_32_bit_sums = false;
 
+  // A .tflite file holds these too.
+
+  int32_t batch_axes = 0;  // Of GATHER.
+  int32_t rank = 1;        // Of SVDF: the filters that are added up for each result.
+  float cell_clip = 0;     // Of an LSTM, or 0 for none.
+  bool is_time_major = false;
+  bool repeats_edge = false;    // MIRROR_PAD's mode SYMMETRIC.
+  bool is_approximate = false;  // GELU by way of tanh.
+  /// A float layer with int8 weights quantises its input with a zero point.
+  bool has_asymmetric_inputs = false;
+
   bool operator==(const Options&) const = default;
 };
+
+struct Network;
 
 struct Layer {
   LayerKind kind = LayerKind::kAdd;
@@ -143,6 +209,9 @@ struct Layer {
   std::vector<TensorId> outputs;
   Options options;
   std::string custom_name;
+  Bytes custom_options;
+  /// IF's two branches, WHILE's condition and body, or what CALL_ONCE runs.
+  std::vector<std::shared_ptr<const Network>> subgraphs;
 };
 
 /// Its layers are in an order in which they can run.
@@ -175,6 +244,8 @@ class LayerBuilder {
   TensorId input(TensorInfo tensor);
   /// See constant_of().
   TensorId constant(TensorInfo tensor);
+  /// A handle, or a tensor of state. Its `variable` must be set.
+  TensorId variable(TensorInfo tensor);
   void output(TensorId id);
 
   TensorId addition(TensorId a, TensorId b, const Options& options = {}, Naming result = {});
@@ -188,9 +259,10 @@ class LayerBuilder {
   TensorId reshape(TensorId x, const Shape& shape, std::string name = {});
   TensorId slice(TensorId x, const Shape& start, const Shape& size, std::string name = {});
 
-  /// Any layer, with TensorFlow Lite's operands. Of each result, all but the shape is given.
+  /// Any layer, with TensorFlow Lite's operands. Of each result, all but the shape is given. READ_VARIABLE needs that
+  /// too.
   std::vector<TensorId> add(LayerKind kind, std::vector<TensorId> operands, const Options& options,
-                            std::vector<TensorInfo> results);
+                            std::vector<TensorInfo> results, std::vector<Network> subgraphs = {});
   /// An int32 constant of rank 1, for such a layer.
   TensorId list(const Shape& values);
 

@@ -18,11 +18,13 @@ namespace tosafuzz {
 using frontends::Activation;
 using frontends::constant_of;
 using frontends::kAbsent;
+using frontends::kBool;
 using frontends::kFloat32;
 using frontends::kInt16;
 using frontends::kInt32;
 using frontends::kInt64;
 using frontends::kInt8;
+using frontends::kResource;
 using frontends::kUint8;
 using frontends::Layer;
 using frontends::LayerBuilder;
@@ -107,7 +109,7 @@ struct Simulation {
   std::vector<Hazard> hazards;
 };
 
-/// Runs a .tflite or .npz file that was compiled for an Ethos-U. `seed` decides the noise in unwritten memory.
+/// Runs a .tflite, .npz or .pte file that was compiled for an Ethos-U. `seed` decides the noise in unwritten memory.
 Simulation simulate(ByteView compiled, std::vector<Array> inputs, uint64_t seed = 0);
 
 }  // namespace tosafuzz

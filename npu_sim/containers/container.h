@@ -17,7 +17,7 @@ struct NpuStep {
 
 /// A step that the compiler has left to the CPU.
 struct HostStep {
-  size_t layer = 0;  // An index into the layers of Executable::host.
+  size_t layer = 0;  // An index into the layers of Body::host.
 };
 
 /// The bytes of the arena that hold a tensor. The size is 0 for a tensor that the runtime keeps outside the arena.
@@ -26,12 +26,25 @@ struct ArenaPlace {
   int64_t size = 0;
 };
 
-struct Executable {
-  /// Every tensor, the ids of the inputs and outputs, and the layers of the host steps.
+/// IF, WHILE or CALL_ONCE, whose subgraphs may have NPU steps too.
+struct CallStep {
+  size_t layer = 0;
+  std::vector<size_t> bodies;  // Indices into Executable::bodies, in the order of Layer::subgraphs.
+};
+
+/// A list of steps with its tensors.
+struct Body {
+  /// Every tensor, the ids of the inputs and outputs, and the layers of the steps that the CPU takes.
   frontends::Network host;
   std::vector<ArenaPlace> places;  // By tensor id.
+  std::vector<std::variant<NpuStep, HostStep, CallStep>> steps;
+};
+
+/// It is the body that an invocation runs.
+struct Executable : Body {
+  /// Those that steps call.
+  std::vector<Body> bodies;
   std::vector<CompiledModel> npu_models;
-  std::vector<std::variant<NpuStep, HostStep>> steps;
   /// The inputs and outputs as a user of the model sees them.
   std::vector<ArenaTensor> inputs;
   std::vector<ArenaTensor> outputs;
@@ -40,6 +53,11 @@ struct Executable {
   /// False if the types do not say which inputs are unsigned, as in a model that was compiled from TOSA.
   bool has_signs = false;
 };
+
+/// The layers that the CPU computes, in any body. Those that only keep state or call a subgraph do not count.
+std::vector<const frontends::Layer*> cpu_layers(const Executable& executable);
+/// Whether a stream names this region in any command.
+bool names_region(ByteView payload, int region);
 
 /// The executable whose only step is this model.
 Executable executable_of(CompiledModel model);
@@ -56,6 +74,8 @@ struct Container {
 extern const Container kTfliteContainer;
 /// Vela's raw output, NAME_vela.npz. Its tensors have no names or types, and are taken as signed integers.
 extern const Container kNpzContainer;
+/// An ExecuTorch program. Its method "forward" is read, or its only one.
+extern const Container kPteContainer;
 
 std::span<const Container* const> all_containers();
 

@@ -24,6 +24,7 @@ struct ArenaTensor {
   int64_t zero_point = 0;
   int region = kScratchRegion;
   Bytes constant;  // For an output that the compiler worked out itself.
+  Quantization quantization;
 
   int64_t bytes() const { return element_count(shape) * type.size; }
 };
@@ -45,6 +46,8 @@ struct CompiledModel {
   /// tensors there have their offsets in it.
   std::map<int, int64_t> arena_bases;
   bool separate_io_regions = false;
+  /// Whether the runtime gives each run a new scratch region, and copies the inputs and outputs, as ExecuTorch does.
+  bool has_own_scratch = false;
   /// Why TensorFlow Lite Micro, or the driver that it calls, would refuse the operator. Empty if they would take it.
   std::string refusal;
 };

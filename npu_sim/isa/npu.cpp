@@ -46,6 +46,9 @@ uint32_t configuration_word(const Npu& npu) {
 
 const Npu& npu_of_configuration(uint32_t word) {
   constexpr uint32_t kProductAndMacs = 0xF000000F;
+  // Vela wrote no product up to release 3.2, but only a U65 of that time has 512 MACs.
+  constexpr uint32_t kEarlyU65 = 0x00006009;
+  if (word == kEarlyU65) return npu_named("ethos-u65-512");
   for (const Npu& npu : kNpus) {
     if (((configuration_word(npu) ^ word) & kProductAndMacs) == 0) return npu;
   }

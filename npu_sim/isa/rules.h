@@ -40,6 +40,7 @@ enum class Rule : uint8_t {
   kU55ReduceSum,
   kU55Int32Copy,
   kU55Elementwise,
+  kU55NarrowFactor,
   kU55OperandScales,
   kU55UnequalOperandScales,
   kU55OperandDoubleRounding,

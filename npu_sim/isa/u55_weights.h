@@ -21,6 +21,7 @@ struct WeightLayout {
   int64_t block_depth = 8;
   int64_t micro_block_depth = 8;
   int cores = 1;
+  bool operator==(const WeightLayout&) const = default;
 };
 
 /// How many input channels are worked on at a time.

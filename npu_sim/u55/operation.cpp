@@ -39,6 +39,9 @@ void decode_operands(Machine& machine, Operation& op) {
     return;
   }
   op.ifm2 = decode_map(machine, kIfm2, broadcast_extent(extent, bits));
+  if (op.elementwise == ElementwiseMode::kMul && op.ifm2->bytes < op.ifm.bytes) {
+    return machine.rely_on(Rule::kU55NarrowFactor);
+  }
   if (op.ifm2->bytes != op.ifm.bytes) not_modelled("elementwise inputs of different widths");
   machine.require(op.ifm2->is_signed == op.ifm.is_signed, Rule::kU55OperandTypes, "only one of its inputs is signed");
 }

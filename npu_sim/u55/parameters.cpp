@@ -36,13 +36,12 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU55Weights);
   const WeightLayout layout = weight_layout(machine, op);
   check_weight_count(Int128{layout.ofm_depth} * layout.kernel.size());
-  std::vector<int16_t> weights(layout.ofm_depth * layout.kernel.size());
-  for (int core = 0; core < std::min<int64_t>(layout.cores, layout.ofm_depth); ++core) {
-    const ByteView encoded = weight_stream(machine, core);
-    const WeightSlots slots = weight_slots(layout, core);
-    deal_weights(slots, decode_weights(encoded, slots.size()), weights);
-  }
-  return weights;
+  const auto cores = static_cast<int>(std::min<int64_t>(layout.cores, layout.ofm_depth));
+  return decoded_weights(machine, cores, layout.ofm_depth * layout.kernel.size(), {layout},
+                         [&](int core, ByteView encoded, std::span<int16_t> weights) {
+                           const WeightSlots slots = weight_slots(layout, core);
+                           deal_weights(slots, decode_weights(encoded, slots.size()), weights);
+                         });
 }
 
 std::vector<ScaleRecord> load_scale_records(Machine& machine, const Operation& op) {

@@ -44,12 +44,12 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
     bad_stream(Rule::kU85WeightLimits, "DEPTHWISE has no fast or sparse weights");
   }
   check_weight_count(Int128{layout.ofm_depth} * layout.kernel.size());
-  std::vector<int16_t> weights(layout.ofm_depth * layout.kernel.size());
-  for (int core = 0; core < (fast ? 1 : layout.cores); ++core) {
-    const ByteView stream = weight_stream(machine, core);
+  const auto deal = [&](int core, ByteView stream, std::span<int16_t> weights) {
     const WeightSlots slots = fast ? fast_weight_slots(layout) : weight_slots(layout, core);
     deal_weights(slots, (fast ? decode_fast_weights : decode_weights)(stream, slots.size()), weights);
-  }
+  };
+  std::vector<int16_t> weights =
+      decoded_weights(machine, fast ? 1 : layout.cores, layout.ofm_depth * layout.kernel.size(), {layout, fast}, deal);
   if (fast) machine.rely_on(Rule::kU85FastWeights);
   if (fast && layout.sparse && layout.cores == 4) machine.rely_on(Rule::kU85FastSparseWeights);
   if (layout.sparse) check_sparse(machine, weights, layout.kernel.depth);

@@ -6,6 +6,7 @@
 #include "oracle/bounds/operators.h"
 #include "oracle/interpreter.h"
 #include "tosa/floats.h"
+#include "tosa/invocations.h"
 
 namespace tosafuzz::oracle {
 namespace {
@@ -108,6 +109,24 @@ bool is_suite_dot_product(const tosa::Graph& graph, size_t output, const tosa::C
          info(graph.type(id).dtype).is_float;
 }
 
+std::vector<std::optional<Deviation>> deviations_in_stacks(const tosa::Graph& graph, std::span<const Tensor> inputs,
+                                                           std::span<const Tensor> outputs, const tosa::Level& level) {
+  Interpreter interpreter(graph.variables, {kernels::Path::kVector, level, true});
+  std::vector<std::optional<Deviation>> found(outputs.size());
+  for (int64_t k = 0; k < invocation_count(graph, inputs); ++k) {
+    const std::vector<Bounded> right = interpreter.run(graph, invocation_of(inputs, k));
+    const std::vector<Tensor> actual = invocation_of(outputs, k);
+    for (size_t i = 0; i < actual.size(); ++i) {
+      const std::optional<Deviation> own = against_bounds(right[i], actual[i], true);
+      std::optional<Deviation>& all = found[i];
+      if (!own) continue;
+      if (!all) all = {0, own->first + k * actual[i].size(), own->expected};
+      all->count += own->count;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 bool has_error_bounds(const tosa::Graph& graph) {
@@ -122,6 +141,7 @@ bool has_error_bounds(const tosa::Graph& graph) {
 
 std::vector<std::optional<Deviation>> deviations(const tosa::Graph& graph, std::span<const Tensor> inputs,
                                                  std::span<const Tensor> outputs, const Standard& standard) {
+  if (is_stacked(graph, inputs)) return deviations_in_stacks(graph, inputs, outputs, standard.level);
   // The suite's figures are for its graphs of one operator.
   const bool is_suite = !standard.suite.empty() && graph.nodes.size() == 1;
   const Interpreter::Settings settings{kernels::Path::kVector, standard.level, true,

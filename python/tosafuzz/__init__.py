@@ -5,6 +5,7 @@ from ._cases import Case, Hazard, Simulation, generate, load, run, simulate
 from ._commands import Check, Finding, Summary, check, fuzz, reduce
 from ._errors import BadInput, BadStream, Error, InvalidGraph, Unpredictable, Unsupported
 from ._functions import supports
+from ._interpreter import HazardWarning, Interpreter
 
 __version__ = _native.version()
 
@@ -16,6 +17,8 @@ __all__ = [
     "Error",
     "Finding",
     "Hazard",
+    "HazardWarning",
+    "Interpreter",
     "InvalidGraph",
     "Simulation",
     "Summary",

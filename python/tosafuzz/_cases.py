@@ -135,14 +135,12 @@ def run(model: Model, inputs: Arrays | None = None, *, threads: int = 1) -> list
 
 
 def simulate(compiled: bytes | StrPath, inputs: Arrays, *, seed: int = 0) -> Simulation:
-    """Runs a .tflite or .npz file that was compiled for an Ethos-U. `seed` decides the noise in unwritten memory."""
+    """Runs a model that was compiled for an Ethos-U, as `sim` takes it. `seed` decides the noise in unwritten memory."""
     if isinstance(compiled, str | os.PathLike):
-        try:
-            compiled = Path(compiled).read_bytes()
-        except OSError as error:
-            raise BadInput(f"cannot read {error.filename}: {error.strerror}") from None
+        compiled = _native.read_model(compiled)
     outputs, hazards = _native.simulate(bytes(memoryview(compiled)), to_raw(inputs), checked_seed(seed))
-    return Simulation(
-        from_raw(outputs),
-        [Hazard(rule, text_of(message), "certain" if certain else "probable") for rule, message, certain in hazards],
-    )
+    return Simulation(from_raw(outputs), hazards_in(hazards))
+
+
+def hazards_in(raw: list[tuple[str, bytes, bool]]) -> list[Hazard]:
+    return [Hazard(rule, text_of(message), "certain" if certain else "probable") for rule, message, certain in raw]

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "generators/data.h"
+#include "npu_sim/isa/codes.h"
+#include "npu_sim/isa/commands.h"
 #include "npu_sim/isa/payload.h"
 
 namespace tosafuzz::targets {
@@ -34,23 +36,25 @@ tosa::Sign sign_of_input(const npu_sim::Executable& executable, size_t index) {
   return is_unsigned || std::ranges::any_of(executable.npu_models, reads_unsigned_data) ? kEither : kSigned;
 }
 
-Bytes bytes_in(const tosa::Tensor& tensor) { return {tensor.bytes().begin(), tensor.bytes().end()}; }
-
 }  // namespace
 
-Bytes read_input(const npu_sim::Executable& executable, size_t index, const std::filesystem::path& file) {
-  return bytes_in(read_tensor(file, type_for(executable.inputs[index]), sign_of_input(executable, index)));
+tosa::InputForm form_of_input(const npu_sim::Executable& executable, size_t index) {
+  // Vela's raw output pads every shape to one rank.
+  const bool has_own_ranks = executable.has_names || executable.has_signs;
+  const npu_sim::ArenaTensor& input = executable.inputs[index];
+  return {type_for(input), sign_of_input(executable, index), input.quantization, !has_own_ranks};
 }
 
 Bytes convert_input(const npu_sim::Executable& executable, size_t index, formats::Array array) {
-  return bytes_in(tensor_of(std::move(array), type_for(executable.inputs[index]), sign_of_input(executable, index)));
+  const tosa::Tensor tensor = sample_of(std::move(array), form_of_input(executable, index));
+  return {tensor.bytes().begin(), tensor.bytes().end()};
 }
 
-Bytes draw_input(const npu_sim::Executable& executable, size_t index, uint64_t seed) {
+tosa::Samples drawn_samples(const npu_sim::Executable& executable, size_t index, uint64_t seed) {
   tosa::TensorType type = type_for(executable.inputs[index]);
   // An imported model holds int64 as int32.
   if (type.dtype == tosa::DType::kInt64) type.dtype = tosa::DType::kInt32;
-  return frontends::to_bytes(executable.inputs[index].type, generators::drawn_input(type, index, seed));
+  return generators::drawn_samples(type, index, seed);
 }
 
 }  // namespace tosafuzz::targets

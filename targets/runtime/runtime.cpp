@@ -3,94 +3,206 @@
 #include <algorithm>
 
 #include "formats/limits.h"
-#include "generators/layers/evaluation.h"
 
 namespace tosafuzz::targets {
 namespace {
 
 using frontends::TensorId;
+using frontends::TensorInfo;
+
+std::vector<const npu_sim::Body*> bodies_of(const npu_sim::Executable& executable) {
+  std::vector<const npu_sim::Body*> bodies{&executable};
+  for (const npu_sim::Body& body : executable.bodies) bodies.push_back(&body);
+  return bodies;
+}
 
 int64_t arena_size(const npu_sim::Executable& executable) {
   int64_t end = 0;
-  for (const auto& [offset, size] : executable.places) end = std::max(end, round_up(offset + size, 16));
+  for (const npu_sim::Body* body : bodies_of(executable)) {
+    for (const auto& [offset, size] : body->places) end = std::max(end, round_up(offset + size, 16));
+  }
   return end;
 }
 
-/// One pass through an executable's steps.
-struct Invocation {
-  const npu_sim::Executable& executable;
-  npu_sim::Arena& arena;
-  const npu_sim::Options& options;
-  const npu_sim::Npu* device;
-  frontends::Rounding rounding;
-  Runtime::Run& run;
-  const frontends::Network& host = executable.host;
-  /// By tensor id: nullopt until the tensor is written, then its bytes, or no bytes if it lies in the arena.
-  std::vector<std::optional<Bytes>> written{host.tensors.size()};
+bool is_state(const TensorInfo& tensor) { return !tensor.variable.empty() && !is_handle(tensor); }
 
-  bool is_in_arena(TensorId id) const { return executable.places[id].size > 0; }
+}  // namespace
+
+/// One body, while it runs.
+class Runtime::Frame {
+ public:
+  Frame(Runtime& runtime, Memory& memory, const npu_sim::Body& body, const npu_sim::Options& options, Run& run,
+        int64_t& trips)
+      : runtime_(runtime), memory_(memory), body_(body), options_(options), run_(run), trips_(trips) {}
+
+  void run_steps() {
+    for (const auto& step : body_.steps) std::visit([this](const auto& own) { take(own); }, step);
+  }
 
   void write(TensorId id, ByteView bytes) {
-    if (!is_in_arena(id)) return void(written[id].emplace(bytes.begin(), bytes.end()));
-    written[id].emplace();
-    const ByteView kept = bytes.first(std::min<size_t>(bytes.size(), executable.places[id].size));
-    std::ranges::copy(kept, arena.scratch().write(executable.places[id].offset, std::ssize(kept)).begin());
+    if (!is_in_arena(id)) return void(written_[id].emplace(bytes.begin(), bytes.end()));
+    written_[id].emplace();
+    const ByteView kept = bytes.first(std::min<size_t>(bytes.size(), body_.places[id].size));
+    std::ranges::copy(kept, memory_.arena.scratch().write(body_.places[id].offset, std::ssize(kept)).begin());
   }
 
   /// Reads a tensor for a host step or as a model output. Bytes that nothing has written are recorded as a hazard.
   ByteView read(TensorId id) {
-    const frontends::TensorInfo& tensor = host.tensors[id];
-    const std::optional<Bytes>& value = written[id];
-    if (!value && !tensor.data) {
+    if (id == frontends::kAbsent) fail(ErrorKind::kBadInput, "an operator of the compiled model lacks an operand");
+    const TensorInfo& tensor = host_.tensors[id];
+    const std::optional<Bytes>& value = written_[id];
+    const bool may_be_there = is_in_arena(id) && (is_state(tensor) || !runtime_.executable_.bodies.empty());
+    if (!value && !tensor.data && !may_be_there) {
       fail({ErrorKind::kLostIo, "compiler"}, "the compiled model reads '{}' before any operator computes it",
            tensor.name);
     }
     if (!is_in_arena(id)) return value ? *value : *tensor.data;
-    const auto [offset, size] = executable.places[id];
+    const auto [offset, size] = body_.places[id];
     npu_sim::ByteSet unwritten;
-    arena.scratch().find_unwritten({npu_sim::kScratchRegion, offset, offset + size}, unwritten);
+    memory_.arena.scratch().find_unwritten({npu_sim::kScratchRegion, offset, offset + size}, unwritten);
     if (!unwritten.empty()) {
-      run.evidence.add({npu_sim::Rule::kUnwrittenOutput, fmt::format("{} belong to '{}', but nothing has written them",
-                                                                     describe(unwritten), tensor.name)});
+      run_.evidence.add({npu_sim::Rule::kUnwrittenOutput, fmt::format("{} belong to '{}', but nothing has written them",
+                                                                      describe(unwritten), tensor.name)});
     }
-    return arena.scratch().read(offset, size);
+    return memory_.arena.scratch().read(offset, size);
   }
 
-  void operator()(const npu_sim::NpuStep& step) {
+ private:
+  bool is_in_arena(TensorId id) const { return body_.places[id].size > 0; }
+
+  void take(const npu_sim::NpuStep& step) {
+    const npu_sim::Executable& executable = runtime_.executable_;
     std::vector<ByteView> operands(step.inputs.size());
     std::ranges::transform(step.inputs, operands.begin(),
                            [&](TensorId id) { return is_in_arena(id) ? ByteView() : read(id); });
-    npu_sim::Run own =
-        arena.run(executable.npu_models[step.model], operands, options, device, executable.steps.size() > 1);
-    run.evidence.append(own.evidence);
+    npu_sim::Run own = memory_.arena.run(executable.npu_models[step.model], operands, options_, runtime_.device_,
+                                         executable.steps.size() > 1 || !executable.bodies.empty());
+    run_.evidence.append(own.evidence);
     if (own.error) throw Error(*own.error);
     for (size_t i = 0; i < step.outputs.size(); ++i) {
-      written[step.outputs[i]] = is_in_arena(step.outputs[i]) ? Bytes() : std::move(own.outputs[i]);
+      written_[step.outputs[i]] = is_in_arena(step.outputs[i]) ? Bytes() : std::move(own.outputs[i]);
     }
   }
 
-  void operator()(const npu_sim::HostStep& step) {
-    const auto operand = [&](TensorId id) {
-      // Record the tensor when it is read: several NPU steps may each write a part, so only then is it surely whole.
-      const ByteView bytes = read(id);
-      run.host_tensors.try_emplace(host.tensors[id].name, HostTensor{{bytes.begin(), bytes.end()}});
-      return from_bytes(host.tensors[id], bytes);
-    };
-    const std::vector<tosa::Tensor> results =
-        with_context("an operator that the compiled model leaves to the CPU",
-                     [&] { return generators::evaluate_layer(host, step.layer, operand, rounding, options.path); });
-    for (size_t i = 0; i < results.size(); ++i) {
-      const TensorId id = host.layers[step.layer].outputs[i];
-      const frontends::TensorInfo& stated = host.tensors[id];
-      if (results[i].size() != element_count(stated.shape)) {
+  /// Records the tensor when it is read: several NPU steps may each write a part, so only then is it surely whole.
+  ByteView read_operand(TensorId id) {
+    const ByteView bytes = read(id);
+    run_.host_tensors.try_emplace(host_.tensors[id].name, HostTensor{{bytes.begin(), bytes.end()}});
+    return bytes;
+  }
+
+  void take(const npu_sim::HostStep& step) {
+    const frontends::Layer& layer = host_.layers[step.layer];
+    // A kernel keeps its state where the plan says, whatever else the plan has put there.
+    std::vector<TensorId> kept = layer.inputs;
+    std::erase_if(kept, [&](TensorId id) {
+      return id == frontends::kAbsent || !is_state(host_.tensors[id]) || !is_in_arena(id);
+    });
+    for (const TensorId id : kept) {
+      const TensorInfo& state = host_.tensors[id];
+      memory_.variables[variable_name(state)] = held(state, from_bytes(state, read(id)));
+    }
+    const Result<std::vector<tosa::Tensor>> results = attempt([&] {
+      const auto operand = [&](TensorId id) { return from_bytes(host_.tensors[id], read_operand(id)); };
+      return runtime_.evaluators_.try_emplace(&body_, host_)
+          .first->second.evaluate(step.layer, operand, runtime_.rounding_, memory_.variables, options_.path);
+    });
+    if (!results) return give_up(layer, results.error());
+    for (const TensorId id : kept) {
+      const TensorInfo& state = host_.tensors[id];
+      write(id, held(state, memory_.variables.at(variable_name(state))).bytes());
+    }
+    for (size_t i = 0; i < results->size(); ++i) {
+      const TensorInfo& stated = host_.tensors[layer.outputs[i]];
+      if ((*results)[i].size() != element_count(stated.shape))
         unsupported("a compiled model whose shapes change at run time");
-      }
-      write(id, (run.host_tensors[stated.name] = {frontends::to_bytes(stated.type, results[i]), true}).data);
+      write(layer.outputs[i],
+            (run_.host_tensors[stated.name] = {frontends::to_bytes(stated.type, (*results)[i]), true}).data);
     }
   }
-};
 
-}  // namespace
+  void give_up(const frontends::Layer& layer, const Error& error) {
+    if (error.kind() == ErrorKind::kUnsupported) {
+      std::vector<TensorId> ready = layer.inputs;
+      std::ranges::copy_if(host_.outputs, std::back_inserter(ready),
+                           [&](TensorId id) { return written_[id] && std::ranges::count(layer.inputs, id) == 0; });
+      for (const TensorId id : ready) {
+        if (id == frontends::kAbsent || !is_flowing(host_.tensors[id])) continue;
+        const TensorInfo& tensor = host_.tensors[id];
+        const ByteView bytes = read_operand(id);
+        if (runtime_.passes_over_unknown_ || std::ssize(bytes) != element_count(tensor.shape) * tensor.type.size)
+          continue;
+        run_.reached.push_back({tensor.name, {tensor.type, tensor.shape, {bytes.begin(), bytes.end()}}});
+      }
+    }
+    if (error.kind() != ErrorKind::kUnsupported || !runtime_.passes_over_unknown_) {
+      throw error.in("an operator that the compiled model leaves to the CPU");
+    }
+    for (const TensorId id : layer.outputs) {
+      const int64_t size = element_count(host_.tensors[id].shape) * host_.tensors[id].type.size;
+      check_limit(formats::Limit::kTensor, size, formats::kBeyondLimit, "a tensor is larger");
+      write(id, Bytes(size));
+    }
+  }
+
+  Frame called(const npu_sim::CallStep& step, size_t index) const {
+    return {runtime_, memory_, runtime_.executable_.bodies[step.bodies[index]], options_, run_, trips_};
+  }
+
+  static void copy(Frame& from, std::span<const TensorId> sources, Frame& to, std::span<const TensorId> places) {
+    if (sources.size() != places.size()) {
+      fail({ErrorKind::kLostIo, "compiler"}, "the compiled model hands {} tensors on where {} are expected",
+           sources.size(), places.size());
+    }
+    for (size_t k = 0; k < sources.size(); ++k) {
+      const ByteView bytes = from.read(sources[k]);
+      to.write(places[k], Bytes(bytes.begin(), bytes.end()));
+    }
+  }
+
+  bool is_true(std::span<const TensorId> ids) {
+    const ByteView bytes = ids.empty() ? ByteView() : read(ids.front());
+    if (bytes.empty()) fail(ErrorKind::kBadInput, "a branch or loop of the compiled model has no condition");
+    return bytes.front() != 0;
+  }
+
+  /// The copies are those of TensorFlow Lite Micro's kernels, in their order, since tensors may share their places.
+  void take(const npu_sim::CallStep& step) {
+    const frontends::Layer& layer = host_.layers[step.layer];
+    if (layer.kind == frontends::LayerKind::kCallOnce) {
+      if (memory_.called_once.insert(&step).second) called(step, 0).run_steps();
+      return;
+    }
+    const auto call = [&](Frame& inner, std::span<const TensorId> operands) {
+      copy(*this, operands, inner, inner.host_.inputs);
+      inner.run_steps();
+      copy(inner, inner.host_.outputs, *this, layer.outputs);
+    };
+    if (layer.kind == frontends::LayerKind::kIf) {
+      Frame branch = called(step, is_true(layer.inputs) ? 0 : 1);
+      return call(branch, std::span(layer.inputs).subspan(1));
+    }
+    Frame condition = called(step, 0);
+    Frame loop = called(step, 1);
+    copy(*this, layer.inputs, condition, condition.host_.inputs);
+    copy(*this, layer.inputs, *this, layer.outputs);
+    for (condition.run_steps(); condition.is_true(condition.host_.outputs); condition.run_steps()) {
+      check_limit(formats::Limit::kLoopTrips, ++trips_, formats::kBeyondLimit, "loops run more");
+      call(loop, layer.outputs);
+      copy(*this, layer.outputs, condition, condition.host_.inputs);
+    }
+  }
+
+  Runtime& runtime_;
+  Memory& memory_;
+  const npu_sim::Body& body_;
+  const npu_sim::Options& options_;
+  Run& run_;
+  int64_t& trips_;
+  const frontends::Network& host_ = body_.host;
+  /// By tensor id: nullopt until the tensor is written, then its bytes, or no bytes if it lies in the arena.
+  std::vector<std::optional<Bytes>> written_{host_.tensors.size()};
+};
 
 void Runtime::check_size() const {
   npu_sim::Arena::check_size(executable_.npu_models, arena_size(executable_));
@@ -101,8 +213,21 @@ void Runtime::check_size() const {
   check_limit(formats::Limit::kMemory, total, formats::kBeyondLimit, "the inputs and outputs are larger");
 }
 
-Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, const npu_sim::Options& options) {
+Runtime::Memory Runtime::initial_memory(uint64_t noise_seed) const {
+  Memory memory{{executable_.npu_models, arena_size(executable_), noise_seed}};
+  for (const npu_sim::Body* body : bodies_of(executable_)) {
+    for (size_t id = 0; id < body->places.size(); ++id) {
+      const auto [offset, size] = body->places[id];
+      if (size == 0 || !is_state(body->host.tensors[id])) continue;
+      std::ranges::copy(initial_bytes(body->host.tensors[id]), memory.arena.scratch().write(offset, size).begin());
+    }
+  }
+  return memory;
+}
+
+Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, npu_sim::Options options) {
   const frontends::Network& host = executable_.host;
+  options.weights = &weights_;
   Run run;
   const Result<void> ended = attempt([&] {
     if (inputs.size() != host.inputs.size()) {
@@ -113,12 +238,13 @@ Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, const npu_sim::Op
         std::ranges::any_of(executable_.npu_models, &npu_sim::CompiledModel::separate_io_regions)) {
       unsupported("not modelled: separate I/O regions in a model with several streams");
     }
-    if (!arena_) arena_.emplace(executable_.npu_models, arena_size(executable_), options.noise_seed);
-    Invocation invocation{executable_, *arena_, options, device_, rounding_, run};
-    for (size_t i = 0; i < inputs.size(); ++i) invocation.write(host.inputs[i], inputs[i]);
-    for (const auto& step : executable_.steps) std::visit(invocation, step);
+    Memory& memory = memory_ ? *memory_ : memory_.emplace(initial_memory(options.noise_seed));
+    int64_t trips = 0;
+    Frame frame(*this, memory, executable_, options, run, trips);
+    for (size_t i = 0; i < inputs.size(); ++i) frame.write(host.inputs[i], inputs[i]);
+    frame.run_steps();
     for (size_t i = 0; i < host.outputs.size(); ++i) {
-      const ByteView bytes = invocation.read(host.outputs[i]);
+      const ByteView bytes = frame.read(host.outputs[i]);
       const int64_t size = executable_.outputs[i].bytes();
       if (std::ssize(bytes) < size) fail(ErrorKind::kBadInput, "output {} is cut short", i);
       run.outputs.emplace_back(bytes.begin(), bytes.begin() + size);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/file.h"
 #include "targets/runtime/runtime.h"
 
 namespace tosafuzz::targets {
@@ -54,6 +53,7 @@ class SimulatedModel final : public Instance {
       for (ArenaTensor& tensor : model_.outputs) tensor.name.clear();
     }
     bind_inputs(job);
+    if (bind_part(graph)) return;
     for (const int64_t index : match(graph, graph.outputs, model_.outputs, "output")) {
       const tosa::Value& value = graph.values[graph.outputs[outputs_.size()]];
       if (index == kMissing || (model_.outputs[index].offset < 0 && model_.outputs[index].constant.empty())) {
@@ -91,8 +91,11 @@ class SimulatedModel final : public Instance {
                         .evidence = std::move(run.evidence),
                         .host_tensors = std::move(run.host_tensors)};
     if (execution.error) return execution;
-    for (const auto& [index, type] : outputs_) {
-      const ByteView bytes = run.outputs[index];
+    for (const auto& [index, type, name] : outputs_) {
+      if (index == kMissing && !execution.host_tensors.contains(name)) {
+        return {.error = Error(ErrorKind::kUnsupported, fmt::format("the compiled model does not show '{}'", name))};
+      }
+      const ByteView bytes = index != kMissing ? run.outputs[index] : execution.host_tensors.at(name).data;
       execution.outputs.push_back(
           std::ssize(bytes) == type.storage_bytes()
               ? Tensor::from_storage(type, bytes)
@@ -102,6 +105,44 @@ class SimulatedModel final : public Instance {
   }
 
  private:
+  /// A graph's output is the model's output `index`, or else the tensor `name` that an operator on the CPU reads.
+  struct Output {
+    int64_t index;
+    tosa::TensorType type;
+    std::string name;
+  };
+
+  /// Binds the outputs of a graph that is only what comes before some unknown operators. Returns false for any other.
+  bool bind_part(const tosa::Graph& graph) {
+    frontends::Network& host = model_.host;
+    const auto is_wanted = [&](const ArenaTensor& output) {
+      return std::ranges::count(graph.outputs, output.name, [&](tosa::ValueId id) { return graph.values[id].name; }) >
+             0;
+    };
+    if (!model_.has_names || std::ranges::all_of(model_.outputs, is_wanted)) return false;
+    bool has_unknown = false;
+    std::map<std::string, int64_t> operands;  // Their elements.
+    for (size_t i = 0; i < host.layers.size(); ++i) {
+      const auto known = attempt([&] { lower(part_of(host, {&i, 1}).network); });
+      has_unknown = has_unknown || (!known && known.error().kind() == ErrorKind::kUnsupported);
+      for (const frontends::TensorId id : host.layers[i].inputs) {
+        if (id != frontends::kAbsent) operands[host.tensors[id].name] = element_count(host.tensors[id].shape);
+      }
+    }
+    if (!has_unknown) return false;
+    for (const tosa::ValueId id : graph.outputs) {
+      const tosa::Value& value = graph.values[id];
+      const auto output = std::ranges::find(model_.outputs, value.name, &ArenaTensor::name);
+      const bool is_output = output != model_.outputs.end();
+      if ((is_output ? element_count(output->shape) : operands[value.name]) != value.type.size()) {
+        unsupported("a compiled model that does not show what comes before an unknown operator");
+      }
+      outputs_.emplace_back(is_output ? output - model_.outputs.begin() : kMissing, value.type, value.name);
+    }
+    runtime_.pass_over_unknown_steps();
+    return true;
+  }
+
   void bind_inputs(const Job& job) {
     const std::vector<int64_t> indices = match(job.graph, job.graph.inputs, model_.inputs, "input");
     for (size_t i = 0; i < indices.size(); ++i) {
@@ -119,36 +160,30 @@ class SimulatedModel final : public Instance {
   kernels::Path path_;
   std::vector<int64_t> sources_;  // For each of the model's inputs, the index of the graph's input.
   std::vector<size_t> dropped_;
-  std::vector<std::pair<int64_t, tosa::TensorType>> outputs_;  // The model's index and the type of each graph output.
-};
-
-class Precompiled final : public Backend {
- public:
-  explicit Precompiled(const std::filesystem::path& file) : Backend(file), file_(formats::read_file(file)) {
-    with_context(file.string(), [&] { return npu_sim::read_executable(file_); });
-  }
-
-  Execution run(const Job& job) const override { return simulate(file_, job, "compiler"); }
-
- private:
-  Bytes file_;
+  std::vector<Output> outputs_;
 };
 
 }  // namespace
 
-Execution simulate(Bytes compiled, const Job& job, std::string_view compiler, const Probe& probe) {
+Execution simulate(Bytes compiled, const Job& job, std::string_view compiler) {
   Result<npu_sim::Executable> executable = attempt([&] { return npu_sim::read_executable(compiled); });
   if (!executable && executable.error().kind() == ErrorKind::kBadInput) {
     fail({ErrorKind::kInternal, compiler}, "the compiled model cannot be read: {}", executable.error().message());
   }
-  const auto model = std::make_shared<SimulatedModel>(value_or_throw(std::move(executable)), job);
-  Execution execution = model->invoke(job.inputs, probe);
+  return simulate(std::move(compiled), value_or_throw(std::move(executable)), job);
+}
+
+Execution simulate(Bytes compiled, npu_sim::Executable executable, const Job& job) {
+  const auto model = std::make_shared<SimulatedModel>(std::move(executable), job);
+  Execution execution = model->invoke(job.inputs, {});
   execution.instance = model;
   execution.costs = model->costs();
   execution.compiled = std::move(compiled);
   return execution;
 }
 
-TargetPtr make_precompiled(const std::filesystem::path& file) { return target_of<Precompiled>(file); }
+std::shared_ptr<Instance> instance_of(ByteView compiled, const Job& job) {
+  return std::make_shared<SimulatedModel>(npu_sim::read_executable(compiled), job);
+}
 
 }  // namespace tosafuzz::targets

@@ -2,7 +2,8 @@
 
 A request is four numbers of 8 bytes (the sizes of the arena and the model, and the counts of inputs and outputs), the
 model, and the bytes of its inputs. The answer is "+" and the bytes of its outputs, or "-" and why the runtime refuses
-the model. The answer to the request "?" is the version.
+the model. A model of no bytes stands for the last one, which is then invoked again with its state.
+The answer to the request "?" is the version.
 """
 
 import sys
@@ -17,11 +18,16 @@ from typing import Any
 
 import numpy as np
 
+loaded: dict[str, Any] = {}
+
 
 def run(runtime: Any, request: bytes) -> bytes:
     arena_size, model_size, inputs, outputs = struct.unpack_from("<4Q", request)
     offset = 32 + model_size
-    interpreter = runtime.Interpreter.from_bytes(request[32:offset], arena_size=arena_size)
+    if model_size > 0:
+        loaded.clear()
+        loaded["interpreter"] = runtime.Interpreter.from_bytes(request[32:offset], arena_size=arena_size)
+    interpreter = loaded["interpreter"]
     for index in range(inputs):
         details = interpreter.get_input_details(index)
         values = np.frombuffer(request, details["dtype"], int(np.prod(details["shape"])), offset)

@@ -22,6 +22,8 @@ std::string first_line(std::string_view printed) {
 
 void check_layers(const frontends::Network& network) {
   for (const frontends::Layer& layer : network.layers) {
+    for (const std::shared_ptr<const frontends::Network>& inner : layer.subgraphs) check_layers(*inner);
+    if (layer.outputs.empty()) continue;
     const formats::NumberType type = network.tensors[layer.outputs.front()].type;
     // TensorFlow Lite does not say how far a float result may be from the exact one.
     if (type.kind == 'f' && layer.kind != frontends::LayerKind::kDequantize) {
@@ -30,21 +32,29 @@ void check_layers(const frontends::Network& network) {
   }
 }
 
-Bytes request_for(const frontends::Network& network, const Job& job) {
+int64_t room_for(const frontends::Network& network) {
   // The arena has room for each tensor, for scratch buffers four times as wide, and for the runtime's records.
   int64_t arena = 1 << 16;
   for (const frontends::TensorInfo& tensor : network.tensors) {
     const auto scales = std::ssize(tensor.quantization.scales);
     arena += 1024 + 32 * scales + element_count(tensor.shape) * tensor.type.size * (tensor.data ? 1 : 5);
   }
+  for (const frontends::Layer& layer : network.layers) {
+    for (const std::shared_ptr<const frontends::Network>& inner : layer.subgraphs) arena += room_for(*inner);
+  }
+  return arena;
+}
+
+/// Without a `file`, the request is for another invocation of the last model.
+Bytes request_for(const frontends::Network& network, ByteView file, std::span<const tosa::Tensor> inputs) {
   Bytes request;
   for (const int64_t number :
-       {arena, std::ssize(job.source->file), std::ssize(network.inputs), std::ssize(network.outputs)}) {
+       {room_for(network), std::ssize(file), std::ssize(network.inputs), std::ssize(network.outputs)}) {
     append_le(request, number, 8);
   }
-  request.insert(request.end(), job.source->file.begin(), job.source->file.end());
+  request.insert(request.end(), file.begin(), file.end());
   for (size_t i = 0; i < network.inputs.size(); ++i) {
-    const Bytes bytes = frontends::to_bytes(network.tensors[network.inputs[i]].type, job.inputs[i]);
+    const Bytes bytes = frontends::to_bytes(network.tensors[network.inputs[i]].type, inputs[i]);
     request.insert(request.end(), bytes.begin(), bytes.end());
   }
   return request;
@@ -71,16 +81,20 @@ class TfliteMicro final : public Backend {
   explicit TfliteMicro(ExternalTool tool) : Backend("tflm", tool.pairs), tool_(std::move(tool)) {}
 
   Info info(const Options& /*chosen*/) const override {
-    return {.version = tool_.version, .sources = {&frontends::kTflite}};
+    return {.version = tool_.version, .sources = {&frontends::kTflite}, .keeps_state = true};
   }
 
   std::vector<std::filesystem::path> files() const override { return {tool_.program}; }
 
   Execution run(const Job& job) const override {
-    const frontends::Network network =
-        lower(frontends::read_tflite(job.source->file), frontends::Rounding::kTflm).network;
-    check_layers(network);
-    const Bytes answer = ask(request_for(network, job), tool_.timeout_for(job.short_timeout));
+    const auto model = std::make_shared<Loaded>(*this, job);
+    Execution execution = model->run(job.inputs);
+    if (job.wants_instance) execution.instance = model;
+    return execution;
+  }
+
+  Execution invoke(const frontends::Network& network, ByteView request, bool short_timeout) const {
+    const Bytes answer = ask(request, tool_.timeout_for(short_timeout));
     if (answer.front() != '+') {
       const std::string reason = first_line(server_->printed());
       fail({ErrorKind::kUnsupported, "TFLite Micro refuses the model"}, "TFLite Micro refuses the model: {}",
@@ -114,7 +128,40 @@ class TfliteMicro final : public Backend {
   }
 
  private:
+  /// A model in the server, which holds one at a time. The backend must outlive it.
+  class Loaded final : public Instance {
+   public:
+    Loaded(const TfliteMicro& backend, const Job& job)
+        : backend_(backend),
+          file_(job.source->file),
+          network_(lower(frontends::read_tflite(file_), frontends::Rounding::kTflm).network),
+          short_timeout_(job.short_timeout) {
+      check_layers(network_);
+    }
+
+    Execution run(std::span<const tosa::Tensor> inputs) {
+      const bool is_fresh = number_ == 0;
+      if (is_fresh) number_ = ++backend_.loads_;
+      if (number_ != backend_.loads_) unsupported("invoking a model after TFLite Micro has loaded another");
+      return backend_.invoke(network_, request_for(network_, is_fresh ? file_ : ByteView(), inputs), short_timeout_);
+    }
+
+    Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& /*probe*/) override {
+      Result<Execution> next = attempt([&] { return run(inputs); });
+      return next ? std::move(*next) : Execution{.error = next.error()};
+    }
+    void reset() override { number_ = 0; }
+
+   private:
+    const TfliteMicro& backend_;
+    Bytes file_;
+    frontends::Network network_;
+    bool short_timeout_;
+    int64_t number_ = 0;  // Its number among the backend's loads, or 0 if the next invocation loads it.
+  };
+
   ExternalTool tool_;
+  mutable int64_t loads_ = 0;
   mutable std::unique_ptr<Process> server_;
 };
 

@@ -54,6 +54,7 @@ class VelaBackend final : public Backend {
     Info info{.version = release.version,
               .sources = {&frontends::kTflite},
               .names_findings_by_npu = true,
+              .keeps_state = true,
               .shape_rules = kVelaShapes};
     if (const std::string lacked = lacking(settings); !lacked.empty()) {
       info.refusal = fmt::format("Vela {} has no {}", release.version, lacked);

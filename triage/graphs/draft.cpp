@@ -4,6 +4,7 @@
 
 #include "oracle/interpreter.h"
 #include "oracle/oracle.h"
+#include "tosa/invocations.h"
 
 namespace tosafuzz::triage {
 
@@ -42,6 +43,7 @@ Result<Tensor> Draft::evaluate(const Node& node) const {
 }
 
 Draft draft_of(const tosa::Graph& graph, std::span<const Tensor> inputs) {
+  if (is_stacked(graph, inputs)) unsupported("reducing a TOSA graph that needs several invocations");
   Draft draft{graph, std::vector<Tensor>(graph.values.size())};
   for (ValueId id = 0; id < std::ssize(graph.values); ++id) {
     if (graph.is_constant(id)) draft.values[id] = graph.constant(id);

@@ -7,6 +7,7 @@
 #include "npu_sim/watcher.h"
 #include "targets/runtime/simulated.h"
 #include "tosa/floats.h"
+#include "tosa/invocations.h"
 #include "triage/layers/reducer.h"
 
 namespace tosafuzz::triage {
@@ -23,17 +24,6 @@ constexpr size_t kMostCandidates = 4;
 double number_at(const TensorInfo& info, const Tensor& value, int64_t index) {
   if (info.type.kind == 'f') return to_number(value.dtype(), value[index]);
   return static_cast<double>(info.type == frontends::kUint8 ? value[index] & 0xFF : value[index]);
-}
-
-Distance distance_between(const TensorInfo& info, const Tensor& a, const Tensor& b) {
-  Distance distance;
-  if (a == b) return distance;
-  for (int64_t i = 0; i < a.size(); ++i) {
-    if (a[i] == b[i]) continue;
-    ++distance.differing;
-    distance.largest = std::max(distance.largest, std::fabs(number_at(info, a, i) - number_at(info, b, i)));
-  }
-  return distance;
 }
 
 double saturated_share(const TensorInfo& info, const Tensor& value) {
@@ -59,18 +49,32 @@ double unlikeness(const TensorInfo& info, const Tensor& a, const Tensor& b) {
 /// Finds each layer's result among the unnamed tensors that a stream computed, given the operands found so far.
 class LayerMatcher {
  public:
-  LayerMatcher(const TestCase& test, const Bytes& compiled, bool are_outputs_right)
-      : are_outputs_right_(are_outputs_right),
-        network_(network_in(test)),
-        rounding_(test.source.rounding),
-        right_(generators::evaluate_layers(network_, test.inputs, rounding_)),
-        actual_(right_) {
+  LayerMatcher(const TestCase& test, const Bytes& compiled, int64_t invocation, bool are_outputs_right)
+      : are_outputs_right_(are_outputs_right), network_(network_in(test)), rounding_(test.source.rounding) {
+    const auto inputs_of = [&](int64_t k) {
+      return is_stacked(test.graph, test.inputs) ? tosa::invocation_of(test.inputs, k) : test.inputs;
+    };
+    const std::shared_ptr<targets::Instance> instance = targets::instance_of(compiled, test.job());
+    oracle::State state;
+    for (int64_t k = 0; k <= invocation; ++k) {
+      if (k < invocation) instance->invoke(inputs_of(k), {});
+      right_ = generators::values_of_inputs(network_, inputs_of(k));
+      states_.clear();
+      for (size_t index = 0; index < network_.layers.size(); ++index) {
+        states_.push_back(state);
+        const auto results = evaluator_.evaluate(index, [&](TensorId id) { return right_[id]; }, rounding_, state);
+        for (size_t i = 0; i < results.size(); ++i) right_[network_.layers[index].outputs[i]] = results[i];
+      }
+    }
+    actual_ = right_;
     std::set<npu_sim::Sought> sought;
     for (const frontends::Layer& layer : network_.layers) {
-      for (const TensorId id : layer.outputs) sought.insert(targets::watch_pattern_of(right_[id].type()));
+      for (const TensorId id : layer.outputs) {
+        if (right_[id].size() > 0) sought.insert(targets::watch_pattern_of(right_[id].type()));
+      }
     }
     npu_sim::Watcher watcher(std::move(sought));
-    execution_ = targets::simulate(compiled, test.job(), "compiler", {.watcher = &watcher});
+    execution_ = instance->invoke(inputs_of(invocation), {.watcher = &watcher});
     for (const npu_sim::Sighting& sighting : watcher.sightings()) sightings_.push_back(sighting.data);
   }
 
@@ -88,8 +92,8 @@ class LayerMatcher {
         const LayerRow& row = result.rows.emplace_back(LayerRow{
             index, name_of(layer), info.name, on_host != execution_.host_tensors.end() && on_host->second.is_from_cpu,
             seen.has_value(), due[i].size(), saturated_share(info, actual_[id]),
-            seen ? distance_between(info, right_[id], *seen) : Distance(),
-            distance_between(info, due[i], actual_[id])});
+            seen ? distance_between(info, right_[id], *seen) : Distance(), distance_between(info, due[i], actual_[id]),
+            id, seen.value_or(Tensor())});
         if (row.own.differing == 0) continue;
         const auto other = other_rounding(index, [&](const Tensor& value) { return value == actual_[id]; });
         // Keep the first difference, unless it was a legitimate rounding and this one is a fault.
@@ -111,10 +115,12 @@ class LayerMatcher {
     const auto is_right = [&](TensorId id) { return id == frontends::kAbsent || values[id] == right_[id]; };
     if (rounding != rounding_ || !std::ranges::all_of(layer.inputs, is_right)) {
       auto results = attempt([&] {
-        return generators::evaluate_layer(network_, index, [&](TensorId id) { return values[id]; }, rounding);
+        oracle::State state = states_[index];
+        return evaluator_.evaluate(index, [&](TensorId id) { return values[id]; }, rounding, state);
       });
       if (results) return std::move(*results);
     }
+    if (layer.kind == frontends::LayerKind::kVarHandle) return {};
     std::vector<Tensor> results(layer.outputs.size());
     std::ranges::transform(layer.outputs, results.begin(), [&](TensorId id) { return right_[id]; });
     return results;
@@ -123,7 +129,7 @@ class LayerMatcher {
   /// Finds a rounding other than the case's under which the result of layer `index` satisfies `fits`.
   std::optional<frontends::Rounding> other_rounding(size_t index,
                                                     const std::function<bool(const Tensor&)>& fits) const {
-    if (!depends_on_rounding(network_.layers[index].kind)) return std::nullopt;
+    if (!depends_on_rounding(network_.layers[index]) || network_.layers[index].outputs.size() != 1) return std::nullopt;
     const auto on_host = execution_.host_tensors.find(network_.tensors[network_.layers[index].outputs.front()].name);
     const bool is_on_cpu = on_host != execution_.host_tensors.end() && on_host->second.is_from_cpu;
     for (const frontends::Rounding rounding : frontends::kRoundings) {
@@ -227,6 +233,8 @@ class LayerMatcher {
   bool are_outputs_right_;
   frontends::Network network_;
   frontends::Rounding rounding_;
+  mutable generators::LayerEvaluator evaluator_{network_};
+  std::vector<oracle::State> states_;  // The oracle's, before each layer.
   std::vector<Tensor> right_;
   std::vector<Tensor> actual_;  // The values that the stream had, up to the current layer.
   targets::Execution execution_;
@@ -235,8 +243,20 @@ class LayerMatcher {
 
 }  // namespace
 
-LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, bool are_outputs_right) {
-  return LayerMatcher(test, compiled, are_outputs_right).compare();
+Distance distance_between(const TensorInfo& info, const Tensor& a, const Tensor& b) {
+  Distance distance;
+  if (a == b) return distance;
+  for (int64_t i = 0; i < a.size(); ++i) {
+    if (a[i] == b[i]) continue;
+    ++distance.differing;
+    distance.largest = std::max(distance.largest, std::fabs(number_at(info, a, i) - number_at(info, b, i)));
+  }
+  return distance;
+}
+
+LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, int64_t invocation,
+                               bool are_outputs_right) {
+  return LayerMatcher(test, compiled, invocation, are_outputs_right).compare();
 }
 
 }  // namespace tosafuzz::triage

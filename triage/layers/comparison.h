@@ -23,6 +23,9 @@ struct LayerRow {
   Distance from_oracle;
   /// The layer's own error: the distance from what it should compute from the operands that it really had.
   Distance own;
+  frontends::TensorId id = 0;
+  /// The value that the compiled model had. It is empty unless `is_seen`.
+  tosa::Tensor value;
 };
 
 struct LayerComparison {
@@ -35,7 +38,12 @@ struct LayerComparison {
   bool is_rounding_step() const { return first && (other_rounding || rows[*first].own.largest <= 1); }
 };
 
-/// Reruns a compiled network and compares each layer. With `are_outputs_right`, no wrong result is guessed by likeness.
-LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, bool are_outputs_right = false);
+/// Reruns a compiled network and compares each layer in one invocation. With `are_outputs_right`, no wrong result is
+/// guessed by likeness.
+LayerComparison compare_layers(const TestCase& test, const Bytes& compiled, int64_t invocation = 0,
+                               bool are_outputs_right = false);
+
+/// In steps of the stored values, or as numbers for floats. Both must have the tensor's type.
+Distance distance_between(const frontends::TensorInfo& info, const tosa::Tensor& a, const tosa::Tensor& b);
 
 }  // namespace tosafuzz::triage

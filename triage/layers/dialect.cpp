@@ -3,6 +3,7 @@
 #include "generators/layers/evaluation.h"
 #include "targets/runtime/simulated.h"
 #include "targets/tflm/tflm.h"
+#include "triage/invocations.h"
 #include "triage/layers/comparison.h"
 #include "triage/layers/reducer.h"
 #include "triage/layers/roundings.h"
@@ -11,6 +12,13 @@ namespace tosafuzz::triage {
 namespace {
 
 using frontends::LayerKind;
+
+std::vector<Bytes> bytes_of(std::span<const tosa::Tensor> tensors) {
+  std::vector<Bytes> all;
+  all.reserve(tensors.size());
+  for (const tosa::Tensor& tensor : tensors) all.emplace_back(tensor.bytes().begin(), tensor.bytes().end());
+  return all;
+}
 
 class LayerDataflow final : public Dataflow {
  public:
@@ -60,7 +68,7 @@ class LayerDialect final : public Dialect {
 
   std::string operator_name(OperatorCode code) const override { return name_of(frontends::Layer{LayerKind{code}}); }
   std::unique_ptr<Dataflow> dataflow_of(const TestCase& test) const override {
-    return std::make_unique<LayerDataflow>(network_in(test), &test);
+    return std::make_unique<LayerDataflow>(without_handles(network_in(test)), &test);
   }
   std::unique_ptr<Reducer> reducer_for(ReductionRunner& runner, targets::TargetPtr target,
                                        const TestCase& test) const override {
@@ -73,7 +81,10 @@ class LayerDialect final : public Dialect {
 
   Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {
     const bool can_look = outcome.kind == Kind::kWrongResult && !execution.compiled.empty();
-    return can_look ? compare_layers(test, execution.compiled).location : Location();
+    return can_look ? compare_layers(test, execution.compiled,
+                                     first_wrong_invocation(test, bytes_of(execution.outputs)).value_or(0))
+                          .location
+                    : Location();
   }
 
   /// An NPU has no floats, so in these stages floats come from the oracle, or from a DEQUANTIZE that is exact.

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include <set>
 #include "frontends/tflite.h"
 #include "generators/data.h"
 #include "generators/layers/evaluation.h"
+#include "triage/invocations.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -29,6 +31,9 @@ constexpr auto kLayerProperties = std::to_array<LayerProperty>({
     {"align-corners", {}, [](Options& o) { o.aligns_corners = false; }},
     {"half-pixel", {}, [](Options& o) { o.has_half_pixel_centres = false; }},
     {"keep-dims", {}, [](Options& o) { o.keeps_dimensions = false; }},
+    {"cell-clip", {}, [](Options& o) { o.cell_clip = 0; }},
+    {"symmetric", {}, [](Options& o) { o.repeats_edge = false; }},
+    {"approximate", {}, [](Options& o) { o.is_approximate = false; }},
 });
 
 /// A transposed convolution states its result's shape, so its options and input size cannot be changed freely.
@@ -70,12 +75,51 @@ tosa::Tensor replacement(const TensorInfo& tensor, const tosa::Tensor& value, ui
   return generators::uniform_tensor(seed, value.type(), range);
 }
 
+/// Replaces each of a layer's subgraphs with a changed copy.
+void edit_subgraphs(Network& network, const std::function<void(Network&)>& change) {
+  for (frontends::Layer& layer : network.layers) {
+    for (std::shared_ptr<const Network>& inner : layer.subgraphs) {
+      Network copy = *inner;
+      change(copy);
+      inner = std::make_shared<Network>(std::move(copy));
+    }
+  }
+}
+
+void replace_constants(Network& network, uint64_t seed) {
+  for (TensorId id = 0; id < std::ssize(network.tensors); ++id) {
+    TensorInfo& tensor = network.tensors[id];
+    if (!tensor.data) continue;
+    // Biases of int64 need not fit the 32 bits that from_bytes() gives.
+    const tosa::Tensor value = tensor.type == frontends::kInt64
+                                   ? tosa::Tensor::of({tosa::DType::kInt48, tensor.shape}, tensor.values())
+                                   : from_bytes(tensor, *tensor.data);
+    tensor.data = std::make_shared<Bytes>(
+        frontends::to_bytes(tensor.type, replacement(tensor, value, formats::derive_seed(seed, id))));
+  }
+  edit_subgraphs(network, [&](Network& inner) {
+    replace_constants(inner, seed = formats::derive_seed(seed, network.tensors.size()));
+  });
+}
+
+/// `variables` has the new name for each old one so far.
+void rename_all(Network& network, const std::string& stem, std::map<std::string, std::string>& variables) {
+  for (size_t id = 0; id < network.tensors.size(); ++id) {
+    TensorInfo& tensor = network.tensors[id];
+    tensor.name = fmt::format("{}{}", stem, id);
+    if (tensor.variable.empty()) continue;
+    tensor.variable = variables.emplace(tensor.variable, fmt::format("v{}", variables.size())).first->second;
+  }
+  int count = 0;
+  edit_subgraphs(network, [&](Network& inner) { rename_all(inner, fmt::format("{}{}_", stem, count++), variables); });
+}
+
 class NetworkReducer final : public Reducer {
  public:
   NetworkReducer(ReductionRunner& runner, targets::TargetPtr target, const TestCase& test)
       : Reducer(runner, std::move(target)),
         rounding_(test.source.rounding),
-        network_(network_in(test)),
+        network_(without_handles(network_in(test))),
         inputs_(test.inputs) {}
 
   std::unique_ptr<Reducer> clone() const override { return std::make_unique<NetworkReducer>(*this); }
@@ -85,6 +129,8 @@ class NetworkReducer final : public Reducer {
     for (size_t before = SIZE_MAX; network_.layers.size() < before;) {
       before = network_.layers.size();
       remove_layers();
+      offer_fewer_invocations(test(), Outcome(outcome()),
+                              [&](const TestCase& shorter) { return adopt([&] { return shorter; }); });
     }
     // Skip the rest for a timeout, since each trial that reproduces it has to wait for it.
     if (outcome().kind == Kind::kTimeout) return;
@@ -102,7 +148,7 @@ class NetworkReducer final : public Reducer {
   void shrink() override {
     if (std::ranges::any_of(network_.layers, has_fixed_result)) return;
     for (size_t i = 0; i < inputs_.size(); ++i) {
-      for (size_t from_last = inputs_[i].shape().size(); from_last-- > 0;) {
+      for (size_t from_last = network_.tensors[network_.inputs[i]].shape.size(); from_last-- > 0;) {
         const auto size = [&] { return inputs_[i].shape().rbegin()[from_last]; };
         for (int64_t step = size() - 1; step > 0; step /= 2) {
           while (step < size() && crop_inputs(from_last, size(), size() - step)) continue;
@@ -115,25 +161,19 @@ class NetworkReducer final : public Reducer {
     for (uint64_t round = 0; round < 8; ++round) {
       auto [other, origins] = part_of(network_, indices_from(0, network_.layers.size()));
       std::vector<tosa::Tensor> inputs;
-      for (TensorId id = 0; id < std::ssize(other.tensors); ++id) {
-        TensorInfo& tensor = other.tensors[id];
-        const uint64_t seed = formats::derive_seed(round, id);
+      for (const TensorId id : other.inputs) {
         const size_t input = std::ranges::find(network_.inputs, origins[id]) - network_.inputs.begin();
-        if (input < inputs_.size()) inputs.push_back(replacement(tensor, inputs_[input], seed));
-        if (!tensor.data) continue;
-        // Biases of int64 need not fit the 32 bits that from_bytes() gives.
-        const tosa::Tensor value = tensor.type == frontends::kInt64
-                                       ? tosa::Tensor::of({tosa::DType::kInt48, tensor.shape}, tensor.values())
-                                       : from_bytes(tensor, *tensor.data);
-        tensor.data = std::make_shared<Bytes>(frontends::to_bytes(tensor.type, replacement(tensor, value, seed)));
+        inputs.push_back(replacement(other.tensors[id], inputs_[input], formats::derive_seed(round, id)));
       }
+      replace_constants(other, round);
       if (adopt(other, inputs, /*keeps_error_size=*/true)) return true;
     }
     return false;
   }
 
   void anonymise() override {
-    for (size_t id = 0; id < network_.tensors.size(); ++id) network_.tensors[id].name = fmt::format("t{}", id);
+    std::map<std::string, std::string> variables;
+    rename_all(network_, "t", variables);
   }
 
   Trigger trigger() const override {
@@ -156,7 +196,7 @@ class NetworkReducer final : public Reducer {
       return !keeps_error_size || now.is_off_by_one == outcome().is_off_by_one;
     };
     if (!candidate || judge_candidate(*candidate, accepts) != Verdict::kAccepted) return false;
-    network_ = frontends::read_tflite(candidate->source.file);
+    network_ = without_handles(frontends::read_tflite(candidate->source.file));
     inputs_ = candidate->inputs;
     values_.clear();
     return true;
@@ -202,7 +242,7 @@ class NetworkReducer final : public Reducer {
       Shape& shape = smaller.tensors[smaller.inputs[i]].shape;
       if (from_last >= shape.size() || shape.rbegin()[from_last] != size) continue;
       shape.rbegin()[from_last] = kept;
-      inputs[i] = cropped(inputs[i], shape.size() - 1 - from_last, kept);
+      inputs[i] = cropped(inputs[i], inputs[i].shape().size() - 1 - from_last, kept);
     }
     // Channels are not cropped if a layer has weights, which would then mean something else.
     const auto has_weights = [](const frontends::Layer& layer) {
@@ -224,7 +264,7 @@ class NetworkReducer final : public Reducer {
 bool LayerProperty::holds(const Network& network, const frontends::Layer& layer) const {
   if (remove == nullptr) {
     return std::ranges::any_of(layer.inputs, [&](TensorId id) {
-      return id != frontends::kAbsent && !network.tensors[id].data && network.tensors[id].type == type;
+      return id != frontends::kAbsent && is_flowing(network.tensors[id]) && network.tensors[id].type == type;
     });
   }
   Options plain = layer.options;
@@ -235,13 +275,28 @@ bool LayerProperty::holds(const Network& network, const frontends::Layer& layer)
 std::span<const LayerProperty> layer_properties() { return kLayerProperties; }
 
 Network network_in(const TestCase& test) {
-  return lower(frontends::read_tflite(test.source.file), test.source.rounding).network;
+  return lower_known_part(frontends::read_tflite(test.source.file), test.source.rounding).network;
+}
+
+Network without_handles(Network network) {
+  std::erase_if(network.layers,
+                [](const frontends::Layer& layer) { return layer.kind == frontends::LayerKind::kVarHandle; });
+  return network;
 }
 
 TestCase case_of_layers(const Network& network, std::span<const tosa::Tensor> values, std::span<const size_t> layers,
                         frontends::Rounding rounding) {
-  const auto [part, origins] = part_of(network, layers);
-  if (part.inputs.empty()) unsupported("a network without an input");
+  std::set<size_t> kept(layers.begin(), layers.end());
+  const auto is_variable = [&](TensorId id) { return id != frontends::kAbsent && is_handle(network.tensors[id]); };
+  const bool uses_variable = std::ranges::any_of(layers, [&](size_t index) {
+    const frontends::Layer& layer = network.layers[index];
+    return std::ranges::any_of(layer.inputs, is_variable) || (!layer.subgraphs.empty() && has_state(network, layer));
+  });
+  for (size_t index = 0; uses_variable && index < network.layers.size(); ++index) {
+    if (network.layers[index].kind == frontends::LayerKind::kCallOnce) kept.insert(index);
+  }
+  const auto [part, origins] = part_of(network, std::vector(kept.begin(), kept.end()));
+  if (part.inputs.empty() || part.outputs.empty()) unsupported("a network without an input or an output");
   std::vector<tosa::Tensor> inputs;
   inputs.reserve(part.inputs.size());
   for (const TensorId id : part.inputs) inputs.push_back(values[origins[id]]);
@@ -250,7 +305,7 @@ TestCase case_of_layers(const Network& network, std::span<const tosa::Tensor> va
 
 std::optional<TestCase> stripped_network(const TestCase& test, const Trigger& trigger) {
   std::optional<TestCase> plainest;
-  Network network = network_in(test);
+  Network network = without_handles(network_in(test));
   for (size_t index = 0; index < network.layers.size(); ++index) {
     for (size_t i = 0; i < kLayerProperties.size(); ++i) {
       if (trigger.needs()[i] || !can_remove(kLayerProperties[i], network, index)) continue;
@@ -258,7 +313,7 @@ std::optional<TestCase> stripped_network(const TestCase& test, const Trigger& tr
       kLayerProperties[i].remove(plainer.layers[index].options);
       Result<TestCase> made = attempt([&] { return case_of(plainer, test.inputs, test.source.rounding); });
       if (!made) continue;
-      network = frontends::read_tflite(made->source.file);
+      network = without_handles(frontends::read_tflite(made->source.file));
       plainest = std::move(*made);
     }
   }

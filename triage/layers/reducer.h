@@ -16,8 +16,11 @@ std::span<const LayerProperty> layer_properties();
 
 /// The network of a case whose source is a TFLite model, with the shapes that follow from its inputs.
 frontends::Network network_in(const TestCase& test);
+/// Leaves out the VAR_HANDLE layers, which say nothing of a fault. A file that is written gets them back.
+frontends::Network without_handles(frontends::Network network);
 
 /// Builds a case of `layers`, in rising order, from all tensors' `values`. Throws if it is invalid or has no input.
+/// A variable that is used keeps its CALL_ONCE, as LiteRT refuses to read one that was never set.
 TestCase case_of_layers(const frontends::Network& network, std::span<const tosa::Tensor> values,
                         std::span<const size_t> layers, frontends::Rounding rounding);
 

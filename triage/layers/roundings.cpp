@@ -6,6 +6,7 @@
 #include "generators/layers/evaluation.h"
 #include "targets/runtime/simulated.h"
 #include "targets/tflm/tflm.h"
+#include "tosa/invocations.h"
 #include "triage/layers/reducer.h"
 
 namespace tosafuzz::triage {
@@ -19,8 +20,7 @@ class RoundingSearch {
       : test_(test), execution_(execution), network_(network_in(test)) {}
 
   std::optional<std::string> run() {
-    const auto depends = [](const frontends::Layer& layer) { return depends_on_rounding(layer.kind); };
-    if (std::ranges::none_of(network_.layers, depends)) return std::nullopt;
+    if (std::ranges::none_of(network_.layers, frontends::depends_on_rounding)) return std::nullopt;
     if (execution_.stage == targets::kTflmStage) return follow(Rounding::kTflm);
     for (const Rounding preferred : frontends::kRoundings) {
       if (std::optional<std::string> explanation = follow(preferred)) return explanation;
@@ -30,74 +30,108 @@ class RoundingSearch {
   }
 
  private:
+  /// What a layer gives under one rounding.
+  struct Choice {
+    std::vector<tosa::Tensor> results;
+    oracle::State state;
+    bool operator==(const Choice&) const = default;
+  };
+
+  std::vector<tosa::Tensor> part_of(std::span<const tosa::Tensor> tensors, int64_t invocation) const {
+    return is_stacked(test_.graph, test_.inputs) ? tosa::invocation_of(tensors, invocation)
+                                                 : std::vector(tensors.begin(), tensors.end());
+  }
+
   /// Evaluates each layer with the rounding seen in the run, or else `preferred`. Returns nullopt if outputs differ.
   std::optional<std::string> follow(Rounding preferred) {
-    std::vector<tosa::Tensor> values(network_.tensors.size());
-    for (size_t i = 0; i < network_.inputs.size(); ++i) values[network_.inputs[i]] = test_.inputs[i];
     std::optional<std::string> explanation;
-    for (size_t index = 0; index < network_.layers.size(); ++index) {
-      const frontends::Layer& layer = network_.layers[index];
-      const auto evaluate = [&](Rounding rounding) {
-        return generators::evaluate_layer(
-            network_, index, [&](frontends::TensorId id) { return values[id]; }, rounding);
-      };
-      std::vector<tosa::Tensor> results = evaluate(test_.source.rounding);
-      if (depends_on_rounding(layer.kind)) {
-        std::map<Rounding, tosa::Tensor> choices;
+    oracle::State state;
+    if (execution_.is_simulated()) execution_.instance->reset();
+    for (int64_t k = 0; k < invocation_count(test_.graph, test_.inputs); ++k) {
+      const std::vector<tosa::Tensor> inputs = part_of(test_.inputs, k);
+      if (execution_.is_simulated()) watch(inputs);
+      std::vector<tosa::Tensor> values = generators::values_of_inputs(network_, inputs);
+      for (size_t index = 0; index < network_.layers.size(); ++index) {
+        const frontends::Layer& layer = network_.layers[index];
+        std::map<Rounding, Choice> choices;
         for (const Rounding each : frontends::kRoundings) {
-          choices[each] = each == test_.source.rounding ? results[0] : evaluate(each)[0];
+          if (each != test_.source.rounding && !depends_on_rounding(layer)) continue;
+          Choice& choice = choices[each] = {{}, state};
+          choice.results =
+              evaluator_.evaluate(index, [&](frontends::TensorId id) { return values[id]; }, each, choice.state);
         }
-        const Rounding chosen = choose(layer, choices, preferred);
-        if (choices[chosen] != results[0] && !explanation) {
+        const Rounding chosen = choices.size() > 1 ? choose(layer, choices, preferred) : test_.source.rounding;
+        if (choices[chosen] != choices[test_.source.rounding] && !explanation) {
           explanation =
               fmt::format("layer {} ({}) gives what --rounding {} does", index, name_of(layer), name_of(chosen));
         }
-        results = {choices[chosen]};
+        state = std::move(choices[chosen].state);
+        for (size_t i = 0; i < choices[chosen].results.size(); ++i)
+          values[layer.outputs[i]] = choices[chosen].results[i];
       }
-      for (size_t i = 0; i < results.size(); ++i) values[layer.outputs[i]] = results[i];
-    }
-    for (size_t k = 0; k < network_.outputs.size(); ++k) {
-      const frontends::TensorId id = network_.outputs[k];
-      if ((network_.tensors[id].data ? test_.expected[k] : values[id]) != execution_.outputs[k]) return std::nullopt;
+      const std::vector<tosa::Tensor> expected = part_of(test_.expected, k);
+      const std::vector<tosa::Tensor> actual = part_of(execution_.outputs, k);
+      for (size_t i = 0; i < network_.outputs.size(); ++i) {
+        const frontends::TensorId id = network_.outputs[i];
+        if ((network_.tensors[id].data ? expected[i] : values[id]) != actual[i]) return std::nullopt;
+      }
     }
     return explanation;
   }
 
-  Rounding choose(const frontends::Layer& layer, std::map<Rounding, tosa::Tensor> choices, Rounding preferred) {
+  Rounding choose(const frontends::Layer& layer, std::map<Rounding, Choice> choices, Rounding preferred) {
     const auto is_usual = [&](const auto& choice) { return choice.second == choices.at(preferred); };
     if (execution_.stage == targets::kTflmStage || std::ranges::all_of(choices, is_usual)) return preferred;
-    const auto is_from_cpu = [&](const auto& tensor) {
-      return tensor.second.is_from_cpu && std::ranges::equal(tensor.second.data, choices[Rounding::kTflm].bytes());
+    // The state that an NPU keeps cannot be seen, so results alone tell the roundings apart.
+    const auto has_usual_results = [&](const auto& choice) {
+      return choice.second.results == choices.at(preferred).results;
     };
-    if (std::ranges::any_of(execution_.host_tensors, is_from_cpu)) return Rounding::kTflm;
+    const auto is_from_cpu = [&](const auto& tensor) {
+      return tensor.second.is_from_cpu && !layer.outputs.empty() &&
+             std::ranges::equal(tensor.second.data, choices[Rounding::kTflm].results.back().bytes());
+    };
+    if (std::ranges::any_of(seen_.host_tensors, is_from_cpu)) return Rounding::kTflm;
     // TFLite Micro's RELU6 does not rescale at all, which is not a rounding that an NPU may choose.
     if (layer.kind == frontends::LayerKind::kRelu6) choices.erase(Rounding::kTflm);
-    for (const auto& [rounding, result] : choices) {
-      if (was_seen(result)) return rounding;
+    if (!choices.contains(preferred)) preferred = Rounding::kVela;
+    const auto shows = [&](const Choice& choice) {
+      return std::ranges::all_of(choice.results, [&](const auto& each) { return was_seen(each); });
+    };
+    if (std::ranges::count_if(choices, has_usual_results) == 1 || !shows(choices.at(preferred))) {
+      for (const auto& [rounding, choice] : choices) {
+        if (shows(choice)) return rounding;
+      }
     }
     has_guessed_ = true;
-    return choices.contains(preferred) ? preferred : Rounding::kVela;
+    return preferred;
   }
 
-  bool was_seen(const tosa::Tensor& value) {
-    if (!watcher_) {
-      std::set<npu_sim::Sought> sought;
-      for (const frontends::Layer& layer : network_.layers) {
-        if (depends_on_rounding(layer.kind)) {
-          sought.insert(targets::watch_pattern_of(tosa_type_of(network_.tensors[layer.outputs[0]])));
-        }
-      }
-      execution_.rerun(test_.inputs, {.watcher = &watcher_.emplace(std::move(sought))});
+  /// Runs the next invocation, and looks for the results of the layers that depend on the rounding.
+  void watch(std::span<const tosa::Tensor> inputs) {
+    std::set<npu_sim::Sought> sought;
+    for (const frontends::Layer& layer : network_.layers) {
+      if (!depends_on_rounding(layer)) continue;
+      for (const frontends::TensorId id : layer.outputs)
+        sought.insert(targets::watch_pattern_of(tosa_type_of(network_.tensors[id])));
     }
-    return std::ranges::count(execution_.outputs, value) > 0 ||
-           std::ranges::any_of(watcher_->sightings(),
-                               [&](const auto& seen) { return std::ranges::equal(seen.data, value.bytes()); });
+    npu_sim::Watcher watcher(std::move(sought));
+    seen_ = execution_.instance->invoke(inputs, {.watcher = &watcher});
+    sightings_ = watcher.sightings();
+  }
+
+  bool was_seen(const tosa::Tensor& value) const {
+    return std::ranges::count(seen_.outputs, value) > 0 || std::ranges::any_of(sightings_, [&](const auto& seen) {
+             return std::ranges::equal(seen.data, value.bytes());
+           });
   }
 
   const TestCase& test_;
   const targets::Execution& execution_;
   frontends::Network network_;
-  std::optional<npu_sim::Watcher> watcher_;
+  generators::LayerEvaluator evaluator_{network_};
+  // Of the invocation that is being followed.
+  targets::Execution seen_;
+  std::vector<npu_sim::Sighting> sightings_;
   bool has_guessed_ = false;
 };
 

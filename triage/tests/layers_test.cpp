@@ -46,7 +46,7 @@ Bytes with_other_bias(Bytes compiled, int64_t bias, int64_t change) {
 
 TEST_F(Pairs, AChangedBiasIsTracedToItsLayer) {
   const triage::TestCase test = original_of("kws");
-  const formats::tflite::Model model = formats::tflite::parse(test.source.file);
+  const formats::tflite::Subgraph model = formats::tflite::parse(test.source.file).subgraphs.front();
   const Bytes compiled = formats::read_file(data_folder() / "ethosu/pair_kws_micronet_m_u55_128/model_vela.tflite");
   EXPECT_FALSE(compare_layers(test, compiled).first);
   for (const size_t index : {0, 3, 6, 10}) {
