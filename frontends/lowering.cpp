@@ -26,13 +26,15 @@ constexpr auto kRules = std::to_array<NamedRules>({
       .has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kSingle,
       .adds_by_shifts = true,
-      .has_fixed_point_gates = true}},
+      .has_fixed_point_gates = true,
+      .compares_stored_int16 = true}},
     {"tflm",
      {.has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kFixedPoint,
       .has_single_softmax_tables = true,
       .relu6_only_clamps = true,
-      .lacks_narrow_transpose_conv = true}},
+      .lacks_narrow_transpose_conv = true,
+      .has_fixed_point_rsqrt = true}},
 });
 
 void check_ids(const Network& network) {
@@ -275,10 +277,10 @@ Rounding rounding_named(std::string_view name) {
 
 bool depends_on_rounding(const Layer& layer) {
   using enum LayerKind;
-  constexpr std::array kKinds{kFullyConnected, kBatchMatmul, kAdd,      kSub,       kMul,   kSum,      kRelu,
-                              kRelu6,          kReluN1To1,   kRelu0To1, kLeakyRelu, kPrelu, kLogistic, kTanh,
-                              kSoftmax,        kAbs,         kNeg,      kExp,       kLog,   kElu,      kGelu,
-                              kRsqrt,          kDiv,         kLstm,     kSvdf};
+  constexpr std::array kKinds{
+      kFullyConnected, kBatchMatmul, kAdd,      kSub,  kMul,     kSum,   kRelu, kRelu6,     kReluN1To1, kRelu0To1,
+      kLeakyRelu,      kPrelu,       kLogistic, kTanh, kSoftmax, kAbs,   kNeg,  kExp,       kLog,       kElu,
+      kGelu,           kRsqrt,       kDiv,      kLstm, kSvdf,    kEqual, kLess, kLessEqual, kGreater,   kGreaterEqual};
   const auto holds_one = [](const std::shared_ptr<const Network>& inner) {
     return std::ranges::any_of(inner->layers, depends_on_rounding);
   };

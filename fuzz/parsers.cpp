@@ -1,11 +1,16 @@
 #include "fuzz/parsers.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <ranges>
 
+#include "formats/c_array.h"
 #include "formats/file.h"
+#include "formats/flexbuffer.h"
 #include "formats/json.h"
+#include "formats/labels.h"
 #include "formats/limits.h"
 #include "formats/npy.h"
 #include "formats/pickle.h"
@@ -25,6 +30,7 @@
 #include "reports/dashboard.h"
 #include "results/merge.h"
 #include "targets/command/declaration.h"
+#include "tosa/samples.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
@@ -299,6 +305,53 @@ bool feed_network(ByteView bytes) {
 }
 
 bool feed_npz(ByteView bytes) { return feed_container(npu_sim::kNpzContainer, bytes); }
+
+bool feed_pte(ByteView bytes) {
+  if (!feed_container(npu_sim::kPteContainer, bytes)) return false;
+  const frontends::Network host = npu_sim::kPteContainer.read(bytes).host;
+  const auto is_few = [](const frontends::TensorInfo& tensor) { return element_count(tensor.shape) <= kMaxElements; };
+  for (size_t index = 0; index < host.layers.size() && std::ranges::all_of(host.tensors, is_few); ++index) {
+    std::ignore = attempt([&] { lower(part_of(host, {&index, 1}).network); });
+  }
+  return true;
+}
+
+bool feed_c_array(ByteView bytes) {
+  const auto array = attempt([&] { return formats::parse_c_array(as_text(bytes)); });
+  if (!array) return false;
+  insist(formats::parse_c_array(fmt::format("char a[] = {{{}}};", fmt::join(*array, ","))) == *array,
+         "the bytes changed");
+  return true;
+}
+
+bool feed_labels(ByteView bytes) {
+  const auto labels = attempt([&] { return formats::parse_labels(as_text(bytes)); });
+  insist(!labels || formats::parse_labels(fmt::to_string(fmt::join(*labels, "\n"))) == *labels, "the labels changed");
+  return labels.has_value();
+}
+
+bool feed_flexbuffer(ByteView bytes) {
+  return formats::flexbuffer_integer(bytes) || formats::flexbuffer_entry(bytes, "num_classes");
+}
+
+bool feed_samples(ByteView bytes) {
+  const formats::TemporaryFolder folder;
+  const formats::ScopedLimits small("tensor=1M,memory=16M");
+  const tosa::InputForm form{{tosa::DType::kInt8, {1, 3}}, tosa::Sign::kSigned, {{0.5F}, {-3}}};
+  bool accepted = false;
+  for (const std::filesystem::path& file : {folder.path() / "set.npy", folder.path() / "set.npz"}) {
+    formats::write_file(file, bytes);
+    const auto read_all = [&] {
+      const tosa::Samples samples = tosa::open_samples(file, form);
+      const tosa::Samples::Reader next = samples.from(0);
+      for (int64_t k = 0; k < std::min<int64_t>(samples.count.value_or(1), 100); ++k) {
+        insist(next().type() == form.type, "a sample has another type than the input");
+      }
+    };
+    accepted = attempt(read_all) || accepted;
+  }
+  return accepted;
+}
 
 bool feed_pickle(ByteView bytes) {
   return attempt([&] { return !formats::pickled_arrays(bytes, "zero_point").empty(); }).value_or(false);

@@ -37,6 +37,14 @@ bool feed_tflite(ByteView bytes);
 bool feed_network(ByteView bytes);
 /// Reads Vela's raw .npz output, and disassembles its streams.
 bool feed_npz(ByteView bytes);
+/// Reads an ExecuTorch program, disassembles its streams, and imports its kernels for the CPU.
+bool feed_pte(ByteView bytes);
+bool feed_c_array(ByteView bytes);
+bool feed_labels(ByteView bytes);
+/// Parses the options of a custom TFLite operator.
+bool feed_flexbuffer(ByteView bytes);
+/// Reads the bytes as a data set, once as a .npy file and once as an .npz file.
+bool feed_samples(ByteView bytes);
 /// Parses a driver payload, and simulates it on small memory regions of noise.
 bool feed_commands(ByteView bytes);
 bool feed_weights(ByteView bytes);

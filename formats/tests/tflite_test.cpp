@@ -29,7 +29,8 @@ TEST(Tflite, RefusesAnIndexThatLeadsNowhere) {
 
 TEST(Tflite, AlignsConstantsForTheDriver) {
   const Bytes data{1, 2, 3};
-  const Bytes file = tflite::write({.tensors = {{"a", {'u', 1}, {3}, data}, {"b", {'u', 1}, {3}, data}}});
+  const Bytes file =
+      tflite::write({.subgraphs = {{.tensors = {{"a", {'u', 1}, {3}, data}, {"b", {'u', 1}, {3}, data}}}}});
   const tflite::Subgraph model = tflite::parse(file).subgraphs.front();
   ASSERT_EQ(model.tensors.size(), 2);
   for (const tflite::Tensor& tensor : model.tensors) EXPECT_EQ((tensor.data.data() - file.data()) % 16, 0);

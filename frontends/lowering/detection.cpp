@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "formats/flexbuffer.h"
+#include "formats/limits.h"
 #include "frontends/lowering/site.h"
 #include "tosa/floats.h"
 
@@ -82,6 +83,8 @@ class Detector {
 
   /// Picks the first of the greatest scores of each group, `count` times. `rivals` marks what else a pick rules out.
   Picks greatest(ValueId scores, int64_t count, const std::function<ValueId(ValueId)>& rivals = {}) {
+    constexpr int64_t kOperatorsForAPick = 40;
+    check_limit(formats::Limit::kOperators, count * kOperatorsForAPick, formats::kBeyondLimit, "its picks need more");
     const int64_t groups = e_.shape(scores)[0];
     const ValueId numbers = e_.count_up({1, e_.shape(scores)[1]});
     std::vector<ValueId> positions;

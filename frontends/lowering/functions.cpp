@@ -104,15 +104,15 @@ Results lower_rsqrt(const Site& s) {
   if (s.is_float()) return {e.unary(Op::kRsqrt, s.x(0))};
   const tosa::DTypeInfo& type = info(e.dtype(s.x(0)));
   std::function<int64_t(int64_t)> entry;
-  if (s.out().type == kInt16) {
+  if (s.out().type == kInt16 && !s.rules.has_fixed_point_rsqrt) {
     entry = table_function(s);
   } else {
     constexpr int kFractionBits = 20;
     Multiplier back = multiplier_of(1 / double{std::sqrt(s.in(0).scale()) * s.out().scale()});
     back.exponent -= kFractionBits;
     if (back.exponent > 10) s.refuse("with scales that overflow");
-    entry = [&s, back](int64_t steps) -> int64_t {
-      if (steps == 0) return INT8_MAX;
+    entry = [&s, back, most = type.max](int64_t steps) -> int64_t {
+      if (steps == 0) return most;
       const Multiplier root = fixed_point_rsqrt(steps);
       return scaled_by(scaled_by(1, {root.value, root.exponent + kFractionBits}), back) + s.out().zero_point();
     };

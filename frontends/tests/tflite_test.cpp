@@ -135,7 +135,8 @@ TEST(Lowering, PlainIntegersArePaddedWithZero) {
 
 TEST(Reading, ZeroPointsGoWithScales) {
   const auto read = [](const Quantization& quantization) {
-    return frontends::network_of({.tensors = {{"x", frontends::kInt8, {2}, {}, quantization}}}).tensors.at(0);
+    return frontends::network_of({.subgraphs = {{.tensors = {{"x", frontends::kInt8, {2}, {}, quantization}}}}})
+        .tensors.at(0);
   };
   EXPECT_EQ(read({{1}, {7}}).zero_point(), 7);
   EXPECT_EQ(read({{}, {7}}).zero_point(), 0);

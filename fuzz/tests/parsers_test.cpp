@@ -64,6 +64,11 @@ TEST(Parsers, Declaration) { damage("declaration", fuzz::feed_declaration); }
 TEST(Parsers, Tflite) { damage("tflite", fuzz::feed_tflite); }
 TEST(Parsers, Network) { damage("network", fuzz::feed_network); }
 TEST(Parsers, Npz) { damage("npz", fuzz::feed_npz); }
+TEST(Parsers, Pte) { damage("pte", fuzz::feed_pte); }
+TEST(Parsers, CArray) { damage("c_array", fuzz::feed_c_array); }
+TEST(Parsers, Labels) { damage("labels", fuzz::feed_labels); }
+TEST(Parsers, Flexbuffer) { damage("flexbuffer", fuzz::feed_flexbuffer); }
+TEST(Parsers, Samples) { damage("samples", fuzz::feed_samples, 500); }
 TEST(Parsers, Commands) { damage("commands", fuzz::feed_commands); }
 TEST(Parsers, Weights) { damage("weights", fuzz::feed_weights); }
 TEST(Parsers, FastWeights) { damage("fast_weights", fuzz::feed_fast_weights); }

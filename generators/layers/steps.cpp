@@ -6,12 +6,14 @@
 #include <utility>
 
 #include "formats/error.h"
+#include "generators/data.h"
 
 namespace tosafuzz::generators {
 namespace {
 
 using frontends::Activation;
 using frontends::Options;
+using frontends::TensorInfo;
 
 Options with_activation(NetworkMaker& m) {
   using enum Activation;
@@ -93,15 +95,26 @@ TensorId add_binary_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
 TensorId add_division_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   const Shape shape = broadcast_with(m, x);
   const Quantization quantization = m.draw_quantization(2);
-  const tosa::Tensor drawn = m.draw_values({{}, m.type, shape});
-  Shape values = drawn.values();
+  const int64_t zero_point = quantization.zero_points[0];
+  const int64_t least = m.type == frontends::kUint8 ? 0 : m.type == frontends::kInt8 ? INT8_MIN : INT16_MIN;
+  const int64_t most = m.type == frontends::kUint8 ? UINT8_MAX : -least - 1;
+  const int64_t reach = std::min<int64_t>(m.choices().one_of({4, 16, 100, 1000}), most - least);
+  const int64_t low = std::max(least, zero_point - reach);
+  const int64_t high = std::min(most, zero_point + reach);
+  Shape values = uniform_tensor(m.choices().seed(), {DType::kInt32, shape}, {low, high}).values();
+  int64_t largest = 1;
   for (int64_t& value : values) {
-    if (m.type == frontends::kUint8) value &= 0xFF;
     // LiteRT also refuses a stored 0, whatever it stands for.
-    while (value == 0 || value == quantization.zero_points[0]) value = value < 100 ? value + 7 : value - 7;
+    while (value == 0 || value == zero_point) value = value < high ? value + 1 : low;
+    largest = std::max(largest, std::abs(value - zero_point));
   }
-  return m.add_fitted(kind, {x, m.builder.constant(frontends::constant_of(m.type, shape, values, quantization))},
-                      with_activation(m));
+  // The kernels shift by 32 bits or more, which C++ leaves undefined, if one step of the dividend gives less than
+  // half a step of the result.
+  const float finest = m.builder.tensor(x).scale() / (quantization.scales[0] * static_cast<float>(largest));
+  TensorInfo result{{}, m.type, {}, m.draw_quantization(2)};
+  result.quantization.scales[0] = finest * static_cast<float>(m.choices().between(400, 1000)) / 1000;
+  const TensorId divisor = m.builder.constant(frontends::constant_of(m.type, shape, values, quantization));
+  return m.add_with(result, kind, {x, divisor}, with_activation(m));
 }
 
 TensorId add_function_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
@@ -214,7 +227,7 @@ TensorId add_resize_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
 TensorId add_reducing_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   if (kind == LayerKind::kArgMax) {
     if (m.type == frontends::kInt16) unsupported("ARG_MAX on int16");
-    const frontends::TensorInfo result{{}, m.choices().one_of({frontends::kInt32, frontends::kInt64})};
+    const TensorInfo result{{}, m.choices().one_of({frontends::kInt32, frontends::kInt64})};
     m.add_with(result, kind,
                {x, m.builder.constant(frontends::constant_of(frontends::kInt32, {}, Shape{draw_axis(m, m.rank(x))}))});
     return x;
