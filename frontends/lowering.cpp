@@ -27,7 +27,7 @@ constexpr auto kRules = std::to_array<NamedRules>({
       .sigmoid_tables = SigmoidTables::kSingle,
       .adds_by_shifts = true,
       .has_fixed_point_gates = true,
-      .compares_stored_int16 = true}},
+      .orders_stored_int16 = true}},
     {"tflm",
      {.has_double_factors = true,
       .sigmoid_tables = SigmoidTables::kFixedPoint,
@@ -278,9 +278,9 @@ Rounding rounding_named(std::string_view name) {
 bool depends_on_rounding(const Layer& layer) {
   using enum LayerKind;
   constexpr std::array kKinds{
-      kFullyConnected, kBatchMatmul, kAdd,      kSub,  kMul,     kSum,   kRelu, kRelu6,     kReluN1To1, kRelu0To1,
-      kLeakyRelu,      kPrelu,       kLogistic, kTanh, kSoftmax, kAbs,   kNeg,  kExp,       kLog,       kElu,
-      kGelu,           kRsqrt,       kDiv,      kLstm, kSvdf,    kEqual, kLess, kLessEqual, kGreater,   kGreaterEqual};
+      kFullyConnected, kBatchMatmul, kAdd,      kSub,  kMul,     kSum,  kRelu,      kRelu6,   kReluN1To1,   kRelu0To1,
+      kLeakyRelu,      kPrelu,       kLogistic, kTanh, kSoftmax, kAbs,  kNeg,       kExp,     kLog,         kElu,
+      kGelu,           kRsqrt,       kDiv,      kLstm, kSvdf,    kLess, kLessEqual, kGreater, kGreaterEqual};
   const auto holds_one = [](const std::shared_ptr<const Network>& inner) {
     return std::ranges::any_of(inner->layers, depends_on_rounding);
   };

@@ -341,7 +341,8 @@ TEST_F(Cli, ATruncatedEmptyOrForeignFileGivesOneLineAndStatusTwo) {
   with_damage("m.tflite", {"sim m.tflite", "show m.tflite", "check add.txt --compiled m.tflite"});
   with_damage("add.txt", {"run add.txt"});
   expect_one_line("run m.tflite", 2, "already compiled");
-  expect_one_line("sim " + one + "test.tosa", 2, "neither a compiled model (.tflite or .npz) nor a driver payload");
+  expect_one_line("sim " + one + "test.tosa", 2,
+                  "neither a compiled model (.tflite, .npz or .pte) nor a driver payload");
 }
 
 TEST_F(Cli, WrongUsageGivesOneLineAndStatusTwo) {

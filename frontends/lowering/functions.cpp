@@ -108,7 +108,9 @@ Results lower_rsqrt(const Site& s) {
     entry = table_function(s);
   } else {
     constexpr int kFractionBits = 20;
-    Multiplier back = multiplier_of(1 / double{std::sqrt(s.in(0).scale()) * s.out().scale()});
+    const float own = s.in(0).scale();
+    Multiplier back = multiplier_of(1 / (s.rules.has_fixed_point_rsqrt ? std::sqrt(double{own}) * s.out().scale()
+                                                                       : double{std::sqrt(own) * s.out().scale()}));
     back.exponent -= kFractionBits;
     if (back.exponent > 10) s.refuse("with scales that overflow");
     entry = [&s, back, most = type.max](int64_t steps) -> int64_t {

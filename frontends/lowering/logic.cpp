@@ -16,9 +16,8 @@ ValueId stored_numbers(const Site& s, size_t operand) {
 ValueId compared_operand(const Site& s, size_t operand) {
   const TensorInfo& own = s.in(operand);
   if (own.type.size > 2 || own.quantization.scales.empty() || own.type == kBool) return stored_numbers(s, operand);
-  if (own.type == kInt16 && s.rules.compares_stored_int16 && s.layer.kind != LayerKind::kNotEqual) {
-    return stored_numbers(s, operand);
-  }
+  const bool is_equality = s.layer.kind == LayerKind::kEqual || s.layer.kind == LayerKind::kNotEqual;
+  if (own.type == kInt16 && s.rules.orders_stored_int16 && !is_equality) return stored_numbers(s, operand);
   return s.scaled(s.centred(operand, 8), multiplier_of(own.scale()));
 }
 

@@ -19,7 +19,8 @@ void keep_state(const Site& s, size_t operand, ValueId value) {
   write_variable(s.e, s.variables, variable_name(s.in(operand)), s.in(operand), value);
 }
 
-/// Operand `weights`, a matrix, times each of the rows of `x`, which has the zero point of `like`. Gives [rows, units].
+/// Operand `weights`, a matrix, times each of the rows of `x`, which has the zero point of `like`. Gives
+/// [1, rows, 1, units], since TOSA cannot reshape int48.
 ValueId dense_sums(const Site& s, ValueId x, const TensorInfo& like, size_t weights, std::optional<size_t> bias = {}) {
   Emitter& e = s.e;
   const Shape kernel = e.shape(s.x(weights));
@@ -35,16 +36,16 @@ ValueId dense_sums(const Site& s, ValueId x, const TensorInfo& like, size_t weig
     if (s.in(*bias).type != (s.is_float() ? kFloat32 : like.type == kInt16 ? kInt64 : kInt32)) {
       s.refuse(fmt::format("on {} with {} biases", name_of(s.out().type), name_of(s.in(*bias).type)));
     }
-    offsets = e.reshape(sum == DType::kInt48 ? e.list(sum, s.wide_biases(*bias)) : s.x(*bias), {kernel[0]});
+    if (element_count(s.in(*bias).shape) != kernel[0])
+      fail(ErrorKind::kBadInput, "operand {} must have {} biases", *bias, kernel[0]);
+    offsets = sum == DType::kInt48 ? e.list(sum, s.wide_biases(*bias)) : e.reshape(s.x(*bias), {kernel[0]});
   }
   if (like.type == kInt16 && like.zero_point() != 0) s.refuse("on int16 with a zero point");
   const int64_t rows = e.size(x) / kernel[1];
-  const ValueId sums =
-      e.add(Op::kConv2d,
-            {e.reshape(x, {1, rows, 1, kernel[1]}), e.reshape(s.x(weights), {kernel[0], 1, 1, kernel[1]}), offsets,
-             e.list(e.dtype(x), {s.is_float() ? 0 : like.zero_point()}), e.list(e.dtype(s.x(weights)), {0})},
-            sum, {.stride = {1, 1}, .dilation = {1, 1}, .pad = {0, 0, 0, 0}, .acc_type = sum});
-  return e.reshape(sums, {rows, kernel[0]});
+  return e.add(Op::kConv2d,
+               {e.reshape(x, {1, rows, 1, kernel[1]}), e.reshape(s.x(weights), {kernel[0], 1, 1, kernel[1]}), offsets,
+                e.list(e.dtype(x), {s.is_float() ? 0 : like.zero_point()}), e.list(e.dtype(s.x(weights)), {0})},
+               sum, {.stride = {1, 1}, .dilation = {1, 1}, .pad = {0, 0, 0, 0}, .acc_type = sum});
 }
 
 ValueId saturated_to_16_bits(Emitter& e, ValueId x) { return e.clamp(x, INT16_MIN, INT16_MAX); }
@@ -141,12 +142,13 @@ class Lstm {
   /// `x` is quantised as operand `like` is.
   ValueId weighted(ValueId x, size_t like, size_t weights, std::optional<size_t> bias = {}) {
     const ValueId sums = dense_sums(s_, x, s_.in(like), weights, bias);
-    if (s_.is_float()) return sums;
+    const Shape shape{e_.shape(sums)[1], e_.shape(sums)[3]};
+    if (s_.is_float()) return e_.reshape(sums, shape);
     const float own = s_.in(like).scale();
     const bool is_double = s_.rules.has_double_factors && !is_fixed_point_;
     const double scale = is_double ? double{own} * s_.in(weights).scale() : double{own * s_.in(weights).scale()};
-    return rescale(e_, sums, {multiplier_of(scale * 4096)},
-                   s_.out().type == kInt16 ? Scaling::kReduced : Scaling::kTwice, DType::kInt32);
+    const Scaling scaling = s_.out().type == kInt16 ? Scaling::kReduced : Scaling::kTwice;
+    return e_.reshape(rescale(e_, sums, {multiplier_of(scale * 4096)}, scaling, DType::kInt32), shape);
   }
 
   ValueId gate_of(ValueId from_input, ValueId from_hidden, bool is_tanh) {

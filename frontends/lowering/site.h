@@ -34,8 +34,8 @@ struct Rules {
   bool has_fixed_point_gates = false;
   /// NEG heeds the quantisation and saturates. Otherwise it negates the stored values.
   bool negates_numbers = false;
-  /// Comparisons on int16, other than NOT_EQUAL, take the stored values and ignore their scales.
-  bool compares_stored_int16 = false;
+  /// Comparisons on int16, other than EQUAL and NOT_EQUAL, take the stored values and ignore their scales.
+  bool orders_stored_int16 = false;
   /// The int16 RSQRT is worked out in fixed point as the int8 one is, and uses no table.
   bool has_fixed_point_rsqrt = false;
 };

@@ -84,11 +84,11 @@ TEST_F(Import, AShapeThatIsAnInputMustBeTheStatedOne) {
 TEST(Lowering, ListsAllThatItCannotTakeInOneMessage) {
   frontends::Network network{.inputs = {0}, .outputs = {4}};
   network.tensors.resize(5, {"t", frontends::kInt32, {2}});
-  network.layers = {{LayerKind{44}, {0}, {1}},
+  network.layers = {{LayerKind{52}, {0}, {1}},
                     {LayerKind::kTanh, {1}, {2}},
-                    {LayerKind{44}, {2}, {3}},
+                    {LayerKind{52}, {2}, {3}},
                     {LayerKind::kCustom, {3}, {4}, {}, "mine"}};
-  EXPECT_FAILS(kUnsupported, "CUSTOM 'mine'; TANH on int32; UNIDIRECTIONAL_SEQUENCE_LSTM (2 times)", lower(network));
+  EXPECT_FAILS(kUnsupported, "CUSTOM 'mine'; TANH on int32; BIDIRECTIONAL_SEQUENCE_LSTM (2 times)", lower(network));
 }
 
 Ints lone_layer(LayerKind kind, const std::vector<frontends::TensorInfo>& operands, const frontends::TensorInfo& result,

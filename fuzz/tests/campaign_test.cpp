@@ -222,6 +222,20 @@ TEST(Coverage, TheLayerFeaturesThatItCountsAreThoseThatAreGenerated) {
   EXPECT_THAT(unseen, IsEmpty());
 }
 
+TEST(Coverage, MostGeneratedInt8WeightsHaveAScaleForEachChannel) {
+  std::map<bool, int> counts;
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    generators::SeededChoices choices(seed);
+    const frontends::Network network = generate_network(choices, 4).network;
+    for (const frontends::Layer& layer : network.layers) {
+      if (layer.kind != LayerKind::kConv || network.tensors[layer.inputs[0]].type != kInt8) continue;
+      ++counts[network.tensors[layer.inputs[1]].quantization.scales.size() > 1];
+    }
+  }
+  EXPECT_GT(counts[true], counts[false]);
+  EXPECT_GT(counts[false], 0);
+}
+
 TEST(Coverage, RevisitsTheStyleThatReachedARareMode) {
   fuzz::Coverage coverage;
   const auto visit = [&](Op op, size_t mode) {

@@ -122,7 +122,7 @@ TensorId NetworkMaker::add_fitted(LayerKind kind, const std::vector<TensorId>& o
   float amplitude = 16;
   for (const TensorId id : operands) {
     const TensorInfo& operand = builder.tensor(id);
-    if (operand.type != type || operand.quantization.scales.empty()) continue;
+    if (operand.type != type || operand.quantization.scales.size() != 1) continue;
     amplitude *= std::max(1.F, operand.scale() * (type == kInt16 ? INT16_MAX : UINT8_MAX));
   }
   std::pair extent{-amplitude, amplitude};
