@@ -113,6 +113,8 @@ constexpr auto kRules = std::to_array<RuleInfo>({
     {Rule::kU85Table8To16, "u85-table-8-to-16", kArithmetic, kSource, "A table can take 8 bits to 16"},
     {Rule::kUnwrittenRead, "unwritten-read", kHazard, kChecked, "No operation reads bytes that nothing has written"},
     {Rule::kUnwrittenOutput, "unwritten-output", kHazard, kChecked, "Every byte of every output is written"},
+    {Rule::kSubgraphMemory, "subgraph-memory", kHazard, kChecked,
+     "No subgraph changes a tensor that its caller still needs"},
     {Rule::kDmaWait, "dma-wait", kHazard, kSource,
      "No command touches what an unfinished DMA writes, or writes what it reads"},
     {Rule::kKernelWait, "kernel-wait", kHazard, kSource,

@@ -68,6 +68,7 @@ enum class Rule : uint8_t {
   kU85Table8To16,
   kUnwrittenRead,
   kUnwrittenOutput,
+  kSubgraphMemory,
   kDmaWait,
   kKernelWait,
   kBlockdep,

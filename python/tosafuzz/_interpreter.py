@@ -62,6 +62,7 @@ class Interpreter:
                     "scales": np.array(scales, np.float32),
                     "zero_points": np.array(zero_points, np.int32),
                     "quantized_dimension": axis,
+                    "block_size": 0,
                 },
                 "sparsity_parameters": {},
             }

@@ -26,7 +26,12 @@ npu_sim::Executable part_for(npu_sim::Executable whole, const tosa::Graph& graph
   if (!chosen.empty()) {
     delegates = {delegates.at(number_for("delegate", chosen, 0, std::ssize(delegates) - 1))};
   } else {
+    const size_t count = delegates.size();
     std::erase_if(delegates, std::not_fn(fits));
+    if (delegates.empty() && count > 1 && !fits(whole)) {
+      unsupported(
+          "a graph that has the sizes of neither the program nor one of its delegates; name one with --delegate");
+    }
     if (delegates.size() > 1) unsupported("a graph that has the sizes of several delegates; name one with --delegate");
     if (delegates.empty()) return whole;
   }

@@ -36,7 +36,8 @@ class Runtime::Frame {
       : runtime_(runtime), memory_(memory), body_(body), options_(options), run_(run), trips_(trips) {}
 
   void run_steps() {
-    for (const auto& step : body_.steps) std::visit([this](const auto& own) { take(own); }, step);
+    for (next_ = 0; next_ < body_.steps.size();)
+      std::visit([this](const auto& own) { take(own); }, body_.steps[next_++]);
   }
 
   void write(TensorId id, ByteView bytes) {
@@ -149,6 +150,7 @@ class Runtime::Frame {
     return {runtime_, memory_, runtime_.executable_.bodies[step.bodies[index]], options_, run_, trips_};
   }
 
+  /// The copies go one after the other, so one can overwrite what a later one reads.
   static void copy(Frame& from, std::span<const TensorId> sources, Frame& to, std::span<const TensorId> places) {
     if (sources.size() != places.size()) {
       fail({ErrorKind::kLostIo, "compiler"}, "the compiled model hands {} tensors on where {} are expected",
@@ -156,8 +158,51 @@ class Runtime::Frame {
     }
     for (size_t k = 0; k < sources.size(); ++k) {
       const ByteView bytes = from.read(sources[k]);
-      to.write(places[k], Bytes(bytes.begin(), bytes.end()));
+      from.guard("a copy into or out of a subgraph", {sources.begin() + k + 1, sources.end()},
+                 [&] { to.write(places[k], Bytes(bytes.begin(), bytes.end())); });
     }
+  }
+
+  /// The tensors that a later step or the caller will read.
+  std::set<TensorId> needed_later() const {
+    std::set<TensorId> ids(host_.outputs.begin(), host_.outputs.end());
+    for (const auto& step : std::span(body_.steps).subspan(next_)) {
+      const auto* npu = std::get_if<npu_sim::NpuStep>(&step);
+      const auto* call = std::get_if<npu_sim::CallStep>(&step);
+      const std::vector<TensorId>& operands =
+          npu != nullptr ? npu->inputs
+                         : host_.layers[call != nullptr ? call->layer : std::get<npu_sim::HostStep>(step).layer].inputs;
+      ids.insert(operands.begin(), operands.end());
+    }
+    return ids;
+  }
+
+  /// Runs a part of a call, and records a hazard if that changes the value of one of the tensors.
+  void guard(std::string_view part, const std::set<TensorId>& ids, const std::function<void()>& work) {
+    const auto bytes_of = [&](TensorId id) {
+      const ByteView bytes = memory_.arena.scratch().read(body_.places[id].offset, body_.places[id].size);
+      return Bytes(bytes.begin(), bytes.end());
+    };
+    std::map<TensorId, Bytes> before;
+    for (const TensorId id : ids) {
+      if (id != frontends::kAbsent && written_[id] && is_in_arena(id)) before.emplace(id, bytes_of(id));
+    }
+    work();
+    for (const auto& [id, bytes] : before) {
+      if (bytes_of(id) == bytes) continue;
+      run_.evidence.add({npu_sim::Rule::kSubgraphMemory,
+                         fmt::format("{} overwrites '{}' at offset {:#x} of the arena, which is still needed", part,
+                                     host_.tensors[id].name, body_.places[id].offset)});
+    }
+  }
+
+  void take(const npu_sim::CallStep& step) {
+    const frontends::Layer& layer = host_.layers[step.layer];
+    if (layer.kind == frontends::LayerKind::kCallOnce && !memory_.called_once.insert(&step).second) return;
+    std::set<TensorId> needed = needed_later();
+    // In a loop's body, the results of a call still have their values from the trip before.
+    for (const TensorId id : layer.outputs) needed.erase(id);
+    guard("a subgraph of " + name_of(layer), needed, [&] { call_subgraphs(step, layer); });
   }
 
   bool is_true(std::span<const TensorId> ids) {
@@ -167,12 +212,8 @@ class Runtime::Frame {
   }
 
   /// The copies are those of TensorFlow Lite Micro's kernels, in their order, since tensors may share their places.
-  void take(const npu_sim::CallStep& step) {
-    const frontends::Layer& layer = host_.layers[step.layer];
-    if (layer.kind == frontends::LayerKind::kCallOnce) {
-      if (memory_.called_once.insert(&step).second) called(step, 0).run_steps();
-      return;
-    }
+  void call_subgraphs(const npu_sim::CallStep& step, const frontends::Layer& layer) {
+    if (layer.kind == frontends::LayerKind::kCallOnce) return called(step, 0).run_steps();
     const auto call = [&](Frame& inner, std::span<const TensorId> operands) {
       copy(*this, operands, inner, inner.host_.inputs);
       inner.run_steps();
@@ -186,10 +227,15 @@ class Runtime::Frame {
     Frame loop = called(step, 1);
     copy(*this, layer.inputs, condition, condition.host_.inputs);
     copy(*this, layer.inputs, *this, layer.outputs);
-    for (condition.run_steps(); condition.is_true(condition.host_.outputs); condition.run_steps()) {
+    const std::set<TensorId> carried(layer.outputs.begin(), layer.outputs.end());
+    const auto goes_on = [&] {
+      guard("the condition of WHILE", carried, [&] { condition.run_steps(); });
+      return condition.is_true(condition.host_.outputs);
+    };
+    while (goes_on()) {
       check_limit(formats::Limit::kLoopTrips, ++trips_, formats::kBeyondLimit, "loops run more");
       call(loop, layer.outputs);
-      copy(*this, layer.outputs, condition, condition.host_.inputs);
+      guard("the condition of WHILE", carried, [&] { copy(*this, layer.outputs, condition, condition.host_.inputs); });
     }
   }
 
@@ -199,6 +245,7 @@ class Runtime::Frame {
   const npu_sim::Options& options_;
   Run& run_;
   int64_t& trips_;
+  size_t next_ = 0;  // The index of the step after the one that is running.
   const frontends::Network& host_ = body_.host;
   /// By tensor id: nullopt until the tensor is written, then its bytes, or no bytes if it lies in the arena.
   std::vector<std::optional<Bytes>> written_{host_.tensors.size()};
@@ -237,6 +284,12 @@ Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, npu_sim::Options 
     if (executable_.npu_models.size() > 1 &&
         std::ranges::any_of(executable_.npu_models, &npu_sim::CompiledModel::separate_io_regions)) {
       unsupported("not modelled: separate I/O regions in a model with several streams");
+    }
+    // The same goes for state, which one invocation writes and the next reads.
+    if (std::ranges::any_of(executable_.npu_models, [&](const npu_sim::CompiledModel& model) {
+          return model.separate_io_regions && (!model.variables.empty() || !executable_.bodies.empty());
+        })) {
+      unsupported("not modelled: separate I/O regions in a model with state or subgraphs");
     }
     Memory& memory = memory_ ? *memory_ : memory_.emplace(initial_memory(options.noise_seed));
     int64_t trips = 0;

@@ -123,6 +123,8 @@ class SimulatedModel final : public Instance {
     bool has_unknown = false;
     std::map<std::string, int64_t> operands;  // Their elements.
     for (size_t i = 0; i < host.layers.size(); ++i) {
+      // The runtime calls subgraphs itself, and they may hold NPU operators.
+      if (!host.layers[i].subgraphs.empty()) continue;
       const auto known = attempt([&] { lower(part_of(host, {&i, 1}).network); });
       has_unknown = has_unknown || (!known && known.error().kind() == ErrorKind::kUnsupported);
       for (const frontends::TensorId id : host.layers[i].inputs) {

@@ -23,6 +23,7 @@ constexpr auto kRefusals = std::to_array<Refusal>({
     {"Allocation failed", "Vela: the arena is too small"},
     {"exceeds the hardware limit", "Vela: the command stream is too long"},
     {"RawWriter expects a graph without", "Vela: raw output cannot hold operators on the CPU"},
+    {"RawWriter expects 1 graph", "Vela: raw output cannot hold subgraphs"},
     {"not supported", "Vela: not supported"},
     {"is supported", "Vela: not supported"},
     {"nsupported", "Vela: not supported"},

@@ -1,10 +1,10 @@
-"""TFLite models of one layer, written with TensorFlow Lite's own schema."""
+"""Small TFLite models, written with TensorFlow Lite's own schema."""
 
 import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 
-TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int64": 4, "int16": 7, "int8": 9}
+TYPES = {"float32": 0, "int32": 2, "uint8": 3, "int64": 4, "bool": 6, "int16": 7, "int8": 9}
 
 
 def tensor(dtype, shape, scale=None, zero_point=0, data=None, axis=0):
@@ -18,7 +18,10 @@ def options(name, **fields):
 
 
 def write_model(path, layers, tensors, inputs, outputs):
-    """A layer is its operator's name, the indices of its operands and results, and its options or None."""
+    """A layer is its operator's name, the indices of its operands and results, and its options or None.
+
+    A custom operator has bytes for its options.
+    """
     model, graph = schema.ModelT(), schema.SubGraphT()
     model.version, model.subgraphs, model.buffers, model.operatorCodes = 3, [graph], [schema.BufferT()], []
     graph.tensors, graph.operators, graph.inputs, graph.outputs = [], [], inputs, outputs
@@ -41,17 +44,28 @@ def write_model(path, layers, tensors, inputs, outputs):
         graph.tensors.append(stored)
     for name, operands, results, table in layers:
         code, operator = schema.OperatorCodeT(), schema.OperatorT()
-        code.builtinCode = getattr(schema.BuiltinOperator, name)
+        is_custom = isinstance(table, bytes | bytearray)
+        code.builtinCode = getattr(schema.BuiltinOperator, "CUSTOM" if is_custom else name)
         code.deprecatedBuiltinCode = min(code.builtinCode, 127)
         operator.opcodeIndex, operator.inputs, operator.outputs = len(model.operatorCodes), operands, results
-        if table:
+        if is_custom:
+            code.customCode, operator.customOptions = name, list(table)
+        elif table:
             operator.builtinOptionsType, operator.builtinOptions = table
         model.operatorCodes.append(code)
         graph.operators.append(operator)
+    return save_model(path, model)
+
+
+def save_model(path, model):
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
     path.write_bytes(builder.Output())
     return path
+
+
+def load_model(path):
+    return schema.ModelT.InitFromPackedBuf(path.read_bytes(), 0)
 
 
 def write_layer(path, name, operands, result, table=None):

@@ -52,6 +52,10 @@ def data_folder():
     return folder
 
 
+def shared_case(name):
+    return data_folder().parent / "cases/models" / name
+
+
 def tosafuzz(*arguments, check=True):
     """Returns the exit status and the JSON that was printed."""
     done = subprocess.run([PROGRAM, *map(str, arguments), "--json"], capture_output=True, text=True)
@@ -75,6 +79,23 @@ def reference_model(case):
     if done.returncode != 0:
         return done.returncode, []
     return 0, [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ofm_file"]]
+
+
+def each_invocation(invoke, inputs, rank):
+    """Calls `invoke` once, or for each invocation if the inputs are stacks. `rank` is that of the first input."""
+    if inputs[0].ndim == rank:
+        return invoke(inputs)
+    return [np.stack(each) for each in zip(*map(invoke, zip(*inputs, strict=True)), strict=True)]
+
+
+def outputs_of(command, model, inputs, folder, *options):
+    """Runs `run`, `sim` or `check` on arrays, and returns the arrays that it writes."""
+    words = []
+    for k, values in enumerate(inputs):
+        np.save(folder / f"x{k}.npy", values)
+        words += ["--input", folder / f"x{k}.npy"]
+    result = tosafuzz(command, model, *words, *options, "--out", folder / "out")[1]
+    return [np.load(output["file"]) for output in result["outputs"]]
 
 
 def identical(ours, theirs):

@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from litert import Reference
 from peers import REFERENCE_MODEL, ROOT, THOROUGH, VELA, data_folder, identical, in_parallel, tosafuzz, vela
 
@@ -53,9 +54,9 @@ def test_every_model_that_both_load_gives_literts_bits(tmp_path):
     models = [
         model
         for model in sorted(data_folder().glob("tflite/*/model.tflite"))
-        if model.parent.name not in ("tflm_mnist_lstm", "tflm_person_detect")
+        if model.parent.name != "tflm_person_detect"
     ]
-    assert len(models) == 85
+    assert len(models) == 86
     wrong = in_parallel(
         lambda model: differs_from_litert(model, tmp_path / model.parent.name, 20 if THOROUGH else 2), models
     )
@@ -70,9 +71,18 @@ def agrees_with_litert(case):
     return identical([theirs.astype(ours.dtype) for theirs, ours in zip(outputs, expected, strict=True)], expected)
 
 
+def has_int16_lstm(model):
+    """LiteRT has no kernel for it."""
+    interpreter = Interpreter(str(model))
+    is_int16 = interpreter.get_input_details()[0]["dtype"] == np.int16
+    return is_int16 and any("LSTM" in layer["op_name"] for layer in interpreter._get_ops_details())
+
+
 def test_generated_networks_give_literts_bits(tmp_path):
-    tosafuzz("gen", "--from", "tflite", "--rounding", "litert", "--cases", 1000, "--out", tmp_path)
-    assert [case.name for case in sorted(tmp_path.iterdir()) if not agrees_with_litert(case)] == []
+    tosafuzz("gen", "--from", "tflite", "--rounding", "litert", "--cases", 1500, "--out", tmp_path)
+    cases = [case for case in sorted(tmp_path.iterdir()) if not has_int16_lstm(case / "model.tflite")]
+    assert len(cases) > 1450
+    assert [case.name for case in cases if not agrees_with_litert(case)] == []
 
 
 def test_arms_model_gives_the_same_for_imported_models(tmp_path):
@@ -179,7 +189,7 @@ def test_a_campaigns_findings_are_small_models_that_litert_takes(tmp_path):
     assert 0 < sum(summary["failed"].values()) < 45
     for file in tmp_path.glob("findings/*/finding.json"):
         assert json.loads(file.read_text())["reduced"]
-        Reference(file.parent / "model.tflite")
+        assert has_int16_lstm(file.parent / "model.tflite") or Reference(file.parent / "model.tflite")
     # A difference of one step is a fault of the rounding table, as SUM's was.
     assert [finding["name"] for finding in summary["findings"] if finding["name"].endswith("sum-rounding")] == []
 

@@ -9,35 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ai_edge_litert.interpreter import Interpreter
 from litert import Reference
+from micro import micro
 from models import options, tensor, weighted_layer, write_layer
-from peers import PROGRAM, VELA, data_folder, identical, tosafuzz
-from tflite_micro import runtime
+from peers import PROGRAM, VELA, data_folder, identical, outputs_of, tosafuzz
 
 TARGET = f"tflm:path={sys.executable}"
 WEIGHTED = ["CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED", "TRANSPOSE_CONV"]
 
 
-def micro(model, inputs):
-    """Without tosafuzz's own target. Returns None if the runtime refuses the model."""
-    try:
-        interpreter = runtime.Interpreter.from_file(str(model), arena_size=64 << 20)
-        for k, values in enumerate(inputs):
-            interpreter.set_input(values.view(interpreter.get_input_details(k)["dtype"]), k)
-        interpreter.invoke()
-    except RuntimeError:
-        return None
-    count = len(tosafuzz("show", model, "--brief")[1]["outputs"])
-    return [interpreter.get_output(k) for k in range(count)]
-
-
 def ours(model, inputs, folder, rounding):
-    words = []
-    for k, values in enumerate(inputs):
-        np.save(folder / f"x{k}.npy", values)
-        words += ["--input", folder / f"x{k}.npy"]
-    result = tosafuzz("run", model, *words, "--rounding", rounding, "--out", folder / "out")[1]
-    return [np.load(output["file"]) for output in result["outputs"]]
+    return outputs_of("run", model, inputs, folder, "--rounding", rounding)
 
 
 def noise(dtype, shape):
@@ -45,35 +28,58 @@ def noise(dtype, shape):
     return np.random.default_rng(1).integers(max(limits.min, -99999), min(limits.max, 99999), shape, dtype, True)
 
 
+def meets_a_fault_of_the_runtime(model):
+    """docs/faults.md lists these two."""
+    interpreter = Interpreter(str(model))
+    types = [details["dtype"] for details in interpreter.get_tensor_details()]
+    layers = {
+        (layer["op_name"], types[layer["inputs"][0]])
+        for layer in interpreter._get_ops_details()
+        if len(layer["inputs"])
+    }
+    return bool(layers & {("SPACE_TO_BATCH_ND", np.int8), ("GREATER", np.int16)})
+
+
 def test_generated_networks_give_tflite_micros_bits(tmp_path):
-    tosafuzz("gen", "--from", "tflite", "--rounding", "tflm", "--cases", 1350, "--out", tmp_path)
+    tosafuzz("gen", "--from", "tflite", "--rounding", "tflm", "--cases", 2000, "--out", tmp_path)
     compared, wrong = 0, []
     for case in sorted(tmp_path.iterdir()):
         inputs = [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ifm_file"]]
-        # The runtime has hardly any kernels for uint8.
+        # The runtime has hardly any kernels for uint8, and lacks some operators.
         if outputs := micro(case / "model.tflite", inputs):
             compared += 1
             expected = [np.load(case / f"expected_{k}.npy") for k in range(len(outputs))]
             if not identical([a.astype(b.dtype) for a, b in zip(outputs, expected, strict=True)], expected):
-                wrong.append(case.name)
-    assert compared >= 1000
-    assert wrong == []
+                wrong.append(case)
+    assert compared - len(wrong) >= 1000
+    assert [case.name for case in wrong if not meets_a_fault_of_the_runtime(case / "model.tflite")] == []
 
 
 def test_public_models_give_tflite_micros_bits():
     kinds = {}
     for model in sorted(data_folder().glob("tflite/*/model.tflite")):
-        if model.parent.name != "tflm_mnist_lstm":
-            result = tosafuzz("check", model, "--target", TARGET, "--rounding", "tflm", check=False)[1]
-            if result["kind"] != "agreed" or result["detail"]:
-                kinds[model.parent.name] = result["reason"]
+        result = tosafuzz("check", model, "--target", TARGET, "--rounding", "tflm", check=False)[1]
+        if result["kind"] != "agreed" or result["detail"]:
+            kinds[model.parent.name] = result["reason"]
     # These two have uint8 layers.
     assert kinds == dict.fromkeys(["coral_deeplabv3_dm05", "coral_mobilenet_v1_025"], "TFLite Micro refuses the model")
 
 
-def test_a_campaign_on_tflite_micro_finds_nothing(tmp_path):
-    summary = tosafuzz("fuzz", "--target", TARGET, "--cases", 2000, "--out", tmp_path)[1]
-    assert summary["compared"] > 1400
+def test_a_campaign_on_tflite_micro_finds_only_its_two_faults(tmp_path):
+    summary = tosafuzz("fuzz", "--target", TARGET, "--cases", 2000, "--out", tmp_path, check=False)[1]
+    assert summary["compared"] > 1000
+    assert [finding["operators"] for finding in summary["findings"]] == [1, 1]
+    assert all(meets_a_fault_of_the_runtime(model) for model in tmp_path.glob("findings/*/model.tflite"))
+
+
+@pytest.mark.parametrize("name", ["ABS", "RSQRT"])
+def test_int16_functions_are_right_for_every_value(tmp_path, name):
+    inputs = [np.arange(32768, dtype=np.int16)]
+    for scale in (5.3e-5, 9.1e-5, 1.7e-4):
+        operand, result = tensor("int16", [32768], scale), tensor("int16", [32768], 1.3 * scale)
+        model = write_layer(tmp_path / "m.tflite", name, [operand], result)
+        assert identical(ours(model, inputs, tmp_path, "tflm"), micro(model, inputs))
+        assert identical(ours(model, inputs, tmp_path, "litert"), Reference(model).run(inputs))
 
 
 @pytest.mark.parametrize("name", WEIGHTED)
