@@ -20,7 +20,10 @@ void run_round(const std::filesystem::path& scratch) {
   formats::confine_temporary_folders(scratch / "temporary");
   Round round(nlohmann::json::from_cbor(formats::read_file(scratch / kPlanFile)));
   // Memory is first, while this process is small.
-  if (round.plan.round == 0) measure_memory(round);
+  if (round.plan.round == 0) {
+    measure_memory(round);
+    compare_data_sets(round);
+  }
   compare_oracles(round);
   compare_simulator(round);
   compare_campaigns(round);

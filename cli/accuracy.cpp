@@ -56,7 +56,9 @@ std::vector<int64_t> read_labels(const Arguments& arguments, std::optional<int64
     labels = with_context(file, [&] { return labels_in(array, *count); });
   } else {
     const Bytes text = formats::read_file(file);
-    labels = with_context(file, [&] { return formats::parse_labels(as_text(text)); });
+    const std::vector<std::string> samples =
+        arguments.inputs.empty() ? std::vector<std::string>() : tosa::sample_files(arguments.inputs.front());
+    labels = with_context(file, [&] { return formats::parse_labels(as_text(text), samples); });
   }
   if (std::ssize(labels) != *count)
     fail(ErrorKind::kBadInput, "{}: has {} labels for {} samples", file, labels.size(), *count);

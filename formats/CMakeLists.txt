@@ -7,4 +7,4 @@ target_include_directories(tosafuzz_formats PUBLIC ${PROJECT_SOURCE_DIR}/include
 target_include_directories(tosafuzz_formats SYSTEM PUBLIC ${TOSAFUZZ_CEREAL})
 tosafuzz_schema(formats tflite.fbs)
 
-tosafuzz_tests(formats SOURCES archive_test.cpp file_test.cpp limits_test.cpp npy_test.cpp tflite_test.cpp)
+tosafuzz_tests(formats SOURCES archive_test.cpp c_array_test.cpp file_test.cpp labels_test.cpp limits_test.cpp npy_test.cpp tflite_test.cpp)

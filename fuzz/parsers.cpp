@@ -325,7 +325,8 @@ bool feed_c_array(ByteView bytes) {
 }
 
 bool feed_labels(ByteView bytes) {
-  const auto labels = attempt([&] { return formats::parse_labels(as_text(bytes)); });
+  const auto labels =
+      attempt([&] { return formats::parse_labels(as_text(bytes), std::array<std::string, 2>{"a.npy", "b.npy"}); });
   insist(!labels || formats::parse_labels(fmt::to_string(fmt::join(*labels, "\n"))) == *labels, "the labels changed");
   return labels.has_value();
 }

@@ -233,6 +233,13 @@ Samples open_samples(const std::filesystem::path& path, const InputForm& form) {
   return samples;
 }
 
+std::vector<std::string> sample_files(const std::filesystem::path& path) {
+  std::vector<std::string> names;
+  for (const ArrayFile& file : formats::is_folder(path) ? files_in(path) : std::vector<ArrayFile>())
+    names.push_back(file.name());
+  return names;
+}
+
 formats::Array read_array(const std::filesystem::path& path, const InputForm& form) {
   const std::vector<ArrayFile> files = arrays_at(path, form);
   if (files.size() > 1)

@@ -42,6 +42,9 @@ struct Samples {
 /// Opens a file that read_tensor() takes or a stack in one, a folder of such files, an .npz file of samples, or
 /// FILE.npz:NAME for one of several arrays.
 Samples open_samples(const std::filesystem::path& path, const InputForm& form);
+
+/// The files of a folder in the order of its samples, or none for any other path.
+std::vector<std::string> sample_files(const std::filesystem::path& path);
 /// The array that open_samples() would take from a file, whole and as it is stored.
 formats::Array read_array(const std::filesystem::path& path, const InputForm& form);
 Samples samples_of(Tensor value, bool is_stack);

@@ -12,6 +12,7 @@ inline constexpr std::array<std::string_view, 2> kBenchNpus{"ethos-u55-128", "et
 
 void compare_oracles(Round& round);
 void compare_simulator(Round& round);
+void compare_data_sets(Round& round);
 void compare_campaigns(Round& round);
 void compare_serializers(Round& round);
 void compare_vela_releases(Round& round);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "npu_sim/isa/codes.h"
 #include "npu_sim/isa/commands.h"
 
 namespace tosafuzz::npu_sim {
@@ -97,6 +98,11 @@ Payload parse_cop1(ByteView bytes) {
         refuse(payload, "it has the unknown action {} at byte {}, after the commands", action & 0xFF, at);
         return payload;
     }
+  }
+  // Up to release 3.2, Vela marks a build for a U65-256 as one for a U55-256. Only its first command tells them apart.
+  if (payload.npu == &npu_named("ethos-u55-256") && payload.commands.size() >= 4 &&
+      word(payload.commands, 0) == static_cast<uint32_t>(Code::kParallelMode)) {
+    payload.npu = &npu_named("ethos-u65-256");
   }
   return payload;
 }

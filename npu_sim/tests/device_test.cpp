@@ -34,6 +34,14 @@ TEST(Driver, RefusesAHeaderThatDoesNotFitTheNpu) {
   EXPECT_FAILS(kBadStream, "no whole number of words", npu_sim::load_payload(longer, nullptr));
 }
 
+TEST(Driver, AnEarlyBuildForAU65IsToldByItsFirstCommand) {
+  const Bytes parallel_mode_and_stop{0x23, 0x01, 0, 0, 0, 0, 0xFF, 0xFF};
+  EXPECT_EQ(npu_sim::parse_payload(write_payload(npu_named("ethos-u55-256"), parallel_mode_and_stop)).npu->name,
+            "ethos-u65-256");
+  EXPECT_EQ(npu_sim::parse_payload(write_payload(npu_named("ethos-u55-128"), parallel_mode_and_stop)).npu->name,
+            "ethos-u55-128");
+}
+
 TEST(Arena, OnlyAnInt8VariableStartsAtItsZeroPoint) {
   const auto start_of = [](formats::NumberType type) {
     const npu_sim::ArenaTensor variable{"v", type, {1}, 0, 7};

@@ -229,6 +229,16 @@ TEST_F(U55, WhichOperationsScale) {
   EXPECT_THAT(run(Mode::kMax), ElementsAre(3, 10));
 }
 
+TEST_F(U55, MulReadsANarrowerFactorInItsOwnType) {
+  ifm(2, {-10, 300});
+  ifm2(1, {-56, 3});
+  set(Code::kIfm2Precision, 0);  // Unsigned bytes.
+  ofm(2, 2);
+  set(Code::kOfmScale, 1, 0);
+  EXPECT_THAT(run(Mode::kMul), ElementsAre(-2000, 900));
+  EXPECT_TRUE(relied_on(Rule::kU55NarrowFactor));
+}
+
 TEST_F(U55, AScalarLosesItsZeroPointAndSwappingComesBeforeScaling) {
   ifm(1, {1, 2});
   ifm2(1, {});

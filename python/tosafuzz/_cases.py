@@ -135,7 +135,7 @@ def run(model: Model, inputs: Arrays | None = None, *, threads: int = 1) -> list
 
 
 def simulate(compiled: bytes | StrPath, inputs: Arrays, *, seed: int = 0) -> Simulation:
-    """Runs a model that was compiled for an Ethos-U, as `sim` takes it. `seed` decides the noise in unwritten memory."""
+    """Runs a compiled model, as `sim` takes it. `seed` decides the noise in unwritten memory."""
     if isinstance(compiled, str | os.PathLike):
         compiled = _native.read_model(compiled)
     outputs, hazards = _native.simulate(bytes(memoryview(compiled)), to_raw(inputs), checked_seed(seed))

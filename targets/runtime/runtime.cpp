@@ -226,7 +226,8 @@ class Runtime::Frame {
     Frame condition = called(step, 0);
     Frame loop = called(step, 1);
     copy(*this, layer.inputs, condition, condition.host_.inputs);
-    copy(*this, layer.inputs, *this, layer.outputs);
+    condition.guard("a copy into or out of a subgraph", {condition.host_.inputs.begin(), condition.host_.inputs.end()},
+                    [&] { copy(*this, layer.inputs, *this, layer.outputs); });
     const std::set<TensorId> carried(layer.outputs.begin(), layer.outputs.end());
     const auto goes_on = [&] {
       guard("the condition of WHILE", carried, [&] { condition.run_steps(); });

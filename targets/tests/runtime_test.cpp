@@ -46,6 +46,24 @@ TEST(Runtime, ACounterKeepsItsTotalUntilItIsReset) {
   EXPECT_THAT(add({7, 8}), ElementsAre(7, 8));
 }
 
+TEST(Runtime, DecodesWeightsInItsFirstInvocationAlone) {
+  const tosa::Graph graph = tosa::parse_graph(R"(input %x: i8[1,1,2,1]
+      %y: i32[1,1,2,2] = CONV2D(%x, i8[2,1,1,1]=[3,-4], i32[2]=0, i8[1]=0, i8[1]=0)
+          {pad=[0,0,0,0], stride=[1,1], dilation=[1,1], acc_type=i32}
+      output(%y))");
+  const npu_sim::Executable executable =
+      executable_of(value_or_throw(compiler::compile(graph, npu_sim::npu_named("ethos-u55-128"))));
+  targets::Runtime runtime(executable);
+  for (const uint8_t x : {1, 5, 9}) {
+    const Bytes input{x, 2};
+    const Bytes output = runtime.invoke(std::array{ByteView(input)}).outputs.at(0);
+    EXPECT_THAT(tosa::Tensor::from_storage({tosa::DType::kInt32, {4}}, output).values(),
+                ElementsAre(3 * x, -4 * x, 6, -8));
+    EXPECT_EQ(runtime.weights().decodings(), 1);
+    runtime.reset();
+  }
+}
+
 TEST(Runtime, CountsItsInputs) {
   const npu_sim::Executable executable = counter();
   const std::optional<Error> error = targets::Runtime(executable).invoke({}).error;
