@@ -10,6 +10,7 @@
 #include "generators/scope.h"
 #include "npu_sim/containers/tflite.h"
 #include "oracle/prepared.h"
+#include "tosa/invocations.h"
 #include "tosa/mlir_text.h"
 #include "tosa/open_shapes.h"
 #include "tosa/size.h"
@@ -142,13 +143,18 @@ Case Case::with_inputs(std::vector<Array> inputs) const {
   if (inputs.size() != graph.inputs.size()) {
     fail(ErrorKind::kBadInput, "the graph has {} inputs, but {} are given", graph.inputs.size(), inputs.size());
   }
+  const int64_t count = inputs.empty() || inputs.front().shape.empty() ? 1 : inputs.front().shape.front();
+  const bool are_stacks =
+      count > 1 && std::ranges::equal(inputs, graph.inputs, {}, &Array::shape,
+                                      [&](tosa::ValueId id) { return stack_type(graph.type(id), count).shape; });
   std::vector<Tensor> tensors;
   for (size_t i = 0; i < inputs.size(); ++i) {
     with_context([&] { return fmt::format("input {}", i); },
                  [&] {
                    api::check_size(inputs[i]);
-                   tensors.push_back(tosa::tensor_of(std::move(inputs[i]), graph.type(graph.inputs[i]),
-                                                     sign_of(graph, graph.inputs[i])));
+                   tosa::TensorType type = graph.type(graph.inputs[i]);
+                   if (are_stacks) type = stack_type(type, count);
+                   tensors.push_back(tosa::tensor_of(std::move(inputs[i]), type, sign_of(graph, graph.inputs[i])));
                  });
   }
   return api::CaseState{state_->subject, std::move(tensors)}.into_case();

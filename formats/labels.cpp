@@ -27,13 +27,19 @@ std::optional<double> number_in(std::string_view cell) {
 
 bool is_number_cell(std::string_view cell) { return number_in(cell).has_value(); }
 
-/// Blanks separate the cells only of a line that has no other separator.
+/// Cells are separated by the first kind that the line has outside quotes: semicolons or tabs, commas, or blanks.
 std::vector<std::string_view> cells_of(std::string_view line) {
   constexpr std::string_view kAround = " \t\"'[]\xC2\xA0\x1A";
-  const std::string_view separators = line.find_first_of(",;\t") != std::string_view::npos ? ",;\t" : " ";
+  const auto next = [&](std::string_view separators, size_t at) {
+    for (bool is_quoted = false; at < line.size() && (is_quoted || !separators.contains(line[at])); ++at) {
+      is_quoted = is_quoted != (line[at] == '"');
+    }
+    return at;
+  };
+  const std::string_view separators = next(";\t", 0) < line.size() ? ";\t" : next(",", 0) < line.size() ? "," : " ";
   std::vector<std::string_view> cells;
   for (size_t at = 0; at < line.size();) {
-    const size_t end = std::min(line.find_first_of(separators, at), line.size());
+    const size_t end = next(separators, at);
     std::string_view cell = line.substr(at, end - at);
     cell.remove_prefix(std::min(cell.find_first_not_of(kAround), cell.size()));
     if (!cell.empty() || separators != " ") cells.push_back(cell.substr(0, cell.find_last_not_of(kAround) + 1));

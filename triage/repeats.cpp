@@ -132,8 +132,10 @@ Outcome retry(const targets::Target& target, const TestCase& test, const Repeats
         random_failures(target, test, limits, {std::min(runs, kMostCleanRuns), 1, INT64_MAX, std::chrono::minutes(20)});
     return series.repeats.failures > 0 ? failure_of(std::move(series)) : once;
   }
-  if (once.failed() != believed_fixed) return once;
   // A single stray failure may belong to another, flaky fault.
+  if (believed_fixed && !once.failed()) return once;
+  if (!believed_fixed && once.failed() && judge_in_worker(target, test, kernels::Path::kVector, limits).failed())
+    return once;
   const int64_t needed = believed_fixed ? kDecidingRuns / 2 : 2;
   Series series = run_series(target, test, limits,
                              {.most_runs = kDecidingRuns,

@@ -98,8 +98,9 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [bench, checkpoint, commands, dashboard, declaration, description, fast_weights, finding, history, limits,
-                 network, npy, npz, pickle, pipeline, settings, summary, tensor, text, tflite, tosa, weights]
+        target: [bench, c_array, checkpoint, commands, dashboard, declaration, description, fast_weights, finding,
+                 flexbuffer, history, labels, limits, network, npy, npz, pickle, pipeline, pte, samples, settings,
+                 summary, tensor, text, tflite, tosa, weights]
     steps:
       - uses: actions/checkout@v4
       - name: Fuzz

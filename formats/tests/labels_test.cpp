@@ -24,6 +24,7 @@ TEST(Labels, ATableThatNamesTheFilesMayHaveAnyOrder) {
 
 TEST(Labels, WhatIsUnclearIsRefused) {
   EXPECT_FAILS(kBadInput, "it holds no class number", parse_labels("cat\ndog"));
+  EXPECT_FAILS(kBadInput, "line 3: '1,876' is no class number", parse_labels("file,label\na,1\nb,\"1,876\""));
   EXPECT_FAILS(kBadInput, "line 2: '0.5' is no class number", parse_labels("1\n0.5"));
   EXPECT_FAILS(kBadInput, "line 1: it has several numbers", parse_labels("0,3\n1,4"));
 }

@@ -93,9 +93,13 @@ Results lower_call_once(const Site& s) {
   }
   const TensorInfo flag{name, kInt8, {1}};
   const ValueId has_run = s.e.cast(read_variable(s.e, s.variables, name, flag), DType::kBool);
-  s.e.add_typed(Op::kCondIf, {has_run}, {},
-                {.first_graph = {std::make_shared<tosa::Graph>()}, .second_graph = first_time});
-  write_variable(s.e, s.variables, name, flag, s.e.list(DType::kInt8, {1}));
+  // Both branches give the flag's new value, since Arm's reference model refuses a COND_IF without a result.
+  const auto branch = [&](tosa::Graph graph) {
+    graph.outputs = {graph.add_constant(Tensor::filled(tosa_type_of(flag), 1))};
+    return tosa::Subgraph{std::make_shared<tosa::Graph>(std::move(graph))};
+  };
+  const tosa::Attributes a{.first_graph = branch({}), .second_graph = branch(*first_time.graph)};
+  write_variable(s.e, s.variables, name, flag, s.e.add_typed(Op::kCondIf, {has_run}, {tosa_type_of(flag)}, a).front());
   return {};
 }
 

@@ -93,7 +93,7 @@ def test_a_real_model_gives_its_published_outputs(tmp_path):
 
 
 def test_the_manuals_example_passes(tmp_path):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.DOTALL)
+    example, _interpreter = re.findall(r"```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.DOTALL)
     (tmp_path / "test_example.py").write_text(example)
     done = subprocess.run([sys.executable, "-B", "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "22 passed" in done.stdout, done.stdout + done.stderr

@@ -1,5 +1,7 @@
 """The Interpreter, driven by the same code as LiteRT's."""
 
+import re
+
 import numpy as np
 import pytest
 import tosafuzz
@@ -51,6 +53,14 @@ def test_an_executorch_program_takes_floats():
     arrays = np.load(ROOT / "testing/peers/executorch/two_delegates.npz")
     interpreter = tosafuzz.Interpreter(ROOT / "testing/peers/executorch/two_delegates.pte")
     assert identical(evaluate(interpreter, arrays["input0"]), [arrays["output0"]])
+
+
+def test_the_manuals_example_runs():
+    scope = {}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / "docs/libraries.md").read_text(), re.DOTALL)[1], scope)
+    arrays = np.load(ROOT / "testing/peers/executorch/classifier.npz")
+    outputs = scope["outputs_for"](ROOT / "testing/peers/executorch/classifier.pte", arrays["input0"])
+    assert identical(outputs, arrays["output0"])
 
 
 def test_misuse_is_refused():

@@ -89,7 +89,9 @@ def test_accuracy_stands_beside_the_original_models(tmp_path, model, build, stac
 
 def test_a_table_of_labels_finds_the_files_of_a_folder_by_name(tmp_path, model, build, stack):
     labels = micro(model, [stack])[0].argmax(-1).ravel()
-    (tmp_path / "y.csv").write_text("\n".join(["file,label", *sorted(f"clip{k}.wav,{labels[k]}" for k in range(COUNT))]))
+    (tmp_path / "y.csv").write_text(
+        "\n".join(["file,label", *sorted(f"clip{k}.wav,{labels[k]}" for k in range(COUNT))])
+    )
     result = tosafuzz("sim", build, "--input", as_folder(tmp_path, stack), "--labels", tmp_path / "y.csv")[1]
     assert result["accuracy"]["target"]["correct"] == COUNT
 

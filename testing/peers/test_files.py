@@ -286,7 +286,7 @@ def test_data_of_the_wrong_sign_is_refused(tmp_path):
 def test_ordinary_files_and_names_are_taken(tmp_path):
     model = text_model(tmp_path, "input %x: fp32[2] %y: fp32[2] = ABS(%x) output(%y)")
     np.savez_compressed(tmp_path / "one.npz", image=np.array([-1.5, 2]))
-    np.savez(tmp_path / "two.npz", np.zeros(2), np.zeros(2))
+    np.savez(tmp_path / "two.npz", left=np.zeros(2), right=np.zeros(2))
     np.save(tmp_path / "inexact.npy", np.array([0.1, 2]))
     assert "1.5 2" in run("run", model, "--input", tmp_path / "one.npz").stdout
     assert "holds 2 arrays" in run("run", model, "--input", tmp_path / "two.npz").stderr

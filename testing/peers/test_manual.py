@@ -114,6 +114,13 @@ def workshop(tmp_path_factory):
     tosafuzz("convert", model, "-o", folder / "old.tosa", "--to", "0.80")
     (wanted,) = tosafuzz("show", model)[1]["inputs"]
     np.save(folder / "x.npy", np.random.default_rng(0).integers(-128, 128, wanted["shape"], np.int8))
+    np.save(folder / "samples.npy", [np.load(folder / "x.npy")] * 3)
+    (folder / "labels.csv").write_text("0\n1\n0\n")
+    tosafuzz("run", model, "--input", folder / "x.npy", "--out", folder / "right")
+    np.load(folder / "right/output0.npy").tofile(folder / "board.bin")
+    (folder / "dump").mkdir()
+    shutil.move(folder / "right/output0.npy", folder / "dump")
+    shutil.rmtree(folder / "right")
     vela(model, "ethos-u55-128", folder)
     raw = np.load(vela(model, "ethos-u55-128", folder, "--output-format", "raw"))
     raw["cmd_data"].tofile(folder / "payload.bin")

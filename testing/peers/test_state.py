@@ -110,10 +110,10 @@ def test_a_stateful_model_keeps_its_state_as_a_tosa_file_and_as_text(tmp_path):
 
 def test_a_subgraph_that_overwrites_its_callers_tensor_is_a_hazard(tmp_path):
     """Vela 5.2.0 plans the memory of each subgraph as if it were alone."""
-    tosafuzz("gen", "--from", "tflite", "--cases", 300, "--max-operators", 2, "--out", tmp_path / "cases")
+    tosafuzz("gen", "--from", "tflite", "--cases", 600, "--max-operators", 3, "--out", tmp_path / "cases")
     loops = [case for case in sorted(tmp_path.glob("cases/*")) if len(load_model(case / "model.tflite").subgraphs) == 3]
     results = [tosafuzz("check", case, "--target", f"{TARGET},npu=ethos-u85-256", check=False)[1] for case in loops]
     wrong = [result for result in results if result["kind"] == "wrong_result"]
     assert wrong
+    assert "agreed" in {result["kind"] for result in results}
     assert all("subgraph-memory" in json.dumps(result["hazards"]) for result in wrong)
-    assert "agreed" in {tosafuzz("check", case, "--target", TARGET, check=False)[1]["kind"] for case in loops}

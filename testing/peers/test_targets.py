@@ -19,7 +19,7 @@ TARGETS = {
     "iree": f"iree:path={IREE}",
     "command": f"command:path={ROOT}/examples/command/backend.py",
 }
-TESTED_ELSEWHERE = ("python", "tflm")  # In python/tests and test_tflm.py.
+TESTED_ELSEWHERE = ("compiled", "python", "tflm")  # In test_containers.py, python/tests and test_tflm.py.
 INSTALLERS = {
     "vela": "pip install ethos-u-vela",
     "refmodel": "pip install tosa-tools",

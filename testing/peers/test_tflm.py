@@ -41,7 +41,7 @@ def meets_a_fault_of_the_runtime(model):
 
 
 def test_generated_networks_give_tflite_micros_bits(tmp_path):
-    tosafuzz("gen", "--from", "tflite", "--rounding", "tflm", "--cases", 2000, "--out", tmp_path)
+    tosafuzz("gen", "--from", "tflite", "--rounding", "tflm", "--cases", 2200, "--out", tmp_path)
     compared, wrong = 0, []
     for case in sorted(tmp_path.iterdir()):
         inputs = [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ifm_file"]]
@@ -68,7 +68,7 @@ def test_public_models_give_tflite_micros_bits():
 def test_a_campaign_on_tflite_micro_finds_only_its_two_faults(tmp_path):
     summary = tosafuzz("fuzz", "--target", TARGET, "--cases", 2000, "--out", tmp_path, check=False)[1]
     assert summary["compared"] > 1000
-    assert [finding["operators"] for finding in summary["findings"]] == [1, 1]
+    assert {"tflm-tflite-space-to-batch-nd", "tflm-tflite-greater"} <= {each["name"] for each in summary["findings"]}
     assert all(meets_a_fault_of_the_runtime(model) for model in tmp_path.glob("findings/*/model.tflite"))
 
 

@@ -175,7 +175,7 @@ def test_a_batch_that_the_build_cannot_take_is_the_users_mistake(tmp_path):
     build = vela(model, "ethos-u55-128", tmp_path)
     status, result = tosafuzz("check", model, "--compiled", build, "--input", tmp_path / "x.npy", check=False)
     assert status == 2
-    assert "one sample at a time" in result["error"]
+    assert "give the samples as a stack" in result["error"]
 
 
 def test_a_tensor_that_two_npu_operators_write_is_no_fault(tmp_path):
