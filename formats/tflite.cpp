@@ -181,10 +181,13 @@ class Writer {
 
   Offset<wire::Slots> add_options(const Operator& op) {
     if (op.options_tag == 0) return 0;
-    const auto list = op.list_to_write.empty() ? 0 : builder_.CreateVector(op.list_to_write);
+    // Converters write an empty container before a variable's name, and Vela's Python core needs it.
+    const flatbuffers::uoffset_t first = !op.list_to_write.empty()   ? builder_.CreateVector(op.list_to_write).o
+                                         : !op.text_to_write.empty() ? builder_.CreateString("").o
+                                                                     : 0;
     const auto text = op.text_to_write.empty() ? 0 : builder_.CreateString(op.text_to_write);
     const flatbuffers::uoffset_t start = builder_.StartTable();
-    builder_.AddOffset(flatbuffers::FieldIndexToOffset(0), list);
+    builder_.AddOffset(flatbuffers::FieldIndexToOffset(0), Offset<void>(first));
     builder_.AddOffset(flatbuffers::FieldIndexToOffset(1), text);
     for (size_t slot = 0; slot < op.options.size(); ++slot) {
       const ByteView bytes = op.options[slot];

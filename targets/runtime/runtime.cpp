@@ -163,7 +163,7 @@ class Runtime::Frame {
     }
   }
 
-  /// The tensors that a later step or the caller will read.
+  /// The tensors that a later step, a later invocation or the caller will read.
   std::set<TensorId> needed_later() const {
     std::set<TensorId> ids(host_.outputs.begin(), host_.outputs.end());
     for (const auto& step : std::span(body_.steps).subspan(next_)) {
@@ -173,6 +173,9 @@ class Runtime::Frame {
           npu != nullptr ? npu->inputs
                          : host_.layers[call != nullptr ? call->layer : std::get<npu_sim::HostStep>(step).layer].inputs;
       ids.insert(operands.begin(), operands.end());
+    }
+    for (TensorId id = 0; id < std::ssize(host_.tensors); ++id) {
+      if (is_state(host_.tensors[id])) ids.insert(id);
     }
     return ids;
   }
@@ -185,7 +188,8 @@ class Runtime::Frame {
     };
     std::map<TensorId, Bytes> before;
     for (const TensorId id : ids) {
-      if (id != frontends::kAbsent && written_[id] && is_in_arena(id)) before.emplace(id, bytes_of(id));
+      if (id == frontends::kAbsent || !is_in_arena(id)) continue;
+      if (written_[id] || is_state(host_.tensors[id])) before.emplace(id, bytes_of(id));
     }
     work();
     for (const auto& [id, bytes] : before) {
