@@ -35,8 +35,9 @@ std::vector<int64_t> labels_in(const Array& array, int64_t count) {
   for (size_t at = 0; at < numbers.size(); at += width) {
     const double label =
         has_rows ? static_cast<double>(first_greatest(std::span(numbers).subspan(at, width))) : numbers[at];
-    if (label < 0 || label > INT32_MAX || label != std::floor(label))
+    if (label < 0 || label > INT32_MAX || label != std::floor(label)) {
       fail(ErrorKind::kBadInput, "element {} is {}, which is no class number", at, label);
+    }
     labels.push_back(static_cast<int64_t>(label));
   }
   return labels;
@@ -60,8 +61,9 @@ std::vector<int64_t> read_labels(const Arguments& arguments, std::optional<int64
         arguments.inputs.empty() ? std::vector<std::string>() : tosa::sample_files(arguments.inputs.front());
     labels = with_context(file, [&] { return formats::parse_labels(as_text(text), samples); });
   }
-  if (std::ssize(labels) != *count)
+  if (std::ssize(labels) != *count) {
     fail(ErrorKind::kBadInput, "{}: has {} labels for {} samples", file, labels.size(), *count);
+  }
   return labels;
 }
 

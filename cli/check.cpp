@@ -195,12 +195,15 @@ std::vector<targets::TargetPtr> targets_behind_build(const Arguments& arguments,
   const triage::Outcome seen = judge_in_worker(*build, test, kernels::Path::kVector, kLimits);
   const npu_sim::Npu* npu = npu_of_build(seen.compiled);
   std::vector<targets::TargetPtr> compilers;
+  compilers.reserve(arguments.targets.size());
   for (const std::string& name : arguments.targets) compilers.push_back(targets::make_target(name));
-  if (auto usual = attempt([] { return targets::make_target("vela"); }); usual && compilers.empty())
+  if (auto usual = attempt([] { return targets::make_target("vela"); }); usual && compilers.empty()) {
     compilers.push_back(*usual);
+  }
   for (targets::TargetPtr compiler : seen.failed() ? compilers : std::vector<targets::TargetPtr>()) {
-    if (npu != nullptr && !targets::TargetKeys(targets::pairs_in(compiler->name())).take("npu"))
+    if (npu != nullptr && !targets::TargetKeys(targets::pairs_in(compiler->name())).take("npu")) {
       compiler = compiler->on(*npu);
+    }
     if (!compiler) continue;
     const triage::Outcome own = judge_in_worker(*compiler, test, kernels::Path::kVector, kLimits);
     if (own.kind == seen.kind && own.rule == seen.rule && own.outputs == seen.outputs) {
@@ -208,9 +211,10 @@ std::vector<targets::TargetPtr> targets_behind_build(const Arguments& arguments,
       return {compiler, build};
     }
   }
-  if (seen.failed())
+  if (seen.failed()) {
     tell(
         "note: no compiler fails just as the build does, so the model stays whole; name the build's own with --target");
+  }
   return {build};
 }
 
@@ -332,8 +336,9 @@ Report check_command(const Arguments& arguments) {
   for (const triage::Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) report.text += fmt::format("  also {}\n", describe(violation));
   }
-  if (&test.dialect() == &triage::layer_dialect())
+  if (&test.dialect() == &triage::layer_dialect()) {
     add_layers(report, test, outcome, arguments.tensors ? &out : nullptr);
+  }
   if (out && !outcome.compiled.empty() && !arguments.compiled) {
     out.write(npu_sim::container_of(outcome.compiled)->file_name(), outcome.compiled);
   }

@@ -53,9 +53,10 @@ void add_stack(Report& report, OutputFolder& folder, std::string_view name, cons
 
 void tell_of_quantising(std::span<const tosa::Samples> given) {
   for (const tosa::Samples& samples : given) {
-    if (samples.is_quantised)
+    if (samples.is_quantised) {
       tell(fmt::format("note: {} holds floats, which are quantised with the input's scale and zero point",
                        samples.name));
+    }
   }
 }
 

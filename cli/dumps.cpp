@@ -32,8 +32,9 @@ std::vector<DumpFile> dump_files(const Arguments& arguments) {
     } else if (formats::is_folder(path)) {
       for (const std::filesystem::path& file : formats::files_below(path)) {
         const auto is_hidden = [](const std::filesystem::path& part) { return part.string().starts_with('.'); };
-        if (std::ranges::none_of(file, is_hidden))
+        if (std::ranges::none_of(file, is_hidden)) {
           files.push_back({std::filesystem::path(file).replace_extension(), path / file});
+        }
       }
     } else if (formats::to_lower(path.extension()) == ".npz") {
       for (const std::string& member : with_context(word, [&] { return formats::ZipReader(path).names(); })) {
@@ -68,14 +69,18 @@ frontends::TensorId tensor_called(const frontends::Network& network, const DumpF
   for (frontends::TensorId id = 0; id < std::ssize(network.tensors); ++id) {
     if (plain(network.tensors[id].name) == plain(file.name)) found.push_back(id);
   }
-  if (const auto k = number_after("output", file.name, network.outputs.size()); k && found.empty())
+  if (const auto k = number_after("output", file.name, network.outputs.size()); k && found.empty()) {
     return network.outputs[*k];
-  if (const auto k = number_after("input", file.name, network.inputs.size()); k && found.empty())
+  }
+  if (const auto k = number_after("input", file.name, network.inputs.size()); k && found.empty()) {
     return network.inputs[*k];
-  if (const auto k = number_after("tensor", file.name, network.tensors.size()); k && found.empty())
+  }
+  if (const auto k = number_after("tensor", file.name, network.tensors.size()); k && found.empty()) {
     return static_cast<frontends::TensorId>(*k);
-  if (found.size() > 1)
+  }
+  if (found.size() > 1) {
     std::erase_if(found, [&](frontends::TensorId id) { return network.tensors[id].name != file.name; });
+  }
   if (found.size() == 1) return found.front();
   fail(ErrorKind::kBadInput,
        "{}: '{}' names no single tensor; give its name, tensorN with its index, or outputK, as in --dump output0=FILE",
@@ -95,8 +100,9 @@ void add_graph_dumps(Report& report, std::span<const DumpFile> files, const tria
   std::vector<tosa::Tensor> outputs = test.expected;
   for (const DumpFile& file : files) {
     const std::optional<size_t> k = number_after("output", file.name, outputs.size());
-    if (!k)
+    if (!k) {
       fail(ErrorKind::kBadInput, "{}: '{}' is no output; for a TOSA graph, --dump takes outputK", file.path, file.name);
+    }
     outputs[*k] = read_dump(file, {test.graph.type(test.graph.outputs[*k]), tosa::Sign::kSameBits}, test);
   }
   const std::optional<std::string> flaw = first_flaw(test.reference(), outputs);
@@ -107,13 +113,16 @@ void add_graph_dumps(Report& report, std::span<const DumpFile> files, const tria
 
 std::pair<std::string_view, std::string> cause_of(const triage::DumpRow& row, bool is_as_target) {
   if (!row.layer) return {"input", "the dump was made on another input"};
-  if (row.other_rounding)
+  if (row.other_rounding) {
     return {"rounding",
             fmt::format("rounding explains it: that is just what --rounding {} gives", name_of(*row.other_rounding))};
-  if (is_as_target)
+  }
+  if (is_as_target) {
     return {"rounding", "rounding explains it: the target gives the same, with a mix of legitimate roundings"};
-  if (row.unseen.empty() && row.own.largest <= 1)
+  }
+  if (row.unseen.empty() && row.own.largest <= 1) {
     return {"step", "one step, as a rounding may give, but none that is known"};
+  }
   if (row.unseen.empty()) return {"fault", "no rounding explains it"};
   return {"unexplained", fmt::format("no known rounding explains it; the cause is in this layer or in the {} from "
                                      "layer {} on whose results were not dumped",
@@ -177,9 +186,10 @@ void add_dumps(Report& report, const Arguments& arguments, const triage::TestCas
                   {"unseen_layers", row.unseen}});
     if (is_first) json["first_difference"] = entry;
     if (is_first_flaw) json.update({{"agrees", false}, {"first_unexplained", entry}});
-    verdict = (is_first ? "first difference in the dump" : verdict + "first that rounding does not explain") +
-              fmt::format(": layer {}, {} {}, by up to {:.4g} in {} of {} elements: {}\n", layer, row.kind,
-                          printable(row.tensor), row.own.largest, row.own.differing, row.elements, words);
+    if (is_first) verdict.clear();
+    verdict += is_first ? "first difference in the dump" : "first that rounding does not explain";
+    verdict += fmt::format(": layer {}, {} {}, by up to {:.4g} in {} of {} elements: {}\n", layer, row.kind,
+                           printable(row.tensor), row.own.largest, row.own.differing, row.elements, words);
   }
   report.text += verdict;
   if (!json["agrees"].get<bool>()) report.status = ExitStatus::kFinding;

@@ -64,8 +64,9 @@ Model load_model(const Arguments& arguments, bool takes_part) {
   model.is_data_set = model.data.count() && (!model.has_own_inputs || arguments.truth || arguments.reset);
   model.inputs =
       model.has_own_inputs && !model.is_data_set ? generators::complete_inputs(stored, seed) : model.data.from(0)();
-  if (arguments.truth && stored.graph.outputs.empty())
+  if (arguments.truth && stored.graph.outputs.empty()) {
     fail(ErrorKind::kBadInput, "--labels needs a model with an output");
+  }
   tell_of_quantising(stored.given);
   tell_of_drawn_inputs(model.drawn, seed);
   return model;

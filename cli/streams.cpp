@@ -103,8 +103,9 @@ targets::Runtime::Run sim_model(const Arguments& arguments, ByteView file, npu_s
       return all;
     }
     outputs.clear();
-    for (const npu_sim::ArenaTensor& output : model.outputs)
+    for (const npu_sim::ArenaTensor& output : model.outputs) {
       outputs.push_back({output.type, output.shape, std::move(run.outputs[outputs.size()])});
+    }
     if (!labels.empty()) accuracy.add(outputs.front().type, outputs.front().data);
     if (data.count()) stacks.add(outputs);
   }

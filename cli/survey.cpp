@@ -44,8 +44,9 @@ Survey survey_here(const Arguments& arguments, const targets::Target& target, co
     found.differing += differs ? 1 : 0;
     if (!found.first_suspect && (differs || !execution->evidence.hazards.empty())) {
       // An invocation that depends on those before cannot be judged alone.
-      if (!are_independent || judge_widely(test, *execution, {}).kind != triage::Kind::kAgreed)
+      if (!are_independent || judge_widely(test, *execution, {}).kind != triage::Kind::kAgreed) {
         found.first_suspect = found.done;
+      }
     }
     for (const auto& [outputs, stacks, accuracy] :
          {std::tie(execution->outputs, target_outputs, target_accuracy),

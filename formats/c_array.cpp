@@ -152,8 +152,9 @@ class CArrayReader {
       } else if (token == "{" && starts_values()) {
         read_list(declared, 1);
       }
-      if (token == ";" || token == "{" || token == "}")
+      if (token == ";" || token == "{" || token == "}") {
         std::tie(declared, is_array, depth) = std::tuple(CArray(), false, 0);
+      }
     }
     return std::move(arrays_);
   }
@@ -192,8 +193,9 @@ class CArrayReader {
 
   void read_element(CArray& array) {
     if (tokens_.accept("(")) {  // A cast.
-      while (!tokens_.peek().empty() && is_word_character(tokens_.peek()[0]) && !is_number_token(tokens_.peek()))
+      while (!tokens_.peek().empty() && is_word_character(tokens_.peek()[0]) && !is_number_token(tokens_.peek())) {
         tokens_.take();
+      }
       if (!tokens_.accept(")")) return complain(array, "a cast");
     }
     const bool is_negative = tokens_.accept("-");

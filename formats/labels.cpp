@@ -56,8 +56,9 @@ std::vector<LabelRow> rows_of(std::string_view text) {
     const size_t end = std::min(text.find_first_of("\r\n", at), text.size());
     const std::string_view line = text.substr(at, end - at);
     at = end + (text.substr(end).starts_with("\r\n") ? 2 : 1);
-    if (auto cells = cells_of(line.substr(0, line.find('#'))); !cells.empty())
+    if (auto cells = cells_of(line.substr(0, line.find('#'))); !cells.empty()) {
       rows.push_back({number, std::move(cells)});
+    }
   }
   return rows;
 }

@@ -252,8 +252,9 @@ std::optional<Network> known_part(Network network, Rounding rounding) {
       }
       std::ranges::copy(layer.inputs, std::back_inserter(network.outputs));
     }
-    if (layer.kind != LayerKind::kLstm && layer.kind != LayerKind::kSvdf && has_state(network, layer))
+    if (layer.kind != LayerKind::kLstm && layer.kind != LayerKind::kSvdf && has_state(network, layer)) {
       return std::nullopt;
+    }
     lost.insert(layer.outputs.begin(), layer.outputs.end());
   }
   // The tensors keep their ids, and the user's inputs their places.

@@ -190,8 +190,9 @@ std::vector<Tensor> Interpreter::invoke(const tosa::Graph& graph, std::span<cons
   for (const tosa::Variable& variable : graph.variables) {
     if (state == nullptr || !state->contains(variable.name)) continue;
     const Tensor& kept = state->at(variable.name);
-    if (kept.dtype() != variable.type.dtype || kept.size() != variable.type.size())
+    if (kept.dtype() != variable.type.dtype || kept.size() != variable.type.size()) {
       unsupported("a variable whose size changes");
+    }
     variables_[variable.name] = Bounded{kept.reshaped(variable.type.shape)};
   }
   vector::Team team(threads);

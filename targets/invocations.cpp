@@ -92,8 +92,9 @@ Execution run_invocations(const Job& job, const Invoker::RunFirst& run_first) {
   if (!is_stacked(job.graph, job.inputs)) return run_first(job);
   Invoker invoker(job, run_first);
   Execution all = merged(job.inputs, [&](auto own) { return invoker.invoke(own); });
-  if (all.instance)
+  if (all.instance) {
     all.instance = std::make_shared<StackingInstance>(all.instance, job.inputs.front().type().rank() - 1);
+  }
   return all;
 }
 

@@ -38,8 +38,9 @@ formats::Array quantised(const formats::Array& array, const InputForm& form) {
                              ? static_cast<float>(load<double>(&array.data[at]))
                              : static_cast<float>(to_number(DType::kFp16, load<int16_t>(&array.data[at])));
     const float steps = std::round(number / form.quantization.scales[0]);
-    if (std::isnan(steps))
+    if (std::isnan(steps)) {
       fail(ErrorKind::kBadInput, "element {} is NaN, which cannot be quantised", at / array.type.size);
+    }
     append_le(result.data, static_cast<int64_t>(std::clamp(steps + zero_point, least, most)), result.type.size);
   }
   return result;
@@ -235,15 +236,17 @@ Samples open_samples(const std::filesystem::path& path, const InputForm& form) {
 
 std::vector<std::string> sample_files(const std::filesystem::path& path) {
   std::vector<std::string> names;
-  for (const ArrayFile& file : formats::is_folder(path) ? files_in(path) : std::vector<ArrayFile>())
+  for (const ArrayFile& file : formats::is_folder(path) ? files_in(path) : std::vector<ArrayFile>()) {
     names.push_back(file.name());
+  }
   return names;
 }
 
 formats::Array read_array(const std::filesystem::path& path, const InputForm& form) {
   const std::vector<ArrayFile> files = arrays_at(path, form);
-  if (files.size() > 1)
+  if (files.size() > 1) {
     fail(ErrorKind::kBadInput, "{}: holds {} arrays, but one is expected", path.string(), files.size());
+  }
   return files.front().read(form);
 }
 

@@ -134,8 +134,9 @@ Outcome retry(const targets::Target& target, const TestCase& test, const Repeats
   }
   // A single stray failure may belong to another, flaky fault.
   if (believed_fixed && !once.failed()) return once;
-  if (!believed_fixed && once.failed() && judge_in_worker(target, test, kernels::Path::kVector, limits).failed())
+  if (!believed_fixed && once.failed() && judge_in_worker(target, test, kernels::Path::kVector, limits).failed()) {
     return once;
+  }
   const int64_t needed = believed_fixed ? kDecidingRuns / 2 : 2;
   Series series = run_series(target, test, limits,
                              {.most_runs = kDecidingRuns,

@@ -18,8 +18,9 @@ ValueId positions_in(const Site& s, size_t operand) {
 /// From lists of coordinates in the leading axes of `whole` to row numbers, of shape [1, N].
 ValueId row_numbers(Emitter& e, ValueId coordinates, const Shape& whole) {
   const int64_t depth = e.rank(coordinates) > 0 ? e.shape(coordinates).back() : 0;
-  if (depth < 1 || depth > std::ssize(whole))
+  if (depth < 1 || depth > std::ssize(whole)) {
     fail(ErrorKind::kBadInput, "its positions do not fit {}", format_list(whole));
+  }
   const ValueId lists = e.reshape(coordinates, {e.size(coordinates) / depth, depth});
   const ValueId offsets = e.binary(Op::kMul, lists, e.list(DType::kInt32, strides_of(std::span(whole).first(depth))));
   return e.reshape(e.unary(Op::kReduceSum, offsets, {.axis = 1}), {1, e.size(coordinates) / depth});

@@ -243,8 +243,9 @@ Results lower_tile(const Site& s) {
 
 Results lower_reverse(const Site& s) {
   ValueId value = s.x(0);
-  for (const int64_t axis : s.list(1))
+  for (const int64_t axis : s.list(1)) {
     value = s.e.unary(Op::kReverse, value, {.axis = Site::axis(axis, s.e.rank(value))});
+  }
   return {value};
 }
 
@@ -281,8 +282,9 @@ Results lower_space_to_batch(const Site& s) {
             e.dtype(b.image));
   const Shape n = e.shape(padded);
   const Shape tiles{n[0], n[1] / b.size[0], b.size[0], n[2] / b.size[1], b.size[1], n[3]};
-  if (element_count(tiles) != element_count(n))
+  if (element_count(tiles) != element_count(n)) {
     fail(ErrorKind::kBadInput, "its blocks do not divide {}", format_list(n));
+  }
   const ValueId moved = e.transpose(e.reshape(padded, tiles), {2, 4, 0, 1, 3, 5});
   return {with_own_rank(s, e.reshape(moved, {n[0] * b.size[0] * b.size[1], tiles[1], tiles[3], n[3]}))};
 }

@@ -36,8 +36,9 @@ ValueId dense_sums(const Site& s, ValueId x, const TensorInfo& like, size_t weig
     if (s.in(*bias).type != (s.is_float() ? kFloat32 : like.type == kInt16 ? kInt64 : kInt32)) {
       s.refuse(fmt::format("on {} with {} biases", name_of(s.out().type), name_of(s.in(*bias).type)));
     }
-    if (element_count(s.in(*bias).shape) != kernel[0])
+    if (element_count(s.in(*bias).shape) != kernel[0]) {
       fail(ErrorKind::kBadInput, "operand {} must have {} biases", *bias, kernel[0]);
+    }
     offsets = sum == DType::kInt48 ? e.list(sum, s.wide_biases(*bias)) : e.reshape(s.x(*bias), {kernel[0]});
   }
   if (like.type == kInt16 && like.zero_point() != 0) s.refuse("on int16 with a zero point");
@@ -111,8 +112,9 @@ class Lstm {
       fail(ErrorKind::kBadInput, "its input needs rank 3, and its weights rank 2");
     }
     s_.expect_like_result(kHidden);
-    if (s_.in(kCell).type != (s_.is_float() ? kFloat32 : kInt16))
+    if (s_.in(kCell).type != (s_.is_float() ? kFloat32 : kInt16)) {
       s_.refuse("with cells of " + name_of(s_.in(kCell).type));
+    }
   }
 
   void make_tables() {
@@ -152,8 +154,9 @@ class Lstm {
   }
 
   ValueId gate_of(ValueId from_input, ValueId from_hidden, bool is_tanh) {
-    if (s_.is_float())
+    if (s_.is_float()) {
       return e_.unary(is_tanh ? Op::kTanh : Op::kSigmoid, e_.binary(Op::kAdd, from_input, from_hidden));
+    }
     if (!is_fixed_point_) from_hidden = saturated_to_16_bits(e_, from_hidden);
     return looked_up(is_tanh ? tanh_ : logistic_,
                      saturated_to_16_bits(e_, e_.binary(Op::kAdd, from_input, from_hidden)));

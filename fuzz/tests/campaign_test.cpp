@@ -228,8 +228,9 @@ TEST(Coverage, MostGeneratedInt8WeightsHaveAScaleForEachChannel) {
     generators::SeededChoices choices(seed);
     const frontends::Network network = generate_network(choices, 4).network;
     for (const frontends::Layer& layer : network.layers) {
-      if (layer.kind != frontends::LayerKind::kConv || network.tensors[layer.inputs[0]].type != frontends::kInt8)
+      if (layer.kind != frontends::LayerKind::kConv || network.tensors[layer.inputs[0]].type != frontends::kInt8) {
         continue;
+      }
       ++counts[network.tensors[layer.inputs[1]].quantization.scales.size() > 1];
     }
   }

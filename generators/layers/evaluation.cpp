@@ -39,8 +39,9 @@ std::vector<tosa::Tensor> evaluate_layers(const frontends::Network& network, std
   LayerEvaluator evaluator(network);
   oracle::State state;
   tosa::Graph ends;
-  for (const frontends::TensorId id : network.inputs)
+  for (const frontends::TensorId id : network.inputs) {
     ends.inputs.push_back(ends.add_value({{}, tosa_type_of(network.tensors[id])}));
+  }
   return invoke_all(ends, inputs, [&](std::span<const tosa::Tensor> own) {
     std::vector<tosa::Tensor> values = values_of_inputs(network, own);
     for (size_t index = 0; index < network.layers.size(); ++index) {

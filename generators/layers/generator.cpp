@@ -48,12 +48,14 @@ void add_invocations(const NetworkMaker& m, GeneratedNetwork& made) {
   stacker.add(made.inputs);
   for (int64_t more = m.choices().between(1, 3); more > 0; --more) {
     std::vector<tosa::Tensor> inputs;
+    inputs.reserve(made.network.inputs.size());
     for (const TensorId id : made.network.inputs) inputs.push_back(m.draw_values(made.network.tensors[id]));
     stacker.add(inputs);
   }
   std::vector<tosa::Tensor> stacks = stacker.stacks();
-  if (attempt([&] { evaluate_layers(made.network, stacks, frontends::Rounding::kVela); }))
+  if (attempt([&] { evaluate_layers(made.network, stacks, frontends::Rounding::kVela); })) {
     made.inputs = std::move(stacks);
+  }
 }
 
 std::string kind_name(LayerKind kind) { return name_of(frontends::Layer{kind}); }
@@ -81,8 +83,10 @@ GeneratedNetwork generate_network(Choices& choices, int most_layers, const Layer
     NetworkMaker next = m;
     const Result<TensorId> result = attempt([&] { return step.add(next, kind, x); });
     const frontends::Network& grown = next.builder.network();
-    if (!result || std::ssize(grown.layers) > most_layers || is_vetoed(veto, grown, m.builder.network().layers.size()))
+    if (!result || std::ssize(grown.layers) > most_layers ||
+        is_vetoed(veto, grown, m.builder.network().layers.size())) {
       continue;
+    }
     m = std::move(next);
     ends.push_back(*result);
     taken.insert(x);

@@ -101,8 +101,9 @@ std::vector<TensorId> NetworkMaker::add(LayerKind kind, const std::vector<Tensor
                                         const frontends::Options& options, std::vector<TensorInfo> results,
                                         std::vector<frontends::Network> subgraphs) {
   std::vector<TensorId> ids = builder.add(kind, operands, options, std::move(results), std::move(subgraphs));
-  if (!ids.empty() && (element_count(shape(ids.front())) > kMostLayerElements || rank(ids.front()) > 4))
+  if (!ids.empty() && (element_count(shape(ids.front())) > kMostLayerElements || rank(ids.front()) > 4)) {
     unsupported("so large a result");
+  }
   const frontends::Network& network = builder.network();
   const std::vector<tosa::Tensor> computed = LayerEvaluator(network).evaluate(
       network.layers.size() - 1, [&](TensorId id) { return values[id]; }, frontends::Rounding::kVela, state);

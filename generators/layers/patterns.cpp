@@ -23,8 +23,9 @@ TensorId add_comparison(NetworkMaker& m, LayerKind kind, TensorId x) {
   const Shape shape = broadcast_with(m, x);
   const TensorId other = partner_for(m, x, shape, m.choices().percent(75));
   // The kernels cannot scale by 1 or more.
-  if (std::max(m.builder.tensor(x).scale(), m.builder.tensor(other).scale()) >= 1)
+  if (std::max(m.builder.tensor(x).scale(), m.builder.tensor(other).scale()) >= 1) {
     unsupported("so coarse a comparison");
+  }
   return m.add_with({{}, kBool}, kind, {x, other});
 }
 
@@ -194,8 +195,9 @@ TensorId add_dilated_layers(NetworkMaker& m, LayerKind kind, TensorId x) {
 TensorId add_ring_buffer(NetworkMaker& m, LayerKind kind, TensorId x) {
   using enum LayerKind;
   // A converter writes one CALL_ONCE for all variables.
-  if (m.rank(x) == 0 || std::ranges::count(m.builder.network().layers, kCallOnce, &frontends::Layer::kind) > 0)
+  if (m.rank(x) == 0 || std::ranges::count(m.builder.network().layers, kCallOnce, &frontends::Layer::kind) > 0) {
     unsupported("such a buffer");
+  }
   const int32_t axis = m.rank(x) > 2 && m.choices().percent(70) ? 1 : draw_int(m, 0, m.rank(x) - 1);
   TensorInfo kept = m.like(x);
   kept.shape = m.shape(x);

@@ -121,8 +121,9 @@ TensorId add_function_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   if (kind == LayerKind::kNeg) return m.add_with(m.like(x), kind, {x});
   if (kind == LayerKind::kExp) {
     // The kernels' tables overflow for larger numbers.
-    if (m.builder.tensor(x).scale() * (m.type == frontends::kInt16 ? INT16_MAX : UINT8_MAX) > 12)
+    if (m.builder.tensor(x).scale() * (m.type == frontends::kInt16 ? INT16_MAX : UINT8_MAX) > 12) {
       unsupported("so wide a range");
+    }
   } else if (kind == LayerKind::kLog || kind == LayerKind::kRsqrt) {
     if (kind == LayerKind::kRsqrt || m.choices().percent(70)) x = m.add_fitted(LayerKind::kAbs, {x});
   } else {
@@ -133,8 +134,9 @@ TensorId add_function_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
 
 TensorId positions_below(NetworkMaker& m, const Shape& shape, const Shape& limits) {
   Shape values;
-  for (int64_t i = 0; i < element_count(shape); ++i)
+  for (int64_t i = 0; i < element_count(shape); ++i) {
     values.push_back(m.choices().between(0, limits[i % limits.size()] - 1));
+  }
   return m.builder.constant(frontends::constant_of(frontends::kInt32, shape, values));
 }
 

@@ -54,8 +54,9 @@ CompiledModel read_delegate(ByteView data, const std::function<ByteView(std::str
   };
   // Before ExecuTorch 0.7, the file held the scratch itself.
   const bool holds_scratch = blocks.contains("scratch_data");
-  if (!holds_scratch && block("scratch_size").size() != 4)
+  if (!holds_scratch && block("scratch_size").size() != 4) {
     fail(ErrorKind::kBadInput, "the delegate's scratch size is damaged");
+  }
   return {
       .payload = {block("cmd_data").begin(), block("cmd_data").end()},
       .constants = {block("weight_data").begin(), block("weight_data").end()},

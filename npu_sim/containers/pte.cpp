@@ -129,12 +129,14 @@ class ProgramReader {
     if (const auto known = tensors_.find(index); known != tensors_.end()) return known->second;
     const pte::Tensor* stored = entry(method_.values(), index).content_as_Tensor();
     if (stored == nullptr) unsupported("an ExecuTorch program that passes other values than tensors");
-    if (stored->buffer() > 0 && stored->allocation() != nullptr)
+    if (stored->buffer() > 0 && stored->allocation() != nullptr) {
       unsupported("an ExecuTorch program with a buffer that changes");
+    }
     const Shape sizes = numbers_in(stored->sizes());
     Shape order = numbers_in(stored->order());
-    if (sizes.size() > formats::kMaxRank || !std::ranges::is_permutation(order, row_major_order(sizes.size())))
+    if (sizes.size() > formats::kMaxRank || !std::ranges::is_permutation(order, row_major_order(sizes.size()))) {
       damaged_program();
+    }
     frontends::TensorInfo tensor{fmt::format("value{}", index), type_of_code(stored->type())};
     for (const int64_t axis : order) tensor.shape.push_back(sizes[axis]);
     const int64_t size = element_count(sizes) * tensor.type.size;
@@ -159,8 +161,9 @@ class ProgramReader {
     std::vector<frontends::TensorId>& ends = is_input ? host_.inputs : host_.outputs;
     frontends::TensorInfo& tensor = host_.tensors[outer.id];
     if (element_count(tensor.shape) == 0) fail(ErrorKind::kBadInput, "tensor '{}' has no elements", tensor.name);
-    if (!tensor.name.starts_with("input"))
+    if (!tensor.name.starts_with("input")) {
       tensor.name = fmt::format("{}{}", is_input ? "input" : "output", ends.size());
+    }
     ends.push_back(outer.id);
   }
 
@@ -171,8 +174,9 @@ class ProgramReader {
     if (const auto* number = value.content_as_Integer()) return static_cast<double>(number->value());
     if (const auto* number = value.content_as_Real()) return number->value();
     if (const auto* flag = value.content_as_Flag()) return flag->value() ? 1.0 : 0.0;
-    if (const auto* text = value.content_as_Text())
+    if (const auto* text = value.content_as_Text()) {
       return std::string(flatbuffers::GetStringView(text->value()).substr(0, 64));
+    }
     if (const auto* list = value.content_as_Integers()) {
       Shape numbers = numbers_in(list->items());
       unfolding_.add(8 * numbers.size());

@@ -39,19 +39,22 @@ class TorchCall {
     constexpr std::array<std::string_view, 5> kViews{"view_copy", "et_view", "squeeze_copy", "unsqueeze_copy",
                                                      "alias_copy"};
     constexpr std::array<std::string_view, 4> kCopies{"clone", "_to_copy", "_clone_dim_order", "_to_dim_order_copy"};
-    if (name == "quantize_per_tensor" || name == "dequantize_per_tensor")
+    if (name == "quantize_per_tensor" || name == "dequantize_per_tensor") {
       return add_quantisation(name.starts_with('q'));
+    }
     if (unary.contains(name)) return finish(unary.at(name), {floats(0)});
     if (binary.contains(name)) return add_arithmetic(binary.at(name));
     if (std::ranges::count(kCopies, name) > 0) return add_copy();
     if (name == "gelu") return finish(kGelu, {floats(0)}, {.is_approximate = get<std::string>(1) == "tanh"});
     if (!std::ranges::is_sorted(out_.order)) unsupported("an order of memory");
-    if (std::ranges::count(kViews, name) > 0)
+    if (std::ranges::count(kViews, name) > 0) {
       return finish(kReshape, {row_major(0), add_list(network_, info(out_.id).shape)});
+    }
     if (name == "permute_copy") return finish(kTranspose, {row_major(0), add_list(network_, get<Shape>(1))});
     if (name == "cat") return add_concatenation();
-    if (name == "_softmax" && (integer(1) == -1 || integer(1) + 1 == std::ssize(out_.order)))
+    if (name == "_softmax" && (integer(1) == -1 || integer(1) + 1 == std::ssize(out_.order))) {
       return finish(kSoftmax, {floats(0)});
+    }
     unsupported("an unknown kernel");
   }
 
@@ -108,8 +111,9 @@ class TorchCall {
   void add_arithmetic(LayerKind kind) {
     // After the operands may come a factor for the second one, or a way to round.
     for (size_t k = 2; !std::holds_alternative<TorchTensor>(arguments_.at(std::min(k, arguments_.size() - 1))); ++k) {
-      if (!std::holds_alternative<std::monostate>(arguments_[k]) && get<double>(k) != 1)
+      if (!std::holds_alternative<std::monostate>(arguments_[k]) && get<double>(k) != 1) {
         unsupported("a further argument");
+      }
     }
     const bool is_number = arguments_.size() > 1 && std::holds_alternative<double>(arguments_[1]);
     const TensorId second =

@@ -36,8 +36,9 @@ class Runtime::Frame {
       : runtime_(runtime), memory_(memory), body_(body), options_(options), run_(run), trips_(trips) {}
 
   void run_steps() {
-    for (next_ = 0; next_ < body_.steps.size();)
+    for (next_ = 0; next_ < body_.steps.size();) {
       std::visit([this](const auto& own) { take(own); }, body_.steps[next_++]);
+    }
   }
 
   void write(TensorId id, ByteView bytes) {
@@ -115,8 +116,9 @@ class Runtime::Frame {
     }
     for (size_t i = 0; i < results->size(); ++i) {
       const TensorInfo& stated = host_.tensors[layer.outputs[i]];
-      if ((*results)[i].size() != element_count(stated.shape))
+      if ((*results)[i].size() != element_count(stated.shape)) {
         unsupported("a compiled model whose shapes change at run time");
+      }
       write(layer.outputs[i],
             (run_.host_tensors[stated.name] = {frontends::to_bytes(stated.type, (*results)[i]), true}).data);
     }
@@ -131,8 +133,9 @@ class Runtime::Frame {
         if (id == frontends::kAbsent || !is_flowing(host_.tensors[id])) continue;
         const TensorInfo& tensor = host_.tensors[id];
         const ByteView bytes = read_operand(id);
-        if (runtime_.passes_over_unknown_ || std::ssize(bytes) != element_count(tensor.shape) * tensor.type.size)
+        if (runtime_.passes_over_unknown_ || std::ssize(bytes) != element_count(tensor.shape) * tensor.type.size) {
           continue;
+        }
         run_.reached.push_back({tensor.name, {tensor.type, tensor.shape, {bytes.begin(), bytes.end()}}});
       }
     }

@@ -249,8 +249,9 @@ std::string disassemble_at(const npu_sim::CompiledModel& model, uint32_t offset)
 Location locate_in_graph(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) {
   Location location;
   // The searches need one value for each node, and compare bit for bit.
-  if (!is_all_simple(test.graph) || oracle::has_error_bounds(test.graph) || is_stacked(test.graph, test.inputs))
+  if (!is_all_simple(test.graph) || oracle::has_error_bounds(test.graph) || is_stacked(test.graph, test.inputs)) {
     return location;
+  }
   // An offset identifies a command only in a model with one stream.
   const bool has_one_stream = execution.is_simulated() && execution.instance->executable()->npu_models.size() == 1;
   const auto charged = std::ranges::find(outcome.violations, outcome.detail, &Violation::message);

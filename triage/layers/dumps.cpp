@@ -80,8 +80,9 @@ std::vector<DumpRow> compare_dumps(const TestCase& test, const Dumps& dumps) {
   std::map<frontends::Rounding, Dumps> due;
   for (const frontends::Rounding rounding : frontends::kRoundings) {
     // A wrong dump may make a later layer unpredictable, and not every rounding has every layer.
-    if (auto values = attempt([&] { return due_values(test, network, dumps, dumps, rounding); }))
+    if (auto values = attempt([&] { return due_values(test, network, dumps, dumps, rounding); })) {
       due[rounding] = std::move(*values);
+    }
   }
   due.try_emplace(usual, right);
 
@@ -94,8 +95,9 @@ std::vector<DumpRow> compare_dumps(const TestCase& test, const Dumps& dumps) {
                 info.name,       dumps.at(id).size(),
                 distance(right), distance(due[usual])};
     for (const auto& [rounding, values] : due) {
-      if (row.own.differing > 0 && !row.other_rounding && distance(values).differing == 0)
+      if (row.own.differing > 0 && !row.other_rounding && distance(values).differing == 0) {
         row.other_rounding = rounding;
+      }
     }
     if (layer) row.unseen = unseen_before(network, *layer, dumps);
     row.id = id;

@@ -66,8 +66,9 @@ class RoundingSearch {
               fmt::format("layer {} ({}) gives what --rounding {} does", index, name_of(layer), name_of(chosen));
         }
         state = std::move(choices[chosen].state);
-        for (size_t i = 0; i < choices[chosen].results.size(); ++i)
+        for (size_t i = 0; i < choices[chosen].results.size(); ++i) {
           values[layer.outputs[i]] = choices[chosen].results[i];
+        }
       }
       const std::vector<tosa::Tensor> expected = part_of(test_.expected, k);
       const std::vector<tosa::Tensor> actual = part_of(execution_.outputs, k);
@@ -111,8 +112,9 @@ class RoundingSearch {
     std::set<npu_sim::Sought> sought;
     for (const frontends::Layer& layer : network_.layers) {
       if (!depends_on_rounding(layer)) continue;
-      for (const frontends::TensorId id : layer.outputs)
+      for (const frontends::TensorId id : layer.outputs) {
         sought.insert(targets::watch_pattern_of(tosa_type_of(network_.tensors[id])));
+      }
     }
     npu_sim::Watcher watcher(std::move(sought));
     seen_ = execution_.instance->invoke(inputs, {.watcher = &watcher});
