@@ -88,7 +88,7 @@ TEST(Lowering, ListsAllThatItCannotTakeInOneMessage) {
                     {LayerKind::kTanh, {1}, {2}},
                     {LayerKind{52}, {2}, {3}},
                     {LayerKind::kCustom, {3}, {4}, {}, "mine"}};
-  EXPECT_FAILS(kUnsupported, "CUSTOM 'mine'; TANH on int32; BIDIRECTIONAL_SEQUENCE_LSTM (2 times)", lower(network));
+  EXPECT_FAILS(kUnsupported, "BIDIRECTIONAL_SEQUENCE_LSTM (2 times); CUSTOM 'mine'; TANH on int32", lower(network));
 }
 
 Ints lone_layer(LayerKind kind, const std::vector<frontends::TensorInfo>& operands, const frontends::TensorInfo& result,
