@@ -9,15 +9,14 @@
 #include "formats/file.h"
 #include "formats/npy.h"
 #include "targets/runtime/runtime.h"
+#include "tosa/invocations.h"
 
 namespace tosafuzz::bench {
 namespace {
 
 /// Written one sample at a time, since a large process would hide the memory of the command that it starts.
 void write_stack(const std::filesystem::path& file, const tosa::Tensor& sample, int64_t count) {
-  Shape shape = sample.shape();
-  shape.insert(shape.begin(), count);
-  formats::write_file(file, write_npy(info(sample.dtype()).storage, shape, {}));
+  formats::write_file(file, write_npy(info(sample.dtype()).storage, stack_type(sample.type(), count).shape, {}));
   std::ofstream stack(file, std::ios::binary | std::ios::app);
   for (int64_t k = 0; k < count; ++k) stack << as_text(sample.bytes());
 }

@@ -56,6 +56,14 @@ def shared_case(name):
     return data_folder().parent / "cases/models" / name
 
 
+def try_cases(group):
+    """Runs one group of the shared cases through their own script, and returns the finished process."""
+    shared = data_folder().parent
+    environment = {**os.environ, "TOSAFUZZ": str(PROGRAM), "PATH": f"{VELA.parent}:{os.environ['PATH']}"}
+    words = [sys.executable, shared / "try-cases", shared / "cases" / group]
+    return subprocess.run(words, env=environment, capture_output=True, text=True)
+
+
 def tosafuzz(*arguments, check=True):
     """Returns the exit status and the JSON that was printed."""
     done = subprocess.run([PROGRAM, *map(str, arguments), "--json"], capture_output=True, text=True)

@@ -1,25 +1,18 @@
 """Models that keep state from one invocation to the next."""
 
 import json
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from micro import micro
 from models import load_model, save_model
-from peers import PROGRAM, VELA, data_folder, identical, outputs_of, shared_case, tosafuzz, vela
+from peers import VELA, identical, outputs_of, shared_case, tosafuzz, try_cases, vela
 
 TARGET = f"vela:path={VELA}"
 
 
 def test_the_shared_cases_pass():
-    shared = data_folder().parent
-    environment = {**os.environ, "TOSAFUZZ": str(PROGRAM), "PATH": f"{VELA.parent}:{os.environ['PATH']}"}
-    done = subprocess.run(
-        [sys.executable, shared / "try-cases", shared / "cases/models"], env=environment, capture_output=True, text=True
-    )
+    done = try_cases("models")
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -2,14 +2,12 @@
 
 import importlib.util
 import json
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 from models import options, tensor, write_layer
-from peers import PROGRAM, ROOT, THOROUGH, VELA, data_folder, in_parallel, tosafuzz, vela, vela_release
+from peers import PROGRAM, ROOT, THOROUGH, VELA, data_folder, in_parallel, tosafuzz, try_cases, vela, vela_release
 
 BUILDS = [
     (version, npu)
@@ -41,15 +39,7 @@ def test_the_simulator_gives_what_the_fvp_gave():
 
 
 def test_the_cases_on_trust_pass():
-    shared = data_folder().parent
-    environment = {
-        **os.environ,
-        "TOSAFUZZ": str(PROGRAM),
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-    }
-    done = subprocess.run(
-        [sys.executable, shared / "try-cases", shared / "cases/trust"], env=environment, capture_output=True, text=True
-    )
+    done = try_cases("trust")
     assert done.returncode == 0, done.stdout
 
 
