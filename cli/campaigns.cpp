@@ -16,6 +16,7 @@
 #include "formats/file.h"
 #include "formats/limits.h"
 #include "fuzz/campaign.h"
+#include "fuzz/corpus.h"
 #include "generators/invalid.h"
 #include "generators/layers/generator.h"
 #include "reports/dashboard.h"
@@ -69,6 +70,28 @@ const frontends::SourceFormat& source_to_generate(const Arguments& arguments,
   return *source;
 }
 
+/// A folder stands for its cases, and for the .tflite and .tosa files that lie directly in it.
+std::vector<triage::TestCase> seed_models(const Arguments& arguments, const frontends::SourceFormat& source) {
+  if (arguments.invalid && !arguments.models.empty()) fail(ErrorKind::kBadInput, "--invalid takes no --models");
+  std::vector<triage::TestCase> models;
+  for (const std::filesystem::path given : arguments.models) {
+    std::vector<std::filesystem::path> paths = tosa::find_cases(given);
+    for (const std::filesystem::path& name : formats::files_below(given)) {
+      const bool is_model = !name.has_parent_path() && (name.extension() == ".tflite" || name.extension() == ".tosa");
+      if (is_model && std::ranges::count(paths, given) == 0) paths.push_back(given / name);
+    }
+    const size_t before = models.size();
+    for (const std::filesystem::path& path : paths) {
+      Result<triage::TestCase> model = attempt([&] { return fuzz::load_seed_model(path, source); });
+      if (!model && path == given) throw Error(model.error());
+      model ? models.push_back(std::move(*model)) : tell("note: --models leaves out " + model.error().message());
+    }
+    if (models.size() == before)
+      fail(ErrorKind::kBadInput, "--models: {} holds no model that can be used", given.string());
+  }
+  return models;
+}
+
 fuzz::Shard shard_of(const Arguments& arguments) {
   if (!arguments.shard) return {};
   const std::string_view text = *arguments.shard;
@@ -119,7 +142,7 @@ std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& ca
   for (const char* key : {"out", "resume", "config", "json", "jobs", "target"}) settings.erase(key);
   for (const targets::TargetPtr& target : campaign.targets) settings["target"].push_back(target->name());
   settings["seed"] = {std::to_string(campaign.generator.seed)};
-  for (const char* key : {"known", "store", "junit", "markdown"}) {
+  for (const char* key : {"known", "models", "store", "junit", "markdown"}) {
     if (!settings.contains(key)) continue;
     for (std::string& path : settings[key]) path = std::filesystem::absolute(path);
   }
@@ -153,6 +176,8 @@ Report fuzz_command(const Arguments& arguments) {
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
   campaign.generator.source = &source_to_generate(arguments, campaign.targets);
+  campaign.generator.uses_edges = arguments.feedback == "on";
+  campaign.generator.models = seed_models(arguments, *campaign.generator.source);
   if (arguments.max_disk) campaign.most_disk = formats::parse_size("--max-disk", *arguments.max_disk);
   campaign.probable_fails = arguments.fail_on == "probable";
   bool is_out_of_room = false;

@@ -265,11 +265,13 @@ Report reduce_command(const Arguments& arguments) {
         save_report(folder, finding, small);
         const std::optional<std::string> release = first_bad_release(finding);
         return {fails_run(arguments, outcome.assumptions) ? ExitStatus::kFinding : ExitStatus::kWell,
-                fmt::format("{}: {} of {} {} are left\n{}\n  {}\n{}{}report: {}\n", finding.name, finding.operators,
-                            finding.original_operators, test.source.format->operator_noun, printable(headline(outcome)),
-                            triage::describe(outcome.assumptions), describe(outcome.location, "  "),
-                            release ? fmt::format("first bad release: {}\n", printable(*release)) : "",
-                            printable((folder / "README.md").string())),
+                fmt::format(
+                    "{}: {} of {} {} are left\n{}\n  {}\n{}{}report: {}\n", finding.name, finding.operators,
+                    finding.original_operators, test.source.format->operator_noun, printable(headline(outcome)),
+                    triage::describe(outcome.assumptions),
+                    describe(outcome.location, "  ") + describe_code(outcome, "  ") + describe(finding.diagnosis, "  "),
+                    release ? fmt::format("first bad release: {}\n", printable(*release)) : "",
+                    printable((folder / "README.md").string())),
                 finding};
       }
     }
@@ -329,7 +331,8 @@ Report check_command(const Arguments& arguments) {
                {"detail", outcome.detail}}};
   if (outcome.failed()) {
     add_evidence(report.json, outcome);
-    report.text += fmt::format("  {}\n{}", triage::describe(outcome.assumptions), describe(outcome.location, "  "));
+    report.text += fmt::format("  {}\n{}", triage::describe(outcome.assumptions),
+                               describe(outcome.location, "  ") + describe_code(outcome, "  "));
   }
   add_outputs(report, out && !surveyed ? &out : nullptr, test, outcome, model.stored.output_types);
   if (surveyed) add_survey(report, out, *surveyed, model, !labels.empty(), outcome.failed());

@@ -63,6 +63,7 @@ class CommandLine {
     add_fault_commands();
     add_model_commands();
     add_bench_command();
+    add_instrument_command();
     add("doctor", "Say which peers were found, and how to get the others", doctor_command);
   }
 
@@ -250,6 +251,11 @@ class CommandLine {
     add_store(fuzz, "Remember faults there; fail only on one that is new, back or worse");
     add_labels(fuzz);
     add_generator_options(fuzz);
+    option(fuzz, "--models", arguments_.models, "PATH",
+           "A model, or a folder of them; some cases are edited windows of these");
+    option(fuzz, "--feedback", arguments_.feedback, "on|off",
+           "Keep and mutate the cases that reach new edges of an instrumented build")
+        .check(CLI::IsMember({"on", "off"}).description(""));
     add_fail_on(fuzz);
     option(fuzz, "--shard", arguments_.shard, "I/N", "Run one of N shares of the cases; count them from 0 or from 1");
     option(fuzz, "--config", arguments_.config, "FILE",
@@ -361,6 +367,16 @@ class CommandLine {
     add_layout(show);
     add_rounding(show);
     show.add_flag("--brief", arguments_.brief, "Cut long constants short; leave out register writes");
+  }
+
+  void add_instrument_command() {
+    CLI::App& instrument =
+        add("instrument", "Build Vela with assertions, sanitizers and edge counters", instrument_command);
+    instrument.add_option("RELEASE|SOURCE_DIR", arguments_.path, "Such as 5.2.0, or a folder with Vela's source")
+        ->required();
+    option(instrument, "--out", arguments_.out, "DIR", "For the build; its program is DIR/bin/vela").required();
+    option(instrument, "--jobs", arguments_.jobs, "J", "Compilers at once (default: one for each processor)");
+    instrument.add_flag("--no-sanitizers", arguments_.no_sanitizers, "A build that is quicker to make and to run");
   }
 
   void add_bench_command() {

@@ -24,6 +24,7 @@ struct Arguments {
   std::vector<std::string> ops;
   std::vector<std::string> extensions;
   std::vector<std::string> known;
+  std::vector<std::string> models;
   std::vector<std::string> velas;
   std::vector<std::string> labels;
   std::string action = "list";
@@ -33,6 +34,7 @@ struct Arguments {
   std::string layout;
   std::string level = "8k";
   std::string fail_on = "probable";
+  std::string feedback = "on";
   std::optional<std::string> rounding;
   std::optional<std::string> from;
   std::optional<std::string> profile;
@@ -74,6 +76,7 @@ struct Arguments {
   bool reset = false;
   bool tensors = false;
   bool require_npu = false;
+  bool no_sanitizers = false;
 };
 
 inline constexpr std::string_view kDefaultOut = "tosafuzz-out";
@@ -104,6 +107,9 @@ Report conform_command(const Arguments& arguments);
 
 // doctor.cpp
 Report doctor_command(const Arguments& arguments);
+
+// instrument.cpp
+Report instrument_command(const Arguments& arguments);
 
 // replay.cpp
 Report replay_command(const Arguments& arguments);

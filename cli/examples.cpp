@@ -43,6 +43,8 @@ constexpr auto kExamples = std::to_array<Example>({
     {"show", "model_vela.tflite", "A stream's commands"},
     {"bench", "--out today --baseline yesterday/bench.json", "Measure, and fail on a regression (slow)"},
     {"bench", "--stored benchmarks/bench.json --baseline yesterday/bench.json", "Compare two stored runs"},
+    {"instrument", "5.2.0 --out vela-checked", "Fetch a release and build it (slow)"},
+    {"instrument", "ethos-u-vela --out mine --no-sanitizers", "Build your checkout, or what has changed in it (slow)"},
     {"doctor", "--json", "For a script that picks its targets"},
 });
 

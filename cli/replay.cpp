@@ -84,10 +84,12 @@ std::string outcome_line(const triage::Outcome& outcome) {
   if (outcome.kind == triage::Kind::kAgreed) {
     return fmt::format("agreed after the {}{}{}", outcome.stage, outcome.detail.empty() ? "" : "; ", outcome.detail);
   }
-  return fmt::format("{}: {}{}{}", name_of(outcome.kind),
-                     printable(outcome.detail.empty() ? outcome.reason : outcome.detail),
-                     outcome.repeats.is_flaky() ? "; " + describe(outcome.repeats) : "",
-                     outcome.assumptions.empty() ? "" : "; " + triage::describe(outcome.assumptions));
+  return fmt::format(
+      "{}: {}{}{}", name_of(outcome.kind),
+      printable(outcome.detail.empty() ? outcome.reason : outcome.detail) +
+          (outcome.code.frames.empty() ? "" : " in " + printable(triage::describe(outcome.code.frames.front()))),
+      outcome.repeats.is_flaky() ? "; " + describe(outcome.repeats) : "",
+      outcome.assumptions.empty() ? "" : "; " + triage::describe(outcome.assumptions));
 }
 
 nlohmann::json result_json(const fuzz::Replayed& result) {

@@ -16,6 +16,7 @@ install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs examples ci TYPE DOC USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY corpora DESTINATION ${CMAKE_INSTALL_DATADIR}/tosafuzz PATTERN libfuzzer EXCLUDE
         PATTERN tables.py EXCLUDE)
+install(FILES targets/evidence/tosafuzz_evidence.c DESTINATION ${CMAKE_INSTALL_DATADIR}/tosafuzz)
 tosafuzz_install_licences(DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences)
 
 set(CPACK_GENERATOR DEB)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include <map>
 #include "formats/error.h"
 #include "formats/flatbuffer.h"
 #include "formats/limits.h"
@@ -172,8 +173,11 @@ class Writer {
     return wire::CreateSubgraphDirect(builder_, &tensors, &graph.inputs, &graph.outputs, &operators, name.c_str());
   }
 
+  /// Tensors that view the very same bytes share a buffer, as they do in the file that they were read from.
   uint32_t add_buffer(ByteView data) {
     if (data.empty()) return 0;
+    const auto [shared, is_new] = buffer_indices_.try_emplace({data.data(), data.size()}, buffers_.size());
+    if (!is_new) return shared->second;
     builder_.ForceVectorAlignment(data.size(), 1, 16);
     buffers_.push_back(wire::CreateBuffer(builder_, builder_.CreateVector(data.data(), data.size())));
     return buffers_.size() - 1;
@@ -208,6 +212,7 @@ class Writer {
 
   flatbuffers::FlatBufferBuilder builder_;
   std::vector<Offset<wire::Buffer>> buffers_;
+  std::map<std::pair<const uint8_t*, size_t>, uint32_t> buffer_indices_;
   std::vector<Offset<wire::OperatorCode>> codes_;
 };
 

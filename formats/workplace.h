@@ -8,7 +8,10 @@ namespace tosafuzz::formats {
 inline constexpr std::string_view kPrivateFolder = ".tosafuzz";
 inline std::filesystem::path private_folder_in(const std::filesystem::path& out) { return out / kPrivateFolder; }
 
-/// An empty folder in there, in which to prepare one for replace_folder().
+/// The folder of the cases that have reached new edges of an instrumented compiler, in a campaign or a store.
+inline constexpr std::string_view kFeedbackFolder = "tosafuzz-feedback";
+
+/// An empty folder in the hidden one, in which to prepare one for replace_folder().
 std::filesystem::path fresh_staging_folder(const std::filesystem::path& out);
 
 /// The sole use of a folder of results. It ends with this object, or with the process however that dies.

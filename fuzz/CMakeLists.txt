@@ -1,6 +1,6 @@
 tosafuzz_library(fuzz
-  SOURCES campaign.cpp campaign_state.cpp case_runner.cpp checkpoint.cpp conform.cpp coverage.cpp findings_folder.cpp
-          fuzz_case.cpp gate.cpp replay.cpp retries.cpp settings.cpp
+  SOURCES campaign.cpp campaign_state.cpp case_runner.cpp checkpoint.cpp code_coverage.cpp conform.cpp corpus.cpp
+          coverage.cpp findings_folder.cpp fuzz_case.cpp gate.cpp replay.cpp retries.cpp settings.cpp
   USES tracker
   PRIVATE ${TOSAFUZZ_XXHASH})
 target_compile_definitions(tosafuzz_fuzz PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
@@ -16,7 +16,7 @@ if(TOSAFUZZ_LIBFUZZER)
   add_custom_target(fuzzers)
   foreach(parser tosa text npy tensor description finding summary settings declaration tflite network npz commands weights
                  fast_weights pipeline bench checkpoint dashboard history limits pickle pte c_array labels flexbuffer
-                 samples)
+                 samples crash_report)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)

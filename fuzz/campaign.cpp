@@ -35,7 +35,8 @@ class Scheduler {
         checkpoints_(checkpoints),
         start_(start),
         runner_(
-            campaign, [&state](uint64_t position) -> const Feedback& { return state.feedback_for(position); },
+            campaign, state.earlier_kept(),
+            [&state](uint64_t position) -> const Feedback& { return state.feedback_for(position); },
             [this] { return !campaign_.cases && elapsed() > campaign_.time + kGrace; }) {}
 
   results::Summary run() && {
@@ -127,6 +128,7 @@ void set_earlier_campaign_aside(const std::filesystem::path& out, std::span<Know
   }
   formats::SetAside earlier(out);
   for (const std::string_view name : results::kResultFiles) earlier.move(name);
+  earlier.move(formats::kFeedbackFolder);
   for (const char* name : {"checkpoint", "cases", "builds.json"}) {
     earlier.move(fs::path(formats::kPrivateFolder) / name);
   }

@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "formats/file.h"
 #include "fuzz/checkpoint.h"
 
 namespace tosafuzz::fuzz {
@@ -19,7 +20,12 @@ uint64_t cases_behind(uint64_t position) { return last_update(position - std::mi
 
 CampaignState::CampaignState(const Campaign& campaign, std::span<const results::KnownFault> known,
                              const Retries& retries)
-    : campaign_(campaign), findings_(campaign.out, known, retries.results) {
+    : campaign_(campaign), findings_(campaign.out, known, retries.results), code_(campaign.targets.size()) {
+  if (campaign.generator.uses_edges && !campaign.generator.invalid && !campaign.store.empty()) {
+    const auto folder = kept_folder_in(std::filesystem::absolute(campaign.store), *campaign.targets.front(),
+                                       *campaign.generator.source);
+    if (formats::is_folder(folder)) std::ranges::copy(tosa::find_cases(folder), std::back_inserter(earlier_kept_));
+  }
   counts_.timing.total = counts_.timing.known = retries.seconds;
   update_feedback();
 }
@@ -40,7 +46,7 @@ void CampaignState::update_feedback() {
   avoids_known_ = avoids_known_ || known_failures > 10 + counts_.cases / 100;
   // Pack the members of a Feedback directly, since building one would be a large copy.
   std::string& packed = feedback_[counts_.cases] =
-      formats::pack(groups.all(), groups.known_count(), coverage_, avoids_known_);
+      formats::pack(groups.all(), groups.known_count(), coverage_, avoids_known_, code_, kept_);
   packed.shrink_to_fit();
   feedback_.erase(feedback_.begin(), feedback_.find(cases_behind(counts_.cases)));
 }
@@ -56,6 +62,7 @@ const Feedback& CampaignState::feedback_for(uint64_t position) const {
 void CampaignState::add(const Record& record, double seconds) {
   place(record);
   if (!record.coverage.features.empty() || !record.coverage.layer_features.empty()) cover(record);
+  cover_code(record);
   count(record);
   counts_.seconds = seconds;
   if (std::cmp_equal(last_update(counts_.cases), counts_.cases)) update_feedback();
@@ -112,6 +119,18 @@ void CampaignState::cover(const Record& record) {
   coverage_[entry->second].add(record.coverage);
 }
 
+void CampaignState::cover_code(const Record& record) {
+  if (record.module.empty()) return;
+  const size_t index = campaign_.target_index(counts_.cases);
+  CodeCoverage& code = code_.at(index);
+  code.module = record.module;
+  code.reached.add(record.new_edges);
+  if (!code.steady.add(record.steady_edges)) return;
+  const auto folder =
+      kept_folder_in(std::filesystem::absolute(campaign_.out), *campaign_.targets[index], *campaign_.generator.source);
+  kept_.push_back(record.kept ? save_kept(folder, *record.kept).string() : record.kept_folder);
+}
+
 void CampaignState::count(const Record& record) {
   using triage::Kind;
   const triage::Outcome& outcome = record.outcome;
@@ -152,6 +171,14 @@ results::Summary CampaignState::finish(bool interrupted) {
   for (const auto& [name, where] : covered_) {
     whole.coverage[name] =
         coverage_[name].reaches(*target_of(where), *campaign_.generator.source, campaign_.generator.scope);
+  }
+  // Of several builds of one program, the first gives the lines.
+  for (size_t i = 0; i < code_.size(); ++i) {
+    const targets::Target& target = *campaign_.targets[i];
+    const std::string name = target.backend().name + std::string(results::kSourceEnding);
+    if (code_[i].module.empty() || whole.coverage.contains(name)) continue;
+    // The module may be gone by now, which must not cost the campaign its other results.
+    if (auto lines = attempt([&] { return code_[i].lines(target.info().source_scope); })) whole.coverage[name] = *lines;
   }
   return whole;
 }

@@ -25,6 +25,8 @@ class CampaignState {
 
   /// Returns the feedback for generating the case at `position`. The reference is valid until the next call.
   const Feedback& feedback_for(uint64_t position) const;
+  /// The folders of the cases that earlier nights have kept in the store.
+  const std::vector<std::string>& earlier_kept() const { return earlier_kept_; }
   FindingsFolder& findings() { return findings_; }
   /// Returns a summary that has only the counts, the seconds and the timing.
   const results::Summary& counts() const { return counts_; }
@@ -36,7 +38,8 @@ class CampaignState {
   /// Lists all that a checkpoint holds. After a change here, raise the number in kRelease (checkpoint.cpp).
   void serialize(auto& archive) {
     results::for_each_count([&](const char* /*key*/, auto& count) { archive(count); }, counts_);
-    archive(counts_.seconds, counts_.timing, digest_, findings_, coverage_, covered_, feedback_, avoids_known_);
+    archive(counts_.seconds, counts_.timing, digest_, findings_, coverage_, covered_, feedback_, avoids_known_, code_,
+            kept_, earlier_kept_);
   }
 
  private:
@@ -45,6 +48,7 @@ class CampaignState {
 
   void place(const Record& record);
   void cover(const Record& record);
+  void cover_code(const Record& record);
   targets::TargetPtr target_of(const TargetOnNpu& where) const;
   void count(const Record& record);
   void update_feedback();
@@ -58,6 +62,9 @@ class CampaignState {
   std::map<std::string, Coverage> coverage_;
   std::map<std::string, TargetOnNpu> covered_;
   std::map<TargetOnNpu, std::string> coverage_names_;  // Caches Coverage::name_for().
+  std::vector<CodeCoverage> code_;                     // By target.
+  std::vector<std::string> kept_;
+  std::vector<std::string> earlier_kept_;
   /// Feedback snapshots, keyed by the number of cases that each covers. Packing cuts their memory to a tenth.
   std::map<uint64_t, std::string> feedback_;
   mutable std::optional<std::pair<uint64_t, Feedback>> unpacked_;

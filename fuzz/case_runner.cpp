@@ -27,8 +27,12 @@ void keep(const triage::Investigation& investigation, Record& record) {
 }  // namespace
 
 FuzzCase CaseRunner::case_at(uint64_t position) const {
-  return make_case(*campaign_.targets[campaign_.target_index(position)], campaign_.generator,
-                   campaign_.shard.number_at(position), feedback_for_(position));
+  const targets::Target& target = *campaign_.targets[campaign_.target_index(position)];
+  if (position < earlier_.size()) {
+    if (std::optional<FuzzCase> kept = kept_case(target, campaign_.generator, earlier_[position]))
+      return std::move(*kept);
+  }
+  return make_case(target, campaign_.generator, campaign_.shard.number_at(position), feedback_for_(position));
 }
 
 /// Only agreements are kept. Other cases are run again alone, so that no result depends on which cases shared a batch.
@@ -75,6 +79,7 @@ Record CaseRunner::run(uint64_t position, const std::optional<triage::Outcome>& 
     record.outcome = *death;
     record.outcome.repeats = {.runs = 1};
   }
+  note_edges(made, feedback.code.at(campaign_.target_index(position)), isolated, record);
   const targets::CpuTime now = targets::cpu_time();
   // An isolated case runs in a child worker, whose CPU time would count as an external tool's.
   if (!isolated) record.cpu = {now.own - accounted_.own, now.others - accounted_.others};
@@ -92,6 +97,26 @@ Record CaseRunner::run(uint64_t position, const std::optional<triage::Outcome>& 
   record.seconds = seconds_since(start) + std::exchange(batch_seconds_, 0);
   accounted_ = has_failed ? targets::cpu_time() : now;
   return record;
+}
+
+/// A process takes some edges only in its first runs, and others only with some addresses. So a case is run twice more,
+/// and is kept only for the edges that both of those runs take.
+void CaseRunner::note_edges(const FuzzCase& made, const CodeCoverage& so_far, bool isolated, Record& record) const {
+  const std::vector<targets::Edge> edges = std::exchange(record.outcome.code.edges, {});
+  record.module = record.outcome.code.module;
+  record.new_edges = so_far.reached.lacking(edges);
+  if (!campaign_.generator.uses_edges || campaign_.generator.invalid || isolated ||
+      record.outcome.kind != Kind::kAgreed || so_far.steady.lacking(edges).empty()) {
+    return;
+  }
+  const auto run_again = [&] { return judge(*made.target, made.test, kernels::Path::kVector).code.edges; };
+  record.steady_edges = so_far.steady.lacking(run_again());
+  if (record.steady_edges.empty()) return;
+  EdgeSet third;
+  third.add(run_again());
+  std::erase_if(record.steady_edges, [&](targets::Edge edge) { return !third.contains(edge); });
+  record.kept_folder = made.folder;
+  if (!record.steady_edges.empty() && made.folder.empty()) record.kept = {made.test, made.options_seed};
 }
 
 void CaseRunner::place_valid(const FuzzCase& made, const Feedback& feedback, bool isolated, Record& record) const {
@@ -145,6 +170,11 @@ std::optional<size_t> CaseRunner::flaky_group(const FuzzCase& made, const Feedba
 
 std::vector<triage::TriggerIndex> CaseRunner::find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
                                                          Record& record) const {
+  if (const std::optional<triage::Explanation> same =
+          explain_by_stack(feedback.groups, *made.target, made.test, record.outcome)) {
+    record.group = static_cast<int64_t>(same->finding.value_or(0));
+    return same->guilty;
+  }
   const triage::ReductionRunner::Settings trials{campaign_.limits, isolated, out_of_time_};
   triage::Explanation explanation = explain(feedback.groups, *made.target, made.test, record.outcome, trials);
   triage::Outcome seen = record.outcome;

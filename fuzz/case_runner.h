@@ -3,6 +3,7 @@
 #include <array>
 
 #include "fuzz/campaign.h"
+#include "fuzz/corpus.h"
 #include "targets/process.h"
 #include "triage/investigation.h"
 #include "triage/recognition.h"
@@ -23,11 +24,19 @@ struct Record {
   double reduction_seconds = 0;
   /// The CPU time since the worker's previous case, up to this case's outcome. Triage is excluded.
   targets::CpuTime cpu;
+  /// For an instrumented compiler: the edges that are new to the case's feedback, and those of them that show each
+  /// time.
+  std::string module;
+  std::vector<targets::Edge> new_edges;
+  std::vector<targets::Edge> steady_edges;
+  /// If there are steady edges, the case or else the folder that already has it.
+  std::optional<KeptCase> kept;
+  std::string kept_folder;
 
   /// Writes or reads a record. Its outcome holds only kind, stage and reason.
   void serialize(auto& archive) {
     archive(outcome.kind, outcome.stage, outcome.reason, operators, hash, npu, triggers, group, investigation, coverage,
-            seconds, reduction_seconds, cpu.own, cpu.others);
+            seconds, reduction_seconds, cpu.own, cpu.others, module, new_edges, steady_edges, kept, kept_folder);
   }
 };
 
@@ -36,8 +45,13 @@ class CaseRunner {
  public:
   using FeedbackFor = std::function<const Feedback&(uint64_t position)>;
 
-  CaseRunner(const Campaign& campaign, FeedbackFor feedback_for, std::function<bool()> out_of_time)
-      : campaign_(campaign), feedback_for_(std::move(feedback_for)), out_of_time_(std::move(out_of_time)) {}
+  /// The first cases are those in the folders `earlier`.
+  CaseRunner(const Campaign& campaign, std::span<const std::string> earlier, FeedbackFor feedback_for,
+             std::function<bool()> out_of_time)
+      : campaign_(campaign),
+        earlier_(earlier),
+        feedback_for_(std::move(feedback_for)),
+        out_of_time_(std::move(out_of_time)) {}
 
   /// Called in a worker: runs the cases as one batch on each target that starts slowly.
   void run_batch(std::span<const uint64_t> positions);
@@ -51,6 +65,7 @@ class CaseRunner {
   /// `death` is set if the case has ended a worker. Every run of the target then gets a worker of its own.
   Record run(uint64_t position, const std::optional<triage::Outcome>& death);
   triage::Outcome first_outcome(uint64_t position, FuzzCase& made, bool isolated);
+  void note_edges(const FuzzCase& made, const CodeCoverage& so_far, bool isolated, Record& record) const;
   void place_valid(const FuzzCase& made, const Feedback& feedback, bool isolated, Record& record) const;
   triage::TriageOptions triage_options(const Feedback& feedback, const triage::ReductionRunner::Settings& trials) const;
   std::vector<triage::TriggerIndex> find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
@@ -59,6 +74,7 @@ class CaseRunner {
                                     triage::Outcome& seen) const;
 
   const Campaign& campaign_;
+  std::span<const std::string> earlier_;
   FeedbackFor feedback_for_;
   std::function<bool()> out_of_time_;
   /// The cases that agreed in a batch, and the batch's duration, which is added to the next record.

@@ -16,15 +16,18 @@ constexpr const char* kScopeKey = "--profile or --extensions";
 namespace fs = std::filesystem;
 
 /// Raise the number whenever the output of CampaignState::pack() or the generated cases change.
-constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (5)";
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (6)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
 /// Returns the generator's settings, keyed by the words that an error message uses for each.
 nlohmann::json generator_json(const GeneratorOptions& generator) {
-  return {{"--seed", generator.seed},         {"--max-operators", generator.most_operators},
-          {kScopeKey, generator.scope},       {"--invalid", generator.invalid},
-          {"--from", generator.source->name}, {"the generator", generator.uniform}};
+  std::string models;
+  for (const triage::TestCase& model : generator.models) models += std::to_string(checksum(formats::pack(model)));
+  return {{"--feedback", generator.uses_edges}, {"--models", checksum(models)},
+          {"--seed", generator.seed},           {"--max-operators", generator.most_operators},
+          {kScopeKey, generator.scope},         {"--invalid", generator.invalid},
+          {"--from", generator.source->name},   {"the generator", generator.uniform}};
 }
 
 /// Hashes the type rows that the target supports, since a command target's declaration may have been edited.

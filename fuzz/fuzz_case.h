@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "fuzz/code_coverage.h"
 #include "fuzz/coverage.h"
 #include "triage/finding.h"
 #include "triage/judge.h"
@@ -17,6 +18,9 @@ struct FuzzCase {
   std::vector<std::string> layer_features;
   /// Further sets of inputs to run on the same compiled graph.
   triage::MoreInputs more_inputs;
+  uint64_t options_seed = 0;
+  /// The folder of a kept case that is run as it is.
+  std::string folder;
 };
 
 /// What a campaign had learnt after some number of cases.
@@ -29,7 +33,12 @@ struct Feedback {
   /// Whether known faults have failed so often that it pays to steer round them.
   bool avoids_known = false;
 
-  void serialize(auto& archive) { archive(groups, known_count, coverage, avoids_known); }
+  /// For each of the campaign's targets.
+  std::vector<CodeCoverage> code;
+  /// The folders of the cases that have reached new edges.
+  std::vector<std::string> kept;
+
+  void serialize(auto& archive) { archive(groups, known_count, coverage, avoids_known, code, kept); }
 };
 
 struct GeneratorOptions {
@@ -42,10 +51,18 @@ struct GeneratorOptions {
   bool invalid = false;
   /// TOSA for graphs, or TFLite for networks of layers.
   const frontends::SourceFormat* source = &frontends::kTosa;
+  /// Whether to keep the cases that reach new edges of an instrumented compiler, and mutate them.
+  bool uses_edges = true;
+  /// Real models, from whose windows some of the cases are made.
+  std::vector<triage::TestCase> models;
 };
 
 /// Generates case `number` of a campaign. The result depends only on the arguments.
 FuzzCase make_case(const targets::Target& target, const GeneratorOptions& generator, uint64_t number,
                    const Feedback& feedback = {});
+
+/// The case that an earlier campaign has kept in `folder`, or nothing if it is gone or of another format.
+std::optional<FuzzCase> kept_case(const targets::Target& target, const GeneratorOptions& generator,
+                                  const std::string& folder);
 
 }  // namespace tosafuzz::fuzz

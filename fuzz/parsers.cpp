@@ -30,6 +30,8 @@
 #include "reports/dashboard.h"
 #include "results/merge.h"
 #include "targets/command/declaration.h"
+#include "targets/evidence/crash_reports.h"
+#include "targets/evidence/symbols.h"
 #include "tosa/samples.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
@@ -246,6 +248,14 @@ bool feed_checkpoint(ByteView bytes) {
     // tosafuzz relies on the checksum to reject damaged checkpoints, so any exception is acceptable here.
     return false;
   }
+}
+
+bool feed_crash_report(ByteView bytes) {
+  targets::CodeTrace trace;
+  read_report(as_text(bytes), trace);
+  insist(trace.caught_by.empty() == trace.report.empty(), "a check without a report");
+  insist(targets::short_name(as_text(bytes)).size() <= bytes.size(), "the name grew");
+  return !targets::python_frames(as_text(bytes)).empty() || !trace.report.empty();
 }
 
 bool feed_limits(ByteView bytes) {

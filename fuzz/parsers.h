@@ -41,6 +41,7 @@ bool feed_npz(ByteView bytes);
 bool feed_pte(ByteView bytes);
 bool feed_c_array(ByteView bytes);
 bool feed_labels(ByteView bytes);
+bool feed_crash_report(ByteView bytes);
 /// Parses the options of a custom TFLite operator.
 bool feed_flexbuffer(ByteView bytes);
 /// Reads the bytes as a data set, once as a .npy file and once as an .npz file.

@@ -73,7 +73,8 @@ struct ReplayPlan {
   targets::TargetPtr target;
   /// The ways in which the corpus expects the case to fail. There are none if it is expected to agree.
   triage::Signatures expected;
-  triage::Repeats repeats;
+  /// How the case has failed, if it is a finding of the target's program.
+  Outcome stored;
 };
 
 ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetPtr& target) {
@@ -84,7 +85,7 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
   const targets::TargetPtr own =
       with_context(folder.string(), [&] { return target->with_options_of(finding.target, folder); });
   if (targets::without_folders(own->name()) != targets::without_folders(target->name())) {
-    if (target->with_options_of("")->name() != target->name()) return {target, {}, finding.outcome.repeats};
+    if (target->with_options_of("")->name() != target->name()) return {target, {}, finding.outcome};
     target->backend().prepare();
   }
   // A variant is expected to fail if its finding is.
@@ -93,7 +94,7 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
   const bool is_variant =
       above.filename() == triage::kVariantsFolder && formats::path_exists(above.parent_path() / triage::kFindingFile);
   const bool is_expected = finding.expected || (is_variant && triage::load_finding(above.parent_path()).expected);
-  return {own, is_expected ? signatures_on(finding, target->version()) : triage::Signatures(), finding.outcome.repeats};
+  return {own, is_expected ? signatures_on(finding, target->version()) : triage::Signatures(), finding.outcome};
 }
 
 /// A worker's answer for one case.
@@ -109,9 +110,10 @@ ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan&
                             std::span<const triage::Finding> known) {
   ReplayAnswer answer;
   const auto judge = [&](const triage::TestCase& test) {
-    Outcome outcome = plan.repeats.is_flaky() && plan.repeats.failures > 0
-                          ? retry(*plan.target, test, plan.repeats, /*believed_fixed=*/false, {})
-                          : judge_and_confirm(*plan.target, test, {});
+    const triage::Repeats& repeats = plan.stored.repeats;
+    Outcome outcome = unless_blind(plan.stored, repeats.is_flaky() && repeats.failures > 0
+                                                    ? retry(*plan.target, test, repeats, /*believed_fixed=*/false, {})
+                                                    : judge_and_confirm(*plan.target, test, {}));
     answer.is_known = outcome.failed() && test.broken_rule.empty() &&
                       explain(known, *plan.target, test, outcome, {.isolated = true}).finding;
     return outcome;
@@ -121,13 +123,19 @@ ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan&
   answer.outcome = std::move(*outcome);
   answer.outcome.outputs.clear();
   answer.outcome.compiled.clear();
+  answer.outcome.code.edges = {};
   return answer;
 }
 
-/// Whether the failure is of a kind that is expected, and is no other assertion. The size of its errors may vary.
+/// Whether the failure is of a kind that is expected, and is no other assertion. The size of its errors may vary. A
+/// check of an instrumented build may catch a fault that was found without one.
 bool is_as_expected(const triage::Signatures& expected, const Outcome& failure) {
+  const auto has_frames = [](const triage::Signature& each) { return !each.frames.empty(); };
+  if (failure.ordinary && !failure.code.caught_by.empty() && std::ranges::none_of(expected, has_frames)) {
+    return is_as_expected(expected, ordinary_outcome(failure));
+  }
   return std::ranges::count(expected, failure.kind, &triage::Signature::kind) > 0 &&
-         !has_other_message(expected, signature_of(failure));
+         !contradicts(expected, signature_of(failure));
 }
 
 }  // namespace

@@ -43,6 +43,11 @@ bool is_usual(const KnownCase& known, const targets::Target& target, const triag
   const auto release = known.finding.releases.find(target.version());
   const bool is_as_recorded = release != known.finding.releases.end() && release->first != known.finding.version &&
                               release->second == failure.kind;
+  // A check of an instrumented build may catch the fault before it shows in the usual way.
+  if (failure.ordinary && !failure.code.caught_by.empty() && known.finding.outcome.code.frames.empty() &&
+      is_usual(known, target, ordinary_outcome(failure))) {
+    return true;
+  }
   return is_as_recorded || accounts_for(known.signatures(), signature_of(failure));
 }
 
@@ -51,6 +56,8 @@ CaseRetry retry_case(const KnownCase& known, const targets::Target& target, cons
   const triage::Repeats& repeats = known.finding.outcome.repeats;
   const bool was_fixed = known.state.passes;
   const auto plain = [&](triage::Outcome outcome) {
+    outcome = unless_blind(known.finding.outcome, std::move(outcome));
+    outcome.code.edges = {};
     const bool is_skipped = outcome.kind == triage::Kind::kSkipped;
     CaseRetry result{is_skipped         ? KnownStatus::kNotChecked
                      : outcome.failed() ? KnownStatus::kFails
@@ -80,7 +87,8 @@ CaseRetry retry_case(const KnownCase& known, const targets::Target& target, cons
     result.news = News::kBack;
     return result;
   }
-  if (result.outcome.repeats.is_flaky() || is_usual(known, target, result.outcome)) return {KnownStatus::kFails};
+  if (result.outcome.repeats.is_flaky()) return {KnownStatus::kFails};
+  if (is_usual(known, target, result.outcome)) return result.outcome.ordinary ? result : CaseRetry{KnownStatus::kFails};
   for (int run = 0; run < kWorseRuns; ++run) {
     const triage::Outcome again = judge_in_worker(target, test, kernels::Path::kVector, limits);
     if (again.failed() && is_usual(known, target, again)) return result;

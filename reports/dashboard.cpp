@@ -14,8 +14,23 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr size_t kMostRunsShown = 400;
+constexpr size_t kMostRunsByFile = 30;
 constexpr int64_t kMostBenchesShown = 200;
 constexpr std::array kLabelNames{"new", "known", "fixed"};
+
+/// Sums a compiler's lines over its files, which would otherwise take most of the page.
+Json without_files(Json coverage) {
+  for (const auto& [program, files] : coverage.items()) {
+    if (!program.ends_with(results::kSourceEnding)) continue;
+    std::map<std::string, double> total;
+    for (const char* key : {"reached", "possible"}) {
+      for (const Json& file : files)
+        total[key] += file.contains(key) && file[key].is_number() ? file[key].get<double>() : 0;
+    }
+    files = {{"", total}};
+  }
+  return coverage;
+}
 
 Json runs_data(std::span<const Run> runs, std::span<const StatusCounts> status_counts, const Run* here) {
   Json list = Json::array();
@@ -27,7 +42,7 @@ Json runs_data(std::span<const Run> runs, std::span<const StatusCounts> status_c
                   {"compared", run.compared},
                   {"seconds", run.seconds},
                   {"programs", run.programs},
-                  {"coverage", run.coverage},
+                  {"coverage", i + kMostRunsByFile < runs.size() ? without_files(run.coverage) : run.coverage},
                   {"found", status_counts[i].found},
                   {"failing", status_counts[i].failing},
                   {"fixed", status_counts[i].fixed},

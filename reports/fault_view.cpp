@@ -39,10 +39,10 @@ Json pruned(const Json& value, int& room) {
 
 Json facts_of(const Json& finding) {
   Json facts = Json::object();
-  int room = 250;
-  for (const char* key :
-       {"kind", "certainty", "target", "detail", "version", "first_bad", "stage", "operators", "original_operators",
-        "reduced", "rests_on", "npus", "releases", "repeats", "last_good", "location"}) {
+  int room = 320;
+  for (const char* key : {"kind",      "certainty",          "target",   "detail",   "version", "first_bad", "stage",
+                          "operators", "original_operators", "reduced",  "rests_on", "npus",    "releases",  "repeats",
+                          "last_good", "location",           "ordinary", "passes",   "frames",  "functions"}) {
     if (finding.contains(key)) facts[key] = pruned(finding[key], room);
   }
   // Omit a command that is too long, since a truncated one would mislead.

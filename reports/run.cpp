@@ -91,7 +91,7 @@ void add_coverage(FullRun& full, const results::Coverage& coverage) {
   for (const auto& [program, reaches] : coverage) {
     full.coverage_lists[program] = Json::object();
     for (const auto& [kind, reach] : reaches) {
-      if (kind != "type_rows" && kind != "npu_modes") continue;
+      if (kind == "pairs" || kind == "triples") continue;
       for (const auto& [key, list] : {std::pair("all", &reach.all), {"never", &reach.never}}) {
         Json& names = full.coverage_lists[program][kind][key] = Json::array();
         for (const std::string& name : *list | std::views::take(kMostCoverageNames)) {

@@ -52,7 +52,7 @@ struct FullRun {
   Run run;
   /// The results of brief_of() and fault_view_of() (fault_view.h), keyed by fault.
   std::map<std::string, nlohmann::json> briefs, views;
-  /// The `all` and `never` lists of type rows and NPU modes, by program and kind of coverage.
+  /// The `all` and `never` lists of type rows, NPU modes and source lines, by program and kind of coverage.
   nlohmann::json coverage_lists;
 };
 

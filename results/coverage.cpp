@@ -23,6 +23,12 @@ Coverage coverage_from(const nlohmann::json& stored) {
 
 }  // namespace
 
+std::pair<int64_t, int64_t> total_of(const Reaches& reaches) {
+  std::pair<int64_t, int64_t> total;
+  for (const auto& [file, reach] : reaches) total = {total.first + reach.reached(), total.second + reach.possible};
+  return total;
+}
+
 void merge_coverage(Coverage& total, const Coverage& part) {
   for (const auto& [program, reaches] : part) {
     for (const auto& [kind, reach] : reaches) {

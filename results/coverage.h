@@ -23,6 +23,12 @@ using Reaches = std::map<std::string, Reach>;
 /// Keyed by the target's program, NPU family and source format (omitted for TOSA), such as "vela u85".
 using Coverage = std::map<std::string, Reaches>;
 
+/// A compiler's line coverage has the key of its program with this ending. Its Reaches are keyed by source file.
+inline constexpr std::string_view kSourceEnding = " source";
+
+/// The lines of all files that were reached, and those that there are.
+std::pair<int64_t, int64_t> total_of(const Reaches& reaches);
+
 void merge_coverage(Coverage& total, const Coverage& part);
 
 /// Returns the counts, as in summary.json. `with_lists` adds the lists of names, as in coverage.json.

@@ -48,6 +48,17 @@ void refuse_foreign_files(const std::filesystem::path& out) {
       (out / names.front()).string());
 }
 
+void copy_feedback(const std::filesystem::path& from, const std::filesystem::path& to) {
+  std::vector<std::filesystem::path> names = formats::files_below(from / formats::kFeedbackFolder);
+  // A case counts once it has its description.
+  std::ranges::stable_partition(names, [](const std::filesystem::path& name) { return name.extension() != ".json"; });
+  for (const std::filesystem::path& name : names) {
+    if (formats::is_unfinished(name) || formats::path_exists(to / formats::kFeedbackFolder / name)) continue;
+    formats::write_file(to / formats::kFeedbackFolder / name,
+                        formats::read_file(from / formats::kFeedbackFolder / name));
+  }
+}
+
 std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view file,
                                                 std::vector<std::string>* closed) {
   namespace fs = std::filesystem;
@@ -57,8 +68,8 @@ std::vector<std::filesystem::path> folders_with(const std::filesystem::path& pat
   if (formats::path_exists(path / file)) folders.push_back(path);
   for (fs::recursive_directory_iterator next(path, error), end; !error && next != end; next.increment(error)) {
     const fs::path name = next->path().filename();
-    const bool is_ours = name == kFindingsFolder || name == kNewVariantsFolder || name == formats::kPrivateFolder ||
-                         name == formats::kEarlierFolder;
+    const bool is_ours = name == kFindingsFolder || name == kNewVariantsFolder || name == formats::kFeedbackFolder ||
+                         name == formats::kPrivateFolder || name == formats::kEarlierFolder;
     // Entering an unreadable folder would end the iteration with an error.
     const bool is_closed = formats::is_folder(next->path()) && eaccess(next->path().c_str(), R_OK | X_OK) != 0;
     if (is_ours || is_closed) next.disable_recursion_pending();

@@ -21,6 +21,9 @@ std::vector<std::string_view> foreign_files_in(const std::filesystem::path& out)
 /// Throws kBadInput if foreign_files_in(out) finds any file.
 void refuse_foreign_files(const std::filesystem::path& out);
 
+/// Copies the cases that formats::kFeedbackFolder in `from` has, and the one in `to` lacks.
+void copy_feedback(const std::filesystem::path& from, const std::filesystem::path& to);
+
 /// Returns the sorted folders at or below `path` that hold a file named `file`. `path` may be that file itself.
 /// `closed` gets a message for each subfolder that there is no permission to search.
 std::vector<std::filesystem::path> folders_with(const std::filesystem::path& path, std::string_view file,

@@ -140,6 +140,7 @@ Summary merge(std::span<const fs::path> paths, const fs::path& out, std::optiona
     problems.collect_from([&] { known_views.update(load_known_views(source.folder)); });
     for (std::string& problem : inherited_problems(source, sources, paths)) problems.insert(std::move(problem));
     total.merge(whole);
+    problems.collect_from([&] { copy_feedback(source.folder, out); });
     add_to_groups(groups, whole.findings, source.folder / kFindingsFolder, /*by_name=*/false, problems);
     add_to_groups(variants, whole.new_variants, source.folder / kNewVariantsFolder, /*by_name=*/true, problems);
   }

@@ -35,6 +35,11 @@ std::string coverage_lines(const Summary& summary) {
   std::string text;
   for (const auto& [name, reaches] : summary.coverage) {
     std::vector<std::string> parts;
+    if (const auto [reached, possible] = total_of(reaches); name.ends_with(kSourceEnding)) {
+      parts.push_back(
+          fmt::format("{} of {} lines ({:.1f}%)", reached, possible,
+                      100 * static_cast<double>(reached) / static_cast<double>(std::max<int64_t>(possible, 1))));
+    }
     for (const auto& [kind, words] : {std::pair("type_rows", "type rows"),
                                       {"pairs", "pairs"},
                                       {"triples", "triples"},

@@ -2,17 +2,35 @@ tosafuzz_library(targets
   SOURCES build.cpp builtin.cpp external_tool.cpp function.cpp invocations.cpp oracle.cpp process.cpp refmodel.cpp
           target.cpp target_string.cpp workers.cpp
           command/command.cpp command/declaration.cpp
+          evidence/collector.cpp evidence/crash_reports.cpp evidence/symbols.cpp
           mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
           runtime/compiled.cpp runtime/inputs.cpp runtime/runtime.cpp runtime/simulated.cpp
           tflm/tflm.cpp
-          vela/driver.cpp vela/flags.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp vela/vela.cpp
+          vela/driver.cpp vela/flags.cpp vela/instrument.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp
+          vela/vela.cpp
   USES compiler containers generators npu_sim
   PRIVATE nlohmann_json::nlohmann_json ${TOSAFUZZ_XXHASH})
 
+tosafuzz_embed(targets evidence/tosafuzz_evidence.c evidence_source.h kEvidenceSource)
 tosafuzz_embed(targets tflm/server.py tflm_server.h kTflmServerScript)
 tosafuzz_embed(targets vela/forker.py vela_forker.h kForkerScript)
+tosafuzz_embed(targets vela/instrument.py vela_instrument.h kInstrumentScript)
 tosafuzz_embed(targets vela/probe.py vela_probe.h kProbeScript)
 tosafuzz_embed(targets vela/server.py vela_server.h kServerScript)
 
 tosafuzz_embed(targets vela/shapes.json vela_shapes.h kVelaShapes)
-tosafuzz_tests(targets SOURCES builtin_test.cpp command_test.cpp runtime_test.cpp vela_test.cpp workers_test.cpp)
+tosafuzz_tests(targets SOURCES builtin_test.cpp command_test.cpp evidence_test.cpp runtime_test.cpp vela_test.cpp
+                               workers_test.cpp)
+
+# The built-in compiler as a program for the command target, instrumented as a user's would be.
+if(TOSAFUZZ_TESTS AND NOT TOSAFUZZ_SANITIZE)
+  get_target_property(compiler_sources tosafuzz_compiler SOURCES)
+  list(TRANSFORM compiler_sources PREPEND ${PROJECT_SOURCE_DIR}/compiler/)
+  add_library(instrumented_objects OBJECT ${compiler_sources} evidence/tosafuzz_evidence.c)
+  set_source_files_properties(evidence/tosafuzz_evidence.c PROPERTIES LANGUAGE CXX SKIP_UNITY_BUILD_INCLUSION ON)
+  set_target_properties(instrumented_objects PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(instrumented_objects PUBLIC -O0 -g1 -gdwarf-4 -fsanitize-coverage=trace-pc -UNDEBUG)
+  target_link_libraries(instrumented_objects PUBLIC tosafuzz_compiler tosafuzz_containers)
+  add_executable(tosafuzz_instrumented tests/instrumented_compiler.cpp)
+  target_link_libraries(tosafuzz_instrumented PRIVATE instrumented_objects)
+endif()

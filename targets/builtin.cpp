@@ -9,12 +9,15 @@
 #include "targets/makers.h"
 #include "targets/runtime/simulated.h"
 #include "tosa/serializer/serializer.h"
+#include "tosa/text.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::targets {
 namespace {
 
 using npu_sim::Npu;
+
+constexpr int64_t kMostDumpedElements = 16;
 
 generators::Support compiler_support() {
   generators::Support support{.max_stride = npu_sim::kMaxStride,
@@ -64,6 +67,9 @@ class Builtin final : public Backend {
   Execution run(const Job& job) const override {
     Execution execution = run_stages(job);
     if (job.wants_trace) execution.trace.passes = intermediates(job.graph);
+    if (job.code_trace != nullptr && job.code_trace->wants_dump) {
+      job.code_trace->dump = print_graph(intermediates(job.graph).back().graph, kMostDumpedElements);
+    }
     return execution;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -33,10 +34,11 @@ struct CompilerTrace {
   std::vector<Intermediate> passes;
 };
 
-/// The simulator options that triage may set for one run. See npu_sim::Options for both members.
+/// The simulator options that triage may set for one run. See npu_sim::Options for the members.
 struct Probe {
   std::optional<npu_sim::Conditions> varied;
   npu_sim::Watcher* watcher = nullptr;
+  std::function<void(const std::string&)> trace;
 };
 
 class Instance;

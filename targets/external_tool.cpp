@@ -109,6 +109,7 @@ Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run) {
 }
 
 Exit checked_exit(int status, std::string printed, const RunOptions& run) {
+  if (run.printed != nullptr) *run.printed = printed;
   const int code = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
   const auto ending = [&] {
     const std::string complaint = run.complaint(printed);

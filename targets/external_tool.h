@@ -54,6 +54,8 @@ struct RunOptions {
   const formats::TemporaryFolder& folder;
   /// Extracts the line that says what went wrong from the program's output.
   std::string (*complaint)(std::string_view printed);
+  /// If this is set, it receives what the program printed, also if the program died.
+  std::string* printed = nullptr;
 };
 
 /// Runs the command `words` until it exits. Throws kTimeout or kCrash, or kUnsupported if it cannot start.

@@ -1,6 +1,7 @@
 #include "targets/function.h"
 
 #include "targets/command/declaration.h"
+#include "targets/evidence/crash_reports.h"
 #include "targets/makers.h"
 #include "tosa/tensor_file.h"
 #include "tosa/verifier.h"
@@ -23,7 +24,12 @@ class PythonFunction final : public Backend {
 
   Execution run(const Job& job) const override {
     if (tosa::verify(job.graph)) declared_.check(job.graph);
-    return {tensors_of(function_.call(job), job.graph), std::string(kFunctionStage)};
+    Result<std::vector<Array>> outputs = attempt([&] { return function_.call(job); });
+    if (outputs) return {tensors_of(std::move(*outputs), job.graph), std::string(kFunctionStage)};
+    // A traceback follows the message's first line.
+    const Error& error = outputs.error();
+    if (job.code_trace != nullptr) job.code_trace->frames = python_frames(error.message());
+    fail({error.kind(), error.label()}, "{}", error.message().substr(0, error.message().find('\n')));
   }
 
  private:

@@ -136,6 +136,11 @@ TargetPtr Target::with_options_of(std::string_view target, const std::filesystem
   return std::make_shared<Target>(backend_, take_options(backend_->options, keys));
 }
 
+TargetPtr Target::ordinary() const {
+  std::shared_ptr<const Backend> other = backend_->ordinary();
+  return other ? std::make_shared<Target>(std::move(other), options_) : nullptr;
+}
+
 std::vector<std::filesystem::path> Target::option_files() const {
   std::vector<std::filesystem::path> files;
   for (const auto& [key, value] : options_) {

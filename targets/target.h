@@ -4,6 +4,7 @@
 #include "frontends/sources/source.h"
 #include "generators/support.h"
 #include "npu_sim/isa/npu.h"
+#include "targets/evidence/code_trace.h"
 #include "targets/execution.h"
 #include "targets/options.h"
 
@@ -27,6 +28,8 @@ struct Job {
   bool wants_instance = false;
   /// The values of the compiler's options. Target::configure() sets this pointer.
   const Options* options = nullptr;
+  /// If this is set, the backend fills it in as far as it can, also when it throws.
+  CodeTrace* code_trace = nullptr;
 };
 
 /// A skip reason that ends with these words means that the installation is broken, and says nothing about the graph.
@@ -58,6 +61,8 @@ struct Info {
   bool is_one_build = false;
   /// The text of the file that says which reduced cases have one cause in this compiler (triage/shapes.h), or null.
   const char* shape_rules = nullptr;
+  /// Which source files are the compiler's own, should it be instrumented.
+  SourceScope source_scope;
 
   bool reads(const frontends::SourceFormat& format) const { return std::ranges::count(sources, &format) > 0; }
 };
@@ -81,6 +86,8 @@ class Backend {
   virtual void prepare() const {}
   /// The files and folders that hold the compiler's code. The default suits a compiler within tosafuzz.
   virtual std::vector<std::filesystem::path> files() const { return {"/proc/self/exe"}; }
+  /// For an instrumented build, the same compiler as its users get it. It is null if there is none. Throws kBadInput.
+  virtual std::shared_ptr<const Backend> ordinary() const { return nullptr; }
 
   /// The NAME in a target string, NAME[:key=value,...].
   std::string name;
@@ -120,6 +127,8 @@ class Target {
   /// ignored, since the string may come from a file. If that file is a bug report, `folder` has the report's copies of
   /// option_files(). Throws kBadInput.
   TargetPtr with_options_of(std::string_view target, const std::filesystem::path& folder = {}) const;
+  /// Returns Backend::ordinary() with this target's options, or null.
+  TargetPtr ordinary() const;
   /// The files that the compiler's options name, such as a vendor's configuration.
   std::vector<std::filesystem::path> option_files() const;
 

@@ -462,6 +462,13 @@ void report_machine_trouble(std::string_view message) {
   shared_trouble->is_claimed = true;
 }
 
+void lift_memory_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_AS, &limit);
+}
+
 void retire_worker() { this_worker.retiring = true; }
 
 int available_processors() {

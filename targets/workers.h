@@ -51,6 +51,8 @@ void start_workers_with(int (*fork)());
 void allow_more_time(std::chrono::milliseconds extra);
 /// The `extra` for allow_more_time() before a step that runs workers of its own, which have their own limits.
 inline constexpr std::chrono::hours kAnyTime{24 * 365};
+/// Lifts the calling worker's limit on address space, which no program under AddressSanitizer can start within.
+void lift_memory_limit();
 /// Has the calling worker replaced after its current task. Does nothing outside a worker.
 void retire_worker();
 

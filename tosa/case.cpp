@@ -185,7 +185,9 @@ void add_cases(const fs::path& folder, std::set<fs::path>& seen, std::vector<fs:
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     // A killed campaign may have left half a finding in the private folder.
     const fs::path name = entry.path().filename();
-    if (name != formats::kPrivateFolder && name != formats::kEarlierFolder && formats::is_folder(entry.path())) {
+    const bool is_ours =
+        name == formats::kPrivateFolder || name == formats::kEarlierFolder || name == formats::kFeedbackFolder;
+    if (!is_ours && formats::is_folder(entry.path())) {
       below.emplace(entry.is_symlink(), entry.path());
     }
   }

@@ -139,6 +139,7 @@ void add_night(Store& store, results::Summary& summary, const std::filesystem::p
     claimed.insert(finding.id = fault->id);
     summary.findings.push_back(std::move(finding));
   }
+  results::copy_feedback(folder, store.folder());
   record_run(store, summary, folder);
 }
 

@@ -5,6 +5,7 @@
 //   store.db      the history, and what is known of each fault
 //   faults/ID/    a fault's first case with its bug report, and its other cases in variants/
 //   index.html    the dashboard
+//   tosafuzz-feedback/   the cases that have reached new edges of an instrumented compiler
 //
 // The database decides what the store holds. A case's folder is complete before a transaction names it, and never
 // changes afterwards, so a writer that dies leaves at most a folder that nothing refers to.

@@ -9,14 +9,13 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/paths.h"
-#include "npu_sim/isa/disassembler.h"
-#include "npu_sim/isa/payload.h"
 #include "tosa/case.h"
 #include "tosa/floats.h"
 #include "tosa/invocations.h"
 #include "tosa/mlir_text.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
+#include "triage/operations.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -24,10 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 using tosa::Tensor;
 
-constexpr int64_t kMostConstantElements = 64;
 constexpr int64_t kMostValues = 16;
-/// How many operations a report lists before the faulty one, which is shown with all of its register writes.
-constexpr int kEarlierOperations = 2;
+constexpr int64_t kOperationsAround = 8;
 
 /// Formats a Markdown code block. It is indented, because a name from a user's file could break out of a fence.
 std::string block(std::string_view text) {
@@ -43,6 +40,7 @@ std::string overview(const Finding& finding, const TestCase& test) {
   std::string facts =
       fmt::format("{}: {}\n{}\n{}", name_of(outcome.kind), printable(formats::without_local_paths(outcome.detail)),
                   describe(outcome.assumptions), describe(outcome.location, ""));
+  facts += describe_code(outcome, "");
   if (outcome.repeats.is_flaky()) facts += describe(outcome.repeats) + "\n";
   for (const Violation& violation : outcome.violations) {
     if (violation.message != outcome.detail) facts += fmt::format("also {}\n", describe(violation));
@@ -112,29 +110,43 @@ std::string values(const Finding& finding, const TestCase& test) {
                      block(text));
 }
 
-/// The report's disassembly of the commands around the faulty one, or of the last operations if none is at fault.
-std::string commands(std::string_view file_name, const npu_sim::CompiledModel& model, const Location& location) {
-  if (model.payload.empty()) return {};
-  const npu_sim::Payload payload = npu_sim::parse_payload(model.payload);
-  const std::vector<npu_sim::Command> list = npu_sim::decode_commands(payload.commands);
-  auto last =
-      std::ranges::find(list, location.command, [](const npu_sim::Command& c) { return std::optional(c.offset); });
-  last = last == list.end() ? last : std::ranges::find_if(last + 1, list.end(), &npu_sim::Command::is_operation);
-  last = last == list.end() ? last : last + 1;
-  auto first = last;
-  for (int operations = 0; first != list.begin(); --first) {
-    if (first[-1].is_operation() && ++operations > kEarlierOperations + 2) break;
-  }
+/// Lists the operations around the faulty one, or the last ones if none is at fault.
+std::string operations(std::string_view file_name, const Outcome& outcome, const TestCase& test) {
+  const std::vector<Operation> all = operations_of(outcome.compiled, test);
+  if (all.empty()) return {};
+  const std::optional<uint32_t> faulty = outcome.location.command;
+  const int64_t at = std::ranges::lower_bound(all, faulty.value_or(UINT32_MAX), {}, &Operation::offset) - all.begin();
+  const int64_t first = std::max<int64_t>(at - kOperationsAround, 0);
+  const int64_t end = std::min(at + kOperationsAround, std::ssize(all));
+  std::string text = first > 0 ? "...\n" : "";
+  for (int64_t i = first; i < end; ++i) text += fmt::format("{}{}\n", all[i].text, i == at ? "    <-- here" : "");
+  return fmt::format("## Operations\n\n`tosafuzz show {}` prints the whole stream, with its register writes.\n{}",
+                     file_name, block(text + (end < std::ssize(all) ? "..." : "")));
+}
+
+std::string likely_cause(const Diagnosis& diagnosis) {
   std::string text;
-  for (const npu_sim::Command& command : std::span(first, last)) {
-    text += fmt::format("{:#06x} {}{}{}\n", command.offset, command.is_operation() ? "" : "  ",
-                        disassemble(command, npu_of(payload, nullptr).product),
-                        location.command == command.offset ? "    <-- here" : "");
+  if (!diagnosis.functions.empty()) {
+    std::string list;
+    for (const targets::Frame& frame : diagnosis.functions) list += describe(frame) + "\n";
+    text +=
+        "## Likely functions\n\nThese best tell the failing graphs near this one from the passing ones. The order is a "
+        "guess.\n" +
+        block(list);
   }
-  return fmt::format(
-      "## Commands\n\nA register keeps its value until it is written again. `tosafuzz show {}` prints "
-      "the whole stream.\n{}",
-      file_name, block(text));
+  if (!diagnosis.passes.empty()) {
+    std::string list;
+    for (const std::string& edit : diagnosis.passes) list += fmt::format("passes {}\n", edit);
+    text += fmt::format("## The nearest passing graph\n{}The first of those graphs is this one.\n{}", block(list),
+                        block(diagnosis.nearest_graph));
+  }
+  if (!diagnosis.stream_difference.empty()) {
+    text += "The two streams differ in these operations. Each register has the failing stream's value first.\n" +
+            block(diagnosis.stream_difference);
+  }
+  if (!diagnosis.dump.empty())
+    text += "## The graph after the compiler's optimiser\n" + block(formats::without_local_paths(diagnosis.dump));
+  return text;
 }
 
 /// Writes raw inputs and expected outputs, numbered as in the compiled model, and returns the report's text on them.
@@ -173,8 +185,7 @@ std::string the_graph(const TestCase& test) {
   return fmt::format(
       "## The graph\n\n`{}` holds it, and {}.\n{}", format.file_name,
       test.source.is_imported() ? "`test.tosa` its import into TOSA" : "`desc.json` is for Arm's reference model",
-      block(format.list != nullptr ? format.list(test.source.file).text
-                                   : print_graph(test.graph, kMostConstantElements)));
+      block(test.listing()));
 }
 
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {
@@ -211,16 +222,13 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
   }
 
-  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding, test);
+  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding, test) +
+                     likely_cause(finding.diagnosis);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     const std::string file_name = npu_sim::container_of(compiled)->file_name();
     formats::write_file(folder / file_name, compiled);
     const npu_sim::Executable model = npu_sim::read_executable(compiled);
-    // Ignore decoding errors: an undecodable stream may be the very fault that is reported.
-    if (model.npu_models.size() == 1) {
-      text +=
-          attempt([&] { return commands(file_name, model.npu_models.front(), finding.outcome.location); }).value_or("");
-    }
+    text += operations(file_name, finding.outcome, test);
     if (test.broken_rule.empty()) text += for_a_board(folder, file_name, model, test);
   }
   text.pop_back();

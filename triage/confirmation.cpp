@@ -68,10 +68,8 @@ Outcome as_flaky(const targets::Target& target, const TestCase& test, Outcome se
   return outcome;
 }
 
-}  // namespace
-
-Outcome confirm(const targets::Target& target, const TestCase& test, const Outcome& seen,
-                const targets::WorkerLimits& limits) {
+Outcome confirm_alone(const targets::Target& target, const TestCase& test, const Outcome& seen,
+                      const targets::WorkerLimits& limits) {
   if (const Outcome oracle = outcome_in_worker([&] { return check_expected_values(test); }, limits); oracle.failed()) {
     if (oracle.kind == Kind::kTimeout) return too_slow();
     return our_own_fault("oracle", "tosafuzz's oracle differs between its plain and vector paths", oracle);
@@ -91,6 +89,28 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const Outco
     return our_own_fault(seen.stage, "tosafuzz fails on its vector path alone", seen);
   }
   return with_second_opinion(as_flaky(target, test, seen, limits), test, limits);
+}
+
+}  // namespace
+
+std::optional<Outcome> excuse_instrumentation(const targets::Target& target, const TestCase& test, const Outcome& seen,
+                                              const targets::WorkerLimits& limits) {
+  const bool may_lack_resources = seen.kind == Kind::kTimeout || (seen.kind == Kind::kCrash && !seen.code.has_crashed);
+  const targets::TargetPtr ordinary = may_lack_resources ? target.ordinary() : nullptr;
+  if (!ordinary || judge_in_worker(*ordinary, test, Path::kVector, limits).failed()) return std::nullopt;
+  return Outcome{Kind::kSkipped, {}, "only the instrumented build runs out of time or memory"};
+}
+
+Outcome confirm(const targets::Target& target, const TestCase& test, const Outcome& seen,
+                const targets::WorkerLimits& limits) {
+  if (std::optional<Outcome> skip = excuse_instrumentation(target, test, seen, limits)) return std::move(*skip);
+  Outcome outcome = confirm_alone(target, test, seen, limits);
+  outcome.code.edges = {};
+  if (const targets::TargetPtr ordinary = outcome.failed() ? target.ordinary() : nullptr) {
+    const Outcome own = judge_in_worker(*ordinary, test, Path::kVector, limits);
+    outcome.ordinary = {own.kind, own.rule, own.detail.empty() ? own.reason : own.detail, own.is_off_by_one};
+  }
+  return outcome;
 }
 
 Outcome judge_and_confirm(const targets::Target& target, const TestCase& test, const targets::WorkerLimits& limits) {

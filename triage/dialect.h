@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "generators/choices.h"
 #include "triage/outcome.h"
 #include "triage/test_case.h"
 
@@ -64,6 +65,12 @@ class Dataflow {
   void add(OperatorCode code) { present.set(operators.emplace_back(code)); }
 };
 
+/// A case that one edit makes of another.
+struct Neighbour {
+  std::string edit;  // Such as "without the CLAMP".
+  TestCase test;
+};
+
 class Dialect {
  public:
   Dialect(const frontends::SourceFormat& own_format, std::vector<PropertyName> own_properties)
@@ -82,6 +89,15 @@ class Dialect {
   /// Where the failure of this execution first shows. Nothing is compiled again, since making an inner tensor an output
   /// would stop fusion and could hide the fault.
   virtual Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const = 0;
+  /// Lists the valid cases that differ from this one by an operator, a property, a type or an output.
+  virtual std::vector<Neighbour> neighbours(const TestCase& test) const = 0;
+  /// Makes one random edit, which may join the case to a `partner` that is not null. A large case is cut down to a
+  /// window of its operators. Throws Error if the edit gives no valid case.
+  virtual TestCase mutated(const TestCase& test, const TestCase* partner, generators::Choices& choices) const = 0;
+  /// Generates a small case for a target. If `is_alike`, it has only the kinds of operator that `test` has. Throws
+  /// Error if there is none.
+  virtual TestCase generated(const TestCase& test, bool is_alike, const generators::Support& support,
+                             generators::Choices& choices) const = 0;
 
   // The remaining functions are for a format whose results no specification defines.
 

@@ -66,9 +66,23 @@ void read_identity(const nlohmann::json& json, Finding& finding) {
   }
 }
 
+void read_code_evidence(const nlohmann::json& json, Finding& finding) {
+  finding.outcome.code.frames = frames_from(json.value("frames", nlohmann::json::array()));
+  finding.outcome.code.caught_by = json.value("caught_by", "");
+  finding.diagnosis.functions = frames_from(json.value("functions", nlohmann::json::array()));
+  if (!json.contains("ordinary")) return;
+  const nlohmann::json& run = json["ordinary"];
+  finding.outcome.ordinary = {kind_named(run.at("kind").get<std::string>()), run.at("rule"), run.at("detail")};
+}
+
 /// Whether one shape rule fits both.
 bool share_rule(const Finding& a, const Finding& b) {
   return std::ranges::find_first_of(a.shapes, b.shapes) != a.shapes.end();
+}
+
+bool share_crash(const Finding& finding, const Finding& group) {
+  return std::ranges::any_of(finding.signatures,
+                             [&](const Signature& each) { return is_same_crash(group.signatures, each); });
 }
 
 /// Whether an earlier build shows that the two have different causes: it is right on one of them, and not on the other.
@@ -100,6 +114,7 @@ Finding finding_from(const nlohmann::json& json) {
   for (const auto& [version, kind] : json.value("releases", std::map<std::string, std::string>())) {
     finding.releases[version] = kind_named(kind);
   }
+  read_code_evidence(json, finding);
   read_identity(json, finding);
   return finding;
 }
@@ -128,6 +143,8 @@ nlohmann::json case_json(const Finding& finding) {
     json["last_good"] = {{"build", build}, {"kind", name_of(kind)}};
   }
   if (!finding.shapes.empty()) json["shapes"] = finding.shapes;
+  if (!finding.diagnosis.passes.empty()) json["passes"] = finding.diagnosis.passes;
+  if (!finding.diagnosis.functions.empty()) json["functions"] = frames_json(finding.diagnosis.functions);
   add_evidence(json, finding.outcome);
   return json;
 }
@@ -210,7 +227,7 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
       have_other_origins(finding, group, is_known)) {
     return false;
   }
-  if (share_rule(finding, group)) return true;
+  if (share_rule(finding, group) || share_crash(finding, group)) return true;
   const auto has_same_needs = [&] {
     if (finding.triggers.empty()) return name_for(finding.key) == name_for(group.key);
     // A fault that needs rare values can seem to need the width that it was met with. So within one campaign, the
@@ -228,15 +245,17 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
   const bool takes_any_kind =
       !is_known && finding.key.ending == group.key.ending && symptom_of(finding.outcome) == symptom_of(group.outcome);
   return std::ranges::all_of(finding.signatures, [&](const Signature& each) {
-    return accounts_for(group.signatures, each) || (takes_any_kind && !has_other_message(group.signatures, each));
+    return accounts_for(group.signatures, each) || (takes_any_kind && !contradicts(group.signatures, each));
   });
 }
 
 size_t group_of(const Finding& finding, std::span<const Finding> groups, size_t known_count) {
-  // A shape rule says more than a trigger that two groups happen to have in common.
-  for (const bool by_rule : {true, false}) {
+  // A shape rule or a stack says more than a trigger that two groups happen to have in common.
+  for (const bool is_strong : {true, false}) {
     for (size_t i = 0; i < groups.size(); ++i) {
-      if (share_rule(finding, groups[i]) == by_rule && belongs_to(finding, groups[i], i < known_count)) return i;
+      if ((share_rule(finding, groups[i]) || share_crash(finding, groups[i])) == is_strong &&
+          belongs_to(finding, groups[i], i < known_count))
+        return i;
     }
   }
   return groups.size();
@@ -253,9 +272,15 @@ void add_to_group(Finding& group, const Finding& finding) {
 std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& target) {
   finding.shapes.clear();
   if (finding.minimal.parts.empty() || target.npu() == nullptr) return std::nullopt;
-  const std::string ending = finding.key.ending == kRoundingEnding ? finding.key.ending : symptom_of(finding.outcome);
-  std::optional<Key> key = shape_rules_of(target).key_for(
-      finding.minimal, target.name(), family_of(*target.npu()) == kU85 ? "u85" : "u55", ending, finding.signatures);
+  // The rules describe the ordinary build, in which the fault behind an assertion shows in another way, or not at all.
+  const bool is_caught = !finding.outcome.code.caught_by.empty();
+  const Outcome seen = is_caught ? ordinary_outcome(finding.outcome)
+                                 : Outcome{.kind = finding.outcome.kind, .rule = finding.outcome.rule};
+  if (!seen.failed()) return std::nullopt;
+  const std::string ending = finding.key.ending == kRoundingEnding ? finding.key.ending : symptom_of(seen);
+  std::optional<Key> key =
+      shape_rules_of(target).key_for(finding.minimal, target.name(), family_of(*target.npu()) == kU85 ? "u85" : "u55",
+                                     ending, is_caught ? Signatures{signature_of(seen)} : finding.signatures);
   if (!key) return std::nullopt;
   if (const Dialect& dialect = *finding.minimal.dialect; &dialect != &graph_dialect()) {
     key->family += fmt::format("-{}", dialect.format.name);

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "triage/diagnosis.h"
 #include "triage/judge.h"
 #include "triage/key.h"
 #include "triage/signature.h"
@@ -45,6 +46,7 @@ struct Finding {
   std::string target;             // The full target string.
   std::string version;            // The target's version, if known.
   Outcome outcome;
+  Diagnosis diagnosis;
   std::set<std::string> npus;
   std::vector<Trigger> triggers;
   /// The trigger of the minimal case, which has no parts if the reduction did not get there.
@@ -74,7 +76,7 @@ struct Finding {
   void serialize(auto& archive) {
     archive(name, key, variant, variants, target, version, outcome, npus, triggers, releases, expected, seed,
             case_number, operators, original_operators, reduced, count, own_command, option_files, id, minimal,
-            signatures, shapes, build, last_good);
+            signatures, shapes, build, last_good, diagnosis);
   }
 };
 
@@ -102,7 +104,7 @@ bool is_new_to(const Finding& group, const Finding& variant);
 std::tuple<bool, bool, int64_t> sort_key_of(const Finding& variant);
 /// Whether `finding` is a variant of the fault `group`: it needs the same things, and fails in a way that the fault
 /// accounts for. One cause can show as several kinds of failure, so any kind will do if one shape rule fits both, or
-/// unless the group `is_known` from an earlier campaign.
+/// unless the group `is_known` from an earlier campaign. Crashes with frames are told apart by those alone.
 bool belongs_to(const Finding& finding, const Finding& group, bool is_known);
 
 /// The index of the first group that the finding belongs to, or groups.size(). The known groups come first.
@@ -130,7 +132,8 @@ std::string shell_word(std::string_view text);
 
 /// Produces the contents of finding.json, with local paths removed.
 void to_json(nlohmann::json& json, const Finding& finding);
-/// Parses a finding.json. Of the outcome, only the kind, rule and repeats are read. Throws kBadInput.
+/// Parses a finding.json. Of the outcome, only the kind, rule, repeats and evidence from the code are read. Throws
+/// kBadInput.
 Finding parse_finding(std::string_view text);
 
 }  // namespace tosafuzz::triage

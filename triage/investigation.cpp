@@ -13,6 +13,8 @@ namespace {
 using targets::Target;
 using targets::TargetPtr;
 
+constexpr int kOrdinaryInputs = 8;
+
 [[noreturn]] void needs_original_data() {
   fail({ErrorKind::kUnsupported, "a failure that needs the original data"},
        "the failure does not survive synthetic data, so nothing was written");
@@ -59,6 +61,27 @@ Key key_for(const Finding& finding, const Reducer& minimal) {
   return key;
 }
 
+/// Names a crash after the first function of its stack that is no helper in a header.
+Key crash_key(const Target& target, const Outcome& crash) {
+  const std::vector<std::string> functions = signature_of(crash).frames;
+  const std::string& function = functions[functions.size() > 2 ? 1 : 0];
+  std::string name;
+  char before = ' ';
+  for (const char c : function.substr(function.rfind(':') + 1).substr(0, 80)) {
+    const bool starts_word = std::isalnum(before) == 0 || (std::islower(before) != 0 && std::isupper(c) != 0);
+    if (std::isalnum(c) != 0) name += fmt::format("{}{}", starts_word && !name.empty() ? "-" : "", c);
+    before = c;
+  }
+  const std::string& check = crash.code.caught_by;
+  const std::string_view ending = check == targets::kAddressSanitizer     ? "bad-access"
+                                  : check == targets::kUndefinedSanitizer ? "undefined"
+                                  : check.empty()                         ? name_of(Kind::kCrash)
+                                                                          : check;
+  return {target.backend().name, {word(name.empty() ? "unnamed" : name)}, {}, std::string(ending)};
+}
+
+bool has_stack(const Outcome& outcome) { return outcome.code.has_crashed && !outcome.code.frames.empty(); }
+
 /// Returns the finding's group, if that would not keep the finding's case.
 std::optional<size_t> group_without_room(const Finding& finding, const TriageOptions& options) {
   // Only its case can show whether a finding is a regression, and so not of the group that it resembles.
@@ -87,6 +110,8 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   if (const Repeats& repeats = finding.outcome.repeats; repeats.is_flaky()) {
     finding.key = flaky_key(target, test, finding.outcome.kind, repeats.earlier_calls > 0);
     finding.variant = name_for({{}, finding.key.operators, {}, ending_for(finding.outcome)});
+  } else if (has_stack(finding.outcome)) {
+    finding.key = crash_key(target, finding.outcome);
   } else {
     finding.key = {family_for(finding, target) + format_suffix(test), {"unreduced"}, {}, ending_for(finding.outcome)};
   }
@@ -123,6 +148,10 @@ void name_after_minimal_case(Finding& finding, const Reducer& reducer, const Tri
   add_trigger(finding.triggers, finding.minimal);
   ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
   finding.npus = failing_npus(afterwards, *minimal);
+  if (has_stack(finding.outcome)) {
+    finding.key = crash_key(*minimal->target(), finding.outcome);
+    return;
+  }
   finding.key = key_for(finding, *minimal);
   if (std::optional<Key> by_rule = apply_shape_rules(finding, *minimal->target())) {
     finding.key = std::move(*by_rule);
@@ -147,6 +176,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   Finding finding{.target = target->name()};
   const std::optional<size_t> group = simplify(*reducer, finding.triggers, options.groups);
   finding.outcome = reducer->outcome();
+  finding.outcome.code.edges = {};
   if (group && !runner.spent()) return Investigation{std::move(finding), {}, group};
   finding.signatures = reducer->signatures();
   finding.variant = variant_name(reducer->trigger(), reducer->test(), finding.outcome);
@@ -169,6 +199,11 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   }
   targets::allow_more_time(targets::kAnyTime);
   TestCase small = reducer->test();
+  // A crash needs no particular inputs, so the case gets some on which the ordinary build fails, if there are any.
+  if (const TargetPtr ordinary = has_stack(finding.outcome) ? reducer->target()->ordinary() : nullptr) {
+    judge_widely(*ordinary, small, {.count = kOrdinaryInputs});
+    targets::allow_more_time(targets::kAnyTime);
+  }
   note_target(finding, *reducer->target());
   finding.outcome = confirm(*reducer->target(), small, reducer->outcome(), options.trials.limits);
   const Repeats& repeats = finding.outcome.repeats;
@@ -179,6 +214,11 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     return std::nullopt;
   }
   add_signatures(finding.signatures, {signature_of(finding.outcome)});
+  if (const Outcome ordinary = ordinary_outcome(finding.outcome); ordinary.failed() && has_stack(finding.outcome)) {
+    add_signatures(finding.signatures, {signature_of(ordinary)});
+    apply_shape_rules(finding, *reducer->target());
+  }
+  finding.diagnosis = diagnose(reducer->target(), small, finding.outcome, options.trials.limits);
   return Investigation{std::move(finding), std::move(small)};
 }
 
@@ -200,8 +240,10 @@ void try_other_builds(Finding& finding, const TestCase& test, const TriageOption
     const auto kind = [&] {
       const TargetPtr same = other.with_options_of(finding.target);
       const Repeats& repeats = finding.outcome.repeats;
-      return repeats.is_flaky() ? retry(*same, test, repeats, /*believed_fixed=*/false, options.trials.limits).kind
-                                : judge_and_confirm(*same, test, options.trials.limits).kind;
+      return unless_blind(finding.outcome, repeats.is_flaky() ? retry(*same, test, repeats, /*believed_fixed=*/false,
+                                                                      options.trials.limits)
+                                                              : judge_and_confirm(*same, test, options.trials.limits))
+          .kind;
     };
     return attempt(kind).value_or(Kind::kSkipped);
   };
@@ -228,6 +270,9 @@ Key flaky_key(const Target& target, const TestCase& test, Kind kind, bool needs_
 Investigation investigate(const TargetPtr& target, const TestCase& whole, const Outcome& seen,
                           const TriageOptions& options) {
   targets::allow_more_time(targets::kAnyTime);
+  if (std::optional<Outcome> skip = excuse_instrumentation(*target, whole, seen, options.trials.limits)) {
+    return {{.outcome = std::move(*skip)}};
+  }
   std::optional<TestCase> shorter;
   offer_fewer_invocations(whole, seen, [&](const TestCase& candidate) {
     const Outcome outcome = judge_in_worker(*target, candidate, kernels::Path::kVector, options.trials.limits);
@@ -263,7 +308,9 @@ Investigation investigate_negative(const Target& target, const TestCase& test, c
       "{}-{}", outcome.kind == Kind::kAcceptedInvalid ? "accepts" : name_of(outcome.kind), test.broken_rule);
   finding.key = {std::string(targets::program_of(finding.target)), {}, {}, ending};
   finding.variant = name_for(whole_key({{{static_cast<OperatorCode>(test.graph.nodes.back().op)}}}, ending));
-  finding.signatures = {{outcome.kind}};
+  finding.signatures = {has_stack(outcome) ? signature_of(outcome) : Signature{outcome.kind}};
+  if (has_stack(outcome)) finding.key = crash_key(target, outcome);
+  finding.outcome.code.edges = {};
   if (const std::optional<size_t> full = group_without_room(finding, options)) return {std::move(finding), {}, full};
 
   targets::allow_more_time(targets::kAnyTime);

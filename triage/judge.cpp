@@ -136,8 +136,26 @@ Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) 
   return outcome;
 }
 
-Outcome judge_negative(const targets::Target& target, const TestCase& test, Path path) {
-  const Result<Execution> execution = target.run(test.job(path));
+/// Runs the job, and adds what the compiler showed of its code to the outcome that `judge_run` gives.
+Outcome traced(const targets::Target& target, targets::Job job,
+               const std::function<Outcome(const Result<Execution>&)>& judge_run) {
+  targets::CodeTrace code;
+  job.code_trace = &code;
+  Result<Execution> execution = target.run(job);
+  // A script around the compiler may report its crash as an error, or even as a refusal.
+  if (!execution && code.has_crashed && execution.error().kind() != ErrorKind::kTimeout) {
+    const Error& error = execution.error();
+    execution = std::unexpected(Error({ErrorKind::kCrash, error.kind() == ErrorKind::kUnsupported ? "" : error.label()},
+                                      code.report.empty() ? error.message() : code.report));
+  }
+  Outcome outcome = judge_run(execution);
+  // A traceback before a fatal signal says nothing of where that came from.
+  if (!outcome.failed() || (outcome.kind == Kind::kCrash && !code.has_crashed)) code.frames.clear();
+  outcome.code = std::move(code);
+  return outcome;
+}
+
+Outcome judge_negative(const TestCase& test, const Result<Execution>& execution) {
   const std::optional<Error> error = execution ? execution->error : execution.error();
   if (error) {
     const ErrorKind kind = error->kind();
@@ -157,17 +175,20 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, Path
 }  // namespace
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
-  if (!test.broken_rule.empty()) return judge_negative(target, test, path);
   targets::Job job = test.job(path);
-  job.wants_trace = depth == Depth::kLocation;
-  const Result<Execution> execution = target.run(job);
-  return execution ? with_products(conclude(test, *execution, depth), *execution) : outcome_of_error(execution.error());
+  job.wants_trace = depth == Depth::kLocation && test.broken_rule.empty();
+  return traced(target, job, [&](const Result<Execution>& execution) {
+    if (!test.broken_rule.empty()) return judge_negative(test, execution);
+    return execution ? with_products(conclude(test, *execution, depth), *execution)
+                     : outcome_of_error(execution.error());
+  });
 }
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
-  if (!test.broken_rule.empty()) return judge_negative(target, test, Path::kVector);
-  const Result<Execution> execution = target.run(test.job());
-  return execution ? judge_widely(test, *execution, more) : outcome_of_error(execution.error());
+  return traced(target, test.job(), [&](const Result<Execution>& execution) {
+    if (!test.broken_rule.empty()) return judge_negative(test, execution);
+    return execution ? judge_widely(test, *execution, more) : outcome_of_error(execution.error());
+  });
 }
 
 Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "formats/paths.h"
 #include "triage/witnesses.h"
 
 namespace tosafuzz::triage {
@@ -97,6 +98,36 @@ std::vector<Violation> violations_of(const npu_sim::Evidence& evidence, const st
   return violations;
 }
 
+Outcome ordinary_outcome(const Outcome& outcome) {
+  const OrdinaryRun run = outcome.ordinary.value_or(OrdinaryRun{Kind::kSkipped});
+  return {.kind = run.kind, .detail = run.detail, .rule = run.rule, .is_off_by_one = run.is_off_by_one};
+}
+
+Outcome unless_blind(const Outcome& stored, Outcome now) {
+  const std::string& check = stored.code.caught_by;
+  if (now.kind != Kind::kAgreed || check.empty() || ordinary_outcome(stored).failed() ||
+      std::ranges::count(now.code.checks, check) > 0) {
+    return now;
+  }
+  return {Kind::kSkipped, {}, fmt::format("the fault shows only to the {} of an instrumented build", check)};
+}
+
+std::string describe(const targets::Frame& frame) {
+  return fmt::format("{}, {}:{}", frame.function, frame.file, frame.line);
+}
+
+std::string describe_code(const Outcome& outcome, std::string_view indent) {
+  std::string text;
+  for (const targets::Frame& frame : outcome.code.frames) {
+    text += fmt::format("{}{} {}\n", indent, text.empty() ? "in:  " : "from:", printable(describe(frame)));
+  }
+  if (const std::optional<OrdinaryRun>& run = outcome.ordinary) {
+    text += fmt::format("{}the ordinary build: {}{}{}\n", indent, name_of(run->kind), run->detail.empty() ? "" : ": ",
+                        printable(formats::without_local_paths(run->detail)));
+  }
+  return text;
+}
+
 std::string symptom_of(const Outcome& failure) {
   using npu_sim::Rule;
   for (const Rule rule : {Rule::kUnwrittenRead, Rule::kUnwrittenOutput, Rule::kOutsideRegion, Rule::kEncoding}) {
@@ -121,11 +152,31 @@ void to_json(nlohmann::json& json, const Violation& violation) {
           {"rests_on", violation.assumptions}, {"certainty", certainty_of(violation.assumptions)}};
 }
 
+nlohmann::json frames_json(const targets::Frames& frames) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& [function, file, line] : frames) {
+    list.push_back({{"function", function}, {"file", file}, {"line", line}});
+  }
+  return list;
+}
+
+targets::Frames frames_from(const nlohmann::json& json) {
+  targets::Frames frames;
+  for (const nlohmann::json& each : json) frames.push_back({each.at("function"), each.at("file"), each.at("line")});
+  return frames;
+}
+
 void add_evidence(nlohmann::json& json, const Outcome& outcome) {
   json["certainty"] = certainty_of(outcome.assumptions);
   json["rests_on"] = outcome.assumptions;
   json["hazards"] = outcome.violations;
   json["location"] = location_json(outcome.location);
+  if (!outcome.code.frames.empty()) json["frames"] = frames_json(outcome.code.frames);
+  if (!outcome.code.caught_by.empty()) json["caught_by"] = outcome.code.caught_by;
+  if (const std::optional<OrdinaryRun>& run = outcome.ordinary) {
+    json["ordinary"] = {
+        {"kind", name_of(run->kind)}, {"rule", run->rule}, {"detail", formats::without_local_paths(run->detail)}};
+  }
   if (const Repeats& repeats = outcome.repeats; repeats.is_flaky()) {
     json["repeats"] = {
         {"runs", repeats.runs}, {"failures", repeats.failures}, {"earlier_calls", repeats.earlier_calls}};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "npu_sim/evidence.h"
+#include "targets/evidence/code_trace.h"
 #include "targets/execution.h"
 #include "triage/compare.h"
 
@@ -102,6 +103,16 @@ struct Repeats {
 /// Such as "flaky: it failed again in 5 of 212 runs".
 std::string describe(const Repeats& repeats);
 
+/// What the ordinary build of a compiler does with a case on which the instrumented one fails.
+struct OrdinaryRun {
+  Kind kind = Kind::kAgreed;
+  std::string rule;
+  std::string detail;
+  bool is_off_by_one = false;
+
+  void serialize(auto& archive) { archive(kind, rule, detail, is_off_by_one); }
+};
+
 struct Outcome {
   Kind kind = Kind::kAgreed;
   /// Where the results were compared, or where the target failed, if that is known.
@@ -125,13 +136,26 @@ struct Outcome {
   /// Whether this is a wrong result whose integer outputs are all within one step of the oracle's.
   bool is_off_by_one = false;
   Repeats repeats;
+  targets::CodeTrace code;
+  std::optional<OrdinaryRun> ordinary;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
   void serialize(auto& archive) {
     archive(kind, stage, reason, detail, assumptions, violations, outputs, compiled, rule, location, costs,
-            is_off_by_one, repeats);
+            is_off_by_one, repeats, code, ordinary);
   }
 };
+
+/// The ordinary build's run as an outcome, which is a skip if there was none.
+Outcome ordinary_outcome(const Outcome& outcome);
+/// The outcome `now` of a case that has failed as in `stored`. It becomes a skip if it agrees on a build that lacks the
+/// only check known to show the fault.
+Outcome unless_blind(const Outcome& stored, Outcome now);
+
+/// Such as "regor::Scheduler::Process, compiler/scheduler.cpp:120".
+std::string describe(const targets::Frame& frame);
+/// Formats a failure's frames and the ordinary build's outcome as lines that each start with `indent`.
+std::string describe_code(const Outcome& outcome, std::string_view indent);
 
 /// What failures of one cause share: the rule, or "timeout". It is empty for a mistake about data, which shows as a
 /// wrong result, a crash, a lost output, a stray access or an error message, depending on what lies nearby in memory.
@@ -146,7 +170,11 @@ std::string ending_for(const Outcome& outcome);
 
 /// Produces the form that users see in finding.json and with --json.
 void to_json(nlohmann::json& json, const Violation& violation);
-/// Adds "certainty", "rests_on", "hazards", "location" and, for a flaky failure, "repeats" to a JSON object.
+nlohmann::json frames_json(const targets::Frames& frames);
+/// Throws the JSON library's exceptions.
+targets::Frames frames_from(const nlohmann::json& json);
+/// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object; and "repeats", "frames", "caught_by" and
+/// "ordinary" if the failure has them.
 void add_evidence(nlohmann::json& json, const Outcome& outcome);
 
 }  // namespace tosafuzz::triage

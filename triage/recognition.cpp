@@ -88,6 +88,19 @@ Explanation explain(std::span<const Finding> findings, const Target& target, con
   return explanation;
 }
 
+std::optional<Explanation> explain_by_stack(std::span<const Finding> findings, const Target& target,
+                                            const TestCase& test, const Outcome& outcome) {
+  const Signature now = signature_of(outcome);
+  const auto same = std::ranges::find_if(findings, [&](const Finding& each) {
+    return targets::program_of(each.target) == target.backend().name && is_same_crash(each.signatures, now);
+  });
+  if (same == findings.end()) return std::nullopt;
+  Explanation explanation{triggers_in({&*same, 1}, target, test), same - findings.begin()};
+  for (TriggerIndex& at : explanation.guilty) at.finding = same - findings.begin();
+  if (explanation.guilty.empty() && same->triggers.size() < kMostVariants) return std::nullopt;
+  return explanation;
+}
+
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
   const Trigger own = reducer.trigger();
   for (const auto [index, k] : triggers_in(findings, *reducer.target(), reducer.test())) {

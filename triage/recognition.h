@@ -30,6 +30,11 @@ struct Explanation {
 Explanation explain(std::span<const Finding> findings, const targets::Target& target, const TestCase& test,
                     const Outcome& outcome, const ReductionRunner::Settings& trials);
 
+/// Explains a crash by the finding that has the same stack, without a further run. Returns nothing if there is none, or
+/// if the case holds none of its triggers and the finding has room for another.
+std::optional<Explanation> explain_by_stack(std::span<const Finding> findings, const targets::Target& target,
+                                            const TestCase& test, const Outcome& outcome);
+
 /// Returns the finding that the reducer's case belongs to, as it is: the case is one of the finding's triggers, needs
 /// no more than that trigger does, and fails in a way that the finding has been seen to.
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer);

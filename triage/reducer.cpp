@@ -47,7 +47,8 @@ const Outcome& Reducer::start(const std::optional<Outcome>& on_timeout) {
 bool Reducer::is_same_failure(const Outcome& outcome) const {
   const Outcome& old = outcome_;
   if (!(loose_ ? same_symptom(old, outcome) : fails_exactly_as(old, outcome))) return false;
-  if (has_other_message({signature_of(old)}, signature_of(outcome))) return false;
+  if (contradicts({signature_of(old)}, signature_of(outcome))) return false;
+  if (old.code.has_crashed != outcome.code.has_crashed) return false;
   if (old.kind != Kind::kWrongResult || outcome.kind != Kind::kWrongResult) return true;
   const std::vector<OperatorName>& suspects = old.location.suspects;
   return outcome.location.step == old.location.step &&

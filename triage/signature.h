@@ -14,9 +14,11 @@ struct Signature {
   /// For an internal error or an abort, the target's message without its numbers and names.
   std::string message;
   bool is_off_by_one = false;
+  /// The functions that tell a crash or a traceback from others, the innermost first.
+  std::vector<std::string> frames;
 
   bool operator==(const Signature&) const = default;
-  void serialize(auto& archive) { archive(kind, rule, message, is_off_by_one); }
+  void serialize(auto& archive) { archive(kind, rule, message, is_off_by_one, frames); }
 };
 
 using Signatures = std::vector<Signature>;
@@ -27,11 +29,16 @@ Signature signature_of(const Outcome& failure);
 void add_signatures(Signatures& seen, const Signatures& more);
 
 /// Whether a fault that has been `seen` to fail in these ways accounts for `now`. A fault that gives large errors can
-/// give small ones, but one that is only ever off by one does not account for a large error.
+/// give small ones, but one that is only ever off by one does not account for a large error. Frames count only if both
+/// have some, since an ordinary build gives none.
 bool accounts_for(const Signatures& seen, const Signature& now);
 
-/// Whether `now` has a message, and the fault has given only other ones with that kind, as two assertions do.
-bool has_other_message(const Signatures& seen, const Signature& now);
+/// Whether `now` has a message or frames, and the fault has given only other ones with that kind, as two assertions do.
+bool contradicts(const Signatures& seen, const Signature& now);
+
+/// Whether `now` is a crash with the same frames and message as one that was `seen`. That alone makes it one fault. A
+/// traceback does not, since an adapter may raise every error of its compiler in one place.
+bool is_same_crash(const Signatures& seen, const Signature& now);
 
 /// Such as "wrong_result (off by one)" or "hazard (blockdep)".
 std::string describe(const Signature& signature);

@@ -22,6 +22,17 @@ int64_t TestCase::operator_count() const {
   return source.format->list != nullptr ? source.format->list(source.file).operators : std::ssize(graph.nodes);
 }
 
+std::string TestCase::listing() const {
+  constexpr int64_t kMostConstantElements = 64;
+  return source.format->list != nullptr ? source.format->list(source.file).text
+                                        : print_graph(graph, kMostConstantElements);
+}
+
+bool TestCase::is_affordable(const generators::Support& support) const {
+  return support.can_afford == nullptr ||
+         std::ranges::all_of(graph.nodes, [&](const tosa::Node& node) { return support.can_afford(graph, node); });
+}
+
 std::string TestCase::type_text(tosa::ValueId id) const {
   std::string text = to_string(graph.type(id));
   return source.format->has_unsigned_types && is_unsigned(graph, id) ? text.replace(0, 1, "u") : text;

@@ -26,6 +26,10 @@ struct TestCase : generators::GeneratedCase {
   }
   /// The number of operators in the source format's own terms.
   int64_t operator_count() const;
+  /// The graph as text, in the source format's own terms and with long constants cut short.
+  std::string listing() const;
+  /// Whether no operator would take a target with this support so long that it looks like a hang.
+  bool is_affordable(const generators::Support& support) const;
   /// The type of an input or output as the source format has it, such as "u8[1,4]".
   std::string type_text(tosa::ValueId id) const;
   /// What the outputs of a target's `stage` are compared with.

@@ -67,6 +67,7 @@ TEST(Parsers, Npz) { damage("npz", fuzz::feed_npz); }
 TEST(Parsers, Pte) { damage("pte", fuzz::feed_pte); }
 TEST(Parsers, CArray) { damage("c_array", fuzz::feed_c_array); }
 TEST(Parsers, Labels) { damage("labels", fuzz::feed_labels); }
+TEST(Parsers, CrashReport) { damage("crash_report", fuzz::feed_crash_report); }
 TEST(Parsers, Flexbuffer) { damage("flexbuffer", fuzz::feed_flexbuffer); }
 TEST(Parsers, Samples) { damage("samples", fuzz::feed_samples, 500); }
 TEST(Parsers, Commands) { damage("commands", fuzz::feed_commands); }

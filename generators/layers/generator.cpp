@@ -13,6 +13,8 @@
 namespace tosafuzz::generators {
 namespace {
 
+constexpr int kPercentLarge = 2;
+
 /// Whether the generator makes this layer on this type. The steps and TensorFlow Lite itself lack the others.
 bool is_generated(LayerKind kind, formats::NumberType type) {
   using enum LayerKind;
@@ -67,13 +69,23 @@ GeneratedNetwork generate_network(Choices& choices, int most_layers, const Layer
   NetworkMaker m(choices,
                  choices.one_of({kInt8, kInt8, kInt8, kInt8, frontends::kInt16, frontends::kInt16, frontends::kUint8}));
   Shape shape{choices.percent(90) ? 1 : 2, choices.between(1, 16), choices.between(1, 16), draw_channels(choices)};
-  if (choices.percent(15)) shape.erase(shape.begin(), shape.begin() + choices.between(1, 3));
+  m.is_large = choices.percent(kPercentLarge);
+  if (m.is_large) {
+    // Real networks have large maps with few channels, and then small maps with many.
+    const int64_t side = choices.one_of({4, 7, 14, 28, 56, 96});
+    shape = {1, side, choices.percent(70) ? side : choices.between(1, side),
+             choices.one_of({3, 8, 16, 24}) * std::max<int64_t>(56 / side, 1) / (side > 56 ? 2 : 1)};
+  } else if (choices.percent(15)) {
+    shape.erase(shape.begin(), shape.begin() + choices.between(1, 3));
+  }
   std::vector ends{m.input(shape, m.draw_quantization(3))};
 
   std::set<TensorId> taken;
 
   std::vector<int> weights;
   for (const LayerStep& step : layer_steps()) weights.push_back(step.weight * choices.one_of({1, 1, 1, 5}));
+  // The first row of the table makes convolutions.
+  if (m.is_large) weights.front() += std::accumulate(weights.begin(), weights.end(), 0);
   const int64_t wanted = choices.between(1, std::min(most_layers, 10));
   for (int tries = 0; tries < 60 && std::ssize(m.builder.network().layers) < wanted; ++tries) {
     const LayerStep& step = layer_steps()[choices.weighted(weights)];

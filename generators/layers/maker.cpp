@@ -13,8 +13,6 @@ using frontends::kInt16;
 using frontends::kUint8;
 using frontends::TensorInfo;
 
-constexpr int64_t kMostLayerElements = 12000;
-
 /// From 1/2 to 2, with all its bits in use.
 float jitter(Choices& choices) { return static_cast<float>(choices.between(1 << 22, 1 << 24)) / (1 << 23); }
 
@@ -77,7 +75,7 @@ TensorId NetworkMaker::constant(const Shape& shape, Quantization quantization) {
 
 TensorId NetworkMaker::weights(const Shape& shape, int32_t channel_axis, int64_t length) {
   const float scale = jitter(choices()) / (64 * std::sqrt(static_cast<float>(length)));
-  if (element_count(shape) > 8 * kMostLayerElements) unsupported("so many weights");
+  if (element_count(shape) > (is_large ? 2 : 8) * most_elements()) unsupported("so many weights");
   if (type == kUint8) return constant(shape, {{scale}, {choices().between(90, 160)}});
   Quantization quantization{{scale}, {0}, channel_axis};
   if (choices().percent(70)) {
@@ -101,7 +99,7 @@ std::vector<TensorId> NetworkMaker::add(LayerKind kind, const std::vector<Tensor
                                         const frontends::Options& options, std::vector<TensorInfo> results,
                                         std::vector<frontends::Network> subgraphs) {
   std::vector<TensorId> ids = builder.add(kind, operands, options, std::move(results), std::move(subgraphs));
-  if (!ids.empty() && (element_count(shape(ids.front())) > kMostLayerElements || rank(ids.front()) > 4)) {
+  if (!ids.empty() && (element_count(shape(ids.front())) > most_elements() || rank(ids.front()) > 4)) {
     unsupported("so large a result");
   }
   const frontends::Network& network = builder.network();

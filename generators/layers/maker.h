@@ -19,10 +19,14 @@ class NetworkMaker {
   formats::NumberType type;
   std::vector<tosa::Tensor> values;  // By tensor, but for constants. They are those of the first invocation.
   oracle::State state;
+  /// Whether tensors and weights have the sizes of real models, which a small arena cannot hold.
+  bool is_large = false;
 
   Choices& choices() const { return *choices_; }
   Shape shape(TensorId id) const { return builder.tensor(id).shape; }
   int64_t rank(TensorId id) const { return std::ssize(builder.tensor(id).shape); }
+
+  int64_t most_elements() const { return is_large ? 160000 : 12000; }
 
   /// For numbers of about this size.
   Quantization draw_quantization(float amplitude) const;

@@ -1,4 +1,4 @@
-// Steps that add several layers: masks, casts, dilation by batches, state and control flow.
+// Steps that add several layers: masks, casts, floats, dilation by batches, state and control flow.
 
 #include <algorithm>
 #include <cmath>
@@ -161,6 +161,14 @@ TensorId add_cast_layers(NetworkMaker& m, LayerKind kind, TensorId x) {
         m.add_with(wide, LayerKind::kDiv, {value, m.builder.constant(constant_of(kInt32, {1}, Shape{divisor}, unit))});
   }
   return m.add_with(m.like(x), kind, {value});
+}
+
+/// No NPU has floats, so these layers split the network. Each is exact, and so has one right result.
+TensorId add_float_layers(NetworkMaker& m, LayerKind kind, TensorId x) {
+  const TensorInfo floats{{}, frontends::kFloat32};
+  const TensorId value = m.add_with(floats, kind, {m.add_with(floats, LayerKind::kDequantize, {x})});
+  if (m.choices().percent(15)) m.builder.output(value);
+  return m.add_fitted(LayerKind::kQuantize, {value});
 }
 
 TensorId add_dilated_layers(NetworkMaker& m, LayerKind kind, TensorId x) {

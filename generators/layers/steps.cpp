@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <numeric>
 #include <utility>
 
@@ -35,15 +36,37 @@ std::array<int32_t, 2> draw_kernel(NetworkMaker& m) {
   return {height, m.choices().percent(60) ? height : draw_int(m, 1, 7)};
 }
 
+int64_t draw_results(NetworkMaker& m) {
+  return m.is_large ? m.choices().one_of({16, 24, 32, 48, 64, 96, 160, 256}) : draw_channels(m.choices());
+}
+
+/// Adds a further convolution with the same weights, or with another tensor on their buffer, as converters write for
+/// equal constants. Compilers cache encoded weights, and must tell the two layers' biases, scales and strides apart.
+void add_twin(NetworkMaker& m, LayerKind kind, TensorId x, TensorId weights, Options o) {
+  TensorInfo other = m.builder.tensor(weights);
+  const int64_t channels = other.shape[kind == LayerKind::kDepthwiseConv ? 3 : 0];
+  if (m.choices().percent(50)) {
+    other.name.clear();
+    for (float& scale : other.quantization.scales) scale *= m.choices().one_of({1.F, 0.75F, 1.5F});
+    weights = m.builder.constant(std::move(other));
+  }
+  if (m.choices().percent(30)) o.stride_x = draw_int(m, 1, 3);
+  m.builder.output(m.add_fitted(kind, {x, weights, m.biases(x, weights, channels)}, o));
+}
+
 TensorId add_convolution_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   Options o = window_options(m, x);
   if (m.choices().percent(25)) std::tie(o.dilation_y, o.dilation_x) = std::tuple{draw_int(m, 1, 3), draw_int(m, 1, 3)};
   const auto [height, width] = draw_kernel(m);
   const int64_t depth = m.shape(x)[3];
   const bool is_depthwise = kind == LayerKind::kDepthwiseConv;
-  const int64_t channels = is_depthwise ? depth * m.choices().one_of({1, 1, 1, 2, 3}) : draw_channels(m.choices());
-  const TensorId weights = is_depthwise ? m.weights({1, height, width, channels}, 3, height * width)
-                                        : m.weights({channels, height, width, depth}, 0, height * width * depth);
+  const int64_t divisor = std::gcd(depth, m.choices().one_of({2, 3, 4}));
+  const int64_t groups = !is_depthwise && m.type == frontends::kInt8 && m.choices().percent(10) ? divisor : 1;
+  const int64_t channels = is_depthwise ? depth * m.choices().one_of({1, 1, 1, 2, 3}) : groups * draw_results(m);
+  const TensorId weights =
+      is_depthwise ? m.weights({1, height, width, channels}, 3, height * width)
+                   : m.weights({channels, height, width, depth / groups}, 0, height * width * depth / groups);
+  if (m.choices().percent(12)) add_twin(m, kind, x, weights, o);
   return m.add_fitted(kind, {x, weights, m.biases(x, weights, channels)}, o);
 }
 
@@ -68,8 +91,12 @@ TensorId add_dense_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   Options o = with_activation(m);
   o.keeps_dimensions = m.choices().percent(30);
   const int64_t length = o.keeps_dimensions || m.choices().percent(60) ? m.shape(x).back() : element_count(m.shape(x));
-  const int64_t channels = draw_channels(m.choices());
-  const TensorId weights = m.weights({channels, length}, 0, length);
+  const int64_t channels = draw_results(m);
+  const float scale = 1 / (64 * std::sqrt(static_cast<float>(length)));
+  const bool has_input_weights =
+      m.type == frontends::kInt8 && channels * length <= m.most_elements() && m.choices().percent(15);
+  const TensorId weights =
+      has_input_weights ? m.input({channels, length}, {{scale}, {0}}) : m.weights({channels, length}, 0, length);
   std::vector operands{x, weights};
   if (m.choices().percent(85)) operands.push_back(m.biases(x, weights, channels));
   return m.add_fitted(kind, operands, o);
@@ -192,10 +219,24 @@ TensorId add_rescaling_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   if (kind == LayerKind::kPrelu) {
     if (m.type == frontends::kInt16 || m.rank(x) == 0) unsupported("such a PRELU");
     const Shape shape = m.choices().percent(70) ? Shape{m.shape(x).back()} : broadcast_with(m, x);
-    return m.add_fitted(kind, {x, m.constant(shape, m.draw_quantization(0.6F))});
+    TensorInfo slopes = m.builder.tensor(m.constant(shape, m.draw_quantization(0.6F)));
+    // Compilers make a LEAKY_RELU or a RELU of equal slopes.
+    const int64_t same = m.choices().percent(70) ? slopes.values().front() : slopes.zero_point();
+    const Shape values = m.choices().percent(20) ? Shape(element_count(shape), same) : slopes.values();
+    return m.add_fitted(kind,
+                        {x, m.builder.constant(frontends::constant_of(m.type, shape, values, slopes.quantization))});
+  }
+  if (kind == LayerKind::kQuantize && m.choices().percent(40)) {
+    // The runtimes convert between int8 and the other two types.
+    const formats::NumberType own = m.type;
+    m.type = own == frontends::kInt8 ? m.choices().one_of({frontends::kUint8, frontends::kInt16}) : frontends::kInt8;
+    x = m.add_fitted(kind, {x});
+    if (m.choices().percent(50)) x = add_binary_layer(m, LayerKind::kAdd, x);
+    m.type = own;
+    return m.add_fitted(kind, {x});
   }
   Options o;
-  if (kind == LayerKind::kLeakyRelu) o.factor = m.choices().one_of({0.01F, 0.1F, 0.2F, 0.3F, 0.5F, 1.5F});
+  if (kind == LayerKind::kLeakyRelu) o.factor = m.choices().one_of({0.F, 0.01F, 0.1F, 0.2F, 0.3F, 0.5F, 1.5F});
   // TensorFlow Lite's kernel for this one does not rescale.
   const bool keeps_scale = kind == LayerKind::kRelu6 || m.choices().percent(25);
   return keeps_scale ? m.add_with(m.like(x), kind, {x}, o) : m.add_fitted(kind, {x}, o);
@@ -386,6 +427,7 @@ const std::vector<LayerStep>& layer_steps() {
        true,
        {kLogicalAnd, kLogicalOr, kLogicalNot, kReduceAll, kReduceAny, kSelect, kSelectV2}},
       {add_cast_layers, 1, {kCast}, true},
+      {add_float_layers, 1, {kFloor, kCeil, kSquare}, true, {kDequantize}},
       {add_dilated_layers, 1, {kSpaceToBatch}, true, {kBatchToSpace}},
       {add_ring_buffer, 2, {kReadVariable}, true, {kAssignVariable, kCallOnce}},
       {add_recurrent_layer, 2, {kLstm, kLstm, kSvdf}, true},

@@ -29,6 +29,7 @@ Shape broadcast_with(NetworkMaker& m, TensorId x);
 // patterns.cpp
 TensorId add_masked_layers(NetworkMaker& m, LayerKind kind, TensorId x);
 TensorId add_cast_layers(NetworkMaker& m, LayerKind kind, TensorId x);
+TensorId add_float_layers(NetworkMaker& m, LayerKind kind, TensorId x);
 TensorId add_dilated_layers(NetworkMaker& m, LayerKind kind, TensorId x);
 TensorId add_ring_buffer(NetworkMaker& m, LayerKind kind, TensorId x);
 TensorId add_recurrent_layer(NetworkMaker& m, LayerKind kind, TensorId x);

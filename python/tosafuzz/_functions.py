@@ -6,6 +6,7 @@ import json
 import os
 import pkgutil
 import sys
+import traceback
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
@@ -86,6 +87,8 @@ def call(name: str, case: _native.Case) -> tuple[str, str | list[RawArray]]:
     except (Unsupported, NotImplementedError) as error:
         return "unsupported", _described(error)
     except BaseException as error:
-        return "internal_error", f"the function raised {_described(error)}"
+        # The first frame is this function's own.
+        frames = "".join(traceback.format_tb(error.__traceback__)[1:]).encode(errors="backslashreplace").decode()
+        return "internal_error", f"the function raised {_described(error)}\n{frames}"
     finally:
         flush_streams()  # A worker ends without doing so.

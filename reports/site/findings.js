@@ -45,6 +45,9 @@ function faultStory(fault) {
   ].filter(Boolean).join(" ");
 }
 
+const frameList = frames => frames?.length > 0 &&
+  frames.map(frame => html("div", html("code", frame.function), html("span.dim", ` ${frame.file}:${frame.line}`)));
+
 function faultFacts(fault, facts) {
   const {suspects, tensor, command, step} = facts.location ?? {};
   const rows = [
@@ -52,6 +55,10 @@ function faultFacts(fault, facts) {
     ["Ticket", fault.mark?.ticket && ticketLink(fault.mark.ticket)],
     ["Note", fault.mark?.note],
     ["Seen", facts.detail],
+    ["Stack", frameList(facts.frames)],
+    ["Ordinary build", facts.ordinary && [words(facts.ordinary.kind), facts.ordinary.detail].filter(Boolean).join(": ")],
+    ["Passes", facts.passes?.join("; ")],
+    ["Likely functions", frameList(facts.functions?.slice(0, 5))],
     ["Flaky", facts.repeats && (facts.repeats.earlier_calls ? `It fails after ${counted(facts.repeats.earlier_calls, "earlier call")}.`
                                                             : `It failed again in ${facts.repeats.failures} of ${counted(facts.repeats.runs, "run")}.`)],
     ["Certainty", facts.rests_on?.length ? `probable: rests on the rules ${facts.rests_on.join(", ")}` : facts.certainty],

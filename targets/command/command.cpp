@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "targets/command/declaration.h"
+#include "targets/evidence/collector.h"
 #include "targets/external_tool.h"
 #include "targets/makers.h"
 #include "targets/runtime/simulated.h"
@@ -44,11 +45,13 @@ class UserCommand final : public Backend {
       : Backend("command", tool.pairs),
         tool_(std::move(tool)),
         declared_(std::move(declared)),
-        declaration_file_(std::move(declaration_file)) {}
+        declaration_file_(std::move(declaration_file)),
+        evidence_(declared_.source_scope) {}
 
   Info info(const Options& /*chosen*/) const override {
     Info info = declared_.info();
     info.own_command = {tool_.program.filename(), "."};
+    info.source_scope = evidence_.scope();
     return info;
   }
 
@@ -56,8 +59,7 @@ class UserCommand final : public Backend {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
       if (tosa::verify(job.graph)) declared_.check(job.graph);
       tosa::save_case(folder.path(), job.graph, {job.inputs.begin(), job.inputs.end()}, {}, job.source->original());
-      const RunOptions run{kCommandStage, tool_.timeout_for(job.short_timeout), folder, last_line};
-      check_status(declared_.stays_up ? ask(run) : run_to_exit({tool_.program, folder.path()}, run), folder.path());
+      run_program(job, folder);
       // A compiler for the Ethos-U may leave a compiled model in place of the outputs.
       for (const npu_sim::Container* container : npu_sim::all_containers()) {
         const std::filesystem::path file = folder.path() / container->file_name();
@@ -69,10 +71,45 @@ class UserCommand final : public Backend {
 
   std::vector<std::filesystem::path> files() const override { return {tool_.program, declaration_file_}; }
 
+  std::shared_ptr<const Backend> ordinary() const override {
+    if (declared_.ordinary.empty()) return nullptr;
+    ExternalTool tool = tool_;
+    tool.program = declared_.ordinary;
+    Declaration declared = declared_;
+    declared.ordinary.clear();
+    return std::make_shared<UserCommand>(std::move(tool), std::move(declared), declaration_file_);
+  }
+
  private:
+  void run_program(const Job& job, const formats::TemporaryFolder& folder) const {
+    std::string printed;
+    const RunOptions run{kCommandStage, tool_.timeout_for(job.short_timeout), folder, last_line, &printed};
+    const auto run_once = [&] {
+      evidence_.begin();
+      check_status(
+          declared_.stays_up ? ask(run) : run_to_exit({tool_.program, folder.path()}, run, evidence_.environment()),
+          folder.path());
+    };
+    Result<void> result = attempt(run_once);
+    if (!result && printed.contains("ReserveShadowMemoryRange failed")) {
+      lift_memory_limit();
+      server_.reset();
+      result = attempt(run_once);
+    }
+    if (!result) {
+      evidence_.collect_failure(job.code_trace, printed);
+      throw Error(result.error());
+    }
+    evidence_.collect(job.code_trace);
+    const std::filesystem::path dump = folder.path() / "dump.txt";
+    if (job.code_trace != nullptr && job.code_trace->wants_dump && formats::path_exists(dump)) {
+      job.code_trace->dump = as_text(formats::read_file(dump));
+    }
+  }
+
   Exit ask(const RunOptions& run) const {
     if (!server_ || !server_->is_ours()) {
-      server_ = std::make_unique<Process>(std::vector<std::string>{tool_.program}, std::map<std::string, std::string>(),
+      server_ = std::make_unique<Process>(std::vector<std::string>{tool_.program}, evidence_.environment(),
                                           Process::Output::kToSocket);
     }
     allow_more_time(run.timeout);
@@ -100,8 +137,23 @@ class UserCommand final : public Backend {
   ExternalTool tool_;
   Declaration declared_;
   std::filesystem::path declaration_file_;
+  mutable EvidenceCollector evidence_;
   mutable std::unique_ptr<Process> server_;
 };
+
+/// Reads a declaration, whose paths are relative to its own folder.
+Declaration declaration_in(const std::filesystem::path& file, ByteView text) {
+  Declaration declared = parse_declaration(as_text(text));
+  if (std::filesystem::path& root = declared.source_scope.root; !root.empty()) {
+    root = (file.parent_path() / root).lexically_normal();
+  }
+  if (declared.ordinary.empty()) return declared;
+  const std::optional<std::filesystem::path> program = find_program(file.parent_path() / declared.ordinary);
+  if (!program)
+    fail(ErrorKind::kBadInput, "\"ordinary\": {} is not a program that can be run", declared.ordinary.string());
+  declared.ordinary = *program;
+  return declared;
+}
 
 }  // namespace
 
@@ -115,7 +167,7 @@ TargetPtr make_command(TargetKeys& keys) {
   }
   const Bytes text = given || formats::path_exists(file) ? formats::read_file(file) : Bytes{'{', '}'};
   return target_of<UserCommand>(std::move(tool),
-                                with_context(file.string(), [&] { return parse_declaration(as_text(text)); }), file);
+                                with_context(file.string(), [&] { return declaration_in(file, text); }), file);
 }
 
 }  // namespace tosafuzz::targets

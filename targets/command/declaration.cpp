@@ -79,6 +79,11 @@ void keep_types(std::vector<Form>& forms, const Names& names) {
   });
 }
 
+std::string string_in(const nlohmann::json& value, const std::string& key) {
+  if (!value.is_string()) fail(ErrorKind::kBadInput, "\"{}\" must be a string", key);
+  return value;
+}
+
 }  // namespace
 
 void Declaration::check(const tosa::Graph& graph) const {
@@ -116,14 +121,21 @@ Declaration parse_declaration(std::string_view text) {
     } else if (key == "types") {
       keep_types(support.forms, formats::strings_in(value, key));
     } else if (key == "version") {
-      if (!value.is_string()) fail(ErrorKind::kBadInput, "\"version\" must be a string");
-      declared.version = value;
+      declared.version = string_in(value, key);
+    } else if (key == "source") {
+      declared.source_scope.root = string_in(value, key);
+    } else if (key == "foreign") {
+      declared.source_scope.foreign = formats::strings_in(value, key);
+    } else if (key == "ordinary") {
+      declared.ordinary = string_in(value, key);
     } else if (key == "stays_up") {
       if (!value.is_boolean()) fail(ErrorKind::kBadInput, "\"stays_up\" must be true or false");
       declared.stays_up = value;
     } else {
       fail(ErrorKind::kBadInput,
-           "unknown key '{}'; the keys are version, profiles, extensions, operators, types and stays_up", key);
+           "unknown key '{}'; the keys are version, profiles, extensions, operators, types, stays_up, source, foreign "
+           "and ordinary",
+           key);
     }
   }
   std::erase_if(support.forms,

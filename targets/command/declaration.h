@@ -12,6 +12,9 @@ struct Declaration {
   std::string version;
   /// Whether the program keeps running, and reads one case folder's path per line from its standard input.
   bool stays_up = false;
+  /// For an instrumented build: its own source files, and the ordinary program. Paths are as the file gives them.
+  SourceScope source_scope;
+  std::filesystem::path ordinary;
 
   /// Lists every source format, as the program finds the source in the case folder. The result points into this object.
   Info info() const {

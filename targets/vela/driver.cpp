@@ -13,6 +13,7 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "targets/external_tool.h"
+#include "targets/vela/flags.h"
 #include "targets/vela/messages.h"
 #include "targets/workers.h"
 #include "vela_forker.h"
@@ -101,17 +102,22 @@ std::optional<int64_t> cycles_in_summary(const fs::path& folder) {
   return std::nullopt;
 }
 
-/// Throws kTimeout or kCrash for a process that gave no answer. Retires the worker, to kill what the process started.
-[[noreturn]] void throw_for_no_answer(std::optional<int> status, const Process& process, milliseconds timeout) {
-  retire_worker();
-  if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", timeout.count() / 1000);
-  throw_for_death(describe_ending(*status), process.printed());
+/// The order of Python's sets must not vary between runs, and a process that forks must have no threads.
+/// AddressSanitizer's limit on memory would start one.
+std::map<std::string, std::string> forking_environment(EvidenceCollector& evidence) {
+  std::map<std::string, std::string> environment = evidence.environment();
+  environment.insert({{"PYTHONHASHSEED", "0"}, {"OPENBLAS_NUM_THREADS", "1"}});
+  environment["ASAN_OPTIONS"] += ":hard_rss_limit_mb=0";
+  return environment;
 }
 
 }  // namespace
 
-Driver::Driver(fs::path program, const Settings& settings, bool command_only)
-    : program_(std::move(program)), command_only_(command_only) {
+Driver::Driver(fs::path program, const Settings& settings, bool command_only, std::optional<SourceScope> instrumented)
+    : program_(std::move(program)),
+      command_only_(command_only),
+      is_instrumented_(instrumented.has_value()),
+      evidence_(std::move(instrumented).value_or(SourceScope())) {
   // The completions of the settings depend on the sections of their file.
   if (command_only || !settings.config.empty()) probe({}, settings.config);
   prepare(settings);
@@ -128,6 +134,12 @@ void Driver::prepare(const Settings& settings) {
   }
   std::erase_if(wanted, [&](const Words& words) { return calls_.contains(call_key(words, own.config)); });
   if (!command_only_ && !wanted.empty()) probe({wanted.begin(), wanted.end()}, own.config);
+}
+
+void Driver::prepare_drawn_flags() {
+  std::vector<Words> wanted;
+  for (const std::string_view flag : drawn_flags()) wanted.push_back(probed_command_line({.args = flag}));
+  if (!command_only_ && !calls_.contains(wanted.front())) probe(wanted, {});
 }
 
 void Driver::probe(const std::vector<Words>& command_lines, std::string_view config) {
@@ -165,9 +177,20 @@ void Driver::probe(const std::vector<Words>& command_lines, std::string_view con
 }
 
 Driver::Words Driver::call_for(const Settings& settings) const {
-  const auto found = calls_.find(call_key(probed_command_line(settings), settings.config));
-  if (found == calls_.end() || found->second.empty()) return {};
-  Words call = found->second;
+  const auto probed = [&](const Settings& some) {
+    const auto found = calls_.find(call_key(probed_command_line(some), some.config));
+    return found != calls_.end() ? found->second : Words();
+  };
+  Words call = probed(settings);
+  // A drawn flag is probed for one NPU alone. Of the options, only the arena's size depends on the hardware.
+  if (call.empty() && settings.arena && std::ranges::count(drawn_flags(), settings.args) > 0) {
+    Settings plain = settings;
+    plain.args = {};
+    const Words flagged = probed({.args = settings.args});
+    call = flagged.empty() ? flagged : probed(plain);
+    if (!call.empty()) call.back() = flagged.back();
+  }
+  if (call.empty()) return {};
   if (!settings.optimise.empty() && !replace_option(call.back(), "optimize", settings.optimise)) return {};
   if (settings.arena && !replace_option(call.back(), "arena_size_limit", std::to_string(*settings.arena))) return {};
   for (const auto& [key, value] : settings.layout) {
@@ -189,7 +212,37 @@ Driver::Words Driver::call_for(const Settings& settings) const {
 }
 
 Build Driver::compile(const frontends::SourceFormat& format, ByteView model, const Settings& settings,
-                      milliseconds timeout) {
+                      milliseconds timeout, CodeTrace* trace) {
+  evidence_.begin();
+  printed_.clear();
+  Result<Build> build = attempt([&] { return compile_untraced(format, model, settings, timeout); });
+  build ? evidence_.collect(trace) : evidence_.collect_failure(trace, printed_);
+  return value_or_throw(std::move(build));
+}
+
+std::string Driver::dump(const frontends::SourceFormat& format, ByteView model, const Settings& settings,
+                         milliseconds timeout) {
+  allow_more_time(timeout);
+  const std::string printed = in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+    const fs::path file = folder.path() / fmt::format("test.{}", format.name);
+    formats::write_file(file, model);
+    Words words = command_line(settings);
+    words.insert(words.end(), {"--verbose-graph", "--output-dir", folder.path(), file});
+    return run_main(words, timeout).second;
+  });
+  const size_t start = printed.rfind("[ After Graph Optimi");
+  return start == std::string::npos ? "" : printed.substr(start, printed.find("\n\n", start) - start);
+}
+
+/// Retires the worker, to kill what the process has started.
+void Driver::throw_for_no_answer(std::optional<int> status, const Process& process, milliseconds timeout) {
+  retire_worker();
+  if (!status) fail({ErrorKind::kTimeout, kStage}, "Vela gave no result in {} s", timeout.count() / 1000);
+  throw_for_death(describe_ending(*status), printed_ = process.printed());
+}
+
+Build Driver::compile_untraced(const frontends::SourceFormat& format, ByteView model, const Settings& settings,
+                               milliseconds timeout) {
   allow_more_time(timeout);
   const bool may_be_legacy =
       settings.core == kLegacyCore || (&format == &frontends::kTflite && release_.generation().legacy_for_tflite);
@@ -205,8 +258,9 @@ Build Driver::compile(const frontends::SourceFormat& format, ByteView model, con
 
 Build Driver::ask_server(ByteView model, const Words& call, milliseconds timeout) {
   if (!server_ || !server_->is_ours() || served_ >= kCallsPerServer) {
-    server_ = std::make_unique<Process>(Words{python_, "-S", "-c", kServerScript, packages_},
-                                        std::map<std::string, std::string>{{"OPENBLAS_NUM_THREADS", "1"}});
+    server_ = std::make_unique<Process>(
+        Words{python_, "-S", "-c", kServerScript, packages_, is_instrumented_ ? "fork" : "direct"},
+        forking_environment(evidence_));
     served_ = 0;
   }
   ++served_;
@@ -215,6 +269,9 @@ Build Driver::ask_server(ByteView model, const Words& call, milliseconds timeout
       as_bytes(fmt::format("{1}{0}{2}{0}{3}{0}{4}", '\0', call[0], call[1], call[2], as_text(model))), deadline);
   if (answer && answer->size() >= 9 && answer->front() == '+') {
     return {{answer->begin() + 9, answer->end()}, load<int64_t>(&(*answer)[1])};
+  }
+  if (answer && answer->size() == 5 && answer->front() == '!') {
+    throw_for_death(describe_ending(load<int32_t>(&(*answer)[1])), printed_ = server_->printed());
   }
   if (answer && !answer->empty()) throw_for_exception(as_text(*answer).substr(1));
   const std::unique_ptr<Process> dead = std::move(server_);
@@ -226,16 +283,13 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
   if (command_only_ || python_.empty()) {
     Words words = arguments;
     words.insert(words.begin(), program_);
-    Process process(words);
+    Process process(words, evidence_.environment());
     const std::optional<int> status = process.wait(deadline);
     if (!status) throw_for_no_answer(status, process, timeout);
     return {*status, process.printed()};
   }
   if (!forker_ || !forker_->is_ours()) {
-    // The order of Python's sets must not vary between runs, and a process that forks must have no threads.
-    forker_ = std::make_unique<Process>(
-        Words{python_, "-c", kForkerScript},
-        std::map<std::string, std::string>{{"PYTHONHASHSEED", "0"}, {"OPENBLAS_NUM_THREADS", "1"}});
+    forker_ = std::make_unique<Process>(Words{python_, "-c", kForkerScript}, forking_environment(evidence_));
   }
   const std::string request = fmt::to_string(fmt::join(arguments, std::string(1, '\0')));
   if (const std::optional<Bytes> answer = forker_->ask(as_bytes(request), deadline); answer && answer->size() == 4) {
@@ -253,6 +307,7 @@ Build Driver::run_command(const fs::path& network, const Settings& settings, mil
   words.insert(words.end(), {"--output-dir", folder, network});
 
   const auto [status, printed] = run_main(words, timeout);
+  printed_ = printed;
   if (died_of_signal(status)) {
     retire_worker();
     throw_for_death(describe_ending(status), printed);

@@ -39,6 +39,14 @@ const Flag* flag_named(std::string_view name) {
 
 std::span<const Flag> all_flags() { return std::span(kFlags).first(kFlags.size() - 2); }
 
+std::span<const std::string_view> drawn_flags() {
+  static constexpr auto kDrawn = std::to_array<std::string_view>(
+      {"--disable-chaining", "--disable-fwd", "--disable-cascading", "--disable-buffering", "--disable-ifm-reuse",
+       "--verbose-all", "--enable-debug-db", "--ignore-ops=CONV_2D", "--ignore-ops=ADD", "--ignore-ops=RESHAPE",
+       "--ignore-ops=CONCATENATION"});
+  return kDrawn;
+}
+
 Options with_flags_lifted(Options options) {
   std::istringstream stream{std::string(value_of(options, "args"))};
   const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};

@@ -24,4 +24,7 @@ std::span<const Flag> all_flags();
 /// a value that the flag would override nor reports one. Throws kBadInput if both give a value.
 Options with_flags_lifted(Options options);
 
+/// The values that a campaign gives `args`. None changes what a model must compute, or depends on the hardware.
+std::span<const std::string_view> drawn_flags();
+
 }  // namespace tosafuzz::targets::vela

@@ -2,9 +2,14 @@
 
 A request is the accelerator, the system's configuration, the options and the model, with zero bytes between them.
 An answer is "+", the estimated cycles in 8 bytes and the compiled model; or "-" and "ExceptionType: message".
+
+The arguments are the folder of Vela's packages, and "direct" or "fork". An instrumented build fails often and starts
+slowly, so with "fork" a child does the work. If that dies, the answer is "!" and its wait status in 4 bytes.
 """
 
 import sys
+
+MOST_MEMORY = 4 << 30
 
 
 def raw_archive(compiled: object) -> bytes:
@@ -27,9 +32,31 @@ def raw_archive(compiled: object) -> bytes:
     return archive.getvalue()
 
 
+def fork_until_child() -> None:
+    """Returns in a child. The parent answers for each child that dies, and ends with the last one."""
+    import os
+    import select
+
+    while child := os.fork():
+        ending = os.pidfd_open(child)
+        # AddressSanitizer cannot run under a limit on address space.
+        while not select.select([ending], [], [], 0.2)[0]:
+            with open(f"/proc/{child}/statm", "rb") as sizes:
+                if int(sizes.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") > MOST_MEMORY:
+                    os.kill(child, 9)
+        os.close(ending)
+        status = os.waitpid(child, 0)[1]
+        if status == 0:
+            sys.exit()
+        answer = b"-MemoryError" if status == 9 else b"!" + status.to_bytes(4, "little")
+        os.write(0, len(answer).to_bytes(8, "little") + answer)
+
+
 def main() -> None:
     sys.path[:] = [sys.argv[1], *(folder for folder in sys.path if folder)]
     regor = __import__("ethosu.regor").regor
+    if sys.argv[2] == "fork":
+        fork_until_child()
     with open(0, "rb") as requests, open(0, "wb", closefd=False) as answers:
         while size := int.from_bytes(requests.read(8), "little"):
             accelerator, system, options, network = requests.read(size).split(b"\0", 3)

@@ -20,6 +20,8 @@ using npu_sim::Product;
 
 constexpr std::string_view kDefaultNpu = "ethos-u55-256";
 
+constexpr int kPercentWithFlag = 12;
+
 constexpr std::array kLayoutKeys{"allocator", "alignment", "cop", "io", "output"};
 
 /// Vela's own Arm/vela.ini. Each product's default system comes first, and so does the default memory mode.
@@ -144,6 +146,17 @@ void draw_layout(const Release* release, Options& options, generators::Choices& 
   if (value_of(options, "cop") == "COP2") draw("io", 50, {"separate"});
 }
 
+/// Draws one of Vela's further flags for a few of the cases.
+void draw_flag(const Release* release, Options& options, generators::Choices& choices) {
+  const bool is_drawn = choices.percent(kPercentWithFlag);
+  const std::string_view flag = drawn_flags()[choices.below(drawn_flags().size())];
+  if (!is_drawn || release == nullptr || release->version.empty() || release->generation().legacy_for_tflite ||
+      value_of(options, "core") == kLegacyCore || !release->knows(flag.substr(0, flag.find('=')))) {
+    return;
+  }
+  options.emplace("args", flag);
+}
+
 std::string checked_config(const std::string& given) {
   const std::filesystem::path file = std::filesystem::absolute(given).lexically_normal();
   if (file.extension() != ".ini") fail(ErrorKind::kBadInput, "config: Vela takes only an .ini file, not {}", given);
@@ -223,7 +236,7 @@ std::vector<Option> vela_options(const Release* release) {
           {"output", {"tflite", "raw"}, {}, ""},
           {.key = "config", .parse = checked_config},
           {"core", {std::string(kLegacyCore), "regor"}},
-          {.key = "args", .plainest = "", .parse = std::identity()}};
+          {.key = "args", .plainest = "", .parse = std::identity(), .draw = std::bind_front(draw_flag, release)}};
 }
 
 Settings settings_of(const Options& options, const Release* release) {

@@ -8,6 +8,7 @@
 #include "targets/runtime/simulated.h"
 #include "targets/vela/driver.h"
 #include "targets/vela/flags.h"
+#include "targets/vela/instrument.h"
 #include "targets/vela/messages.h"
 #include "targets/vela/support.h"
 #include "tosa/serializer/serializer.h"
@@ -18,6 +19,9 @@ namespace tosafuzz::targets {
 namespace {
 
 using std::chrono::milliseconds;
+
+/// An instrumented build gets this many times as long. A timeout counts only if the ordinary build has one too.
+constexpr int64_t kInstrumentedSlowness = 2;
 
 /// Returns where to look for Vela: on the PATH, and then where ./run installs it in the build folder.
 std::vector<std::string> places_of_vela() {
@@ -40,12 +44,15 @@ class VelaBackend final : public Backend {
  public:
   VelaBackend(const ExternalTool& tool, const vela::Settings& settings, bool command_only)
       : Backend("vela", tool.pairs),
-        driver_(tool.program, settings, command_only),
+        build_(vela::instrumented_build(tool.program)),
+        driver_(tool.program, settings, command_only, build_.transform([](const auto& build) { return build.scope; })),
         given_timeout_(tool.timeout),
         config_(settings.config),
         args_(settings.args) {
     options = vela::vela_options(&driver_.release());
     if (!config_.empty() || !args_.empty()) try_users_settings(settings);
+    if (!build_) return;
+    ordinary_ = std::make_shared<VelaBackend>(ExternalTool{build_->ordinary, {}, tool.timeout}, settings, command_only);
   }
 
   Info info(const Options& chosen) const override {
@@ -56,6 +63,7 @@ class VelaBackend final : public Backend {
               .names_findings_by_npu = true,
               .keeps_state = true,
               .shape_rules = kVelaShapes};
+    if (build_) info.source_scope = build_->scope;
     if (const std::string lacked = lacking(settings); !lacked.empty()) {
       info.refusal = fmt::format("Vela {} has no {}", release.version, lacked);
       settings.release = nullptr;
@@ -79,8 +87,11 @@ class VelaBackend final : public Backend {
 
   Execution run(const Job& job) const override {
     const Bytes file = file_for(job);
-    vela::Build build = driver_.compile(*job.source->format, file, vela::settings_of(*job.options, &driver_.release()),
-                                        timeout_for(job, file));
+    const vela::Settings settings = vela::settings_of(*job.options, &driver_.release());
+    if (job.code_trace != nullptr && job.code_trace->wants_dump) {
+      job.code_trace->dump = driver_.dump(*job.source->format, file, settings, timeout_for(job, file));
+    }
+    vela::Build build = driver_.compile(*job.source->format, file, settings, timeout_for(job, file), job.code_trace);
     Execution execution = simulate(std::move(build.model), job, vela::kStage);
     if (build.cycles) execution.costs["estimated_cycles"] = *build.cycles;
     return execution;
@@ -88,10 +99,14 @@ class VelaBackend final : public Backend {
 
   void prepare() const override {
     driver_.prepare({});
+    driver_.prepare_drawn_flags();
     // Triage tries the user's file and flags on other NPUs, and the file without the flags.
     driver_.prepare({.config = config_});
     driver_.prepare({.args = args_, .config = config_});
+    if (ordinary_) ordinary_->prepare();
   }
+
+  std::shared_ptr<const Backend> ordinary() const override { return ordinary_; }
 
   std::vector<std::filesystem::path> files() const override { return {driver_.code()}; }
 
@@ -127,15 +142,19 @@ class VelaBackend final : public Backend {
   /// without hanging: it may cut a tensor into thousands of stripes, or search long to fit tensors into a small arena.
   milliseconds timeout_for(const Job& job, ByteView file) const {
     const int64_t given = given_timeout_.count();
-    const int64_t seconds = given > 0 ? given : 20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000;
+    const int64_t slowness = build_ ? kInstrumentedSlowness : 1;
+    const int64_t seconds =
+        given > 0 ? given : slowness * (20 + std::ssize(job.graph.nodes) / 5 + std::ssize(file) / 50000);
     if (job.short_timeout) return std::chrono::seconds(std::max(seconds / 10, std::min<int64_t>(seconds, 2)));
     int64_t largest = 0;
     for (const tosa::Value& value : job.graph.values) largest = std::max(largest, value.type.size());
     const int64_t more = std::min<int64_t>(largest / 1000 + 2 * std::ssize(job.graph.nodes), 180);
-    return std::chrono::seconds(seconds + (given > 0 ? 0 : more));
+    return std::chrono::seconds(seconds + (given > 0 ? 0 : slowness * more));
   }
 
+  std::optional<vela::InstrumentedBuild> build_;
   mutable vela::Driver driver_;
+  std::shared_ptr<const Backend> ordinary_;
   std::chrono::seconds given_timeout_;  // Zero unless the user gave one.
   std::string config_;
   std::string args_;

@@ -2,6 +2,7 @@
 
 #include "triage/graphs/locate.h"
 #include "triage/graphs/reducer.h"
+#include "triage/graphs/variations.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -126,6 +127,15 @@ class GraphDialect final : public Dialect {
   }
   std::optional<TestCase> stripped(const TestCase& test, const Trigger& trigger) const override {
     return stripped_graph(draft_of(test.graph, test.inputs), trigger);
+  }
+
+  std::vector<Neighbour> neighbours(const TestCase& test) const override { return neighbouring_graphs(test); }
+  TestCase mutated(const TestCase& test, const TestCase* partner, generators::Choices& choices) const override {
+    return mutated_graph(test, partner, choices);
+  }
+  TestCase generated(const TestCase& test, bool is_alike, const generators::Support& support,
+                     generators::Choices& choices) const override {
+    return generated_graph(test, is_alike, support, choices);
   }
 
   Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {

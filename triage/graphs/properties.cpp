@@ -341,6 +341,17 @@ bool is_about_types(size_t property) {
   return std::ranges::count(kNames, kProperties.at(property).name) > 0;
 }
 
+void bypass(Edit& edit, size_t k) {
+  const ValueId result = edit.node().output();
+  const ValueId operand = edit.node().inputs[k];
+  Graph& graph = edit.draft.graph;
+  for (Node& each : graph.nodes) std::ranges::replace(each.inputs, result, operand);
+  const bool hands_on = !edit.draft.is_source(operand) && !graph.is_output(operand);
+  std::ranges::replace(graph.outputs, result, hands_on ? operand : result);
+  std::erase(graph.outputs, result);
+  edit.changed = {operand};
+}
+
 void change_type(Edit& edit, DType dtype) {
   // A CAST must change the type.
   if (edit.node().op == Op::kCast && edit.draft.graph.type(edit.node().output()).dtype == dtype) {

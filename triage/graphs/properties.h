@@ -43,6 +43,9 @@ bool is_about_types(size_t property);
 /// The operand whose type and shape stand for those of a simple node.
 inline tosa::ValueId main_operand(const tosa::Node& node) { return node.inputs[node.op == tosa::Op::kSelect ? 1 : 0]; }
 
+/// Removes a simple node by giving its readers its operand k.
+void bypass(Edit& edit, size_t k);
+
 /// Gives a node's main operand another type. Throws Error if the node cannot have it.
 void change_type(Edit& edit, tosa::DType dtype);
 

@@ -195,15 +195,7 @@ bool GraphReducer::bypass_nodes() {
     const Node node = graph().nodes[i];
     if (!is_simple(graph(), node)) continue;
     for (size_t k = 0; k < data_operands(node); ++k) {
-      const auto bypass = [&](Edit& e) {
-        for (Node& each : e.draft.graph.nodes) std::ranges::replace(each.inputs, node.output(), node.inputs[k]);
-        std::vector<ValueId>& outputs = e.draft.graph.outputs;
-        const bool hands_on = !e.draft.is_source(node.inputs[k]) && !e.draft.graph.is_output(node.inputs[k]);
-        std::ranges::replace(outputs, node.output(), hands_on ? node.inputs[k] : node.output());
-        std::erase(outputs, node.output());
-        e.changed = {node.inputs[k]};
-      };
-      if (try_edit(i, bypass, any_progress)) return true;
+      if (try_edit(i, [&](Edit& e) { bypass(e, k); }, any_progress)) return true;
     }
     // Fold a node whose operands are all constant, since the fault may need its result to stay constant.
     if (std::ranges::all_of(node.inputs, [&](ValueId id) { return graph().is_constant(id); }) &&
@@ -416,7 +408,8 @@ bool GraphReducer::shrink_shapes() {
 void GraphReducer::simplify_data() {
   for (ValueId id = 0; id < std::ssize(graph().values); ++id) {
     if (!draft_.is_source(id) || graph().type(id).dtype == tosa::DType::kShape) continue;
-    if (graph().is_constant(id) && graph().type(id).size() == 1) continue;
+    // An assertion needs no input, but the ordinary build's wrong result would.
+    if (graph().is_constant(id) ? graph().type(id).size() == 1 : outcome().code.has_crashed) continue;
     for (const int64_t modulus : {1, 10, 1000}) {
       const Tensor simpler = simplified(draft_.values[id], modulus);
       if (simpler == draft_.values[id]) break;

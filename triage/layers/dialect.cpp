@@ -7,6 +7,7 @@
 #include "triage/layers/comparison.h"
 #include "triage/layers/reducer.h"
 #include "triage/layers/roundings.h"
+#include "triage/layers/variations.h"
 
 namespace tosafuzz::triage {
 namespace {
@@ -77,6 +78,15 @@ class LayerDialect final : public Dialect {
 
   std::optional<TestCase> stripped(const TestCase& test, const Trigger& trigger) const override {
     return stripped_network(test, trigger);
+  }
+
+  std::vector<Neighbour> neighbours(const TestCase& test) const override { return neighbouring_networks(test); }
+  TestCase mutated(const TestCase& test, const TestCase* partner, generators::Choices& choices) const override {
+    return mutated_network(test, partner, choices);
+  }
+  TestCase generated(const TestCase& test, bool is_alike, const generators::Support& /*support*/,
+                     generators::Choices& choices) const override {
+    return generated_network(test, is_alike, choices);
   }
 
   Location locate(const TestCase& test, const targets::Execution& execution, const Outcome& outcome) const override {

@@ -36,15 +36,6 @@ constexpr auto kLayerProperties = std::to_array<LayerProperty>({
     {"approximate", {}, [](Options& o) { o.is_approximate = false; }},
 });
 
-/// A transposed convolution states its result's shape, so its options and input size cannot be changed freely.
-bool has_fixed_result(const frontends::Layer& layer) { return layer.kind == frontends::LayerKind::kTransposeConv; }
-
-bool can_remove(const LayerProperty& property, const Network& network, size_t index) {
-  const frontends::Layer& layer = network.layers[index];
-  return property.remove != nullptr && property.holds(network, layer) &&
-         (!has_fixed_result(layer) || property.name == "activation");
-}
-
 std::vector<size_t> indices_from(size_t first, size_t end) {
   std::vector<size_t> list(end - first);
   std::iota(list.begin(), list.end(), first);
@@ -245,10 +236,6 @@ class NetworkReducer final : public Reducer {
       inputs[i] = cropped(inputs[i], inputs[i].shape().size() - 1 - from_last, kept);
     }
     // Channels are not cropped if a layer has weights, which would then mean something else.
-    const auto has_weights = [](const frontends::Layer& layer) {
-      using enum frontends::LayerKind;
-      return layer.kind == kConv || layer.kind == kDepthwiseConv || layer.kind == kFullyConnected;
-    };
     return (from_last > 0 || std::ranges::none_of(network_.layers, has_weights)) &&
            adopt(smaller, inputs, /*keeps_error_size=*/true);
   }
@@ -270,6 +257,12 @@ bool LayerProperty::holds(const Network& network, const frontends::Layer& layer)
   Options plain = layer.options;
   remove(plain);
   return plain != layer.options;
+}
+
+bool can_remove(const LayerProperty& property, const Network& network, size_t index) {
+  const frontends::Layer& layer = network.layers[index];
+  return property.remove != nullptr && property.holds(network, layer) &&
+         (!has_fixed_result(layer) || property.name == "activation");
 }
 
 std::span<const LayerProperty> layer_properties() { return kLayerProperties; }

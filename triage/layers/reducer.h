@@ -14,6 +14,17 @@ struct LayerProperty {
 };
 std::span<const LayerProperty> layer_properties();
 
+/// A transposed convolution states its result's shape, so its options and input size cannot be changed freely.
+inline bool has_fixed_result(const frontends::Layer& layer) {
+  return layer.kind == frontends::LayerKind::kTransposeConv;
+}
+inline bool has_weights(const frontends::Layer& layer) {
+  using enum frontends::LayerKind;
+  return layer.kind == kConv || layer.kind == kDepthwiseConv || layer.kind == kFullyConnected;
+}
+/// Whether layer `index` has the property, and is still valid without it.
+bool can_remove(const LayerProperty& property, const frontends::Network& network, size_t index);
+
 /// The network of a case whose source is a TFLite model, with the shapes that follow from its inputs.
 frontends::Network network_in(const TestCase& test);
 /// Leaves out the VAR_HANDLE layers, which say nothing of a fault. A file that is written gets them back.

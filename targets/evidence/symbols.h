@@ -1,0 +1,26 @@
+#pragma once
+
+#include <span>
+
+#include "targets/evidence/code_trace.h"
+
+// From addresses in an instrumented program to places in its source, by way of binutils.
+namespace tosafuzz::targets {
+
+/// For each address of an instruction, the compiler's own functions that hold it: those inlined there, and last the one
+/// that they were inlined into. Throws kBadInput if addr2line cannot read the module.
+std::vector<Frames> places_of(const std::filesystem::path& module, const SourceScope& scope,
+                              std::span<const uint32_t> addresses);
+
+/// Every edge that the module can report, in rising order. Throws kBadInput if objdump cannot read the module.
+std::vector<Edge> all_edges(const std::filesystem::path& module);
+
+inline bool is_in_header(const Frame& frame) {
+  return std::filesystem::path(frame.file).extension().string().starts_with(".h");
+}
+
+/// Drops the result type, template arguments and parameters from a demangled name. A lambda is named after the function
+/// that holds it.
+std::string short_name(std::string_view demangled);
+
+}  // namespace tosafuzz::targets
