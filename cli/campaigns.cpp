@@ -70,15 +70,16 @@ const frontends::SourceFormat& source_to_generate(const Arguments& arguments,
   return *source;
 }
 
-/// A folder stands for its cases, and for the .tflite and .tosa files that lie directly in it.
+/// A folder stands for its cases, and for the other .tflite and .tosa files at any depth.
 std::vector<triage::TestCase> seed_models(const Arguments& arguments, const frontends::SourceFormat& source) {
   if (arguments.invalid && !arguments.models.empty()) fail(ErrorKind::kBadInput, "--invalid takes no --models");
   std::vector<triage::TestCase> models;
   for (const std::filesystem::path given : arguments.models) {
     std::vector<std::filesystem::path> paths = tosa::find_cases(given);
     for (const std::filesystem::path& name : formats::files_below(given)) {
-      const bool is_model = !name.has_parent_path() && (name.extension() == ".tflite" || name.extension() == ".tosa");
-      if (is_model && std::ranges::count(paths, given) == 0) paths.push_back(given / name);
+      const bool is_model = name.extension() == ".tflite" || name.extension() == ".tosa";
+      if (is_model && !formats::path_exists((given / name).replace_filename("desc.json")))
+        paths.push_back(given / name);
     }
     const size_t before = models.size();
     for (const std::filesystem::path& path : paths) {

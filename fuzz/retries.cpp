@@ -48,7 +48,11 @@ bool is_usual(const KnownCase& known, const targets::Target& target, const triag
       is_usual(known, target, ordinary_outcome(failure))) {
     return true;
   }
-  return is_as_recorded || accounts_for(known.signatures(), signature_of(failure));
+  // The rule of a wrong result is tosafuzz's own doubt, which a later release may have where an earlier one had none.
+  triage::Signature undoubted = signature_of(failure);
+  if (failure.kind == triage::Kind::kWrongResult) undoubted.rule.clear();
+  return is_as_recorded || accounts_for(known.signatures(), signature_of(failure)) ||
+         accounts_for(known.signatures(), undoubted);
 }
 
 CaseRetry retry_case(const KnownCase& known, const targets::Target& target, const triage::TestCase& test,

@@ -113,8 +113,8 @@ triage::Finding KnownFault::as_group(bool with_fixed) const {
     if (each.state.passes && !with_fixed) continue;
     const triage::Finding& finding = each.finding;
     if (group.target.empty()) {
-      std::tie(group.key, group.target, group.outcome, group.last_good) =
-          std::tie(finding.key, finding.target, finding.outcome, finding.last_good);
+      std::tie(group.key, group.target, group.outcome, group.last_good, group.diagnosis) =
+          std::tie(finding.key, finding.target, finding.outcome, finding.last_good, finding.diagnosis);
     }
     group.variants.push_back({finding.variant, finding.outcome.kind});
     group.npus.insert(finding.npus.begin(), finding.npus.end());

@@ -12,4 +12,4 @@ tosafuzz_embed(triage witnesses.json witness_table.h kWitnessTable)
 target_compile_definitions(tosafuzz_triage PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}")
 
 tosafuzz_tests(triage SOURCES finding_test.cpp identity_test.cpp layers_test.cpp locate_test.cpp reduce_test.cpp
-                              triage_test.cpp witnesses_test.cpp)
+                              triage_test.cpp variations_test.cpp witnesses_test.cpp)

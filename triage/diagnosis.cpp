@@ -41,7 +41,9 @@ class Diagnoser {
     if (!failure_.code.module.empty()) {
       try_mutants();
       try_generated();
-      diagnosis_.functions = spectrum_.rank(failure_.code.module, target_->info().source_scope);
+      targets::SourceScope scope = target_->info().source_scope;
+      if (failure_.kind == Kind::kInternalError) scope.inert.clear();
+      diagnosis_.functions = spectrum_.rank(failure_.code.module, scope);
     }
     if (!target_->info().starts_slowly) add_dump();
     return std::move(diagnosis_);

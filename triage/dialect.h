@@ -94,7 +94,7 @@ class Dialect {
   /// Makes one random edit, which may join the case to a `partner` that is not null. A large case is cut down to a
   /// window of its operators. Throws Error if the edit gives no valid case.
   virtual TestCase mutated(const TestCase& test, const TestCase* partner, generators::Choices& choices) const = 0;
-  /// Generates a small case for a target. If `is_alike`, it has only the kinds of operator that `test` has. Throws
+  /// Generates a small case for a target. If `is_alike`, it is made from the kinds of operator that `test` has. Throws
   /// Error if there is none.
   virtual TestCase generated(const TestCase& test, bool is_alike, const generators::Support& support,
                              generators::Choices& choices) const = 0;

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include <ranges>
 #include "formats/json.h"
 #include "formats/paths.h"
 #include "tosa/text.h"
@@ -83,6 +84,24 @@ bool share_rule(const Finding& a, const Finding& b) {
 bool share_crash(const Finding& finding, const Finding& group) {
   return std::ranges::any_of(finding.signatures,
                              [&](const Signature& each) { return is_same_crash(group.signatures, each); });
+}
+
+/// How many of the first `count` likely functions of each are also among those of the other.
+int64_t common_functions(const Finding& a, const Finding& b, int64_t count) {
+  return std::ranges::count_if(a.diagnosis.functions | std::views::take(count), [&](const targets::Frame& frame) {
+    return std::ranges::count(b.diagnosis.functions | std::views::take(count), frame.function,
+                              &targets::Frame::function) > 0;
+  });
+}
+
+/// One function can hold a dozen faults, as Vela's FuseRescale does, so nearly the whole list must agree.
+bool point_to_same_code(const Finding& a, const Finding& b) {
+  return common_functions(a, b, 5) == 5 && common_functions(a, b, 10) >= 9 &&
+         a.diagnosis.functions.front() == b.diagnosis.functions.front();
+}
+
+bool point_to_other_code(const Finding& a, const Finding& b) {
+  return !a.diagnosis.functions.empty() && !b.diagnosis.functions.empty() && common_functions(a, b, 10) == 0;
 }
 
 /// Whether an earlier build shows that the two have different causes: it is right on one of them, and not on the other.
@@ -241,7 +260,8 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
              return a.has_needs_of(b, takes_any_width);
            }) != group.triggers.end();
   };
-  if (!has_same_needs()) return false;
+  if (point_to_other_code(finding, group)) return false;
+  if (!has_same_needs() && (is_known || !point_to_same_code(finding, group))) return false;
   const bool takes_any_kind =
       !is_known && finding.key.ending == group.key.ending && symptom_of(finding.outcome) == symptom_of(group.outcome);
   return std::ranges::all_of(finding.signatures, [&](const Signature& each) {

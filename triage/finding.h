@@ -104,7 +104,8 @@ bool is_new_to(const Finding& group, const Finding& variant);
 std::tuple<bool, bool, int64_t> sort_key_of(const Finding& variant);
 /// Whether `finding` is a variant of the fault `group`: it needs the same things, and fails in a way that the fault
 /// accounts for. One cause can show as several kinds of failure, so any kind will do if one shape rule fits both, or
-/// unless the group `is_known` from an earlier campaign. Crashes with frames are told apart by those alone.
+/// unless the group `is_known` from an earlier campaign. Crashes with frames are told apart by those alone, and likely
+/// functions that all agree or all differ overrule the needs.
 bool belongs_to(const Finding& finding, const Finding& group, bool is_known);
 
 /// The index of the first group that the finding belongs to, or groups.size(). The known groups come first.

@@ -218,6 +218,8 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     add_signatures(finding.signatures, {signature_of(ordinary)});
     apply_shape_rules(finding, *reducer->target());
   }
+  // A stray access may crash elsewhere in a fresh process, and the name should fit the report.
+  if (has_stack(finding.outcome)) finding.name = name_for(finding.key = crash_key(*target, finding.outcome));
   finding.diagnosis = diagnose(reducer->target(), small, finding.outcome, options.trials.limits);
   return Investigation{std::move(finding), std::move(small)};
 }

@@ -56,6 +56,7 @@ targets::Frames Spectrum::rank(const std::filesystem::path& module, const target
     std::ranges::sort(lines, {}, [](const ScoredLine& each) { return ScoredLine(-each.first, each.second); });
     double score = lines.front().first;
     for (const ScoredLine& each : lines | std::views::take(kBreadth)) score += kBreadthWeight / kBreadth * each.first;
+    if (targets::matches_any(function.second, scope.inert)) score /= 2;
     ranked.emplace_back(-score, targets::Frame{function.first, function.second, lines.front().second});
   }
   std::ranges::sort(ranked);

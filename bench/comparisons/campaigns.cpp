@@ -40,7 +40,7 @@ Bytes record_builtin(int64_t cases, Server& arm) {
   const fuzz::Campaign campaign = builtin_campaign(cases, 1, out.path());
   fuzz::CampaignState state(campaign, {}, {});
   const auto feedback_for = [&](uint64_t position) -> const fuzz::Feedback& { return state.feedback_for(position); };
-  fuzz::CaseRunner runner(campaign, feedback_for, [] { return false; });
+  fuzz::CaseRunner runner(campaign, {}, feedback_for, [] { return false; });
   Bytes recorded;
   int64_t graphs = 0;
   for (int64_t number = 0; number < cases; ++number) {

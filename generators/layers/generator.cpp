@@ -64,12 +64,13 @@ std::string kind_name(LayerKind kind) { return name_of(frontends::Layer{kind}); 
 
 }  // namespace
 
-GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto, bool may_invoke_again) {
+GeneratedNetwork generate_network(Choices& choices, int most_layers, const LayerVeto& veto, bool may_invoke_again,
+                                  std::span<const LayerKind> kinds) {
   using frontends::kInt8;
   NetworkMaker m(choices,
                  choices.one_of({kInt8, kInt8, kInt8, kInt8, frontends::kInt16, frontends::kInt16, frontends::kUint8}));
   Shape shape{choices.percent(90) ? 1 : 2, choices.between(1, 16), choices.between(1, 16), draw_channels(choices)};
-  m.is_large = choices.percent(kPercentLarge);
+  m.is_large = choices.percent(kPercentLarge) && most_layers > 4;
   if (m.is_large) {
     // Real networks have large maps with few channels, and then small maps with many.
     const int64_t side = choices.one_of({4, 7, 14, 28, 56, 96});
@@ -87,11 +88,11 @@ GeneratedNetwork generate_network(Choices& choices, int most_layers, const Layer
   // The first row of the table makes convolutions.
   if (m.is_large) weights.front() += std::accumulate(weights.begin(), weights.end(), 0);
   const int64_t wanted = choices.between(1, std::min(most_layers, 10));
-  for (int tries = 0; tries < 60 && std::ssize(m.builder.network().layers) < wanted; ++tries) {
+  for (int tries = 0; tries < (kinds.empty() ? 60 : 300) && std::ssize(m.builder.network().layers) < wanted; ++tries) {
     const LayerStep& step = layer_steps()[choices.weighted(weights)];
     const LayerKind kind = choices.one_of(step.kinds);
     const TensorId x = choices.percent(80) ? ends.back() : choices.one_of(ends);
-    if (!is_generated(kind, m.type)) continue;
+    if (!is_generated(kind, m.type) || (!kinds.empty() && std::ranges::count(kinds, kind) == 0)) continue;
     NetworkMaker next = m;
     const Result<TensorId> result = attempt([&] { return step.add(next, kind, x); });
     const frontends::Network& grown = next.builder.network();

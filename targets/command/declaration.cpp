@@ -124,8 +124,8 @@ Declaration parse_declaration(std::string_view text) {
       declared.version = string_in(value, key);
     } else if (key == "source") {
       declared.source_scope.root = string_in(value, key);
-    } else if (key == "foreign") {
-      declared.source_scope.foreign = formats::strings_in(value, key);
+    } else if (key == "foreign" || key == "inert") {
+      (key == "inert" ? declared.source_scope.inert : declared.source_scope.foreign) = formats::strings_in(value, key);
     } else if (key == "ordinary") {
       declared.ordinary = string_in(value, key);
     } else if (key == "stays_up") {
@@ -133,7 +133,8 @@ Declaration parse_declaration(std::string_view text) {
       declared.stays_up = value;
     } else {
       fail(ErrorKind::kBadInput,
-           "unknown key '{}'; the keys are version, profiles, extensions, operators, types, stays_up, source, foreign "
+           "unknown key '{}'; the keys are version, profiles, extensions, operators, types, stays_up, source, foreign, "
+           "inert "
            "and ordinary",
            key);
     }

@@ -32,6 +32,8 @@ struct SourceScope {
   std::filesystem::path root;
   /// Shell patterns for the generated and third-party files, relative to `root`.
   std::vector<std::string> foreign;
+  /// The same for the files that only check or estimate, and so can hardly make a result wrong.
+  std::vector<std::string> inert;
 };
 
 /// Names an edge of the compiler's control flow by its address in the instrumented program or library.

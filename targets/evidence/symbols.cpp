@@ -41,11 +41,15 @@ std::string own_name(const SourceScope& scope, const std::string& file) {
   if (scope.root.empty() && path.string().starts_with("/usr/")) return {};
   const std::string name =
       scope.root.empty() ? path.parent_path().filename() / path.filename() : path.lexically_relative(scope.root);
-  const auto matches = [&](const std::string& pattern) { return fnmatch(pattern.c_str(), name.c_str(), 0) == 0; };
-  return name.starts_with("..") || std::ranges::any_of(scope.foreign, matches) ? "" : name;
+  return name.starts_with("..") || matches_any(name, scope.foreign) ? "" : name;
 }
 
 }  // namespace
+
+bool matches_any(const std::string& file, std::span<const std::string> patterns) {
+  return std::ranges::any_of(patterns,
+                             [&](const std::string& each) { return fnmatch(each.c_str(), file.c_str(), 0) == 0; });
+}
 
 std::string short_name(std::string_view demangled) {
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";

@@ -15,6 +15,8 @@ std::vector<Frames> places_of(const std::filesystem::path& module, const SourceS
 /// Every edge that the module can report, in rising order. Throws kBadInput if objdump cannot read the module.
 std::vector<Edge> all_edges(const std::filesystem::path& module);
 
+bool matches_any(const std::string& file, std::span<const std::string> patterns);
+
 inline bool is_in_header(const Frame& frame) {
   return std::filesystem::path(frame.file).extension().string().starts_with(".h");
 }

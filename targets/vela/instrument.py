@@ -31,6 +31,8 @@ cmake_language(DEFER CALL instrument)
 """
 # Third-party and generated files, whose lines and frames are not Regor's own.
 FOREIGN = ["dependencies/*", "*_generated.hpp", "*/ethos_u?5_interface.hpp"]
+# These only check a graph or estimate its cost.
+INERT = ["*performance.cpp", "tosa/*_checks.cpp", "*validator*", "tflite/tflite_model_semantics.cpp"]
 
 
 class Steps:
@@ -171,7 +173,7 @@ def main() -> None:
     install(steps, home, origin)
     build_regor(steps, home, source, jobs, sanitizers)
     wrap_python(home, sanitizers)
-    manifest = {"source": str(source), "foreign": FOREIGN, "ordinary": "ordinary/bin/vela"}
+    manifest = {"source": str(source), "foreign": FOREIGN, "inert": INERT, "ordinary": "ordinary/bin/vela"}
     (home / "instrumented.json").write_text(json.dumps(manifest, indent=2) + "\n")
 
 

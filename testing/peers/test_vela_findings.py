@@ -142,6 +142,13 @@ def test_the_corpus_and_the_manual_have_the_certainty_that_the_witnesses_give():
         assert {name: stored[name][key] for name in results} == {name: results[name][key] for name in results}
 
 
+def test_no_case_of_the_corpus_is_worse_than_it_was_stored(tmp_path):
+    target = f"vela:path={VELA}"
+    summary = tosafuzz("fuzz", "--target", target, "--known", CORPUS, "--cases", 1, "--out", tmp_path, check=False)[1]
+    assert [each["name"] for each in summary["known"] if each.get("news") == "worse"] == []
+    assert sum(each["status"] == "fails" for each in summary["known"]) > 80
+
+
 def test_known_faults_do_not_fail_a_campaign(tmp_path):
     status, _ = campaign(tmp_path / "first", f"{TARGET},npu=ethos-u55-128", 150, "--max-operators", 1)
     assert status == 1

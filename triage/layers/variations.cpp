@@ -178,12 +178,17 @@ std::vector<Neighbour> neighbouring_networks(const TestCase& test) {
 
 TestCase generated_network(const TestCase& test, bool is_alike, generators::Choices& choices) {
   const Network own = network_in(test);
-  const auto is_other = [&](const Network& network) {
-    return is_alike && std::ranges::count(own.layers, network.layers.back().kind, &Layer::kind) == 0;
-  };
+  std::vector<LayerKind> kinds;
+  for (const Layer& layer : own.layers) {
+    if (is_alike) kinds.push_back(layer.kind);
+  }
   const int most = static_cast<int>(std::min<size_t>(own.layers.size() + 1, 4));
-  generators::GeneratedNetwork made = generate_network(choices, most, is_other, /*may_invoke_again=*/false);
-  if (is_other(made.network)) unsupported("no such layers");
+  generators::GeneratedNetwork made = generate_network(choices, most, {}, /*may_invoke_again=*/false, kinds);
+  // The generator falls back on a RELU.
+  if (is_alike &&
+      std::ranges::find_first_of(made.network.layers, kinds, {}, &Layer::kind) == made.network.layers.end()) {
+    unsupported("no such layers");
+  }
   return case_of(made.network, std::move(made.inputs), test.source.rounding);
 }
 

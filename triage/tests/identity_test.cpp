@@ -31,6 +31,37 @@ TEST(Signature, KeepsWhatTellsCausesApartAndNothingElse) {
   EXPECT_FALSE(accounts_for({small}, triage::Signature()));
 }
 
+TEST(Signature, HasTheFunctionsThatAreNoHelpers) {
+  const auto crash_in = [](const targets::Frames& frames) {
+    return triage::signature_of({.kind = triage::Kind::kCrash, .code = {.frames = frames, .has_crashed = true}});
+  };
+  const triage::Signature first = crash_in(
+      {{"at", "shape.hpp"}, {"last", "shape.hpp"}, {"split", "a.cpp", 1}, {"run", "a.cpp"}, {"main", "b.cpp"}});
+  EXPECT_THAT(first.frames, ElementsAre("at", "split", "run"));
+  EXPECT_TRUE(is_same_crash({first}, crash_in({{"at", "shape.hpp"}, {"split", "a.cpp", 2}, {"run", "a.cpp"}})));
+  const triage::Signature other = crash_in({{"at", "shape.hpp"}, {"join", "a.cpp"}, {"run", "a.cpp"}});
+  const triage::Signature ordinary = crash_in({});
+  EXPECT_TRUE(contradicts({first, ordinary}, other));
+  EXPECT_TRUE(accounts_for({ordinary}, other) && accounts_for({other}, ordinary));
+  EXPECT_FALSE(is_same_crash({ordinary}, ordinary));
+}
+
+TEST(LikelyFunctions, JoinFaultsOnlyIfAllAgreeAndPartThemOnlyIfNoneDo) {
+  const auto finding = [](tosa::Op op, std::string_view functions) {
+    triage::Finding made{
+        .target = "vela", .triggers = {{{{static_cast<triage::OperatorCode>(op)}}}}, .signatures = {{}}};
+    for (const char letter : functions) made.diagnosis.functions.push_back({std::string(1, letter), "a.cpp", 1});
+    return made;
+  };
+  const triage::Finding group = finding(tosa::Op::kAdd, "abcdefghij");
+  EXPECT_TRUE(belongs_to(finding(tosa::Op::kSub, "acbdefghiz"), group, false));
+  EXPECT_FALSE(belongs_to(finding(tosa::Op::kSub, "abcdefghij"), group, true));
+  EXPECT_FALSE(belongs_to(finding(tosa::Op::kSub, "abcdzfghij"), group, false));
+  EXPECT_TRUE(belongs_to(finding(tosa::Op::kAdd, "klmnopqrsa"), group, true));
+  EXPECT_TRUE(belongs_to(finding(tosa::Op::kAdd, ""), group, true));
+  EXPECT_FALSE(belongs_to(finding(tosa::Op::kAdd, "klmnopqrst"), group, true));
+}
+
 /// Drops the lower bound of each CLAMP of one of these types.
 template <tosa::DType... Types>
 void lose_minimum(tosa::Graph& graph) {
