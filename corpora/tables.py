@@ -50,7 +50,13 @@ def releases(finding: Finding) -> str:
     return f"{min(failing, key=lambda release: [int(part) for part in re.findall('[0-9]+', release)])} on"
 
 
-COMMON_COLUMNS: Columns = {"Cause": lambda finding: finding["cause"], "Kind": lambda finding: KINDS[finding["kind"]]}
+def cause(finding: Finding) -> str:
+    """The cause and, for a crash, the function in which an instrumented build stops."""
+    stop = f" An instrumented build stops in `{finding['frames'][0]['function']}`." if "frames" in finding else ""
+    return str(finding["cause"]) + stop
+
+
+COMMON_COLUMNS: Columns = {"Cause": cause, "Kind": lambda finding: KINDS[finding["kind"]]}
 COLUMNS: dict[str, Columns] = {
     "vela": COMMON_COLUMNS
     | {"NPUs": npus, "Releases": releases, "Certainty": lambda finding: finding["certainty"].capitalize()},

@@ -44,7 +44,7 @@ bool is_usual(const KnownCase& known, const targets::Target& target, const triag
   const bool is_as_recorded = release != known.finding.releases.end() && release->first != known.finding.version &&
                               release->second == failure.kind;
   // A check of an instrumented build may catch the fault before it shows in the usual way.
-  if (failure.ordinary && !failure.code.caught_by.empty() && known.finding.outcome.code.frames.empty() &&
+  if (failure.ordinary && !failure.code.caught_by.empty() && known.finding.outcome.code.caught_by.empty() &&
       is_usual(known, target, ordinary_outcome(failure))) {
     return true;
   }

@@ -222,8 +222,8 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
   }
 
-  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) + how_to_repeat(finding, test) +
-                     likely_cause(finding.diagnosis);
+  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) +
+                     likely_cause(finding.diagnosis) + how_to_repeat(finding, test);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     const std::string file_name = npu_sim::container_of(compiled)->file_name();
     formats::write_file(folder / file_name, compiled);

@@ -35,12 +35,12 @@ class Regor:
     """Compiles in forks of this process, which takes a hundredth of the time of a check."""
 
     def __init__(self, any_model: Path, fault_count: int) -> None:
-        self.module: Any = importlib.import_module("ethosu.regor")
-        self.library = ctypes.CDLL(self.module.__file__)
+        module: Any = importlib.import_module("ethosu.regor")
+        self.library = ctypes.CDLL(module.__file__)
         self.met = (ctypes.c_char * fault_count).in_dll(self.library, "planted_met")
-        self.compile = self.module.compile
+        self.compile = module.compile
         self.calls: dict[str, tuple[str, ...]] = {}
-        self.module.compile = self.intercept
+        module.compile = self.intercept
         for npu in NPUS:
             arguments = ["--accelerator-config", npu, "--output-dir", str(any_model.parent), str(any_model)]
             with contextlib.redirect_stdout(io.StringIO()):
@@ -75,7 +75,9 @@ class Regor:
 
 def tosafuzz(program: str, fault: int, *words: object) -> Any:
     environment = {**os.environ, "PLANTED": str(fault)}
-    return json.loads(subprocess.run([program, *map(str, words), "--json"], env=environment, capture_output=True).stdout)
+    return json.loads(
+        subprocess.run([program, *map(str, words), "--json"], env=environment, capture_output=True).stdout
+    )
 
 
 def target_for(npu: str) -> str:

@@ -249,6 +249,10 @@ TensorId add_squashing_layer(NetworkMaker& m, LayerKind kind, TensorId x) {
   Quantization quantization{{is_tanh ? 1.F / 128 : 1.F / 256}, {is_tanh ? least + 128 : least}};
   if (m.type == frontends::kInt16) quantization = {{1.F / 32768}, {0}};
   if (m.rank(x) == 0 || m.shape(x).back() > 400) unsupported("such a row");
+  // The int16 kernels multiply by 3 * 4096 times the scale in 32 bits, and C++ leaves an overflow undefined.
+  if (m.type == frontends::kInt16 && kind != LayerKind::kSoftmax && m.builder.tensor(x).scale() * 3 * 4096 >= 65535) {
+    unsupported("so coarse a scale");
+  }
   const float beta = kind == LayerKind::kSoftmax ? m.choices().one_of({1.F, 1.F, 0.5F, 2.F}) : 1;
   return m.add_with({{}, m.type, {}, quantization}, kind, {x}, {.factor = beta});
 }

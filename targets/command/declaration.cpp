@@ -134,8 +134,7 @@ Declaration parse_declaration(std::string_view text) {
     } else {
       fail(ErrorKind::kBadInput,
            "unknown key '{}'; the keys are version, profiles, extensions, operators, types, stays_up, source, foreign, "
-           "inert "
-           "and ordinary",
+           "inert and ordinary",
            key);
     }
   }

@@ -23,10 +23,10 @@ bool has_fault(std::string_view name) {
   return faults != nullptr && std::string_view(faults).contains(name);
 }
 
-/// Takes a CLAMP after a NEGATE to have no upper limit.
+/// Takes a CLAMP after a RESCALE to have no upper limit.
 void widen_clamp(const tosa::Graph& graph, tosa::Node& node) {
   for (const tosa::Node& earlier : graph.nodes) {
-    if (earlier.op != Op::kNegate || earlier.output() != node.inputs[0]) continue;
+    if (earlier.op != Op::kRescale || earlier.output() != node.inputs[0]) continue;
     node.attributes.max_val = {info(graph.type(node.output()).dtype).max};
   }
 }

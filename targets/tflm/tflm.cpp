@@ -25,8 +25,10 @@ void check_layers(const frontends::Network& network) {
     for (const std::shared_ptr<const frontends::Network>& inner : layer.subgraphs) check_layers(*inner);
     if (layer.outputs.empty()) continue;
     const formats::NumberType type = network.tensors[layer.outputs.front()].type;
-    // TensorFlow Lite does not say how far a float result may be from the exact one.
-    if (type.kind == 'f' && layer.kind != frontends::LayerKind::kDequantize) {
+    // TensorFlow Lite does not say how far a float result may be from the exact one. These have only one.
+    using enum frontends::LayerKind;
+    constexpr std::array kExact{kDequantize, kFloor, kCeil, kSquare};
+    if (type.kind == 'f' && std::ranges::count(kExact, layer.kind) == 0) {
       unsupported("float layers in TFLite Micro");
     }
   }

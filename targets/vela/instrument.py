@@ -48,7 +48,12 @@ class Steps:
         with (
             self.log.open("a") as log,
             subprocess.Popen(
-                words, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+                words,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+                errors="replace",
             ) as process,
         ):
             for line in process.stdout or ():
@@ -146,7 +151,7 @@ def wrap_python(home: Path, sanitizers: str) -> None:
         "#!/bin/sh\n"
         "# AddressSanitizer reserves terabytes of address space.\n"
         'ulimit -S -v "$(ulimit -H -v)"\n'
-        f"export LD_PRELOAD={shlex.quote(':'.join(libraries))} ASAN_OPTIONS=\"detect_leaks=0:$ASAN_OPTIONS\"\n"
+        f'export LD_PRELOAD={shlex.quote(":".join(libraries))} ASAN_OPTIONS="detect_leaks=0:$ASAN_OPTIONS"\n'
         f'exec {shlex.quote(str(real))} "$@"\n'
     )
     wrapper.chmod(0o755)

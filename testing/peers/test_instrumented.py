@@ -13,9 +13,10 @@ from peers import PROGRAM, ROOT, installed, tosafuzz
 COMPILER = Path(PROGRAM).with_name("tosafuzz_instrumented")
 EVIDENCE = ROOT / "targets/evidence/tosafuzz_evidence.c"
 SEEDED = "targets/tests/instrumented_compiler.cpp"
-OPERATORS = ["NEGATE", "CLAMP", "ADD", "SUB", "MAXIMUM", "MINIMUM", "IDENTITY", "RESCALE"]
+OPERATORS = ["CLAMP", "ADD", "SUB", "MAXIMUM", "MINIMUM", "IDENTITY", "RESCALE"]
 WRONG = """input %x: i8[4,8] const %z: i8[1] = 0
-%a: i8[4,8] = IDENTITY(%x) %b: i8[4,8] = NEGATE(%a, %z, %z)
+%a: i8[4,8] = IDENTITY(%x)
+%b: i8[4,8] = RESCALE(%a, i32[1]=1100000000, i8[1]=30, %z, %z) {scale32=true, rounding_mode=SINGLE_ROUND}
 %c: i8[4,8] = CLAMP(%b) {min_val=-50, max_val=-3} output(%c)"""
 SUB = "input %x: i32[3,4] input %y: i32[3,4] %z: i32[3,4] = SUB(%x, %y) output(%z)"
 FAULTY_C = """\
@@ -60,7 +61,9 @@ def line_of(text):
 
 
 def campaign(target, out, *options, cases=150):
-    return tosafuzz("fuzz", "--target", target, "--cases", cases, "--max-operators", 4, "--out", out, *options, check=False)
+    return tosafuzz(
+        "fuzz", "--target", target, "--cases", cases, "--max-operators", 4, "--out", out, *options, check=False
+    )
 
 
 def test_crashes_are_grouped_by_their_stacks(tmp_path):
@@ -73,7 +76,11 @@ def test_crashes_are_grouped_by_their_stacks(tmp_path):
         ["command-check-rank-assertion", "command-check-rank-assertion-2", "command-count-extremes-crash"],
     )
     crash = found["command-count-extremes-crash"]
-    assert crash["frames"][0] == {"function": "tosafuzz::seeded::count_extremes", "file": SEEDED, "line": line_of("++*count")}
+    assert crash["frames"][0] == {
+        "function": "tosafuzz::seeded::count_extremes",
+        "file": SEEDED,
+        "line": line_of("++*count"),
+    }
     assert (crash["ordinary"]["kind"], "caught_by" in crash) == ("crash", False)
     assert {each["parts"][0]["operator"] for each in crash["triggers"]} == {"MAXIMUM", "MINIMUM"}
     assertions = [each for name, each in found.items() if "assertion" in name]
@@ -82,7 +89,8 @@ def test_crashes_are_grouped_by_their_stacks(tmp_path):
         assert (each["detail"], each["caught_by"]) == ("Assertion `rank < 2' failed", "assertion")
         assert each["ordinary"]["kind"] == "agreed"
     report = (tmp_path / "out/findings/command-check-rank-assertion/README.md").read_text()
-    assert f"check_rank, {SEEDED}:{line_of('assert(rank')}" in report and "the ordinary build: agreed" in report
+    assert f"check_rank, {SEEDED}:{line_of('assert(rank')}" in report
+    assert "the ordinary build: agreed" in report
     assert str(ROOT) not in report + json.dumps(summary)
 
     status, again = campaign(target, tmp_path / "again", "--known", tmp_path / "out", "--seed", 1)
@@ -94,7 +102,10 @@ def test_an_ordinary_build_cannot_show_that_an_assertion_is_fixed(tmp_path):
     reduced(tmp_path, SUB, target)
     result = tosafuzz("replay", tmp_path / "out", "--target", ordinary, check=False)[1]["results"][0]
     assert (result["outcome"], "instrumented" in result["reason"]) == ("skipped", True)
-    assert campaign(ordinary, tmp_path / "a", "--known", tmp_path / "out", cases=20)[1]["known"][0]["status"] == "not_checked"
+    assert (
+        campaign(ordinary, tmp_path / "a", "--known", tmp_path / "out", cases=20)[1]["known"][0]["status"]
+        == "not_checked"
+    )
     target, _ = compiler(tmp_path, "")
     assert campaign(target, tmp_path / "b", "--known", tmp_path / "out", cases=20)[1]["known"][0]["status"] == "fixed"
 
@@ -112,21 +123,33 @@ def test_a_known_wrong_result_is_no_worse_for_tripping_an_assertion(tmp_path):
 def test_a_wrong_result_names_its_function_and_a_passing_neighbour(tmp_path):
     target, ordinary = compiler(tmp_path, "wrong")
     finding = reduced(tmp_path, WRONG, target)
-    assert (finding["functions"][0]["function"], finding["functions"][0]["file"]) == ("tosafuzz::seeded::widen_clamp", SEEDED)
-    assert {"without the NEGATE", "without the CLAMP"} <= set(finding["passes"])
+    assert (finding["functions"][0]["function"], finding["functions"][0]["file"]) == (
+        "tosafuzz::seeded::widen_clamp",
+        SEEDED,
+    )
+    assert {"without the RESCALE", "without the CLAMP"} <= set(finding["passes"])
     report = (tmp_path / "out/README.md").read_text()
-    assert "passes without the CLAMP" in report and "max_val=127" in report.split("after the compiler's optimiser")[1]
+    assert "passes without the CLAMP" in report
+    assert "max_val=127" in report.split("after the compiler's optimiser")[1]
     operations = report.split("## Operations")[1].split("##")[0]
-    assert "ifm int8" in operations and "IFM_BASE0" not in operations
+    assert "ifm int8" in operations
+    assert "IFM_BASE0" not in operations
     # All but the functions need no instrumented build.
     plain = reduced(tmp_path, WRONG, ordinary)
-    assert plain["passes"] == finding["passes"] and "functions" not in plain
+    assert plain["passes"] == finding["passes"]
+    assert "functions" not in plain
 
 
 @pytest.mark.parametrize("cc", ["gcc", "clang-19"])
 def test_a_sanitizers_report_has_frames(tmp_path, cc):
     (tmp_path / "faulty.c").write_text(FAULTY_C)
-    flags = ["-O1", "-gdwarf-4", "-fsanitize-coverage=trace-pc", "-fsanitize=address,undefined", "-fno-sanitize=object-size"]
+    flags = [
+        "-O1",
+        "-gdwarf-4",
+        "-fsanitize-coverage=trace-pc",
+        "-fsanitize=address,undefined",
+        "-fno-sanitize=object-size",
+    ]
     subprocess.run([installed(cc, cc), *flags, "faulty.c", EVIDENCE, "-o", "faulty"], cwd=tmp_path, check=True)
     (tmp_path / "graph.txt").write_text(SUB)
     for fault, caught_by, words, function, line in (
@@ -152,13 +175,21 @@ def test_a_python_back_end_gives_its_traceback(tmp_path):
 def nights(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nights")
     target, _ = compiler(folder, "")
-    return folder, target, [campaign(target, folder / name, "--store", folder / "store", "--feedback", "on")[1] for name in "ab"]
+    return (
+        folder,
+        target,
+        [campaign(target, folder / name, "--store", folder / "store", "--feedback", "on")[1] for name in "ab"],
+    )
 
 
 def test_feedback_keeps_cases_and_repeats(nights):
     folder, target, (first, _) = nights
-    kept = [{each.name for each in (folder / name).glob("tosafuzz-feedback/command-tosa/*")} for name in ("a", "b", "store")]
-    assert len(kept[0]) > 10 and len(kept[1]) < len(kept[0]) and kept[2] == kept[0] | kept[1]
+    kept = [
+        {each.name for each in (folder / name).glob("tosafuzz-feedback/command-tosa/*")} for name in ("a", "b", "store")
+    ]
+    assert len(kept[0]) > 10
+    assert len(kept[1]) < len(kept[0])
+    assert kept[2] == kept[0] | kept[1]
     assert tosafuzz("replay", folder / "store/tosafuzz-feedback", "--target", "oracle")[1]["compared"] == len(kept[2])
     again = campaign(target, folder / "again", "--jobs", 1, "--feedback", "on", cases=70)[1]
     again = campaign(target, folder / "again", "--resume")[1]
@@ -175,7 +206,10 @@ def test_lines_that_were_never_reached_are_shown_with_their_source(nights):
     assert not any(line.startswith(f"{line_of('has_fault(std')} ") for line in never)
     assert not any(name.startswith("tosa/") for name in files)
     # No window is generated, and the second night begins with the first one's cases.
-    assert files["compiler/ethosu/lower_windows.cpp"]["reached"] < files["compiler/ethosu/lower_windows.cpp"]["possible"] / 2
+    assert (
+        files["compiler/ethosu/lower_windows.cpp"]["reached"]
+        < files["compiler/ethosu/lower_windows.cpp"]["possible"] / 2
+    )
     for name, file in first["coverage"]["command source"].items():
         assert second["coverage"]["command source"][name]["reached"] >= file["reached"]
     with chromium(installed("chromium", "Chromium")) as tab:
@@ -183,7 +217,9 @@ def test_lines_that_were_never_reached_are_shown_with_their_source(nights):
         tab.run("document.querySelector('nav a[href=\"#coverage\"]').click()")
         tab.run("document.querySelectorAll('details').forEach(each => each.open = true)")
         text = tab.run("document.querySelector('main').innerText")
-        assert "void count_extremes" in text and "Reached in each run" in text and tab.complaints() == []
+        assert "void count_extremes" in text
+        assert "Reached in each run" in text
+        assert tab.complaints() == []
 
 
 def test_windows_of_models_are_fuzzed(tmp_path):
@@ -194,7 +230,8 @@ def test_windows_of_models_are_fuzzed(tmp_path):
     assert campaign(target, tmp_path / "out", cases=12)[1]["failed"] == {}
     assert campaign(target, tmp_path / "out", "--models", tmp_path / "model.txt", cases=12)[1]["failed"] != {}
     status, answer = campaign("oracle", tmp_path / "out", "--models", tmp_path / "model.txt", "--from", "tflite")
-    assert status == 2 and "no model for --from tflite" in json.dumps(answer)
+    assert status == 2
+    assert "no model for --from tflite" in json.dumps(answer)
 
 
 def test_instrument_refuses_what_it_cannot_use(tmp_path):
@@ -202,5 +239,6 @@ def test_instrument_refuses_what_it_cannot_use(tmp_path):
     (tmp_path / "mine/notes.txt").write_text("mine")
     for origin, out, words in (("5.2.0; ls", "new", "neither a release"), ("5.2.0", "mine", "neither empty")):
         status, answer = tosafuzz("instrument", origin, "--out", tmp_path / out, check=False)
-        assert status == 2 and words in json.dumps(answer)
+        assert status == 2
+        assert words in json.dumps(answer)
     assert [each.name for each in tmp_path.rglob("*")] == ["mine", "notes.txt"]

@@ -1,0 +1,41 @@
+"""An instrumented Vela 5.2.0. Building it takes minutes, so only `.ci/run --all` runs this file.
+
+TOSAFUZZ_INSTRUMENTED may name the folder of such a build, with sanitizers, which is then brought up to date.
+"""
+
+import json
+import os
+
+import pytest
+from peers import ROOT, tosafuzz
+
+CORPUS = ROOT / "corpora/vela"
+
+
+@pytest.fixture(scope="module")
+def target(tmp_path_factory):
+    folder = os.environ.get("TOSAFUZZ_INSTRUMENTED") or tmp_path_factory.mktemp("vela")
+    return tosafuzz("instrument", "5.2.0", "--out", folder)[1]["target"]
+
+
+def test_every_crash_of_the_corpus_stops_in_the_function_that_it_names(target):
+    findings = {file.parent: json.loads(file.read_text()) for file in CORPUS.glob("*/finding.json")}
+    crashes = {folder: each["frames"] for folder, each in findings.items() if each["kind"] == "crash"}
+    results = tosafuzz("replay", *crashes, "--target", target)[1]["results"]
+    assert [each["frames"][0] for each in results] == [frames[0] for frames in crashes.values()] != []
+
+
+def test_the_corpus_is_no_worse_and_lines_are_counted(target, tmp_path):
+    summary = tosafuzz("fuzz", "--target", target, "--known", CORPUS, "--cases", 30, "--out", tmp_path, check=False)[1]
+    assert [each["name"] for each in summary["known"] if each.get("news", "none") != "none"] == []
+    files = summary["coverage"]["vela source"]
+    assert 19000 < sum(each["possible"] for each in files.values()) < 21000
+    assert files["compiler/scheduler.cpp"]["reached"] > 500
+    assert files["compiler/lstm.cpp"]["reached"] < 10
+
+
+def test_a_wrong_result_names_its_function(target, tmp_path):
+    # RewriteCast makes an ADD of a CAST, and a U55 saturates that.
+    finding = tosafuzz("reduce", CORPUS / "u55-cast-narrowing", "--target", target, "--out", tmp_path, check=False)[1]
+    assert finding["functions"][0]["function"] == "regor::GraphIrOptimiser::RewriteCast"
+    assert "[ After Graph Optimization ]" in (tmp_path / "README.md").read_text()
