@@ -34,7 +34,7 @@ struct Arguments {
   std::string layout;
   std::string level = "8k";
   std::string fail_on = "probable";
-  std::string feedback = "on";
+  std::string feedback = "off";
   std::optional<std::string> rounding;
   std::optional<std::string> from;
   std::optional<std::string> profile;

@@ -52,7 +52,7 @@ struct GeneratorOptions {
   /// TOSA for graphs, or TFLite for networks of layers.
   const frontends::SourceFormat* source = &frontends::kTosa;
   /// Whether to keep the cases that reach new edges of an instrumented compiler, and mutate them.
-  bool uses_edges = true;
+  bool uses_edges = false;
   /// Real models, from whose windows some of the cases are made.
   std::vector<triage::TestCase> models;
 };

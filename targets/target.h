@@ -86,7 +86,7 @@ class Backend {
   virtual void prepare() const {}
   /// The files and folders that hold the compiler's code. The default suits a compiler within tosafuzz.
   virtual std::vector<std::filesystem::path> files() const { return {"/proc/self/exe"}; }
-  /// For an instrumented build, the same compiler as its users get it. It is null if there is none. Throws kBadInput.
+  /// For an instrumented build, the same compiler as its users get it. It is null if there is none.
   virtual std::shared_ptr<const Backend> ordinary() const { return nullptr; }
 
   /// The NAME in a target string, NAME[:key=value,...].

@@ -80,7 +80,7 @@ Key crash_key(const Target& target, const Outcome& crash) {
   return {target.backend().name, {word(name.empty() ? "unnamed" : name)}, {}, std::string(ending)};
 }
 
-bool has_stack(const Outcome& outcome) { return outcome.code.has_crashed && !outcome.code.frames.empty(); }
+bool has_stack(const Outcome& outcome) { return outcome.code.has_crashed && !signature_of(outcome).frames.empty(); }
 
 /// Returns the finding's group, if that would not keep the finding's case.
 std::optional<size_t> group_without_room(const Finding& finding, const TriageOptions& options) {

@@ -14,7 +14,7 @@ struct Signature {
   /// For an internal error or an abort, the target's message without its numbers and names.
   std::string message;
   bool is_off_by_one = false;
-  /// The functions that tell a crash or a traceback from others, the innermost first.
+  /// The functions that tell a crash or a traceback from others, the innermost first. Each is FILE:NAME.
   std::vector<std::string> frames;
 
   bool operator==(const Signature&) const = default;

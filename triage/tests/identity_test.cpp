@@ -37,8 +37,10 @@ TEST(Signature, HasTheFunctionsThatAreNoHelpers) {
   };
   const triage::Signature first = crash_in(
       {{"at", "shape.hpp"}, {"last", "shape.hpp"}, {"split", "a.cpp", 1}, {"run", "a.cpp"}, {"main", "b.cpp"}});
-  EXPECT_THAT(first.frames, ElementsAre("at", "split", "run"));
-  EXPECT_TRUE(is_same_crash({first}, crash_in({{"at", "shape.hpp"}, {"split", "a.cpp", 2}, {"run", "a.cpp"}})));
+  EXPECT_THAT(first.frames, ElementsAre("shape.hpp:at", "a.cpp:split", "a.cpp:run"));
+  EXPECT_TRUE(is_same_crash(
+      {first},
+      crash_in({{"at", "shape.hpp"}, {"operator()", "a.cpp"}, {"passes::split", "a.cpp", 2}, {"run", "a.cpp"}})));
   const triage::Signature other = crash_in({{"at", "shape.hpp"}, {"join", "a.cpp"}, {"run", "a.cpp"}});
   const triage::Signature ordinary = crash_in({});
   EXPECT_TRUE(contradicts({first, ordinary}, other));
