@@ -78,8 +78,9 @@ std::vector<triage::TestCase> seed_models(const Arguments& arguments, const fron
     std::vector<std::filesystem::path> paths = tosa::find_cases(given);
     for (const std::filesystem::path& name : formats::files_below(given)) {
       const bool is_model = name.extension() == ".tflite" || name.extension() == ".tosa";
-      if (is_model && !formats::path_exists((given / name).replace_filename("desc.json")))
+      if (is_model && !formats::path_exists((given / name).replace_filename("desc.json"))) {
         paths.push_back(given / name);
+      }
     }
     const size_t before = models.size();
     for (const std::filesystem::path& path : paths) {
@@ -87,8 +88,9 @@ std::vector<triage::TestCase> seed_models(const Arguments& arguments, const fron
       if (!model && path == given) throw Error(model.error());
       model ? models.push_back(std::move(*model)) : tell("note: --models leaves out " + model.error().message());
     }
-    if (models.size() == before)
+    if (models.size() == before) {
       fail(ErrorKind::kBadInput, "--models: {} holds no model that can be used", given.string());
+    }
   }
   return models;
 }

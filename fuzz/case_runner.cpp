@@ -29,8 +29,9 @@ void keep(const triage::Investigation& investigation, Record& record) {
 FuzzCase CaseRunner::case_at(uint64_t position) const {
   const targets::Target& target = *campaign_.targets[campaign_.target_index(position)];
   if (position < earlier_.size()) {
-    if (std::optional<FuzzCase> kept = kept_case(target, campaign_.generator, earlier_[position]))
+    if (std::optional<FuzzCase> kept = kept_case(target, campaign_.generator, earlier_[position])) {
       return std::move(*kept);
+    }
   }
   return make_case(target, campaign_.generator, campaign_.shard.number_at(position), feedback_for_(position));
 }

@@ -52,8 +52,9 @@ results::Reaches CodeCoverage::lines(const targets::SourceScope& scope) const {
     const std::vector<std::string> text = scope.root.empty() ? decltype(text)() : source_lines(scope.root / file);
     results::Reach& reach = reaches[file] = {std::ssize(lines)};
     for (const auto& [line, is_reached] : lines) {
-      if (!is_reached)
+      if (!is_reached) {
         reach.never.push_back(fmt::format("{} {}", line, line <= std::ssize(text) ? printable(text[line - 1]) : ""));
+      }
     }
   }
   return reaches;

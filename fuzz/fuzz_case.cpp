@@ -69,8 +69,9 @@ class Steering {
 FuzzCase fuzz_case_of(const targets::Target& target, KeptCase kept, uint64_t seed) {
   SeededChoices option_choices(kept.options_seed);
   FuzzCase made{target.draw_options(option_choices), std::move(kept.test)};
-  if (made.test.source.is_imported())
+  if (made.test.source.is_imported()) {
     made.layer_features = generators::layer_features(frontends::read_tflite(made.test.source.file));
+  }
   made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
   made.options_seed = kept.options_seed;
   return made;
@@ -128,8 +129,9 @@ std::optional<FuzzCase> mutated_case(const targets::Target& target, const Genera
 std::optional<FuzzCase> kept_case(const targets::Target& target, const GeneratorOptions& generator,
                                   const std::string& folder) {
   Result<KeptCase> kept = attempt([&] { return load_kept(folder); });
-  if (!kept || kept->test.source.format != generator.source || kept->test.operator_count() > generator.most_operators)
+  if (!kept || kept->test.source.format != generator.source || kept->test.operator_count() > generator.most_operators) {
     return std::nullopt;
+  }
   FuzzCase made = fuzz_case_of(target, std::move(*kept), generator.seed);
   made.folder = folder;
   return made;

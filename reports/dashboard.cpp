@@ -24,8 +24,9 @@ Json without_files(Json coverage) {
     if (!program.ends_with(results::kSourceEnding)) continue;
     std::map<std::string, double> total;
     for (const char* key : {"reached", "possible"}) {
-      for (const Json& file : files)
+      for (const Json& file : files) {
         total[key] += file.contains(key) && file[key].is_number() ? file[key].get<double>() : 0;
+      }
     }
     files = {{"", total}};
   }

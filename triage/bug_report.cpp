@@ -144,8 +144,9 @@ std::string likely_cause(const Diagnosis& diagnosis) {
     text += "The two streams differ in these operations. Each register has the failing stream's value first.\n" +
             block(diagnosis.stream_difference);
   }
-  if (!diagnosis.dump.empty())
+  if (!diagnosis.dump.empty()) {
     text += "## The graph after the compiler's optimiser\n" + block(formats::without_local_paths(diagnosis.dump));
+  }
   return text;
 }
 

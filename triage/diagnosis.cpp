@@ -94,8 +94,9 @@ class Diagnoser {
       }
       const bool is_nearest = diagnosis_.passes.empty() || difference.size() < diagnosis_.stream_difference.size();
       diagnosis_.passes.insert(is_nearest ? diagnosis_.passes.begin() : diagnosis_.passes.end(), edit);
-      if (is_nearest)
+      if (is_nearest) {
         std::tie(diagnosis_.nearest_graph, diagnosis_.stream_difference) = std::pair(test.listing(), difference);
+      }
       if (target_->info().starts_slowly) return;
     }
   }
@@ -134,7 +135,7 @@ class Diagnoser {
     targets::CodeTrace code{.wants_dump = true};
     targets::Job job = test_.job();
     job.code_trace = &code;
-    static_cast<void>(target_->run(job));
+    std::ignore = target_->run(job);
     diagnosis_.dump = code.dump.substr(0, kLongestDump);
   }
 

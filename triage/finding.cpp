@@ -274,8 +274,9 @@ size_t group_of(const Finding& finding, std::span<const Finding> groups, size_t 
   for (const bool is_strong : {true, false}) {
     for (size_t i = 0; i < groups.size(); ++i) {
       if ((share_rule(finding, groups[i]) || share_crash(finding, groups[i])) == is_strong &&
-          belongs_to(finding, groups[i], i < known_count))
+          belongs_to(finding, groups[i], i < known_count)) {
         return i;
+      }
     }
   }
   return groups.size();

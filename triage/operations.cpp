@@ -24,8 +24,7 @@ std::map<uint32_t, std::string> traced_lines(ByteView compiled, const TestCase& 
   };
   const auto first = is_stacked(test.graph, test.inputs) ? tosa::invocation_of(test.inputs, 0) : test.inputs;
   // The stream may be the very thing that is at fault, and the lines up to its error still serve.
-  static_cast<void>(
-      attempt([&] { targets::instance_of(compiled, {test.graph, first})->invoke(first, {.trace = note}); }));
+  std::ignore = attempt([&] { targets::instance_of(compiled, {test.graph, first})->invoke(first, {.trace = note}); });
   return lines;
 }
 
@@ -62,8 +61,9 @@ std::vector<Operation> operations_of(ByteView compiled, const TestCase& test) {
       const auto line = lines.find(command.offset);
       operations.push_back(
           {command.offset, text, line != lines.end() ? line->second : fmt::format("{:#06x} {}", command.offset, text)});
-      if (operations.size() <= kMostCompared && operations.back().text.contains(": "))
+      if (operations.size() <= kMostCompared && operations.back().text.contains(": ")) {
         operations.back().registers = registers;
+      }
     }
     return operations;
   };

@@ -40,8 +40,9 @@ std::vector<std::string> telling_functions(const targets::Frames& frames) {
     // Where a build inlines a function or a lambda, the name may lack its scope. The file takes the place of that.
     const std::string name = fmt::format("{}:{}", std::filesystem::path(frame.file).filename().string(),
                                          frame.function.substr(frame.function.rfind(':') + 1));
-    if (frame.function == "operator()" || (!functions.empty() && (is_in_header(frame) || functions.back() == name)))
+    if (frame.function == "operator()" || (!functions.empty() && (is_in_header(frame) || functions.back() == name))) {
       continue;
+    }
     functions.push_back(name);
     if (!is_in_header(frame) && ++in_sources == 2) break;
   }

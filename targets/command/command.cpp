@@ -149,8 +149,9 @@ Declaration declaration_in(const std::filesystem::path& file, ByteView text) {
   }
   if (declared.ordinary.empty()) return declared;
   const std::optional<std::filesystem::path> program = find_program(file.parent_path() / declared.ordinary);
-  if (!program)
+  if (!program) {
     fail(ErrorKind::kBadInput, "\"ordinary\": {} is not a program that can be run", declared.ordinary.string());
+  }
   declared.ordinary = *program;
   return declared;
 }

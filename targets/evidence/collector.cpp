@@ -34,8 +34,18 @@ struct EvidenceCollector::Evidence {
 
 namespace {
 
-/// A stack that has overflowed would fill a report.
 constexpr size_t kMostFrames = 12;
+constexpr uint32_t kOverflowDepth = 200;
+
+/// A stack overflows wherever it happens to end, so only one turn of the recursion is kept, from its first line on.
+void keep_recursion(Frames& frames) {
+  const auto place_of = [](const Frame& frame) { return std::pair(frame.file, frame.line); };
+  const auto deep = frames.begin() + std::ssize(frames) / 2;
+  const auto first = std::ranges::min_element(deep, deep + std::ssize(frames) / 4, {}, place_of);
+  const auto again =
+      first == frames.end() ? first : std::ranges::find(first + 1, frames.end(), place_of(*first), place_of);
+  if (again != frames.end()) frames = Frames(first, again);
+}
 
 /// Puts the user's own options last, where they win.
 std::string with_users_options(const char* variable, std::string_view options) {
@@ -104,7 +114,6 @@ Frames EvidenceCollector::frames_of_crash() {
   for (size_t i = 0; i < unknown.size(); ++i) places_[unknown[i]] = std::move((*found)[i]);
   Frames frames;
   for (const uint32_t address : stack) frames.insert(frames.end(), places_[address].begin(), places_[address].end());
-  frames.resize(std::min(frames.size(), kMostFrames));
   return frames;
 }
 
@@ -112,9 +121,10 @@ void EvidenceCollector::collect_failure(CodeTrace* trace, std::string_view print
   if (trace == nullptr) return;
   collect(trace);
   trace->has_crashed = evidence_->frame_count > 0;
-  trace->frames = trace->has_crashed ? frames_of_crash() : python_frames(printed);
-  trace->frames.resize(std::min(trace->frames.size(), kMostFrames));
   if (trace->has_crashed) read_report(printed, *trace);
+  trace->frames = trace->has_crashed ? frames_of_crash() : python_frames(printed);
+  if (evidence_->frame_count >= kOverflowDepth && trace->caught_by.empty()) keep_recursion(trace->frames);
+  trace->frames.resize(std::min(trace->frames.size(), kMostFrames));
 }
 
 }  // namespace tosafuzz::targets

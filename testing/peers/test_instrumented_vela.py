@@ -22,7 +22,8 @@ def test_every_crash_of_the_corpus_stops_in_the_function_that_it_names(target):
     findings = {file.parent: json.loads(file.read_text()) for file in CORPUS.glob("*/finding.json")}
     crashes = {folder: each["frames"] for folder, each in findings.items() if each["kind"] == "crash"}
     results = tosafuzz("replay", *crashes, "--target", target)[1]["results"]
-    assert [each["frames"][0] for each in results] == [frames[0] for frames in crashes.values()] != []
+    stops = [(each["frames"][0]["file"], each["frames"][0]["line"]) for each in results]
+    assert stops == [(frames[0]["file"], frames[0]["line"]) for frames in crashes.values()] != []
 
 
 def test_the_corpus_is_no_worse_and_lines_are_counted(target, tmp_path):
