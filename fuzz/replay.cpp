@@ -127,18 +127,21 @@ ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan&
   return answer;
 }
 
-/// Whether the failure is of a kind that is expected, and is no other assertion. The size of its errors may vary. A
-/// check of an instrumented build may catch a fault that was found without one.
-bool is_as_expected(const triage::Signatures& expected, const Outcome& failure) {
-  const auto has_frames = [](const triage::Signature& each) { return !each.frames.empty(); };
-  if (failure.ordinary && !failure.code.caught_by.empty() && std::ranges::none_of(expected, has_frames)) {
-    return is_as_expected(expected, ordinary_outcome(failure));
-  }
-  return std::ranges::count(expected, failure.kind, &triage::Signature::kind) > 0 &&
-         !contradicts(expected, signature_of(failure));
+/// Whether the failure is of a kind that is expected, and is no other assertion. The size of its errors may vary.
+bool is_as_expected(const ReplayPlan& plan, const Outcome& failure) {
+  return is_forestalled(plan.stored, failure,
+                        [&](const Outcome& ordinary) { return is_as_expected(plan, ordinary); }) ||
+         (std::ranges::count(plan.expected, failure.kind, &triage::Signature::kind) > 0 &&
+          !contradicts(plan.expected, signature_of(failure)));
 }
 
 }  // namespace
+
+bool is_forestalled(const Outcome& stored, const Outcome& now, const std::function<bool(const Outcome&)>& is_usual) {
+  const std::string& check = now.code.caught_by;
+  if (check.empty() || check == stored.code.caught_by) return false;
+  return !stored.code.caught_by.empty() || (now.ordinary && is_usual(ordinary_outcome(now)));
+}
 
 Result<Outcome> replay(const std::filesystem::path& path, const targets::Target& target) {
   return replay(path, [&](const triage::TestCase& test) { return judge_and_confirm(target, test, {}); });
@@ -181,7 +184,7 @@ std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, c
     Replayed& result = results[i];
     result.unreadable = std::move(answer.unreadable);
     result.outcome = std::move(answer.outcome);
-    if (result.expected_to_fail && result.outcome.failed() && !is_as_expected(plans[i].expected, result.outcome)) {
+    if (result.expected_to_fail && result.outcome.failed() && !is_as_expected(plans[i], result.outcome)) {
       result.expected_to_fail = false;
       result.expected_instead = describe(plans[i].expected.front());
     }

@@ -40,6 +40,11 @@ struct Replayed {
   std::optional<std::string> unreadable;
 };
 
+/// Whether a check of an instrumented build has stopped the compiler before the `stored` failure could show, and the
+/// case has not changed for that. `is_usual` says so of the ordinary build's outcome.
+bool is_forestalled(const triage::Outcome& stored, const triage::Outcome& now,
+                    const std::function<bool(const triage::Outcome&)>& is_usual);
+
 /// Replays the cases in workers, and calls `progress` with the number done. A failure of one of the `known` faults is
 /// expected.
 std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,

@@ -43,11 +43,8 @@ bool is_usual(const KnownCase& known, const targets::Target& target, const triag
   const auto release = known.finding.releases.find(target.version());
   const bool is_as_recorded = release != known.finding.releases.end() && release->first != known.finding.version &&
                               release->second == failure.kind;
-  // A check of an instrumented build may catch the fault before it shows in the usual way.
-  if (failure.ordinary && !failure.code.caught_by.empty() && known.finding.outcome.code.caught_by.empty() &&
-      is_usual(known, target, ordinary_outcome(failure))) {
-    return true;
-  }
+  const auto is_usual_too = [&](const triage::Outcome& ordinary) { return is_usual(known, target, ordinary); };
+  if (is_forestalled(known.finding.outcome, failure, is_usual_too)) return true;
   // The rule of a wrong result is tosafuzz's own doubt, which a later release may have where an earlier one had none.
   triage::Signature undoubted = signature_of(failure);
   if (failure.kind == triage::Kind::kWrongResult) undoubted.rule.clear();
@@ -66,7 +63,11 @@ CaseRetry retry_case(const KnownCase& known, const targets::Target& target, cons
     CaseRetry result{is_skipped         ? KnownStatus::kNotChecked
                      : outcome.failed() ? KnownStatus::kFails
                                         : KnownStatus::kFixed};
-    if (outcome.failed() && !accounts_for(known.signatures(), signature_of(outcome))) {
+    // A sanitizer often stops at something apart from the fault. With that stack, the fault would hide the other.
+    const std::string& check = outcome.code.caught_by;
+    const bool may_be_other =
+        !check.empty() && check != targets::kAssertion && known.finding.outcome.code.caught_by != check;
+    if (outcome.failed() && !may_be_other && !accounts_for(known.signatures(), signature_of(outcome))) {
       result.signatures = {signature_of(outcome)};
     }
     result.outcome = std::move(outcome);

@@ -2,7 +2,7 @@ tosafuzz_library(targets
   SOURCES build.cpp builtin.cpp external_tool.cpp function.cpp invocations.cpp oracle.cpp process.cpp refmodel.cpp
           target.cpp target_string.cpp workers.cpp
           command/command.cpp command/declaration.cpp
-          evidence/collector.cpp evidence/crash_reports.cpp evidence/symbols.cpp
+          evidence/collector.cpp evidence/crash_reports.cpp evidence/shared_log.cpp evidence/symbols.cpp
           mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
           runtime/compiled.cpp runtime/inputs.cpp runtime/runtime.cpp runtime/simulated.cpp
           tflm/tflm.cpp

@@ -2,8 +2,8 @@ tosafuzz_library(triage
   SOURCES bisect.cpp bug_report.cpp certainty.cpp compare.cpp confirmation.cpp diagnosis.cpp finding.cpp
           investigation.cpp invocations.cpp judge.cpp key.cpp notes.cpp operations.cpp outcome.cpp recognition.cpp
           reducer.cpp repeats.cpp shapes.cpp signature.cpp spectrum.cpp test_case.cpp trigger.cpp witnesses.cpp
-          graphs/data.cpp graphs/dialect.cpp graphs/draft.cpp graphs/locate.cpp graphs/properties.cpp
-          graphs/reducer.cpp graphs/refit.cpp graphs/replacements.cpp graphs/variations.cpp
+          graphs/control_flow.cpp graphs/data.cpp graphs/dialect.cpp graphs/draft.cpp graphs/locate.cpp
+          graphs/properties.cpp graphs/reducer.cpp graphs/refit.cpp graphs/replacements.cpp graphs/variations.cpp
           layers/comparison.cpp layers/dialect.cpp layers/dumps.cpp layers/reducer.cpp layers/roundings.cpp
           layers/variations.cpp
   USES targets)

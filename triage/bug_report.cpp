@@ -9,6 +9,7 @@
 #include "formats/file.h"
 #include "formats/json.h"
 #include "formats/paths.h"
+#include "targets/workers.h"
 #include "tosa/case.h"
 #include "tosa/floats.h"
 #include "tosa/invocations.h"
@@ -229,7 +230,10 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
     const std::string file_name = npu_sim::container_of(compiled)->file_name();
     formats::write_file(folder / file_name, compiled);
     const npu_sim::Executable model = npu_sim::read_executable(compiled);
-    text += operations(file_name, finding.outcome, test);
+    // The list comes from a simulation of a faulty stream, which must stay within a worker's limits.
+    const targets::Reply listed =
+        targets::run_in_fresh_worker([&] { return operations(file_name, finding.outcome, test); }, {});
+    if (listed.status == targets::Reply::Status::kAnswered) text += listed.text;
     if (test.broken_rule.empty()) text += for_a_board(folder, file_name, model, test);
   }
   text.pop_back();

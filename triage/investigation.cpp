@@ -77,7 +77,10 @@ Key crash_key(const Target& target, const Outcome& crash) {
                                   : check == targets::kUndefinedSanitizer ? "undefined"
                                   : check.empty()                         ? name_of(Kind::kCrash)
                                                                           : check;
-  return {target.backend().name, {word(name.empty() ? "unnamed" : name)}, {}, std::string(ending)};
+  return {target.backend().name,
+          {word(name.empty() ? "unnamed" : name)},
+          {},
+          fmt::format("{}{}{}", ending, crash.rule.empty() ? "" : "-", crash.rule)};
 }
 
 bool has_stack(const Outcome& outcome) { return outcome.code.has_crashed && !signature_of(outcome).frames.empty(); }

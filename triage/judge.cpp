@@ -172,21 +172,29 @@ Outcome judge_negative(const TestCase& test, const Result<Execution>& execution)
       .compiled = execution ? execution->compiled : Bytes()};
 }
 
+/// A crash on an invalid graph comes from a missing check, even where a valid graph stops at the same place. So its
+/// signature gets the broken rule.
+Outcome judge_negative(const targets::Target& target, const TestCase& test, const targets::Job& job) {
+  Outcome outcome = traced(target, job, [&](const Result<Execution>& run) { return judge_negative(test, run); });
+  if (outcome.code.has_crashed) outcome.rule = test.broken_rule;
+  return outcome;
+}
+
 }  // namespace
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   targets::Job job = test.job(path);
-  job.wants_trace = depth == Depth::kLocation && test.broken_rule.empty();
+  if (!test.broken_rule.empty()) return judge_negative(target, test, job);
+  job.wants_trace = depth == Depth::kLocation;
   return traced(target, job, [&](const Result<Execution>& execution) {
-    if (!test.broken_rule.empty()) return judge_negative(test, execution);
     return execution ? with_products(conclude(test, *execution, depth), *execution)
                      : outcome_of_error(execution.error());
   });
 }
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
+  if (!test.broken_rule.empty()) return judge_negative(target, test, test.job());
   return traced(target, test.job(), [&](const Result<Execution>& execution) {
-    if (!test.broken_rule.empty()) return judge_negative(test, execution);
     return execution ? judge_widely(test, *execution, more) : outcome_of_error(execution.error());
   });
 }

@@ -38,8 +38,8 @@ std::vector<std::string> telling_functions(const targets::Frames& frames) {
   int in_sources = 0;
   for (const targets::Frame& frame : frames) {
     // Where a build inlines a function or a lambda, the name may lack its scope. The file takes the place of that.
-    const std::string name = fmt::format("{}:{}", std::filesystem::path(frame.file).filename().string(),
-                                         frame.function.substr(frame.function.rfind(':') + 1));
+    const std::string name =
+        fmt::format("{}:{}", std::filesystem::path(frame.file).filename().string(), bare_function(frame));
     if (frame.function == "operator()" || (!functions.empty() && (is_in_header(frame) || functions.back() == name))) {
       continue;
     }

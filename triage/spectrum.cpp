@@ -35,7 +35,7 @@ targets::Frames Spectrum::rank(const std::filesystem::path& module, const target
   const auto failing = static_cast<double>(std::ranges::count(runs_ | std::views::values, true));
   if (failing == static_cast<double>(runs_.size())) return {};
   const std::vector<targets::Frames> places = places_of(module, scope, first_failing_);
-  using ScoredLine = std::pair<double, int64_t>;
+  using ScoredLine = std::pair<double, const targets::Frame*>;
   std::map<std::pair<std::string, std::string>, std::vector<ScoredLine>> by_function;
   for (size_t i = 0; i < places.size(); ++i) {
     const targets::Frame* owner = owner_of(places[i]);
@@ -49,15 +49,17 @@ targets::Frames Spectrum::rank(const std::filesystem::path& module, const target
     }
     // Ochiai's coefficient, times the share of the failing cases once more, since each of them runs the faulty code.
     const double score = failing_here / std::sqrt(failing * all_here) * failing_here / failing;
-    by_function[{owner->function, owner->file}].emplace_back(score, owner->line);
+    by_function[{bare_function(*owner), owner->file}].emplace_back(score, owner);
   }
   std::vector<std::pair<double, targets::Frame>> ranked;
   for (auto& [function, lines] : by_function) {
-    std::ranges::sort(lines, {}, [](const ScoredLine& each) { return ScoredLine(-each.first, each.second); });
+    std::ranges::sort(lines, {}, [](const ScoredLine& each) {
+      return std::tuple(-each.first, each.second->line, each.second->function);
+    });
     double score = lines.front().first;
     for (const ScoredLine& each : lines | std::views::take(kBreadth)) score += kBreadthWeight / kBreadth * each.first;
     if (targets::matches_any(function.second, scope.inert)) score /= 2;
-    ranked.emplace_back(-score, targets::Frame{function.first, function.second, lines.front().second});
+    ranked.emplace_back(-score, *lines.front().second);
   }
   std::ranges::sort(ranked);
   const auto best = ranked | std::views::take(kMostFunctions) | std::views::values;

@@ -55,6 +55,8 @@ std::string with_users_options(const char* variable, std::string_view options) {
 
 }  // namespace
 
+EvidenceCollector::EvidenceCollector(SourceScope scope) : scope_(std::move(scope)) { share_places(); }
+
 void EvidenceCollector::attach() {
   if (owner_ == getpid()) return;
   detach();
@@ -102,18 +104,15 @@ void EvidenceCollector::collect(CodeTrace* trace) const {
   if ((evidence_->sanitizers & 2) != 0) trace->checks.emplace_back(kUndefinedSanitizer);
 }
 
-Frames EvidenceCollector::frames_of_crash() {
+Frames EvidenceCollector::frames_of_crash() const {
   const auto stack = std::span(evidence_->frames).first(std::min<size_t>(evidence_->frame_count, 256));
-  std::vector<uint32_t> unknown(stack.begin(), stack.end());
-  std::erase_if(unknown, [&](uint32_t address) { return places_.contains(address); });
-  Result<std::vector<Frames>> found = attempt([&] { return places_of(evidence_->module_path(), scope_, unknown); });
+  const Result<std::vector<Frames>> found = attempt([&] { return places_of(evidence_->module_path(), scope_, stack); });
   if (!found) {
     report_machine_trouble(found.error().message());
     return {};
   }
-  for (size_t i = 0; i < unknown.size(); ++i) places_[unknown[i]] = std::move((*found)[i]);
   Frames frames;
-  for (const uint32_t address : stack) frames.insert(frames.end(), places_[address].begin(), places_[address].end());
+  for (const Frames& inlined : *found) frames.insert(frames.end(), inlined.begin(), inlined.end());
   return frames;
 }
 

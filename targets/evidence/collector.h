@@ -12,7 +12,7 @@ namespace tosafuzz::targets {
 /// Each process has its own memory, so a worker must start its own compilers.
 class EvidenceCollector {
  public:
-  explicit EvidenceCollector(SourceScope scope) : scope_(std::move(scope)) {}
+  explicit EvidenceCollector(SourceScope scope);
   EvidenceCollector(const EvidenceCollector&) = delete;
   EvidenceCollector& operator=(const EvidenceCollector&) = delete;
   ~EvidenceCollector() { detach(); }
@@ -33,13 +33,12 @@ class EvidenceCollector {
 
   void attach();
   void detach();
-  Frames frames_of_crash();
+  Frames frames_of_crash() const;
 
   SourceScope scope_;
   pid_t owner_ = -1;
   int file_ = -1;
   Evidence* evidence_ = nullptr;
-  std::map<uint32_t, Frames> places_;  // Each start of addr2line takes a tenth of a second or more.
 };
 
 }  // namespace tosafuzz::targets

@@ -7,6 +7,9 @@
 #include <fstream>
 #include <map>
 
+#include <fmt/ranges.h>
+#include "formats/archive.h"
+#include "targets/evidence/shared_log.h"
 #include "targets/external_tool.h"
 #include "targets/workers.h"
 
@@ -44,6 +47,44 @@ std::string own_name(const SourceScope& scope, const std::string& file) {
   return name.starts_with("..") || matches_any(name, scope.foreign) ? "" : name;
 }
 
+std::vector<Frames> look_up(const fs::path& module, const SourceScope& scope, std::span<const uint32_t> addresses) {
+  std::vector<Frames> places;
+  std::string input;
+  for (const uint32_t address : addresses) input += fmt::format("{:x}\n", address);
+  std::map<std::string, std::string> names;
+  std::optional<std::string> function;
+  // Each address is followed by pairs of lines: a function, and FILE:LINE with perhaps a remark.
+  run_binutils(R"(addr2line -a -f -i -C -e "$1")", module, input, [&](const std::string& line) {
+    if (!function && line.starts_with("0x")) {
+      places.emplace_back();
+    } else if (!function) {
+      function = line;
+    } else if (const size_t colon = line.rfind(':'); colon != std::string::npos && !places.empty()) {
+      const auto [name, is_new] = names.try_emplace(line.substr(0, colon));
+      if (is_new) name->second = own_name(scope, name->first);
+      int64_t number = 0;
+      std::from_chars(&line[colon + 1], line.data() + line.size(), number);
+      if (!name->second.empty() && number > 0) places.back().push_back({short_name(*function), name->second, number});
+      function.reset();
+    }
+  });
+  places.resize(addresses.size());
+  return places;
+}
+
+struct Lookup {
+  std::string build;
+  std::vector<uint32_t> addresses;
+  std::vector<Frames> places;
+
+  void serialize(auto& archive) { archive(build, addresses, places); }
+};
+
+SharedLog& shared_places() {
+  static SharedLog log;
+  return log;
+}
+
 }  // namespace
 
 bool matches_any(const std::string& file, std::span<const std::string> patterns) {
@@ -74,29 +115,30 @@ std::string short_name(std::string_view demangled) {
   return name;
 }
 
+void share_places() { shared_places(); }
+
 std::vector<Frames> places_of(const fs::path& module, const SourceScope& scope, std::span<const uint32_t> addresses) {
-  std::vector<Frames> places;
-  if (addresses.empty()) return places;
-  std::string input;
-  for (const uint32_t address : addresses) input += fmt::format("{:x}\n", address);
-  std::map<std::string, std::string> names;
-  std::optional<std::string> function;
-  // Each address is followed by pairs of lines: a function, and FILE:LINE with perhaps a remark.
-  run_binutils(R"(addr2line -a -f -i -C -e "$1")", module, input, [&](const std::string& line) {
-    if (!function && line.starts_with("0x")) {
-      places.emplace_back();
-    } else if (!function) {
-      function = line;
-    } else if (const size_t colon = line.rfind(':'); colon != std::string::npos && !places.empty()) {
-      const auto [name, is_new] = names.try_emplace(line.substr(0, colon));
-      if (is_new) name->second = own_name(scope, name->first);
-      int64_t number = 0;
-      std::from_chars(&line[colon + 1], line.data() + line.size(), number);
-      if (!name->second.empty() && number > 0) places.back().push_back({short_name(*function), name->second, number});
-      function.reset();
+  static std::map<std::string, std::map<uint32_t, Frames>> known;
+  const auto learn = [](Lookup lookup) {
+    for (size_t i = 0; i < lookup.addresses.size(); ++i) {
+      known[lookup.build][lookup.addresses[i]] = std::move(lookup.places[i]);
     }
-  });
-  places.resize(addresses.size());
+  };
+  for (const std::string_view text : shared_places().news()) learn(formats::unpack<Lookup>(text));
+  std::error_code unreadable;  // addr2line will say so.
+  Lookup lookup{fmt::format("{} {} {} {}", module.string(),
+                            last_write_time(module, unreadable).time_since_epoch().count(), scope.root.string(),
+                            fmt::join(scope.foreign, " "))};
+  const std::map<uint32_t, Frames>& by_address = known[lookup.build];
+  std::ranges::copy_if(addresses, std::back_inserter(lookup.addresses),
+                       [&](uint32_t address) { return !by_address.contains(address); });
+  if (!lookup.addresses.empty()) {
+    lookup.places = look_up(module, scope, lookup.addresses);
+    shared_places().add(formats::pack(lookup));
+    learn(std::move(lookup));
+  }
+  std::vector<Frames> places;
+  for (const uint32_t address : addresses) places.push_back(by_address.at(address));
   return places;
 }
 

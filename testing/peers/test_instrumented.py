@@ -20,6 +20,7 @@ WRONG = """input %x: i8[4,8] const %z: i8[1] = 0
 %c: i8[4,8] = CLAMP(%b) {min_val=-50, max_val=-3} output(%c)"""
 SUB = "input %x: i32[3,4] input %y: i32[3,4] %z: i32[3,4] = SUB(%x, %y) output(%z)"
 FAULTY_C = """\
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 int read_past(volatile int *cells) { return cells[4]; }
@@ -28,6 +29,7 @@ int main(void) {
   const char *fault = getenv("FAULT");
   if (!strcmp(fault, "address")) return read_past(calloc(4, sizeof(int)));
   if (!strcmp(fault, "undefined")) return add_one(2147483647) & 1;
+  assert(strcmp(fault, "assertion"));
   return 5;
 }
 """
@@ -140,8 +142,7 @@ def test_a_wrong_result_names_its_function_and_a_passing_neighbour(tmp_path):
     assert "functions" not in plain
 
 
-@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
-def test_a_sanitizers_report_has_frames(tmp_path, cc):
+def build_faulty(tmp_path, cc):
     (tmp_path / "faulty.c").write_text(FAULTY_C)
     flags = [
         "-O1",
@@ -151,10 +152,15 @@ def test_a_sanitizers_report_has_frames(tmp_path, cc):
         "-fno-sanitize=object-size",
     ]
     subprocess.run([installed(cc, cc), *flags, "faulty.c", EVIDENCE, "-o", "faulty"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("cc", ["gcc", "clang-19"])
+def test_a_sanitizers_report_has_frames(tmp_path, cc):
+    build_faulty(tmp_path, cc)
     (tmp_path / "graph.txt").write_text(SUB)
     for fault, caught_by, words, function, line in (
-        ("address", "AddressSanitizer", "heap-buffer-overflow", "read_past", 3),
-        ("undefined", "UndefinedBehaviorSanitizer", "signed integer overflow", "add_one", 4),
+        ("address", "AddressSanitizer", "heap-buffer-overflow", "read_past", 4),
+        ("undefined", "UndefinedBehaviorSanitizer", "signed integer overflow", "add_one", 5),
     ):
         # The script hides the signal, as many do.
         target = script(tmp_path / "run.sh", f"FAULT={fault} {tmp_path}/faulty || exit 1", source=".")
@@ -163,6 +169,21 @@ def test_a_sanitizers_report_has_frames(tmp_path, cc):
         assert result["frames"][0] == {"function": function, "file": "faulty.c", "line": line}
     target = script(tmp_path / "run.sh", f"FAULT=none exec {tmp_path}/faulty")
     assert tosafuzz("check", tmp_path / "graph.txt", "--target", target, check=False)[1]["kind"] == "skipped"
+
+
+def test_a_known_fault_hides_no_crash_that_only_shares_its_case_or_its_stack(tmp_path):
+    build_faulty(tmp_path, "gcc")
+
+    def night(fault, *options):
+        target = script(tmp_path / "run.sh", f"FAULT={fault} exec {tmp_path}/faulty", source=".", operators=["SUB"])
+        summary = campaign(target, tmp_path / "out", "--store", tmp_path / "store", *options, cases=2)[1]
+        assert [each["news"] for each in summary["known"] if each["news"] != "none"] == []
+        return summary["findings"]
+
+    assert [each["name"] for each in night("assertion")] == ["command-main-assertion"]
+    assert [each["name"] for each in night("undefined")] == ["command-add-one-undefined"]
+    invalid = night("assertion", "--invalid")
+    assert [each["name"] for each in invalid] == [f"command-main-assertion-{each['rule']}" for each in invalid] != []
 
 
 def test_a_python_back_end_gives_its_traceback(tmp_path):

@@ -194,7 +194,7 @@ def test_a_campaigns_findings_are_small_models_that_litert_takes(tmp_path):
     # A difference of one step is a fault of the rounding table, as SUM's was.
     assert [finding["name"] for finding in summary["findings"] if finding["name"].endswith("sum-rounding")] == []
 
-    found = tmp_path / "findings/ethos-tflite-reduce-unit-axis"
+    found = tmp_path / "findings/ethos-tflite-reduce-drops-axis"
     assert (
         tosafuzz("reduce", found, "--target", TARGET, "--synthetic", "--out", tmp_path / "shared", check=False)[0] == 1
     )

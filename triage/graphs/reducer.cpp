@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "tosa/floats.h"
+#include "tosa/verifier.h"
+#include "triage/graphs/control_flow.h"
 #include "triage/graphs/data.h"
 #include "triage/graphs/refit.h"
 #include "triage/graphs/replacements.h"
@@ -147,6 +150,10 @@ bool GraphReducer::try_edit(size_t index, const std::function<void(Edit&)>& chan
          try_with_new_data(*draft) == Verdict::kAccepted;
 }
 
+bool GraphReducer::try_unchecked(const Draft& draft) {
+  return !is_spent() && tosa::verify(draft.graph) && try_with_new_data(draft) == Verdict::kAccepted;
+}
+
 bool GraphReducer::try_extract(const std::vector<bool>& keep) {
   Result<Draft> plain = attempt([&] { return extract(draft_, keep); });
   if (!plain) return false;
@@ -245,6 +252,21 @@ bool GraphReducer::cut_operands() {
   return false;
 }
 
+/// Goes on from the place of each accepted step, since those before it would mostly be refused again.
+bool GraphReducer::simplify_control_flow() {
+  bool progress = false;
+  std::vector<Draft> drafts = plainer_control_flow(draft_);
+  for (size_t i = 0; i < drafts.size();) {
+    if (try_unchecked(drafts[i])) {
+      drafts = plainer_control_flow(draft_);
+      progress = true;
+    } else {
+      ++i;
+    }
+  }
+  return progress;
+}
+
 /// Tries to remove each property. One is recorded as needed only if the target accepted the graph without it and the
 /// failure went away. If no such graph can be run, the property stays out of the finding's name.
 bool GraphReducer::remove_properties() {
@@ -284,7 +306,9 @@ void GraphReducer::reduce() {
   // Shrink early only while trials are slow, since a case that is too small takes other paths in the compiler.
   while (is_slow_to_try(graph(), outcome()) && shrink_shapes()) continue;
   do {
-    while (remove_nodes() || drop_outputs() || simplify_options() || bypass_nodes() || cut_operands()) continue;
+    while (remove_nodes() || drop_outputs() || simplify_options() || simplify_control_flow() || bypass_nodes() ||
+           cut_operands()) {
+    }
   } while (remove_properties());
 }
 
@@ -341,12 +365,10 @@ bool GraphReducer::prove_needs() {
 }
 
 void GraphReducer::probe_types() {
-  using enum tosa::DType;
   for (size_t i = 0; i < graph().nodes.size(); ++i) {
     if (!is_simple(graph(), graph().nodes[i])) continue;
     const tosa::DType own = graph().type(main_operand(graph().nodes[i])).dtype;
-    for (const tosa::DType type :
-         info(own).is_float ? std::array{kFp32, kFp16, kBf16} : std::array{kInt8, kInt16, kInt32}) {
+    for (const tosa::DType type : types_like(own)) {
       const std::optional<Draft> draft = type != own ? edited(i, [&](Edit& e) { change_type(e, type); }) : std::nullopt;
       if (!draft || try_with_new_data(*draft, /*adopt=*/false) != Verdict::kLost) continue;
       // The failure may need values at the ends of the type's range, and a wider type has other ends.
@@ -404,6 +426,22 @@ bool GraphReducer::shrink_shapes() {
   return progress;
 }
 
+/// refit() does not reach into subgraphs or variables, so there all axes of one size shrink together.
+bool GraphReducer::shrink_subgraphs() {
+  if (is_all_simple(graph())) return false;
+  std::set<int64_t, std::greater<>> sizes;
+  for (const tosa::Value& value : graph().values) {
+    if (value.type.dtype != tosa::DType::kShape) sizes.insert(value.type.shape.begin(), value.type.shape.end());
+  }
+  return std::ranges::any_of(sizes, [&](int64_t size) {
+    const auto shrink_to = [&](int64_t less) {
+      const Draft draft = with_size(draft_, size, less);
+      return smallest_result(draft.graph) >= smallest_result(graph()) && try_unchecked(draft);
+    };
+    return size > 2 && (shrink_to(2) || (size > 4 && shrink_to(divide_up(size, 2))));
+  });
+}
+
 /// Inputs become zero or small. Constants only become small, since a compiler treats zeros and ones specially.
 void GraphReducer::simplify_data() {
   for (ValueId id = 0; id < std::ssize(graph().values); ++id) {
@@ -422,7 +460,7 @@ void GraphReducer::simplify_data() {
 }
 
 void GraphReducer::shrink() {
-  while (shrink_shapes()) continue;
+  while (shrink_subgraphs() || shrink_shapes()) continue;
   simplify_data();
 }
 

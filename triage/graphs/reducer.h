@@ -37,6 +37,8 @@ class GraphReducer final : public Reducer {
   /// How many sets of data it takes to see the present case fail a few times, or 0 if it seldom does.
   int tries_for_certainty();
   bool try_edit(size_t index, const std::function<void(Edit&)>& change, const Progress& progress);
+  /// For a draft that may be invalid, and whose values are stale.
+  bool try_unchecked(const Draft& draft);
   bool try_extract(const std::vector<bool>& keep);
 
   bool keep_suspects();
@@ -44,8 +46,10 @@ class GraphReducer final : public Reducer {
   bool drop_outputs();
   bool bypass_nodes();
   bool cut_operands();
+  bool simplify_control_flow();
   bool remove_properties();
   bool shrink_shapes();
+  bool shrink_subgraphs();
   void simplify_data();
 
   const tosa::Graph& graph() const { return draft_.graph; }

@@ -37,11 +37,6 @@ void expose_result(Edit& edit) {
   edit.draft.graph.outputs.push_back(edit.node().output());
 }
 
-std::array<DType, 3> types_like(DType type) {
-  using enum DType;
-  return info(type).is_float ? std::array{kFp32, kFp16, kBf16} : std::array{kInt8, kInt16, kInt32};
-}
-
 void resize_source(Edit& edit, Choices& choices) {
   const ValueId id = edit.node().inputs[choices.below(std::min<size_t>(edit.node().inputs.size(), 2))];
   tosa::TensorType type = edit.draft.graph.type(id);
@@ -127,7 +122,7 @@ Draft window_of_nodes(const Draft& draft, Choices& choices, int64_t most) {
 
 Change drawn_change(const Draft& draft, size_t index, const TestCase* partner, Choices& choices) {
   const Node& node = draft.graph.nodes[index];
-  constexpr std::array kWeights{6, 4, 2, 1, 1, 1, 2, 3, 1, 8};
+  constexpr std::array kWeights{6, 4, 2, 1, 1, 1, 2, 4, 8};
   switch (choices.weighted(std::span(kWeights).first(kWeights.size() - (partner == nullptr ? 1 : 0)))) {
     case 0: return [&](Edit& edit) { resize_source(edit, choices); };
     case 1: return [&](Edit& edit) { change_attribute(edit, choices); };
@@ -139,8 +134,7 @@ Change drawn_change(const Draft& draft, size_t index, const TestCase* partner, C
       const DType type = types_like(draft.graph.type(main_operand(node)).dtype).at(choices.below(3));
       return [type](Edit& edit) { change_type(edit, type); };
     }
-    case 7:
-    case 8: {
+    case 7: {
       std::vector<Change> changes = replacements(node);
       if (choices.percent(75)) changes.clear();
       for (const Property& property : all_properties()) {

@@ -64,7 +64,9 @@ class LayerDataflow final : public Dataflow {
 class LayerDialect final : public Dialect {
  public:
   LayerDialect() : Dialect(frontends::kTflite, {}) {
-    for (const LayerProperty& each : layer_properties()) properties.push_back({each.name, {}, each.remove != nullptr});
+    for (const LayerProperty& each : layer_properties()) {
+      properties.push_back({each.name, {}, each.remove != nullptr || each.has_form != nullptr});
+    }
   }
 
   std::string operator_name(OperatorCode code) const override { return name_of(frontends::Layer{LayerKind{code}}); }

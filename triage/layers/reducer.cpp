@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
-
+#include <ranges>
 #include <set>
+
 #include "frontends/tflite.h"
 #include "generators/data.h"
 #include "generators/layers/evaluation.h"
@@ -16,6 +17,15 @@ using frontends::Network;
 using frontends::Options;
 using frontends::TensorId;
 using frontends::TensorInfo;
+
+bool has_dynamic_weights(const Network& network, const frontends::Layer& layer) {
+  return has_weights(layer) && !network.tensors[layer.inputs[1]].data;
+}
+
+bool is_grouped(const Network& network, const frontends::Layer& layer) {
+  const auto depth_of = [&](size_t k) { return network.tensors[layer.inputs[k]].shape | std::views::drop(3); };
+  return layer.kind == frontends::LayerKind::kConv && !std::ranges::equal(depth_of(0), depth_of(1));
+}
 
 /// Findings store these names, so a property may be added but not renamed or taken away.
 constexpr auto kLayerProperties = std::to_array<LayerProperty>({
@@ -34,13 +44,9 @@ constexpr auto kLayerProperties = std::to_array<LayerProperty>({
     {"cell-clip", {}, [](Options& o) { o.cell_clip = 0; }},
     {"symmetric", {}, [](Options& o) { o.repeats_edge = false; }},
     {"approximate", {}, [](Options& o) { o.is_approximate = false; }},
+    {.name = "dynamic-weights", .has_form = has_dynamic_weights},
+    {.name = "grouped", .has_form = is_grouped},
 });
-
-std::vector<size_t> indices_from(size_t first, size_t end) {
-  std::vector<size_t> list(end - first);
-  std::iota(list.begin(), list.end(), first);
-  return list;
-}
 
 /// Keeps the first `kept` positions along one axis.
 tosa::Tensor cropped(const tosa::Tensor& value, size_t axis, int64_t kept) {
@@ -248,7 +254,14 @@ class NetworkReducer final : public Reducer {
 
 }  // namespace
 
+std::vector<size_t> indices_from(size_t first, size_t end) {
+  std::vector<size_t> list(end - first);
+  std::iota(list.begin(), list.end(), first);
+  return list;
+}
+
 bool LayerProperty::holds(const Network& network, const frontends::Layer& layer) const {
+  if (has_form != nullptr) return has_form(network, layer);
   if (remove == nullptr) {
     return std::ranges::any_of(layer.inputs, [&](TensorId id) {
       return id != frontends::kAbsent && is_flowing(network.tensors[id]) && network.tensors[id].type == type;

@@ -4,11 +4,13 @@
 
 namespace tosafuzz::triage {
 
-/// A property of a layer: the element type of its data, or an option that the reducer can take away.
+/// A property of a layer: the element type of its data, an option that the reducer can take away, or a form of its
+/// operands.
 struct LayerProperty {
   std::string_view name;
   formats::NumberType type{};
   void (*remove)(frontends::Options&) = nullptr;
+  bool (*has_form)(const frontends::Network&, const frontends::Layer&) = nullptr;
 
   bool holds(const frontends::Network& network, const frontends::Layer& layer) const;
 };
@@ -29,6 +31,8 @@ bool can_remove(const LayerProperty& property, const frontends::Network& network
 frontends::Network network_in(const TestCase& test);
 /// Leaves out the VAR_HANDLE layers, which say nothing of a fault. A file that is written gets them back.
 frontends::Network without_handles(frontends::Network network);
+
+std::vector<size_t> indices_from(size_t first, size_t end);
 
 /// Builds a case of `layers`, in rising order, from all tensors' `values`. Throws if it is invalid or has no input.
 /// A variable that is used keeps its CALL_ONCE, as LiteRT refuses to read one that was never set.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "generators/data.h"
 #include "generators/layers/evaluation.h"
@@ -43,8 +42,9 @@ bool takes_any_shape(const Network& network) {
 
 TestCase window_of_layers(const TestCase& test, const Network& network, generators::Choices& choices) {
   const int64_t size = std::ssize(network.layers);
-  std::vector<size_t> kept(choices.between(1, std::min(size, kMostWindowLayers)));
-  std::iota(kept.begin(), kept.end(), choices.between(0, size - std::ssize(kept)));
+  const int64_t length = choices.between(1, std::min(size, kMostWindowLayers));
+  const int64_t first = choices.between(0, size - length);
+  const std::vector<size_t> kept = indices_from(first, first + length);
   const frontends::Rounding rounding = test.source.rounding;
   return case_of_layers(network, generators::evaluate_layers(network, test.inputs, rounding), kept, rounding);
 }
@@ -155,8 +155,7 @@ std::vector<Neighbour> neighbouring_networks(const TestCase& test) {
     const Layer& layer = network.layers[i];
     const bool is_only_one = std::ranges::count(network.layers, layer.kind, &Layer::kind) == 1;
     const std::string name = fmt::format("the {}{}", name_of(layer), is_only_one ? "" : fmt::format(" of layer {}", i));
-    std::vector<size_t> others(network.layers.size());
-    std::iota(others.begin(), others.end(), 0);
+    std::vector<size_t> others = indices_from(0, network.layers.size());
     std::erase(others, i);
     offer("without " + name, [&] { return case_of_layers(network, values, others, rounding); });
     for (const LayerProperty& property : layer_properties()) {
@@ -210,8 +209,7 @@ TestCase mutated_network(const TestCase& test, const TestCase* partner, generato
     default: append_network(sketch, window_of_layers(*partner, without_handles(network_in(*partner)), choices));
   }
   // This drops the constants that no layer reads any more.
-  std::vector<size_t> all(network.layers.size());
-  std::iota(all.begin(), all.end(), 0);
+  const std::vector<size_t> all = indices_from(0, network.layers.size());
   return case_of_layers(network, generators::values_of_inputs(network, sketch.inputs), all, test.source.rounding);
 }
 

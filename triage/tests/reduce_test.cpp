@@ -1,6 +1,7 @@
 #include <csignal>
 #include <map>
 
+#include "targets/invocations.h"
 #include "testing/testing.h"
 #include "triage/graphs/data.h"
 #include "triage/graphs/refit.h"
@@ -192,6 +193,65 @@ TEST(Reduce, AnUnfinishedReductionSaysSoAndGivesNoTrigger) {
   EXPECT_EQ(result.finding.outcome.kind, Kind::kWrongResult);
   EXPECT_FALSE(result.finding.reduced);
   EXPECT_THAT(result.finding.triggers, IsEmpty());
+}
+
+void swap_subtractions(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (node.op == Op::kSub) std::swap(node.inputs[0], node.inputs[1]);
+    edit_subgraphs(node, swap_subtractions);
+  }
+}
+
+void swap_branches(Graph& graph) {
+  for (Node& node : graph.nodes) {
+    if (node.op == Op::kCondIf) std::swap(node.attributes.first_graph, node.attributes.second_graph);
+    edit_subgraphs(node, swap_branches);
+  }
+}
+
+/// The oracle, on the graph as `fault` changes it. The built-in compiler takes no control flow.
+class ChangedOracle final : public targets::Backend {
+ public:
+  explicit ChangedOracle(void (*fault)(Graph&)) : Backend("changed"), fault_(fault) {}
+
+  targets::Execution run(const targets::Job& job) const override {
+    Graph graph = job.graph;
+    fault_(graph);
+    return run_on_oracle(graph, job, kernels::Path::kPlain, "changed");
+  }
+
+ private:
+  void (*fault_)(Graph&);
+};
+
+constexpr std::string_view kLoop = R"(input %x: i32[9,7] input %y: i32[9,7]
+    %n: i32[], %a: i32[9,7], %b: i32[9,7] = WHILE_LOOP(i32[]=0, %x, %y) {cond_graph={
+      input %i: i32[] input %p: i32[9,7] input %q: i32[9,7] %more: bool[] = GREATER(i32[]=3, %i) output(%more)
+    }, body_graph={
+      input %i: i32[] input %p: i32[9,7] input %q: i32[9,7]
+      %next: i32[] = ADD(%i, i32[]=1)
+      %zeros: i32[9,7] = CLZ(%p)
+      %r: i32[9,7] = COND_IF(bool[]=1, %zeros, %q) {then_graph={
+        input %u: i32[9,7] input %v: i32[9,7]
+        %less: i32[9,7] = SUB(%u, i32[1,1]=5) %w: i32[9,7] = BITWISE_XOR(%less, %v) output(%w)
+      }, else_graph={
+        input %u: i32[9,7] input %v: i32[9,7] %w: i32[9,7] = BITWISE_OR(%u, %v) output(%w)
+      }}
+      %s: i32[9,7] = BITWISE_NOT(%q)
+      output(%next, %r, %s)
+    }}
+    output(%a, %b))";
+
+TEST(Reduce, AFaultWithinControlFlowComesOutOfIt) {
+  const Investigation result = investigated(targets::target_of<ChangedOracle>(swap_subtractions), case_from(kLoop));
+  EXPECT_THAT(operators_of(result.test.graph), ElementsAre(Op::kSub));
+}
+
+TEST(Reduce, AFaultOfControlFlowKeepsOnlyWhatTellsItsBranchesApart) {
+  const Graph graph = investigated(targets::target_of<ChangedOracle>(swap_branches), case_from(kLoop)).test.graph;
+  ASSERT_THAT(operators_of(graph), ElementsAre(Op::kCondIf));
+  for (const Graph* each : all_graphs(graph)) EXPECT_EQ(each->nodes.size(), 1) << print_graph(graph, 4);
+  EXPECT_EQ(graph.type(graph.outputs.front()).size(), 4);
 }
 
 TEST(Explain, AGroupCountsOnlyIfTheCasePassesWithoutItsTrigger) {
