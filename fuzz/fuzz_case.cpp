@@ -27,13 +27,18 @@ bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known) {
   return is_known ? trigger.met / 25 <= trigger.guilty : trigger.guilty >= 20 && trigger.met / 4 <= trigger.guilty;
 }
 
+/// A build without the checks cannot meet such a fault again, so it need not give up those graphs.
+bool shows_only_to_checks(const triage::Outcome& failure) {
+  return !failure.code.caught_by.empty() && failure.ordinary && !ordinary_outcome(failure).failed();
+}
+
 /// The triggers that a case should not hold, so that it does not meet a fault again.
 class Steering {
  public:
   Steering(const Feedback& feedback, const targets::Target& target) {
     for (size_t i = feedback.avoids_known ? 0 : feedback.known_count; i < feedback.groups.size(); ++i) {
       const triage::Finding& group = feedback.groups[i];
-      if (!concerns(group, target)) continue;
+      if (!concerns(group, target) || (shows_only_to_checks(group.outcome) && !target.ordinary())) continue;
       for (const triage::Trigger& trigger : group.triggers) {
         if (!is_worth_avoiding(trigger, i < feedback.known_count)) continue;
         Avoided& each = avoided_.emplace_back(Avoided{&trigger});

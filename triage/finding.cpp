@@ -270,13 +270,14 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
 }
 
 size_t group_of(const Finding& finding, std::span<const Finding> groups, size_t known_count) {
-  // A shape rule or a stack says more than a trigger that two groups happen to have in common.
-  for (const bool is_strong : {true, false}) {
+  // A shape rule says more than a stack, since one assertion can guard against several causes. Both say more than a
+  // trigger that two groups happen to have in common.
+  const auto rank_of = [&](const Finding& group) {
+    return share_rule(finding, group) ? 0 : share_crash(finding, group) ? 1 : 2;
+  };
+  for (const int rank : {0, 1, 2}) {
     for (size_t i = 0; i < groups.size(); ++i) {
-      if ((share_rule(finding, groups[i]) || share_crash(finding, groups[i])) == is_strong &&
-          belongs_to(finding, groups[i], i < known_count)) {
-        return i;
-      }
+      if (rank_of(groups[i]) == rank && belongs_to(finding, groups[i], i < known_count)) return i;
     }
   }
   return groups.size();
