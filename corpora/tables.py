@@ -3,7 +3,8 @@
     python3 corpora/tables.py            # rewrite the page
     python3 corpora/tables.py --check    # change nothing, and exit with 1 if the page is out of date
 
-The tables of corpora/TARGET stand between the page's lines `<!-- begin TARGET -->` and `<!-- end TARGET -->`.
+The tables of corpora/TARGET stand between the page's lines `<!-- begin TARGET -->` and `<!-- end TARGET -->`. Those
+of its TFLite models have the markers of TARGET-tflite.
 docs/files.md describes the keys that give a case its row: cause, cause_graph, cause_area and same_cause_as.
 """
 
@@ -30,11 +31,19 @@ KINDS = {
     "internal_error": "Internal error",
     "accepted_invalid": "Invalid graph accepted",
 }
+CHECKS = {
+    "assertion": "Assertion",
+    "AddressSanitizer": "Bad access",
+    "UndefinedBehaviorSanitizer": "Undefined behaviour",
+}
+PASSING = ("agreed", "skipped")
 NPU_SIZES = {"U55": [32, 64, 128, 256], "U65": [256, 512], "U85": [128, 256, 512, 1024, 2048]}
 
 
 def npus(finding: Finding) -> str:
     """The NPUs on which the finding fails. A family's name alone means all of its sizes."""
+    if finding["kind"] == "accepted_invalid":
+        return ""
     names = []
     for family, sizes in NPU_SIZES.items():
         failing = [f"{family}-{size}" for size in sizes if f"ethos-{family.lower()}-{size}" in finding["npus"]]
@@ -46,7 +55,9 @@ def releases(finding: Finding) -> str:
     """The release that brought the fault, if that is known, or else the oldest one that fails."""
     if "first_bad" in finding:
         return f"New in {finding['first_bad']}"
-    failing = [release for release, outcome in finding["releases"].items() if outcome not in ("agreed", "skipped")]
+    if "caught_by" in finding and finding["ordinary"]["kind"] in PASSING:
+        return str(finding["version"])
+    failing = [release for release, outcome in finding["releases"].items() if outcome not in PASSING]
     return f"{min(failing, key=lambda release: [int(part) for part in re.findall('[0-9]+', release)])} on"
 
 
@@ -56,7 +67,15 @@ def cause(finding: Finding) -> str:
     return str(finding["cause"]) + stop
 
 
-COMMON_COLUMNS: Columns = {"Cause": cause, "Kind": lambda finding: KINDS[finding["kind"]]}
+def kind(finding: Finding) -> str:
+    """The kind of finding, or else the check that catches it and how the ordinary build fails, if it does."""
+    if "caught_by" not in finding:
+        return KINDS[finding["kind"]]
+    check, ordinary = CHECKS[finding["caught_by"]], finding["ordinary"]["kind"]
+    return check if ordinary in PASSING else f"{check}; {KINDS[ordinary].lower()}"
+
+
+COMMON_COLUMNS: Columns = {"Cause": cause, "Kind": kind}
 COLUMNS: dict[str, Columns] = {
     "vela": COMMON_COLUMNS
     | {"NPUs": npus, "Releases": releases, "Certainty": lambda finding: finding["certainty"].capitalize()},
@@ -68,7 +87,11 @@ COLUMNS: dict[str, Columns] = {
 def read_corpus(target: str) -> dict[str, Finding]:
     """The findings by the name of their folder, sorted by kind and then by the operators in that name."""
     files = (ROOT / "corpora" / target).glob("*/finding.json")
-    corpus = {file.parent.name: json.loads(file.read_text(encoding="utf-8")) for file in files}
+    corpus = {
+        file.parent.name: json.loads(file.read_text(encoding="utf-8"))
+        | {"part": f"{target}-tflite" if file.with_name("model.tflite").exists() else target}
+        for file in files
+    }
     for name, finding in corpus.items():
         if "same_cause_as" in finding and "cause" not in corpus.get(finding["same_cause_as"], {}):
             sys.exit(f"{name}: same_cause_as names no case of corpora/{target} that has a cause")
@@ -93,9 +116,10 @@ def table(target: str, corpus: dict[str, Finding], names: list[str]) -> str:
     return "\n".join(lines)
 
 
-def section(target: str, corpus: dict[str, Finding]) -> str:
-    """All that is generated for one corpus. Vela has so many faults that each area gets a table of its own."""
-    explained = [name for name, finding in corpus.items() if "cause" in finding]
+def section(target: str, part: str, corpus: dict[str, Finding]) -> str:
+    """All that stands between one pair of markers. Vela has so many faults that each area gets a table of its own."""
+    names = [name for name, finding in corpus.items() if finding["part"] == part]
+    explained = [name for name in names if "cause" in corpus[name]]
     parts = []
     if target == "vela":
         for area in sorted({corpus[name]["cause_area"] for name in explained}):
@@ -103,7 +127,7 @@ def section(target: str, corpus: dict[str, Finding]) -> str:
             parts += [f"### {area}", table(target, corpus, in_area)]
     else:
         parts.append(table(target, corpus, explained))
-    rest = sorted(name for name, finding in corpus.items() if not {"cause", "same_cause_as"} & finding.keys())
+    rest = sorted(name for name in names if not {"cause", "same_cause_as"} & corpus[name].keys())
     if rest:
         links = ",\n".join(link(target, name, f"`{name}`") for name in rest)
         parts += ["### Further cases", f"The corpus does not record the cause of these cases:\n{links}."]
@@ -112,13 +136,14 @@ def section(target: str, corpus: dict[str, Finding]) -> str:
 
 def updated(page: str) -> str:
     """The page with its generated parts replaced."""
-    for target in COLUMNS:
-        before, begin, rest = page.partition(f"<!-- begin {target} -->")
-        _, end, after = rest.partition(f"<!-- end {target} -->")
+    for part in [*COLUMNS, "vela-tflite"]:
+        target = part.removesuffix("-tflite")
+        before, begin, rest = page.partition(f"<!-- begin {part} -->")
+        _, end, after = rest.partition(f"<!-- end {part} -->")
         if not end:
-            sys.exit(f"docs/faults.md lacks the begin or end marker of {target}")
+            sys.exit(f"docs/faults.md lacks the begin or end marker of {part}")
         try:
-            page = f"{before}{begin}\n\n{section(target, read_corpus(target))}\n\n{end}{after}"
+            page = f"{before}{begin}\n\n{section(target, part, read_corpus(target))}\n\n{end}{after}"
         except KeyError as error:
             sys.exit(f"a finding.json in corpora/{target} lacks the key, or has the unknown kind, {error}")
     return page

@@ -102,6 +102,14 @@ void note_target(Finding& finding, const Target& target) {
   for (const std::filesystem::path& file : target.option_files()) finding.option_files.push_back(file);
 }
 
+/// Lets a crash with a stack account for the way in which the ordinary build fails. Returns whether that build does.
+bool sign_ordinary_failure(Finding& finding) {
+  const Outcome ordinary = ordinary_outcome(finding.outcome);
+  if (!ordinary.failed() || !has_stack(finding.outcome)) return false;
+  add_signatures(finding.signatures, {signature_of(ordinary)});
+  return true;
+}
+
 /// Makes a finding of the case as it is. All such failures with the same signature share one group.
 Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   Finding finding{.outcome = std::move(outcome)};
@@ -115,6 +123,7 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
     finding.variant = name_for({{}, finding.key.operators, {}, ending_for(finding.outcome)});
   } else if (has_stack(finding.outcome)) {
     finding.key = crash_key(target, finding.outcome);
+    sign_ordinary_failure(finding);
   } else {
     finding.key = {family_for(finding, target) + format_suffix(test), {"unreduced"}, {}, ending_for(finding.outcome)};
   }
@@ -217,10 +226,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     return std::nullopt;
   }
   add_signatures(finding.signatures, {signature_of(finding.outcome)});
-  if (const Outcome ordinary = ordinary_outcome(finding.outcome); ordinary.failed() && has_stack(finding.outcome)) {
-    add_signatures(finding.signatures, {signature_of(ordinary)});
-    apply_shape_rules(finding, *reducer->target());
-  }
+  if (sign_ordinary_failure(finding)) apply_shape_rules(finding, *reducer->target());
   // A stray access may crash elsewhere in a fresh process, and the name should fit the report.
   if (has_stack(finding.outcome)) finding.name = name_for(finding.key = crash_key(*target, finding.outcome));
   finding.diagnosis = diagnose(reducer->target(), small, finding.outcome, options.trials.limits);
@@ -330,6 +336,7 @@ Investigation investigate_negative(const Target& target, const TestCase& test, c
   } else {
     finding.name = name_for(finding.key);
     note_target(finding, target);
+    sign_ordinary_failure(finding);
   }
   finding.operators = std::ssize(small.graph.nodes);
   try_other_builds(finding, small, options);

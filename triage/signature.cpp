@@ -40,9 +40,8 @@ std::vector<std::string> telling_functions(const targets::Frames& frames) {
     // Where a build inlines a function or a lambda, the name may lack its scope. The file takes the place of that.
     const std::string name =
         fmt::format("{}:{}", std::filesystem::path(frame.file).filename().string(), bare_function(frame));
-    if (frame.function == "operator()" || (!functions.empty() && (is_in_header(frame) || functions.back() == name))) {
-      continue;
-    }
+    const bool is_unnamed = bare_function(frame) == "operator()";
+    if (is_unnamed || (!functions.empty() && (is_in_header(frame) || functions.back() == name))) continue;
     functions.push_back(name);
     if (!is_in_header(frame) && ++in_sources == 2) break;
   }
@@ -87,7 +86,8 @@ bool is_same_crash(const Signatures& seen, const Signature& now) {
 }
 
 std::string describe(const Signature& signature) {
-  std::string remark = signature.rule + signature.message;
+  std::string remark =
+      signature.rule + (signature.rule.empty() || signature.message.empty() ? "" : ": ") + signature.message;
   if (signature.is_off_by_one) remark += remark.empty() ? "off by one" : ", off by one";
   if (!signature.frames.empty()) remark += fmt::format("{}in {}", remark.empty() ? "" : ", ", signature.frames.front());
   return remark.empty() ? std::string(name_of(signature.kind))

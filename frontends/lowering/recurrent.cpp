@@ -141,14 +141,18 @@ class Lstm {
     return e_.cast(e_.look_up(table, e_.with_number(Op::kSub, x, INT16_MIN)), DType::kInt32);
   }
 
+  /// A product or a quotient of scales, in the precision in which the implementation works it out.
+  double rounded(double factor) const {
+    return s_.rules.has_double_factors && !is_fixed_point_ ? factor : static_cast<float>(factor);
+  }
+
   /// `x` is quantised as operand `like` is.
   ValueId weighted(ValueId x, size_t like, size_t weights, std::optional<size_t> bias = {}) {
     const ValueId sums = dense_sums(s_, x, s_.in(like), weights, bias);
     const Shape shape{e_.shape(sums)[1], e_.shape(sums)[3]};
     if (s_.is_float()) return e_.reshape(sums, shape);
     const float own = s_.in(like).scale();
-    const bool is_double = s_.rules.has_double_factors && !is_fixed_point_;
-    const double scale = is_double ? double{own} * s_.in(weights).scale() : double{own * s_.in(weights).scale()};
+    const double scale = rounded(double{own} * s_.in(weights).scale());
     const Scaling scaling = s_.out().type == kInt16 ? Scaling::kReduced : Scaling::kTwice;
     return e_.reshape(rescale(e_, sums, {multiplier_of(scale * 4096)}, scaling, DType::kInt32), shape);
   }
@@ -167,7 +171,7 @@ class Lstm {
       const ValueId whole = e_.binary(Op::kMul, a, b);
       if (s_.is_float()) return whole;
       const Scaling scaling = is_fixed_point_ ? Scaling::kOnce : Scaling::kTwice;
-      return e_.cast(rescale(e_, whole, {multiplier_of(factor)}, scaling, DType::kInt16), DType::kInt32);
+      return e_.cast(rescale(e_, whole, {multiplier_of(rounded(factor))}, scaling, DType::kInt16), DType::kInt32);
     };
     const ValueId kept = product(gates[kForgetGate], cell, 0x1p-15);
     const ValueId sum = e_.binary(Op::kAdd, kept, product(gates[kInputGate], gates[kCellGate], 0x1p-30 / cell_scale_));
@@ -180,10 +184,9 @@ class Lstm {
   ValueId hidden_of(ValueId cell, ValueId output_gate) {
     if (s_.is_float()) return e_.binary(Op::kMul, e_.unary(Op::kTanh, cell), output_gate);
     const TensorInfo& hidden = s_.in(kHidden);
-    const double factor = 0x1p-30 / hidden.scale();
     return rescale(e_, e_.binary(Op::kMul, looked_up(cell_tanh_, cell), output_gate),
-                   {multiplier_of(is_fixed_point_ ? static_cast<float>(factor) : factor)}, Scaling::kTwice,
-                   tosa_type_of(hidden).dtype, hidden.zero_point());
+                   {multiplier_of(rounded(0x1p-30 / hidden.scale()))}, Scaling::kTwice, tosa_type_of(hidden).dtype,
+                   hidden.zero_point());
   }
 
   const Site& s_;

@@ -89,6 +89,14 @@ def reference_model(case):
     return 0, [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ofm_file"]]
 
 
+def ordinary_outcomes(finding):
+    """What a finding records of each release's ordinary build, which skips a fault that only a check shows."""
+    if "caught_by" not in finding:
+        return finding["releases"]
+    kind = finding["ordinary"]["kind"]
+    return finding["releases"] | {finding["version"]: "skipped" if kind == "agreed" else kind}
+
+
 def each_invocation(invoke, inputs, rank):
     """Calls `invoke` once, or for each invocation if the inputs are stacks. `rank` is that of the first input."""
     if inputs[0].ndim == rank:

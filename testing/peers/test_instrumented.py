@@ -122,6 +122,16 @@ def test_a_known_wrong_result_is_no_worse_for_tripping_an_assertion(tmp_path):
         assert (summary["known"][0]["status"], summary["known"][0].get("news", "none")) == ("fails", "none")
 
 
+def test_an_assertion_on_an_invalid_graph_is_no_worse_where_the_ordinary_build_accepts_it(tmp_path):
+    ordinary = script(tmp_path / "ordinary.sh", "exit 0")
+    message = "tool: main.c:3: main: Assertion \\`count == 1' failed."
+    target = script(tmp_path / "checked.sh", f'echo "{message}" >&2; kill -ABRT $$', ordinary="ordinary.sh")
+    (finding,) = campaign(target, tmp_path / "out", "--invalid", cases=1)[1]["findings"]
+    assert (finding["caught_by"], finding["ordinary"]["kind"]) == ("assertion", "accepted_invalid")
+    (known,) = campaign(ordinary, tmp_path / "night", "--invalid", "--known", tmp_path / "out", cases=1)[1]["known"]
+    assert (known["status"], known.get("news", "none")) == ("fails", "none")
+
+
 def test_a_wrong_result_names_its_function_and_a_passing_neighbour(tmp_path):
     target, ordinary = compiler(tmp_path, "wrong")
     finding = reduced(tmp_path, WRONG, target)

@@ -236,7 +236,8 @@ def test_the_tables_of_faults_are_up_to_date():
 
 
 def test_the_tables_of_faults_follow_the_corpus(tmp_path):
-    for file in (ROOT / "docs/faults.md", ROOT / "corpora/tables.py", *ROOT.glob("corpora/*/*/finding.json")):
+    cases = [*ROOT.glob("corpora/*/*/finding.json"), *ROOT.glob("corpora/*/*/model.tflite")]
+    for file in (ROOT / "docs/faults.md", ROOT / "corpora/tables.py", *cases):
         copy = tmp_path / file.relative_to(ROOT)
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)

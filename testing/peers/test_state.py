@@ -7,6 +7,7 @@ import pytest
 from micro import micro
 from models import load_model, save_model
 from peers import VELA, identical, outputs_of, shared_case, tosafuzz, try_cases, vela
+from test_tflite import has_int16_lstm
 
 TARGET = f"vela:path={VELA}"
 
@@ -43,6 +44,31 @@ def test_a_thousand_invocations_give_tflite_micros_bits(tmp_path, make):
     assert identical(outputs_of("run", model, inputs, tmp_path, "--rounding", "tflm"), expected)
     for npu in ("ethos-u55-128", "ethos-u85-256"):
         assert identical(outputs_of("sim", vela(model, npu, tmp_path), inputs, tmp_path), expected), npu
+
+
+def int16_lstms(folder):
+    """The int16 LSTMs of generated networks, each as a model of its own, with the shape of its input."""
+    tosafuzz("gen", "--from", "tflite", "--cases", 1500, "--out", folder)
+    for file in filter(has_int16_lstm, sorted(folder.glob("*/model.tflite"))):
+        model = load_model(file)
+        graph = model.subgraphs[0]
+        layer = next(each for each in graph.operators if model.operatorCodes[each.opcodeIndex].builtinCode == 44)
+        graph.operators, graph.inputs, graph.outputs = [layer], layer.inputs[:1], layer.outputs
+        model.signatureDefs = []
+        # Vela dies on an LSTM of one unit.
+        if graph.tensors[layer.outputs[0]].shape[-1] > 1:
+            yield save_model(file, model), graph.tensors[layer.inputs[0]].shape
+
+
+def test_int16_lstms_have_velas_multipliers_by_default(tmp_path):
+    # A multiplier in double precision changes only about one result in ten thousand.
+    compared = 0
+    for model, shape in int16_lstms(tmp_path / "cases"):
+        inputs = [np.random.default_rng(0).integers(-32768, 32768, [500, *shape], np.int16)]
+        expected = outputs_of("sim", vela(model, "ethos-u55-128", model.parent), inputs, tmp_path)
+        assert identical(outputs_of("run", model, inputs, tmp_path), expected), model.parent.name
+        compared += expected[0].size
+    assert compared > 100_000
 
 
 @pytest.mark.parametrize("command", ["run", "sim", "check"])

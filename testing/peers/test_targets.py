@@ -8,7 +8,18 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from peers import ARM_PROGRAMS, IREE, OLDER_VELA, PROGRAM, REFERENCE_MODEL, ROOT, VELA, installed, tosafuzz
+from peers import (
+    ARM_PROGRAMS,
+    IREE,
+    OLDER_VELA,
+    PROGRAM,
+    REFERENCE_MODEL,
+    ROOT,
+    VELA,
+    installed,
+    ordinary_outcomes,
+    tosafuzz,
+)
 
 TARGETS = {
     "builtin": "builtin",
@@ -164,8 +175,8 @@ def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):
     status, gate = tosafuzz("replay", ROOT / "corpora/vela", "--target", old, "--against", new, *pages, check=False)
     broke = []
     for file in sorted((ROOT / "corpora/vela").glob("*/finding.json")):
-        releases = json.loads(file.read_text())["releases"]
-        if releases["5.1.0"] in ("agreed", "skipped") and releases["5.2.0"] not in ("agreed", "skipped"):
+        releases = ordinary_outcomes(json.loads(file.read_text()))
+        if releases["5.2.0"] not in ("agreed", "skipped") and releases["5.1.0"] in ("agreed", "skipped"):
             broke.append(str(file.parent))
     assert (status, gate["broke"]) == (1, broke)
     assert broke

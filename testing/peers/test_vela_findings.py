@@ -10,10 +10,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 from burying import bury
-from peers import OLDER_VELA, PROGRAM, ROOT, VELA, data_folder, identical, in_parallel, reference_model, tosafuzz
+from peers import (
+    OLDER_VELA,
+    PROGRAM,
+    ROOT,
+    VELA,
+    data_folder,
+    identical,
+    in_parallel,
+    ordinary_outcomes,
+    reference_model,
+    tosafuzz,
+)
+from test_tflite import agrees_with_litert, has_int16_lstm
 from test_vela_target import KINDS, TARGET, campaign, known_faults
 
 CORPUS = ROOT / "corpora/vela"
+# SUM and NEG are in the table of roundings in docs/tflite.md. Arm's model runs the imports of these cases.
+ROUNDED_UNLIKE_LITERT = ("ethos-tflite-sum-several-axes", "u55-tflite-neg-quantize-rounding")
+
+
+def stored_findings():
+    return {file.parent.name: json.loads(file.read_text()) for file in sorted(CORPUS.glob("*/finding.json"))}
 
 
 def graph_text(model):
@@ -109,22 +127,26 @@ def test_a_private_model_can_be_shared(tmp_path):
     assert not any(b"secret" in file.read_bytes() for file in (tmp_path / "b").iterdir())
 
 
-def test_arms_model_agrees_with_every_case_of_the_corpus(tmp_path):
+def test_arms_model_or_litert_agrees_with_every_case_of_the_corpus(tmp_path):
     def agrees(case):
+        model = case / "model.tflite"
+        if model.exists() and not has_int16_lstm(model) and case.name not in ROUNDED_UNLIKE_LITERT:
+            return agrees_with_litert(case)
         status, outputs = reference_model(case)
+        if json.loads((case / "desc.json").read_text())["expected_failure"]:
+            return status != 0
         return status == 0 and identical([np.load(case / f"expected_{k}.npy") for k in range(len(outputs))], outputs)
 
     cases = sorted(file.parent for file in shutil.copytree(CORPUS, tmp_path / "copy").rglob("desc.json"))
-    assert len(cases) > 50
+    assert len(cases) > 150
     assert [case.name for case, good in zip(cases, in_parallel(agrees, cases), strict=True) if not good] == []
 
 
 @pytest.mark.parametrize(("program", "version"), [(VELA, "5.2.0"), (OLDER_VELA, "5.1.0")])
 def test_the_corpus_has_its_expected_outcomes(program, version):
     status, report = tosafuzz("replay", CORPUS.parent, "--target", f"vela:path={program}", check=False)
-    expected = {
-        file.parent.name: json.loads(file.read_text())["releases"][version] for file in CORPUS.rglob("finding.json")
-    }
+    outcomes = {name: ordinary_outcomes(finding) for name, finding in stored_findings().items()}
+    expected = {name: each[version] for name, each in outcomes.items() if version in each}
     assert {
         result["case"].split("/")[-1]: result["outcome"] for result in report["results"]
     }.items() >= expected.items()
@@ -134,12 +156,13 @@ def test_the_corpus_has_its_expected_outcomes(program, version):
 def test_the_corpus_and_the_manual_have_the_certainty_that_the_witnesses_give():
     rows = re.findall(r"corpora/vela/([\w-]+)\) \|.* (Certain|Probable) \|", (ROOT / "docs/faults.md").read_text())
     results = {Path(each["case"]).name: each for each in tosafuzz("replay", CORPUS, "--target", TARGET)[1]["results"]}
+    stored = stored_findings()
     assert len(rows) > 70
-    assert [name for name, certainty in rows if results[name]["certainty"] != certainty.lower()] == []
-    stored = {name: json.loads((CORPUS / name / "finding.json").read_text()) for name in results}
-    assert {name for name, _ in rows} == {name for name, finding in stored.items() if "cause" in finding}
+    assert dict(rows) == {name: each["certainty"].capitalize() for name, each in stored.items() if "cause" in each}
+    # The certainty of an assertion or a sanitizer's report rests on no witness.
+    names = [name for name, each in stored.items() if "caught_by" not in each]
     for key in ("certainty", "rests_on"):
-        assert {name: stored[name][key] for name in results} == {name: results[name][key] for name in results}
+        assert {name: stored[name][key] for name in names} == {name: results[name][key] for name in names}
 
 
 def test_no_case_of_the_corpus_is_worse_than_it_was_stored(tmp_path):

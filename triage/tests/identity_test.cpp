@@ -41,6 +41,7 @@ TEST(Signature, HasTheFunctionsThatAreNoHelpers) {
   EXPECT_TRUE(is_same_crash(
       {first},
       crash_in({{"at", "shape.hpp"}, {"operator()", "a.cpp"}, {"passes::split", "a.cpp", 2}, {"run", "a.cpp"}})));
+  EXPECT_THAT(crash_in({{"Shift::operator()", "a.cpp"}, {"fold", "a.cpp"}}).frames, ElementsAre("a.cpp:fold"));
   const triage::Signature other = crash_in({{"at", "shape.hpp"}, {"join", "a.cpp"}, {"run", "a.cpp"}});
   const triage::Signature ordinary = crash_in({});
   EXPECT_TRUE(contradicts({first, ordinary}, other));
@@ -62,6 +63,21 @@ TEST(LikelyFunctions, JoinFaultsOnlyIfAllAgreeAndPartThemOnlyIfNoneDo) {
   EXPECT_TRUE(belongs_to(finding(tosa::Op::kAdd, "klmnopqrsa"), group, true));
   EXPECT_TRUE(belongs_to(finding(tosa::Op::kAdd, ""), group, true));
   EXPECT_FALSE(belongs_to(finding(tosa::Op::kAdd, "klmnopqrst"), group, true));
+}
+
+TEST(Identity, AShapeRuleOutranksAStackAndAStackOutranksATrigger) {
+  const triage::Finding crash{.target = "vela",
+                              .triggers = {{{{static_cast<triage::OperatorCode>(tosa::Op::kAdd)}}}},
+                              .signatures = {{.kind = triage::Kind::kCrash, .frames = {"a.cpp:split"}}}};
+  std::vector groups(3, crash);
+  groups[0].signatures.front().frames.clear();
+  groups[2].signatures = {{}};
+  groups[2].shapes = {"offsets"};
+  triage::Finding ruled = crash;
+  ruled.shapes = groups[2].shapes;
+  EXPECT_EQ(group_of(ruled, groups, 0), 2);
+  EXPECT_EQ(group_of(crash, groups, 0), 1);
+  EXPECT_EQ(group_of(ruled, std::span(groups).first(1), 0), 0);
 }
 
 /// Drops the lower bound of each CLAMP of one of these types.
