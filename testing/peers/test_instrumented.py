@@ -124,8 +124,8 @@ def test_a_known_wrong_result_is_no_worse_for_tripping_an_assertion(tmp_path):
 
 def test_an_assertion_on_an_invalid_graph_is_no_worse_where_the_ordinary_build_accepts_it(tmp_path):
     ordinary = script(tmp_path / "ordinary.sh", "exit 0")
-    message = "tool: main.c:3: main: Assertion \\`count == 1' failed."
-    target = script(tmp_path / "checked.sh", f'echo "{message}" >&2; kill -ABRT $$', ordinary="ordinary.sh")
+    build_faulty(tmp_path, "gcc")
+    target = script(tmp_path / "run.sh", f"FAULT=assertion exec {tmp_path}/faulty", source=".", ordinary="ordinary.sh")
     (finding,) = campaign(target, tmp_path / "out", "--invalid", cases=1)[1]["findings"]
     assert (finding["caught_by"], finding["ordinary"]["kind"]) == ("assertion", "accepted_invalid")
     (known,) = campaign(ordinary, tmp_path / "night", "--invalid", "--known", tmp_path / "out", cases=1)[1]["known"]
