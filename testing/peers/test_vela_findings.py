@@ -154,7 +154,7 @@ def test_the_corpus_has_its_expected_outcomes(program, version):
 
 
 def test_the_corpus_and_the_manual_have_the_certainty_that_the_witnesses_give():
-    rows = re.findall(r"corpora/vela/([\w-]+)\) \|.* (Certain|Probable) \|", (ROOT / "docs/faults.md").read_text())
+    rows = re.findall(r"corpora/vela/([\w-]+)\).* (Certain|Probable) \|", (ROOT / "docs/faults.md").read_text())
     results = {Path(each["case"]).name: each for each in tosafuzz("replay", CORPUS, "--target", TARGET)[1]["results"]}
     stored = stored_findings()
     assert len(rows) > 70
