@@ -62,9 +62,9 @@ def releases(finding: Finding) -> str:
 
 
 def cause(finding: Finding) -> str:
-    """The cause and, for a crash, the function in which an instrumented build stops."""
-    stop = f" An instrumented build stops in `{finding['frames'][0]['function']}`." if "frames" in finding else ""
-    return str(finding["cause"]) + stop
+    """The cause and, for a crash, the function in which an instrumented build stops. Helpers in headers say little."""
+    stops = [frame["function"] for frame in finding.get("frames", []) if not frame["file"].endswith(".hpp")]
+    return str(finding["cause"]) + (f" An instrumented build stops in `{stops[0]}`." if stops else "")
 
 
 def kind(finding: Finding) -> str:

@@ -18,12 +18,16 @@ def target(tmp_path_factory):
     return tosafuzz("instrument", "5.2.0", "--out", folder)[1]["target"]
 
 
+def stop_of(frames):
+    """A sanitizer catches a null pointer before a helper in a header reads through it, so headers do not count."""
+    return next((frame["file"], frame["line"]) for frame in frames if not frame["file"].endswith(".hpp"))
+
+
 def test_every_crash_of_the_corpus_stops_in_the_function_that_it_names(target):
     findings = {file.parent: json.loads(file.read_text()) for file in CORPUS.glob("*/finding.json")}
     crashes = {folder: each["frames"] for folder, each in findings.items() if each["kind"] == "crash"}
     results = tosafuzz("replay", *crashes, "--target", target)[1]["results"]
-    stops = [(each["frames"][0]["file"], each["frames"][0]["line"]) for each in results]
-    assert stops == [(frames[0]["file"], frames[0]["line"]) for frames in crashes.values()] != []
+    assert [stop_of(each["frames"]) for each in results] == [stop_of(frames) for frames in crashes.values()] != []
 
 
 def test_the_corpus_is_no_worse_and_lines_are_counted(target, tmp_path):
