@@ -15,6 +15,7 @@ import tosa_tools
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TOSAFUZZ_PROGRAM", ROOT / "build/bin/tosafuzz")
 # The programs on the PATH are slow wrappers around these.
+CORPUS = ROOT / "corpora/vela"
 ARM_PROGRAMS = Path(next(iter(tosa_tools.__path__))) / "bin"
 REFERENCE_MODEL = ARM_PROGRAMS / "tosa_reference_model"
 # With a PATH, they would start a debugger on themselves when they abort.
@@ -87,6 +88,11 @@ def reference_model(case):
     if done.returncode != 0:
         return done.returncode, []
     return 0, [np.load(case / name) for name in json.loads((case / "desc.json").read_text())["ofm_file"]]
+
+
+def stored_findings():
+    """The findings of Vela's corpus, by the name of their folder."""
+    return {file.parent.name: json.loads(file.read_text()) for file in sorted(CORPUS.glob("*/finding.json"))}
 
 
 def ordinary_outcomes(finding):

@@ -3,13 +3,10 @@
 TOSAFUZZ_INSTRUMENTED may name the folder of such a build, with sanitizers, which is then brought up to date.
 """
 
-import json
 import os
 
 import pytest
-from peers import ROOT, tosafuzz
-
-CORPUS = ROOT / "corpora/vela"
+from peers import CORPUS, stored_findings, tosafuzz
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +21,7 @@ def stop_of(frames):
 
 
 def test_every_crash_of_the_corpus_stops_in_the_function_that_it_names(target):
-    findings = {file.parent: json.loads(file.read_text()) for file in CORPUS.glob("*/finding.json")}
-    crashes = {folder: each for folder, each in findings.items() if each["kind"] == "crash"}
+    crashes = {CORPUS / name: each for name, each in stored_findings().items() if each["kind"] == "crash"}
     results = tosafuzz("replay", *crashes, "--target", target)[1]["results"]
     elsewhere = {
         stored["name"]: (stored.get("caught_by"), now["caught_by"])

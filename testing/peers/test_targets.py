@@ -1,6 +1,5 @@
 """The smoke test that every target passes, and what is particular to MLIR, IREE and the upgrade gate."""
 
-import json
 import shlex
 import shutil
 import subprocess
@@ -10,6 +9,7 @@ import numpy as np
 import pytest
 from peers import (
     ARM_PROGRAMS,
+    CORPUS,
     IREE,
     OLDER_VELA,
     PROGRAM,
@@ -18,6 +18,7 @@ from peers import (
     VELA,
     installed,
     ordinary_outcomes,
+    stored_findings,
     tosafuzz,
 )
 
@@ -172,12 +173,12 @@ def test_the_corpus_fails_as_recorded_and_arms_model_sides_with_us(name):
 def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):
     old, new = f"vela:path={OLDER_VELA}", f"vela:path={VELA}"
     pages = ["--junit", tmp_path / "junit.xml", "--markdown", tmp_path / "summary.md"]
-    status, gate = tosafuzz("replay", ROOT / "corpora/vela", "--target", old, "--against", new, *pages, check=False)
+    status, gate = tosafuzz("replay", CORPUS, "--target", old, "--against", new, *pages, check=False)
     broke = []
-    for file in sorted((ROOT / "corpora/vela").glob("*/finding.json")):
-        releases = ordinary_outcomes(json.loads(file.read_text()))
+    for name, finding in stored_findings().items():
+        releases = ordinary_outcomes(finding)
         if releases["5.2.0"] not in ("agreed", "skipped") and releases["5.1.0"] in ("agreed", "skipped"):
-            broke.append(str(file.parent))
+            broke.append(str(CORPUS / name))
     assert (status, gate["broke"]) == (1, broke)
     assert broke
     failures = ElementTree.parse(pages[1]).findall(".//testcase[failure]")

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from burying import bury
 from peers import (
+    CORPUS,
     OLDER_VELA,
     PROGRAM,
     ROOT,
@@ -20,18 +21,14 @@ from peers import (
     in_parallel,
     ordinary_outcomes,
     reference_model,
+    stored_findings,
     tosafuzz,
 )
 from test_tflite import agrees_with_litert, has_int16_lstm
 from test_vela_target import KINDS, TARGET, campaign, known_faults
 
-CORPUS = ROOT / "corpora/vela"
 # SUM and NEG are in the table of roundings in docs/tflite.md. Arm's model runs the imports of these cases.
 ROUNDED_UNLIKE_LITERT = ("ethos-tflite-sum-several-axes", "u55-tflite-neg-quantize-rounding")
-
-
-def stored_findings():
-    return {file.parent.name: json.loads(file.read_text()) for file in sorted(CORPUS.glob("*/finding.json"))}
 
 
 def graph_text(model):
@@ -145,8 +142,12 @@ def test_arms_model_or_litert_agrees_with_every_case_of_the_corpus(tmp_path):
 @pytest.mark.parametrize(("program", "version"), [(VELA, "5.2.0"), (OLDER_VELA, "5.1.0")])
 def test_the_corpus_has_its_expected_outcomes(program, version):
     status, report = tosafuzz("replay", CORPUS.parent, "--target", f"vela:path={program}", check=False)
-    outcomes = {name: ordinary_outcomes(finding) for name, finding in stored_findings().items()}
-    expected = {name: each[version] for name, each in outcomes.items() if version in each}
+    # A fault that only a check shows needs no record of an earlier release.
+    expected = {
+        name: ordinary_outcomes(finding)[version]
+        for name, finding in stored_findings().items()
+        if version in finding["releases"] or "caught_by" not in finding
+    }
     assert {
         result["case"].split("/")[-1]: result["outcome"] for result in report["results"]
     }.items() >= expected.items()
