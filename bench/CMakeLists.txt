@@ -1,11 +1,13 @@
 # What `tosafuzz bench` needs to start the rounds. It has nothing of Google Benchmark.
-tosafuzz_library(bench_run SOURCES plan.cpp run.cpp table.cpp USES reports)
+tosafuzz_library(bench_run SOURCES builds.cpp machine.cpp plan.cpp run.cpp table.cpp USES profiling)
+target_compile_definitions(tosafuzz_bench_run PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}"
+                           TOSAFUZZ_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 if(NOT TOSAFUZZ_BENCH)
   return()
 endif()
 
 add_executable(tosafuzz_bench
-  graphs.cpp machine.cpp main.cpp models.cpp round.cpp timer.cpp peers/server.cpp peers/vela.cpp
+  graphs.cpp main.cpp models.cpp round.cpp timer.cpp peers/server.cpp peers/vela.cpp
   comparisons/campaigns.cpp comparisons/data_set.cpp comparisons/oracle.cpp comparisons/scaling.cpp
   comparisons/serializer.cpp comparisons/simulator.cpp comparisons/vela_releases.cpp comparisons/yardsticks.cpp
   suites/files.cpp suites/operators.cpp suites/pipeline.cpp suites/suites.cpp)
@@ -13,8 +15,6 @@ add_dependencies(tosafuzz_bench tosafuzz)
 target_link_libraries(tosafuzz_bench PRIVATE tosafuzz_bench_run tosafuzz_fuzz benchmark::benchmark)
 # What it times is in the libraries.
 target_compile_options(tosafuzz_bench PRIVATE -O1)
-target_compile_definitions(tosafuzz_bench PRIVATE TOSAFUZZ_VERSION="${PROJECT_VERSION}"
-                           TOSAFUZZ_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 file(READ peers/litert.py litert)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS peers/litert.py)
 configure_file(peers/litert_script.h.in generated/litert_script.h @ONLY)
@@ -45,3 +45,7 @@ target_compile_options(tosafuzz_seeded_faults PRIVATE -O1)
 set_target_properties(tosafuzz_seeded_faults PROPERTIES UNITY_BUILD OFF)
 add_executable(tosafuzz_power power/power.cpp)
 target_link_libraries(tosafuzz_power PRIVATE tosafuzz_seeded_faults tosafuzz_fuzz benchmark::benchmark)
+
+add_executable(tosafuzz_fit timing/fit.cpp)
+target_link_libraries(tosafuzz_fit PRIVATE tosafuzz_targets)
+target_compile_options(tosafuzz_fit PRIVATE -O1)

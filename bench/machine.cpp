@@ -4,13 +4,17 @@
 #include <malloc.h>
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 
 #include "formats/file.h"
+#include "kernels/lanes.h"
+#include "results/timing.h"
 #include "targets/external_tool.h"
+#include "targets/workers.h"
 
 namespace tosafuzz::bench {
 
@@ -21,6 +25,17 @@ std::optional<std::string> field_in(const char* file, std::string_view key) {
     if (line.starts_with(key) && start != std::string_view::npos) return std::string(line.substr(start));
   }
   return std::nullopt;
+}
+
+reports::BenchRun run_on_this_machine() {
+  utsname system{};
+  uname(&system);
+  return {.started = results::utc_text(std::time(nullptr)),
+          .machine = {{"cpu", field_in("/proc/cpuinfo", "model name").value_or(system.machine)},
+                      {"cores", std::to_string(targets::available_processors())},
+                      {"instruction_set", kernels::instruction_set()},
+                      {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)}},
+          .versions = {{"tosafuzz", TOSAFUZZ_VERSION}, {"compiler", TOSAFUZZ_COMPILER}}};
 }
 
 int64_t peak_memory_of(std::vector<std::string> command) {

@@ -1,15 +1,9 @@
 #include "bench/round.h"
 
-#include <sys/utsname.h>
-
 #include <cstdlib>
-#include <ctime>
 
 #include "bench/machine.h"
 #include "formats/file.h"
-#include "kernels/lanes.h"
-#include "results/timing.h"
-#include "targets/workers.h"
 
 namespace tosafuzz::bench {
 namespace {
@@ -21,16 +15,7 @@ bool may_skip() {
 
 }  // namespace
 
-Round::Round(Plan round_plan) : plan(std::move(round_plan)) {
-  utsname system{};
-  uname(&system);
-  results.started = tosafuzz::results::utc_text(std::time(nullptr));
-  results.machine = {{"cpu", field_in("/proc/cpuinfo", "model name").value_or(system.machine)},
-                     {"cores", std::to_string(targets::available_processors())},
-                     {"instruction_set", kernels::instruction_set()},
-                     {"system", fmt::format("{} {} {}", system.sysname, system.release, system.machine)}};
-  results.versions = {{"tosafuzz", TOSAFUZZ_VERSION}, {"compiler", TOSAFUZZ_COMPILER}};
-}
+Round::Round(Plan round_plan) : plan(std::move(round_plan)), results(run_on_this_machine()) {}
 
 void Round::measure(const std::string& name, const std::function<void()>& body) {
   if (!wants(plan, name)) return;

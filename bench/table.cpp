@@ -5,30 +5,13 @@
 #include <cmath>
 
 #include "formats/error.h"
+#include "reports/columns.h"
 
 namespace tosafuzz::bench {
 namespace {
 
-using Cells = std::vector<std::string>;
-
-/// `alignment` has '<' or '>' for each column. A table of nothing but its heading is left out.
-std::string aligned(const std::vector<Cells>& rows, std::string_view alignment) {
-  if (rows.size() < 2) return {};
-  std::vector<size_t> widths(alignment.size());
-  for (const Cells& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
-  }
-  std::string text = "\n";
-  for (const Cells& row : rows) {
-    std::string line;
-    for (size_t i = 0; i < row.size(); ++i) {
-      const std::string gap(widths[i] - row[i].size(), ' ');
-      line += (alignment[i] == '<' ? row[i] + gap : gap + row[i]) + "  ";
-    }
-    text += printable(line.substr(0, line.find_last_not_of(' ') + 1)) + "\n";
-  }
-  return text;
-}
+using reports::aligned;
+using reports::Cells;
 
 /// With three digits, and no exponent.
 std::string figure(double value) { return fmt::format("{:.{}f}", value, value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2); }
@@ -64,16 +47,17 @@ std::string counts_table(const std::vector<reports::ExactCount>& counts) {
   return aligned(rows, "<>");
 }
 
-std::string vela_table(const std::vector<reports::VelaBuild>& builds) {
-  std::vector<Cells> rows{
-      {"model", "NPU", "Vela", "compiling", "stream, B", "constants, B", "scratch, B", "cycles, by Vela's estimate"}};
-  for (const reports::VelaBuild& build : builds) {
-    rows.push_back({build.model, build.npu, build.version, figure(build.compile_seconds) + " s",
-                    std::to_string(build.stream_bytes), std::to_string(build.constant_bytes),
-                    std::to_string(build.scratch_bytes),
-                    build.estimated_cycles ? std::to_string(*build.estimated_cycles) : ""});
+std::string builds_table(const std::vector<reports::ModelBuild>& builds) {
+  std::vector<Cells> rows{{"model", "NPU", "target", "build", "compiling", "its memory", "stream, B", "constants, B", "scratch, B",
+                           "on the CPU", "estimated cycles", "Vela's estimate"}};
+  for (const reports::ModelBuild& build : builds) {
+    Cells& row = rows.emplace_back(Cells{build.model, build.npu, build.target, build.build, figure(build.compile_seconds) + " s",
+              build.compile_bytes > 0 ? with_prefix(static_cast<double>(build.compile_bytes), "B") : ""});
+    for (const char* cost : {"stream_bytes", "constant_bytes", "memory_bytes", "cpu_operators", "cycles", "estimated_cycles"}) {
+      row.push_back(build.costs.contains(cost) ? std::to_string(build.costs.at(cost)) : "");
+    }
   }
-  return aligned(rows, "<<<>>>>>");
+  return aligned(rows, "<<<<>>>>>>>>");
 }
 
 std::string comparisons_table(const std::vector<reports::Comparison>& comparisons) {
@@ -102,7 +86,7 @@ std::string to_text(const reports::BenchRun& run) {
   std::vector<Cells> skipped{{"skipped", "because"}};
   for (const auto& [name, why] : run.skipped) skipped.push_back({name, why});
   return pairs_line(run.machine) + pairs_line(run.versions) + timings_table(run.timings) + counts_table(run.counts) +
-         vela_table(run.vela) + comparisons_table(run.comparisons) + aligned(skipped, "<<");
+         builds_table(run.builds) + comparisons_table(run.comparisons) + aligned(skipped, "<<");
 }
 
 std::string to_text(const reports::Regressions& found) {
@@ -115,17 +99,19 @@ std::string to_text(const reports::Regressions& found) {
   };
   const auto add_counts = [&](const std::vector<reports::Change>& changes, const char* verdict) {
     for (const reports::Change& each : changes) {
-      rows.push_back({each.name, fmt::format("{:.0f}", each.before), fmt::format("{:.0f}", each.after), verdict});
+      rows.push_back({each.name, fmt::format("{:.15g}", std::round(1000 * each.before) / 1000), fmt::format("{:.15g}", std::round(1000 * each.after) / 1000), verdict});
     }
   };
   add_times(found.slower, "SLOWER");
   add_counts(found.greater_counts, "GREATER");
+  add_counts(found.greater_costs, "GREATER");
+  for (const auto& [name, why] : found.lost_builds) rows.push_back({name, "", "", "LOST: " + why});
   add_times(found.faster, "faster");
   add_counts(found.smaller_counts, "smaller");
   std::string text = aligned(rows, "<>><");
   text +=
-      fmt::format("\n{} regressions in {} timings and {} counts; the machine took {:.2f} times as long\n",
-                  found.slower.size() + found.greater_counts.size(), found.timings, found.counts, found.machine_ratio);
+      fmt::format("\n{} regressions in {} timings, {} counts and {} builds; the machine took {:.2f} times as long\n",
+                  found.count(), found.timings, found.counts, found.builds, found.machine_ratio);
   for (const std::string& note : found.notes) text += fmt::format("  {}\n", printable(note));
   return text;
 }

@@ -1,7 +1,7 @@
 tosafuzz_library(cli
   SOURCES accuracy.cpp arguments.cpp bench.cpp bisect.cpp campaigns.cpp check.cpp command_line.cpp conform.cpp data_set.cpp
           doctor.cpp dumps.cpp examples.cpp faults.cpp gate.cpp graphs.cpp instrument.cpp layers.cpp merge.cpp model.cpp
-          night.cpp output_folder.cpp pages.cpp replay.cpp report.cpp scope.cpp store_gate.cpp streams.cpp survey.cpp
+          night.cpp output_folder.cpp pages.cpp profile.cpp replay.cpp report.cpp scope.cpp store_gate.cpp streams.cpp survey.cpp
   USES bench_run fuzz)
 set_source_files_properties(command_line.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -54,7 +54,9 @@ int most_operators(const Arguments& arguments) {
 const frontends::SourceFormat& source_to_generate(const Arguments& arguments,
                                                   std::span<const targets::TargetPtr> targets = {}) {
   const frontends::SourceFormat* source = &frontends::source_format_named(arguments.from.value_or("tosa"));
-  for (const targets::TargetPtr& target : targets) {
+  for (const targets::TargetPtr& own : targets) {
+    const targets::TargetPtr earlier = own->baseline();
+    const targets::TargetPtr target = earlier && own->info().reads(frontends::kTosa) ? earlier : own;
     if (target->info().reads(frontends::kTosa)) continue;
     if (arguments.from == "tosa") {
       fail(ErrorKind::kBadInput, "{} takes TFLite models alone, and not --from tosa", target->name());
@@ -70,20 +72,12 @@ const frontends::SourceFormat& source_to_generate(const Arguments& arguments,
   return *source;
 }
 
-/// A folder stands for its cases, and for the other .tflite and .tosa files at any depth.
 std::vector<triage::TestCase> seed_models(const Arguments& arguments, const frontends::SourceFormat& source) {
   if (arguments.invalid && !arguments.models.empty()) fail(ErrorKind::kBadInput, "--invalid takes no --models");
   std::vector<triage::TestCase> models;
   for (const std::filesystem::path given : arguments.models) {
-    std::vector<std::filesystem::path> paths = tosa::find_cases(given);
-    for (const std::filesystem::path& name : formats::files_below(given)) {
-      const bool is_model = name.extension() == ".tflite" || name.extension() == ".tosa";
-      if (is_model && !formats::path_exists((given / name).replace_filename("desc.json"))) {
-        paths.push_back(given / name);
-      }
-    }
     const size_t before = models.size();
-    for (const std::filesystem::path& path : paths) {
+    for (const std::filesystem::path& path : models_under(given)) {
       Result<triage::TestCase> model = attempt([&] { return fuzz::load_seed_model(path, source); });
       if (!model && path == given) throw Error(model.error());
       model ? models.push_back(std::move(*model)) : tell("note: --models leaves out " + model.error().message());
@@ -102,6 +96,17 @@ fuzz::Shard shard_of(const Arguments& arguments) {
   if (slash == std::string_view::npos) fail(ErrorKind::kBadInput, "--shard needs I/N, such as 2/4, not '{}'", text);
   const uint64_t count = parse_number("the N of --shard", text.substr(slash + 1), 1, results::kMostShards);
   return {parse_number("the I of --shard", text.substr(0, slash), 0, count), count};
+}
+
+/// --against names the compiler under test, and --target the one that it is held to.
+void hold_to_baseline(const Arguments& arguments, fuzz::Campaign& campaign) {
+  if (campaign.targets.size() > 1) fail(ErrorKind::kBadInput, "--against takes one --target, which is the earlier compiler");
+  if (arguments.invalid) fail(ErrorKind::kBadInput, "--invalid takes no --against");
+  const targets::TargetPtr earlier = campaign.targets.front();
+  campaign.targets = {targets::make_target(arguments.against.value_or(""))->held_to(*earlier)};
+  if (!campaign.targets.front()->baseline()) {
+    fail(ErrorKind::kBadInput, "{} cannot take the options of {}", earlier->name(), campaign.targets.front()->name());
+  }
 }
 
 void check_scope(const fuzz::Campaign& campaign) {
@@ -143,7 +148,11 @@ void save_generated(const triage::TestCase& made, const std::filesystem::path& o
 /// So that `--resume` needs no other option, from any working directory.
 std::string settings_to_resume(fuzz::Settings settings, const fuzz::Campaign& campaign) {
   for (const char* key : {"out", "resume", "config", "json", "jobs", "target"}) settings.erase(key);
-  for (const targets::TargetPtr& target : campaign.targets) settings["target"].push_back(target->name());
+  for (const targets::TargetPtr& target : campaign.targets) {
+    const targets::TargetPtr earlier = target->baseline();
+    settings["target"].push_back((earlier ? earlier : target)->name());
+    if (earlier) settings["against"] = {target->name()};
+  }
   settings["seed"] = {std::to_string(campaign.generator.seed)};
   for (const char* key : {"known", "models", "store", "junit", "markdown"}) {
     if (!settings.contains(key)) continue;
@@ -178,6 +187,7 @@ Report fuzz_command(const Arguments& arguments) {
   if (arguments.time) campaign.time = parse_duration("--time", *arguments.time);
   for (const std::string& target : arguments.targets) campaign.targets.push_back(targets::make_target(target));
   if (campaign.targets.empty()) campaign.targets.push_back(targets::make_target("builtin"));
+  if (arguments.against) hold_to_baseline(arguments, campaign);
   campaign.generator.source = &source_to_generate(arguments, campaign.targets);
   campaign.generator.uses_edges = arguments.feedback == "on";
   campaign.generator.models = seed_models(arguments, *campaign.generator.source);

@@ -26,18 +26,10 @@ namespace {
 namespace fs = std::filesystem;
 using triage::Kind;
 
-/// A real network can take minutes on the plain paths.
-constexpr targets::WorkerLimits kLimits{.time_per_task = std::chrono::minutes(10), .memory = int64_t{16} << 30};
-
-/// `device` is the NPU of --npu, if any. A compiler that is told no other builds for it.
 targets::TargetPtr chosen_target(const Arguments& arguments, const npu_sim::Npu* device) {
   if (arguments.compiled) return targets::make_precompiled(*arguments.compiled, arguments.delegate);
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "check takes one --target");
-  targets::TargetPtr target = targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
-  if (device == nullptr || targets::TargetKeys(targets::pairs_in(target->name())).take("npu")) return target;
-  targets::TargetPtr moved = target->on(*device);
-  if (!moved) fail(ErrorKind::kBadInput, "--npu: {} does not compile for an {}", target->name(), device->name);
-  return moved;
+  return target_for(arguments.targets.empty() ? "builtin" : arguments.targets.front(), device);
 }
 
 /// Null if nothing in the compiled model names one.
@@ -120,11 +112,6 @@ std::string headline(const triage::Outcome& outcome) {
                      outcome.repeats.is_flaky() ? "; " + describe(outcome.repeats) : "");
 }
 
-triage::TestCase test_of(const Model& model, std::vector<tosa::Tensor> inputs) {
-  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, inputs));
-  return {{model.stored.graph, std::move(inputs), std::move(expected)}, model.stored.source, model.stored.compliance};
-}
-
 /// All invocations at once.
 triage::TestCase whole_test_of(const Model& model) {
   return test_of(model, model.is_data_set ? model.data.stacks(0, model.data.count().value_or(1)) : model.inputs);
@@ -140,7 +127,7 @@ Judged judge_surveyed(const Arguments& arguments, const targets::Target& target,
                       const Survey& found) {
   const auto judged = [&](int64_t first, int64_t count) {
     Judged result{test_of(model, model.data.stacks(first, count))};
-    result.outcome = judge_and_confirm(target, result.test, kLimits);
+    result.outcome = judge_and_confirm(target, result.test, targets::kLimitsForModels);
     return result;
   };
   if (!found.first_suspect) return judged(0, 1);
@@ -192,7 +179,7 @@ void add_cpu_operators(Report& report, const triage::Outcome& outcome) {
 /// targets to try in turn: such a compiler, if there is one, and the build.
 std::vector<targets::TargetPtr> targets_behind_build(const Arguments& arguments, const triage::TestCase& test) {
   const targets::TargetPtr build = targets::make_precompiled(arguments.compiled.value_or(""), arguments.delegate);
-  const triage::Outcome seen = judge_in_worker(*build, test, kernels::Path::kVector, kLimits);
+  const triage::Outcome seen = judge_in_worker(*build, test, kernels::Path::kVector, targets::kLimitsForModels);
   const npu_sim::Npu* npu = npu_of_build(seen.compiled);
   std::vector<targets::TargetPtr> compilers;
   compilers.reserve(arguments.targets.size());
@@ -205,7 +192,7 @@ std::vector<targets::TargetPtr> targets_behind_build(const Arguments& arguments,
       compiler = compiler->on(*npu);
     }
     if (!compiler) continue;
-    const triage::Outcome own = judge_in_worker(*compiler, test, kernels::Path::kVector, kLimits);
+    const triage::Outcome own = judge_in_worker(*compiler, test, kernels::Path::kVector, targets::kLimitsForModels);
     if (own.kind == seen.kind && own.rule == seen.rule && own.outputs == seen.outputs) {
       tell(fmt::format("note: {} fails just as the build does, so it compiles the smaller models", compiler->name()));
       return {compiler, build};
@@ -243,7 +230,7 @@ void check_replaceable(const fs::path& folder, const fs::path& model) {
 }  // namespace
 
 Report reduce_command(const Arguments& arguments) {
-  triage::TriageOptions options{.trials = {kLimits}, .synthetic = arguments.synthetic};
+  triage::TriageOptions options{.trials = {targets::kLimitsForModels}, .synthetic = arguments.synthetic};
   for (const std::string& target : arguments.targets) options.releases.push_back(targets::make_target(target));
   if (options.releases.empty() && !arguments.compiled) options.releases.push_back(targets::make_target("builtin"));
   const fs::path folder = arguments.out.value_or("");
@@ -253,10 +240,10 @@ Report reduce_command(const Arguments& arguments) {
   Report report{.status = ExitStatus::kUnsupported};
   for (const targets::TargetPtr& target :
        arguments.compiled ? targets_behind_build(arguments, test) : options.releases) {
-    triage::Outcome outcome = judge_in_worker(*target, test, kernels::Path::kVector, kLimits);
+    triage::Outcome outcome = judge_in_worker(*target, test, kernels::Path::kVector, targets::kLimitsForModels);
     if (outcome.failed()) {
       formats::make_folder(folder);
-      target->backend().prepare();
+      target->prepare();
       auto [finding, small, group] = investigate(target, test, outcome, options);
       outcome = finding.outcome;
       if (outcome.failed()) {
@@ -297,13 +284,13 @@ Report check_command(const Arguments& arguments) {
   triage::TestCase test = test_of(model, model.inputs);
   triage::Outcome outcome;
   std::optional<Survey> surveyed;
-  if (model.is_data_set) surveyed = survey(arguments, *target, model, test, labels, out, kLimits);
+  if (model.is_data_set) surveyed = survey(arguments, *target, model, test, labels, out, targets::kLimitsForModels);
   if (surveyed && arguments.dumps.empty()) {
     Judged judged = judge_surveyed(arguments, *target, model, *surveyed);
     std::tie(test, outcome) = std::tuple(std::move(judged.test), std::move(judged.outcome));
   } else {
     if (surveyed) test = whole_test_of(model);
-    outcome = judge_and_confirm(*target, test, kLimits);
+    outcome = judge_and_confirm(*target, test, targets::kLimitsForModels);
   }
   if (arguments.compiled && model.stored.is_sized_by_inputs && outcome.kind == Kind::kLostIo &&
       outcome.compiled.empty()) {

@@ -36,11 +36,11 @@ void fill_in(CLI::App& command, const fuzz::Settings& settings) {
   if (settings.contains("cases") && settings.contains("time")) {
     fail(ErrorKind::kBadInput, "give cases or time, not both");
   }
-  const bool has_length = command.count("--cases") + command.count("--time") > 0;
+  const bool has_length = command.get_name() == "fuzz" && command.count("--cases") + command.count("--time") > 0;
   for (const auto& [name, values] : settings) {
     CLI::Option* option = command.get_option_no_throw("--" + name);
     if (option == nullptr || name == "config" || name == "help") {
-      fail(ErrorKind::kBadInput, "'{}' is not a setting; the keys are the options of 'tosafuzz fuzz --help'", name);
+      fail(ErrorKind::kBadInput, "'{}' is not a setting; the keys are the options of 'tosafuzz {} --help'", name, command.get_name());
     }
     if (!option->empty() || values.empty() || (has_length && (name == "cases" || name == "time"))) continue;
     try {
@@ -62,6 +62,7 @@ class CommandLine {
     add_campaign_commands();
     add_fault_commands();
     add_model_commands();
+    add_profile_command();
     add_bench_command();
     add_instrument_command();
     add("doctor", "Say which peers were found, and how to get the others", doctor_command);
@@ -82,8 +83,8 @@ class CommandLine {
       fail(ErrorKind::kBadInput, "{} (see --help)", error.what());
     }
     if (chosen_ == nullptr) fail(ErrorKind::kBadInput, "a command is needed (see --help)");
+    if (arguments_.config) fill_in_from(*arguments_.config);
     if (chosen_ == fuzz_command) {
-      if (arguments_.config) fill_in_from(*arguments_.config);
       const auto stored = fuzz::settings_file_in(arguments_.out.value_or(std::string(kDefaultOut)));
       if (arguments_.resume && formats::path_exists(stored)) fill_in_from(stored);
       arguments_.settings = settings_of(*app_.get_subcommand("fuzz"));
@@ -105,10 +106,10 @@ class CommandLine {
     app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   }
 
-  /// Sets the options of `fuzz` that are not set yet.
+  /// Sets the options of the chosen command that are not set yet.
   void fill_in_from(const std::filesystem::path& file) {
     const Bytes text = formats::read_file(file);
-    with_context(file.string(), [&] { fill_in(*app_.get_subcommand("fuzz"), fuzz::parse_settings(as_text(text))); });
+    with_context(file.string(), [&] { fill_in(*app_.get_subcommands().front(), fuzz::parse_settings(as_text(text))); });
   }
 
   CLI::App& add(const std::string& name, const std::string& help, Command command) {
@@ -207,6 +208,14 @@ class CommandLine {
     return option(sub, "--store", arguments_.store, "DIR", help);
   }
 
+  void add_config(CLI::App& sub) {
+    option(sub, "--config", arguments_.config, "FILE", "A JSON object of these options; the command line overrides it");
+  }
+
+  void add_max_growth(CLI::App& sub) {
+    option(sub, "--max-growth", arguments_.max_growth, "PERCENT", "How much a build's cycles or sizes may grow (default 5)");
+  }
+
   void add_labels(CLI::App& sub) {
     option(sub, "--label", arguments_.labels, "TEXT",
            "Names a target's build, such as by its commit; once for each --target");
@@ -242,6 +251,7 @@ class CommandLine {
     CLI::App& fuzz = add("fuzz", "Send random graphs through targets and compare with the oracle", fuzz_command);
     option(fuzz, "--target", arguments_.targets, "T",
            std::string(kTargetHelp) + "; with several, cases go to them in turn");
+    option(fuzz, "--against", arguments_.against, "NEW", "Find what breaks, leaves the NPU or gets slower from --target to this one");
     CLI::Option& cases = option(fuzz, "--cases", arguments_.cases, "N", "Stop after this many cases");
     option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
     add_jobs(fuzz);
@@ -258,8 +268,7 @@ class CommandLine {
         .check(CLI::IsMember({"on", "off"}).description(""));
     add_fail_on(fuzz);
     option(fuzz, "--shard", arguments_.shard, "I/N", "Run one of N shares of the cases; count them from 0 or from 1");
-    option(fuzz, "--config", arguments_.config, "FILE",
-           "A JSON object of these options; the command line overrides it");
+    add_config(fuzz);
     option(fuzz, "--max-disk", arguments_.max_disk, "SIZE", "Stop once the findings take this much (default 2G)");
     fuzz.add_flag("--resume", arguments_.resume, "Carry on with the campaign in --out, if there is one");
     add_pages(fuzz);
@@ -276,6 +285,7 @@ class CommandLine {
     option(replay, "--target", arguments_.targets, "T", kTargetHelp);
     CLI::Option& against = option(replay, "--against", arguments_.against, "T2",
                                   "List what changes from --target to this one, such as a newer release");
+    add_max_growth(replay);
     add_store(replay, "Run the store's cases, and fail only on what it does not expect").excludes(&against);
     option(replay, "--label", arguments_.labels, "TEXT", "Names the target's build in the results of --store");
     add_layout(replay);
@@ -369,6 +379,20 @@ class CommandLine {
     show.add_flag("--brief", arguments_.brief, "Cut long constants short; leave out register writes");
   }
 
+  void add_profile_command() {
+    CLI::App& profile = add("profile", "Estimate the cycles and memory of builds for an Ethos-U, layer by layer", profile_command);
+    profile.add_option("STREAM|MODEL", arguments_.paths, "A stream as sim takes it, or a model to compile with each --target")->required();
+    option(profile, "--target", arguments_.targets, "T", "builtin (the default), vela, command or python, with any :key=value,...; once for each build");
+    option(profile, "--system", arguments_.system, "S", "corstone-300, corstone-310, corstone-320 or a JSON file (default: the NPU's own, 300 or 320)");
+    const auto& modes = npu_sim::timing::kMemoryModeNames;
+    option(profile, "--memory", arguments_.memory, "MODE", "Where the build's regions lie, if neither the stream nor the target says so")
+        .transform(CLI::IsMember(std::vector<std::string>(modes.begin(), modes.end()), CLI::ignore_case));
+    add_input_options(profile, "For the page profile.html, and trace.json for Perfetto");
+    option(profile, "--npu", arguments_.npu, "NAME", "The NPU, for a payload or a target that does not name it");
+    option(profile, "--region", arguments_.regions, "K=FILE", "A payload's region K");
+    add_layout(profile);
+  }
+
   void add_instrument_command() {
     CLI::App& instrument =
         add("instrument", "Build Vela with assertions, sanitizers and edge counters", instrument_command);
@@ -380,13 +404,19 @@ class CommandLine {
   }
 
   void add_bench_command() {
-    CLI::App& bench = add("bench", "Time tosafuzz's parts, alone and beside their peers", bench_command);
+    CLI::App& bench = add("bench", "Time tosafuzz's parts beside their peers, or track what a compiler makes of your models", bench_command);
     option(bench, "--out", arguments_.out, "DIR", "For bench.json (default tosafuzz-out)");
     option(bench, "--filter", arguments_.filter, "R", "Only what has this regular expression in its name");
-    option(bench, "--rounds", arguments_.rounds, "N", "How often to measure everything (default 15, or 1 if quick)");
+    option(bench, "--rounds", arguments_.rounds, "N", "How often to measure everything (default 15; 5 with --models; 1 if quick)");
     bench.add_flag("--quick", arguments_.quick, "Short campaigns and few turns, to see that everything works");
     option(bench, "--baseline", arguments_.baseline, "FILE", "An earlier bench.json; a regression makes the status 1");
     option(bench, "--stored", arguments_.stored, "FILE", "Measure nothing, and take this bench.json as the run");
+    add_max_growth(bench);
+    option(bench, "--models", arguments_.models, "PATH", "A model, or a folder of them; measure only their builds by each --target");
+    option(bench, "--target", arguments_.targets, "T", "A compiler with its NPU and options, such as vela:npu=ethos-u85-256");
+    option(bench, "--label", arguments_.labels, "TEXT", "Names the compiler's build, such as by its commit; once, or once for each --target");
+    add_store(bench, "Add the run to this store's dashboard");
+    add_config(bench);
     option(bench, "--data", arguments_.data, "DIR", "Holds cases in models/, and their originals in tflite/");
     option(bench, "--python", arguments_.python, "PROGRAM", "A Python that has ai-edge-litert");
     option(bench, "--vela", arguments_.velas, "PROGRAM", "A release of Vela; the first is fuzzed and simulated");

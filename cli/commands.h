@@ -6,6 +6,7 @@
 
 #include "cli/report.h"
 #include "fuzz/settings.h"
+#include "targets/runtime/estimator.h"
 #include "triage/judge.h"
 
 namespace tosafuzz::cli {
@@ -52,6 +53,9 @@ struct Arguments {
   std::optional<std::string> max_disk;
   std::optional<std::string> config;
   std::optional<std::string> against;
+  std::optional<std::string> max_growth;
+  std::optional<std::string> system;
+  std::optional<std::string> memory;
   std::optional<std::string> rounds;
   std::optional<std::string> baseline;
   std::optional<std::string> stored;
@@ -102,6 +106,9 @@ Report bisect_command(const Arguments& arguments);
 // bench.cpp
 Report bench_command(const Arguments& arguments);
 
+// profile.cpp
+Report profile_command(const Arguments& arguments);
+
 // conform.cpp
 Report conform_command(const Arguments& arguments);
 
@@ -135,6 +142,10 @@ Report show_command(const Arguments& arguments);
 
 // streams.cpp
 Report sim_command(const Arguments& arguments);
+/// Whether the file is a compiled model or a driver payload. A .tflite file may also be a source.
+bool is_stream(ByteView file);
+/// For `profile`: times one run of a compiled model or a driver payload.
+nlohmann::json profile_stream(const Arguments& arguments, ByteView file, const targets::Estimator::Settings& settings);
 /// `show`, for a compiled model or a driver payload.
 Report show_stream(const Arguments& arguments, ByteView file);
 

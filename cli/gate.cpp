@@ -8,6 +8,7 @@
 
 #include "cli/pages.h"
 #include "cli/replay.h"
+#include "cli/scope.h"
 #include "results/timing.h"
 
 namespace tosafuzz::cli {
@@ -34,7 +35,9 @@ std::string percent_change(int64_t before, int64_t after) {
 }
 
 std::string cost_name(std::string_view name) {
-  return name == "estimated_cycles" ? "cycles, as Vela estimates them" : in_words(name);
+  return name == targets::kCompilersCycles ? "cycles, as Vela estimates them"
+         : name == targets::kCycles        ? "cycles, as tosafuzz estimates them"
+                                           : in_words(name);
 }
 
 /// Of one case, where they differ.
@@ -43,7 +46,7 @@ std::string changed_costs(const triage::Outcome& before, const triage::Outcome& 
   fuzz::add_costs(own, before, after);
   std::vector<std::string> parts;
   for (const auto& [name, cost] : own) {
-    if (cost.before != cost.after) parts.push_back(fmt::format("{} {} to {}", in_words(name), cost.before, cost.after));
+    if (cost.before != cost.after) parts.push_back(fmt::format("{} {} to {}", name == targets::kCompilersCycles ? "Vela's cycles" : in_words(name), cost.before, cost.after));
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }
@@ -51,9 +54,10 @@ std::string changed_costs(const triage::Outcome& before, const triage::Outcome& 
 reports::Check check_of(const Arguments& arguments, const fuzz::Replayed& before, const fuzz::Replayed& after,
                         Change change) {
   using Status = reports::Check::Status;
-  const bool fails = change == Change::kBroke && fails_run(arguments, after.outcome.assumptions);
+  const bool fails = is_regression(change, before.outcome, after.outcome) && fails_run(arguments, after.outcome.assumptions);
   const bool agrees = after.outcome.kind == triage::Kind::kAgreed;
   std::string detail = fmt::format("{}; before, {}", outcome_line(after.outcome), name_of(before.outcome.kind));
+  if (change == Change::kMovedToCpu || change == Change::kGrew) detail = changed_costs(before.outcome, after.outcome);
   if (after.expected_to_fail && change < Change::kStillFails) detail += "; the corpus expects it to fail";
   // One that is expected to fail and does not is news, even if it passed before as well.
   const bool is_surprise = agrees && after.expected_to_fail;
@@ -72,6 +76,7 @@ reports::Check check_of(const Arguments& arguments, const fuzz::Replayed& before
 
 Report gate_command(const Arguments& arguments, const targets::TargetPtr& before, const targets::TargetPtr& after) {
   const auto start = std::chrono::steady_clock::now();
+  const targets::Allowed allowed{growth_factor_of(arguments), fuzz::kNegligibleGrowth};
   const std::vector<fuzz::Replayed> old = replay_paths(arguments, before);
   const std::vector<fuzz::Replayed> now = replay_paths(arguments, after);
   if (!std::ranges::equal(old, now, {}, &fuzz::Replayed::path, &fuzz::Replayed::path)) {
@@ -99,14 +104,14 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
       if (!side->outcome.reason.ends_with(targets::kCannotStart)) continue;
       fail(ErrorKind::kBadInput, "{}: {}", side->target, side->outcome.detail);
     }
-    const Change change = fuzz::change_between(old[i].outcome, now[i].outcome);
+    const Change change = fuzz::change_between(old[i].outcome, now[i].outcome, allowed);
     if (now[i].outcome.kind != triage::Kind::kSkipped) ++compared;
     fuzz::add_costs(costs, old[i].outcome, now[i].outcome);
     const reports::Check& check = checks.checks.emplace_back(check_of(arguments, old[i], now[i], change));
     if (check.status == reports::Check::Status::kFailed) report.status = ExitStatus::kFinding;
     std::string& text = lines.at(static_cast<size_t>(change));
     if (check.is_news) text += fmt::format("{}: {}: {}\n", check.verdict, printable(check.name), check.detail);
-    if (const std::string figures = changed_costs(old[i].outcome, now[i].outcome); !figures.empty()) {
+    if (const std::string figures = changed_costs(old[i].outcome, now[i].outcome); !figures.empty() && figures != check.detail) {
       text += fmt::format("changed: {}: {}\n", printable(check.name), figures);
     }
     names.at(static_cast<size_t>(change)).push_back(check.name);

@@ -223,11 +223,7 @@ Report show_command(const Arguments& arguments) {
     return show_graph(tosa::load_graph(arguments.path, arguments.layout), arguments.brief);
   }
   Bytes file = formats::read_file_or_array(arguments.path);
-  // A .tflite file may be a source or a compiled model.
-  const bool is_compiled = with_context(arguments.path, [&] {
-    return formats::tflite::is_tflite(file) ? npu_sim::was_compiled(formats::tflite::parse(file))
-                                            : npu_sim::container_of(file) != nullptr || npu_sim::is_payload(file);
-  });
+  const bool is_compiled = with_context(arguments.path, [&] { return is_stream(file); });
   for (const frontends::SourceFormat* format : frontends::all_source_formats()) {
     if (!is_compiled && format != &frontends::kTosa && format->matches(file)) {
       return show_imported(*format, file, arguments);

@@ -3,8 +3,10 @@
 #include <cstdio>
 #include "cli/arguments.h"
 #include "cli/data_set.h"
+#include "formats/file.h"
 #include "frontends/lowering.h"
 #include "generators/data.h"
+#include "oracle/oracle.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::cli {
@@ -40,6 +42,28 @@ Quantization Model::score_quantization() const {
   const frontends::Source& source = stored.source;
   return source.format->list != nullptr ? source.format->list(source.file).outputs.front().quantization
                                         : Quantization();
+}
+
+triage::TestCase test_of(const Model& model, std::vector<tosa::Tensor> inputs) {
+  std::vector<tosa::Tensor> expected = value_or_throw(oracle::run(model.stored.graph, inputs));
+  return {{model.stored.graph, std::move(inputs), std::move(expected)}, model.stored.source, model.stored.compliance};
+}
+
+targets::TargetPtr target_for(const std::string& text, const npu_sim::Npu* device) {
+  targets::TargetPtr target = targets::make_target(text);
+  if (device == nullptr || targets::TargetKeys(targets::pairs_in(target->name())).take("npu")) return target;
+  targets::TargetPtr moved = target->on(*device);
+  if (!moved) fail(ErrorKind::kBadInput, "--npu: {} does not compile for an {}", target->name(), device->name);
+  return moved;
+}
+
+std::vector<std::filesystem::path> models_under(const std::filesystem::path& path) {
+  std::vector<std::filesystem::path> paths = tosa::find_cases(path);
+  for (const std::filesystem::path& name : formats::files_below(path)) {
+    const bool is_model = name.extension() == ".tflite" || name.extension() == ".tosa";
+    if (is_model && !formats::path_exists((path / name).replace_filename("desc.json"))) paths.push_back(path / name);
+  }
+  return paths;
 }
 
 Model load_model(const Arguments& arguments, bool takes_part) {

@@ -27,6 +27,15 @@ struct Model {
 /// See tosa::LoadOptions for `takes_part`.
 Model load_model(const Arguments& arguments, bool takes_part = false);
 
+/// The model with these inputs and the oracle's outputs.
+triage::TestCase test_of(const Model& model, std::vector<tosa::Tensor> inputs);
+
+/// `device` is the NPU of --npu, if any. A compiler that is told no other builds for it.
+targets::TargetPtr target_for(const std::string& text, const npu_sim::Npu* device);
+
+/// Lists the cases at or below a path, and the other .tflite and .tosa files there.
+std::vector<std::filesystem::path> models_under(const std::filesystem::path& path);
+
 frontends::Rounding rounding_of(const Arguments& arguments, frontends::Rounding usual = frontends::Rounding::kVela);
 tosa::Level level_of(const Arguments& arguments);
 /// Passes a doubt about the file's layout on to the user.

@@ -7,7 +7,7 @@
 
 namespace tosafuzz::cli {
 
-/// The --out folder of run, check and sim. It ends up with this run's outputs and no other's. It lists what it writes
+/// The --out folder of run, check, sim and profile. It ends up with this run's outputs and no other's. It lists what it writes
 /// in a private file, and so can tell its own earlier outputs, which it removes, from anyone else's, which it sets
 /// aside.
 class OutputFolder {

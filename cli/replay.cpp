@@ -76,7 +76,7 @@ reports::Check report_case(const Arguments& arguments, const fuzz::Replayed& res
 std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targets::TargetPtr& target) {
   const std::vector<fs::path> cases = cases_under(arguments.paths);
   ProgressLine progress;
-  return fuzz::replay_all(cases, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments)},
+  return fuzz::replay_all(cases, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments), arguments.against.has_value()},
                           [&](size_t done) { progress.update("{} of {} cases", done, cases.size()); });
 }
 
@@ -131,6 +131,7 @@ Report replay_command(const Arguments& arguments) {
   if (arguments.targets.size() > 1) fail(ErrorKind::kBadInput, "replay takes one --target; --against names a second");
   const targets::TargetPtr target =
       targets::make_target(arguments.targets.empty() ? "builtin" : arguments.targets.front());
+  if (arguments.max_growth && !arguments.against) fail(ErrorKind::kBadInput, "--max-growth needs --against");
   if (arguments.store) return store_gate_command(arguments, target);
   if (arguments.against) return gate_command(arguments, target, targets::make_target(*arguments.against));
 

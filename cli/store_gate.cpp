@@ -35,7 +35,7 @@ Report store_gate_command(const Arguments& arguments, const targets::TargetPtr& 
   std::vector<results::KnownFault> known = tracker::faults_in(arguments.store.value_or(""));
   const std::vector<std::filesystem::path> further = further_cases(arguments, known);
   std::erase_if(known, [&](const results::KnownFault& fault) { return fault.program() != target->backend().name; });
-  target->backend().prepare();
+  target->prepare();
   fuzz::Retries retries = fuzz::retry_known(known, std::array{target}, jobs_of(arguments), {});
 
   Report report{.json = {{"target", target->name()},

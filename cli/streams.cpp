@@ -1,4 +1,4 @@
-// The commands that take a compiled model or a driver payload: sim and show.
+// The commands that take a compiled model or a driver payload: sim and show, and what profile does with one.
 
 #include "cli/accuracy.h"
 #include "cli/arguments.h"
@@ -10,8 +10,10 @@
 #include "formats/file.h"
 #include "formats/npy.h"
 #include "formats/paths.h"
+#include "npu_sim/containers/tflite.h"
 #include "npu_sim/isa/disassembler.h"
 #include "npu_sim/isa/payload.h"
+#include "profiling/profile.h"
 #include "targets/runtime/inputs.h"
 #include "targets/runtime/runtime.h"
 #include "triage/witnesses.h"
@@ -268,6 +270,33 @@ Report sim_command(const Arguments& arguments) {
     report.json["trace"] = trace;
   }
   return report;
+}
+
+bool is_stream(ByteView file) {
+  return formats::tflite::is_tflite(file) ? npu_sim::was_compiled(formats::tflite::parse(file))
+                                          : npu_sim::container_of(file) != nullptr || npu_sim::is_payload(file);
+}
+
+nlohmann::json profile_stream(const Arguments& arguments, ByteView file, const targets::Estimator::Settings& settings) {
+  Report unused;
+  OutputFolder none{Arguments()};
+  if (npu_sim::is_payload(file)) {
+    npu_sim::CompiledModel model{.payload = {file.begin(), file.end()}};
+    nlohmann::json profile = profiling::profile_stream(executable_of(std::move(model)), std::ssize(file), settings,
+        [&](const npu_sim::Options& options) { return sim_payload(arguments, file, options, none, unused); });
+    // A payload does not say how much memory it needs.
+    for (const char* key : {"sram_bytes", "dram_bytes", "flash_bytes"}) profile.erase(key);
+    return profile;
+  }
+  if (!arguments.regions.empty()) fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
+  const npu_sim::Executable model = npu_sim::read_executable(file);
+  targets::Runtime runtime(model, chosen_npu(arguments));
+  runtime.check_size();
+  runtime.pass_over_unknown_steps();
+  const tosa::DataSet data = inputs_for(arguments, model, parse_number("--seed", arguments.seed), unused);
+  return profiling::profile_stream(model, std::ssize(file), settings, [&](const npu_sim::Options& options) -> npu_sim::Run {
+    return invoke_on(runtime, model, data.from(0)(), options);
+  });
 }
 
 Report show_stream(const Arguments& arguments, ByteView file) {

@@ -67,20 +67,12 @@ Survey survey(const Arguments& arguments, const targets::Target& target, const M
               const triage::TestCase& first, std::span<const int64_t> labels, const OutputFolder& out,
               const targets::WorkerLimits& limits) {
   const auto work = [&] {
-    const Result<Survey> found = attempt([&] { return survey_here(arguments, target, model, first, labels, out); });
-    return found ? formats::pack(*found, ErrorKind(), std::string(), std::string())
-                 : formats::pack(Survey(), found.error().kind(), found.error().label(), found.error().message());
+    return formats::pack_result(attempt([&] { return survey_here(arguments, target, model, first, labels, out); }));
   };
   const targets::Reply reply = run_in_fresh_worker(work, limits);
   // Which invocation brought the worker down is not known, so all are suspect.
   if (reply.status != targets::Reply::Status::kAnswered) return {.first_suspect = 0};
-  Survey found;
-  ErrorKind kind{};
-  std::string label;
-  std::string message;
-  formats::unpack_into(reply.text, found, kind, label, message);
-  if (!message.empty()) fail({kind, label}, "{}", message);
-  return found;
+  return formats::unpack_result<Survey>(reply.text);
 }
 
 }  // namespace tosafuzz::cli

@@ -51,6 +51,25 @@ Value unpack(std::string_view bytes) {
   return value;
 }
 
+/// Packs a value, or the error in its place.
+template <class Value>
+std::string pack_result(const Result<Value>& result) {
+  return result ? pack(std::optional(*result), ErrorKind(), std::string(), std::string())
+                : pack(std::optional<Value>(), result.error().kind(), result.error().label(), result.error().message());
+}
+
+/// Returns the value that pack_result() has packed, or throws its error.
+template <class Value>
+Value unpack_result(std::string_view bytes) {
+  std::optional<Value> value;
+  ErrorKind kind{};
+  std::string label;
+  std::string message;
+  unpack_into(bytes, value, kind, label, message);
+  if (!value) fail({kind, label}, "{}", message);
+  return std::move(*value);
+}
+
 }  // namespace tosafuzz::formats
 
 namespace cereal {

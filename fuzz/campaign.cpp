@@ -213,8 +213,8 @@ results::Summary run_campaign(const Campaign& campaign) {
     for (const std::string_view name : results::foreign_files_in(campaign.out)) foreign.move(name);
     formats::write_file(settings_file_in(campaign.out), as_bytes(campaign.settings));
     save_builds(campaign);
-    for (const targets::TargetPtr& target : campaign.targets) target->backend().prepare();
-    if (campaign.last_good) campaign.last_good->backend().prepare();
+    for (const targets::TargetPtr& target : campaign.targets) target->prepare();
+    if (campaign.last_good) campaign.last_good->prepare();
 
     Clock::time_point start = Clock::now();
     CampaignState state = earlier ? CampaignState(campaign, *earlier) : begin(campaign, std::move(known));

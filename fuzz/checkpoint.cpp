@@ -16,7 +16,7 @@ constexpr const char* kScopeKey = "--profile or --extensions";
 namespace fs = std::filesystem;
 
 /// Raise the number whenever the output of CampaignState::pack() or the generated cases change.
-constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (6)";
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (7)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 
@@ -55,6 +55,7 @@ std::string campaign_id(const Campaign& campaign, std::span<const results::Known
   for (const auto& target : campaign.targets) {
     json["targets"].push_back(
         {without_paths(target->name()), target->version(), support_digest(*target, campaign.generator)});
+    if (const auto earlier = target->baseline()) json["baselines"].push_back({without_paths(earlier->name()), earlier->version()});
   }
   // A user may rename a store's faults while its shards start.
   for (const results::KnownResult& fault : known) {
@@ -69,6 +70,8 @@ Checkpoints::Checkpoints(const Campaign& campaign)
   json["--shard"] = fmt::format("{}/{}", campaign.shard.number_at(0), campaign.shard.count);
   for (const targets::TargetPtr& target : campaign.targets) {
     json["--target"].push_back(target->name());
+    const targets::TargetPtr earlier = target->baseline();
+    json["the baseline of --against"].push_back(earlier ? earlier->name() + " " + earlier->version() : "");
     json["the release of a target"].push_back(target->version());
     json["what a target supports"].push_back(support_digest(*target, campaign.generator));
   }

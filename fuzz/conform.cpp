@@ -58,7 +58,7 @@ RowResult sweep_row(const Sweep& settings, generators::Form form) {
 }  // namespace
 
 std::vector<RowResult> sweep(const Sweep& settings) {
-  settings.target->backend().prepare();
+  settings.target->prepare();
   const std::vector<generators::Form>& forms = settings.rows.forms;
   if (settings.out) {
     formats::SetAside earlier(*settings.out);

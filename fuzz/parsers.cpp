@@ -12,6 +12,7 @@
 #include "formats/json.h"
 #include "formats/labels.h"
 #include "formats/limits.h"
+#include "npu_sim/timing/bus.h"
 #include "formats/npy.h"
 #include "formats/pickle.h"
 #include "frontends/tflite.h"
@@ -268,6 +269,19 @@ bool feed_limits(ByteView bytes) {
   if (!changed) return false;
   const formats::ScopedLimits again(*changed);
   insist(formats::current_limits() == *changed, "the limits changed");
+  return true;
+}
+
+bool feed_system(ByteView bytes) {
+  namespace timing = npu_sim::timing;
+  const npu_sim::Npu& npu = npu_sim::all_npus().back();
+  const auto system = attempt([&] { return timing::parse_system(as_text(bytes), timing::default_system(npu)); });
+  if (!system) return false;
+  for (const timing::MemoryTiming& memory : {system->sram, system->external}) {
+    timing::Bus bus(memory, timing::Constants(npu), /*is_sram=*/false);
+    const timing::Time end = timing::Channel(1024).read(bus, bus.traffic_of_stream(4096), 0, 0, 0);
+    insist(end > static_cast<double>(memory.read_latency) && end < 1e12, "a transfer takes an impossible time");
+  }
   return true;
 }
 

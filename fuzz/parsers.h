@@ -28,6 +28,8 @@ bool feed_checkpoint(ByteView bytes);
 bool feed_settings(ByteView bytes);
 /// Parses a value of --limit or TOSAFUZZ_LIMITS.
 bool feed_limits(ByteView bytes);
+/// Parses the file of a memory system, and times a few transfers in it.
+bool feed_system(ByteView bytes);
 bool feed_pickle(ByteView bytes);
 /// Parses a command target's declaration of what it supports.
 bool feed_declaration(ByteView bytes);

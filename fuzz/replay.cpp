@@ -6,6 +6,7 @@
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "tosa/verifier.h"
+#include "triage/baseline.h"
 #include "triage/bug_report.h"
 #include "triage/compare.h"
 #include "triage/confirmation.h"
@@ -86,7 +87,7 @@ ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetP
       with_context(folder.string(), [&] { return target->with_options_of(finding.target, folder); });
   if (targets::without_folders(own->name()) != targets::without_folders(target->name())) {
     if (target->with_options_of("")->name() != target->name()) return {target, {}, finding.outcome};
-    target->backend().prepare();
+    target->prepare();
   }
   // A variant is expected to fail if its finding is.
   std::error_code error;
@@ -106,10 +107,12 @@ struct ReplayAnswer {
   void serialize(auto& archive) { archive(unreadable, outcome, is_known); }
 };
 
-ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan& plan, const ReadingOptions& options,
+ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan& plan, const ReplayOptions& options,
                             std::span<const triage::Finding> known) {
   ReplayAnswer answer;
-  const auto judge = [&](const triage::TestCase& test) {
+  const auto judge = [&](const triage::TestCase& read) {
+    triage::TestCase test = held_to(options.is_for_gate ? Outcome() : plan.stored, read);
+    test.wants_cycles = options.is_for_gate;
     const triage::Repeats& repeats = plan.stored.repeats;
     Outcome outcome = unless_blind(plan.stored, repeats.is_flaky() && repeats.failures > 0
                                                     ? retry(*plan.target, test, repeats, /*believed_fixed=*/false, {})
@@ -147,7 +150,7 @@ Result<Outcome> replay(const std::filesystem::path& path, const targets::Target&
   return replay(path, [&](const triage::TestCase& test) { return judge_and_confirm(target, test, {}); });
 }
 
-Result<Outcome> replay(const std::filesystem::path& path, const Judge& judge, const ReadingOptions& options) {
+Result<Outcome> replay(const std::filesystem::path& path, const Judge& judge, const ReplayOptions& options) {
   return attempt([&] {
     Result<frontends::Model> stored =
         attempt([&] { return frontends::load_model(path, {options.layout}, options.rounding); });
@@ -160,7 +163,7 @@ Result<Outcome> replay(const std::filesystem::path& path, const Judge& judge, co
 }
 
 std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,
-                                 int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress,
+                                 int jobs, const ReplayOptions& options, const std::function<void(size_t)>& progress,
                                  std::span<const triage::Finding> known) {
   std::vector<Replayed> results;
   std::vector<ReplayPlan> plans;

@@ -7,10 +7,12 @@
 
 namespace tosafuzz::fuzz {
 
-/// How to read a model file, where the file itself does not say.
-struct ReadingOptions {
+struct ReplayOptions {
+  // These two say how to read a model file, where the file itself does not.
   std::string layout;
   frontends::Rounding rounding = frontends::Rounding::kVela;
+  /// Whether the outcomes are to be compared with another target's. They then have cycles, and no stored baseline.
+  bool is_for_gate = false;
 };
 
 /// Runs a case on some target.
@@ -20,7 +22,7 @@ using Judge = std::function<triage::Outcome(const triage::TestCase&)>;
 /// any expected outputs. A case that expects failure must be invalid, and the target must refuse it. If that case is
 /// unpredictable instead, or too malformed to be read as a graph, the target is not run.
 Result<triage::Outcome> replay(const std::filesystem::path& path, const Judge& judge,
-                               const ReadingOptions& options = {});
+                               const ReplayOptions& options = {});
 
 /// Calls replay() with triage::judge_and_confirm().
 Result<triage::Outcome> replay(const std::filesystem::path& path, const targets::Target& target);
@@ -48,7 +50,7 @@ bool is_forestalled(const triage::Outcome& stored, const triage::Outcome& now,
 /// Replays the cases in workers, and calls `progress` with the number done. A failure of one of the `known` faults is
 /// expected.
 std::vector<Replayed> replay_all(std::span<const std::filesystem::path> cases, const targets::TargetPtr& target,
-                                 int jobs, const ReadingOptions& options, const std::function<void(size_t)>& progress,
+                                 int jobs, const ReplayOptions& options, const std::function<void(size_t)>& progress,
                                  std::span<const triage::Finding> known = {});
 
 }  // namespace tosafuzz::fuzz

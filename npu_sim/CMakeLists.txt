@@ -1,5 +1,6 @@
 add_subdirectory(isa)
 add_subdirectory(containers)
+add_subdirectory(timing)
 
 tosafuzz_library(npu_sim
   SOURCES blocks.cpp bulk.cpp byte_set.cpp engine.cpp evidence.cpp feature_map.cpp image.cpp machine.cpp memory.cpp

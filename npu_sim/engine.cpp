@@ -45,13 +45,14 @@ class LoopMeter {
 };
 
 /// Returns whether it is a branch that is taken.
-bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMeter& loops) {
+bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMeter& loops, Work* work) {
   const Command& command = machine.command;
   const Code code{command.code};
   Watcher* const watcher = machine.options.watcher;
   machine.registers.forget_reads();
   if (is_kernel(code)) {
-    Blocks blocks = engine.run_kernel();
+    Blocks blocks = engine.run_kernel(work);
+    if (work != nullptr) work->blocks = blocks;
     machine.note_modes();
     if (watcher != nullptr) watcher->note_accesses(machine);
     loops.count(machine);
@@ -77,6 +78,18 @@ bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMet
   return false;
 }
 
+bool run_and_tell(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMeter& loops) {
+  if (!machine.options.on_work) return run_operation(machine, engine, pipeline, loops, nullptr);
+  machine.transfers = {};
+  Work work;
+  work.npu = &machine.npu;
+  work.command = machine.command;
+  work.is_taken = run_operation(machine, engine, pipeline, loops, &work);
+  static_cast<Transfers&>(work) = machine.transfers;
+  machine.options.on_work(work);
+  return work.is_taken;
+}
+
 }  // namespace
 
 void run_stream(Machine& machine, Engine& engine, std::span<const Command> commands) {
@@ -99,7 +112,7 @@ void run_stream(Machine& machine, Engine& engine, std::span<const Command> comma
     machine.command = command;
     with_context([&] { return machine.fail_at(command); },
                  [&] {
-                   if (!run_operation(machine, engine, pipeline, loops)) return;
+                   if (!run_and_tell(machine, engine, pipeline, loops)) return;
                    next = branch_target(commands, command.data);
                    loops.branch(command.offset, command.data);
                  });
@@ -122,6 +135,10 @@ void copy_bytes(Machine& machine, const ByteRange& source, int to_region, int64_
   }
   machine.accesses.reads.add(source);
   machine.accesses.writes.add({to_region, to, to + source.size()});
+  Transfers& moved = machine.transfers;
+  moved.dma_source = {source.region, moved.dma_source.bytes + source.size()};
+  moved.dma_destination = to_region;
+  ++moved.dma_pieces;
 }
 
 void check_dma_size(int64_t pieces, int64_t length) {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "npu_sim/blocks.h"
+#include "npu_sim/work.h"
 
 namespace tosafuzz::npu_sim {
 
@@ -15,8 +15,9 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
 
-  /// Reads every input before it writes anything, since an operation may work in place.
-  virtual Blocks run_kernel() = 0;
+  /// Reads every input before it writes anything, since an operation may work in place. Describes the operation in
+  /// `work`, if there is one.
+  virtual Blocks run_kernel(Work* work) = 0;
   virtual void run_dma() = 0;
   /// Only the U85 has BRANCH.
   virtual bool branch_condition() { return false; }

@@ -56,6 +56,22 @@ struct Accesses {
   ByteSet writes;
 };
 
+/// Bytes that lie one after the other.
+struct StreamTransfer {
+  int region = 0;
+  int64_t bytes = 0;
+};
+
+/// What a command moves besides feature maps.
+struct Transfers {
+  StreamTransfer weights;
+  int64_t nonzero_weights = 0;  // They are counted only for Options::on_work.
+  StreamTransfer scales;
+  StreamTransfer dma_source;
+  int dma_destination = 0;
+  int64_t dma_pieces = 0;
+};
+
 /// The state that all families have, and the record of a run.
 class Machine {
  public:
@@ -118,6 +134,7 @@ class Machine {
   Registers registers;
   Command command;    // The one being run.
   Accesses accesses;  // Its own, so far.
+  Transfers transfers;
 
  private:
   Region& internal();

@@ -12,6 +12,7 @@ namespace tosafuzz::npu_sim {
 
 class Watcher;
 class WeightCache;
+struct Work;
 
 struct Options {
   kernels::Path path = kernels::Path::kVector;
@@ -25,6 +26,8 @@ struct Options {
   Watcher* watcher = nullptr;
   /// If set, keeps decoded weights from one run to the next. The plain path does not use it.
   WeightCache* weights = nullptr;
+  /// If set, is told what each operation, wait and STOP has given the hardware to do.
+  std::function<void(const Work&)> on_work;
 };
 
 }  // namespace tosafuzz::npu_sim

@@ -6,10 +6,6 @@
 namespace tosafuzz::npu_sim {
 namespace {
 
-constexpr size_t kKernelsInFlight = 2;
-
-size_t dmas_in_flight(Product product) { return product == Product::kU55 ? 1 : product == Product::kU65 ? 2 : 4; }
-
 /// Whether each element is read from where its own result goes, which is safe in any order.
 bool is_element_for_element(const Reader& reader, const FeatureMap& out, const Placement& placement) {
   const FeatureMap& in = reader.map;

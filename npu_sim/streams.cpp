@@ -1,5 +1,7 @@
 #include "npu_sim/streams.h"
 
+#include <algorithm>
+
 namespace tosafuzz::npu_sim {
 namespace {
 
@@ -10,6 +12,7 @@ ByteView weight_stream(Machine& machine, int core) {
   machine.require_aligned(address, 16, name_of(base, machine.npu.product));
   machine.require_aligned(length, 16, name_of(base + 1, machine.npu.product));
   const auto [region, start] = machine.base(Code::kWeightRegion);
+  machine.transfers.weights = {region, machine.transfers.weights.bytes + length};
   return machine.read(region, start + address, length, "weights");
 }
 
@@ -32,7 +35,9 @@ std::vector<int16_t> decoded_weights(Machine& machine, int cores, int64_t count,
     return weights;
   };
   WeightCache* cache = machine.options.path == kernels::Path::kVector ? machine.options.weights : nullptr;
-  return cache != nullptr ? cache->find(streams, format, decode) : decode();
+  std::vector<int16_t> weights = cache != nullptr ? cache->find(streams, format, decode) : decode();
+  if (machine.options.on_work) machine.transfers.nonzero_weights = count - std::ranges::count(weights, int16_t{0});
+  return weights;
 }
 
 ByteView scale_stream(Machine& machine, Code base, int64_t channels) {
@@ -43,6 +48,7 @@ ByteView scale_stream(Machine& machine, Code base, int64_t channels) {
   if (std::ssize(stream) < needed) {
     bad_stream("the scale stream has {} bytes, but {} channels need {}", stream.size(), channels, needed);
   }
+  machine.transfers.scales = {region, machine.transfers.scales.bytes + needed};
   return machine.read(region, address, needed, "scales");
 }
 

@@ -1,5 +1,5 @@
 tosafuzz_library(reports
-  SOURCES benchmarks.cpp checks.cpp dashboard.cpp database.cpp fault_status.cpp fault_view.cpp history.cpp inputs.cpp
+  SOURCES benchmarks.cpp checks.cpp columns.cpp dashboard.cpp database.cpp fault_status.cpp fault_view.cpp history.cpp inputs.cpp
           junit.cpp markdown.cpp page.cpp pictures.cpp regressions.cpp run.cpp
   USES results
   PRIVATE SQLite::SQLite3)

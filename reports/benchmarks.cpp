@@ -52,15 +52,32 @@ Comparison comparison_from(const Json& stored) {
   return comparison;
 }
 
-VelaBuild vela_build_from(const Json& stored) {
-  VelaBuild build{stored.at("version"),
-                  stored.at("model"),
-                  stored.at("npu"),
-                  results::figure_at(stored, "compile_seconds"),
-                  whole_figure_at(stored, "stream_bytes"),
-                  whole_figure_at(stored, "constant_bytes"),
-                  whole_figure_at(stored, "scratch_bytes")};
-  if (stored.contains("estimated_cycles")) build.estimated_cycles = whole_figure_at(stored, "estimated_cycles");
+/// The key of each cost in bench.json. Every build has the first three.
+constexpr auto kCostKeys = std::to_array<std::pair<const char*, const char*>>({
+    {"stream_bytes", "stream_bytes"},
+    {"constant_bytes", "constant_bytes"},
+    {"memory_bytes", "scratch_bytes"},
+    {"fast_memory_bytes", "fast_scratch_bytes"},
+    {"cycles", "cycles"},
+    {"estimated_cycles", "estimated_cycles"},
+    {"cpu_operators", "cpu_operators"},
+    {"cpu_work", "cpu_work"},
+});
+
+ModelBuild model_build_from(const Json& stored) {
+  const auto if_there = [&](const char* key) { return stored.contains(key) ? whole_figure_at(stored, key) : 0; };
+  const std::string version = stored.at("version");
+  ModelBuild build{version,
+                   stored.at("model"),
+                   stored.at("npu"),
+                   stored.value("build", version),
+                   stored.value("target", "vela"),
+                   results::figure_at(stored, "compile_seconds"),
+                   if_there("compile_bytes"),
+                   if_there("operators")};
+  for (const auto& [cost, key] : kCostKeys) {
+    if (build.costs.size() < 3 || stored.contains(key)) build.costs[cost] = whole_figure_at(stored, key);
+  }
   return build;
 }
 
@@ -73,7 +90,7 @@ BenchRun bench_from(const Json& stored) {
   });
   run.comparisons = named_entries(stored, "comparisons", comparison_from);
   for (const Json& build : results::list_at(stored, "vela")) {
-    run.vela.push_back(vela_build_from(build));
+    run.builds.push_back(model_build_from(build));
   }
   stored.at("started").get_to(run.started);
   if (!results::is_utc_text(run.started)) {
@@ -91,6 +108,8 @@ double median_of(std::vector<double> values) {
   std::ranges::sort(values);
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
+
+std::string ModelBuild::name() const { return fmt::format("{}/{}/{}", target, model, npu); }
 
 double Timing::median() const { return median_of(seconds); }
 
@@ -117,15 +136,16 @@ Json bench_json(const BenchRun& run) {
     if (comparison.at_least) entry["at_least"] = *comparison.at_least;
     if (comparison.at_most) entry["at_most"] = *comparison.at_most;
   }
-  for (const VelaBuild& build : run.vela) {
-    Json& entry = json["vela"].emplace_back(Json{{"version", build.version},
-                                                 {"model", build.model},
-                                                 {"npu", build.npu},
-                                                 {"compile_seconds", build.compile_seconds},
-                                                 {"stream_bytes", build.stream_bytes},
-                                                 {"constant_bytes", build.constant_bytes},
-                                                 {"scratch_bytes", build.scratch_bytes}});
-    if (build.estimated_cycles) entry["estimated_cycles"] = *build.estimated_cycles;
+  for (const ModelBuild& build : run.builds) {
+    Json& entry = json["vela"].emplace_back(
+        Json{{"version", build.version}, {"model", build.model}, {"npu", build.npu}, {"compile_seconds", build.compile_seconds}});
+    if (build.build != build.version) entry["build"] = build.build;
+    if (build.target != "vela") entry["target"] = build.target;
+    if (build.compile_bytes > 0) entry["compile_bytes"] = build.compile_bytes;
+    if (build.operators > 0) entry["operators"] = build.operators;
+    for (const auto& [cost, key] : kCostKeys) {
+      if (build.costs.contains(cost)) entry[key] = build.costs.at(cost);
+    }
   }
   return json;
 }

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "targets/execution.h"
+
 // The contents of bench.json: what one run of `tosafuzz bench` measured.
 namespace tosafuzz::reports {
 
@@ -44,16 +46,22 @@ struct Comparison {
   bool is_met() const { return value >= at_least.value_or(value) && value <= at_most.value_or(value); }
 };
 
-/// The figures of one model as one release of Vela compiled it.
-struct VelaBuild {
+/// The figures of one model as one build of a compiler made it.
+struct ModelBuild {
   std::string version;
   std::string model;
   std::string npu;
-  double compile_seconds = 0;
-  int64_t stream_bytes = 0;
-  int64_t constant_bytes = 0;
-  int64_t scratch_bytes = 0;
-  std::optional<int64_t> estimated_cycles;  // Vela's own estimate. Nothing was measured on an NPU.
+  /// Its label, or its version with a hash. The first release stored none, so the version then stands for it.
+  std::string build;
+  /// The compiler's name and its options besides the NPU, such as "vela:optimise=Size".
+  std::string target = "vela";
+  double compile_seconds = 0;  // The median, in processor time.
+  int64_t compile_bytes = 0;   // The compiler's peak memory, or 0 if that is not known.
+  int64_t operators = 0;       // Of the source model.
+  targets::Costs costs;
+
+  /// What stays the same from build to build, such as "vela/kws/ethos-u55-128".
+  std::string name() const;
 };
 
 struct BenchRun {
@@ -63,7 +71,7 @@ struct BenchRun {
   std::vector<Timing> timings;
   std::vector<ExactCount> counts;
   std::vector<Comparison> comparisons;
-  std::vector<VelaBuild> vela;
+  std::vector<ModelBuild> builds;
   std::map<std::string, std::string> skipped;  // Maps what could not be measured to the reason.
 };
 

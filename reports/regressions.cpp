@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <numbers>
+#include <set>
 
 #include "formats/error.h"
 
@@ -112,6 +113,59 @@ void compare_timings(const BenchRun& baseline, const BenchRun& run, Regressions&
   }
 }
 
+/// The baseline's build of the same version. Failing that, the first compiler of one run is held to the other's first.
+const ModelBuild* counterpart_of(const ModelBuild& build, const BenchRun& baseline, const BenchRun& run) {
+  const auto first_of = [&](const BenchRun& some, const auto& fits) {
+    const auto found = std::ranges::find_if(
+        some.builds, [&](const ModelBuild& each) { return each.model == build.model && each.npu == build.npu && fits(each); });
+    return found != some.builds.end() ? &*found : nullptr;
+  };
+  const auto has_target = [&](const ModelBuild& each) { return each.target == build.target; };
+  const auto place_in = [&](const BenchRun& some, const ModelBuild& own) {
+    return std::count_if(some.builds.data(), &own, [&](const ModelBuild& each) { return each.name() == build.name() && each.version == build.version; });
+  };
+  const ModelBuild* same = first_of(baseline, [&](const ModelBuild& each) {
+    return has_target(each) && each.version == build.version && place_in(baseline, each) == place_in(run, build);
+  });
+  if (same != nullptr || first_of(run, has_target) != &build) return same;
+  if (const ModelBuild* first = first_of(baseline, has_target)) return first;
+  // The options have changed, and may be the very cause of a regression.
+  const auto is_gone = [&](const ModelBuild& each) { return std::ranges::count(run.builds, each.name(), &ModelBuild::name) == 0; };
+  return first_of(baseline, is_gone);
+}
+
+void compare_builds(const BenchRun& baseline, const BenchRun& run, double growth_factor, Regressions& found) {
+  std::set<const ModelBuild*> compared;
+  for (const ModelBuild& after : run.builds) {
+    const ModelBuild* before = counterpart_of(after, baseline, run);
+    if (before == nullptr) continue;
+    compared.insert(before);
+    ++found.builds;
+    const auto add = [&](std::string_view cost, auto old, auto now) {
+      found.greater_costs.push_back({fmt::format("{}/{}/{}", after.name(), after.build, cost), static_cast<double>(old), static_cast<double>(now)});
+    };
+    for (const auto& [cost, old, now] : targets::growths(before->costs, after.costs, {growth_factor})) add(cost, old, now);
+    const double factor = std::max(growth_factor, kCompilerNoise);
+    if (before->compile_bytes > 0 && !targets::growths({{"", before->compile_bytes}}, {{"", after.compile_bytes}}, {factor, kNegligibleBytes}).empty()) {
+      add("compile_bytes", before->compile_bytes, after.compile_bytes);
+    }
+    if (machine_of(baseline) == machine_of(run) &&
+        after.compile_seconds > factor * std::max(found.machine_ratio, 1.0) * before->compile_seconds + kNegligibleSeconds) {
+      add("compile_seconds", before->compile_seconds, after.compile_seconds);
+    }
+  }
+  int64_t unmatched = 0;
+  for (const ModelBuild& before : baseline.builds) {
+    if (compared.contains(&before)) continue;
+    const auto is_new_failure = [&](const auto& skip) {
+      return skip.first.contains(fmt::format("/{}/{}/", before.model, before.npu)) && !baseline.skipped.contains(skip.first);
+    };
+    const auto failure = std::ranges::find_if(run.skipped, is_new_failure);
+    failure != run.skipped.end() ? void(found.lost_builds.insert(*failure)) : void(++unmatched);
+  }
+  if (unmatched > 0) found.notes.push_back(fmt::format("{} builds of the baseline are not in this run", unmatched));
+}
+
 }  // namespace
 
 double chance_of_ranking_above(std::span<const double> before, std::span<const double> after) {
@@ -130,7 +184,7 @@ double chance_of_ranking_above(std::span<const double> before, std::span<const d
   return chance_of_wins(wins, below, static_cast<double>(after.size()), ties);
 }
 
-Regressions find_regressions(const BenchRun& baseline, const BenchRun& run) {
+Regressions find_regressions(const BenchRun& baseline, const BenchRun& run, double growth_factor) {
   Regressions found;
   compare_counts(baseline, run, found);
   if (machine_of(baseline) == machine_of(run)) {
@@ -139,6 +193,7 @@ Regressions find_regressions(const BenchRun& baseline, const BenchRun& run) {
     found.notes.push_back(fmt::format("no timings were compared: the baseline is from {}, and this run from {}",
                                       machine_of(baseline), machine_of(run)));
   }
+  compare_builds(baseline, run, growth_factor, found);
   const size_t unmatched = baseline.timings.size() - pair_by_name(baseline.timings, run.timings).size() +
                            baseline.counts.size() - static_cast<size_t>(found.counts);
   if (unmatched > 0) found.notes.push_back(fmt::format("{} figures of the baseline are not in this run", unmatched));
@@ -158,6 +213,9 @@ nlohmann::json regressions_json(const Regressions& found) {
           {"faster", list(found.faster)},
           {"greater_counts", list(found.greater_counts)},
           {"smaller_counts", list(found.smaller_counts)},
+          {"greater_costs", list(found.greater_costs)},
+          {"lost_builds", found.lost_builds},
+          {"builds", found.builds},
           {"timings", found.timings},
           {"counts", found.counts},
           {"machine_ratio", found.machine_ratio},

@@ -4,11 +4,12 @@ tosafuzz_library(targets
           command/command.cpp command/declaration.cpp
           evidence/collector.cpp evidence/crash_reports.cpp evidence/shared_log.cpp evidence/symbols.cpp
           mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
-          runtime/compiled.cpp runtime/inputs.cpp runtime/runtime.cpp runtime/simulated.cpp
+          runtime/compiled.cpp runtime/costs.cpp runtime/estimator.cpp runtime/inputs.cpp
+          runtime/runtime.cpp runtime/simulated.cpp
           tflm/tflm.cpp
           vela/driver.cpp vela/flags.cpp vela/instrument.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp
           vela/vela.cpp
-  USES compiler containers generators npu_sim
+  USES compiler containers generators timing
   PRIVATE nlohmann_json::nlohmann_json ${TOSAFUZZ_XXHASH})
 
 tosafuzz_embed(targets evidence/tosafuzz_evidence.c evidence_source.h kEvidenceSource)

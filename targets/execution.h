@@ -39,6 +39,7 @@ struct Probe {
   std::optional<npu_sim::Conditions> varied;
   npu_sim::Watcher* watcher = nullptr;
   std::function<void(const std::string&)> trace;
+  std::function<void(const npu_sim::Work&)> on_work;
 };
 
 class Instance;
@@ -53,6 +54,8 @@ struct Execution {
   /// The compiled graph, if it can be invoked again without compiling.
   std::shared_ptr<Instance> instance;
   CompilerTrace trace;
+  /// The peak memory of a compiler that peak_memory() cannot see, or 0.
+  int64_t compiler_bytes = 0;
 
   // The remaining members are set only for a compiled model on the simulator.
   Bytes compiled;

@@ -13,6 +13,7 @@
 #include <csignal>
 #include <cstring>
 #include <ctime>
+#include <fstream>
 #include <ranges>
 #include <system_error>
 #include <utility>
@@ -201,6 +202,25 @@ CpuTime cpu_time() {
     if (parent == getpid() && clock_getcpuclockid(program, &clock) == 0) time.others += seconds_on(clock);
   }
   return time;
+}
+
+PeakMemory peak_memory() {
+  const auto peak_of = [](pid_t process) {
+    std::ifstream status(fmt::format("/proc/{}/status", process));
+    std::string word;
+    while (status >> word && word != "VmHWM:") {
+    }
+    int64_t kibibytes = 0;
+    status >> kibibytes;
+    return 1024 * kibibytes;
+  };
+  rusage ended{};
+  getrusage(RUSAGE_CHILDREN, &ended);
+  PeakMemory peak{peak_of(getpid()), 1024 * ended.ru_maxrss};  // NOLINT(*-union-access): the C library's own member.
+  for (const auto& [program, parent] : running_programs()) {
+    if (parent == getpid()) peak.others = std::max(peak.others, peak_of(program));
+  }
+  return peak;
 }
 
 std::string describe_ending(int status) {

@@ -71,6 +71,14 @@ struct CpuTime {
 /// Returns the processor time used since this process began or was forked.
 CpuTime cpu_time();
 
+/// The most resident memory that any one process has had, in bytes.
+struct PeakMemory {
+  int64_t own = 0;
+  /// Of the child processes. One that has ended counts with at least what this process had when it started that one.
+  int64_t others = 0;
+};
+PeakMemory peak_memory();
+
 /// Describes a waitpid() status, as in "died of SIGSEGV" or "exited with status 3".
 std::string describe_ending(int status);
 /// Whether a wait status shows a death by signal, also one that a shell reports as 128 plus the signal's number.

@@ -37,6 +37,10 @@ Result<Execution> run_cached(const Target& target, const Job& job) {
   return result;
 }
 
+bool has_option(const Backend& backend, const std::string& key) {
+  return std::ranges::count(backend.options, key, &Option::key) > 0;
+}
+
 }  // namespace
 
 Options take_options(std::span<const Option> table, TargetKeys& keys) {
@@ -69,6 +73,7 @@ Target::Target(std::shared_ptr<const Backend> backend, Options options)
 
 Job Target::configure(Job job) const {
   job.options = &options_;
+  job.memory = info_.memory;
   if (!info_.reads(*job.source->format)) job.source = &kNoSource;
   return job;
 }
@@ -87,9 +92,15 @@ Result<Execution> Target::run(const Job& job) const {
   });
 }
 
+std::shared_ptr<Target> Target::with(Options options) const {
+  auto target = std::make_shared<Target>(backend_, std::move(options));
+  target->baseline_ = baseline_;
+  return target;
+}
+
 TargetPtr Target::with_if_possible(Options options) const {
   std::erase_if(options, [](const auto& option) { return option.second.empty(); });
-  const auto target = attempt([&] { return std::make_shared<const Target>(backend_, options); });
+  const auto target = attempt([&] { return with(options); });
   return target && (*target)->info_.refusal.empty() ? *target : nullptr;
 }
 
@@ -99,7 +110,7 @@ TargetPtr Target::draw_options(generators::Choices& choices) const {
     if (option.draw) option.draw(options, choices);
     if (!option.drawn.empty() && !options.contains(option.key)) options[option.key] = choices.one_of(option.drawn);
   }
-  return std::make_shared<Target>(backend_, std::move(options));
+  return with(std::move(options));
 }
 
 TargetPtr Target::on(const npu_sim::Npu& npu) const {
@@ -133,12 +144,48 @@ TargetPtr Target::with_options_of(std::string_view target, const std::filesystem
     pairs.push_back(pair_text(key, is_copy ? (folder / std::filesystem::path(value).filename()).string() : value));
   }
   TargetKeys keys(fmt::to_string(fmt::join(pairs, ",")));
-  return std::make_shared<Target>(backend_, take_options(backend_->options, keys));
+  return with(take_options(backend_->options, keys));
 }
 
 TargetPtr Target::ordinary() const {
   std::shared_ptr<const Backend> other = backend_->ordinary();
-  return other ? std::make_shared<Target>(std::move(other), options_) : nullptr;
+  if (!other) return nullptr;
+  const auto target = std::make_shared<Target>(std::move(other), options_);
+  target->baseline_ = baseline_;
+  return target;
+}
+
+TargetPtr Target::held_to(const Target& earlier) const {
+  Options ours = options_;
+  Options theirs = earlier.options_;
+  for (const std::string key : {"npu", "config", "system", "memory"}) {
+    if (theirs.contains(key) && has_option(*backend_, key)) ours.try_emplace(key, theirs[key]);
+    if (ours.contains(key)) theirs.try_emplace(key, ours[key]);
+  }
+  if (ours.contains("npu") && ours["npu"] != theirs["npu"]) {
+    fail(ErrorKind::kBadInput, "the two targets are for different NPUs, {} and {}", theirs["npu"], ours["npu"]);
+  }
+  const std::shared_ptr<Target> target = with(ours);
+  target->baseline_ = {earlier.backend_};
+  for (const Option& option : earlier.backend_->options) {
+    const std::string_view value = value_of(theirs, option.key);
+    if (value != value_of(ours, option.key)) target->baseline_.own[option.key] = value;
+  }
+  return target;
+}
+
+void Target::prepare() const {
+  backend_->prepare();
+  if (has_baseline()) baseline_.backend->prepare();
+}
+
+TargetPtr Target::baseline() const {
+  if (!has_baseline()) return nullptr;
+  Options options = baseline_.own;
+  options.insert(options_.begin(), options_.end());
+  std::erase_if(options, [&](const auto& each) { return each.second.empty() || !has_option(*baseline_.backend, each.first); });
+  const auto target = attempt([&] { return std::make_shared<const Target>(baseline_.backend, options); });
+  return target && (*target)->info_.refusal.empty() ? *target : nullptr;
 }
 
 std::vector<std::filesystem::path> Target::option_files() const {

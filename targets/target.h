@@ -3,7 +3,7 @@
 #include <filesystem>
 #include "frontends/sources/source.h"
 #include "generators/support.h"
-#include "npu_sim/isa/npu.h"
+#include "npu_sim/timing/system.h"
 #include "targets/evidence/code_trace.h"
 #include "targets/execution.h"
 #include "targets/options.h"
@@ -30,6 +30,12 @@ struct Job {
   const Options* options = nullptr;
   /// If this is set, the backend fills it in as far as it can, also when it throws.
   CodeTrace* code_trace = nullptr;
+  /// Whether the costs of a simulated run should have the estimate of its cycles.
+  bool wants_cycles = false;
+  /// Target::configure() sets this from Info.
+  std::optional<npu_sim::timing::MemoryMode> memory;
+  /// If this is set, it is called between compiling and simulating.
+  std::function<void()> on_compiled;
 };
 
 /// A skip reason that ends with these words means that the installation is broken, and says nothing about the graph.
@@ -45,6 +51,8 @@ struct Info {
   std::vector<const frontends::SourceFormat*> sources{&frontends::kTosa};
   /// The NPU that the target compiles for, if any.
   const npu_sim::Npu* npu = nullptr;
+  /// Where the compiler expects the model's regions to lie, if the options say so.
+  std::optional<npu_sim::timing::MemoryMode> memory;
   /// The command that compiles test.tosa, or the same graph as test.mlir, without tosafuzz.
   std::vector<std::string> own_command;
   /// Set if the installed release lacks one of the options. Every job is then refused with this message.
@@ -129,10 +137,24 @@ class Target {
   TargetPtr with_options_of(std::string_view target, const std::filesystem::path& folder = {}) const;
   /// Returns Backend::ordinary() with this target's options, or null.
   TargetPtr ordinary() const;
+  /// Returns this target with an earlier one to compare it with. If only one of the two names the hardware, that holds
+  /// for both. They then share the options in which they do not differ. Throws kBadInput for two different NPUs.
+  TargetPtr held_to(const Target& earlier) const;
+  /// Returns that earlier target with the shared options, or null if there is none or it cannot take them.
+  TargetPtr baseline() const;
+  /// Calls Backend::prepare(), also for the baseline.
+  void prepare() const;
+  bool has_baseline() const { return baseline_.backend != nullptr; }
   /// The files that the compiler's options name, such as a vendor's configuration.
   std::vector<std::filesystem::path> option_files() const;
 
  private:
+  struct Baseline {
+    std::shared_ptr<const Backend> backend;
+    Options own;  // Those that it does not share. An empty value leaves the option open.
+  };
+
+  std::shared_ptr<Target> with(Options options) const;
   /// Returns this backend with `options`, or null if they are illegal or the installed release lacks one.
   TargetPtr with_if_possible(Options options) const;
 
@@ -140,6 +162,7 @@ class Target {
   Options options_;
   Info info_;
   std::string name_;
+  Baseline baseline_;
 };
 
 /// Constructs a backend, and returns a target for it with every option left open.

@@ -19,6 +19,9 @@ struct WorkerLimits {
   int64_t tasks_per_worker = 5000;
 };
 
+/// A real network can take minutes on the plain paths.
+inline constexpr WorkerLimits kLimitsForModels{.time_per_task = std::chrono::minutes(10), .memory = int64_t{16} << 30};
+
 struct Reply {
   enum class Status : uint8_t { kAnswered, kCrashed, kTimedOut };
   Status status = Status::kAnswered;

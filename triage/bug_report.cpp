@@ -190,6 +190,20 @@ std::string the_graph(const TestCase& test) {
       block(test.listing()));
 }
 
+std::string the_baseline(const Finding& finding, const TestCase& test) {
+  const auto& [target, version, costs] = finding.outcome.baseline;
+  if (target.empty()) return {};
+  std::string table = fmt::format("baseline: {} {}\n", targets::without_folders(target), version);
+  for (const auto& [name, before] : costs) {
+    const auto now = finding.outcome.costs.find(name);
+    table += fmt::format("{:<18} {:>10} -> {}\n", name, before, now != finding.outcome.costs.end() ? std::to_string(now->second) : "none");
+  }
+  return fmt::format("## Costs\n\nThe baseline's come first.\n{}With the path of each compiler, this shows where the time goes:\n{}", block(table),
+                     block(fmt::format("tosafuzz profile {} --target {} --target {}", test.source.format->file_name,
+                                       shell_word(targets::without_folders(target)),
+                                       shell_word(targets::without_folders(finding.target)))));
+}
+
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {
   std::string text = "## How to repeat it\n\nIn this folder:\n" + block(repeat_command(finding.target));
   if (finding.own_command.empty()) return text;
@@ -224,7 +238,7 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
     formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
   }
 
-  std::string text = overview(finding, test) + the_graph(test) + values(finding, test) +
+  std::string text = overview(finding, test) + the_graph(test) + the_baseline(finding, test) + values(finding, test) +
                      likely_cause(finding.diagnosis) + how_to_repeat(finding, test);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     const std::string file_name = npu_sim::container_of(compiled)->file_name();

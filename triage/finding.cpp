@@ -51,6 +51,13 @@ void read_identity(const nlohmann::json& json, Finding& finding) {
   if (json.contains("last_good")) {
     finding.last_good = {json["last_good"].at("build"), kind_named(json["last_good"].at("kind").get<std::string>())};
   }
+  if (json.contains("baseline")) {
+    const nlohmann::json& baseline = json["baseline"];
+    finding.outcome.baseline = {baseline.at("target"), baseline.at("version"), baseline.at("costs")};
+    if (std::ranges::any_of(finding.outcome.baseline.costs, [](const auto& cost) { return cost.second < 0; })) {
+      fail(ErrorKind::kBadInput, "a cost of the baseline is negative");
+    }
+  }
   finding.build = json.value("build", "");
   finding.shapes = json.value("shapes", finding.shapes);
   finding.signatures = json.value("signatures", Signatures());
@@ -298,7 +305,7 @@ std::optional<Key> apply_shape_rules(Finding& finding, const targets::Target& ta
   const bool is_caught = !finding.outcome.code.caught_by.empty();
   const Outcome seen = is_caught ? ordinary_outcome(finding.outcome)
                                  : Outcome{.kind = finding.outcome.kind, .rule = finding.outcome.rule};
-  if (!seen.failed()) return std::nullopt;
+  if (!seen.failed() || needs_baseline(seen.kind)) return std::nullopt;
   const std::string ending = finding.key.ending == kRoundingEnding ? finding.key.ending : symptom_of(seen);
   std::optional<Key> key =
       shape_rules_of(target).key_for(finding.minimal, target.name(), family_of(*target.npu()) == kU85 ? "u85" : "u55",

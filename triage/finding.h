@@ -133,7 +133,7 @@ std::string shell_word(std::string_view text);
 
 /// Produces the contents of finding.json, with local paths removed.
 void to_json(nlohmann::json& json, const Finding& finding);
-/// Parses a finding.json. Of the outcome, only the kind, rule, repeats and evidence from the code are read. Throws
+/// Parses a finding.json. Of the outcome, only the kind, rule, repeats, baseline and evidence from the code are read. Throws
 /// kBadInput.
 Finding parse_finding(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include "formats/archive.h"
 #include "generators/invalid.h"
+#include "triage/baseline.h"
 #include "triage/confirmation.h"
 #include "triage/invocations.h"
 #include "triage/recognition.h"
@@ -246,7 +247,8 @@ std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const Tes
 }
 
 /// Runs the finding's case on the other releases and on the last good build.
-void try_other_builds(Finding& finding, const TestCase& test, const TriageOptions& options) {
+void try_other_builds(Finding& finding, const TestCase& reduced, const TriageOptions& options) {
+  const TestCase test = held_to(finding.outcome, reduced);
   const auto kind_on = [&](const Target& other) {
     const auto kind = [&] {
       const TargetPtr same = other.with_options_of(finding.target);
@@ -262,8 +264,10 @@ void try_other_builds(Finding& finding, const TestCase& test, const TriageOption
     return other && targets::program_of(other->name()) == targets::program_of(finding.target);
   };
   if (!finding.version.empty()) finding.releases[finding.version] = finding.outcome.kind;
-  for (const TargetPtr& other : options.releases) {
-    if (other->version().empty() || finding.releases.contains(other->version()) || !is_same_program(other)) continue;
+  std::vector<TargetPtr> releases(options.releases.begin(), options.releases.end());
+  for (const TargetPtr& each : options.releases) releases.push_back(each->baseline());
+  for (const TargetPtr& other : releases) {
+    if (!other || other->version().empty() || finding.releases.contains(other->version()) || !is_same_program(other)) continue;
     finding.releases[other->version()] = kind_on(*other);
   }
   if (is_same_program(options.last_good)) finding.last_good = {options.last_good_name, kind_on(*options.last_good)};

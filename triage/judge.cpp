@@ -3,9 +3,11 @@
 #include <algorithm>
 
 #include "formats/archive.h"
+#include "formats/limits.h"
 #include "generators/data.h"
 #include "oracle/oracle.h"
 #include "tosa/verifier.h"
+#include "triage/baseline.h"
 #include "triage/certainty.h"
 #include "triage/dialect.h"
 
@@ -110,7 +112,6 @@ bool is_within_one_step(const TestCase& test, const Execution& execution) {
 /// Adds what the target made, which a bug report shows.
 Outcome with_products(Outcome outcome, const Execution& execution) {
   outcome.compiled = execution.compiled;
-  outcome.costs = execution.costs;
   for (const tosa::Tensor& output : execution.outputs) {
     outcome.outputs.emplace_back(output.bytes().begin(), output.bytes().end());
   }
@@ -152,6 +153,9 @@ Outcome traced(const targets::Target& target, targets::Job job,
   // A traceback before a fatal signal says nothing of where that came from.
   if (!outcome.failed() || (outcome.kind == Kind::kCrash && !code.has_crashed)) code.frames.clear();
   outcome.code = std::move(code);
+  if (execution) outcome.costs = execution->costs;
+  outcome.is_refusal = !execution && outcome.kind == Kind::kSkipped && outcome.reason != formats::kBeyondLimit.label &&
+                       !outcome.reason.ends_with(targets::kCannotStart);
   return outcome;
 }
 
@@ -180,23 +184,40 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, cons
   return outcome;
 }
 
+/// A baseline must be right on these too. It could otherwise be quicker for leaving out work that some inputs need.
+constexpr MoreInputs kBaselineInputs{.count = 3};
+
+/// Runs the job with `judge_run`, and then holds the outcome against the baseline, if there is one.
+Outcome judge_valid(const targets::Target& target, const TestCase& test, targets::Job job,
+                    const std::function<Outcome(const Execution&)>& judge_run) {
+  job.wants_cycles = job.wants_cycles || (test.baseline ? !test.baseline->target.empty() : target.has_baseline());
+  Bytes compiled;
+  Outcome outcome = traced(target, job, [&](const Result<Execution>& execution) {
+    if (execution && job.wants_cycles) compiled = execution->compiled;
+    return execution ? judge_run(*execution) : outcome_of_error(execution.error());
+  });
+  if (outcome.compiled.empty()) outcome.compiled = std::move(compiled);
+  if (test.baseline) return compared_with(*test.baseline, std::move(outcome));
+  if (!target.has_baseline()) return outcome;
+  return compared_with_baseline(target, std::move(outcome), [&](const targets::Target& earlier) {
+    TestCase same = test;
+    same.wants_cycles = true;
+    return judge_widely(earlier, same, kBaselineInputs);
+  });
+}
+
 }  // namespace
 
 Outcome judge(const targets::Target& target, const TestCase& test, Path path, Depth depth) {
   targets::Job job = test.job(path);
   if (!test.broken_rule.empty()) return judge_negative(target, test, job);
   job.wants_trace = depth == Depth::kLocation;
-  return traced(target, job, [&](const Result<Execution>& execution) {
-    return execution ? with_products(conclude(test, *execution, depth), *execution)
-                     : outcome_of_error(execution.error());
-  });
+  return judge_valid(target, test, job, [&](const Execution& run) { return with_products(conclude(test, run, depth), run); });
 }
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, test.job());
-  return traced(target, test.job(), [&](const Result<Execution>& execution) {
-    return execution ? judge_widely(test, *execution, more) : outcome_of_error(execution.error());
-  });
+  return judge_valid(target, test, test.job(), [&](const Execution& run) { return judge_widely(test, run, more); });
 }
 
 Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more) {
@@ -229,7 +250,12 @@ Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more
 
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
                         const targets::WorkerLimits& limits, Depth depth) {
-  return outcome_in_worker([&] { return judge(target, test, path, depth); }, limits);
+  const targets::Reply reply = run_in_fresh_worker([&] { return formats::pack(judge(target, test, path, depth)); }, limits);
+  if (reply.status == targets::Reply::Status::kAnswered) return formats::unpack<Outcome>(reply.text);
+  if (test.baseline || !target.has_baseline()) return outcome_of_death(reply);
+  // Either of the two may have brought the worker down.
+  return compared_with_baseline(target, outcome_of_death(reply),
+                                [&](const targets::Target& earlier) { return judge_in_worker(earlier, test, path, limits); });
 }
 
 Outcome outcome_of_death(const targets::Reply& reply) {

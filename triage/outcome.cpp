@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "formats/paths.h"
+#include "targets/target_string.h"
 #include "triage/witnesses.h"
 
 namespace tosafuzz::triage {
@@ -13,7 +14,7 @@ namespace {
 
 constexpr auto kNames =
     std::to_array<std::string_view>({"agreed", "skipped", "wrong_result", "hazard", "bad_stream", "lost_io", "crash",
-                                     "timeout", "internal_error", "accepted_invalid"});
+                                     "timeout", "internal_error", "accepted_invalid", "newly_refused", "left_npu", "slower"});
 
 nlohmann::json location_json(const Location& location) {
   nlohmann::json json = nlohmann::json::object();
@@ -68,6 +69,8 @@ std::string describe(const Assumptions& assumptions) {
       text += fmt::format("rule {} ({})", name, info(*rule).text);
     } else if (name == kOracleAlone) {
       text += name + " (TFLite Micro gives a third result)";
+    } else if (name == kTimingModel) {
+      text += name + " (the cycles are estimates)";
     } else if (name == kSoundMachine) {
       text += name + " (an overloaded one can cause this too)";
     } else {
@@ -133,7 +136,7 @@ std::string symptom_of(const Outcome& failure) {
   for (const Rule rule : {Rule::kUnwrittenRead, Rule::kUnwrittenOutput, Rule::kOutsideRegion, Rule::kEncoding}) {
     if (failure.rule == info(rule).name) return {};
   }
-  return failure.kind == Kind::kTimeout ? "timeout" : failure.rule;
+  return failure.kind == Kind::kTimeout || needs_baseline(failure.kind) ? std::string(name_of(failure.kind)) : failure.rule;
 }
 
 std::string ending_for(const Outcome& outcome) {
@@ -176,6 +179,10 @@ void add_evidence(nlohmann::json& json, const Outcome& outcome) {
   if (const std::optional<OrdinaryRun>& run = outcome.ordinary) {
     json["ordinary"] = {
         {"kind", name_of(run->kind)}, {"rule", run->rule}, {"detail", formats::without_local_paths(run->detail)}};
+  }
+  if (const auto& [target, version, costs] = outcome.baseline; !target.empty()) {
+    json["baseline"] = {{"target", targets::without_folders(target)}, {"version", version}, {"costs", costs}};
+    json["costs"] = outcome.costs;
   }
   if (const Repeats& repeats = outcome.repeats; repeats.is_flaky()) {
     json["repeats"] = {

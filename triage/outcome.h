@@ -22,7 +22,13 @@ enum class Kind : uint8_t {
   kTimeout,
   kInternalError,
   kAcceptedInvalid,
+  // The last three come only from a comparison with a baseline.
+  kNewlyRefused,
+  kLeftNpu,
+  kSlower,
 };
+
+inline bool needs_baseline(Kind kind) { return kind >= Kind::kNewlyRefused; }
 
 /// The name of a kind in JSON and in output, such as "wrong_result".
 std::string_view name_of(Kind kind);
@@ -37,6 +43,9 @@ inline constexpr std::string_view kOracleAlone = "the oracle alone";
 
 /// The assumption behind a crash or a timeout that was seen once and never again.
 inline constexpr std::string_view kSoundMachine = "a sound machine";
+
+/// The assumption behind a slowdown, whose cycles are estimates.
+inline constexpr std::string_view kTimingModel = "the timing model";
 
 Assumptions names_of(const std::vector<npu_sim::Rule>& rules);
 inline std::string_view certainty_of(const Assumptions& assumptions) {
@@ -113,6 +122,15 @@ struct OrdinaryRun {
   void serialize(auto& archive) { archive(kind, rule, detail, is_off_by_one); }
 };
 
+/// What an earlier compiler made of a case that it got right.
+struct Baseline {
+  std::string target;  // It is empty if there is no baseline.
+  std::string version;
+  targets::Costs costs;
+
+  void serialize(auto& archive) { archive(target, version, costs); }
+};
+
 struct Outcome {
   Kind kind = Kind::kAgreed;
   /// Where the results were compared, or where the target failed, if that is known.
@@ -138,11 +156,14 @@ struct Outcome {
   Repeats repeats;
   targets::CodeTrace code;
   std::optional<OrdinaryRun> ordinary;
+  /// Whether this is a skip because the target itself refuses the graph.
+  bool is_refusal = false;
+  Baseline baseline;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
   void serialize(auto& archive) {
     archive(kind, stage, reason, detail, assumptions, violations, outputs, compiled, rule, location, costs,
-            is_off_by_one, repeats, code, ordinary);
+            is_off_by_one, repeats, code, ordinary, is_refusal, baseline);
   }
 };
 
@@ -157,7 +178,7 @@ std::string describe(const targets::Frame& frame);
 /// Formats a failure's frames and the ordinary build's outcome as lines that each start with `indent`.
 std::string describe_code(const Outcome& outcome, std::string_view indent);
 
-/// What failures of one cause share: the rule, or "timeout". It is empty for a mistake about data, which shows as a
+/// What failures of one cause share: the rule, or a kind such as "timeout". It is empty for a mistake about data, which shows as a
 /// wrong result, a crash, a lost output, a stray access or an error message, depending on what lies nearby in memory.
 std::string symptom_of(const Outcome& failure);
 inline bool same_symptom(const Outcome& a, const Outcome& b) {
@@ -173,8 +194,8 @@ void to_json(nlohmann::json& json, const Violation& violation);
 nlohmann::json frames_json(const targets::Frames& frames);
 /// Throws the JSON library's exceptions.
 targets::Frames frames_from(const nlohmann::json& json);
-/// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object; and "repeats", "frames", "caught_by" and
-/// "ordinary" if the failure has them.
+/// Adds "certainty", "rests_on", "hazards" and "location" to a JSON object; and "repeats", "frames", "caught_by",
+/// "ordinary" and "baseline" if the failure has them.
 void add_evidence(nlohmann::json& json, const Outcome& outcome);
 
 }  // namespace tosafuzz::triage

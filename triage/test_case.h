@@ -3,6 +3,7 @@
 #include "generators/generator.h"
 #include "targets/target.h"
 #include "triage/compare.h"
+#include "triage/outcome.h"
 #include "triage/witnesses.h"
 
 namespace tosafuzz::triage {
@@ -18,11 +19,14 @@ struct TestCase : generators::GeneratedCase {
   bool short_timeout = false;
   /// If set, this table takes the place of known_witnesses().
   const Witnesses* witnesses = nullptr;
+  bool wants_cycles = false;
+  /// If set, this takes the place of a run on the target's own baseline. See held_to() in baseline.h.
+  std::optional<Baseline> baseline;
 
   /// The dialect in which the case is reduced and matched: that of its source format, or else that of TOSA graphs.
   const Dialect& dialect() const;
   targets::Job job(kernels::Path path = kernels::Path::kVector) const {
-    return {graph, inputs, path, &source, short_timeout};
+    return {.graph = graph, .inputs = inputs, .path = path, .source = &source, .short_timeout = short_timeout, .wants_cycles = wants_cycles};
   }
   /// The number of operators in the source format's own terms.
   int64_t operator_count() const;

@@ -1,26 +1,22 @@
 // What each release of Vela makes of the real networks.
 
+#include "bench/builds.h"
 #include "bench/comparisons/comparisons.h"
 #include "bench/models.h"
 #include "bench/peers/vela.h"
-#include "targets/runtime/runtime.h"
+#include "formats/file.h"
+#include "fuzz/corpus.h"
 
 namespace tosafuzz::bench {
 namespace {
 
-reports::VelaBuild build_with(VelaCommand& vela, const std::string& model, ByteView original, std::string_view npu) {
-  const double start = children_cpu_seconds();
-  const targets::vela::Build made = vela.compile(original, npu);
-  reports::VelaBuild build{vela.version(), model, std::string(npu), children_cpu_seconds() - start};
-  build.estimated_cycles = made.cycles;
-  // The parts of one model share their constants and their arena.
-  const npu_sim::Executable executable = npu_sim::read_executable(made.model);
-  for (const npu_sim::CompiledModel& part : executable.npu_models) {
-    build.stream_bytes += std::ssize(part.payload);
-    build.constant_bytes = std::max(build.constant_bytes, std::ssize(part.constants));
-    build.scratch_bytes = std::max(build.scratch_bytes, part.scratch_size);
-  }
-  return build;
+constexpr int kCompilations = 3;
+
+/// The TFLite model that the case was converted from, or the case itself if there is none.
+triage::TestCase source_of(const Plan& plan, const std::string& name) {
+  const std::filesystem::path original = plan.data / "tflite" / name / "model.tflite";
+  return formats::path_exists(original) ? fuzz::load_seed_model(original, frontends::kTflite)
+                                        : fuzz::load_seed_model(read_model(plan, name).folder, frontends::kTosa);
 }
 
 }  // namespace
@@ -28,20 +24,19 @@ reports::VelaBuild build_with(VelaCommand& vela, const std::string& model, ByteV
 void compare_vela_releases(Round& round) {
   std::vector<std::string> models = model_names(round.plan);
   if (round.plan.quick) models.resize(1);
-  std::map<std::string, VelaCommand> releases;
+  std::map<std::string, Compiler> releases;
   for (const std::string& model : models) {
     for (const std::string_view npu : kBenchNpus) {
-      const std::string name = fmt::format("vela/{}/{}", model, npu);
       for (const std::string& program : round.plan.velas) {
-        round.measure(name, [&] {
-          const Bytes original = read_original(round.plan, model);
-          VelaCommand& vela = releases.try_emplace(program, program).first->second;
-          // That a release gives up on a model is a result, and no fault of the run.
-          if (const auto build = attempt([&] { return build_with(vela, model, original, npu); })) {
-            round.results.vela.push_back(*build);
-          } else {
-            round.results.skipped[fmt::format("{}/{}", name, vela.version())] = build.error().message();
+        round.measure(fmt::format("vela/{}/{}", model, npu), [&] {
+          const triage::TestCase test = source_of(round.plan, model);
+          if (!releases.contains(program)) {
+            const targets::TargetPtr any = targets::make_target("vela:" + targets::pair_text("path", find_vela(program).string()));
+            releases[program] = {any, build_of(*any).name};
           }
+          const auto& [any, build] = releases[program];
+          add_build(round.results, {any->with_options_of(fmt::format("vela:npu={}", npu)), build}, model, test,
+                    round.plan.quick ? 1 : kCompilations);
         });
       }
     }

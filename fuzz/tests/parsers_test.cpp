@@ -58,6 +58,7 @@ TEST(Parsers, Dashboard) { damage("dashboard", fuzz::feed_dashboard, 200); }
 TEST(Parsers, History) { damage("history", fuzz::feed_history, 500); }
 TEST(Parsers, Checkpoint) { damage("checkpoint", fuzz::feed_checkpoint, 500); }
 TEST(Parsers, Pickle) { damage("pickle", fuzz::feed_pickle); }
+TEST(Parsers, System) { damage("system", fuzz::feed_system); }
 TEST(Parsers, Limits) { damage("limits", fuzz::feed_limits); }
 TEST(Parsers, Settings) { damage("settings", fuzz::feed_settings); }
 TEST(Parsers, Declaration) { damage("declaration", fuzz::feed_declaration); }

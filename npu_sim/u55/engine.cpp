@@ -23,11 +23,24 @@ Blocks blocks_of(const Registers& registers, const Operation& op) {
   return blocks;
 }
 
+void describe_work(const Machine& machine, const Operation& op, Work& work) {
+  const Registers& registers = machine.registers;
+  work.micro_block = machine.npu.micro_block;
+  work.is_part_kernel_first = op.code == Code::kConv && registers.flag(Code::kKernelStride, field::kPartKernelFirst);
+  work.input_bytes = op.ifm.bytes;
+  work.output_bytes = op.ofm.bytes;
+  work.is_binary = op.ifm2 || op.scalar;
+  work.has_wide_accumulators = op.code != Code::kElementwise && registers.is_set(Code::kAccFormat) &&
+                               Accumulator(registers.parameter(Code::kAccFormat) & 3) == Accumulator::kInt40;
+  work.has_table = registers.flag(Code::kActivation, field::kFunction);
+  work.has_wide_operand_scale = registers.flag(Code::kIfmPrecision, field::kOperandScaling);
+}
+
 class U55Engine final : public Engine {
  public:
   explicit U55Engine(Machine& machine) : machine_(machine) {}
 
-  Blocks run_kernel() override {
+  Blocks run_kernel(Work* work) override {
     Operation op = decode_operation(machine_);
     machine_.trace([&] { return describe(op); });
     check_layout(machine_, op);
@@ -38,6 +51,7 @@ class U55Engine final : public Engine {
       run_filter(op, (op.code == Code::kPool ? pool : convolution)(machine_, op));
     }
     if (lends_table_banks(machine_.npu)) track_table_banks(op);
+    if (work != nullptr) describe_work(machine_, op, *work);
     return blocks_of(machine_.registers, op);
   }
 

@@ -25,11 +25,24 @@ Blocks blocks_of(const Machine& machine, const Operation& op) {
   return blocks;
 }
 
+void describe_work(const Registers& registers, const Operation& op, Work& work) {
+  if (op.code == Code::kResize) work.other_input = *op.ifm;
+  if (op.weights_from_ifm2) work.other_input = *op.ifm2;
+  work.micro_block = op.micro_block;
+  work.is_part_kernel_first = op.code == Code::kConv && registers.flag(Code::kKernelStride, field::kPartKernelFirst);
+  work.has_fast_weights = op.has_weight_stream() && registers.flag(Code::kWeightFormat, field::kFastWeights);
+  work.has_sparse_weights = op.has_weight_stream() && registers.flag(Code::kWeightFormat, field::kSparseWeights);
+  work.input_bytes = op.ifm ? op.ifm->bytes : 1;
+  work.output_bytes = op.ofm ? op.ofm->bytes : 0;
+  work.is_binary = op.code == Code::kElementwise && op.ifm2;
+  work.has_wide_accumulators = op.accumulator_bits > 32;
+}
+
 class U85Engine final : public Engine {
  public:
   explicit U85Engine(Machine& machine) : machine_(machine), chain_(machine) {}
 
-  Blocks run_kernel() override {
+  Blocks run_kernel(Work* work) override {
     Operation op = decode_operation(machine_);
     machine_.trace([&] { return describe(machine_.registers, op); });
     check_restrictions(machine_, op);
@@ -43,6 +56,7 @@ class U85Engine final : public Engine {
       if (values.size() == 1) flag_ = (values.front() & 1) != 0;
       store(op, std::move(values));
     }
+    if (work != nullptr) describe_work(machine_.registers, op, *work);
     return blocks_of(machine_, op);
   }
 

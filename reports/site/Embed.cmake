@@ -14,7 +14,8 @@ endfunction()
 
 embed(chart_js ${TOSAFUZZ_CHART_JS})
 embed(style style.css)
-embed(scripts elements.js charts.js graph.js values.js findings.js coverage.js runs.js benchmarks.js vela.js main.js)
+embed(scripts elements.js charts.js graph.js values.js findings.js coverage.js runs.js benchmarks.js builds.js
+      profile.js main.js)
 embed(page page.html)
 string(CONFIGURE "${page}" page @ONLY)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/site.h.in generated/site.h @ONLY)

@@ -5,6 +5,9 @@ const SPARK_RUNS = 30;
 
 const machineOf = ({machine}) => [machine.cpu ?? "an unknown machine", machine.cores && `${machine.cores} cores`, machine.instruction_set].filter(Boolean).join(", ");
 
+/** A run of `bench --models` has nothing but builds. */
+const hasOwnFigures = bench => !bench.vela.length || bench.timings.length + bench.counts.length + bench.comparisons.length > 0;
+
 function noBenchmarks() {
   return empty("No benchmarks yet", "Run ", html("code", "tosafuzz bench --out DIR"), ", and give that folder to ", html("code", "tosafuzz report"), ".");
 }
@@ -77,7 +80,8 @@ function machineBenchmarks(benches) {
   ];
 }
 
-function benchmarksPage({benches}) {
+function benchmarksPage(data) {
+  const benches = data.benches.filter(hasOwnFigures);
   if (!benches.length) return noBenchmarks();
   return chooser("Machine", distinct(benches.map(machineOf).reverse()),
                  machine => machineBenchmarks(benches.filter(bench => machineOf(bench) === machine)));

@@ -2,13 +2,17 @@
 // Shows the page that the URL's fragment names.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
-const PAGES = new Map([["Findings", findingsPage], ["Coverage", coveragePage], ["Runs", runsPage],
-                       ["Benchmarks", benchmarksPage], ["Vela", velaPage]]);
+const PAGES = new Map(DATA.profile ? [["Profile", profilePage]] :
+  [["Findings", findingsPage], ["Coverage", coveragePage], ["Runs", runsPage], ["Benchmarks", benchmarksPage], [buildsTitle(DATA), buildsPage]]);
+
+function firstPage() {
+  if (DATA.profile) return "Profile";
+  return DATA.runs.length || !DATA.benches.length ? "Findings" : DATA.benches.some(hasOwnFigures) ? "Benchmarks" : buildsTitle(DATA);
+}
 
 function showPage() {
   const fragment = title => `#${title.toLowerCase()}`;
-  const current = [...PAGES.keys()].find(title => fragment(title) === location.hash) ??
-                  (DATA.runs.length || !DATA.benches.length ? "Findings" : "Benchmarks");
+  const current = [...PAGES.keys()].find(title => fragment(title) === location.hash) ?? firstPage();
   document.querySelector("nav").replaceChildren(...[...PAGES.keys()].map(title =>
     html("a", {href: fragment(title), "aria-current": title === current ? "page" : undefined}, title)));
   document.title = `${current} · tosafuzz`;

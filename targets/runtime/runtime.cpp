@@ -16,6 +16,10 @@ std::vector<const npu_sim::Body*> bodies_of(const npu_sim::Executable& executabl
   return bodies;
 }
 
+bool is_state(const TensorInfo& tensor) { return !tensor.variable.empty() && !is_handle(tensor); }
+
+}  // namespace
+
 int64_t arena_size(const npu_sim::Executable& executable) {
   int64_t end = 0;
   for (const npu_sim::Body* body : bodies_of(executable)) {
@@ -23,10 +27,6 @@ int64_t arena_size(const npu_sim::Executable& executable) {
   }
   return end;
 }
-
-bool is_state(const TensorInfo& tensor) { return !tensor.variable.empty() && !is_handle(tensor); }
-
-}  // namespace
 
 /// One body, while it runs.
 class Runtime::Frame {

@@ -10,6 +10,9 @@
 
 namespace tosafuzz::targets {
 
+/// The end of the last tensor that the plan places in the arena.
+int64_t arena_size(const npu_sim::Executable& executable);
+
 /// Runs an executable as a board's runtime would: its NPU steps on the simulator and its host steps on the oracle, all
 /// in one arena. The arena and the variables last from one invocation to the next.
 class Runtime {

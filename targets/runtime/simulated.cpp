@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "targets/runtime/costs.h"
+#include "targets/runtime/estimator.h"
 #include "targets/runtime/runtime.h"
 
 namespace tosafuzz::targets {
@@ -64,18 +66,6 @@ class SimulatedModel final : public Instance {
     }
   }
 
-  Costs costs() const {
-    Costs costs{{"stream_bytes", 0}, {"constant_bytes", 0}, {"memory_bytes", 0}};
-    // The parts of one model share their constants and their arena.
-    for (const npu_sim::CompiledModel& part : model_.npu_models) {
-      costs["stream_bytes"] += std::ssize(part.payload);
-      costs["constant_bytes"] = std::max(costs["constant_bytes"], std::ssize(part.constants));
-      costs["memory_bytes"] = std::max(costs["memory_bytes"], part.scratch_size);
-      costs["fast_memory_bytes"] = std::max(costs["fast_memory_bytes"], part.fast_scratch_size);
-    }
-    return costs;
-  }
-
   const npu_sim::Executable* executable() const override { return &model_; }
   void reset() override { runtime_.reset(); }
 
@@ -83,7 +73,7 @@ class SimulatedModel final : public Instance {
     std::vector<ByteView> inputs(sources_.size());
     std::ranges::transform(sources_, inputs.begin(), [&](int64_t index) { return given[index].bytes(); });
     Runtime::Run run = runtime_.invoke(
-        inputs, {.path = path_, .trace = probe.trace, .varied = probe.varied, .watcher = probe.watcher});
+        inputs, {.path = path_, .trace = probe.trace, .varied = probe.varied, .watcher = probe.watcher, .on_work = probe.on_work});
     const bool is_all_cpu = model_.npu_models.empty();
     Execution execution{.stage = std::string(is_all_cpu ? kCpuStage : kSimulatorStage),
                         .stopped_because = is_all_cpu ? "no operator was put on the NPU" : "",
@@ -177,10 +167,17 @@ Execution simulate(Bytes compiled, const Job& job, std::string_view compiler) {
 }
 
 Execution simulate(Bytes compiled, npu_sim::Executable executable, const Job& job) {
-  const auto model = std::make_shared<SimulatedModel>(std::move(executable), job);
-  Execution execution = model->invoke(job.inputs, {});
-  execution.instance = model;
-  execution.costs = model->costs();
+  if (job.on_compiled) job.on_compiled();
+  const Costs costs = costs_of(executable);
+  const auto model = attempt([&] { return std::make_shared<SimulatedModel>(std::move(executable), job); });
+  // The compiler has not refused the graph, so this is no error of the whole job.
+  if (!model && model.error().kind() == ErrorKind::kUnsupported) return {.costs = costs, .error = model.error()};
+  const std::shared_ptr<SimulatedModel> instance = value_or_throw(model);
+  Estimator estimator(*instance->executable(), {.memory = job.memory});
+  Execution execution = instance->invoke(job.inputs, {.on_work = job.wants_cycles ? estimator.listener() : nullptr});
+  execution.instance = instance;
+  execution.costs = costs;
+  if (job.wants_cycles && !execution.error) execution.costs[kCycles] = std::move(estimator).finish().cycles;
   execution.compiled = std::move(compiled);
   return execution;
 }

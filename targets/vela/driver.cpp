@@ -292,7 +292,8 @@ std::pair<int, std::string> Driver::run_main(const Words& arguments, millisecond
     forker_ = std::make_unique<Process>(Words{python_, "-c", kForkerScript}, forking_environment(evidence_));
   }
   const std::string request = fmt::to_string(fmt::join(arguments, std::string(1, '\0')));
-  if (const std::optional<Bytes> answer = forker_->ask(as_bytes(request), deadline); answer && answer->size() == 4) {
+  if (const std::optional<Bytes> answer = forker_->ask(as_bytes(request), deadline); answer && answer->size() == 12) {
+    forked_peak_bytes_ = load<int64_t>(&(*answer)[4]);
     return {load<int32_t>(answer->data()), forker_->printed()};
   }
   const std::unique_ptr<Process> dead = std::move(forker_);
@@ -317,7 +318,7 @@ Build Driver::run_command(const fs::path& network, const Settings& settings, mil
   if (status != 0) throw_for_output(describe_ending(status), printed);
   for (const npu_sim::Container* container : npu_sim::all_containers()) {
     const fs::path result = folder / fmt::format("test_vela{}", container->extension);
-    if (formats::path_exists(result)) return {formats::read_file(result), cycles_in_summary(folder)};
+    if (formats::path_exists(result)) return {formats::read_file(result), cycles_in_summary(folder), forked_peak_bytes_};
   }
   fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
 }

@@ -17,6 +17,8 @@ struct Build {
   Bytes model;
   /// Vela's own estimate for one inference, if it gave one.
   std::optional<int64_t> cycles;
+  /// The peak memory of the forked process that ran Vela's command, or 0.
+  int64_t peak_bytes = 0;
 };
 
 /// Drives an installed Vela. It calls regor.compile in a persistent Python process if that matches what the command
@@ -73,6 +75,7 @@ class Driver {
   std::unique_ptr<Process> server_;
   int64_t served_ = 0;
   std::unique_ptr<Process> forker_;
+  int64_t forked_peak_bytes_ = 0;  // Of its last child.
 };
 
 }  // namespace tosafuzz::targets::vela

@@ -1,6 +1,8 @@
 """Runs Vela's command in a forked process for each message (see targets/process.h), so that it is imported only once.
 
-A request is the command's arguments, with zero bytes between them. An answer is the process's wait status in 4 bytes.
+A request is the command's arguments, with zero bytes between them. An answer is the process's wait status in 4 bytes,
+and its peak memory in 8.
+
 Vela's first releases run on Python 3.8, which cannot evaluate list[str], so that annotation is quoted.
 """
 
@@ -14,6 +16,7 @@ import gc
 import importlib
 import os
 import signal
+import struct
 import traceback
 from typing import Any, NoReturn
 
@@ -45,7 +48,8 @@ def main() -> None:
             child = os.fork()
             if child == 0:
                 run(command, arguments)
-            answers.write((4).to_bytes(8, "little") + os.waitpid(child, 0)[1].to_bytes(4, "little"))
+            _, status, usage = os.wait4(child, 0)
+            answers.write(struct.pack("<qiq", 12, status, 1024 * usage.ru_maxrss))
             answers.flush()
 
 

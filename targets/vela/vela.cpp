@@ -5,6 +5,7 @@
 #include "frontends/tflite.h"
 #include "targets/external_tool.h"
 #include "targets/makers.h"
+#include "targets/runtime/costs.h"
 #include "targets/runtime/simulated.h"
 #include "targets/vela/driver.h"
 #include "targets/vela/flags.h"
@@ -69,6 +70,12 @@ class VelaBackend final : public Backend {
       settings.release = nullptr;
     }
     info.npu = completions(settings).front().npu;
+    // The modes of a vendor's file may mean anything, whatever their names are.
+    for (size_t mode = 0; mode < npu_sim::timing::kMemoryModeNames.size() && settings.config.empty(); ++mode) {
+      if (settings.memory.starts_with(npu_sim::timing::kMemoryModeNames.at(mode))) {
+        info.memory = static_cast<npu_sim::timing::MemoryMode>(mode);
+      }
+    }
     info.own_command = command_line(settings);
     // A bug report holds a copy of the vendor's file.
     if (const std::filesystem::path file = settings.config; !file.empty()) {
@@ -93,7 +100,8 @@ class VelaBackend final : public Backend {
     }
     vela::Build build = driver_.compile(*job.source->format, file, settings, timeout_for(job, file), job.code_trace);
     Execution execution = simulate(std::move(build.model), job, vela::kStage);
-    if (build.cycles) execution.costs["estimated_cycles"] = *build.cycles;
+    if (build.cycles) execution.costs[kCompilersCycles] = *build.cycles;
+    execution.compiler_bytes = build.peak_bytes;
     return execution;
   }
 
