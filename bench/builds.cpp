@@ -24,7 +24,10 @@ void warm_up(const targets::Target& target) {
   frontends::LayerBuilder builder;
   const frontends::TensorId x = builder.input({"x", frontends::kInt8, {1, 1, 1, 1}, {{1}, {0}}});
   builder.output(builder.addition(x, x));
-  std::ignore = target.run(triage::case_of(builder.network(), {tosa::Tensor::of({tosa::DType::kInt8, {1, 1, 1, 1}}, std::vector<int64_t>{0})}).job());
+  std::ignore =
+      target.run(triage::case_of(builder.network(),
+                                 {tosa::Tensor::of({tosa::DType::kInt8, {1, 1, 1, 1}}, std::vector<int64_t>{0})})
+                     .job());
 }
 
 Figures measure(const targets::Target& target, const triage::TestCase& test, int samples) {
@@ -77,8 +80,10 @@ void add_build(reports::BenchRun& run, const Compiler& compiler, const std::stri
   const Result<Figures> figures =
       attempt([&] { return profiling::in_worker<Figures>([&] { return measure(target, test, samples); }); });
   if (!figures) {
-    if (figures.error().label().ends_with(targets::kCannotStart)) fail(ErrorKind::kBadInput, "{}", figures.error().message());
-    run.skipped[fmt::format("{}/{}", build.name(), build.build)] = formats::without_local_paths(figures.error().message());
+    if (figures.error().label().ends_with(targets::kCannotStart))
+      fail(ErrorKind::kBadInput, "{}", figures.error().message());
+    run.skipped[fmt::format("{}/{}", build.name(), build.build)] =
+        formats::without_local_paths(figures.error().message());
     return;
   }
   build.compile_seconds = figures->seconds;

@@ -48,12 +48,14 @@ std::string counts_table(const std::vector<reports::ExactCount>& counts) {
 }
 
 std::string builds_table(const std::vector<reports::ModelBuild>& builds) {
-  std::vector<Cells> rows{{"model", "NPU", "target", "build", "compiling", "its memory", "stream, B", "constants, B", "scratch, B",
-                           "on the CPU", "estimated cycles", "Vela's estimate"}};
+  std::vector<Cells> rows{{"model", "NPU", "target", "build", "compiling", "its memory", "stream, B", "constants, B",
+                           "scratch, B", "on the CPU", "estimated cycles", "Vela's estimate"}};
   for (const reports::ModelBuild& build : builds) {
-    Cells& row = rows.emplace_back(Cells{build.model, build.npu, build.target, build.build, figure(build.compile_seconds) + " s",
+    Cells& row = rows.emplace_back(
+        Cells{build.model, build.npu, build.target, build.build, figure(build.compile_seconds) + " s",
               build.compile_bytes > 0 ? with_prefix(static_cast<double>(build.compile_bytes), "B") : ""});
-    for (const char* cost : {"stream_bytes", "constant_bytes", "memory_bytes", "cpu_operators", "cycles", "estimated_cycles"}) {
+    for (const char* cost :
+         {"stream_bytes", "constant_bytes", "memory_bytes", "cpu_operators", "cycles", "estimated_cycles"}) {
       row.push_back(build.costs.contains(cost) ? std::to_string(build.costs.at(cost)) : "");
     }
   }
@@ -99,7 +101,8 @@ std::string to_text(const reports::Regressions& found) {
   };
   const auto add_counts = [&](const std::vector<reports::Change>& changes, const char* verdict) {
     for (const reports::Change& each : changes) {
-      rows.push_back({each.name, fmt::format("{:.15g}", std::round(1000 * each.before) / 1000), fmt::format("{:.15g}", std::round(1000 * each.after) / 1000), verdict});
+      rows.push_back({each.name, fmt::format("{:.15g}", std::round(1000 * each.before) / 1000),
+                      fmt::format("{:.15g}", std::round(1000 * each.after) / 1000), verdict});
     }
   };
   add_times(found.slower, "SLOWER");

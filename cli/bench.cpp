@@ -55,9 +55,12 @@ std::map<std::string, std::filesystem::path> tracked_models(const Arguments& arg
     for (const std::filesystem::path& path : paths) {
       const std::filesystem::path whole = (std::filesystem::absolute(path) / "").lexically_normal().parent_path();
       const bool is_named = whole.stem() != "model" && whole.filename() != "desc.json";
-      const std::string name = formats::is_folder(whole) ? whole.filename() : is_named ? whole.stem() : whole.parent_path().filename();
+      const std::string name = formats::is_folder(whole) ? whole.filename()
+                               : is_named                ? whole.stem()
+                                                         : whole.parent_path().filename();
       if (const auto [other, is_new] = models.emplace(name, whole); !is_new && other->second != whole) {
-        fail(ErrorKind::kBadInput, "--models: {} and {} are both called '{}'", other->second.string(), whole.string(), name);
+        fail(ErrorKind::kBadInput, "--models: {} and {} are both called '{}'", other->second.string(), whole.string(),
+             name);
       }
     }
   }
@@ -66,12 +69,14 @@ std::map<std::string, std::filesystem::path> tracked_models(const Arguments& arg
 
 /// Builds each of the user's models with each target.
 reports::BenchRun track(const Arguments& arguments, int samples) {
-  const std::vector<std::string> texts = arguments.targets.empty() ? std::vector<std::string>{"builtin"} : arguments.targets;
+  const std::vector<std::string> texts =
+      arguments.targets.empty() ? std::vector<std::string>{"builtin"} : arguments.targets;
   if (arguments.labels.size() != 1) check_labels(arguments, texts.size());
   std::vector<bench::Compiler> compilers;
   for (const std::string& text : texts) {
     const targets::TargetPtr target = targets::make_target(text);
-    const std::string label = arguments.labels.empty() ? "" : arguments.labels[compilers.size() % arguments.labels.size()];
+    const std::string label =
+        arguments.labels.empty() ? "" : arguments.labels[compilers.size() % arguments.labels.size()];
     compilers.push_back({target, build_of(*target, label).name});
   }
   reports::BenchRun run = bench::run_on_this_machine();

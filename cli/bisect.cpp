@@ -58,7 +58,8 @@ Step run_on(const Subject& subject, const std::string& text, const std::string& 
   const triage::Repeats repeats = subject.finding ? subject.finding->outcome.repeats : triage::Repeats();
   const auto judge = [&](const triage::TestCase& test) {
     return unless_blind(is_own_program ? subject.finding->outcome : triage::Outcome(),
-                        retry(*target, held_to(subject.finding ? subject.finding->outcome : triage::Outcome(), test), repeats, /*believed_fixed=*/false, {}));
+                        retry(*target, held_to(subject.finding ? subject.finding->outcome : triage::Outcome(), test),
+                              repeats, /*believed_fixed=*/false, {}));
   };
   return {build_of(*target, label).name, value_or_throw(fuzz::replay(subject.path, judge))};
 }

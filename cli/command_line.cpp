@@ -40,7 +40,8 @@ void fill_in(CLI::App& command, const fuzz::Settings& settings) {
   for (const auto& [name, values] : settings) {
     CLI::Option* option = command.get_option_no_throw("--" + name);
     if (option == nullptr || name == "config" || name == "help") {
-      fail(ErrorKind::kBadInput, "'{}' is not a setting; the keys are the options of 'tosafuzz {} --help'", name, command.get_name());
+      fail(ErrorKind::kBadInput, "'{}' is not a setting; the keys are the options of 'tosafuzz {} --help'", name,
+           command.get_name());
     }
     if (!option->empty() || values.empty() || (has_length && (name == "cases" || name == "time"))) continue;
     try {
@@ -213,7 +214,8 @@ class CommandLine {
   }
 
   void add_max_growth(CLI::App& sub) {
-    option(sub, "--max-growth", arguments_.max_growth, "PERCENT", "How much a build's cycles or sizes may grow (default 5)");
+    option(sub, "--max-growth", arguments_.max_growth, "PERCENT",
+           "How much a build's cycles or sizes may grow (default 5)");
   }
 
   void add_labels(CLI::App& sub) {
@@ -251,7 +253,8 @@ class CommandLine {
     CLI::App& fuzz = add("fuzz", "Send random graphs through targets and compare with the oracle", fuzz_command);
     option(fuzz, "--target", arguments_.targets, "T",
            std::string(kTargetHelp) + "; with several, cases go to them in turn");
-    option(fuzz, "--against", arguments_.against, "NEW", "Find what breaks, leaves the NPU or gets slower from --target to this one");
+    option(fuzz, "--against", arguments_.against, "NEW",
+           "Find what breaks, leaves the NPU or gets slower from --target to this one");
     CLI::Option& cases = option(fuzz, "--cases", arguments_.cases, "N", "Stop after this many cases");
     option(fuzz, "--time", arguments_.time, "TIME", "Stop after this long, such as 10m (default 30s)").excludes(&cases);
     add_jobs(fuzz);
@@ -380,12 +383,19 @@ class CommandLine {
   }
 
   void add_profile_command() {
-    CLI::App& profile = add("profile", "Estimate the cycles and memory of builds for an Ethos-U, layer by layer", profile_command);
-    profile.add_option("STREAM|MODEL", arguments_.paths, "A stream as sim takes it, or a model to compile with each --target")->required();
-    option(profile, "--target", arguments_.targets, "T", "builtin (the default), vela, command or python, with any :key=value,...; once for each build");
-    option(profile, "--system", arguments_.system, "S", "corstone-300, corstone-310, corstone-320 or a JSON file (default: the NPU's own, 300 or 320)");
+    CLI::App& profile =
+        add("profile", "Estimate the cycles and memory of builds for an Ethos-U, layer by layer", profile_command);
+    profile
+        .add_option("STREAM|MODEL", arguments_.paths,
+                    "A stream as sim takes it, or a model to compile with each --target")
+        ->required();
+    option(profile, "--target", arguments_.targets, "T",
+           "builtin (the default), vela, command or python, with any :key=value,...; once for each build");
+    option(profile, "--system", arguments_.system, "S",
+           "corstone-300, corstone-310, corstone-320 or a JSON file (default: the NPU's own, 300 or 320)");
     const auto& modes = npu_sim::timing::kMemoryModeNames;
-    option(profile, "--memory", arguments_.memory, "MODE", "Where the build's regions lie, if neither the stream nor the target says so")
+    option(profile, "--memory", arguments_.memory, "MODE",
+           "Where the build's regions lie, if neither the stream nor the target says so")
         .transform(CLI::IsMember(std::vector<std::string>(modes.begin(), modes.end()), CLI::ignore_case));
     add_input_options(profile, "For the page profile.html, and trace.json for Perfetto");
     option(profile, "--npu", arguments_.npu, "NAME", "The NPU, for a payload or a target that does not name it");
@@ -404,17 +414,23 @@ class CommandLine {
   }
 
   void add_bench_command() {
-    CLI::App& bench = add("bench", "Time tosafuzz's parts beside their peers, or track what a compiler makes of your models", bench_command);
+    CLI::App& bench =
+        add("bench", "Time tosafuzz's parts beside their peers, or track what a compiler makes of your models",
+            bench_command);
     option(bench, "--out", arguments_.out, "DIR", "For bench.json (default tosafuzz-out)");
     option(bench, "--filter", arguments_.filter, "R", "Only what has this regular expression in its name");
-    option(bench, "--rounds", arguments_.rounds, "N", "How often to measure everything (default 15; 5 with --models; 1 if quick)");
+    option(bench, "--rounds", arguments_.rounds, "N",
+           "How often to measure everything (default 15; 5 with --models; 1 if quick)");
     bench.add_flag("--quick", arguments_.quick, "Short campaigns and few turns, to see that everything works");
     option(bench, "--baseline", arguments_.baseline, "FILE", "An earlier bench.json; a regression makes the status 1");
     option(bench, "--stored", arguments_.stored, "FILE", "Measure nothing, and take this bench.json as the run");
     add_max_growth(bench);
-    option(bench, "--models", arguments_.models, "PATH", "A model, or a folder of them; measure only their builds by each --target");
-    option(bench, "--target", arguments_.targets, "T", "A compiler with its NPU and options, such as vela:npu=ethos-u85-256");
-    option(bench, "--label", arguments_.labels, "TEXT", "Names the compiler's build, such as by its commit; once, or once for each --target");
+    option(bench, "--models", arguments_.models, "PATH",
+           "A model, or a folder of them; measure only their builds by each --target");
+    option(bench, "--target", arguments_.targets, "T",
+           "A compiler with its NPU and options, such as vela:npu=ethos-u85-256");
+    option(bench, "--label", arguments_.labels, "TEXT",
+           "Names the compiler's build, such as by its commit; once, or once for each --target");
     add_store(bench, "Add the run to this store's dashboard");
     add_config(bench);
     option(bench, "--data", arguments_.data, "DIR", "Holds cases in models/, and their originals in tflite/");

@@ -46,7 +46,9 @@ std::string changed_costs(const triage::Outcome& before, const triage::Outcome& 
   fuzz::add_costs(own, before, after);
   std::vector<std::string> parts;
   for (const auto& [name, cost] : own) {
-    if (cost.before != cost.after) parts.push_back(fmt::format("{} {} to {}", name == targets::kCompilersCycles ? "Vela's cycles" : in_words(name), cost.before, cost.after));
+    if (cost.before != cost.after)
+      parts.push_back(fmt::format("{} {} to {}", name == targets::kCompilersCycles ? "Vela's cycles" : in_words(name),
+                                  cost.before, cost.after));
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }
@@ -54,7 +56,8 @@ std::string changed_costs(const triage::Outcome& before, const triage::Outcome& 
 reports::Check check_of(const Arguments& arguments, const fuzz::Replayed& before, const fuzz::Replayed& after,
                         Change change) {
   using Status = reports::Check::Status;
-  const bool fails = is_regression(change, before.outcome, after.outcome) && fails_run(arguments, after.outcome.assumptions);
+  const bool fails =
+      is_regression(change, before.outcome, after.outcome) && fails_run(arguments, after.outcome.assumptions);
   const bool agrees = after.outcome.kind == triage::Kind::kAgreed;
   std::string detail = fmt::format("{}; before, {}", outcome_line(after.outcome), name_of(before.outcome.kind));
   if (change == Change::kMovedToCpu || change == Change::kGrew) detail = changed_costs(before.outcome, after.outcome);
@@ -111,7 +114,8 @@ Report gate_command(const Arguments& arguments, const targets::TargetPtr& before
     if (check.status == reports::Check::Status::kFailed) report.status = ExitStatus::kFinding;
     std::string& text = lines.at(static_cast<size_t>(change));
     if (check.is_news) text += fmt::format("{}: {}: {}\n", check.verdict, printable(check.name), check.detail);
-    if (const std::string figures = changed_costs(old[i].outcome, now[i].outcome); !figures.empty() && figures != check.detail) {
+    if (const std::string figures = changed_costs(old[i].outcome, now[i].outcome);
+        !figures.empty() && figures != check.detail) {
       text += fmt::format("changed: {}: {}\n", printable(check.name), figures);
     }
     names.at(static_cast<size_t>(change)).push_back(check.name);

@@ -17,7 +17,8 @@ bool is_input(const Arguments& arguments, const std::filesystem::path& file) {
   for (const auto* named : {&arguments.regions, &arguments.dumps}) {
     for (const std::string& pair : *named) inputs.emplace_back(pair.substr(pair.find('=') + 1));
   }
-  for (const auto& name : {arguments.compiled, arguments.config, arguments.history, arguments.truth, arguments.system}) {
+  for (const auto& name :
+       {arguments.compiled, arguments.config, arguments.history, arguments.truth, arguments.system}) {
     inputs.emplace_back(name.value_or(""));
   }
   std::vector<std::string> models = arguments.paths;

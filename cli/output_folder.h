@@ -7,9 +7,9 @@
 
 namespace tosafuzz::cli {
 
-/// The --out folder of run, check, sim and profile. It ends up with this run's outputs and no other's. It lists what it writes
-/// in a private file, and so can tell its own earlier outputs, which it removes, from anyone else's, which it sets
-/// aside.
+/// The --out folder of run, check, sim and profile. It ends up with this run's outputs and no other's. It lists what it
+/// writes in a private file, and so can tell its own earlier outputs, which it removes, from anyone else's, which it
+/// sets aside.
 class OutputFolder {
  public:
   /// Without --out it does nothing. A file that the arguments name as an input is never removed.

@@ -25,7 +25,8 @@ targets::Estimator::Settings settings_of_estimate(const Arguments& arguments) {
   targets::Estimator::Settings settings{.system = formats::expand_home(arguments.system.value_or(""))};
   const auto& names = npu_sim::timing::kMemoryModeNames;
   if (arguments.memory) {
-    settings.memory = static_cast<npu_sim::timing::MemoryMode>(std::ranges::find(names, *arguments.memory) - names.begin());
+    settings.memory =
+        static_cast<npu_sim::timing::MemoryMode>(std::ranges::find(names, *arguments.memory) - names.begin());
   }
   return settings;
 }
@@ -34,7 +35,8 @@ class Profiles {
  public:
   /// A build that cannot be made is listed with its error, so that the others are still shown.
   void add(nlohmann::json build, const std::function<nlohmann::json()>& profile) {
-    const auto text = attempt([&] { return profiling::in_worker<std::string>([&] { return formats::compact_text(profile()); }); });
+    const auto text =
+        attempt([&] { return profiling::in_worker<std::string>([&] { return formats::compact_text(profile()); }); });
     if (text) {
       build.update(nlohmann::json::parse(*text));
     } else {
@@ -59,16 +61,17 @@ Report profile_command(const Arguments& arguments) {
   for (const std::string& path : arguments.paths) {
     Arguments own = arguments;
     own.path = path;
-    const std::string file_name = formats::without_local_paths(path);
     if (const std::optional<Bytes> file = stream_in(path)) {
       if (!arguments.targets.empty() && arguments.paths.size() == 1) {
         fail(ErrorKind::kBadInput, "{} is compiled already, so it takes no --target", path);
       }
-      profiles.add({{"name", file_name}}, [&] { return with_context(path, [&] { return profile_stream(own, *file, settings); }); });
+      profiles.add({{"name", path}},
+                   [&] { return with_context(path, [&] { return profile_stream(own, *file, settings); }); });
       continue;
     }
     if (compilers.empty()) {
-      for (const std::string& text : arguments.targets.empty() ? std::vector<std::string>{"builtin"} : arguments.targets) {
+      for (const std::string& text :
+           arguments.targets.empty() ? std::vector<std::string>{"builtin"} : arguments.targets) {
         compilers.push_back(target_for(text, arguments.npu ? &npu_sim::npu_named(*arguments.npu) : nullptr));
       }
     }
@@ -76,10 +79,12 @@ Report profile_command(const Arguments& arguments) {
     const bool is_stack = is_stacked(model.stored.graph, model.inputs);
     const triage::TestCase test = test_of(model, is_stack ? tosa::invocation_of(model.inputs, 0) : model.inputs);
     for (const targets::TargetPtr& target : compilers) {
-      const std::string name = fmt::format("{}{}{}{}", arguments.paths.size() > 1 ? file_name + " by " : "",
-                                           targets::without_folders(target->name()), target->version().empty() ? "" : " ", target->version());
-      profiles.add({{"name", name}, {"target", targets::without_folders(target->name())}, {"version", target->version()}},
-                   [&] { return profiling::profile_model(*target, test, settings); });
+      const std::string name = fmt::format("{}{}{}{}", arguments.paths.size() > 1 ? path + " by " : "",
+                                           targets::without_folders(target->name()),
+                                           target->version().empty() ? "" : " ", target->version());
+      profiles.add(
+          {{"name", name}, {"target", targets::without_folders(target->name())}, {"version", target->version()}},
+          [&] { return profiling::profile_model(*target, test, settings); });
     }
   }
   if (profiles.first_error && profiles.builds.size() == 1) throw Error(*profiles.first_error);
@@ -93,7 +98,9 @@ Report profile_command(const Arguments& arguments) {
   }
   for (nlohmann::json& build : profiles.builds) build.erase("timeline");
   report.json["builds"] = profiles.builds;
-  report.json["estimate"] = {{"mean_error_percent", profiling::kMeanError}, {"worst_error_percent", profiling::kWorstError}, {"note", profiling::caveat()}};
+  report.json["estimate"] = {{"mean_error_percent", profiling::kMeanError},
+                             {"worst_error_percent", profiling::kWorstError},
+                             {"note", profiling::caveat()}};
   if (const std::optional<Error>& error = profiles.first_error) {
     report.status = status_of(error->kind());
     report.complaint = describe(*error);

@@ -76,7 +76,8 @@ reports::Check report_case(const Arguments& arguments, const fuzz::Replayed& res
 std::vector<fuzz::Replayed> replay_paths(const Arguments& arguments, const targets::TargetPtr& target) {
   const std::vector<fs::path> cases = cases_under(arguments.paths);
   ProgressLine progress;
-  return fuzz::replay_all(cases, target, jobs_of(arguments), {arguments.layout, rounding_of(arguments), arguments.against.has_value()},
+  return fuzz::replay_all(cases, target, jobs_of(arguments),
+                          {arguments.layout, rounding_of(arguments), arguments.against.has_value()},
                           [&](size_t done) { progress.update("{} of {} cases", done, cases.size()); });
 }
 

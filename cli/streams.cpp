@@ -282,21 +282,24 @@ nlohmann::json profile_stream(const Arguments& arguments, ByteView file, const t
   OutputFolder none{Arguments()};
   if (npu_sim::is_payload(file)) {
     npu_sim::CompiledModel model{.payload = {file.begin(), file.end()}};
-    nlohmann::json profile = profiling::profile_stream(executable_of(std::move(model)), std::ssize(file), settings,
+    nlohmann::json profile = profiling::profile_stream(
+        executable_of(std::move(model)), std::ssize(file), settings,
         [&](const npu_sim::Options& options) { return sim_payload(arguments, file, options, none, unused); });
     // A payload does not say how much memory it needs.
     for (const char* key : {"sram_bytes", "dram_bytes", "flash_bytes"}) profile.erase(key);
     return profile;
   }
-  if (!arguments.regions.empty()) fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
+  if (!arguments.regions.empty())
+    fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
   const npu_sim::Executable model = npu_sim::read_executable(file);
   targets::Runtime runtime(model, chosen_npu(arguments));
   runtime.check_size();
   runtime.pass_over_unknown_steps();
   const tosa::DataSet data = inputs_for(arguments, model, parse_number("--seed", arguments.seed), unused);
-  return profiling::profile_stream(model, std::ssize(file), settings, [&](const npu_sim::Options& options) -> npu_sim::Run {
-    return invoke_on(runtime, model, data.from(0)(), options);
-  });
+  return profiling::profile_stream(model, std::ssize(file), settings,
+                                   [&](const npu_sim::Options& options) -> npu_sim::Run {
+                                     return invoke_on(runtime, model, data.from(0)(), options);
+                                   });
 }
 
 Report show_stream(const Arguments& arguments, ByteView file) {

@@ -5,8 +5,8 @@
 namespace tosafuzz::fuzz {
 
 std::string_view name_of(Change change) {
-  return std::to_array<std::string_view>(
-             {"broke", "newly_refused", "moved_to_cpu", "grew", "fixed", "newly_compiles", "still_fails", "still_skipped", "still_agrees"})
+  return std::to_array<std::string_view>({"broke", "newly_refused", "moved_to_cpu", "grew", "fixed", "newly_compiles",
+                                          "still_fails", "still_skipped", "still_agrees"})
       .at(static_cast<size_t>(change));
 }
 
@@ -36,7 +36,8 @@ void add_costs(CostChanges& changes, const triage::Outcome& before, const triage
   const bool has_moved = targets::moves_work_to_cpu(before.costs, after.costs);
   for (const auto& [name, old] : before.costs) {
     const auto now = after.costs.find(name);
-    if (now == after.costs.end() || (has_moved && name != targets::kCpuWork && name != targets::kCpuOperators)) continue;
+    if (now == after.costs.end() || (has_moved && name != targets::kCpuWork && name != targets::kCpuOperators))
+      continue;
     CostChange& change = changes[name];
     change.before += old;
     change.after += now->second;

@@ -114,7 +114,8 @@ CaseRetry retry_on_all(const KnownCase& known, std::span<const targets::TargetPt
     const targets::TargetPtr target = any->with_options_of(known.finding.target, known.folder);
     std::optional<CaseRetry> result;
     triage::Outcome outcome = value_or_throw(replay(known.folder, [&](const triage::TestCase& test) {
-      return result.emplace(retry_case(known, *target, held_to(known.finding.outcome, test), limits, may_run_here)).outcome;
+      return result.emplace(retry_case(known, *target, held_to(known.finding.outcome, test), limits, may_run_here))
+          .outcome;
     }));
     // The oracle has rejected the case, or its stored outputs, so that the target was not run.
     if (!result) {

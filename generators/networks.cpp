@@ -108,6 +108,21 @@ ValueId squeeze_and_excite(Builder& b, ValueId x) {
   return requantise(b, multiply(b, wide, widen(b, gate, 1 << 30, 30)), type);
 }
 
+/// TOSA has no fully connected layer, so converters write a 1x1 CONV2D of a single pixel. Each weight is used once.
+ValueId classifier(Builder& b, ValueId x) {
+  constexpr int64_t kLeastFeatures = 64;
+  constexpr int64_t kMostFeatures = 1280;
+  if (b.size(x) < kLeastFeatures || b.size(x) > kMostFeatures) {
+    const int64_t features = b.choices.between(kLeastFeatures, kMostFeatures);
+    x = b.input(b.draw({kInt8, {1, features}}, full_range(kInt8)));
+  }
+  x = reshape(b, quantised(b, x, b.rank(x)), {1, 1, 1, b.size(x)});
+  const int64_t most = std::clamp<int64_t>(b.budget().weights / b.size(x), 1, 512);
+  const int64_t classes = b.choices.between((most + 3) / 4, most);
+  const bool activated = b.choices.percent(50);
+  return reshape(b, layer(b, x, 1, classes, activated), {1, classes});
+}
+
 /// Along the last axis: exponentials from a table, and their sum's reciprocal by normalising and one linear step.
 ValueId softmax(Builder& b, ValueId x) {
   x = as_type(b, as_rank(b, x, std::max(b.rank(x), 1)), kInt8);
@@ -159,6 +174,7 @@ std::span<const Pattern> network_blocks() {
       {"squeeze-and-excite", squeeze_and_excite, 1},
       {"softmax", softmax, 1},
       {"attention", attention, 2},
+      {.name = "classifier", .emit = classifier, .weight = 20, .is_for_deep_maps = true},
   });
   return kBlocks;
 }

@@ -235,7 +235,8 @@ ValueId any_pattern(Builder& b, ValueId x) {
   const std::span<const Pattern> list = b.choices.percent(15) ? network_blocks() : stress_patterns();
   std::vector<int> weights;
   for (const Pattern& pattern : list) {
-    weights.push_back(pattern.weight * (pattern.is_for_tall_maps && b.style.sizes == Sizes::kTall ? 12 : 1));
+    const int weight = pattern.is_for_deep_maps && b.style.sizes != Sizes::kDeep ? 0 : pattern.weight;
+    weights.push_back(weight * (pattern.is_for_tall_maps && b.style.sizes == Sizes::kTall ? 12 : 1));
   }
   return list[b.choices.weighted(weights)].emit(b, x);
 }

@@ -13,6 +13,7 @@ struct Pattern {
   ValueId (*emit)(Builder& b, ValueId x);
   int weight;
   bool is_for_tall_maps = false;  // It is drawn more often for those.
+  bool is_for_deep_maps = false;  // It is drawn only for those, whose budget has the weights that it needs.
 };
 
 /// One for each part of a compiler that is known to go wrong often.

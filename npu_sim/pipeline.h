@@ -8,7 +8,9 @@ namespace tosafuzz::npu_sim {
 
 inline constexpr size_t kKernelsInFlight = 2;
 
-inline size_t dmas_in_flight(Product product) { return product == Product::kU55 ? 1 : product == Product::kU65 ? 2 : 4; }
+inline size_t dmas_in_flight(Product product) {
+  return product == Product::kU55 ? 1 : product == Product::kU65 ? 2 : 4;
+}
 
 /// The commands that the hardware may not have finished. The simulator runs each to its end, which would hide a missing
 /// wait; this reports every pair that conflicts.

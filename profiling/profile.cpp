@@ -31,7 +31,8 @@ Names names_in(const targets::Execution& execution, const triage::TestCase& test
     if (node.outputs.size() != 1) continue;
     const tosa::ValueId id = node.output();
     sought.insert(targets::watch_pattern_of(oracle.graph.type(id)));
-    const auto [place, is_new] = name_of_values.try_emplace(as_text(oracle.values[id].bytes()), oracle.graph.values[id].name);
+    const auto [place, is_new] =
+        name_of_values.try_emplace(as_text(oracle.values[id].bytes()), oracle.graph.values[id].name);
     if (is_new || place->second.empty()) continue;
     const bool follows = !node.inputs.empty() && oracle.graph.values[node.inputs.front()].name == place->second;
     place->second = follows ? oracle.graph.values[id].name : "";
@@ -55,7 +56,8 @@ void add_layers(Json& profile, std::span<const timing::Span> spans, const Names&
   for (const timing::Layer& layer : timing::layers_of(spans)) {
     Json spent = Json::object();
     for (size_t i = 0; i < timing::kBoundNames.size(); ++i) {
-      if (layer.spending.cycles[i] >= 1) spent[std::string(timing::kBoundNames[i])] = std::llround(layer.spending.cycles[i]);
+      if (layer.spending.cycles[i] >= 1)
+        spent[std::string(timing::kBoundNames[i])] = std::llround(layer.spending.cycles[i]);
     }
     std::string name;
     for (const size_t index : layer.spans) {
@@ -72,11 +74,13 @@ void add_layers(Json& profile, std::span<const timing::Span> spans, const Names&
   }
   Json& timeline = profile["timeline"] = Json::array();
   for (size_t i = 0; i < spans.size(); ++i) {
-    timeline.push_back({std::llround(spans[i].begin), std::llround(spans[i].end), layer_of[i], spans[i].work.command.offset});
+    timeline.push_back(
+        {std::llround(spans[i].begin), std::llround(spans[i].end), layer_of[i], spans[i].work.command.offset});
   }
 }
 
-Json profile_of(const npu_sim::Executable& executable, int64_t file_bytes, const Estimator::Estimate& estimate, const Names& names) {
+Json profile_of(const npu_sim::Executable& executable, int64_t file_bytes, const Estimator::Estimate& estimate,
+                const Names& names) {
   targets::Costs costs = targets::costs_of(executable);
   const int64_t arena = std::max(targets::arena_size(executable), costs["memory_bytes"]);
   const bool is_dedicated = estimate.npu != nullptr && estimate.memory == timing::MemoryMode::kDedicatedSram;
@@ -92,16 +96,17 @@ Json profile_of(const npu_sim::Executable& executable, int64_t file_bytes, const
                {"warnings", Json::array()}};
   for (const frontends::Layer* layer : cpu_layers(executable)) profile["cpu_operators"].push_back(name_of(*layer));
   if (estimate.npu != nullptr) {
-    profile.update({{"npu", estimate.npu->name},
-                    {"system", estimate.system.name},
-                    {"clock_mhz", estimate.system.clock_mhz},
-                    {"memory", timing::kMemoryModeNames.at(static_cast<size_t>(estimate.memory))},
-                    {"seconds", static_cast<double>(estimate.cycles) / 1e6 / static_cast<double>(estimate.system.clock_mhz)},
-                    {"beat_bytes", timing::Constants(*estimate.npu).whole(timing::Constant::kBusBytes)},
-                    {"sram_read_beats", std::llround(estimate.beats.sram_read)},
-                    {"sram_write_beats", std::llround(estimate.beats.sram_written)},
-                    {"ext_read_beats", std::llround(estimate.beats.external_read)},
-                    {"ext_write_beats", std::llround(estimate.beats.external_written)}});
+    profile.update(
+        {{"npu", estimate.npu->name},
+         {"system", estimate.system.name},
+         {"clock_mhz", estimate.system.clock_mhz},
+         {"memory", timing::kMemoryModeNames.at(static_cast<size_t>(estimate.memory))},
+         {"seconds", static_cast<double>(estimate.cycles) / 1e6 / static_cast<double>(estimate.system.clock_mhz)},
+         {"beat_bytes", timing::Constants(*estimate.npu).whole(timing::Constant::kBusBytes)},
+         {"sram_read_beats", std::llround(estimate.beats.sram_read)},
+         {"sram_write_beats", std::llround(estimate.beats.sram_written)},
+         {"ext_read_beats", std::llround(estimate.beats.external_read)},
+         {"ext_write_beats", std::llround(estimate.beats.external_written)}});
   }
   add_layers(profile, estimate.spans, names);
   return profile;

@@ -15,7 +15,8 @@ namespace tosafuzz::profiling {
 /// Returns what `work` gives in a fresh worker, or throws what it throws. The worker's death is a kCrash or kTimeout.
 template <class Value>
 Value in_worker(const std::function<Value()>& work) {
-  const targets::Reply reply = run_in_fresh_worker([&] { return formats::pack_result(attempt(work)); }, targets::kLimitsForModels);
+  const targets::Reply reply =
+      run_in_fresh_worker([&] { return formats::pack_result(attempt(work)); }, targets::kLimitsForModels);
   if (reply.status == targets::Reply::Status::kAnswered) return formats::unpack_result<Value>(reply.text);
   fail(reply.status == targets::Reply::Status::kTimedOut ? ErrorKind::kTimeout : ErrorKind::kCrash, "{}", reply.text);
 }
@@ -26,10 +27,12 @@ targets::Execution run_on_simulator(const targets::Target& target, const targets
 // These throw the error that ends a run early.
 
 /// Compiles the case, and times one invocation. The layers get the names of their results, where those can be found.
-nlohmann::json profile_model(const targets::Target& target, const triage::TestCase& test, targets::Estimator::Settings settings);
+nlohmann::json profile_model(const targets::Target& target, const triage::TestCase& test,
+                             targets::Estimator::Settings settings);
 
 /// `run` must run the executable once with the options that it gets. `file_bytes` is the size of its file.
-nlohmann::json profile_stream(const npu_sim::Executable& executable, int64_t file_bytes, targets::Estimator::Settings settings,
+nlohmann::json profile_stream(const npu_sim::Executable& executable, int64_t file_bytes,
+                              targets::Estimator::Settings settings,
                               const std::function<npu_sim::Run(const npu_sim::Options&)>& run);
 
 }  // namespace tosafuzz::profiling

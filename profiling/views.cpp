@@ -34,18 +34,22 @@ std::string side_by_side(const Json& builds) {
   for (size_t i = 0; i < builds.size(); ++i) rows.front().push_back(fmt::format("build {}", i + 1));
   const auto add_row = [&](const char* title, const char* key, const auto& cell_of) {
     Cells row{title};
-    for (const Json& build : builds) row.push_back(build.contains(key) && !build[key].is_null() ? cell_of(build, build[key]) : "-");
+    for (const Json& build : builds)
+      row.push_back(build.contains(key) && !build[key].is_null() ? cell_of(build, build[key]) : "-");
     if (std::ranges::count(row, "-") < std::ssize(builds)) rows.push_back(std::move(row));
   };
   const auto text = [](const Json&, const Json& value) { return value.get<std::string>(); };
   const auto number = [](const Json&, const Json& value) { return grouped(value); };
-  const auto beats = [](const Json& build, const Json& value) { return grouped(value.get<int64_t>() * build["beat_bytes"].get<int64_t>()); };
+  const auto beats = [](const Json& build, const Json& value) {
+    return grouped(value.get<int64_t>() * build["beat_bytes"].get<int64_t>());
+  };
   add_row("NPU", "npu", text);
   add_row("system", "system", text);
   add_row("memory mode", "memory", text);
   add_row("clock, MHz", "clock_mhz", number);
   add_row("estimated cycles", "cycles", number);
-  add_row("estimated time, ms", "seconds", [](const Json&, const Json& value) { return fmt::format("{:.3f}", 1000 * value.get<double>()); });
+  add_row("estimated time, ms", "seconds",
+          [](const Json&, const Json& value) { return fmt::format("{:.3f}", 1000 * value.get<double>()); });
   add_row("Vela's own estimate", "vela_cycles", number);
   add_row("SRAM, bytes", "sram_bytes", number);
   add_row("DRAM, bytes", "dram_bytes", number);
@@ -54,7 +58,8 @@ std::string side_by_side(const Json& builds) {
   add_row("written to SRAM, bytes", "sram_write_beats", beats);
   add_row("read from flash or DRAM, bytes", "ext_read_beats", beats);
   add_row("written to DRAM, bytes", "ext_write_beats", beats);
-  add_row("operators on the CPU", "cpu_operators", [](const Json&, const Json& list) { return std::to_string(list.size()); });
+  add_row("operators on the CPU", "cpu_operators",
+          [](const Json&, const Json& list) { return std::to_string(list.size()); });
   return reports::aligned(rows, "<" + std::string(builds.size(), '>'));
 }
 
@@ -64,8 +69,10 @@ std::string layers_of(const Json& build) {
   for (const Json& layer : build.at("layers")) {
     const std::string name = layer["tensor"];
     has_names = has_names || !name.empty();
-    rows.push_back({std::to_string(rows.size() - 1), layer["operation"], grouped(layer["elements"]), grouped(layer["parts"]), grouped(layer["cycles"]),
-                    fmt::format("{:.1f}%", 100 * layer["cycles"].get<double>() / build["cycles"].get<double>()), layer["bound"],
+    rows.push_back({std::to_string(rows.size() - 1), layer["operation"], grouped(layer["elements"]),
+                    grouped(layer["parts"]), grouped(layer["cycles"]),
+                    fmt::format("{:.1f}%", 100 * layer["cycles"].get<double>() / build["cycles"].get<double>()),
+                    layer["bound"],
                     name.size() > kLongestName ? "..." + name.substr(name.size() - kLongestName) : name});
   }
   if (!has_names) rows.front().pop_back();
@@ -91,8 +98,10 @@ std::string to_text(const Json& builds) {
       heading += fmt::format("  {}\n", printable(build["error"].get<std::string>()));
       continue;
     }
-    for (const Json& warning : build["warnings"]) heading += fmt::format("  warning: {}\n", printable(warning.get<std::string>()));
-    if (!build["cpu_operators"].empty()) heading += fmt::format("  on the CPU: {}\n", printable(cpu_operators_of(build)));
+    for (const Json& warning : build["warnings"])
+      heading += fmt::format("  warning: {}\n", printable(warning.get<std::string>()));
+    if (!build["cpu_operators"].empty())
+      heading += fmt::format("  on the CPU: {}\n", printable(cpu_operators_of(build)));
     if (!build["layers"].empty()) details += fmt::format("\nthe layers of build {}:{}", i + 1, layers_of(build));
   }
   return fmt::format("{}{}{}\n{}\n", heading, side_by_side(builds), details, caveat());
@@ -112,13 +121,16 @@ std::string to_trace(const Json& builds) {
     ++process;
     if (!build.contains("clock_mhz")) continue;
     const auto name = [&](const char* what, int thread, const Json& text) {
-      events.push_back({{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", 10 * process + thread}, {"args", {{"name", text}}}});
+      events.push_back(
+          {{"ph", "M"}, {"name", what}, {"pid", process}, {"tid", 10 * process + thread}, {"args", {{"name", text}}}});
     };
     name("process_name", kOperations, build["name"]);
     name("thread_name", kOperations, "operations (estimated)");
     name("thread_name", kDmas, "DMAs (estimated)");
     // Viewers count nanoseconds, and slices that overlap through rounding would be dropped.
-    const auto nanoseconds = [&](const Json& cycles) { return 1000 * cycles.get<int64_t>() / build["clock_mhz"].get<int64_t>(); };
+    const auto nanoseconds = [&](const Json& cycles) {
+      return 1000 * cycles.get<int64_t>() / build["clock_mhz"].get<int64_t>();
+    };
     for (const Json& span : build["timeline"]) {
       const bool is_dma = span[2] < 0;
       Json event{{"ph", "X"},
@@ -136,7 +148,8 @@ std::string to_trace(const Json& builds) {
       events.push_back(std::move(event));
     }
   }
-  return formats::compact_text({{"traceEvents", events}, {"displayTimeUnit", "ns"}, {"otherData", {{"note", caveat()}}}});
+  return formats::compact_text(
+      {{"traceEvents", events}, {"displayTimeUnit", "ns"}, {"otherData", {{"note", caveat()}}}});
 }
 
 }  // namespace tosafuzz::profiling

@@ -137,8 +137,10 @@ Json bench_json(const BenchRun& run) {
     if (comparison.at_most) entry["at_most"] = *comparison.at_most;
   }
   for (const ModelBuild& build : run.builds) {
-    Json& entry = json["vela"].emplace_back(
-        Json{{"version", build.version}, {"model", build.model}, {"npu", build.npu}, {"compile_seconds", build.compile_seconds}});
+    Json& entry = json["vela"].emplace_back(Json{{"version", build.version},
+                                                 {"model", build.model},
+                                                 {"npu", build.npu},
+                                                 {"compile_seconds", build.compile_seconds}});
     if (build.build != build.version) entry["build"] = build.build;
     if (build.target != "vela") entry["target"] = build.target;
     if (build.compile_bytes > 0) entry["compile_bytes"] = build.compile_bytes;

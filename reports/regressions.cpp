@@ -116,13 +116,16 @@ void compare_timings(const BenchRun& baseline, const BenchRun& run, Regressions&
 /// The baseline's build of the same version. Failing that, the first compiler of one run is held to the other's first.
 const ModelBuild* counterpart_of(const ModelBuild& build, const BenchRun& baseline, const BenchRun& run) {
   const auto first_of = [&](const BenchRun& some, const auto& fits) {
-    const auto found = std::ranges::find_if(
-        some.builds, [&](const ModelBuild& each) { return each.model == build.model && each.npu == build.npu && fits(each); });
+    const auto found = std::ranges::find_if(some.builds, [&](const ModelBuild& each) {
+      return each.model == build.model && each.npu == build.npu && fits(each);
+    });
     return found != some.builds.end() ? &*found : nullptr;
   };
   const auto has_target = [&](const ModelBuild& each) { return each.target == build.target; };
   const auto place_in = [&](const BenchRun& some, const ModelBuild& own) {
-    return std::count_if(some.builds.data(), &own, [&](const ModelBuild& each) { return each.name() == build.name() && each.version == build.version; });
+    return std::count_if(some.builds.data(), &own, [&](const ModelBuild& each) {
+      return each.name() == build.name() && each.version == build.version;
+    });
   };
   const ModelBuild* same = first_of(baseline, [&](const ModelBuild& each) {
     return has_target(each) && each.version == build.version && place_in(baseline, each) == place_in(run, build);
@@ -130,7 +133,9 @@ const ModelBuild* counterpart_of(const ModelBuild& build, const BenchRun& baseli
   if (same != nullptr || first_of(run, has_target) != &build) return same;
   if (const ModelBuild* first = first_of(baseline, has_target)) return first;
   // The options have changed, and may be the very cause of a regression.
-  const auto is_gone = [&](const ModelBuild& each) { return std::ranges::count(run.builds, each.name(), &ModelBuild::name) == 0; };
+  const auto is_gone = [&](const ModelBuild& each) {
+    return std::ranges::count(run.builds, each.name(), &ModelBuild::name) == 0;
+  };
   return first_of(baseline, is_gone);
 }
 
@@ -142,15 +147,20 @@ void compare_builds(const BenchRun& baseline, const BenchRun& run, double growth
     compared.insert(before);
     ++found.builds;
     const auto add = [&](std::string_view cost, auto old, auto now) {
-      found.greater_costs.push_back({fmt::format("{}/{}/{}", after.name(), after.build, cost), static_cast<double>(old), static_cast<double>(now)});
+      found.greater_costs.push_back({fmt::format("{}/{}/{}", after.name(), after.build, cost), static_cast<double>(old),
+                                     static_cast<double>(now)});
     };
-    for (const auto& [cost, old, now] : targets::growths(before->costs, after.costs, {growth_factor})) add(cost, old, now);
+    for (const auto& [cost, old, now] : targets::growths(before->costs, after.costs, {growth_factor}))
+      add(cost, old, now);
     const double factor = std::max(growth_factor, kCompilerNoise);
-    if (before->compile_bytes > 0 && !targets::growths({{"", before->compile_bytes}}, {{"", after.compile_bytes}}, {factor, kNegligibleBytes}).empty()) {
+    if (before->compile_bytes > 0 &&
+        !targets::growths({{"", before->compile_bytes}}, {{"", after.compile_bytes}}, {factor, kNegligibleBytes})
+             .empty()) {
       add("compile_bytes", before->compile_bytes, after.compile_bytes);
     }
     if (machine_of(baseline) == machine_of(run) &&
-        after.compile_seconds > factor * std::max(found.machine_ratio, 1.0) * before->compile_seconds + kNegligibleSeconds) {
+        after.compile_seconds >
+            factor * std::max(found.machine_ratio, 1.0) * before->compile_seconds + kNegligibleSeconds) {
       add("compile_seconds", before->compile_seconds, after.compile_seconds);
     }
   }
@@ -158,7 +168,8 @@ void compare_builds(const BenchRun& baseline, const BenchRun& run, double growth
   for (const ModelBuild& before : baseline.builds) {
     if (compared.contains(&before)) continue;
     const auto is_new_failure = [&](const auto& skip) {
-      return skip.first.contains(fmt::format("/{}/{}/", before.model, before.npu)) && !baseline.skipped.contains(skip.first);
+      return skip.first.contains(fmt::format("/{}/{}/", before.model, before.npu)) &&
+             !baseline.skipped.contains(skip.first);
     };
     const auto failure = std::ranges::find_if(run.skipped, is_new_failure);
     failure != run.skipped.end() ? void(found.lost_builds.insert(*failure)) : void(++unmatched);

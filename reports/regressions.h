@@ -46,7 +46,8 @@ struct Regressions {
 };
 
 /// A build's costs may grow by `growth_factor`.
-Regressions find_regressions(const BenchRun& baseline, const BenchRun& run, double growth_factor = targets::Allowed().factor);
+Regressions find_regressions(const BenchRun& baseline, const BenchRun& run,
+                             double growth_factor = targets::Allowed().factor);
 
 nlohmann::json regressions_json(const Regressions& found);
 

@@ -183,7 +183,8 @@ TargetPtr Target::baseline() const {
   if (!has_baseline()) return nullptr;
   Options options = baseline_.own;
   options.insert(options_.begin(), options_.end());
-  std::erase_if(options, [&](const auto& each) { return each.second.empty() || !has_option(*baseline_.backend, each.first); });
+  std::erase_if(options,
+                [&](const auto& each) { return each.second.empty() || !has_option(*baseline_.backend, each.first); });
   const auto target = attempt([&] { return std::make_shared<const Target>(baseline_.backend, options); });
   return target && (*target)->info_.refusal.empty() ? *target : nullptr;
 }

@@ -196,12 +196,15 @@ std::string the_baseline(const Finding& finding, const TestCase& test) {
   std::string table = fmt::format("baseline: {} {}\n", targets::without_folders(target), version);
   for (const auto& [name, before] : costs) {
     const auto now = finding.outcome.costs.find(name);
-    table += fmt::format("{:<18} {:>10} -> {}\n", name, before, now != finding.outcome.costs.end() ? std::to_string(now->second) : "none");
+    table += fmt::format("{:<18} {:>10} -> {}\n", name, before,
+                         now != finding.outcome.costs.end() ? std::to_string(now->second) : "none");
   }
-  return fmt::format("## Costs\n\nThe baseline's come first.\n{}With the path of each compiler, this shows where the time goes:\n{}", block(table),
-                     block(fmt::format("tosafuzz profile {} --target {} --target {}", test.source.format->file_name,
-                                       shell_word(targets::without_folders(target)),
-                                       shell_word(targets::without_folders(finding.target)))));
+  return fmt::format(
+      "## Costs\n\nThe baseline's come first.\n{}With the path of each compiler, this shows where the time goes:\n{}",
+      block(table),
+      block(fmt::format("tosafuzz profile {} --target {} --target {}", test.source.format->file_name,
+                        shell_word(targets::without_folders(target)),
+                        shell_word(targets::without_folders(finding.target)))));
 }
 
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {

@@ -133,8 +133,8 @@ std::string shell_word(std::string_view text);
 
 /// Produces the contents of finding.json, with local paths removed.
 void to_json(nlohmann::json& json, const Finding& finding);
-/// Parses a finding.json. Of the outcome, only the kind, rule, repeats, baseline and evidence from the code are read. Throws
-/// kBadInput.
+/// Parses a finding.json. Of the outcome, only the kind, rule, repeats, baseline and evidence from the code are read.
+/// Throws kBadInput.
 Finding parse_finding(std::string_view text);
 
 }  // namespace tosafuzz::triage

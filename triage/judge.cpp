@@ -188,7 +188,7 @@ Outcome judge_negative(const targets::Target& target, const TestCase& test, cons
 constexpr MoreInputs kBaselineInputs{.count = 3};
 
 /// Runs the job with `judge_run`, and then holds the outcome against the baseline, if there is one.
-Outcome judge_valid(const targets::Target& target, const TestCase& test, targets::Job job,
+Outcome judge_valid(const targets::Target& target, const TestCase& test, targets::Job job, bool is_first_run,
                     const std::function<Outcome(const Execution&)>& judge_run) {
   job.wants_cycles = job.wants_cycles || (test.baseline ? !test.baseline->target.empty() : target.has_baseline());
   Bytes compiled;
@@ -199,8 +199,10 @@ Outcome judge_valid(const targets::Target& target, const TestCase& test, targets
   if (outcome.compiled.empty()) outcome.compiled = std::move(compiled);
   if (test.baseline) return compared_with(*test.baseline, std::move(outcome));
   if (!target.has_baseline()) return outcome;
-  return compared_with_baseline(target, std::move(outcome), [&](const targets::Target& earlier) {
+  return compared_with_baseline(target, std::move(outcome), [&](const targets::Target& earlier, bool has_failed) {
     TestCase same = test;
+    // A campaign waits long for a baseline only if that decides whether a failure is new.
+    same.short_timeout = same.short_timeout || (is_first_run && !has_failed);
     same.wants_cycles = true;
     return judge_widely(earlier, same, kBaselineInputs);
   });
@@ -212,12 +214,14 @@ Outcome judge(const targets::Target& target, const TestCase& test, Path path, De
   targets::Job job = test.job(path);
   if (!test.broken_rule.empty()) return judge_negative(target, test, job);
   job.wants_trace = depth == Depth::kLocation;
-  return judge_valid(target, test, job, [&](const Execution& run) { return with_products(conclude(test, run, depth), run); });
+  return judge_valid(target, test, job, /*is_first_run=*/false,
+                     [&](const Execution& run) { return with_products(conclude(test, run, depth), run); });
 }
 
 Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs more) {
   if (!test.broken_rule.empty()) return judge_negative(target, test, test.job());
-  return judge_valid(target, test, test.job(), [&](const Execution& run) { return judge_widely(test, run, more); });
+  return judge_valid(target, test, test.job(), /*is_first_run=*/true,
+                     [&](const Execution& run) { return judge_widely(test, run, more); });
 }
 
 Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more) {
@@ -250,12 +254,14 @@ Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more
 
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
                         const targets::WorkerLimits& limits, Depth depth) {
-  const targets::Reply reply = run_in_fresh_worker([&] { return formats::pack(judge(target, test, path, depth)); }, limits);
+  const targets::Reply reply =
+      run_in_fresh_worker([&] { return formats::pack(judge(target, test, path, depth)); }, limits);
   if (reply.status == targets::Reply::Status::kAnswered) return formats::unpack<Outcome>(reply.text);
   if (test.baseline || !target.has_baseline()) return outcome_of_death(reply);
   // Either of the two may have brought the worker down.
-  return compared_with_baseline(target, outcome_of_death(reply),
-                                [&](const targets::Target& earlier) { return judge_in_worker(earlier, test, path, limits); });
+  return compared_with_baseline(target, outcome_of_death(reply), [&](const targets::Target& earlier, bool) {
+    return judge_in_worker(earlier, test, path, limits);
+  });
 }
 
 Outcome outcome_of_death(const targets::Reply& reply) {

@@ -12,9 +12,9 @@ namespace tosafuzz::triage {
 
 namespace {
 
-constexpr auto kNames =
-    std::to_array<std::string_view>({"agreed", "skipped", "wrong_result", "hazard", "bad_stream", "lost_io", "crash",
-                                     "timeout", "internal_error", "accepted_invalid", "newly_refused", "left_npu", "slower"});
+constexpr auto kNames = std::to_array<std::string_view>({"agreed", "skipped", "wrong_result", "hazard", "bad_stream",
+                                                         "lost_io", "crash", "timeout", "internal_error",
+                                                         "accepted_invalid", "newly_refused", "left_npu", "slower"});
 
 nlohmann::json location_json(const Location& location) {
   nlohmann::json json = nlohmann::json::object();
@@ -136,7 +136,8 @@ std::string symptom_of(const Outcome& failure) {
   for (const Rule rule : {Rule::kUnwrittenRead, Rule::kUnwrittenOutput, Rule::kOutsideRegion, Rule::kEncoding}) {
     if (failure.rule == info(rule).name) return {};
   }
-  return failure.kind == Kind::kTimeout || needs_baseline(failure.kind) ? std::string(name_of(failure.kind)) : failure.rule;
+  return failure.kind == Kind::kTimeout || needs_baseline(failure.kind) ? std::string(name_of(failure.kind))
+                                                                        : failure.rule;
 }
 
 std::string ending_for(const Outcome& outcome) {

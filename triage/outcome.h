@@ -178,8 +178,9 @@ std::string describe(const targets::Frame& frame);
 /// Formats a failure's frames and the ordinary build's outcome as lines that each start with `indent`.
 std::string describe_code(const Outcome& outcome, std::string_view indent);
 
-/// What failures of one cause share: the rule, or a kind such as "timeout". It is empty for a mistake about data, which shows as a
-/// wrong result, a crash, a lost output, a stray access or an error message, depending on what lies nearby in memory.
+/// What failures of one cause share: the rule, or a kind such as "timeout". It is empty for a mistake about data, which
+/// shows as a wrong result, a crash, a lost output, a stray access or an error message, depending on what lies nearby
+/// in memory.
 std::string symptom_of(const Outcome& failure);
 inline bool same_symptom(const Outcome& a, const Outcome& b) {
   return a.failed() && b.failed() && symptom_of(a) == symptom_of(b);

@@ -26,7 +26,12 @@ struct TestCase : generators::GeneratedCase {
   /// The dialect in which the case is reduced and matched: that of its source format, or else that of TOSA graphs.
   const Dialect& dialect() const;
   targets::Job job(kernels::Path path = kernels::Path::kVector) const {
-    return {.graph = graph, .inputs = inputs, .path = path, .source = &source, .short_timeout = short_timeout, .wants_cycles = wants_cycles};
+    return {.graph = graph,
+            .inputs = inputs,
+            .path = path,
+            .source = &source,
+            .short_timeout = short_timeout,
+            .wants_cycles = wants_cycles};
   }
   /// The number of operators in the source format's own terms.
   int64_t operator_count() const;

@@ -27,7 +27,8 @@ void simulate_mobilenet(Round& round, const std::string& name, std::string_view 
   const auto simulate = [&](bool is_timed) {
     const npu_sim::Executable executable = npu_sim::read_executable(compiled);
     targets::Estimator estimator(executable, {});
-    const targets::Runtime::Run run = targets::Runtime(executable).invoke(inputs, {.on_work = is_timed ? estimator.listener() : nullptr});
+    const targets::Runtime::Run run =
+        targets::Runtime(executable).invoke(inputs, {.on_work = is_timed ? estimator.listener() : nullptr});
     if (run.error) throw Error(*run.error);
     if (!run.evidence.hazards.empty()) fail(kWrongResult, "a hazard: {}", run.evidence.hazards.front().message);
     expect_outputs("the simulator", run.outputs, model.expected);
@@ -36,7 +37,8 @@ void simulate_mobilenet(Round& round, const std::string& name, std::string_view 
   const auto seconds = round.race(name, macs_of(model.graph), untimed, {{"litert", litert.contender()}});
   round.add_comparison(name, seconds[0] / seconds[1], "times the time of LiteRT's reference kernels", {.at_most = 1});
   const auto timed = take_turns({in_this_process([&] { simulate(true); }), untimed}, round.plan.quick);
-  round.add_comparison(name + "/timed", timed[0] / timed[1], "times the time without the timing model", {.at_most = 1.3});
+  round.add_comparison(name + "/timed", timed[0] / timed[1], "times the time without the timing model",
+                       {.at_most = 1.3});
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ void compare_vela_releases(Round& round) {
         round.measure(fmt::format("vela/{}/{}", model, npu), [&] {
           const triage::TestCase test = source_of(round.plan, model);
           if (!releases.contains(program)) {
-            const targets::TargetPtr any = targets::make_target("vela:" + targets::pair_text("path", find_vela(program).string()));
+            const targets::TargetPtr any =
+                targets::make_target("vela:" + targets::pair_text("path", find_vela(program).string()));
             releases[program] = {any, build_of(*any).name};
           }
           const auto& [any, build] = releases[program];

@@ -76,15 +76,18 @@ class Measurement {
         npu_sim::read_executable(vela.compile(frontends::kTflite, model, settings, std::chrono::minutes(10)).model);
     std::vector<Bytes> inputs;
     for (const npu_sim::ArenaTensor& input : executable.inputs) inputs.emplace_back(input.bytes());
-    const npu_sim::Run run = targets::Runtime(executable).invoke(std::vector<ByteView>(inputs.begin(), inputs.end()),
-                                                                {.on_work = [&](const auto& work) { work_.push_back(work); }});
+    const npu_sim::Run run = targets::Runtime(executable)
+                                 .invoke(std::vector<ByteView>(inputs.begin(), inputs.end()),
+                                         {.on_work = [&](const auto& work) { work_.push_back(work); }});
     if (run.error) throw Error(*run.error);
   }
 
   const std::string& cell(const std::string& column) const { return cells_.at(column); }
   std::string_view family() const { return kFamilies.at(static_cast<size_t>(npu_.product)); }
   /// The relative error of a figure.
-  double error_of(double figure, const std::string& column = "cycles") const { return figure / std::stod(cell(column)) - 1; }
+  double error_of(double figure, const std::string& column = "cycles") const {
+    return figure / std::stod(cell(column)) - 1;
+  }
 
   struct Estimate {
     double cycles;
@@ -95,7 +98,8 @@ class Measurement {
     Constants constants(npu_);
     for (size_t i = 0; i < values.size(); ++i) {
       const FreeConstant& each = free_constants()[i];
-      if (each.products.contains(npu_.product)) constants[each.constant] = values[i] * (each.is_per_core ? npu_.cores : 1);
+      if (each.products.contains(npu_.product))
+        constants[each.constant] = values[i] * (each.is_per_core ? npu_.cores : 1);
     }
     if (const auto known = estimates_.find(constants); known != estimates_.end()) return known->second;
     const bool has_delays = cell("platform") != "fvp_timing_adapter_off";
@@ -131,7 +135,8 @@ std::vector<Measurement> read_measurements(const std::filesystem::path& data, co
   return measurements;
 }
 
-/// Changes one constant at a time, while that lessens the squared errors of all models but one by a hundredth.
+/// Changes one constant at a time, while that lessens the squared errors of all models but one by a twentieth. A
+/// smaller gain means that these models hardly depend on the constant, and cannot tell its value.
 Values fit(std::span<const Measurement> measurements, std::string_view left_out) {
   const auto loss = [&](const Values& values) {
     double sum = 0;
@@ -154,7 +159,7 @@ Values fit(std::span<const Measurement> measurements, std::string_view left_out)
         if (loss(other) < loss(next)) next = other;
       }
     }
-    if (loss(next) > 0.99 * loss(best)) return best;
+    if (loss(next) > 0.95 * loss(best)) return best;
     best = next;
   }
 }
@@ -190,10 +195,13 @@ void report(std::span<const Measurement> measurements) {
     for (const std::string_view family : {each.family(), std::string_view("all")}) {
       errors.add(fmt::format("{}, {}, the table's constants", platform, family), each.error_of(cycles));
       errors.add(fmt::format("{}, {}, left out of the fit", platform, family), unseen);
-      errors.add(fmt::format("{}, {}, Vela's estimate", platform, family), each.error_of(std::stod(each.cell("vela_estimate"))));
+      errors.add(fmt::format("{}, {}, Vela's estimate", platform, family),
+                 each.error_of(std::stod(each.cell("vela_estimate"))));
     }
-    for (const auto& [column, figure] : {std::pair("sram_read_beats", beats.sram_read), {"sram_write_beats", beats.sram_written},
-                                         {"ext_read_beats", beats.external_read}, {"ext_write_beats", beats.external_written}}) {
+    for (const auto& [column, figure] : {std::pair("sram_read_beats", beats.sram_read),
+                                         {"sram_write_beats", beats.sram_written},
+                                         {"ext_read_beats", beats.external_read},
+                                         {"ext_write_beats", beats.external_written}}) {
       if (each.cell(column).empty()) continue;
       errors.add(column, each.error_of(std::round(figure), column));
       fmt::print(", {} {:+.1f}%", column, 100 * each.error_of(std::round(figure), column));

@@ -173,6 +173,31 @@ TEST(Gate, NamesEachChange) {
   EXPECT_THAT((Ints{before, after, cases, grew, shrank}), ElementsAre(200, 230, 2, 1, 0));
 }
 
+TEST(Gate, FailsOnGrowthOnWorkForTheCpuAndOnARefusal) {
+  using enum fuzz::Change;
+  const auto costing = [](int64_t cycles, int64_t cpu_work = 0, int64_t velas = 1) {
+    return triage::Outcome{.costs = {{"cycles", cycles}, {"cpu_work", cpu_work}, {"estimated_cycles", velas}}};
+  };
+  const auto fails = [](const triage::Outcome& before, const triage::Outcome& after) {
+    return fuzz::is_regression(fuzz::change_between(before, after), before, after);
+  };
+  EXPECT_EQ(fuzz::change_between(costing(10000), costing(10600)), kGrew);
+  EXPECT_EQ(fuzz::change_between(costing(10000), costing(10600), {1.1}), kStillAgrees);
+  EXPECT_EQ(fuzz::change_between(costing(10000), costing(10400, 0, 9000)), kStillAgrees);
+  EXPECT_EQ(fuzz::change_between(costing(600), costing(800)), kStillAgrees);
+  EXPECT_EQ(fuzz::change_between(costing(10000), costing(9000, 1)), kMovedToCpu);
+  EXPECT_EQ(fuzz::change_between(costing(9000, 1), costing(20000)), kStillAgrees);
+  EXPECT_TRUE(fails(costing(10000), costing(10600)));
+  EXPECT_TRUE(fails(costing(10000), costing(9000, 1)));
+  const triage::Outcome refused{.kind = triage::Kind::kSkipped, .reason = "no", .is_refusal = true};
+  EXPECT_TRUE(fails(costing(1), refused));
+  EXPECT_FALSE(fails({triage::Kind::kWrongResult}, refused));
+  EXPECT_FALSE(fails(costing(1), {triage::Kind::kSkipped, {}, "not modelled"}));
+  fuzz::CostChanges costs;
+  fuzz::add_costs(costs, costing(10000), costing(9000, 1));
+  EXPECT_FALSE(costs.contains("cycles"));
+}
+
 TEST(Settings, ReadTheSameAsPeopleSaveThem) {
   const fuzz::Settings wanted{{"max-disk", {"1G"}}, {"seed", {"18446744073709551615"}}, {"target", {"vela", "mlir"}}};
   EXPECT_EQ(fuzz::parse_settings(R"({"max-disk": "1G", "seed": 18446744073709551615, "target": ["vela", "mlir"]})"),

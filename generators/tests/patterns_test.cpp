@@ -80,6 +80,7 @@ TEST(Patterns, EachIsValidOnAnyOperandAndMakesItsKindOfGraph) {
                                                         {"residual", "CLAMP > CONV2D > RESCALE"},
                                                         {"inverted-bottleneck", "CLAMP > DEPTHWISE_CONV2D > RESCALE"},
                                                         {"squeeze-and-excite", "AVG_POOL2D > CONV2D"},
+                                                        {"classifier", "CONV2D > RESCALE"},
                                                         {"softmax", "REDUCE_SUM > CLZ > SUB"},
                                                         {"attention", "RESCALE > TRANSPOSE > MATMUL"}};
   for (const auto list : {generators::stress_patterns(), generators::network_blocks()}) {

@@ -38,7 +38,8 @@ JobCost u55_cost_of(const Work& work, const Extent& kernel) {
   if (code == Code::kPool && work.blocks.readers.front().group_depth == 0) {
     return cost(std::max(taps, kStep) * (work.npu->macs == 32 ? 1 : bytes), 0);
   }
-  const int64_t steps = work.is_part_kernel_first ? divide_up(taps * bytes, kStep) * divide_up(kernel.depth, kLanes) : taps;
+  const int64_t steps =
+      work.is_part_kernel_first ? divide_up(taps * bytes, kStep) * divide_up(kernel.depth, kLanes) : taps;
   return cost(steps * kStep, code == Code::kConv ? steps * kStep * kLanes / bytes : 0);
 }
 
@@ -64,7 +65,8 @@ Constant u55_output_kind(const Work& work) {
   const Code code{work.command.code};
   if (code != Code::kElementwise) {
     if (work.has_wide_accumulators) return kProduct;
-    return code == Code::kPool && u55::PoolMode(work.command.parameter) == u55::PoolMode::kMax ? kMaximum : kOtherOutput;
+    return code == Code::kPool && u55::PoolMode(work.command.parameter) == u55::PoolMode::kMax ? kMaximum
+                                                                                               : kOtherOutput;
   }
   if (work.input_bytes == 4) return work.is_binary ? kBinary32 : kUnary32;
   const auto mode = static_cast<ElementwiseMode>(work.command.parameter);
@@ -91,7 +93,8 @@ Traffic traffic_of(const Bus& bus, const FeatureMap& map, const Box& box, int64_
   if (map.bricks) {
     const int64_t pixel = kBrickDepth * map.bytes;
     const int64_t bricks = divide_up(box[2].end, kBrickDepth) - box[2].first / kBrickDepth;
-    return bus.traffic_of(static_cast<double>(height * bricks), width * pixel, rows | map.stride_c | box[1].first * pixel);
+    return bus.traffic_of(static_cast<double>(height * bricks), width * pixel,
+                          rows | map.stride_c | box[1].first * pixel);
   }
   const int64_t bytes = depth * map.bytes;
   const int64_t start = rows | box[1].first * map.stride_x | box[2].first * map.bytes;
@@ -109,7 +112,9 @@ Traffic traffic_of(const Bus& bus, const FeatureMap& map, const Box& box, int64_
 
 Box input_of(const Reader& reader, const Box& block, const Box& kernel) {
   const Window& window = reader.window;
-  const Interval channels = reader.group_depth > 0 ? kernel[2] : reader.map.extent.depth == 1 ? Interval{0, 1} : block[2];
+  const Interval channels = reader.group_depth > 0         ? kernel[2]
+                            : reader.map.extent.depth == 1 ? Interval{0, 1}
+                                                           : block[2];
   return {reach_of(window.rows, window.upscale, block[0], kernel[0]),
           reach_of(window.columns, window.upscale, block[1], kernel[1]), channels};
 }
@@ -133,7 +138,8 @@ JobCost cost_of(const Work& work, const Extent& block, const Extent& kernel) {
 }
 
 double decoding_rate(const Work& work, const Constants& constants, double weights) {
-  if (work.has_fast_weights) return std::min(kFastBytes * weights / static_cast<double>(work.weights.bytes), kFastWeights);
+  if (work.has_fast_weights)
+    return std::min(kFastBytes * weights / static_cast<double>(work.weights.bytes), kFastWeights);
   // With runs of zeros, a decoder delivers half as many other weights, and up to four times as many in all.
   const double speedup = std::clamp(weights / (2 * static_cast<double>(work.nonzero_weights) + 1), 1.0, 4.0);
   return constants[Constant::kDecodedWeights] * work.npu->cores * speedup;

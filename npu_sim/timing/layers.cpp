@@ -31,13 +31,15 @@ std::string operation_of(const Work& work) {
 /// Whether `reader` begins within the rows and channels that `writer` has written.
 bool begins_in(const FeatureMap& reader, const FeatureMap& writer) {
   const auto& [height, width, depth] = writer.extent;
-  const int64_t row = writer.bricks ? divide_up(depth, kBrickDepth) * std::max(writer.stride_c, width * kBrickDepth * writer.bytes)
-                                    : (width - 1) * writer.stride_x + depth * writer.bytes;
+  const int64_t row =
+      writer.bricks ? divide_up(depth, kBrickDepth) * std::max(writer.stride_c, width * kBrickDepth * writer.bytes)
+                    : (width - 1) * writer.stride_x + depth * writer.bytes;
   const int64_t top = std::min(height, writer.top_height[0]);
   const auto is_in_tile = [&](int64_t base, int64_t rows) {
     return rows > 0 && reader.bases[0] >= base && reader.bases[0] < base + (rows - 1) * writer.stride_y + row;
   };
-  return reader.region == writer.region && (is_in_tile(writer.bases[0], top) || is_in_tile(writer.bases[2], height - top));
+  return reader.region == writer.region &&
+         (is_in_tile(writer.bases[0], top) || is_in_tile(writer.bases[2], height - top));
 }
 
 }  // namespace
@@ -46,7 +48,8 @@ Bound Layer::bound() const {
   const auto* const waits = spending.cycles.begin() + static_cast<size_t>(Bound::kInputReads);
   const auto* const busiest = std::max_element(spending.cycles.begin(), waits);
   const auto* const longest = std::max_element(waits, spending.cycles.end());
-  return static_cast<Bound>((*busiest >= kBusyShare * cycles || *longest == 0 ? busiest : longest) - spending.cycles.begin());
+  return static_cast<Bound>((*busiest >= kBusyShare * cycles || *longest == 0 ? busiest : longest) -
+                            spending.cycles.begin());
 }
 
 std::vector<Layer> layers_of(std::span<const Span> spans) {
@@ -61,14 +64,19 @@ std::vector<Layer> layers_of(std::span<const Span> spans) {
     const Extent& ofm = span.work.blocks.ofm;
     const FeatureMap* input = main_input_of(span.work);
     int64_t source = kUnwritten;
-    for (size_t back = 1; input != nullptr && source == kUnwritten && back <= std::min(written.size(), kMostSearched); ++back) {
+    for (size_t back = 1; input != nullptr && source == kUnwritten && back <= std::min(written.size(), kMostSearched);
+         ++back) {
       const auto& [map, layer] = written[written.size() - back];
       if (begins_in(*input, *map)) source = layer;
     }
     const std::string operation = operation_of(span.work);
-    const auto [place, is_new] = places.try_emplace(
-        {span.stream, operation, source, ofm.width, input != nullptr ? input->stride_y : 0, span.output ? span.output->stride_y : 0},
-        layers.size());
+    const bool sums_channels = !span.work.blocks.readers.empty() && span.work.blocks.readers.front().group_depth > 0;
+    // A single pixel has no stripes, and the slices of its channels all read the same place.
+    const bool is_pixel = sums_channels && ofm.height * ofm.width == 1 && input->extent.height == 1;
+    const auto [place, is_new] =
+        places.try_emplace({span.stream, operation, source, ofm.width, sums_channels ? input->extent.depth : 0,
+                            is_pixel ? input->bases[0] : 0},
+                           layers.size());
     if (is_new) layers.push_back({operation});
     Layer& layer = layers[place->second];
     layer.spans.push_back(index);

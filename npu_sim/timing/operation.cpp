@@ -27,7 +27,8 @@ class OperationRun {
       for (const Reader& reader : work.blocks.readers) operands_.push_back(&reader);
     }
     const Code code{first_.command.code};
-    const bool only_drains = is_u85_ && code == Code::kPool && u85::PoolMode(first_.command.parameter) == u85::PoolMode::kNone;
+    const bool only_drains =
+        is_u85_ && code == Code::kPool && u85::PoolMode(first_.command.parameter) == u85::PoolMode::kNone;
     if (code == Code::kElementwise || code == Code::kResize || only_drains || operands_.empty()) return;
     ifm_ = operands_.front();
     operands_.erase(operands_.begin());
@@ -38,7 +39,8 @@ class OperationRun {
     const Blocks& blocks = first_.blocks;
     for_each_piece(blocks.ofm.height, blocks.block.height, [&](Interval rows) {
       for_each_piece(blocks.ofm.width, blocks.block.width, [&](Interval columns) {
-        for_each_piece(blocks.ofm.depth, blocks.block.depth, [&](Interval channels) { run_block({rows, columns, channels}); });
+        for_each_piece(blocks.ofm.depth, blocks.block.depth,
+                       [&](Interval channels) { run_block({rows, columns, channels}); });
       });
     });
     return spending_;
@@ -52,11 +54,13 @@ class OperationRun {
     const int64_t depth = ifm_->group_depth > 0 ? ifm_->map.extent.depth : 1;
     for_each_piece(depth, std::max<int64_t>(ifm_->group_depth, 1), [&](Interval channels) {
       for_each_piece(rows.kernel, kSubKernel / rows.dilation, [&](Interval y) {
-        for_each_piece(columns.kernel, kSubKernel / columns.dilation, [&](Interval x) { jobs_.push_back({y, x, channels}); });
+        for_each_piece(columns.kernel, kSubKernel / columns.dilation,
+                       [&](Interval x) { jobs_.push_back({y, x, channels}); });
       });
     });
     for_each_piece(blocks.ofm.depth, blocks.block.depth, [&](Interval channels) {
-      for (const Box& job : jobs_) weights_ += cost_of(first_, {1, 1, channels.end - channels.first}, extent_of(job)).weights;
+      for (const Box& job : jobs_)
+        weights_ += cost_of(first_, {1, 1, channels.end - channels.first}, extent_of(job)).weights;
     });
     if (first_.weights.bytes > 0) cycles_for_weight_ = 1 / decoding_rate(first_, units_.constants, weights_);
 
@@ -64,7 +68,8 @@ class OperationRun {
     if (is_u85_) {
       const int64_t channels = ifm_->group_depth > 0 ? std::min(ifm_->group_depth, depth) : blocks.block.depth;
       const int64_t bytes = round_up(rows.reach(blocks.block.height), blocks.block.height == 1 ? 1 : 2) *
-                            round_up(columns.reach(blocks.block.width), 2) * round_up(channels * first_.input_bytes, 16);
+                            round_up(columns.reach(blocks.block.width), 2) *
+                            round_up(channels * first_.input_bytes, 16);
       room = std::clamp<int64_t>(units_.constants.whole(Constant::kIfmMemory) / bytes, 1, Recent::kCount);
     }
     ifm_blocks_ = std::max(room, kLeastIfmBlocks);
@@ -83,7 +88,8 @@ class OperationRun {
   /// Returns when a box of the map is in the input buffer.
   Time load(const FeatureMap& map, const Box& box, Time known) {
     const auto [height, width, depth] = extent_of(box);
-    const int64_t words = height * width * divide_up(depth * map.bytes, units_.constants.whole(Constant::kIfmWordBytes));
+    const int64_t words =
+        height * width * divide_up(depth * map.bytes, units_.constants.whole(Constant::kIfmWordBytes));
     Bus& bus = units_.bus_of(map.region);
     return units_.ifm_free = units_.ifm.read(bus, traffic_of(bus, map, box), known, std::max(known, units_.ifm_free),
                                              static_cast<double>(words) / units_.constants[Constant::kIfmWords]);
@@ -103,11 +109,14 @@ class OperationRun {
     Time fed = ready;
     if (first_.weights.bytes > 0) {
       Bus& bus = units_.bus_of(first_.weights.region);
-      const Traffic traffic = bus.traffic_of_stream(static_cast<double>(first_.weights.bytes) * cost.weights / weights_);
-      fed = (first_.has_fast_weights ? units_.fast_weights : units_.weights).read(bus, traffic, issued_, ready, duration);
+      const Traffic traffic =
+          bus.traffic_of_stream(static_cast<double>(first_.weights.bytes) * cost.weights / weights_);
+      fed =
+          (first_.has_fast_weights ? units_.fast_weights : units_.weights).read(bus, traffic, issued_, ready, duration);
     } else if (const std::optional<FeatureMap>& map = first_.other_input) {
       Bus& bus = units_.bus_of(map->region);
-      fed = units_.operands.read(bus, traffic_of(bus, *map, {Interval{0, 1}, block[2], job[2]}), may_read_, ready, duration);
+      fed = units_.operands.read(bus, traffic_of(bus, *map, {Interval{0, 1}, block[2], job[2]}), may_read_, ready,
+                                 duration);
     }
     return wait(Bound::kWeightReads, ready + duration, fed);
   }
@@ -151,7 +160,8 @@ class OperationRun {
       const auto scaled = [](Interval outputs, int64_t input, int64_t output) {
         return Interval{outputs.first * input / output, std::min(outputs.end * input / output + 1, input)};
       };
-      read(*map, {scaled(block[0], map->extent.height, ofm.height), scaled(block[1], map->extent.width, ofm.width), block[2]},
+      read(*map,
+           {scaled(block[0], map->extent.height, ofm.height), scaled(block[1], map->extent.width, ofm.width), block[2]},
            operands_.empty() ? duration : 0);
     }
     return ready;
@@ -178,7 +188,8 @@ class OperationRun {
       Box stored;
       for (size_t axis = 0; axis < stored.size(); ++axis) stored[axis] = block[last_.blocks.placement.axes[axis]];
       Bus& bus = units_.bus_of(ofm->region);
-      const Channel::Written written = units_.ofm.write(bus, traffic_of(bus, *ofm, stored, kBrickDepth), ready, end - ready);
+      const Channel::Written written =
+          units_.ofm.write(bus, traffic_of(bus, *ofm, stored, kBrickDepth), ready, end - ready);
       end = wait(Bound::kOutputWrites, end, written.produced);
       done = written.done;
     }

@@ -43,7 +43,7 @@ struct Units {
   Time ifm_free = 0;
   Time macs_free = 0;
   Time output_free = 0;
-  Recent jobs_done;            // Each frees a block of the input buffer.
+  Recent jobs_done;             // Each frees a block of the input buffer.
   Recent accumulators_drained;  // There are two sets of accumulators.
   Recent blocks_written;
 };

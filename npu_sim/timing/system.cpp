@@ -39,7 +39,8 @@ void read_memory(const nlohmann::json& settings, MemoryTiming& memory) {
     if (setting == kSettings.end()) {
       std::vector<std::string_view> names;
       for (const auto& [name, member] : kSettings) names.push_back(name);
-      fail(ErrorKind::kBadInput, "unknown key \"{:.80}\"; the keys are {}", item.key(), fmt::to_string(fmt::join(names, ", ")));
+      fail(ErrorKind::kBadInput, "unknown key \"{:.80}\"; the keys are {}", item.key(),
+           fmt::to_string(fmt::join(names, ", ")));
     }
     memory.*setting->second = setting_from(item.value(), item.key(), 0);
   }
@@ -57,11 +58,13 @@ bool is_in_sram(int region, MemoryMode mode) {
 
 /// The settings are those of the timing adapters in Arm's ML Embedded Evaluation Kit, and the clocks those of vela.ini.
 System default_system(const Npu& npu) {
-  if (npu.product == Product::kU55) return {"corstone-300", 500, {32, 32, 8, 8, 3999, 1, 4000}, {64, 0, 2, 0, 320, 80, 50}};
+  if (npu.product == Product::kU55)
+    return {"corstone-300", 500, {32, 32, 8, 8, 3999, 1, 4000}, {64, 0, 2, 0, 320, 80, 50}};
   if (npu.product == Product::kU65) {
     return {"corstone-300", 1000, {32, 32, 16, 16, 3999, 1, 4000}, {500, 250, 24, 12, 4000, 1000, 1172}};
   }
-  if (npu.macs <= 256) return {"corstone-320", 500, {16, 16, 8, 8, 3999, 1, 4000}, {250, 125, 24, 12, 4000, 1000, 2344}};
+  if (npu.macs <= 256)
+    return {"corstone-320", 500, {16, 16, 8, 8, 3999, 1, 4000}, {250, 125, 24, 12, 4000, 1000, 2344}};
   // The kit asks for 64 reads, which the adapter's six bits hold as 0.
   return {"corstone-320", 1000, {32, 32, 8, 8, 3999, 1, 4000}, {500, 250, 0, 32, 4000, 1000, 3750}};
 }
@@ -73,7 +76,8 @@ System parse_system(std::string_view text, System system) {
     if (item.key() == "clock_mhz") {
       system.clock_mhz = setting_from(item.value(), item.key(), 1);
     } else if (item.key() == "sram" || item.key() == "external") {
-      with_context(item.key(), [&] { read_memory(item.value(), item.key() == "sram" ? system.sram : system.external); });
+      with_context(item.key(),
+                   [&] { read_memory(item.value(), item.key() == "sram" ? system.sram : system.external); });
     } else {
       fail(ErrorKind::kBadInput, "unknown key \"{:.80}\"; the keys are clock_mhz, sram, external", item.key());
     }
@@ -89,7 +93,8 @@ System system_for(const Npu& npu, const std::string& text) {
     fail(ErrorKind::kBadInput, "{} has no {}, whose system is {}", text, npu.name, system.name);
   }
   if (!formats::path_exists(text)) {
-    fail(ErrorKind::kBadInput, "'{}' is neither a file nor one of the systems corstone-300, corstone-310 and corstone-320", text);
+    fail(ErrorKind::kBadInput,
+         "'{}' is neither a file nor one of the systems corstone-300, corstone-310 and corstone-320", text);
   }
   system.name = std::filesystem::path(text).filename();
   const Bytes file = formats::read_file(text);

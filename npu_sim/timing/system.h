@@ -31,7 +31,8 @@ struct System {
 
 /// Which memory holds each region, under Vela's names.
 enum class MemoryMode : uint8_t { kSramOnly, kSharedSram, kDedicatedSram };
-inline constexpr auto kMemoryModeNames = std::to_array<std::string_view>({"Sram_Only", "Shared_Sram", "Dedicated_Sram"});
+inline constexpr auto kMemoryModeNames =
+    std::to_array<std::string_view>({"Sram_Only", "Shared_Sram", "Dedicated_Sram"});
 
 bool is_in_sram(int region, MemoryMode mode);
 

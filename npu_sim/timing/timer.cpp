@@ -28,7 +28,9 @@ void Timer::wait_for_kernels(size_t unfinished) {
 Time Timer::run_dma(const Transfers& moved, Time start) {
   if (moved.dma_pieces == 0) return start;
   const int64_t piece = moved.dma_source.bytes / moved.dma_pieces;
-  const auto traffic = [&](const Bus& bus) { return bus.traffic_of(static_cast<double>(moved.dma_pieces), piece, piece); };
+  const auto traffic = [&](const Bus& bus) {
+    return bus.traffic_of(static_cast<double>(moved.dma_pieces), piece, piece);
+  };
   Bus& from = units_.bus_of(moved.dma_source.region);
   Bus* to = moved.dma_destination == kInternalRegion ? nullptr : &units_.bus_of(moved.dma_destination);
   return dma_.copy(from, traffic(from), to, to != nullptr ? traffic(*to) : Traffic{}, start);
@@ -54,8 +56,8 @@ void Timer::run_chain() {
   kernels_.push_back(units_.blocks_written[0]);
   if (on_span) {
     const Work& last = chain_.back();
-    on_span({chain_.front(), last.command, last.blocks.output, streams_, std::min(std::max(now_, idle_since), kernels_.back()),
-             kernels_.back(), spending});
+    on_span({chain_.front(), last.command, last.blocks.output, streams_,
+             std::min(std::max(now_, idle_since), kernels_.back()), kernels_.back(), spending});
   }
   chain_.clear();
 }

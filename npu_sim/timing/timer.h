@@ -53,7 +53,7 @@ class Timer {
   /// A DMA's transfers are booked only when something waits for it, so the operations beside it have precedence.
   std::deque<Span> dmas_;
   Time dmas_done_ = 0;
-  double dma_stall_ = 0;     // Since the last operation.
+  double dma_stall_ = 0;      // Since the last operation.
   std::deque<Time> kernels_;  // When those end that nothing has waited for.
   std::vector<Work> chain_;
 };

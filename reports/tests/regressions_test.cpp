@@ -39,6 +39,42 @@ std::vector<std::string> names_of_changes(const std::vector<reports::Change>& ch
   return names;
 }
 
+reports::ModelBuild kws_by(const std::string& version, const targets::Costs& changes = {}) {
+  reports::ModelBuild build{version, "kws", "ethos-u55-128", version, "vela", 1, 100 << 20, 10, changes};
+  build.costs.insert({{"stream_bytes", 1000}, {"cycles", 1000}, {"cpu_work", 0}});
+  return build;
+}
+
+std::vector<std::string> greater_costs(std::vector<reports::ModelBuild> before,
+                                       std::vector<reports::ModelBuild> after) {
+  return names_of_changes(
+      find_regressions(BenchRun{.builds = std::move(before)}, BenchRun{.builds = std::move(after)}).greater_costs);
+}
+
+TEST(Gate, HoldsEachBuildToItsCounterpart) {
+  const reports::ModelBuild slow = kws_by("5.1", {{"cycles", 3000}});
+  EXPECT_THAT(greater_costs({kws_by("5.1")}, {kws_by("5.1", {{"cycles", 1050}})}), IsEmpty());
+  EXPECT_THAT(greater_costs({kws_by("5.1")}, {slow}), ElementsAre("vela/kws/ethos-u55-128/5.1/cycles"));
+  EXPECT_THAT(greater_costs({kws_by("5.0")}, {slow}), ElementsAre("vela/kws/ethos-u55-128/5.1/cycles"));
+  EXPECT_THAT(greater_costs({kws_by("5.2"), slow}, {kws_by("5.2"), slow}), IsEmpty());
+  EXPECT_THAT(greater_costs({kws_by("5.1"), slow}, {kws_by("5.1"), slow}), IsEmpty());
+  reports::ModelBuild ignoring = kws_by("5.1", {{"cycles", 10}, {"cpu_work", 1}});
+  ignoring.target = "vela:args=--ignore-ops=CONV_2D";
+  EXPECT_THAT(greater_costs({kws_by("5.1")}, {ignoring}), ElementsAre(::testing::EndsWith("/cpu_work")));
+  EXPECT_THAT(greater_costs({kws_by("5.1")}, {kws_by("5.1"), ignoring}), IsEmpty());
+}
+
+TEST(Gate, AllowsForNoiseInTheCompilersOwnCostsButNotForALostBuild) {
+  reports::ModelBuild build = kws_by("5.1");
+  std::tie(build.compile_seconds, build.compile_bytes) = std::pair(1.4, 140 << 20);
+  EXPECT_THAT(greater_costs({kws_by("5.1")}, {build}), IsEmpty());
+  std::tie(build.compile_seconds, build.compile_bytes) = std::pair(2, 200 << 20);
+  EXPECT_EQ(greater_costs({kws_by("5.1")}, {build}).size(), 2);
+  const BenchRun before{.builds = {kws_by("5.1")}};
+  EXPECT_TRUE(find_regressions(before, BenchRun{.skipped = {{"vela/kws/ethos-u55-128/5.2", "it crashes"}}}).any());
+  EXPECT_FALSE(find_regressions(before, BenchRun{.skipped = {{"vela/kws/ethos-u55-128", "vela is missing"}}}).any());
+}
+
 // The values are those of SciPy's mannwhitneyu(after, before, alternative="greater", method="asymptotic").
 TEST(Gate, TheRankTestAgreesWithSciPy) {
   using Values = std::vector<double>;

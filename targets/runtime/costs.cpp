@@ -18,7 +18,8 @@ double work_of(const frontends::Network& network, const frontends::Layer& layer)
                            layer.kind == kFullyConnected;
   if (!has_weights || elements(layer.outputs, 0) == 0) return largest;
   const Shape& result = network.tensors[layer.outputs.front()].shape;
-  return elements(layer.outputs, 0) * elements(layer.inputs, 1) / static_cast<double>(result.empty() ? 1 : result.back());
+  return elements(layer.outputs, 0) * elements(layer.inputs, 1) /
+         static_cast<double>(result.empty() ? 1 : result.back());
 }
 
 int64_t cost_in(const Costs& costs, const std::string& name) { return costs.contains(name) ? costs.at(name) : 0; }
@@ -64,7 +65,8 @@ std::vector<Growth> growths(const Costs& before, const Costs& after, Allowed all
     const bool is_outranked = cost == kCompilersCycles && before.contains(kCycles) && after.contains(kCycles);
     if (is_outranked || cost == kCpuOperators) continue;
     const int64_t now = cost_in(after, cost);
-    const bool has_grown = static_cast<double>(now) > allowed.factor * static_cast<double>(old) && now - old > allowed.amount;
+    const bool has_grown =
+        static_cast<double>(now) > allowed.factor * static_cast<double>(old) && now - old > allowed.amount;
     if (has_grown) list.push_back({cost, old, now});
   }
   return list;

@@ -72,8 +72,11 @@ class SimulatedModel final : public Instance {
   Execution invoke(std::span<const Tensor> given, const Probe& probe) override {
     std::vector<ByteView> inputs(sources_.size());
     std::ranges::transform(sources_, inputs.begin(), [&](int64_t index) { return given[index].bytes(); });
-    Runtime::Run run = runtime_.invoke(
-        inputs, {.path = path_, .trace = probe.trace, .varied = probe.varied, .watcher = probe.watcher, .on_work = probe.on_work});
+    Runtime::Run run = runtime_.invoke(inputs, {.path = path_,
+                                                .trace = probe.trace,
+                                                .varied = probe.varied,
+                                                .watcher = probe.watcher,
+                                                .on_work = probe.on_work});
     const bool is_all_cpu = model_.npu_models.empty();
     Execution execution{.stage = std::string(is_all_cpu ? kCpuStage : kSimulatorStage),
                         .stopped_because = is_all_cpu ? "no operator was put on the NPU" : "",

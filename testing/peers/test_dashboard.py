@@ -136,7 +136,7 @@ def test_every_page_draws_offline_and_keeps_names_as_text(tab, nights, width, sc
         ("coverage", 1, 0, []),
         ("runs", 3, 0, NAMES[:1]),
         ("benchmarks", 1, 0, NAMES),
-        ("vela", 4, 0, NAMES[1:2]),
+        ("vela", 5, 0, NAMES[1:2]),
     ):
         text = visit(tab, page)
         if page == "coverage":
@@ -181,3 +181,33 @@ def test_what_is_absent_is_said(tab, nights, tmp_path):
         for page, phrase in zip(PAGES, phrases, strict=True):
             assert phrase in visit(tab, page)
         assert_quiet(tab, tmp_path / folder / "index.html")
+
+
+def test_a_worse_build_of_one_version_stands_beside_the_earlier_one(tab, tmp_path):
+    for day, figures in enumerate(({"cycles": 7000, "cpu_work": 0}, {"cycles": 6000, "cpu_work": 50}), 1):
+        write_bench(tmp_path / str(day), day)
+        bench = json.loads((tmp_path / f"{day}/bench.json").read_text())
+        bench["vela"][0] |= {"version": "5.2.0", "operators": 4, "cpu_operators": day - 1, **figures}
+        (tmp_path / f"{day}/bench.json").write_text(json.dumps(bench))
+        tosafuzz("bench", "--stored", tmp_path / str(day), "--store", tmp_path / "store")
+    tab.open(tmp_path / "store/index.html")
+    text = visit(tab, "vela")
+    assert [phrase for phrase in ("7 k", "6 k", "75%", "moved to the CPU") if phrase not in text] == []
+    assert tab.run("document.querySelectorAll('main .better').length") == 0
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (360, "dark")])
+def test_a_profile_draws_offline_and_keeps_names_as_text(tab, tmp_path, width, scheme):
+    pool = "MAX_POOL2D(%x) {kernel=[2,2], stride=[2,2], pad=[0,0,0,0]}"
+    result = f'%"{NAMES[0]}"'
+    (tmp_path / "model.txt").write_text(f"input %x: i8[1,8,8,4] {result}: i8[1,4,4,4] = {pool} output({result})")
+    targets = ["--target", "builtin", "--target", "builtin:npu=ethos-u65-256", "--target", "oracle"]
+    assert tosafuzz("profile", tmp_path / "model.txt", *targets, "--out", tmp_path / "out", check=False)[0] == 5
+    tab.open(tmp_path / "out/profile.html", width, scheme=scheme)
+    text = visit(tab, "profile")
+    assert [phrase for phrase in (NAMES[0], "an estimate", "no build for an Ethos-U") if phrase not in text] == []
+    assert (
+        tab.run("[...document.querySelectorAll('.timeline rect')].map(each => each.getBBox().width > 10)") == [True] * 2
+    )
+    assert tab.run("document.documentElement.scrollWidth") <= width
+    assert_quiet(tab, tmp_path / "out/profile.html")

@@ -182,7 +182,8 @@ def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):
     assert (status, gate["broke"]) == (1, broke)
     assert broke
     failures = ElementTree.parse(pages[1]).findall(".//testcase[failure]")
-    assert [each.get("name") for each in failures] == [case.removeprefix(f"{ROOT}/corpora/") for case in broke]
+    failed = {f"{ROOT}/corpora/{each.get('name')}" for each in failures}
+    assert failed - set(gate["newly_refused"]) == {*broke, *gate["moved_to_cpu"], *gate["grew"]}
     assert f"broke {len(broke)}" in pages[3].read_text()
     _, back = tosafuzz("replay", *broke, "--target", new, "--against", old, check=False)
     assert sorted(back["fixed"] + back["newly_refused"]) == broke
@@ -191,7 +192,7 @@ def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):
 def test_the_gates_figures_are_velas_own(tmp_path):
     tosafuzz("gen", "--cases", 1, "--ops", "conv2d,rescale", "--seed", 2, "--out", tmp_path / "cases")
     small, large = f"vela:npu=ethos-u85-128,path={VELA}", f"vela:npu=ethos-u85-2048,path={VELA},via=command"
-    _, gate = tosafuzz("replay", tmp_path / "cases", "--target", small, "--against", large)
+    _, gate = tosafuzz("replay", tmp_path / "cases", "--target", small, "--against", large, check=False)
     for side, npu in (("before", "ethos-u85-128"), ("after", "ethos-u85-2048")):
         model = next((tmp_path / "cases").glob("*/test.tosa"))
         command = [VELA, "--accelerator-config", npu, "--output-dir", tmp_path / npu, "--output-format", "raw", model]
