@@ -75,7 +75,9 @@ Bus::Transfer Bus::transfer(Direction& direction, Time time, Traffic traffic) {
   };
   time = resumed(direction.unanswered.take(cap_.take(resumed(time), traffic.beats), traffic.bursts));
   const Time moved = direction.words.take(time, traffic.beats);
-  return {moved, moved + direction.latency + traffic.beats / ports_};
+  const double duration = traffic.beats / ports_;
+  // The words are granted at the start of the last period that they need.
+  return {moved, direction.latency + std::max(time + duration, moved + std::min(duration, kBusPeriod))};
 }
 
 Channel::Split Channel::split(const Bus& bus, Traffic traffic) const {

@@ -22,7 +22,7 @@ class Timing : public ::testing::Test {
   Work& add(Code code) {
     Work& work = work_.emplace_back();
     work.npu = &npu_;
-    work.command = {.offset = static_cast<uint32_t>(4 * work_.size()), .code = static_cast<uint16_t>(code)};
+    work.command = {.code = static_cast<uint16_t>(code), .offset = static_cast<uint32_t>(4 * work_.size())};
     return work;
   }
 
@@ -75,7 +75,8 @@ constexpr double peak_cycles(int64_t rows) { return static_cast<double>(rows * k
 
 TEST_F(Timing, AConvolutionWithQuickMemoryTakesItsMacsOverTheArraysSize) {
   convolve(128);
-  EXPECT_NEAR(cycles() / peak_cycles(128), 1.01, 0.01);
+  // The input and the weights share one bus, so the array waits now and then.
+  EXPECT_NEAR(cycles() / peak_cycles(128), 1.03, 0.03);
   EXPECT_EQ(timing::layers_of(spans_).front().bound(), Bound::kMacs);
   EXPECT_NEAR(beats_.sram_written, 128 * kRowBytes / 8.0, 0.01);
 }
@@ -90,13 +91,15 @@ TEST_F(Timing, WeightsAreReadAgainForEachBlock) {
 
 TEST_F(Timing, ADmaRunsBesideAnOperationUntilItIsWaitedFor) {
   constexpr int64_t kBytes = 100000;
+  convolve(128);
+  const double alone = cycles();
   copy_from_flash(kBytes);
   convolve(128);
-  EXPECT_NEAR(cycles() / peak_cycles(128), 1, 0.03);
+  EXPECT_NEAR(cycles() / alone, 1, 0.01);
   copy_from_flash(kBytes);
   add(Code::kDmaWait);
   convolve(128);
-  EXPECT_NEAR(cycles() / (peak_cycles(128) + kBytes), 1, 0.03);
+  EXPECT_NEAR(cycles() / (alone + kBytes), 1, 0.01);
   EXPECT_EQ(timing::layers_of(spans_).front().bound(), Bound::kDma);
 }
 
