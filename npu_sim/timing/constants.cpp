@@ -67,7 +67,7 @@ constexpr std::array<Row, Constants::kCount> kTable{{
     {kBusLatency, {6, 6, 6, 6, 6, 6, 6, 6, 6, 6, 6}},
     {kCommandCycles, {2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2}},
     {kJobCycles, {4, 4, 4, 4, 4, 4, 4, 4, 4, 4, 4}},
-    {kOutputLatency, {30, 30, 30, 30, 30, 30, 30, 30, 30, 30, 30}},
+    {kOutputLatency, {32, 32, 32, 32, 32, 32, 32, 32, 32, 32, 32}},
     {kStartCycles, {500, 500, 500, 500, 500, 500, 500, 500, 500, 500, 500}},
 }};
 
