@@ -19,7 +19,7 @@ std::string figure(double value) { return fmt::format("{:.{}f}", value, value >=
 /// Such as "1.25 ms" or "38.1 GMAC/s".
 std::string with_prefix(double value, std::string_view unit) {
   constexpr std::array<std::string_view, 8> kPrefixes{"n", "u", "m", "", "k", "M", "G", "T"};
-  const int power = std::clamp(static_cast<int>(std::floor(std::log10(value) / 3)), -3, 4);
+  const int power = value > 0 ? std::clamp(static_cast<int>(std::floor(std::log10(value) / 3)), -3, 4) : 0;
   return fmt::format("{} {}{}", figure(value / std::pow(1000, power)), kPrefixes.at(power + 3), unit);
 }
 
@@ -52,7 +52,7 @@ std::string builds_table(const std::vector<reports::ModelBuild>& builds) {
                            "scratch, B", "on the CPU", "estimated cycles", "Vela's estimate"}};
   for (const reports::ModelBuild& build : builds) {
     Cells& row = rows.emplace_back(
-        Cells{build.model, build.npu, build.target, build.build, figure(build.compile_seconds) + " s",
+        Cells{build.model, build.npu, build.target, build.build, with_prefix(build.compile_seconds, "s"),
               build.compile_bytes > 0 ? with_prefix(static_cast<double>(build.compile_bytes), "B") : ""});
     for (const char* cost :
          {"stream_bytes", "constant_bytes", "memory_bytes", "cpu_operators", "cycles", "estimated_cycles"}) {

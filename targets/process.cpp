@@ -15,6 +15,7 @@
 #include <ctime>
 #include <fstream>
 #include <ranges>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -43,6 +44,20 @@ std::map<pid_t, pid_t>& running_programs() {
   }
   std::perror(arguments[0]);
   _exit(127);
+}
+
+/// The time of the processes that a running program has started and waited for, such as the forks of a compiler.
+double seconds_of_children(pid_t program) {
+  std::string line;
+  std::getline(std::ifstream(fmt::format("/proc/{}/stat", program)), line);
+  // The name is the second field, and may hold anything. The 16th and 17th have the times.
+  std::istringstream fields(line.substr(line.rfind(')') + 1));
+  std::string skipped;
+  for (int field = 3; field < 16; ++field) fields >> skipped;
+  double user = 0;
+  double system = 0;
+  fields >> user >> system;
+  return (user + system) / static_cast<double>(sysconf(_SC_CLK_TCK));
 }
 
 }  // namespace
@@ -199,7 +214,8 @@ CpuTime cpu_time() {
   }
   for (const auto& [program, parent] : running_programs()) {
     clockid_t clock{};
-    if (parent == getpid() && clock_getcpuclockid(program, &clock) == 0) time.others += seconds_on(clock);
+    if (parent != getpid() || clock_getcpuclockid(program, &clock) != 0) continue;
+    time.others += seconds_on(clock) + seconds_of_children(program);
   }
   return time;
 }

@@ -65,7 +65,7 @@ double seconds_on(clockid_t clock);
 /// Processor time in seconds, user and system.
 struct CpuTime {
   double own = 0;
-  /// The time of the child processes: those that have ended, and programs that still run.
+  /// The time of the child processes: those that have ended, and programs that still run, with their ended children.
   double others = 0;
 };
 /// Returns the processor time used since this process began or was forked.

@@ -92,6 +92,16 @@ TEST(CpuTime, CountsAProgramWhileItRunsAndOnceItHasEnded) {
   EXPECT_GT(targets::cpu_time().others - before, running / 2);
 }
 
+TEST(CpuTime, CountsWhatTheForksOfARunningProgramHaveUsed) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(5);
+  const double before = targets::cpu_time().others;
+  // The system ends the fork once it has used a second of processor time.
+  targets::Process shell({"/bin/sh", "-c", "(ulimit -t 1; while :; do :; done); echo done; read -r i"}, {},
+                         targets::Process::Output::kToSocket);
+  ASSERT_EQ(shell.receive_line(deadline), "done");
+  EXPECT_GT(targets::cpu_time().others - before, 0.5);
+}
+
 #ifndef TOSAFUZZ_SANITIZE
 TEST(Workers, MemoryIsCapped) {
   const auto greedy = [] { return std::string(size_t{512} << 20, 'x').substr(0, 1); };

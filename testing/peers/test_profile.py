@@ -11,7 +11,7 @@ from peers import OLDER_VELA, THOROUGH, VELA, data_folder, in_parallel, tosafuzz
 
 MEASURED_VELA = vela_release("5.0.0")
 BEATS = ["sram_read_beats", "sram_write_beats", "ext_read_beats", "ext_write_beats"]
-# The kit compiles for this NPU with a system of its own, and so gets another schedule for this model.
+# The kit compiles for this NPU with a system of its own. With Vela's, this model gets another schedule.
 OTHER_BUILD = ("zoo_kws_micronet_m", "ethos-u85-1024")
 U85 = "vela:npu=ethos-u85-256,memory=Shared_Sram"
 
@@ -27,10 +27,17 @@ def target_of(row):
     )
 
 
-def test_the_estimate_is_as_near_the_fvp_as_it_says():
+def measured_rows():
     with (data_folder() / "fvp/cycles.csv").open() as table:
-        rows = [row for row in csv.DictReader(table) if row["platform"] == "fvp_timing_adapter_on"]
-    rows = [row for row in rows if THOROUGH or "mobilenet" not in row["model"] or row["npu"].endswith("-256")]
+        return [row for row in csv.DictReader(table) if row["platform"] == "fvp_timing_adapter_on"]
+
+
+def assert_beats(build, row):
+    assert [build[key] for key in BEATS] == pytest.approx([int(row[key]) for key in BEATS], rel=0.1), row
+
+
+def test_the_estimate_is_as_near_the_fvp_as_it_says():
+    rows = [row for row in measured_rows() if THOROUGH or "mobilenet" not in row["model"] or row["npu"].endswith("-256")]
 
     def profile(model):
         own = [row for row in rows if row["model"] == model]
@@ -44,9 +51,18 @@ def test_the_estimate_is_as_near_the_fvp_as_it_says():
         errors.append(100 * abs(build["cycles"] / int(row["cycles"]) - 1))
         assert errors[-1] <= stated["worst_error_percent"], row
         if row[BEATS[0]] and (row["model"], row["npu"]) != OTHER_BUILD:
-            assert [build[key] for key in BEATS] == pytest.approx([int(row[key]) for key in BEATS], rel=0.1), row
+            assert_beats(build, row)
     assert len(errors) > 35
     assert np.mean(errors) <= stated["mean_error_percent"] + 0.5
+
+
+def test_the_other_build_has_the_fvps_transfers_once_vela_knows_of_both_dram_ports(tmp_path):
+    (row,) = [row for row in measured_rows() if (row["model"], row["npu"]) == OTHER_BUILD]
+    (shipped,) = MEASURED_VELA.parents[1].glob("lib/*/site-packages/ethosu/config_files/Arm/vela.ini")
+    config = tmp_path / "two_ports.ini"
+    config.write_text(shipped.read_text().replace("Dram_ports_used=1", "Dram_ports_used=2"))
+    (build,) = tosafuzz("profile", model_named(row["model"]), f"--target={target_of(row)},config={config}")[1]["builds"]
+    assert_beats(build, row)
 
 
 @pytest.mark.parametrize(("npu", "memory"), [("ethos-u55-64", "Shared_Sram"), ("ethos-u85-256", "Dedicated_Sram")])
