@@ -23,6 +23,7 @@ std::optional<Bytes> stream_in(const std::string& path) {
 
 targets::Estimator::Settings settings_of_estimate(const Arguments& arguments) {
   targets::Estimator::Settings settings{.system = formats::expand_home(arguments.system.value_or(""))};
+  with_context("--system", [&] { npu_sim::timing::check_system(settings.system); });
   const auto& names = npu_sim::timing::kMemoryModeNames;
   if (arguments.memory) {
     settings.memory =

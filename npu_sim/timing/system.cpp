@@ -101,4 +101,8 @@ System system_for(const Npu& npu, const std::string& text) {
   return with_context(text, [&] { return parse_system(as_text(file), system); });
 }
 
+void check_system(const std::string& text) {
+  if (text != "corstone-300" && text != "corstone-320") system_for(all_npus().front(), text);
+}
+
 }  // namespace tosafuzz::npu_sim::timing

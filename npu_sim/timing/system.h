@@ -44,5 +44,7 @@ System parse_system(std::string_view text, System system);
 
 /// `text` is the name of a built-in system, the path of a file, or empty for the default. Throws kBadInput.
 System system_for(const Npu& npu, const std::string& text);
+/// Throws kBadInput if `text` names no system for any NPU.
+void check_system(const std::string& text);
 
 }  // namespace tosafuzz::npu_sim::timing

@@ -4,10 +4,11 @@ import csv
 import itertools
 import json
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
-from peers import OLDER_VELA, THOROUGH, VELA, data_folder, in_parallel, tosafuzz, vela, vela_release
+from peers import OLDER_VELA, PROGRAM, THOROUGH, VELA, data_folder, in_parallel, tosafuzz, vela, vela_release
 
 MEASURED_VELA = vela_release("5.0.0")
 BEATS = ["sram_read_beats", "sram_write_beats", "ext_read_beats", "ext_write_beats"]
@@ -37,7 +38,9 @@ def assert_beats(build, row):
 
 
 def test_the_estimate_is_as_near_the_fvp_as_it_says():
-    rows = [row for row in measured_rows() if THOROUGH or "mobilenet" not in row["model"] or row["npu"].endswith("-256")]
+    rows = [
+        row for row in measured_rows() if THOROUGH or "mobilenet" not in row["model"] or row["npu"].endswith("-256")
+    ]
 
     def profile(model):
         own = [row for row in rows if row["model"] == model]
@@ -88,6 +91,17 @@ def test_each_container_of_a_build_gives_its_cycles_and_a_whole_trace(tmp_path, 
     (slow,) = tosafuzz("profile", paths[0], "--system", tmp_path / "slow.json")[1]["builds"]
     assert (slow["system"], slow["seconds"]) == ("slow.json", pytest.approx(slow["cycles"] / 1e8))
     assert slow["cycles"] > 1.5 * builds[0]["cycles"]
+
+
+def test_a_bad_system_is_named_before_anything_is_compiled(tmp_path):
+    system = tmp_path / "mine.json"
+    system.write_text('{"clock_mhz": "fast"}')
+    done = subprocess.run(
+        [PROGRAM, "profile", tmp_path / "unread.tflite", "--system", system], capture_output=True, text=True
+    )
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"tosafuzz: --system: {system}: ")
+    assert "clock_mhz" in done.stderr
 
 
 def test_both_gates_fail_on_work_that_moves_to_the_cpu(tmp_path):
