@@ -41,7 +41,7 @@ const figuresIn = builds => BUILD_FIGURES.filter(({key}) => builds.some(build =>
 function buildCharts(builds) {
   return html("div.columns.narrow", figuresIn(builds).map(({key, title, format, most, isNoisy}) =>
     card(title, chart(builds.length > 12 ? "line" : "bar", title, builds.map(build => shortened(buildName(build, builds), 28)),
-      [{label: title, data: builds.map(build => build[key] ?? null), tone: isNoisy ? "grey" : key === "estimated_cycles" ? "violet" : "blue"}],
+      [{label: title, data: builds.map(build => build[key] ?? null), tone: isNoisy ? "teal" : key === "estimated_cycles" ? "violet" : "blue"}],
       {format, most}))));
 }
 

@@ -139,6 +139,14 @@ def test_arms_model_or_litert_agrees_with_every_case_of_the_corpus(tmp_path):
     assert [case.name for case, good in zip(cases, in_parallel(agrees, cases), strict=True) if not good] == []
 
 
+def test_a_reduced_svdf_still_runs_in_litert(tmp_path):
+    case = CORPUS / "ethos-tflite-svdf-slice"
+    target = f"vela:npu=ethos-u55-128,path={VELA}"
+    _, finding = tosafuzz("reduce", case, "--target", target, "--out", tmp_path, check=False)
+    assert finding["name"] == case.name
+    assert agrees_with_litert(tmp_path)
+
+
 @pytest.mark.parametrize(("program", "version"), [(VELA, "5.2.0"), (OLDER_VELA, "5.1.0")])
 def test_the_corpus_has_its_expected_outcomes(program, version):
     status, report = tosafuzz("replay", CORPUS.parent, "--target", f"vela:path={program}", check=False)

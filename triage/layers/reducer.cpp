@@ -267,6 +267,10 @@ bool LayerProperty::holds(const Network& network, const frontends::Layer& layer)
       return id != frontends::kAbsent && is_flowing(network.tensors[id]) && network.tensors[id].type == type;
     });
   }
+  // The integer kernels of SVDF apply no activation, but LiteRT's runs only if the layer names a RELU.
+  if (layer.kind == frontends::LayerKind::kSvdf && network.tensors[layer.inputs[0]].type == frontends::kInt8) {
+    return false;
+  }
   Options plain = layer.options;
   remove(plain);
   return plain != layer.options;
