@@ -80,8 +80,9 @@ void add_build(reports::BenchRun& run, const Compiler& compiler, const std::stri
   const Result<Figures> figures =
       attempt([&] { return profiling::in_worker<Figures>([&] { return measure(target, test, samples); }); });
   if (!figures) {
-    if (figures.error().label().ends_with(targets::kCannotStart))
+    if (figures.error().label().ends_with(targets::kCannotStart)) {
       fail(ErrorKind::kBadInput, "{}", figures.error().message());
+    }
     run.skipped[fmt::format("{}/{}", build.name(), build.build)] =
         formats::without_local_paths(figures.error().message());
     return;

@@ -100,8 +100,9 @@ fuzz::Shard shard_of(const Arguments& arguments) {
 
 /// --against names the compiler under test, and --target the one that it is held to.
 void hold_to_baseline(const Arguments& arguments, fuzz::Campaign& campaign) {
-  if (campaign.targets.size() > 1)
+  if (campaign.targets.size() > 1) {
     fail(ErrorKind::kBadInput, "--against takes one --target, which is the earlier compiler");
+  }
   if (arguments.invalid) fail(ErrorKind::kBadInput, "--invalid takes no --against");
   const targets::TargetPtr earlier = campaign.targets.front();
   campaign.targets = {targets::make_target(arguments.against.value_or(""))->held_to(*earlier)};

@@ -46,9 +46,10 @@ std::string changed_costs(const triage::Outcome& before, const triage::Outcome& 
   fuzz::add_costs(own, before, after);
   std::vector<std::string> parts;
   for (const auto& [name, cost] : own) {
-    if (cost.before != cost.after)
+    if (cost.before != cost.after) {
       parts.push_back(fmt::format("{} {} to {}", name == targets::kCompilersCycles ? "Vela's cycles" : in_words(name),
                                   cost.before, cost.after));
+    }
   }
   return fmt::to_string(fmt::join(parts, ", "));
 }

@@ -289,8 +289,9 @@ nlohmann::json profile_stream(const Arguments& arguments, ByteView file, const t
     for (const char* key : {"sram_bytes", "dram_bytes", "flash_bytes"}) profile.erase(key);
     return profile;
   }
-  if (!arguments.regions.empty())
+  if (!arguments.regions.empty()) {
     fail(ErrorKind::kBadInput, "--region is for a driver payload; a compiled model takes --input");
+  }
   const npu_sim::Executable model = npu_sim::read_executable(file);
   targets::Runtime runtime(model, chosen_npu(arguments));
   runtime.check_size();

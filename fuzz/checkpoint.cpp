@@ -55,8 +55,9 @@ std::string campaign_id(const Campaign& campaign, std::span<const results::Known
   for (const auto& target : campaign.targets) {
     json["targets"].push_back(
         {without_paths(target->name()), target->version(), support_digest(*target, campaign.generator)});
-    if (const auto earlier = target->baseline())
+    if (const auto earlier = target->baseline()) {
       json["baselines"].push_back({without_paths(earlier->name()), earlier->version()});
+    }
   }
   // A user may rename a store's faults while its shards start.
   for (const results::KnownResult& fault : known) {

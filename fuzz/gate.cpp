@@ -36,8 +36,9 @@ void add_costs(CostChanges& changes, const triage::Outcome& before, const triage
   const bool has_moved = targets::moves_work_to_cpu(before.costs, after.costs);
   for (const auto& [name, old] : before.costs) {
     const auto now = after.costs.find(name);
-    if (now == after.costs.end() || (has_moved && name != targets::kCpuWork && name != targets::kCpuOperators))
+    if (now == after.costs.end() || (has_moved && name != targets::kCpuWork && name != targets::kCpuOperators)) {
       continue;
+    }
     CostChange& change = changes[name];
     change.before += old;
     change.after += now->second;

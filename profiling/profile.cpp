@@ -56,8 +56,9 @@ void add_layers(Json& profile, std::span<const timing::Span> spans, const Names&
   for (const timing::Layer& layer : timing::layers_of(spans)) {
     Json spent = Json::object();
     for (size_t i = 0; i < timing::kBoundNames.size(); ++i) {
-      if (layer.spending.cycles[i] >= 1)
+      if (layer.spending.cycles[i] >= 1) {
         spent[std::string(timing::kBoundNames[i])] = std::llround(layer.spending.cycles[i]);
+      }
     }
     std::string name;
     for (const size_t index : layer.spans) {

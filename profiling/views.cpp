@@ -25,6 +25,7 @@ std::string cpu_operators_of(const Json& build) {
   std::map<std::string, int> counts;
   for (const Json& name : build.at("cpu_operators")) ++counts[name];
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [name, count] : counts) parts.push_back(fmt::format("{} {}", count, name));
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -34,8 +35,9 @@ std::string side_by_side(const Json& builds) {
   for (size_t i = 0; i < builds.size(); ++i) rows.front().push_back(fmt::format("build {}", i + 1));
   const auto add_row = [&](const char* title, const char* key, const auto& cell_of) {
     Cells row{title};
-    for (const Json& build : builds)
+    for (const Json& build : builds) {
       row.push_back(build.contains(key) && !build[key].is_null() ? cell_of(build, build[key]) : "-");
+    }
     if (std::ranges::count(row, "-") < std::ssize(builds)) rows.push_back(std::move(row));
   };
   const auto text = [](const Json&, const Json& value) { return value.get<std::string>(); };
@@ -98,10 +100,12 @@ std::string to_text(const Json& builds) {
       heading += fmt::format("  {}\n", printable(build["error"].get<std::string>()));
       continue;
     }
-    for (const Json& warning : build["warnings"])
+    for (const Json& warning : build["warnings"]) {
       heading += fmt::format("  warning: {}\n", printable(warning.get<std::string>()));
-    if (!build["cpu_operators"].empty())
+    }
+    if (!build["cpu_operators"].empty()) {
       heading += fmt::format("  on the CPU: {}\n", printable(cpu_operators_of(build)));
+    }
     if (!build["layers"].empty()) details += fmt::format("\nthe layers of build {}:{}", i + 1, layers_of(build));
   }
   return fmt::format("{}{}{}\n{}\n", heading, side_by_side(builds), details, caveat());

@@ -150,8 +150,9 @@ void compare_builds(const BenchRun& baseline, const BenchRun& run, double growth
       found.greater_costs.push_back({fmt::format("{}/{}/{}", after.name(), after.build, cost), static_cast<double>(old),
                                      static_cast<double>(now)});
     };
-    for (const auto& [cost, old, now] : targets::growths(before->costs, after.costs, {growth_factor}))
+    for (const auto& [cost, old, now] : targets::growths(before->costs, after.costs, {growth_factor})) {
       add(cost, old, now);
+    }
     const double factor = std::max(growth_factor, kCompilerNoise);
     if (before->compile_bytes > 0 &&
         !targets::growths({{"", before->compile_bytes}}, {{"", after.compile_bytes}}, {factor, kNegligibleBytes})

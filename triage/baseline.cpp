@@ -32,7 +32,7 @@ Outcome compared_with_baseline(const targets::Target& target, Outcome now,
   if (now.kind == Kind::kSkipped && !now.is_refusal) return now;
   const targets::TargetPtr earlier = target.baseline();
   if (!earlier) return {Kind::kSkipped, {}, "the baseline lacks one of the options"};
-  const Outcome before = judge_on(*earlier, now.failed());
+  Outcome before = judge_on(*earlier, now.failed());
   if (before.reason.ends_with(targets::kCannotStart)) return before;
   if (now.failed()) return before.failed() ? Outcome{Kind::kSkipped, {}, "the baseline fails too"} : std::move(now);
   if (!is_compiled_rightly(before)) return now;

@@ -267,8 +267,9 @@ void try_other_builds(Finding& finding, const TestCase& reduced, const TriageOpt
   std::vector<TargetPtr> releases(options.releases.begin(), options.releases.end());
   for (const TargetPtr& each : options.releases) releases.push_back(each->baseline());
   for (const TargetPtr& other : releases) {
-    if (!other || other->version().empty() || finding.releases.contains(other->version()) || !is_same_program(other))
+    if (!other || other->version().empty() || finding.releases.contains(other->version()) || !is_same_program(other)) {
       continue;
+    }
     finding.releases[other->version()] = kind_on(*other);
   }
   if (is_same_program(options.last_good)) finding.last_good = {options.last_good_name, kind_on(*options.last_good)};

@@ -75,6 +75,7 @@ class Measurement {
     const npu_sim::Executable executable =
         npu_sim::read_executable(vela.compile(frontends::kTflite, model, settings, std::chrono::minutes(10)).model);
     std::vector<Bytes> inputs;
+    inputs.reserve(executable.inputs.size());
     for (const npu_sim::ArenaTensor& input : executable.inputs) inputs.emplace_back(input.bytes());
     const npu_sim::Run run = targets::Runtime(executable)
                                  .invoke(std::vector<ByteView>(inputs.begin(), inputs.end()),
@@ -98,8 +99,9 @@ class Measurement {
     Constants constants(npu_);
     for (size_t i = 0; i < values.size(); ++i) {
       const FreeConstant& each = free_constants()[i];
-      if (each.products.contains(npu_.product))
+      if (each.products.contains(npu_.product)) {
         constants[each.constant] = values[i] * (each.is_per_core ? npu_.cores : 1);
+      }
     }
     if (const auto known = estimates_.find(constants); known != estimates_.end()) return known->second;
     const bool has_delays = cell("platform") != "fvp_timing_adapter_off";

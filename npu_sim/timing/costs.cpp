@@ -138,8 +138,9 @@ JobCost cost_of(const Work& work, const Extent& block, const Extent& kernel) {
 }
 
 double decoding_rate(const Work& work, const Constants& constants, double weights) {
-  if (work.has_fast_weights)
+  if (work.has_fast_weights) {
     return std::min(kFastBytes * weights / static_cast<double>(work.weights.bytes), kFastWeights);
+  }
   // With runs of zeros, a decoder delivers half as many other weights, and up to four times as many in all.
   const double speedup = std::clamp(weights / (2 * static_cast<double>(work.nonzero_weights) + 1), 1.0, 4.0);
   return constants[Constant::kDecodedWeights] * work.npu->cores * speedup;

@@ -59,8 +59,9 @@ class OperationRun {
       });
     });
     for_each_piece(blocks.ofm.depth, blocks.block.depth, [&](Interval channels) {
-      for (const Box& job : jobs_)
+      for (const Box& job : jobs_) {
         weights_ += cost_of(first_, {1, 1, channels.end - channels.first}, extent_of(job)).weights;
+      }
     });
     if (first_.weights.bytes > 0) cycles_for_weight_ = 1 / decoding_rate(first_, units_.constants, weights_);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "formats/file.h"
 #include "formats/json.h"
@@ -37,10 +38,8 @@ void read_memory(const nlohmann::json& settings, MemoryTiming& memory) {
   for (const auto& item : settings.items()) {
     const auto* const setting = std::ranges::find(kSettings, item.key(), [](const auto& each) { return each.first; });
     if (setting == kSettings.end()) {
-      std::vector<std::string_view> names;
-      for (const auto& [name, member] : kSettings) names.push_back(name);
       fail(ErrorKind::kBadInput, "unknown key \"{:.80}\"; the keys are {}", item.key(),
-           fmt::to_string(fmt::join(names, ", ")));
+           fmt::to_string(fmt::join(std::views::keys(kSettings), ", ")));
     }
     memory.*setting->second = setting_from(item.value(), item.key(), 0);
   }
@@ -58,13 +57,15 @@ bool is_in_sram(int region, MemoryMode mode) {
 
 /// The settings are those of the timing adapters in Arm's ML Embedded Evaluation Kit, and the clocks those of vela.ini.
 System default_system(const Npu& npu) {
-  if (npu.product == Product::kU55)
+  if (npu.product == Product::kU55) {
     return {"corstone-300", 500, {32, 32, 8, 8, 3999, 1, 4000}, {64, 0, 2, 0, 320, 80, 50}};
+  }
   if (npu.product == Product::kU65) {
     return {"corstone-300", 1000, {32, 32, 16, 16, 3999, 1, 4000}, {500, 250, 24, 12, 4000, 1000, 1172}};
   }
-  if (npu.macs <= 256)
+  if (npu.macs <= 256) {
     return {"corstone-320", 500, {16, 16, 8, 8, 3999, 1, 4000}, {250, 125, 24, 12, 4000, 1000, 2344}};
+  }
   // The kit asks for 64 reads, which the adapter's six bits hold as 0.
   return {"corstone-320", 1000, {32, 32, 8, 8, 3999, 1, 4000}, {500, 250, 0, 32, 4000, 1000, 3750}};
 }

@@ -29,8 +29,9 @@ Json profile_of_pools(const std::string& target, const std::string& system = {})
 TEST(Profile, NamesTheLayersAndCountsWhatTheyWrite) {
   const Json profile = profile_of_pools("builtin");
   std::vector<std::string> layers;
-  for (const Json& layer : profile["layers"])
+  for (const Json& layer : profile["layers"]) {
     layers.push_back(Json({layer["operation"], layer["tensor"], layer["elements"]}).dump());
+  }
   EXPECT_THAT(layers, ElementsAre(R"(["POOL MAX 3x3","first",14400])", R"(["POOL MAX 2x2 stride 2x2","second",3600])"));
   EXPECT_EQ(profile["npu"], "ethos-u55-128");
   EXPECT_EQ(profile["sram_write_beats"], (14400 + 3600) / 8);

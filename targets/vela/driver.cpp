@@ -318,8 +318,9 @@ Build Driver::run_command(const fs::path& network, const Settings& settings, mil
   if (status != 0) throw_for_output(describe_ending(status), printed);
   for (const npu_sim::Container* container : npu_sim::all_containers()) {
     const fs::path result = folder / fmt::format("test_vela{}", container->extension);
-    if (formats::path_exists(result))
+    if (formats::path_exists(result)) {
       return {formats::read_file(result), cycles_in_summary(folder), forked_peak_bytes_};
+    }
   }
   fail({ErrorKind::kInternal, kStage}, "Vela reported success, but wrote no model");
 }
