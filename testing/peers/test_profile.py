@@ -12,10 +12,10 @@ from peers import OLDER_VELA, PROGRAM, THOROUGH, VELA, data_folder, in_parallel,
 
 MEASURED_VELA = vela_release("5.0.0")
 BEATS = ["sram_read_beats", "sram_write_beats", "ext_read_beats", "ext_write_beats"]
-# Arm's kit compiles for these NPUs with systems that Vela does not ship, so the published builds may differ from ours.
-KITS_OWN_SYSTEMS = ["ethos-u85-1024", "ethos-u85-2048"]
-# This one then gets another schedule.
-OTHER_BUILD = ("zoo_kws_micronet_m", "ethos-u85-1024")
+# Arm's kit compiles for this NPU with a system that Vela does not ship, so Vela's published estimates differ a little.
+KITS_OWN_NPU = "ethos-u85-1024"
+# That system also gives one model another schedule.
+OTHER_BUILD = ("zoo_kws_micronet_m", KITS_OWN_NPU)
 U85 = "vela:npu=ethos-u85-256,memory=Shared_Sram"
 
 
@@ -52,7 +52,7 @@ def test_the_estimate_is_as_near_the_fvp_as_it_says():
     errors = []
     for row, build, stated in itertools.chain(*in_parallel(profile, sorted({row["model"] for row in rows}))):
         assert (build["npu"], build["warnings"]) == (row["npu"], [])
-        if row["npu"] not in KITS_OWN_SYSTEMS:
+        if row["npu"] != KITS_OWN_NPU:
             assert build["vela_cycles"] == pytest.approx(int(row["vela_estimate"]), abs=1)
         errors.append(100 * abs(build["cycles"] / int(row["cycles"]) - 1))
         assert errors[-1] <= stated["worst_error_percent"], row
