@@ -48,6 +48,8 @@ void read_memory(const nlohmann::json& settings, MemoryTiming& memory) {
   }
 }
 
+bool is_for_some_npus_only(std::string_view name) { return name == "corstone-300" || name == "corstone-320"; }
+
 }  // namespace
 
 bool is_in_sram(int region, MemoryMode mode) {
@@ -90,7 +92,7 @@ System system_for(const Npu& npu, const std::string& text) {
   System system = default_system(npu);
   if (text.empty() || text == system.name) return system;
   if (text == "corstone-310") return {text, system.clock_mhz};
-  if (text == "corstone-300" || text == "corstone-320") {
+  if (is_for_some_npus_only(text)) {
     fail(ErrorKind::kBadInput, "{} has no {}, whose system is {}", text, npu.name, system.name);
   }
   if (!formats::path_exists(text)) {
@@ -103,7 +105,7 @@ System system_for(const Npu& npu, const std::string& text) {
 }
 
 void check_system(const std::string& text) {
-  if (text != "corstone-300" && text != "corstone-320") system_for(all_npus().front(), text);
+  if (!is_for_some_npus_only(text)) system_for(all_npus().front(), text);
 }
 
 }  // namespace tosafuzz::npu_sim::timing
