@@ -11,7 +11,7 @@
 #include "npu_sim/containers/tflite.h"
 #include "oracle/prepared.h"
 #include "tosa/invocations.h"
-#include "tosa/mlir_text.h"
+#include "tosa/mlir/text.h"
 #include "tosa/open_shapes.h"
 #include "tosa/size.h"
 #include "tosa/tensor_file.h"

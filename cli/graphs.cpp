@@ -20,7 +20,7 @@
 #include "oracle/oracle.h"
 #include "oracle/prepared.h"
 #include "targets/builtin.h"
-#include "tosa/mlir_text.h"
+#include "tosa/mlir/text.h"
 #include "tosa/open_shapes.h"
 #include "tosa/text.h"
 #include "tosa/verifier.h"

@@ -96,12 +96,6 @@ class Scheduler {
                     .work = [&](uint64_t task) { return runner_.run(first + task); },
                     .done = [&](uint64_t task, const targets::Reply& reply) { take_reply(first + task, reply); },
                     .needs = [&](uint64_t task) { return std::max(cases_behind(first + task), first) - first; },
-                    .batch =
-                        [&](std::span<const uint64_t> tasks) {
-                          std::vector<uint64_t> positions(tasks.begin(), tasks.end());
-                          for (uint64_t& position : positions) position += first;
-                          runner_.run_batch(positions);
-                        },
                     .abandoned = [&] { return must_stop(); }},
                    campaign_.jobs, campaign_.limits);
   }

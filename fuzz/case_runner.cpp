@@ -36,33 +36,7 @@ FuzzCase CaseRunner::case_at(uint64_t position) const {
   return make_case(target, campaign_.generator, campaign_.shard.number_at(position), feedback_for_(position));
 }
 
-/// Only agreements are kept. Other cases are run again alone, so that no result depends on which cases shared a batch.
-void CaseRunner::run_batch(std::span<const uint64_t> positions) {
-  const Clock::time_point start = Clock::now();
-  for (size_t index = 0; index < campaign_.targets.size() && !campaign_.generator.invalid; ++index) {
-    const targets::Target& target = *campaign_.targets[index];
-    std::vector<uint64_t> own(positions.begin(), positions.end());
-    std::erase_if(own, [&](uint64_t position) { return campaign_.target_index(position) != index; });
-    if (!target.info().starts_slowly || own.size() < 2) continue;
-
-    std::vector<FuzzCase> cases(own.size());
-    std::ranges::transform(own, cases.begin(), [&](uint64_t position) { return case_at(position); });
-    std::vector<targets::Job> jobs;
-    jobs.reserve(cases.size());
-    for (const FuzzCase& made : cases) jobs.push_back(made.target->configure(made.test.job()));
-    const std::vector<std::optional<targets::Execution>> results = target.backend().run_batch(jobs);
-    for (size_t i = 0; i < results.size(); ++i) {
-      const std::optional<targets::Execution>& result = results[i];
-      if (!result) continue;
-      triage::Outcome outcome = judge_widely(cases[i].test, *result, cases[i].more_inputs);
-      if (outcome.kind == Kind::kAgreed) agreed_.emplace(own[i], std::move(outcome));
-    }
-  }
-  batch_seconds_ = seconds_since(start);
-}
-
-triage::Outcome CaseRunner::first_outcome(uint64_t position, FuzzCase& made, bool isolated) {
-  if (auto seen = agreed_.extract(position)) return std::move(seen.mapped());
+triage::Outcome CaseRunner::first_outcome(FuzzCase& made, bool isolated) const {
   if (!isolated) return judge_widely(*made.target, made.test, made.more_inputs);
   targets::allow_more_time(targets::kAnyTime);
   return judge_in_worker(*made.target, made.test, kernels::Path::kVector, campaign_.limits);
@@ -75,7 +49,7 @@ Record CaseRunner::run(uint64_t position, const std::optional<triage::Outcome>& 
   const Clock::time_point start = Clock::now();
   const Feedback& feedback = feedback_for_(position);
   FuzzCase made = case_at(position);
-  Record record{first_outcome(position, made, isolated), made.test.operator_count()};
+  Record record{first_outcome(made, isolated), made.test.operator_count()};
   if (death && record.outcome.kind == Kind::kAgreed) {
     record.outcome = *death;
     record.outcome.repeats = {.runs = 1};
@@ -95,7 +69,7 @@ Record CaseRunner::run(uint64_t position, const std::optional<triage::Outcome>& 
   record.hash = mix(static_cast<uint64_t>(record.outcome.kind), as_bytes(made.target->name()));
   record.hash = made.test.broken_rule.empty() ? record.hash : mix(record.hash, as_bytes(made.test.broken_rule));
   for (const tosa::Tensor& output : made.test.expected) record.hash = mix(record.hash, output.bytes());
-  record.seconds = seconds_since(start) + std::exchange(batch_seconds_, 0);
+  record.seconds = seconds_since(start);
   accounted_ = has_failed ? targets::cpu_time() : now;
   return record;
 }
@@ -169,7 +143,7 @@ std::optional<size_t> CaseRunner::flaky_group(const FuzzCase& made, const Feedba
   return stateful;
 }
 
-std::vector<triage::TriggerIndex> CaseRunner::find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
+std::vector<triage::TriggerIndex> CaseRunner::find_group(FuzzCase made, const Feedback& feedback, bool isolated,
                                                          Record& record) const {
   if (const std::optional<triage::Explanation> same =
           explain_by_stack(feedback.groups, *made.target, made.test, record.outcome)) {
@@ -177,8 +151,12 @@ std::vector<triage::TriggerIndex> CaseRunner::find_group(const FuzzCase& made, c
     return same->guilty;
   }
   const triage::ReductionRunner::Settings trials{campaign_.limits, isolated, out_of_time_};
-  triage::Explanation explanation = explain(feedback.groups, *made.target, made.test, record.outcome, trials);
   triage::Outcome seen = record.outcome;
+  if (const std::optional<size_t> group = explain_by_pass(feedback.groups, made.target, made.test, seen, trials)) {
+    record.group = static_cast<int64_t>(*group);
+    return {};
+  }
+  triage::Explanation explanation = explain(feedback.groups, *made.target, made.test, seen, trials);
   if (!explanation.finding) explanation.finding = flaky_group(made, feedback, isolated, seen);
   if (explanation.finding) {
     record.group = static_cast<int64_t>(*explanation.finding);

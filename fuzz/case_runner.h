@@ -53,8 +53,6 @@ class CaseRunner {
         feedback_for_(std::move(feedback_for)),
         out_of_time_(std::move(out_of_time)) {}
 
-  /// Called in a worker: runs the cases as one batch on each target that starts slowly.
-  void run_batch(std::span<const uint64_t> positions);
   /// Called in a worker: runs one case and returns its packed Record.
   std::string run(uint64_t position);
   /// Called in the main process: unpacks a reply. A case that ended its worker is run again in isolation.
@@ -64,11 +62,11 @@ class CaseRunner {
   FuzzCase case_at(uint64_t position) const;
   /// `death` is set if the case has ended a worker. Every run of the target then gets a worker of its own.
   Record run(uint64_t position, const std::optional<triage::Outcome>& death);
-  triage::Outcome first_outcome(uint64_t position, FuzzCase& made, bool isolated);
+  triage::Outcome first_outcome(FuzzCase& made, bool isolated) const;
   void note_edges(const FuzzCase& made, const CodeCoverage& so_far, bool isolated, Record& record) const;
   void place_valid(const FuzzCase& made, const Feedback& feedback, bool isolated, Record& record) const;
   triage::TriageOptions triage_options(const Feedback& feedback, const triage::ReductionRunner::Settings& trials) const;
-  std::vector<triage::TriggerIndex> find_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
+  std::vector<triage::TriggerIndex> find_group(FuzzCase made, const Feedback& feedback, bool isolated,
                                                Record& record) const;
   std::optional<size_t> flaky_group(const FuzzCase& made, const Feedback& feedback, bool isolated,
                                     triage::Outcome& seen) const;
@@ -77,9 +75,6 @@ class CaseRunner {
   std::span<const std::string> earlier_;
   FeedbackFor feedback_for_;
   std::function<bool()> out_of_time_;
-  /// The cases that agreed in a batch, and the batch's duration, which is added to the next record.
-  std::map<uint64_t, triage::Outcome> agreed_;
-  double batch_seconds_ = 0;
   targets::CpuTime accounted_;  // The worker's CPU time that is already in a record, or was spent on triage.
 };
 

@@ -16,7 +16,7 @@ constexpr const char* kScopeKey = "--profile or --extensions";
 namespace fs = std::filesystem;
 
 /// Raise the number whenever the output of CampaignState::pack() or the generated cases change.
-constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (7)";
+constexpr std::string_view kRelease = TOSAFUZZ_VERSION " (8)";
 
 uint64_t checksum(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
 

@@ -22,9 +22,11 @@ constexpr int kPercentFromKept = 40;
 constexpr int kMutationAttempts = 12;
 
 /// Avoiding a trigger that is seldom at fault would cost more coverage than it saves time. A trigger of the campaign's
-/// own groups must also have been at fault often, so that the group's variants are found first.
-bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known) {
-  return is_known ? trigger.met / 25 <= trigger.guilty : trigger.guilty >= 20 && trigger.met / 4 <= trigger.guilty;
+/// own groups must also have been at fault often, so that the group's variants are found first. A slow target cannot
+/// afford as many failures.
+bool is_worth_avoiding(const triage::Trigger& trigger, bool is_known, const targets::Info& target) {
+  if (is_known) return trigger.met / 25 <= trigger.guilty;
+  return trigger.guilty >= (target.is_slow ? 2 : 20) && trigger.met / 4 <= trigger.guilty;
 }
 
 /// A build without the checks cannot meet such a fault again, so it need not give up those graphs.
@@ -38,9 +40,10 @@ class Steering {
   Steering(const Feedback& feedback, const targets::Target& target) {
     for (size_t i = feedback.avoids_known ? 0 : feedback.known_count; i < feedback.groups.size(); ++i) {
       const triage::Finding& group = feedback.groups[i];
+      if (!group.key.pass.empty()) continue;
       if (!concerns(group, target) || (shows_only_to_checks(group.outcome) && !target.ordinary())) continue;
       for (const triage::Trigger& trigger : group.triggers) {
-        if (!is_worth_avoiding(trigger, i < feedback.known_count)) continue;
+        if (!is_worth_avoiding(trigger, i < feedback.known_count, target.info())) continue;
         Avoided& each = avoided_.emplace_back(Avoided{&trigger});
         for (const triage::Trigger::Part& part : trigger.parts) each.completed_by.set(part.code);
       }

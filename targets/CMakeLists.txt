@@ -1,9 +1,11 @@
 tosafuzz_library(targets
   SOURCES build.cpp builtin.cpp external_tool.cpp function.cpp invocations.cpp oracle.cpp process.cpp refmodel.cpp
-          target.cpp target_string.cpp workers.cpp
+          target.cpp target_string.cpp workers.cpp wrong_element.cpp
           command/command.cpp command/declaration.cpp
           evidence/collector.cpp evidence/crash_reports.cpp evidence/shared_log.cpp evidence/symbols.cpp
-          mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/mlir.cpp mlir/pipeline.cpp mlir/tools.cpp
+          fork_server/fork_server.cpp
+          mlir/blame.cpp mlir/diagnostics.cpp mlir/harness.cpp mlir/iree.cpp mlir/lit_test.cpp mlir/mlir.cpp
+          mlir/pipeline.cpp mlir/schedules.cpp mlir/tools.cpp
           runtime/compiled.cpp runtime/costs.cpp runtime/estimator.cpp runtime/inputs.cpp
           runtime/runtime.cpp runtime/simulated.cpp
           tflm/tflm.cpp
@@ -11,6 +13,20 @@ tosafuzz_library(targets
           vela/vela.cpp
   USES compiler containers generators timing
   PRIVATE nlohmann_json::nlohmann_json ${TOSAFUZZ_XXHASH})
+
+# The library that makes a fork server of another program. It runs in that program, so no sanitizer may be built in.
+add_library(tosafuzz_preload MODULE fork_server/preload.cpp)
+set_target_properties(tosafuzz_preload PROPERTIES COMPILE_OPTIONS "-O1;-Wall;-Wextra;-fno-exceptions"
+                                                  LINK_OPTIONS "-s;-Wl,--as-needed" COMPILE_DEFINITIONS "")
+target_compile_options(tosafuzz_preload PRIVATE -Wno-missing-field-initializers -U_GLIBCXX_ASSERTIONS)
+set(preload_header ${CMAKE_CURRENT_BINARY_DIR}/generated/preload_library.h)
+add_custom_command(
+  OUTPUT ${preload_header}
+  COMMAND ${CMAKE_COMMAND} -DINPUT=$<TARGET_FILE:tosafuzz_preload> -DOUTPUT=${preload_header}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/fork_server/Embed.cmake
+  DEPENDS tosafuzz_preload fork_server/Embed.cmake
+  VERBATIM)
+target_sources(tosafuzz_targets PRIVATE ${preload_header})
 
 tosafuzz_embed(targets evidence/tosafuzz_evidence.c evidence_source.h kEvidenceSource)
 tosafuzz_embed(targets tflm/server.py tflm_server.h kTflmServerScript)

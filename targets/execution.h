@@ -34,6 +34,17 @@ struct CompilerTrace {
   std::vector<Intermediate> passes;
 };
 
+/// Where in a compiler a failure comes from. Each part is empty if it is not known.
+struct Blame {
+  /// The first step after which the program is wrong, such as "pass canonicalize".
+  std::string step;
+  /// The text of a test in LLVM's style, which fails without tosafuzz.
+  std::string test;
+  std::string backtrace;
+
+  void serialize(auto& archive) { archive(step, test, backtrace); }
+};
+
 /// The simulator options that triage may set for one run. See npu_sim::Options for the members.
 struct Probe {
   std::optional<npu_sim::Conditions> varied;
@@ -54,6 +65,8 @@ struct Execution {
   /// The compiled graph, if it can be invoked again without compiling.
   std::shared_ptr<Instance> instance;
   CompilerTrace trace;
+  /// Set if the graph got through Job::last_stage and went no further, in which case there are no outputs.
+  bool is_partial = false;
   /// The peak memory of a compiler that peak_memory() cannot see, or 0.
   int64_t compiler_bytes = 0;
 

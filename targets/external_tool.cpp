@@ -135,18 +135,19 @@ void with_scratch_folder(const std::function<void(const formats::TemporaryFolder
   }
 }
 
+tosa::Tensor read_output(const fs::path& file, const tosa::TensorType& type, std::string_view stage) {
+  Result<tosa::Tensor> output = attempt([&] { return tosa::read_tensor(file, type); });
+  if (output) return std::move(*output);
+  const std::string& message = output.error().message();
+  const size_t start = message.find(file.filename());
+  fail({ErrorKind::kLostIo, stage}, "{}", message.substr(start == std::string::npos ? 0 : start));
+}
+
 std::vector<tosa::Tensor> read_outputs(const fs::path& folder, const tosa::Graph& graph, std::string_view extension,
                                        std::string_view stage) {
-  std::vector<tosa::Tensor> outputs;
-  for (const tosa::ValueId id : graph.outputs) {
-    const fs::path file = folder / fmt::format("output_{}.{}", outputs.size(), extension);
-    Result<tosa::Tensor> output = attempt([&] { return tosa::read_tensor(file, graph.type(id)); });
-    if (!output) {
-      const std::string& message = output.error().message();
-      const size_t start = message.find(file.filename());
-      fail({ErrorKind::kLostIo, stage}, "{}", message.substr(start == std::string::npos ? 0 : start));
-    }
-    outputs.push_back(std::move(*output));
+  std::vector<tosa::Tensor> outputs(graph.outputs.size());
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    outputs[i] = read_output(folder / fmt::format("output_{}.{}", i, extension), graph.type(graph.outputs[i]), stage);
   }
   return outputs;
 }

@@ -78,6 +78,8 @@ Value in_scratch_folder(const Body& body) {
   return value;
 }
 
+/// Reads one output of the program that `stage` names. Throws kLostIo.
+tosa::Tensor read_output(const std::filesystem::path& file, const tosa::TensorType& type, std::string_view stage);
 /// Reads the graph's outputs from the files output_0.EXTENSION, output_1.EXTENSION and so on. Throws kLostIo.
 std::vector<tosa::Tensor> read_outputs(const std::filesystem::path& folder, const tosa::Graph& graph,
                                        std::string_view extension, std::string_view stage);

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <ctime>
@@ -63,21 +64,45 @@ double seconds_of_children(pid_t program) {
 }  // namespace
 
 Process::Process(const std::vector<std::string>& arguments, const std::map<std::string, std::string>& environment,
-                 Output output)
+                 Output output, const std::filesystem::path& folder)
     : parent_(getpid()) {
   std::vector<std::string> words = arguments;
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  start(arguments.front(), [&](int socket, int log) {
+    if (const pid_t child = fork(); child != 0) return child;
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
+    for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
+    if (!folder.empty() && chdir(folder.c_str()) != 0) _exit(127);
+    exec_child(pointers.data(), socket, output == Output::kToSocket ? socket : log, log, parent_);
+  });
+}
+
+Process::Process(Process& server, const std::filesystem::path& folder) : parent_(getpid()) {
+  start("a fork of the compiler", [&](int socket, int log) -> pid_t {
+    std::string path = folder;
+    path.resize(PATH_MAX);
+    const std::array descriptors{socket, log};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof descriptors)> control{};
+    iovec text{path.data(), path.size()};
+    const msghdr message{
+        .msg_iov = &text, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+    cmsghdr* header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(sizeof descriptors);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), descriptors.data(), sizeof descriptors);
+    if (sendmsg(server.socket_, &message, MSG_NOSIGNAL) != PATH_MAX) return -1;
+    return static_cast<pid_t>(server.receive_number(Clock::now() + std::chrono::seconds(20)).value_or(-1));
+  });
+}
+
+void Process::start(const std::string& name, const std::function<pid_t(int, int)>& launch) {
   std::array<int, 2> ends{-1, -1};
   std::array<int, 2> log{-1, -1};
   if (pipe2(log.data(), O_CLOEXEC) == 0 && fcntl(log[0], F_SETFL, O_NONBLOCK) == 0 &&
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0) {
-    pid_ = fork();
-  }
-  if (pid_ == 0) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe): there is one thread.
-    for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
-    exec_child(pointers.data(), ends[1], output == Output::kToSocket ? ends[1] : log[1], log[1], parent_);
+    pid_ = launch(ends[1], log[1]);
   }
   const int problem = errno;
   close(ends[1]);
@@ -90,7 +115,7 @@ Process::Process(const std::vector<std::string>& arguments, const std::map<std::
   }
   close(socket_);
   close(log_);
-  fail(ErrorKind::kBadInput, "cannot start {}: {}", arguments.front(), std::generic_category().message(problem));
+  fail(ErrorKind::kBadInput, "cannot start {}: {}", name, std::generic_category().message(problem));
 }
 
 Process::~Process() {
@@ -158,6 +183,11 @@ std::optional<std::string> Process::receive_line(Deadline deadline) {
   return std::nullopt;
 }
 
+std::optional<int64_t> Process::receive_number(Deadline deadline) {
+  std::array<uint8_t, 8> bytes{};
+  return transfer(bytes.data(), bytes.size(), false, deadline) ? std::optional(load<int64_t>(bytes.data())) : std::nullopt;
+}
+
 std::optional<Bytes> Process::ask(ByteView message, Deadline deadline) {
   clear_log();
   Bytes bytes;
@@ -179,7 +209,10 @@ std::optional<int> Process::wait(Deadline deadline) {
       kill();
       return std::nullopt;
     }
+    // The log closes as the program ends, and its status is then only moments away.
+    const bool had_log = log_ >= 0;
     await(0, pause);
+    if (had_log && log_ < 0) pause = std::chrono::microseconds(50);
     pause = std::min(pause + pause / 8, std::chrono::microseconds(2000));
   }
   running_programs().erase(std::exchange(pid_, -1));

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,8 +25,12 @@ class Process {
   enum class Output : uint8_t { kToLog, kToSocket };
 
   /// Starts the program whose path is the first argument. `environment` overrides the variables that it inherits.
+  /// It works in `folder`, if that is set.
   explicit Process(const std::vector<std::string>& arguments,
-                   const std::map<std::string, std::string>& environment = {}, Output output = Output::kToLog);
+                   const std::map<std::string, std::string>& environment = {}, Output output = Output::kToLog,
+                   const std::filesystem::path& folder = {});
+  /// Has a fork server start a run in `folder`. See fork_server/protocol.h.
+  Process(Process& server, const std::filesystem::path& folder);
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
   ~Process();
@@ -35,6 +40,8 @@ class Process {
 
   /// Sends a message and returns the answer, or nothing if the program ends or the deadline passes first.
   std::optional<Bytes> ask(ByteView message, Deadline deadline);
+  /// Receives 8 bytes, unless the program ends or the deadline passes first.
+  std::optional<int64_t> receive_number(Deadline deadline);
   /// Exchange lines with a program that uses kToSocket. Both fail if the program ends or the deadline passes.
   bool send_line(std::string line, Deadline deadline);
   std::optional<std::string> receive_line(Deadline deadline);
@@ -44,6 +51,8 @@ class Process {
   std::string printed() const;
 
  private:
+  /// `launch` gets the program's ends of the socket and the log, and returns its id, or -1. Throws kBadInput.
+  void start(const std::string& name, const std::function<pid_t(int socket, int log)>& launch);
   bool transfer(uint8_t* data, size_t size, bool sending, Deadline deadline) const;
   /// Waits for `events` on the socket, output in the log, or the timeout. Returns whether the socket is ready.
   bool await(int16_t events, std::chrono::microseconds timeout) const;

@@ -6,7 +6,7 @@
 
 #include "targets/invocations.h"
 #include "targets/makers.h"
-#include "tosa/mlir_text.h"
+#include "tosa/mlir/text.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -20,7 +20,7 @@ Result<Execution> run_cached(const Target& target, const Job& job) {
   const auto run = [&] { return attempt([&] { return target.backend().run(job); }); };
   const Result<std::string> text = attempt([&] { return tosa::print_mlir(job.graph); });
   if (!text) return run();
-  std::string key = *text + target.name();
+  std::string key = *text + target.name() + job.last_stage;
   for (const tosa::Tensor& input : job.inputs) key += as_text(input.bytes());
   if (const auto found = seen.find(key); found != seen.end()) return found->second;
 
@@ -86,7 +86,7 @@ Result<Execution> Target::run(const Job& job) const {
       unsupported(fmt::format("TOSA in a target that needs {}", info_.sources.front()->title));
     }
     return run_invocations(own, [&](const Job& one) {
-      const bool is_cached = info_.starts_slowly && one.short_timeout && !one.wants_instance;
+      const bool is_cached = info_.is_slow && one.short_timeout && !one.wants_instance;
       return is_cached ? value_or_throw(run_cached(*this, one)) : backend_->run(one);
     });
   });
@@ -135,6 +135,17 @@ std::vector<TargetPtr> Target::simpler() const {
     }
   }
   return targets;
+}
+
+TargetPtr Target::without(const std::string& pass) const {
+  const std::vector<std::string>& own = info_.general_passes;
+  for (const TargetPtr& other : simpler()) {
+    const std::vector<std::string>& fewer = other->info_.general_passes;
+    if (fewer.size() + 1 == own.size() && std::ranges::count(fewer, pass) < std::ranges::count(own, pass)) {
+      return other->without(pass);
+    }
+  }
+  return with(options_);
 }
 
 TargetPtr Target::with_options_of(std::string_view target, const std::filesystem::path& folder) const {

@@ -23,6 +23,8 @@ struct Job {
   const frontends::Source* source = &kNoSource;
   /// Set for a reducer's trials, which are too many to give each the full timeout.
   bool short_timeout = false;
+  /// If this is set, only a failure in the stage of this name matters, and the backend may stop after that stage.
+  std::string last_stage;
   bool wants_trace = false;
   /// More invocations follow, so the backend should leave an instance if it can.
   bool wants_instance = false;
@@ -57,8 +59,11 @@ struct Info {
   std::vector<std::string> own_command;
   /// Set if the installed release lacks one of the options. Every job is then refused with this message.
   std::string refusal;
-  /// Set if the tool is so slow to start that campaigns should use run_batch(), and a reducer's trials be cached.
-  bool starts_slowly = false;
+  /// Set if a run takes so long that a reducer's trials should be cached, and a fault be avoided as soon as it is known.
+  bool is_slow = false;
+  /// The optional passes that run with these options and treat all operators alike, in their order. A fault in one
+  /// shows in graphs of any kind, so it is known by the pass that it needs and not by its operators.
+  std::vector<std::string> general_passes;
   /// One run counts as this many trials of a reducer's budget, so that a slow tool's reductions end too.
   int trial_cost = 1;
   /// Whether findings are named after the NPU families that fail, rather than after the backend.
@@ -88,8 +93,8 @@ class Backend {
   virtual Info info(const Options& /*options*/) const { return {}; }
   /// Compiles the graph and invokes it once. Throws kUnsupported to refuse it; any other error is the target's failure.
   virtual Execution run(const Job& job) const = 0;
-  /// Runs the jobs together, with no result for any that cannot run. Jobs may interact, so no result proves a fault.
-  virtual std::vector<std::optional<Execution>> run_batch(std::span<const Job> /*jobs*/) const { return {}; }
+  /// Traces a failure of this job into the compiler, as far as that is possible. It may take many runs.
+  virtual Blame blame(const Job& /*job*/) const { return {}; }
   /// Does slow set-up for every value of the options. Call it before workers start, so that they all inherit it.
   virtual void prepare() const {}
   /// The files and folders that hold the compiler's code. The default suits a compiler within tosafuzz.
@@ -131,6 +136,8 @@ class Target {
   TargetPtr on(const npu_sim::Npu& npu) const;
   /// Returns the targets that differ from this one by a plainer value of one option.
   std::vector<TargetPtr> simpler() const;
+  /// Returns this target without one of its general passes.
+  TargetPtr without(const std::string& pass) const;
   /// Returns this backend with the compiler options of the target string `target`. Keys that choose a program are
   /// ignored, since the string may come from a file. If that file is a bug report, `folder` has the report's copies of
   /// option_files(). Throws kBadInput.

@@ -176,7 +176,6 @@ void lower_limit(int resource, rlim_t value) {
     if (size < 0 && errno == EINTR) continue;
     if (size <= 0) break;
     const std::span<const uint64_t> waiting(numbers.data(), size / sizeof(uint64_t));
-    tasks.batch(waiting);
     for (const uint64_t task : waiting) {
       const std::string answer = tasks.work(task);
       this_worker.send(this_worker.retiring ? Message::kLastAnswer : Message::kAnswer, answer.size(), answer);

@@ -37,8 +37,6 @@ struct Tasks {
   std::function<void(uint64_t task, const Reply& reply)> done;
   /// Returns how many tasks must be done before this one starts. Its worker sees the state that `done` left for them.
   std::function<uint64_t(uint64_t task)> needs = [](uint64_t) { return 0; };
-  /// Called in a worker with the tasks that it will do next, so that it can do some of their work together.
-  std::function<void(std::span<const uint64_t> tasks)> batch = [](std::span<const uint64_t>) {};
   /// Once this returns true, the workers are killed and `done` is not called again.
   std::function<bool()> abandoned = [] { return false; };
 };

@@ -1,8 +1,9 @@
 tosafuzz_library(tosa
   SOURCES attributes.cpp floats.cpp graph.cpp open_shapes.cpp operators.cpp profiles.cpp rules.cpp shape_operators.cpp
           shape_rules.cpp verifier.cpp
-          case.cpp description.cpp invocations.cpp mlir_text.cpp samples.cpp tensor.cpp tensor_file.cpp text_parser.cpp
+          case.cpp description.cpp invocations.cpp samples.cpp tensor.cpp tensor_file.cpp text_parser.cpp
           text_printer.cpp
+          mlir/installed.cpp mlir/printer.cpp mlir/reader.cpp mlir/scanner.cpp mlir/syntax.cpp mlir/values.cpp
           size.cpp storage.cpp types.cpp window.cpp
           serializer/constants.cpp serializer/converters.cpp serializer/detection.cpp serializer/downgrade.cpp
           serializer/extent.cpp serializer/json_form.cpp serializer/layouts.cpp serializer/reader.cpp

@@ -12,6 +12,7 @@
 #include "formats/tflite.h"
 #include "formats/workplace.h"
 #include "tosa/invocations.h"
+#include "tosa/mlir/text.h"
 #include "tosa/open_shapes.h"
 #include "tosa/serializer/json_form.h"
 #include "tosa/size.h"
@@ -221,6 +222,7 @@ Reading read_graph(Bytes file, const ReadOptions& options) {
   }
   const std::string_view text = as_text(file);
   if (text.empty() || is_tosa_file(file)) return read_tosa(std::move(file), options);
+  if (is_mlir(text)) return {read_mlir(text)};
   if (text.contains('\0')) return read_tosa(std::move(file), options);
   return is_json(text) ? read_tosa(file_of_json(text)) : Reading{parse_graph(text)};
 }

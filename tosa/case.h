@@ -53,7 +53,7 @@ struct LoadOptions {
 /// Whether `path` names a case: a folder, or a .json file.
 bool is_case_path(const std::filesystem::path& path);
 
-/// Reads a .tosa file, its JSON form or the text form, whichever the bytes are.
+/// Reads a .tosa file, its JSON form, the text form or MLIR, whichever the bytes are.
 Reading read_graph(Bytes file, const ReadOptions& options = {});
 
 /// Reads the graph of a case, or a file of one of those kinds. A case's outputs are put in the order of its desc.json.

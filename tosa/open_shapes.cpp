@@ -35,8 +35,6 @@ void close_operand(Graph& graph, Node& node, StaticValues& values) {
   node.inputs.back() = graph.add_constant(Tensor::of(given->type(), sizes));
 }
 
-void close_results(Graph& graph);
-
 void close_subgraphs(Graph& graph, Node& node) {
   const auto passed = std::span(node.inputs).subspan(node.op == Op::kCondIf ? 1 : 0);
   edit_subgraphs(node, [&](Graph& inner) {
@@ -50,6 +48,8 @@ void close_subgraphs(Graph& graph, Node& node) {
     fill_open(graph.values[node.outputs[i]].type.shape, last.type(last.outputs[i]).shape);
   }
 }
+
+}  // namespace
 
 void close_results(Graph& graph) {
   StaticValues values(graph);
@@ -67,8 +67,6 @@ void close_results(Graph& graph) {
                  });
   }
 }
-
-}  // namespace
 
 bool has_open_shapes(const Graph& graph) {
   return std::ranges::any_of(graph.inputs,

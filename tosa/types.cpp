@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/bytes.h"
+
 namespace tosafuzz::tosa {
 namespace {
 
@@ -26,6 +28,12 @@ constexpr std::array<DTypeInfo, 14> kDTypes{{
 }};
 
 }  // namespace
+
+std::span<const DTypeInfo> all_dtypes() { return kDTypes; }
+
+int64_t element_of_bits(DType dtype, uint64_t bits) {
+  return dtype == DType::kBool ? static_cast<int64_t>(bits & 1) : sign_extend(bits, info(dtype).bits);
+}
 
 const DTypeInfo& info(DType dtype) {
   return dtype == DType::kInt64 ? kDTypes.back() : kDTypes[static_cast<size_t>(dtype)];

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -36,12 +37,16 @@ struct DTypeInfo {
   bool is_float;
 };
 
+std::span<const DTypeInfo> all_dtypes();
 const DTypeInfo& info(DType dtype);
 std::optional<DType> dtype_named(std::string_view name);
 std::optional<DType> dtype_numbered(uint32_t number);
 
 inline std::string_view name_of(DType dtype) { return info(dtype).name; }
 inline int storage_size(DType dtype) { return info(dtype).storage.size; }
+
+/// The element, as a Tensor holds it, that the low bits of `bits` encode.
+int64_t element_of_bits(DType dtype, uint64_t bits);
 
 /// Calls `body.operator()<T>()`, where T is the signed integer that holds one element in memory.
 template <class Body>

@@ -13,7 +13,7 @@
 #include "tosa/case.h"
 #include "tosa/floats.h"
 #include "tosa/invocations.h"
-#include "tosa/mlir_text.h"
+#include "tosa/mlir/text.h"
 #include "tosa/tensor_file.h"
 #include "tosa/text.h"
 #include "triage/operations.h"
@@ -24,6 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 using tosa::Tensor;
 
+constexpr std::string_view kMlirFile = "test.mlir";
 constexpr int64_t kMostValues = 16;
 constexpr int64_t kOperationsAround = 8;
 
@@ -207,8 +208,16 @@ std::string the_baseline(const Finding& finding, const TestCase& test) {
                         shell_word(targets::without_folders(finding.target)))));
 }
 
+std::string the_backtrace(const targets::Blame& blame) {
+  return blame.backtrace.empty() ? "" : "## The backtrace\n" + block(formats::without_local_paths(blame.backtrace));
+}
+
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {
   std::string text = "## How to repeat it\n\nIn this folder:\n" + block(repeat_command(finding.target));
+  if (const std::string& own = finding.outcome.blame.test; !own.empty()) {
+    return text + fmt::format("`{}` is a test for LLVM's lit, which fails with the compiler's own tools:\n{}", kMlirFile,
+                              block(own.substr(0, own.find("\n\n"))));
+  }
   if (finding.own_command.empty()) return text;
   std::string command;
   for (const std::string& word : finding.own_command) {
@@ -237,12 +246,13 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
   for (const fs::path file : finding.option_files) {
     formats::write_file(folder / file.filename(), formats::read_file(file));
   }
-  if (std::ranges::count(finding.own_command, "test.mlir") > 0) {
-    formats::write_file(folder / "test.mlir", as_bytes(print_mlir(test.graph)));
+  if (const std::string& own = finding.outcome.blame.test;
+      !own.empty() || std::ranges::count(finding.own_command, kMlirFile) > 0) {
+    formats::write_file(folder / kMlirFile, as_bytes(own.empty() ? print_mlir(test.graph) : own));
   }
 
   std::string text = overview(finding, test) + the_graph(test) + the_baseline(finding, test) + values(finding, test) +
-                     likely_cause(finding.diagnosis) + how_to_repeat(finding, test);
+                     likely_cause(finding.diagnosis) + the_backtrace(finding.outcome.blame) + how_to_repeat(finding, test);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     const std::string file_name = npu_sim::container_of(compiled)->file_name();
     formats::write_file(folder / file_name, compiled);

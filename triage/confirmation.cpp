@@ -1,5 +1,6 @@
 #include "triage/confirmation.h"
 
+#include "formats/archive.h"
 #include "oracle/oracle.h"
 #include "triage/dialect.h"
 #include "triage/repeats.h"
@@ -91,6 +92,17 @@ Outcome confirm_alone(const targets::Target& target, const TestCase& test, const
   return with_second_opinion(as_flaky(target, test, seen, limits), test, limits);
 }
 
+void add_blame(Outcome& failure, const targets::Target& target, const TestCase& test,
+               const targets::WorkerLimits& limits) {
+  const auto work = [&] {
+    return formats::pack(attempt([&] { return target.backend().blame(target.configure(test.job())); }).value_or(targets::Blame()));
+  };
+  const targets::Reply reply = run_in_fresh_worker(work, limits);
+  if (reply.status != targets::Reply::Status::kAnswered) return;
+  failure.blame = formats::unpack<targets::Blame>(reply.text);
+  if (!failure.blame.step.empty()) failure.location.step = failure.blame.step;
+}
+
 }  // namespace
 
 std::optional<Outcome> excuse_instrumentation(const targets::Target& target, const TestCase& test, const Outcome& seen,
@@ -106,6 +118,7 @@ Outcome confirm(const targets::Target& target, const TestCase& test, const Outco
   if (std::optional<Outcome> skip = excuse_instrumentation(target, test, seen, limits)) return std::move(*skip);
   Outcome outcome = confirm_alone(target, test, seen, limits);
   outcome.code.edges = {};
+  if (outcome.failed() && target.info().is_slow) add_blame(outcome, target, test, limits);
   if (const targets::TargetPtr ordinary = outcome.failed() ? target.ordinary() : nullptr) {
     const Outcome own = judge_in_worker(*ordinary, test, Path::kVector, limits);
     outcome.ordinary = {own.kind, own.rule, own.detail.empty() ? own.reason : own.detail, own.is_off_by_one};

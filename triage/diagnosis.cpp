@@ -45,7 +45,7 @@ class Diagnoser {
       if (failure_.kind == Kind::kInternalError) scope.inert.clear();
       diagnosis_.functions = spectrum_.rank(failure_.code.module, scope);
     }
-    if (!target_->info().starts_slowly) add_dump();
+    if (!target_->info().is_slow) add_dump();
     return std::move(diagnosis_);
   }
 
@@ -97,7 +97,7 @@ class Diagnoser {
       if (is_nearest) {
         std::tie(diagnosis_.nearest_graph, diagnosis_.stream_difference) = std::pair(test.listing(), difference);
       }
-      if (target_->info().starts_slowly) return;
+      if (target_->info().is_slow) return;
     }
   }
 

@@ -253,6 +253,10 @@ bool belongs_to(const Finding& finding, const Finding& group, bool is_known) {
       have_other_origins(finding, group, is_known)) {
     return false;
   }
+  if (!finding.key.pass.empty() || !group.key.pass.empty()) {
+    return finding.key == group.key &&
+           std::ranges::none_of(finding.signatures, [&](auto& each) { return contradicts(group.signatures, each); });
+  }
   if (share_rule(finding, group) || share_crash(finding, group)) return true;
   const auto has_same_needs = [&] {
     if (finding.triggers.empty()) return name_for(finding.key) == name_for(group.key);

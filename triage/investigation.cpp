@@ -132,16 +132,19 @@ Investigation unreduced(const Target& target, TestCase test, Outcome outcome) {
   return {std::move(finding), std::move(test)};
 }
 
+bool needs_general_pass(const Reducer& reducer) { return !reducer.target()->info().general_passes.empty(); }
+
 /// Removes all that the failure does not need. Returns the group that it has then turned out to be of, if any.
 std::optional<size_t> simplify(Reducer& reducer, std::vector<Trigger>& triggers, std::span<const Finding> groups) {
   reducer.reduce();
   if (const std::optional<size_t> group = finding_with(groups, reducer)) return group;
   // Each trial that reproduces a timeout has to wait for it, so a timeout gets only the first stage of reduction.
-  const bool is_slow = reducer.outcome().kind == Kind::kTimeout;
-  if (!is_slow) reducer.probe_types();
+  // The later stages would tell nothing about a fault that is known by its pass.
+  const bool stops_early = reducer.outcome().kind == Kind::kTimeout || needs_general_pass(reducer);
+  if (!stops_early) reducer.probe_types();
   const Trigger own = reducer.trigger();
   add_trigger(triggers, own);
-  if (is_slow) return std::nullopt;
+  if (stops_early) return std::nullopt;
   reducer.substitute();
   if (const std::optional<size_t> group = finding_with(groups, reducer)) return group;
   if (!reducer.trigger().has_shape_of(own)) {
@@ -154,6 +157,11 @@ std::optional<size_t> simplify(Reducer& reducer, std::vector<Trigger>& triggers,
 /// Goes on from the reduced case to the minimal one, which failures of one cause share. The finding is named after
 /// the target's shape rule that fits that case, or else after all that the case is proven to need.
 void name_after_minimal_case(Finding& finding, const Reducer& reducer, const TriageOptions& options) {
+  if (needs_general_pass(reducer)) {
+    const Target& target = *reducer.target();
+    finding.key = {target.backend().name, {}, {}, ending_for(finding.outcome), target.info().general_passes.back()};
+    return;
+  }
   const std::unique_ptr<Reducer> minimal = reducer.clone();
   minimal->loosen();
   if (finding.outcome.kind != Kind::kTimeout) simplify(*minimal, finding.triggers, {});

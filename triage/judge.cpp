@@ -120,6 +120,7 @@ Outcome with_products(Outcome outcome, const Execution& execution) {
 
 Outcome conclude(const TestCase& test, const Execution& execution, Depth depth) {
   Outcome outcome{Kind::kAgreed, execution.stage, execution.stopped_because};
+  if (execution.is_partial) return outcome;
   outcome.violations = violations_of(execution.evidence, execution.error);
   const Result<std::vector<Symptom>> found = attempt([&] { return symptoms(execution, test, outcome); });
   if (!found) return outcome_of_error(found.error());

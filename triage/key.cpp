@@ -52,6 +52,7 @@ std::string variant_name(const Trigger& trigger, const TestCase& test, const Out
 
 std::string name_for(const Key& key) {
   std::vector<std::string> words = key.operators;
+  if (!key.pass.empty()) words = {word(key.pass.substr(key.pass.rfind('.') + 1))};
   if (words.empty() && key.properties.empty() && key.ending.empty()) words.emplace_back("no-operator");
   if (words.size() > kMostNamedOperators) {
     words.resize(kMostNamedOperators);
@@ -68,10 +69,11 @@ std::string name_for(const Key& key) {
 
 void to_json(nlohmann::json& json, const Key& key) {
   json = {{"family", key.family}, {"operators", key.operators}, {"traits", key.properties}, {"ending", key.ending}};
+  if (!key.pass.empty()) json["pass"] = key.pass;
 }
 
 void from_json(const nlohmann::json& json, Key& key) {
-  key = {json.at("family"), json.at("operators"), json.at("traits"), json.at("ending")};
+  key = {json.at("family"), json.at("operators"), json.at("traits"), json.at("ending"), json.value("pass", "")};
 }
 
 }  // namespace tosafuzz::triage

@@ -19,9 +19,10 @@ struct Key {
   std::vector<std::string> operators;
   std::vector<std::string> properties;
   std::string ending;  // A rule or a kind of failure, or nothing.
+  std::string pass;    // The general pass that the fault needs, in which case there are no operators.
 
   bool operator==(const Key&) const = default;
-  void serialize(auto& archive) { archive(family, operators, properties, ending); }
+  void serialize(auto& archive) { archive(family, operators, properties, ending, pass); }
 };
 
 /// Converts a name to the form used in keys: "CONV_2D" becomes "conv-2d".

@@ -159,11 +159,13 @@ struct Outcome {
   /// Whether this is a skip because the target itself refuses the graph.
   bool is_refusal = false;
   Baseline baseline;
+  /// What Backend::blame() has found. Its step is also that of `location`.
+  targets::Blame blame;
 
   bool failed() const { return kind != Kind::kAgreed && kind != Kind::kSkipped; }
   void serialize(auto& archive) {
     archive(kind, stage, reason, detail, assumptions, violations, outputs, compiled, rule, location, costs,
-            is_off_by_one, repeats, code, ordinary, is_refusal, baseline);
+            is_off_by_one, repeats, code, ordinary, is_refusal, baseline, blame);
   }
 };
 

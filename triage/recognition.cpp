@@ -1,6 +1,7 @@
 #include "triage/recognition.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace tosafuzz::triage {
 namespace {
@@ -49,7 +50,7 @@ std::vector<TriggerIndex> triggers_in(std::span<const Finding> findings, const T
   if (findings.empty()) return list;
   const std::unique_ptr<Dataflow> flow = test.dialect().dataflow_of(test);
   for (size_t i = 0; i < findings.size(); ++i) {
-    if (!concerns(findings[i], target)) continue;
+    if (!concerns(findings[i], target) || !findings[i].key.pass.empty()) continue;
     for (size_t k = 0; k < findings[i].triggers.size(); ++k) {
       if (!find_trigger(findings[i].triggers[k], *flow, 1).empty()) list.push_back({i, k});
     }
@@ -101,7 +102,33 @@ std::optional<Explanation> explain_by_stack(std::span<const Finding> findings, c
   return explanation;
 }
 
+std::optional<size_t> explain_by_pass(std::span<const Finding> findings, targets::TargetPtr& target,
+                                      const TestCase& test, Outcome& outcome, const ReductionRunner::Settings& trials) {
+  ReductionRunner runner(trials);
+  std::optional<size_t> first;
+  const std::vector<std::string> passes = target->info().general_passes;
+  for (const std::string& pass : std::views::reverse(passes)) {
+    // The operators after a fault change the size of its errors.
+    Signature now = signature_of(outcome);
+    now.is_off_by_one = true;
+    const auto group = std::ranges::find_if(findings, [&](const Finding& each) {
+      return each.key.pass == pass && concerns(each, *target) && std::cmp_greater(each.count, kMostVariants) &&
+             accounts_for(each.signatures, now);
+    });
+    if (group == findings.end()) continue;
+    targets::TargetPtr fewer = target->without(pass);
+    Outcome rest = runner.run(*fewer, test);
+    if (rest.kind == Kind::kAgreed) return first.value_or(group - findings.begin());
+    if (!rest.failed()) continue;
+    if (!first && !fails_like(*group, rest)) first = group - findings.begin();
+    target = std::move(fewer);
+    outcome = std::move(rest);
+  }
+  return std::nullopt;
+}
+
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer) {
+  if (!reducer.target()->info().general_passes.empty()) return std::nullopt;
   const Trigger own = reducer.trigger();
   for (const auto [index, k] : triggers_in(findings, *reducer.target(), reducer.test())) {
     const Trigger& trigger = findings[index].triggers[k];

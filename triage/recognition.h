@@ -35,6 +35,11 @@ Explanation explain(std::span<const Finding> findings, const targets::Target& ta
 std::optional<Explanation> explain_by_stack(std::span<const Finding> findings, const targets::Target& target,
                                             const TestCase& test, const Outcome& outcome);
 
+/// Returns the finding whose general pass the failure needs, once that finding has enough cases. If the case also fails
+/// without the passes of such findings, `target` and `outcome` become those of that run.
+std::optional<size_t> explain_by_pass(std::span<const Finding> findings, targets::TargetPtr& target,
+                                      const TestCase& test, Outcome& outcome, const ReductionRunner::Settings& trials);
+
 /// Returns the finding that the reducer's case belongs to, as it is: the case is one of the finding's triggers, needs
 /// no more than that trigger does, and fails in a way that the finding has been seen to.
 std::optional<size_t> finding_with(std::span<const Finding> findings, const Reducer& reducer);

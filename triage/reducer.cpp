@@ -56,9 +56,14 @@ bool Reducer::is_same_failure(const Outcome& outcome) const {
                                                          &OperatorName::result) != suspects.end());
 }
 
+Outcome Reducer::trial(const targets::Target& target, TestCase candidate) {
+  if (outcome_.kind == Kind::kInternalError || outcome_.kind == Kind::kCrash) candidate.last_stage = outcome_.stage;
+  return runner_->run(target, std::move(candidate), Depth::kLocation);
+}
+
 Reducer::Verdict Reducer::judge_candidate(const TestCase& candidate,
                                           const std::function<bool(const Outcome&)>& accepts) {
-  Outcome outcome = runner_->run(*target_, candidate, Depth::kLocation);
+  Outcome outcome = trial(*target_, candidate);
   if (outcome.kind == Kind::kSkipped) return Verdict::kNoEvidence;
   if (!is_same_failure(outcome)) return outcome.kind == Kind::kTimeout ? Verdict::kNoEvidence : Verdict::kLost;
   if (slips_ && slips_(*target_, test(), outcome_, candidate, outcome)) return Verdict::kLost;
@@ -74,7 +79,7 @@ Reducer::Verdict Reducer::judge_candidate(const TestCase& candidate,
 
 bool Reducer::simplify_options() {
   for (const targets::TargetPtr& target : target_->simpler()) {
-    Outcome outcome = runner_->run(*target, test(), Depth::kLocation);
+    Outcome outcome = trial(*target, test());
     if (!is_same_failure(outcome)) continue;
     target_ = target;
     outcome_ = std::move(outcome);

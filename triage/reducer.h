@@ -91,6 +91,8 @@ class Reducer {
   bool is_spent() const { return runner_->spent(); }
 
  private:
+  /// Runs a candidate, which need not go beyond the stage that has reported an error or crashed.
+  Outcome trial(const targets::Target& target, TestCase candidate);
   /// Requires the same kind, rule and message and no new assumption, or after loosen() the same symptom.
   /// A wrong result must also keep its compiler step and one of its suspects.
   bool is_same_failure(const Outcome& outcome) const;

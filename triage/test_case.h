@@ -17,6 +17,8 @@ struct TestCase : generators::GeneratedCase {
   std::vector<tosa::Compliance> compliance;
   /// Set for a reducer's trials, which are too many to wait long for a compiler that hangs.
   bool short_timeout = false;
+  /// See targets::Job.
+  std::string last_stage;
   /// If set, this table takes the place of known_witnesses().
   const Witnesses* witnesses = nullptr;
   bool wants_cycles = false;
@@ -31,6 +33,7 @@ struct TestCase : generators::GeneratedCase {
             .path = path,
             .source = &source,
             .short_timeout = short_timeout,
+            .last_stage = last_stage,
             .wants_cycles = wants_cycles};
   }
   /// The number of operators in the source format's own terms.

@@ -31,6 +31,31 @@ std::string first_error(std::string_view printed) {
   return std::string(other.substr(0, kLongest));
 }
 
+std::string backtrace_in(std::string_view printed) {
+  constexpr size_t kLongestFrame = 200;
+  std::string text;
+  // A frame is "NUMBER LIBRARY ADDRESS", and then the function if the library exports it.
+  for (const std::string_view line : lines_of(printed.substr(std::min(printed.find("Stack dump"), printed.size())))) {
+    const size_t address = line.find(" 0x0");
+    if (std::isdigit(static_cast<unsigned char>(line.front())) == 0 || address == std::string_view::npos) continue;
+    const std::string_view function = line.substr(std::min(line.find(' ', address + 1), line.size()), kLongestFrame);
+    text += fmt::format("{}{}\n", line.substr(0, function.empty() ? line.find_last_not_of(' ', address) + 1 : address),
+                        function);
+  }
+  return text;
+}
+
+std::string dumped_pass(std::string_view printed, bool is_last) {
+  // A dump begins with "// -----// IR Dump After CLASS Failed: NAME{OPTIONS} //----- //", or has NAME in parentheses.
+  constexpr std::string_view kMark = "// -----// IR Dump ";
+  const size_t at = is_last ? printed.rfind(kMark) : printed.find(kMark);
+  if (at == std::string_view::npos) return {};
+  const std::string_view title = printed.substr(at, printed.find(" //-----", at) - at);
+  const size_t start = title.contains(": ") ? title.find(": ") + 2 : title.rfind('(') + 1;
+  const std::string_view name = start > 0 ? title.substr(start, title.find_first_of("{) ", start) - start) : "";
+  return name.empty() ? "" : fmt::format("pass {}", name);
+}
+
 void throw_for_errors(std::string_view program, std::string_view stage, std::string_view accusation,
                       std::string_view printed) {
   constexpr std::string_view kIllegal = "failed to legalize operation '";

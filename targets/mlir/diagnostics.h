@@ -13,6 +13,12 @@ inline std::map<std::string, std::string> quick_crashes() { return {{"LLVM_DISAB
 /// Returns the first error without its source location, or else the first line that is not part of a stack trace.
 std::string first_error(std::string_view printed);
 
+/// Returns the frames of the stack that a crashed tool has printed, one on each line and without their addresses.
+std::string backtrace_in(std::string_view printed);
+
+/// Returns "pass NAME" for the first or the last dump of the program that a tool has printed, or nothing.
+std::string dumped_pass(std::string_view printed, bool is_last);
+
 /// Throws kUnsupported if a failed tool lacks a lowering or a feature, or else kInternal, starting with `accusation`.
 [[noreturn]] void throw_for_errors(std::string_view program, std::string_view stage, std::string_view accusation,
                                    std::string_view printed);

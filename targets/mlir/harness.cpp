@@ -2,182 +2,136 @@
 
 #include <fmt/format.h>
 
-#include "tosa/mlir_text.h"
+#include <map>
 
 namespace tosafuzz::targets::mlir {
 namespace {
 
-using tosa::DType;
-using tosa::mlir_type;
-using tosa::TensorType;
+/// Each input starts at a multiple of this in the harness's buffer, which begins with the message's length.
+constexpr int64_t kInputAlignment = 16;
+constexpr int64_t kLengthBytes = 8;
 
-// The server's socket I/O and main loop. Addresses go to the C library as integers, which the 64-bit calling
-// conventions pass like pointers. The flag 256 is MSG_WAITALL.
-constexpr std::string_view kTransport = R"(
-func.func private @recv(i32, i64, i64, i32) -> i64
-func.func private @send(i32, i64, i64, i32) -> i64
-func.func private @take(%address: index, %size: i64) -> i1 {
-  %socket = arith.constant 0 : i32
-  %whole = arith.constant 256 : i32
-  %at = arith.index_cast %address : index to i64
-  %got = func.call @recv(%socket, %at, %size, %whole) : (i32, i64, i64, i32) -> i64
-  %all = arith.cmpi eq, %got, %size : i64
-  return %all : i1
+/// The type that the LLVM dialect has for a buffer: two pointers, an offset, and its sizes and strides.
+std::string descriptor_of(const tosa::TensorType& type) {
+  const std::string lists = type.rank() > 0 ? fmt::format(", array<{0} x i64>, array<{0} x i64>", type.rank()) : "";
+  return fmt::format("!llvm.struct<(ptr, ptr, i64{})>", lists);
 }
-func.func private @give(%address: index, %size: i64) {
-  %zero = arith.constant 0 : i32
-  %at = arith.index_cast %address : index to i64
-  %sent = func.call @send(%zero, %at, %size, %zero) : (i32, i64, i64, i32) -> i64
-  return
-}
-func.func private @give_length(%length: i64) {
-  %word = memref.alloca() : memref<i64>
-  memref.store %length, %word[] : memref<i64>
-  %address = memref.extract_aligned_pointer_as_index %word : memref<i64> -> index
-  %size = arith.constant 8 : i64
-  func.call @give(%address, %size) : (index, i64) -> ()
-  return
-}
-func.func @entry() {
-  %head = memref.alloca() : memref<2xi64>
-  %address = memref.extract_aligned_pointer_as_index %head : memref<2xi64> -> index
-  %size = arith.constant 16 : i64
-  %second = arith.constant 1 : index
-  scf.while : () -> () {
-    %more = func.call @take(%address, %size) : (index, i64) -> i1
-    scf.condition(%more)
-  } do {
-    %number = memref.load %head[%second] : memref<2xi64>
-    func.call @dispatch(%number) : (i64) -> ()
-    scf.yield
+
+class HarnessPrinter {
+ public:
+  std::string print(const Ends& ends) {
+    int64_t size = kInputAlignment;
+    for (const tosa::TensorType& type : ends.inputs) {
+      add_input(type, size);
+      size += round_up(type.storage_bytes(), kInputAlignment);
+    }
+    call(ends.outputs);
+    const std::string whole = number(size);
+    const std::string one = number(1);
+    std::string constants;
+    for (const auto& [value, name] : numbers_) {
+      constants += fmt::format("  {} = llvm.mlir.constant({} : i64) : i64\n", name, value);
+    }
+    // The flag 256 is MSG_WAITALL.
+    return fmt::format(R"(llvm.func @calloc(i64, i64) -> !llvm.ptr
+llvm.func @recv(i32, !llvm.ptr, i64, i32) -> i64
+llvm.func @send(i32, !llvm.ptr, i64, i32) -> i64
+llvm.func @entry() {{
+  %zero = llvm.mlir.constant(0 : i32) : i32
+  %wait = llvm.mlir.constant(256 : i32) : i32
+{0}  %buffer = llvm.call @calloc({1}, {2}) : (i64, i64) -> !llvm.ptr
+  llvm.br ^receive
+^receive:
+  %received = llvm.call @recv(%zero, %buffer, {1}, %wait) : (i32, !llvm.ptr, i64, i32) -> i64
+  %is_whole = llvm.icmp "eq" %received, {1} : i64
+  llvm.cond_br %is_whole, ^run, ^end
+^run:
+{3}  llvm.br ^receive
+^end:
+  llvm.return
+}}
+)",
+                       constants, whole, one, body_);
   }
-  return
-}
-)";
 
-using Words = std::vector<std::string>;
+ private:
+  std::string number(int64_t value) { return numbers_[value] = fmt::format("%number{}", value); }
 
-/// Returns `type` with its elements widened as a Tensor stores them.
-TensorType stored_type(TensorType type) {
-  if (type.dtype == DType::kBool || type.dtype == DType::kInt4) type.dtype = DType::kInt8;
-  if (type.dtype == DType::kInt48) type.dtype = DType::kInt64;
-  return type;
-}
-
-Words numbered(std::string_view stem, size_t count) {
-  Words words;
-  for (size_t i = 0; i < count; ++i) words.push_back(fmt::format("%{}{}", stem, i));
-  return words;
-}
-
-Words types_of(const tosa::Graph& graph, const std::vector<tosa::ValueId>& ids, bool stored) {
-  Words words;
-  for (const tosa::ValueId id : ids) words.push_back(mlir_type(stored ? stored_type(graph.type(id)) : graph.type(id)));
-  return words;
-}
-
-std::string call(const tosa::Graph& graph, std::string_view callee, const Words& results, const Words& operands,
-                 bool stored) {
-  return fmt::format("  {}{}func.call @{}({}) : ({}) -> ({})\n", fmt::join(results, ", "), results.empty() ? "" : " = ",
-                     callee, fmt::join(operands, ", "), fmt::join(types_of(graph, graph.inputs, stored), ", "),
-                     fmt::join(types_of(graph, graph.outputs, stored), ", "));
-}
-
-/// Prints a function `name` that takes and returns stored types (see stored_type()), and calls graph number `index`.
-std::string print_adapter(const tosa::Graph& graph, size_t index, std::string_view name) {
-  Words parameters = numbered("in", graph.inputs.size());
-  Words operands = parameters;
-  std::string body;
-  const auto convert = [&](std::string& value, std::string_view how, const TensorType& from, const TensorType& to) {
-    if (from == to) return;
-    body += fmt::format("  {0}_cast = arith.{1} {0} : {2} to {3}\n", value, how, mlir_type(from), mlir_type(to));
-    value += "_cast";
-  };
-  for (size_t i = 0; i < operands.size(); ++i) {
-    const TensorType& type = graph.type(graph.inputs[i]);
-    parameters[i] += ": " + mlir_type(stored_type(type));
-    convert(operands[i], "trunci", stored_type(type), type);
+  void add_input(const tosa::TensorType& type, int64_t offset) {
+    const std::string pointer = fmt::format("%input{}", offset);
+    body_ += fmt::format("  {} = llvm.getelementptr %buffer[{}] : (!llvm.ptr, i64) -> !llvm.ptr, i8\n", pointer,
+                         number(offset));
+    arguments_.insert(arguments_.end(), {pointer, pointer, number(0)});
+    for (const Shape& list : {type.shape, strides_of(type.shape)}) {
+      for (const int64_t each : list) arguments_.push_back(number(each));
+    }
+    types_.insert(types_.end(), 2, "!llvm.ptr");
+    types_.resize(arguments_.size(), "i64");
   }
-  Words results = numbered("out", graph.outputs.size());
-  body += call(graph, function_name(index), results, operands, /*stored=*/false);
-  for (size_t i = 0; i < results.size(); ++i) {
-    const TensorType& type = graph.type(graph.outputs[i]);
-    convert(results[i], type.dtype == DType::kBool ? "extui" : "extsi", type, stored_type(type));
-  }
-  return fmt::format("func.func @{0}({1}) -> ({2}) {{\n{3}  \"func.return\"({4}) : ({2}) -> ()\n}}\n", name,
-                     fmt::join(parameters, ", "),
-                     fmt::to_string(fmt::join(types_of(graph, graph.outputs, /*stored=*/true), ", ")), body,
-                     fmt::join(results, ", "));
-}
 
-/// Prints MLIR that allocates a buffer, and defines %NAME_buffer, %NAME_address and %NAME_size.
-std::string buffer_for(const std::string& name, const TensorType& type) {
-  return fmt::format(
-      "  {0}_buffer = memref.alloc() : {1}\n"
-      "  {0}_address = memref.extract_aligned_pointer_as_index {0}_buffer : {1} -> index\n"
-      "  {0}_size = arith.constant {2} : i64\n",
-      name, mlir_type(type, "memref"), type.storage_bytes());
-}
+  void send(std::string_view pointer, int64_t size) {
+    body_ += fmt::format("  llvm.call @send(%zero, {}, {}, %zero) : (i32, !llvm.ptr, i64, i32) -> i64\n", pointer,
+                         number(size));
+  }
 
-std::string print_handler(const tosa::Graph& graph, size_t index) {
-  const std::string adapter = fmt::format("stored{}", index);
-  std::string text = print_adapter(graph, index, adapter) + fmt::format("func.func private @serve{}() {{\n", index);
-  const Words inputs = numbered("in", graph.inputs.size());
-  const Words outputs = numbered("out", graph.outputs.size());
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    const TensorType type = stored_type(graph.type(graph.inputs[i]));
-    text +=
-        buffer_for(inputs[i], type) + fmt::format(
-                                          "  {0}_whole = func.call @take({0}_address, {0}_size) : (index, i64) -> i1\n"
-                                          "  {0} = bufferization.to_tensor {0}_buffer restrict writable : {1} to {2}\n",
-                                          inputs[i], mlir_type(type, "memref"), mlir_type(type));
+  void call(std::span<const tosa::TensorType> outputs) {
+    std::vector<std::string> descriptors;
+    int64_t length = 0;
+    for (const tosa::TensorType& type : outputs) {
+      descriptors.push_back(descriptor_of(type));
+      length += type.storage_bytes();
+    }
+    const std::string list = fmt::to_string(fmt::join(descriptors, ", "));
+    const std::string result = outputs.size() > 1 ? fmt::format("!llvm.struct<({})>", list) : list;
+    body_ += fmt::format("  {}llvm.call @main({}) : ({}) -> ({})\n  llvm.store {}, %buffer : i64, !llvm.ptr\n",
+                         outputs.empty() ? "" : "%results = ", fmt::join(arguments_, ", "), fmt::join(types_, ", "),
+                         result, number(length));
+    send("%buffer", kLengthBytes);
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      body_ += fmt::format("  %output{} = llvm.extractvalue %results[{}1] : {}\n", i,
+                           outputs.size() > 1 ? fmt::format("{}, ", i) : "", result);
+      send(fmt::format("%output{}", i), outputs[i].storage_bytes());
+    }
   }
-  text += call(graph, adapter, outputs, inputs, /*stored=*/true);
-  int64_t length = 0;
-  for (const tosa::ValueId id : graph.outputs) length += graph.type(id).storage_bytes();
-  text += fmt::format("  %length = arith.constant {} : i64\n  func.call @give_length(%length) : (i64) -> ()\n", length);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const TensorType type = stored_type(graph.type(graph.outputs[i]));
-    text += buffer_for(outputs[i], type) +
-            fmt::format(
-                "  bufferization.materialize_in_destination {0} in restrict writable {0}_buffer : ({1}, {2}) -> ()\n"
-                "  func.call @give({0}_address, {0}_size) : (index, i64) -> ()\n",
-                outputs[i], mlir_type(type), mlir_type(type, "memref"));
-  }
-  return text + "  return\n}\n";
-}
+
+  std::map<int64_t, std::string> numbers_;
+  std::vector<std::string> arguments_;
+  std::vector<std::string> types_;
+  std::string body_;
+};
 
 }  // namespace
 
-std::string function_name(size_t index) { return fmt::format("graph{}", index); }
-
-std::string print_server(std::span<const tosa::Graph* const> graphs) {
-  std::string text(kTransport);
-  std::string dispatch;
-  for (size_t i = 0; i < graphs.size(); ++i) {
-    if (graphs[i] == nullptr) continue;
-    text += print_handler(*graphs[i], i);
-    dispatch += fmt::format(
-        "  %number{0} = arith.constant {0} : i64\n"
-        "  %is{0} = arith.cmpi eq, %number, %number{0} : i64\n"
-        "  scf.if %is{0} {{ func.call @serve{0}() : () -> () }}\n",
-        i);
-  }
-  return text + fmt::format("func.func private @dispatch(%number: i64) {{\n{}  return\n}}\n", dispatch);
+Ends::Ends(const tosa::Graph& graph) {
+  for (const tosa::ValueId id : graph.inputs) inputs.push_back(graph.type(id));
+  for (const tosa::ValueId id : graph.outputs) outputs.push_back(graph.type(id));
 }
 
-Bytes request_for(size_t index, std::span<const tosa::Tensor> inputs) {
-  Bytes request;
-  append_le(request, index, 8);
-  for (const tosa::Tensor& input : inputs) request.insert(request.end(), input.bytes().begin(), input.bytes().end());
+std::string print_harness(const Ends& ends) { return HarnessPrinter().print(ends); }
+
+Bytes request_for(std::span<const tosa::Tensor> inputs) {
+  Bytes request(kInputAlignment - kLengthBytes);
+  for (const tosa::Tensor& input : inputs) {
+    // LLVM takes the spare bits of an int4's byte to be zeros.
+    const uint8_t mask = input.dtype() == tosa::DType::kInt4 ? 0x0F : 0xFF;
+    for (const uint8_t byte : input.bytes()) request.push_back(byte & mask);
+    request.resize(round_up(std::ssize(request) + kLengthBytes, kInputAlignment) - kLengthBytes);
+  }
   return request;
 }
 
-std::optional<std::vector<tosa::Tensor>> outputs_in(ByteView answer, std::span<const TensorType> types) {
+tosa::Tensor tensor_in_memory(const tosa::TensorType& type, ByteView bytes) {
+  const int size = storage_size(type.dtype);
+  tosa::TensorBuffer buffer(type);
+  for (int64_t i = 0; i < buffer.size(); ++i) buffer.set(i, element_of_bits(type.dtype, load_le(&bytes[i * size], size)));
+  return std::move(buffer).finish();
+}
+
+std::optional<std::vector<tosa::Tensor>> outputs_in(ByteView answer, std::span<const tosa::TensorType> types) {
   std::vector<tosa::Tensor> outputs;
-  for (const TensorType& type : types) {
+  for (const tosa::TensorType& type : types) {
     if (std::ssize(answer) < type.storage_bytes()) return std::nullopt;
-    outputs.push_back(tosa::Tensor::from_storage(type, answer.first(type.storage_bytes())));
+    outputs.push_back(tensor_in_memory(type, answer));
     answer = answer.subspan(type.storage_bytes());
   }
   return answer.empty() ? std::optional(std::move(outputs)) : std::nullopt;

@@ -5,17 +5,26 @@
 
 #include "tosa/graph.h"
 
-// Generates the MLIR harness that feeds inputs to graphs and returns their outputs.
+// The code that feeds inputs to a lowered graph, and returns its outputs. It is written in the LLVM dialect and added
+// after the passes have run, so that no pass can break it.
 namespace tosafuzz::targets::mlir {
 
-std::string function_name(size_t index);
+/// The types of a graph's inputs and outputs.
+struct Ends {
+  explicit Ends(const tosa::Graph& graph);
 
-/// Prints the function `entry`, which answers messages as targets/process.h describes them. A request is a graph's
-/// index in 8 bytes and then its inputs; the answer is its outputs. Null graphs are left out.
-std::string print_server(std::span<const tosa::Graph* const> graphs);
+  std::vector<tosa::TensorType> inputs;
+  std::vector<tosa::TensorType> outputs;
+};
 
-Bytes request_for(size_t index, std::span<const tosa::Tensor> inputs);
+/// Prints the function `entry`, which calls `main` for each message as targets/process.h describes them.
+std::string print_harness(const Ends& ends);
+
+Bytes request_for(std::span<const tosa::Tensor> inputs);
 /// Splits an answer into tensors of these types. Returns nothing if its size does not match them.
 std::optional<std::vector<tosa::Tensor>> outputs_in(ByteView answer, std::span<const tosa::TensorType> types);
+
+/// Makes a tensor of elements in memory whose bits beyond the type's own are undefined.
+tosa::Tensor tensor_in_memory(const tosa::TensorType& type, ByteView bytes);
 
 }  // namespace tosafuzz::targets::mlir

@@ -1,103 +1,166 @@
+// The iree target: iree-compile compiles the graph for the host, and iree-run-module runs it.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "targets/external_tool.h"
+#include "targets/fork_server/fork_server.h"
 #include "targets/makers.h"
 #include "targets/mlir/diagnostics.h"
 #include "targets/mlir/harness.h"
-#include "tosa/mlir_text.h"
+#include "tosa/mlir/text.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::targets {
 namespace {
 
+constexpr std::string_view kIreeImporter = "IREE importer";
 constexpr std::string_view kIreeCompiler = "IREE compiler";
 constexpr std::string_view kIreeRuntime = "IREE runtime";
 constexpr std::string_view kIreeInstaller = "pip install iree-base-compiler iree-base-runtime";
+constexpr const char* kIreeModule = "test.vmfb";
+constexpr tosa::Parts kLackingInIree = tosa::part::kShape;
 
-std::vector<std::string> iree_compilation(const std::string& program, const std::filesystem::path& folder) {
-  return {program,
-          folder / "test.mlir",
-          "--iree-input-type=tosa",
-          "--iree-hal-target-device=local",
-          "--iree-hal-local-target-device-backends=llvm-cpu",
-          "--iree-llvmcpu-target-cpu=host",
-          "--mlir-disable-threading",
-          "-o",
-          folder / "test.vmfb"};
+using Words = std::vector<std::string>;
+
+std::vector<Option> iree_options() {
+  return {{"opt", {"O0", "O1", "O2", "O3"}, {"O0", "O0", "O2", "O3"}, ""},
+          {"layout", {"plain", "tiled"}, {"plain", "plain", "plain", "tiled"}, ""},
+          {"cpu", {"host", "generic"}, {"host", "host", "host", "generic"}, ""}};
 }
 
-/// Sign-extends int48 outputs: IREE's top 16 bits are unspecified.
-void sign_extend_int48(const std::filesystem::path& file) {
-  if (!formats::path_exists(file)) return;
-  Bytes bytes = formats::read_file(file);
-  for (size_t at = 0; at + 8 <= bytes.size(); at += 8) store(&bytes[at], sign_extend(load<uint64_t>(&bytes[at]), 48));
-  formats::write_file(file, bytes);
+Words iree_flags(const Options& options) {
+  Words flags{"--iree-input-type=tosa", "--iree-hal-target-device=local",
+              "--iree-hal-local-target-device-backends=llvm-cpu",
+              fmt::format("--iree-llvmcpu-target-cpu={}", value_of(options, "cpu") == "generic" ? "generic" : "host")};
+  if (const std::string_view level = value_of(options, "opt"); !level.empty() && level != "O0") {
+    flags.push_back(fmt::format("--iree-opt-level={}", level));
+  }
+  if (value_of(options, "layout") == "tiled") flags.emplace_back("--iree-opt-data-tiling");
+  return flags;
 }
 
-/// Prints the graph as an MLIR function called `name`. Throws kUnsupported.
-std::string iree_function(const tosa::Graph& graph, std::string_view name) {
+Words iree_command(std::string program, const Words& flags) {
+  Words words{std::move(program), kServedInput};
+  words.insert(words.end(), flags.begin(), flags.end());
+  words.insert(words.end(), {"--mlir-disable-threading", "-o", kIreeModule});
+  return words;
+}
+
+/// Throws kUnsupported.
+std::string iree_text(const tosa::Graph& graph) {
   const auto is_int4 = [&](tosa::ValueId id) { return graph.type(id).dtype == tosa::DType::kInt4; };
   if (std::ranges::any_of(graph.inputs, is_int4) || std::ranges::any_of(graph.outputs, is_int4)) {
     unsupported("an int4 input or output, which IREE packs in a way of its own");
   }
-  return tosa::print_mlir(graph, name);
+  if ((tosa::parts_needed(graph) & kLackingInIree) != 0) unsupported("shape operators, which IREE cannot lower");
+  return tosa::print_mlir(graph);
 }
 
-/// Empties each function in which the compiler reports an error, and returns whether there was one.
-bool drop_failed_functions(std::vector<std::string>& functions, std::string_view printed) {
-  bool has_dropped = false;
-  int64_t line = 1;
-  for (std::string& function : functions) {
-    for (const int64_t end = line + std::ranges::count(function, '\n'); line < end; ++line) {
-      if (!printed.contains(fmt::format("test.mlir:{}:", line))) continue;
-      function.clear();
-      has_dropped = true;
-    }
+/// A compiled module. Each invocation starts the runtime, which takes a few milliseconds.
+class IreeModule final : public Instance {
+ public:
+  IreeModule(Bytes file, mlir::Ends ends, std::filesystem::path runtime, std::chrono::seconds timeout)
+      : file_(std::move(file)), ends_(std::move(ends)), runtime_(std::move(runtime)), timeout_(timeout) {}
+
+  Execution run(std::span<const tosa::Tensor> inputs) const {
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+      const auto file = [&](std::string_view stem, size_t i) { return folder.path() / fmt::format("{}_{}.bin", stem, i); };
+      formats::write_file(folder.path() / kIreeModule, file_);
+      Words words{runtime_, "--device=local-sync", "--function=main",
+                  "--module=" + (folder.path() / kIreeModule).string()};
+      for (size_t i = 0; i < inputs.size(); ++i) {
+        formats::write_file(file("input", i), inputs[i].bytes());
+        tosa::TensorType stored = inputs[i].type();
+        if (stored.dtype == tosa::DType::kInt48) stored.dtype = tosa::DType::kInt64;  // IREE widens int48 to int64.
+        const std::string type = tosa::mlir_type(stored, "");
+        words.push_back(fmt::format("--input={}=@{}", type.substr(1, type.size() - 2), file("input", i).string()));
+      }
+      for (size_t i = 0; i < ends_.outputs.size(); ++i) words.push_back("--output=@" + file("output", i).string());
+      const Exit exit = run_to_exit(words, {kIreeRuntime, timeout_, folder, mlir::first_error});
+      if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
+      Execution execution{.stage = std::string(kIreeRuntime)};
+      for (const tosa::TensorType& type : ends_.outputs) {
+        execution.outputs.push_back(read_output(file("output", execution.outputs.size()), type));
+      }
+      return execution;
+    });
   }
-  return has_dropped;
-}
+
+  Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& /*probe*/) override {
+    Result<Execution> next = attempt([&] { return run(inputs); });
+    return next ? std::move(*next) : Execution{.error = next.error()};
+  }
+
+ private:
+  /// The top 16 bits of an int48 output are unspecified.
+  static tosa::Tensor read_output(const std::filesystem::path& file, const tosa::TensorType& type) {
+    if (type.dtype != tosa::DType::kInt48) return targets::read_output(file, type, kIreeRuntime);
+    return mlir::tensor_in_memory(type, targets::read_output(file, {tosa::DType::kInt64, type.shape}, kIreeRuntime).bytes());
+  }
+
+  Bytes file_;
+  mlir::Ends ends_;
+  std::filesystem::path runtime_;
+  std::chrono::seconds timeout_;
+};
 
 class IreeBackend final : public Backend {
  public:
   IreeBackend(ExternalTool compiler, std::filesystem::path runtime)
-      : Backend("iree", compiler.pairs), tool_(std::move(compiler)), runtime_(std::move(runtime)) {}
+      : Backend("iree", compiler.pairs, iree_options()), tool_(std::move(compiler)), runtime_(std::move(runtime)) {}
 
-  Info info(const Options& /*chosen*/) const override {
+  Info info(const Options& chosen) const override {
     return {.version = tool_.version,
             .support = &support_,
-            .own_command = iree_compilation("iree-compile", {}),
-            .starts_slowly = true,
+            .own_command = iree_command("iree-compile", iree_flags(chosen)),
+            .is_slow = true,
             .trial_cost = 8};
   }
 
   Execution run(const Job& job) const override {
-    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      const Exit exit = compile({iree_function(job.graph, "main")}, job.short_timeout, folder);
-      if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeCompiler, "IREE gives up", exit.printed);
-      return execute(job, "main", folder);
-    });
+    const std::string text = iree_text(job.graph);
+    const std::chrono::seconds timeout = tool_.timeout_for(job.short_timeout);
+    const Words flags = iree_flags(*job.options);
+    if (job.last_stage == kIreeImporter) {
+      const Exit exit = compile(text, {kIreeImporter, timeout}, up_to_import(flags)).first;
+      if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeImporter, "IREE gives up", exit.printed);
+      return {.is_partial = true};
+    }
+    auto [exit, file] = compile(text, {kIreeCompiler, timeout}, flags);
+    if (exit.code != 0) {
+      const bool is_early = compile(text, {kIreeImporter, timeout}, up_to_import(flags)).first.code != 0;
+      mlir::throw_for_errors("IREE", is_early ? kIreeImporter : kIreeCompiler, "IREE gives up", exit.printed);
+    }
+    const auto module = std::make_shared<IreeModule>(std::move(file), mlir::Ends(job.graph), runtime_, timeout);
+    Execution execution = module->run(job.inputs);
+    if (job.graph.variables.empty()) execution.instance = module;
+    return execution;
   }
 
-  std::vector<std::optional<Execution>> run_batch(std::span<const Job> jobs) const override {
-    std::vector<std::string> functions;
-    for (const Job& job : jobs) {
-      // Graphs with variables are left out of the batch, since their variables' names could clash.
-      const auto function = attempt([&] { return iree_function(job.graph, mlir::function_name(functions.size())); });
-      functions.push_back(function && job.graph.variables.empty() ? *function : "");
-    }
-    std::vector<std::optional<Execution>> results(jobs.size());
-    const auto run_all = [&](const formats::TemporaryFolder& folder) {
-      for (Exit exit; (exit = compile(functions, false, folder)).code != 0;) {
-        if (!drop_failed_functions(functions, exit.printed)) return;
-      }
-      for (size_t i = 0; i < jobs.size(); ++i) {
-        if (!functions[i].empty()) results[i] = execute(jobs[i], mlir::function_name(i), folder);
-      }
-    };
-    // After an error, the remaining jobs get no result, and the caller runs them alone.
-    std::ignore = attempt([&] { with_scratch_folder(run_all); });
-    return results;
+  /// The compiler can name the pass that reports an error or crashes. Nothing can run its intermediate programs.
+  Blame blame(const Job& job) const override {
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) -> Blame {
+      const std::string text = iree_text(job.graph);
+      const Words flags = iree_flags(*job.options);
+      formats::write_file(folder.path() / kServedInput, as_bytes(text));
+      // The dumps are too long for a log, so a shell sends them to a file.
+      Words words{"/bin/sh", "-c", R"(cd "$0" && exec "$@" 2>log)", folder.path()};
+      std::ranges::copy(iree_command(tool_.program, flags), std::back_inserter(words));
+      const auto printed_with = [&](const char* flag) {
+        words.emplace_back(flag);
+        const RunOptions run{kIreeCompiler, tool_.timeout_for(/*short_timeout=*/true), folder, mlir::first_error};
+        const Result<Exit> exit = attempt([&] { return run_to_exit(words, run, mlir::quick_crashes()); });
+        if (exit && exit->code == 0) return std::string();
+        return std::string(as_text(formats::read_file(folder.path() / "log")));
+      };
+      const std::string printed = printed_with("--mlir-print-ir-after-failure");
+      if (printed.empty()) return {};
+      Blame blame{mlir::dumped_pass(printed, /*is_last=*/false),
+                  fmt::format("// RUN: iree-compile %s {} -o %t\n\n{}", fmt::join(flags, " "), text),
+                  mlir::backtrace_in(printed)};
+      if (!blame.backtrace.empty()) blame.step = mlir::dumped_pass(printed_with("--mlir-print-ir-before-all"), true);
+      return blame;
+    });
   }
 
   /// IREE's programs are small, and its code is in a library beside them.
@@ -106,47 +169,39 @@ class IreeBackend final : public Backend {
   }
 
  private:
-  Exit compile(const std::vector<std::string>& functions, bool short_timeout,
-               const formats::TemporaryFolder& folder) const {
-    formats::write_file(folder.path() / "test.mlir", as_bytes(fmt::to_string(fmt::join(functions, ""))));
-    std::vector<std::string> words = iree_compilation(tool_.program, folder.path());
-    words.emplace_back("--mlir-print-op-on-diagnostic=false");
-    return run_to_exit(words, {kIreeCompiler, tool_.timeout_for(short_timeout), folder, mlir::first_error},
-                       mlir::quick_crashes());
+  struct Run {
+    std::string_view stage;
+    std::chrono::seconds timeout;
+  };
+
+  static Words up_to_import(Words flags) {
+    flags.emplace_back("--compile-to=input");
+    return flags;
   }
 
-  Execution execute(const Job& job, const std::string& function, const formats::TemporaryFolder& folder) const {
-    std::vector<std::string> words{runtime_, "--device=local-sync", "--function=" + function,
-                                   "--module=" + (folder.path() / "test.vmfb").string()};
-    for (size_t i = 0; i < job.inputs.size(); ++i) {
-      const std::filesystem::path file = folder.path() / fmt::format("input_{}.bin", i);
-      formats::write_file(file, job.inputs[i].bytes());
-      tosa::TensorType stored = job.inputs[i].type();
-      if (stored.dtype == tosa::DType::kInt48) stored.dtype = tosa::DType::kInt64;  // IREE widens int48 to int64.
-      const std::string type = tosa::mlir_type(stored, "");
-      words.push_back(fmt::format("--input={}=@{}", type.substr(1, type.size() - 2), file.string()));
-    }
-    for (size_t i = 0; i < job.graph.outputs.size(); ++i) {
-      words.push_back(fmt::format("--output=@{}/output_{}.bin", folder.path().string(), i));
-    }
-    const Exit exit =
-        run_to_exit(words, {kIreeRuntime, tool_.timeout_for(job.short_timeout), folder, mlir::first_error});
-    if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
-    for (size_t i = 0; i < job.graph.outputs.size(); ++i) {
-      if (job.graph.type(job.graph.outputs[i]).dtype != tosa::DType::kInt48) continue;
-      sign_extend_int48(folder.path() / fmt::format("output_{}.bin", i));
-    }
-    return {read_outputs(folder.path(), job.graph, "bin", kIreeRuntime), std::string(kIreeRuntime)};
+  /// Returns how the compiler ended, and the file that it wrote.
+  std::pair<Exit, Bytes> compile(const std::string& text, const Run& run, Words flags) const {
+    flags.emplace_back("--mlir-print-op-on-diagnostic=false");
+    ForkServer& server =
+        servers_.try_emplace(flags, iree_command(tool_.program, flags), mlir::quick_crashes()).first->second;
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
+      formats::write_file(folder.path() / kServedInput, as_bytes(text));
+      Exit exit = server.run({run.stage, run.timeout, folder, mlir::first_error});
+      Bytes file = exit.code == 0 ? formats::read_file(folder.path() / kIreeModule) : Bytes();
+      return std::pair(std::move(exit), std::move(file));
+    });
   }
 
   ExternalTool tool_;
   std::filesystem::path runtime_;
-  generators::Support support_{.percent_probes = 30, .lacks = tosa::part::kShape};
+  generators::Support support_{.percent_probes = 30, .lacks = kLackingInIree};
+  mutable std::map<Words, ForkServer> servers_;  // By the compiler's flags.
 };
 
 }  // namespace
 
 TargetPtr make_iree(TargetKeys& keys) {
+  Options options = take_options(iree_options(), keys);
   ExternalTool compiler = take_tool(keys, {"iree-compile"}, kIreeInstaller, std::chrono::seconds(120));
   std::error_code error;
   const std::filesystem::path beside = std::filesystem::canonical(compiler.program, error).parent_path();
@@ -159,7 +214,8 @@ TargetPtr make_iree(TargetKeys& keys) {
   ExternalTool runtime{*found};
   skip_pip_script(compiler, {"iree_base_compiler", "iree.compiler", "iree/compiler/_mlir_libs/iree-compile"});
   skip_pip_script(runtime, {"iree_base_runtime", "iree._runtime", "iree/_runtime_libs/iree-run-module"});
-  return smoke_tested(target_of<IreeBackend>(std::move(compiler), std::move(runtime.program)));
+  return smoke_tested(std::make_shared<Target>(
+      std::make_shared<IreeBackend>(std::move(compiler), std::move(runtime.program)), std::move(options)));
 }
 
 }  // namespace tosafuzz::targets

@@ -2,39 +2,18 @@
 #include <algorithm>
 
 #include "targets/makers.h"
-#include "targets/mlir/tools.h"
+#include "targets/mlir/blame.h"
+#include "targets/mlir/diagnostics.h"
+#include "tosa/mlir/text.h"
 
 namespace tosafuzz::targets {
 namespace {
 
-/// One of the graphs of a running module.
-class LoadedGraph final : public Instance {
- public:
-  LoadedGraph(std::shared_ptr<mlir::Module> module, size_t index, std::chrono::seconds timeout)
-      : module_(std::move(module)), index_(index), timeout_(timeout) {}
+using mlir::Stage;
 
-  Execution run(std::span<const tosa::Tensor> inputs, const formats::TemporaryFolder& folder) const {
-    return {module_->run(index_, inputs, timeout_, folder), "MLIR runner"};
-  }
-
-  Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& /*probe*/) override {
-    auto next = attempt([&] { return in_scratch_folder([&](const auto& folder) { return run(inputs, folder); }); });
-    return next ? std::move(*next) : Execution{.error = next.error()};
-  }
-
- private:
-  std::shared_ptr<mlir::Module> module_;
-  size_t index_;
-  std::chrono::seconds timeout_;
-};
-
-Execution run_first(const std::shared_ptr<LoadedGraph>& loaded, const Job& job,
-                    const formats::TemporaryFolder& folder) {
-  Execution execution = loaded->run(job.inputs, folder);
-  // The runner cannot reset variables, so only a graph without any can be invoked again.
-  if (job.graph.variables.empty()) execution.instance = loaded;
-  return execution;
-}
+constexpr std::string_view kValidator = "MLIR validator";
+constexpr std::string_view kTosaPasses = "MLIR passes";
+constexpr std::string_view kLowering = "MLIR lowering";
 
 class MlirBackend final : public Backend {
  public:
@@ -43,51 +22,37 @@ class MlirBackend final : public Backend {
 
   Info info(const Options& chosen) const override {
     static const generators::Support all{.percent_outside = 2, .percent_probes = 50, .lacks = mlir::kLacking};
-    // MLIR lowers a TRANSPOSE_CONV2D only after the pass "decompose".
+    // MLIR lowers a TRANSPOSE_CONV2D only after it has been decomposed.
     static const generators::Support undecomposed = [] {
       generators::Support support = all;
       std::erase_if(support.forms, [](generators::Form form) { return form.op == tosa::Op::kTransposeConv2d; });
       return support;
     }();
-    const mlir::PassPipeline pipeline(chosen);
-    // If a fault needs only the TOSA passes, own_command stops before lowering, so that it prints the wrong TOSA.
-    const std::string passes = rewriting(pipeline);
-    const std::string lower = passes.empty() || !pipeline.lower.empty() ? lowering(pipeline) : "";
-    return {.version = tools_.tool().version,
-            .support = std::ranges::count(pipeline.passes, "decompose") > 0 ? &all : &undecomposed,
-            .own_command = {"mlir-opt", "test.mlir",
-                            "--pass-pipeline=" + mlir::pipeline_of({mlir::validation(~mlir::kLacking), passes, lower})},
-            .starts_slowly = true};
+    Info info{.version = tools_.tool().version, .support = &undecomposed, .is_slow = true};
+    for (const mlir::Pass& pass : mlir::optional_passes(chosen)) {
+      if (pass.name == "tosa-optional-decompositions") info.support = &all;
+      if (pass.is_general()) info.general_passes.push_back(pass.name);
+    }
+    return info;
   }
 
   Execution run(const Job& job) const override {
-    return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      const std::chrono::seconds timeout = tools_.tool().timeout_for(job.short_timeout);
-      const auto module = tools_.compile(job.graph, mlir::PassPipeline(*job.options), timeout, folder);
-      return run_first(std::make_shared<LoadedGraph>(module, 0, timeout), job, folder);
+    return in_scratch_folder([&](const formats::TemporaryFolder& folder) -> Execution {
+      const RunOptions run{mlir::kOptimiser, tools_.tool().timeout_for(job.short_timeout), folder, mlir::first_error};
+      const bool ends_in_tosa = job.last_stage == kValidator || job.last_stage == kTosaPasses;
+      const mlir::Pipeline pipeline =
+          up_to(ends_in_tosa ? Stage::kRevalidation : Stage::kLlvm, mlir::pipeline_for(job.graph, *job.options));
+      const std::string lowered = lower(tosa::print_mlir(job.graph), pipeline, run);
+      if (ends_in_tosa || job.last_stage == kLowering || job.last_stage == mlir::kOptimiser) return {.is_partial = true};
+      const std::shared_ptr<mlir::Module> module = tools_.load(job.graph, lowered, run);
+      // The runner cannot reset variables, so only a graph without any can be invoked again.
+      return {.outputs = module->run(job.inputs, folder),
+              .stage = std::string(mlir::kRunner),
+              .instance = job.graph.variables.empty() ? module : nullptr};
     });
   }
 
-  std::vector<std::optional<Execution>> run_batch(std::span<const Job> jobs) const override {
-    std::vector<const tosa::Graph*> graphs;
-    std::vector<mlir::PassPipeline> pipelines;
-    for (const Job& job : jobs) {
-      graphs.push_back(&job.graph);
-      pipelines.emplace_back(*job.options);
-    }
-    std::vector<std::optional<Execution>> results(jobs.size());
-    const auto run_all = [&](const formats::TemporaryFolder& folder) {
-      const std::shared_ptr<mlir::Module> module = tools_.compile(graphs, pipelines, folder);
-      const std::chrono::seconds timeout = tools_.tool().timeout_for(/*short_timeout=*/true);
-      for (size_t i = 0; i < jobs.size(); ++i) {
-        if (graphs[i] == nullptr) continue;
-        results[i] = run_first(std::make_shared<LoadedGraph>(module, i, timeout), jobs[i], folder);
-      }
-    };
-    // After an error, the remaining jobs get no result, and the caller runs them alone.
-    std::ignore = attempt([&] { with_scratch_folder(run_all); });
-    return results;
-  }
+  Blame blame(const Job& job) const override { return mlir::blame(tools_, job); }
 
   std::vector<std::filesystem::path> files() const override {
     std::error_code error;
@@ -96,6 +61,21 @@ class MlirBackend final : public Backend {
   }
 
  private:
+  std::string lower(const std::string& module, const mlir::Pipeline& pipeline, const RunOptions& run) const {
+    mlir::Optimised whole = tools_.optimise(module, pipeline, run);
+    if (whole.text) return std::move(*whole.text);
+    // mlir-opt's errors do not name their pass, so the stages are tried one by one.
+    const std::string error = mlir::first_error(whole.printed);
+    const auto fails_by = [&](Stage last) {
+      return pipeline.back().stage <= last || !tools_.optimise(module, up_to(last, pipeline), run).text;
+    };
+    if (!error.starts_with("failed to legalize") && fails_by(Stage::kRevalidation)) {
+      if (fails_by(Stage::kValidation)) fail({ErrorKind::kInternal, kValidator}, "MLIR calls the graph invalid: {}", error);
+      fail({ErrorKind::kInternal, kTosaPasses}, "the passes make the graph illegal: {}", error);
+    }
+    mlir::throw_for_errors("MLIR", kLowering, "lowering fails", whole.printed);
+  }
+
   mlir::Tools tools_;
 };
 
@@ -104,7 +84,9 @@ class MlirBackend final : public Backend {
 TargetPtr make_mlir(TargetKeys& keys) {
   Options options = take_options(mlir::pipeline_options(), keys);
   const ExternalTool tool = take_tool(keys, {"mlir-opt-22", "mlir-opt"}, "apt install mlir-22-tools");
-  return smoke_tested(std::make_shared<Target>(std::make_shared<MlirBackend>(tool), std::move(options)));
+  const auto backend = std::make_shared<MlirBackend>(tool);
+  smoke_tested(std::make_shared<Target>(backend));
+  return std::make_shared<Target>(backend, std::move(options));
 }
 
 }  // namespace tosafuzz::targets

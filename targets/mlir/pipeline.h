@@ -1,34 +1,56 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
 #include "targets/target.h"
 
-// Builds the pass pipelines for mlir-opt.
+// The pass pipelines for mlir-opt.
 namespace tosafuzz::targets::mlir {
 
-/// Returns the options `passes`, which lists TOSA-to-TOSA passes, and `lower`, which chooses a way to lower TOSA.
-std::vector<Option> pipeline_options();
-
-struct PassPipeline {
-  explicit PassPipeline(const Options& options);
-
-  std::vector<std::string> passes;  // The passes' short names, in order.
-  std::string lower;
+/// The parts of a pipeline, in their order.
+enum class Stage : uint8_t {
+  kValidation,     // Of the graph as it is given.
+  kTosa,           // The option `passes`.
+  kRevalidation,   // Of what those passes have made.
+  kConversion,     // From TOSA to Linalg and the other dialects on tensors.
+  kLinalg,         // The option `linalg`.
+  kBufferization,  // From tensors to buffers.
+  kLoops,          // The option `loops`.
+  kLlvm,           // To the LLVM dialect.
 };
 
-/// Returns the passes that validate for all profiles and these extensions. Only negative tests set `is_strict`: the
-/// dialect is deliberately laxer than the specification, and at level 8K it refuses to pad any tensor above rank 3.
-std::string validation(tosa::Parts extensions, bool is_strict = false);
-/// Returns the pipeline's TOSA-to-TOSA passes followed by the validator, or an empty string if there are none.
-std::string rewriting(const PassPipeline& pipeline);
-/// Returns the passes that lower TOSA to Linalg and the other dialects on tensors.
-std::string lowering(const PassPipeline& pipeline);
-/// Returns the passes that lower Linalg and the other dialects on tensors to the LLVM dialect.
-std::string finishing();
+struct Pass {
+  /// MLIR's name for the pass, or for the transform that it applies.
+  std::string name;
+  Stage stage = Stage::kValidation;
+  /// The pass as a pipeline has it, if that is more than its name.
+  std::string spelling;
+  bool is_for_functions = false;
 
-/// Joins comma-separated lists of module passes, some of which may be empty, into a whole pipeline.
-std::string pipeline_of(std::vector<std::string> lists);
+  /// Whether it is optional, and knows nothing of TOSA. See Info::general_passes.
+  bool is_general() const { return stage == Stage::kLinalg || stage == Stage::kLoops; }
+};
+
+using Pipeline = std::vector<Pass>;
+
+/// Returns the options `passes`, `lower`, `linalg` and `loops`.
+std::vector<Option> pipeline_options();
+
+/// Returns the passes that the options `passes`, `linalg` and `loops` name.
+Pipeline optional_passes(const Options& options);
+
+/// Returns all passes that take this graph to the LLVM dialect. Throws kUnsupported if MLIR cannot.
+Pipeline pipeline_for(const tosa::Graph& graph, const Options& options);
+
+/// The parts of TOSA that MLIR cannot run. FP8 arithmetic has no lowering to LLVM, and the draft's operators have none.
+inline constexpr tosa::Parts kLacking = tosa::part::kFp8E4M3 | tosa::part::kFp8E5M2 | tosa::part::kShape;
+
+/// Returns the passes up to and including those of `last`.
+Pipeline up_to(Stage last, Pipeline pipeline);
+
+/// "builtin.module(...)", for --pass-pipeline.
+std::string spelling_of(std::span<const Pass> pipeline);
 
 }  // namespace tosafuzz::targets::mlir

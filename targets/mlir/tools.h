@@ -2,27 +2,39 @@
 
 #include <memory>
 
-#include "targets/external_tool.h"
+#include "targets/fork_server/fork_server.h"
+#include "targets/mlir/harness.h"
 #include "targets/mlir/pipeline.h"
 
 namespace tosafuzz::targets::mlir {
 
-/// The parts of TOSA that MLIR cannot run: FP8 arithmetic has no lowering to LLVM, and shape operators have none.
-inline constexpr tosa::Parts kLacking = tosa::part::kFp8E4M3 | tosa::part::kFp8E5M2 | tosa::part::kShape;
+inline constexpr std::string_view kOptimiser = "MLIR optimiser";
+inline constexpr std::string_view kRunner = "MLIR runner";
 
-/// A running mlir-runner, which holds one or more compiled graphs.
-class Module {
+/// The flags with which the runner generates code as a compiler does at -O0, in a third of its usual time.
+inline constexpr std::array kQuickCode{"--fast-isel", "--optimize-regalloc=false", "--opt-bisect-limit=0",
+                                       "--opt-bisect-verbose=false"};
+
+/// A running mlir-runner, which holds one lowered graph.
+class Module final : public Instance {
  public:
-  Module(const std::vector<std::string>& command, std::vector<std::vector<tosa::TensorType>> outputs);
+  Module(std::unique_ptr<Process> process, Ends ends, std::chrono::seconds timeout)
+      : process_(std::move(process)), ends_(std::move(ends)), timeout_(timeout) {}
 
-  /// Runs graph number `index`. Throws kCrash, kTimeout, kInternal or kUnsupported, after which the module is unusable.
-  std::vector<tosa::Tensor> run(size_t index, std::span<const tosa::Tensor> inputs, std::chrono::seconds timeout,
-                                const formats::TemporaryFolder& folder);
+  /// Throws kCrash, kTimeout, kInternal or kUnsupported, after which the module is unusable.
+  std::vector<tosa::Tensor> run(std::span<const tosa::Tensor> inputs, const formats::TemporaryFolder& folder);
+  Execution invoke(std::span<const tosa::Tensor> inputs, const Probe& probe) override;
 
  private:
-  Process process_;
-  std::vector<std::vector<tosa::TensorType>> outputs_;
-  bool has_ended_ = false;
+  std::unique_ptr<Process> process_;
+  Ends ends_;
+  std::chrono::seconds timeout_;
+};
+
+/// What mlir-opt made of a module: its text, or else the errors that it printed.
+struct Optimised {
+  std::optional<std::string> text;
+  std::string printed;
 };
 
 /// An installed mlir-opt, with the mlir-runner and the libraries of the same release.
@@ -33,22 +45,24 @@ class Tools {
 
   const ExternalTool& tool() const { return opt_; }
 
-  /// Compiles the graph and starts a runner, which reads `folder`. Throws kUnsupported, kInternal, kCrash or kTimeout.
-  std::shared_ptr<Module> compile(const tosa::Graph& graph, const PassPipeline& pipeline, std::chrono::seconds timeout,
-                                  const formats::TemporaryFolder& folder) const;
+  /// Throws kCrash or kTimeout.
+  Optimised optimise(std::string_view module, std::span<const Pass> pipeline, const RunOptions& run) const;
+  /// Starts a runner on what a whole pipeline has made of `graph`. Throws kUnsupported if part of it is not lowered.
+  std::shared_ptr<Module> load(const tosa::Graph& graph, std::string_view lowered, const RunOptions& run) const;
 
-  /// Compiles a batch into one module, and nulls the `graphs` that fail to lower. Throws as the other overload does.
-  std::shared_ptr<Module> compile(std::span<const tosa::Graph*> graphs, std::span<const PassPipeline> pipelines,
-                                  const formats::TemporaryFolder& folder) const;
+  /// Starts mlir-opt itself, as a user would, and has it print the generic form.
+  Optimised optimise_alone(std::string_view module, std::span<const Pass> pipeline, const RunOptions& run) const;
+  /// Starts mlir-runner itself on a module that has the function `entry`.
+  Exit run_alone(std::string_view lowered, std::span<const char* const> flags, const RunOptions& run) const;
 
  private:
-  /// Runs mlir-opt on `text`, and leaves its standard output in result.mlir in the run's folder.
-  Exit optimise(std::string_view text, const std::vector<std::string>& options, const RunOptions& run) const;
-  std::shared_ptr<Module> start(std::span<const tosa::Graph* const> graphs, const RunOptions& run) const;
+  std::vector<std::string> runner_command(std::string file, std::span<const char* const> flags) const;
 
   ExternalTool opt_;
   std::filesystem::path runner_;
   std::string libraries_;
+  std::unique_ptr<ForkServer> opt_server_;
+  std::unique_ptr<ForkServer> runner_server_;
 };
 
 }  // namespace tosafuzz::targets::mlir

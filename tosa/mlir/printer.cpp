@@ -1,29 +1,17 @@
-#include "tosa/mlir_text.h"
-
+// Prints a graph in MLIR's generic form.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
 
 #include "formats/error.h"
+#include "tosa/mlir/text.h"
 
 namespace tosafuzz::tosa {
 namespace {
 
 /// Larger constants are written as one string of bytes, which MLIR reads far faster than a list.
 constexpr int64_t kLongestList = 256;
-
-std::string_view element_type(DType dtype) {
-  switch (dtype) {
-    case DType::kBool: return "i1";
-    case DType::kFp32: return "f32";
-    case DType::kFp16: return "f16";
-    case DType::kFp8E4M3: return "f8E4M3FN";
-    case DType::kFp8E5M2: return "f8E5M2";
-    case DType::kShape: return "index";
-    default: return name_of(dtype);
-  }
-}
 
 /// A float is given by its bits, the only form for an infinity or a NaN.
 std::string mlir_literal(DType dtype, int64_t element) {
@@ -44,37 +32,30 @@ void append_nested(std::string& text, const Tensor& tensor, size_t axis, int64_t
   text += ']';
 }
 
-std::string dense_attribute(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  std::string text;
-  // Releases differ in how they pack the types that do not fill their bytes.
-  const bool fills_bytes = dtype != DType::kBool && info(dtype).bits == 8 * storage_size(dtype);
-  if (const auto [min, max] = range_of(tensor); min == max) {
-    if (tensor.size() > 0) text = mlir_literal(dtype, min);
-  } else if (tensor.size() > kLongestList && fills_bytes) {
-    text = fmt::format("\"0x{:02X}\"", fmt::join(tensor.bytes(), ""));
-  } else {
-    int64_t next = 0;
-    append_nested(text, tensor, 0, next);
+std::string mlir_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const uint8_t byte : as_bytes(text)) {
+    const bool is_plain = std::isprint(byte) != 0 && byte < 0x80 && byte != '"' && byte != '\\';
+    quoted += is_plain ? std::string(1, static_cast<char>(byte)) : fmt::format("\\{:02X}", byte);
   }
-  return fmt::format("dense<{}> : {}", text, mlir_type(tensor.type()));
+  return quoted + '"';
 }
 
 class MlirPrinter {
  public:
-  MlirPrinter(const Graph& outermost, std::string_view name) : outermost_(outermost), name_(name) {}
+  explicit MlirPrinter(const Graph& outermost) : outermost_(outermost) {}
 
   std::string print() {
     for (const Variable& variable : outermost_.variables) {
       const Shape& shape = variable.type.shape;
       put(R"("tosa.variable"() {{sym_name = {}, type = {}, var_shape = {}{}}} : () -> ())"
           "\n",
-          variable_name(variable.name), element_type(variable.type.dtype),
-          dense_attribute(Tensor::of({DType::kShape, {std::ssize(shape)}}, shape)),
-          variable.initial ? ", initial_value = " + dense_attribute(*variable.initial) : "");
+          variable_name(variable.name), mlir_element_type(variable.type.dtype),
+          mlir_constant(Tensor::of({DType::kShape, {std::ssize(shape)}}, shape)),
+          variable.initial ? ", initial_value = " + mlir_constant(*variable.initial) : "");
     }
     Scope scope{outermost_, "  "};
-    put("func.func @{}({}) -> ({}) {{\n", name_, arguments(scope), types(outermost_, outermost_.outputs));
+    put("func.func @main({}) -> ({}) {{\n", arguments(scope), types(outermost_, outermost_.outputs));
     body(scope, "func.return");
     put("}}\n");
     return std::move(text_);
@@ -95,7 +76,7 @@ class MlirPrinter {
 
   std::string variable_name(const std::string& name) const {
     const std::vector<Variable>& all = outermost_.variables;
-    return fmt::format("\"{}_variable{}\"", name_, std::ranges::find(all, name, &Variable::name) - all.begin());
+    return fmt::format("\"variable{}\"", std::ranges::find(all, name, &Variable::name) - all.begin());
   }
 
   static std::string type_of(const TensorType& type) {
@@ -126,7 +107,7 @@ class MlirPrinter {
       if (scope.names[id].empty() && scope.graph.is_constant(id)) {
         const Tensor& value = scope.graph.constant(id);
         put("{}{} = \"tosa.{}\"() {{values = {}}} : () -> {}\n", scope.indent, define(scope, id),
-            value.dtype() == DType::kShape ? "const_shape" : "const", dense_attribute(value), type_of(value.type()));
+            value.dtype() == DType::kShape ? "const_shape" : "const", mlir_constant(value), type_of(value.type()));
       }
       return scope.names[id];
     });
@@ -153,11 +134,11 @@ class MlirPrinter {
                          fmt::join(value, ", "));
     } else if constexpr (std::is_same_v<T, Scalar>) {
       const DType dtype = node.inputs.empty() ? DType::kInt64 : graph.type(node.inputs[0]).dtype;
-      return fmt::format("{} : {}", mlir_literal(dtype, value.value), element_type(dtype));
+      return fmt::format("{} : {}", mlir_literal(dtype, value.value), mlir_element_type(dtype));
     } else if constexpr (std::is_same_v<T, DType>) {
-      return std::string(element_type(value));
+      return std::string(mlir_element_type(value));
     } else if constexpr (std::is_same_v<T, std::string>) {
-      return variable_name(value);
+      return node.op == Op::kCustom ? mlir_string(value) : variable_name(value);
     } else if constexpr (std::is_same_v<T, Subgraph>) {
       return {};
     } else if constexpr (AttributeEnum<T>) {
@@ -171,8 +152,7 @@ class MlirPrinter {
 
   void operation(Scope& scope, const Node& node) {
     const OpInfo& op = info(node.op);
-    if (op.family == Family::kShape) unsupported("shape operators in MLIR's text");
-    if (op.family == Family::kCustom) unsupported("CUSTOM in MLIR's text");
+    if (node.op == Op::kDivShape) unsupported("DIV_SHAPE in MLIR's text");
     std::string name(op.name);
     for (char& c : name) c = static_cast<char>(std::tolower(c));
 
@@ -199,19 +179,46 @@ class MlirPrinter {
   }
 
   const Graph& outermost_;
-  std::string_view name_;
   int next_value_ = 0;
   std::string text_;
 };
 
 }  // namespace
 
+std::string_view mlir_element_type(DType dtype) {
+  switch (dtype) {
+    case DType::kBool: return "i1";
+    case DType::kFp32: return "f32";
+    case DType::kFp16: return "f16";
+    case DType::kFp8E4M3: return "f8E4M3FN";
+    case DType::kFp8E5M2: return "f8E5M2";
+    case DType::kShape: return "index";
+    default: return name_of(dtype);
+  }
+}
+
+std::string mlir_constant(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  std::string text;
+  // Releases differ in how they pack the types that do not fill their bytes.
+  const bool fills_bytes = dtype != DType::kBool && info(dtype).bits == 8 * storage_size(dtype);
+  if (const auto [min, max] = range_of(tensor); min == max) {
+    if (tensor.size() > 0) text = mlir_literal(dtype, min);
+  } else if (tensor.size() > kLongestList && fills_bytes) {
+    text = fmt::format("\"0x{:02X}\"", fmt::join(tensor.bytes(), ""));
+  } else {
+    int64_t next = 0;
+    append_nested(text, tensor, 0, next);
+  }
+  return fmt::format("dense<{}> : {}", text, mlir_type(tensor.type()));
+}
+
 std::string mlir_type(const TensorType& type, std::string_view container) {
   std::string sizes;
   for (const int64_t size : type.shape) sizes += size < 0 ? "?x" : fmt::format("{}x", size);
-  return fmt::format("{}<{}{}>", container, sizes, element_type(type.dtype));
+  return fmt::format("{}<{}{}>", container, sizes, mlir_element_type(type.dtype));
 }
 
-std::string print_mlir(const Graph& graph, std::string_view name) { return MlirPrinter(graph, name).print(); }
+std::string print_mlir(const Graph& graph) { return MlirPrinter(graph).print(); }
 
 }  // namespace tosafuzz::tosa
