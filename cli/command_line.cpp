@@ -20,7 +20,8 @@ using Command = Report (*)(const Arguments&);
 constexpr const char* kModelHelp =
     "A case folder, its desc.json, a .tosa or .tflite file, a C array of one, or a graph as text";
 constexpr const char* kTargetHelp =
-    "builtin (the default), oracle, vela, refmodel, tflm, mlir, iree, command or python, with any :key=value,... such "
+    "builtin (the default), oracle, vela, refmodel, tflm, mlir, iree, vulkan, command or python, with any "
+    ":key=value,... such "
     "as "
     "vela:npu=ethos-u85-256";
 
@@ -309,12 +310,12 @@ class CommandLine {
         .check(CLI::IsMember({"certain", "probable"}));
     add_pages(report);
 
-    CLI::App& conform = add("conform", "Try every operator and type row of a profile on a target", conform_command);
-    option(conform, "--target", arguments_.targets, "T", kTargetHelp);
+    CLI::App& conform = add("conform", "Try every operator and type row of a profile on targets", conform_command);
+    option(conform, "--target", arguments_.targets, "T", std::string(kTargetHelp) + "; several are shown side by side");
     option(conform, "--cases", arguments_.cases, "N", "For each row (default 8)");
     option(conform, "--ops", arguments_.ops, "A,B", "Only these operators").delimiter(',');
     add_jobs(conform);
-    option(conform, "--out", arguments_.out, "DIR", "Where to store a failing case of each row");
+    option(conform, "--out", arguments_.out, "DIR", "For index.html, and a failing case of each row");
     add_scope_options(conform);
   }
 

@@ -31,6 +31,7 @@ constexpr auto kExamples = std::to_array<Example>({
     {"faults", "export 1 --store faults -o report.zip", "One file to attach to the ticket"},
     {"bisect", "corpora/vela/u55-rescale-concat --target vela:path=old/bin/vela --target vela", "The first bad build"},
     {"conform", "--target vela:npu=ethos-u85-256 --ops add,cast", "Which types of two operators Vela gets right"},
+    {"conform", "--target oracle --target vela --ops cast --out matrix", "A page with two targets side by side"},
     {"run", "model.tosa --input x.npy --out results", "The right outputs for one input"},
     {"convert", "model.tflite -o model.tosa", "Import a TFLite model"},
     {"convert", "model.tosa -o old.tosa --to 0.80", "For an older tool"},

@@ -208,6 +208,7 @@ Report convert_command(const Arguments& arguments) {
   }
   const tosa::Graph graph = graph_of(frontends::load_graph(arguments.path, arguments.layout, rounding_of(arguments)));
   value_or_throw(tosa::verify(with_closed_shapes(graph), tosa::kNoLevel));
+  if (!arguments.to && version == "1.0" && tosa::uses_draft_tensors(graph)) version = "1.1";
   const bool is_text = version == "text" || version == "mlir";
   if (is_text) {
     formats::write_file(file, as_bytes(version == "text" ? print_graph(graph) : print_mlir(graph)));

@@ -96,6 +96,8 @@ void Builder::vary(tosa::Node& node) {
     if (op.family == tosa::Family::kConvolution) a.local_bound = choices.percent(60);
   }
   if (!has(tosa::part::kDynamic) || op.family == tosa::Family::kShape || !op.operands.back().is_constant) return;
+  const bool has_window = op.family == tosa::Family::kConvolution || op.family == tosa::Family::kPool;
+  if (!support.dynamic_products && (has_window || op.family == tosa::Family::kMatmul)) return;
   for (size_t k = 0; k < node.inputs.size(); ++k) {
     ValueId& id = node.inputs[k];
     if (op.operand(k).is_constant && dtype(id) != DType::kShape && graph_.is_constant(id) && choices.percent(6)) {

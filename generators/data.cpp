@@ -94,10 +94,13 @@ Tensor float_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
 }  // namespace
 
 ValueRange full_range(DType dtype) {
+  // A quarter of int64 leaves room for sums and differences of the ends.
+  if (dtype == DType::kInt64) return {INT64_MIN / 4, INT64_MAX / 4};
   return info(dtype).is_float ? ValueRange{-4, 4} : ValueRange{info(dtype).min, info(dtype).max};
 }
 
 ValueRange value_range(const Tensor& tensor) {
+  if (tensor.dtype() == DType::kInt64) return within(range_of(tensor), full_range(DType::kInt64));
   if (!info(tensor.dtype()).is_float) return range_of(tensor);
   std::vector<double> numbers = numbers_of(tensor);
   std::erase_if(numbers, [](double number) { return !std::isfinite(number); });
@@ -127,7 +130,7 @@ ValueRange draw_range(Choices& choices, DType dtype) {
     return {-size, size};
   }
   if (bits <= 8 || choices.percent(bits == 16 ? 70 : 15)) return full_range(dtype);
-  const int64_t limit = int64_t{1} << choices.between(5, bits - 2);
+  const int64_t limit = int64_t{1} << choices.between(5, std::min(bits - 2, 60));
   return {-limit, limit - 1};
 }
 

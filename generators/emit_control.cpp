@@ -21,7 +21,10 @@ tosa::Subgraph subgraph(Builder& outer, const std::vector<ValueId>& operands, co
   Builder inner(outer.choices, has_operators ? outer.support : all, outer.style);
   std::vector<ValueId> inputs;
   inputs.reserve(operands.size());
-  for (const ValueId id : operands) inputs.push_back(inner.input(outer.tensor(id)));
+  {
+    const Leaning real_inputs(inner.style.constant_inputs, 0);
+    for (const ValueId id : operands) inputs.push_back(inner.input(outer.tensor(id)));
+  }
   inner.seal(outer.depth() + 1);
   std::vector<ValueId> outputs = fill(inner, inputs);
   return {std::make_shared<tosa::Graph>(std::move(inner).finish_subgraph(std::move(outputs)))};

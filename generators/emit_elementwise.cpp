@@ -63,6 +63,7 @@ ValueId partner(Builder& b, ValueId x, const Wanted& wanted) {
 
 /// The operands that cannot make x + y, x - y or, if `swapped`, y - x overflow.
 Wanted addend(const Builder& b, Op op, ValueId x, bool swapped) {
+  if (b.dtype(x) == DType::kInt64) return like(b, x);
   const auto [min, max] = b.range(x);
   ValueRange legal{INT32_MIN - min, INT32_MAX - max};
   if (op == Op::kSub) {
@@ -81,8 +82,8 @@ ValueId shift_amounts(Builder& b, Op op, ValueId x) {
 
 ValueId divisors(Builder& b, ValueId x) {
   const int64_t limit = int64_t{1} << b.choices.between(1, bits_in(amplitude(b.range(x))) * 2 / 3 + 1);
-  if (b.choices.percent(40)) return partner(b, x, {DType::kInt32, {1, INT32_MAX}, {1, limit}});
-  const TensorType type{DType::kInt32, draw_broadcast_shape(b.choices, b.shape(x))};
+  if (b.choices.percent(40)) return partner(b, x, {b.dtype(x), {1, full_range(b.dtype(x)).max}, {1, limit}});
+  const TensorType type{b.dtype(x), draw_broadcast_shape(b.choices, b.shape(x))};
   std::vector<int64_t> values = b.draw(type, {-limit, limit}).values();
   std::ranges::replace(values, 0, limit);
   if (b.range(x).min == INT32_MIN) std::ranges::replace(values, -1, 1);
@@ -138,7 +139,9 @@ ValueId emit_select(Builder& b, ValueId x) {
 
 ValueId emit_unary(Builder& b, Form form, ValueId x) {
   if ((form.op == Op::kLog || form.op == Op::kRsqrt) && b.choices.percent(85)) x = made_positive(b, x);
-  return b.add(form.op, {x}, form.row->out);
+  const bool may_be_unsigned = form.op == Op::kCast && (b.support.scope & tosa::part::kDraft) != 0 &&
+                               !info(form.row->in).is_float && form.row->in != DType::kBool;
+  return b.add(form.op, {x}, form.row->out, {.input_unsigned = may_be_unsigned && b.choices.percent(30)});
 }
 
 ValueId emit_clamp(Builder& b, Form form, ValueId x) {

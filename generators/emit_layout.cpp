@@ -109,15 +109,18 @@ ValueId emit_transpose(Builder& b, Form form, ValueId x) {
 
 ValueId emit_gather(Builder& b, Form form, ValueId x) {
   const Shape shape = b.shape(x);
+  const DType index = slot_type(tosa::TypeSlot::kIndex, *form.row, {});
+  const int64_t rows = form.op == Op::kRowGather ? b.choices.between(1, std::min<int64_t>(shape[1], 4)) : 1;
   // Indices that the graph computed, such as ARGMAX's, if some are in range.
   std::optional<ValueId> indices = b.pick_value([&](ValueId id) {
-    return b.dtype(id) == DType::kInt32 && b.rank(id) == 2 && b.shape(id)[0] == shape[0] && b.range(id).min >= 0 &&
-           b.range(id).max < shape[1];
+    return b.dtype(id) == index && b.rank(id) == 2 && b.shape(id)[0] == shape[0] && b.range(id).min >= 0 &&
+           b.range(id).max <= shape[1] - rows;
   });
   if (!indices) {
-    const TensorType type{DType::kInt32, {shape[0], draw_index_count(b, shape[1] + 3)}};
-    indices = b.input_or_constant(b.draw(type, {0, shape[1] - 1}));
+    const TensorType type{index, {shape[0], draw_index_count(b, shape[1] + 3)}};
+    indices = b.input_or_constant(b.draw(type, {0, shape[1] - rows}));
   }
+  if (form.op == Op::kRowGather) return b.add(form.op, {x, *indices, b.single(DType::kInt32, rows)}, form.row->out);
   return b.add(form.op, {x, *indices}, form.row->out);
 }
 
@@ -130,10 +133,11 @@ ValueId emit_scatter(Builder& b, Form form, ValueId x) {
     const std::vector<int64_t> order = bulk.permutation(shape[1]);
     rows.insert(rows.end(), order.begin(), order.begin() + width);
   }
-  return b.add(form.op,
-               {x, b.input_or_constant(Tensor::of({DType::kInt32, {shape[0], width}}, rows)),
-                new_like(b, x, {shape[0], width, shape[2]})},
-               form.row->out);
+  return b.add(
+      form.op,
+      {x, b.input_or_constant(Tensor::of({slot_type(tosa::TypeSlot::kIndex, *form.row, {}), {shape[0], width}}, rows)),
+       new_like(b, x, {shape[0], width, shape[2]})},
+      form.row->out);
 }
 
 }  // namespace tosafuzz::generators

@@ -159,6 +159,27 @@ ValueId emit_convolution(Builder& b, Form form, ValueId x) {
   return maybe_requantise(b, sums, form.row->in);
 }
 
+ValueId emit_block_convolution(Builder& b, Form form, ValueId x) {
+  x = in_blocks(b, x);
+  const Shape input = b.shape(x);
+  Attributes window;
+  Shape weights{b.choices.between(1, 6)};
+  for (const int64_t size : {input[1], input[2]}) {
+    weights.push_back(b.choices.between(1, 3));
+    const WindowAxis axis = draw_convolution_axis(b, form.op, size, weights.back());
+    append_axis(window, axis);
+    window.dilation.push_back(axis.dilation);
+  }
+  weights.push_back(input.back());
+  if (element_count(weights) * b.size(x) / input.back() > b.budget().products) throw Rejected();
+  const ValueId second = b.input_or_constant(b.draw({b.dtype(x), weights}, b.range(x)));
+  const TensorType biases{form.row->out, {b.choices.percent(12) ? 1 : weights[0]}};
+  return b.add(form.op,
+               {x, scales_for(b, x), second, scales_for(b, second), b.constant(b.draw(biases, b.range(x))),
+                b.shape_constant(window.pad), b.shape_constant(window.stride), b.shape_constant(window.dilation)},
+               form.row->out, {.block_size = tosa::kBlockSize});
+}
+
 ValueId emit_pool(Builder& b, Form form, ValueId x) {
   Choices& choices = b.choices;
   const Shape input = b.shape(x);
@@ -176,7 +197,13 @@ ValueId emit_pool(Builder& b, Form form, ValueId x) {
   }
   if (!global && element_count(attributes.kernel) * b.size(x) > 4 * b.budget().products) throw Rejected();
   const DType type = form.row->in;
-  if (form.op == Op::kMaxPool2d) return b.add(form.op, {x}, type, attributes);
+  const auto add = [&](std::vector<ValueId> operands) {
+    if (info(form.op).family == tosa::Family::kPool) return b.add(form.op, std::move(operands), type, attributes);
+    for (const Shape& list : {attributes.kernel, attributes.stride, attributes.pad})
+      operands.push_back(b.shape_constant(list));
+    return b.add(form.op, std::move(operands), type, {.acc_type = form.row->acc});
+  };
+  if (form.op == Op::kMaxPool2d || form.op == Op::kMaxPool2dAdaptive) return add({x});
 
   if (std::ranges::max(attributes.pad) > 0 &&
       std::ranges::max(attributes.kernel) > b.support.max_padded_average_kernel) {
@@ -184,22 +211,23 @@ ValueId emit_pool(Builder& b, Form form, ValueId x) {
   }
   const int64_t input_zp = b.draw_zero_point(type);
   const int64_t output_zp = choices.percent(50) ? b.draw_zero_point(type) : input_zp;
-  return b.add(form.op, {x, b.single(type, input_zp), b.single(type, output_zp)}, type, attributes);
+  return add({x, b.single(type, input_zp), b.single(type, output_zp)});
 }
 
 ValueId emit_matmul(Builder& b, Form form, ValueId x) {
   Choices& choices = b.choices;
   const DType type = form.row->in;
+  const DType second = slot_type(tosa::TypeSlot::kWeight, *form.row, {});
   const Shape left = b.shape(x);
   std::optional<ValueId> right = b.pick_value([&](ValueId id) {
-    return b.dtype(id) == type && b.rank(id) == 3 && b.shape(id)[0] == left[0] && b.shape(id)[1] == left[2];
+    return b.dtype(id) == second && b.rank(id) == 3 && b.shape(id)[0] == left[0] && b.shape(id)[1] == left[2];
   });
   if (!right) {
     const int64_t most = std::min(b.budget().weights / (left[0] * left[2]), b.budget().products / b.size(x));
     const int64_t width = std::min(draw_channels(choices, b.style.sizes), std::max<int64_t>(most, 1));
-    right = b.input_or_constant(b.draw({type, {left[0], left[2], width}}, full_range(type)));
+    right = b.input_or_constant(b.draw({second, {left[0], left[2], width}}, full_range(second)));
   }
-  const ValueId sums = b.add(form.op, {x, *right, b.zero_point(type), b.zero_point(type)}, form.row->out);
+  const ValueId sums = b.add(form.op, {x, *right, b.zero_point(type), b.zero_point(second)}, form.row->out);
   return maybe_requantise(b, sums, type);
 }
 

@@ -10,6 +10,7 @@ using Emitter = ValueId (*)(Builder& b, Form form, ValueId x);
 
 // emit_windows.cpp
 ValueId emit_convolution(Builder& b, Form form, ValueId x);
+ValueId emit_block_convolution(Builder& b, Form form, ValueId x);
 ValueId emit_pool(Builder& b, Form form, ValueId x);
 ValueId emit_matmul(Builder& b, Form form, ValueId x);
 ValueId emit_resize(Builder& b, Form form, ValueId x);
@@ -43,6 +44,13 @@ ValueId emit_fft(Builder& b, Form form, ValueId x);
 ValueId made_positive(Builder& b, ValueId x);
 /// A few operators as networks have them, such as a softmax.
 ValueId float_pattern(Builder& b, ValueId x);
+
+// emit_blocks.cpp
+ValueId emit_block_operator(Builder& b, Form form, ValueId x);
+/// `x`, or a new input like it, whose last axis consists of whole blocks.
+ValueId in_blocks(Builder& b, ValueId x);
+/// A scale for each block of `data`.
+ValueId scales_for(Builder& b, ValueId data);
 
 // emit_shapes.cpp, emit_control.cpp. Here `x` has any type, unless the row names one.
 ValueId emit_shape_operator(Builder& b, Form form, ValueId x);

@@ -32,7 +32,8 @@ tosa::Parts scope_named(const std::optional<std::string>& given, std::span<const
   }
   if (!extensions.empty()) scope &= tosa::part::kProfiles;
   for (const std::string& name : extensions) scope |= extension_named(name);
-  return scope;
+  // The draft's rules are still changing.
+  return invalid ? scope & ~tosa::part::kDraftTensors : scope;
 }
 
 Support support_named(std::span<const std::string> operators, tosa::Parts scope) {
@@ -41,7 +42,9 @@ Support support_named(std::span<const std::string> operators, tosa::Parts scope)
   for (std::string name : operators) {
     for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
     const std::optional<tosa::Op> op = tosa::op_named(name);
-    if (!op) fail(ErrorKind::kBadInput, "--ops: '{}' is not a TOSA 1.0 operator or a shape operator", name);
+    if (!op)
+      fail(ErrorKind::kBadInput, "--ops: '{}' is not a TOSA 1.0 operator, nor one of the 1.1 draft that is known here",
+           name);
     ops.push_back(*op);
   }
   return only_operators(ops, scope);

@@ -41,6 +41,10 @@ constexpr auto kRecipes = std::to_array<Recipe>({
     {Family::kResize, emit_resize, 3},
     {Family::kRescale, emit_rescale, 12},
     {Family::kFft, emit_fft, 3},
+    {Family::kAdaptivePool, emit_pool, 4},
+    {Family::kRowGather, emit_gather, 2},
+    {Family::kBlockCast, emit_block_operator, 4},
+    {Family::kBlockProduct, emit_block_operator, 4},
     {Family::kShape, emit_shape_operator, 1},
     {Family::kControlFlow, emit_control_flow, 2},
     {Family::kVariable, emit_variable, 1},
@@ -82,6 +86,8 @@ ValueId emit(Builder& b, Form form, ValueId x) {
   const tosa::OperandInfo& operand = main_operand(form.op);
   return recipe_for(form.op).emit(b, form, as_rank(b, x, std::clamp(b.rank(x), operand.min_rank, operand.max_rank)));
 }
+
+bool suits_any_type(DType dtype) { return dtype != DType::kInt48 && !is_block_type(dtype); }
 
 bool can_be_input(const Builder& b, DType dtype) { return b.support.stored_int48 || dtype != DType::kInt48; }
 
@@ -158,7 +164,8 @@ ValueId begin_branch(Builder& b) {
 }
 
 ValueId add_form(Builder& b, Form form, std::optional<ValueId> x) {
-  if (x && (takes_any_type(form) || b.dtype(*x) == form.row->in)) return emit(b, form, *x);
+  if (x && ((takes_any_type(form) && !is_block_type(b.dtype(*x))) || b.dtype(*x) == form.row->in))
+    return emit(b, form, *x);
   DType type = form.row->in;
   if (takes_any_type(form)) {
     const bool has_floats = (b.support.scope & tosa::part::kFloat) != 0;
@@ -176,7 +183,7 @@ ValueId any_operator(Builder& b, ValueId x) {
       b,
       [&](Form each) {
         const tosa::OperandInfo& operand = main_operand(each.op);
-        return (each.row->in == b.dtype(x) || (takes_any_type(each) && b.dtype(x) != DType::kInt48)) &&
+        return (each.row->in == b.dtype(x) || (takes_any_type(each) && suits_any_type(b.dtype(x)))) &&
                (can_reshape || (b.rank(x) >= operand.min_rank && b.rank(x) <= operand.max_rank));
       },
       [&](Op op) {

@@ -57,6 +57,8 @@ struct Support {
   int percent_probes = 0;
   /// Profiles and extensions that are never generated for it, whatever the scope.
   tosa::Parts lacks = 0;
+  /// Whether the zero points of a convolution, a pool or MATMUL may be dynamic, where that extension is in scope.
+  bool dynamic_products = true;
 
   bool has(tosa::Op op, tosa::DType in) const;
   /// Whether it has the form of a valid node, `takes` it and can afford it.

@@ -1,8 +1,8 @@
 tosafuzz_library(oracle
-  SOURCES dispatch.cpp interpreter.cpp oracle.cpp prepared.cpp strided.cpp
-          plain/elementwise.cpp plain/floats.cpp plain/groups.cpp plain/layout.cpp plain/reduction.cpp plain/reference.cpp
+  SOURCES dispatch.cpp equivalent.cpp interpreter.cpp oracle.cpp prepared.cpp strided.cpp
+          plain/blocks.cpp plain/elementwise.cpp plain/floats.cpp plain/groups.cpp plain/layout.cpp plain/reduction.cpp plain/reference.cpp
           plain/scaling.cpp plain/windows.cpp
-          bounds/acceptance.cpp bounds/dot_products.cpp bounds/floats.cpp bounds/integers.cpp bounds/span.cpp
+          bounds/acceptance.cpp bounds/blocks.cpp bounds/dot_products.cpp bounds/floats.cpp bounds/integers.cpp bounds/span.cpp
           vector/convolution.cpp vector/elementwise.cpp vector/image.cpp vector/lane_loops.cpp vector/layers.cpp
           vector/matmul.cpp vector/pool.cpp vector/resize.cpp vector/scaler.cpp vector/team.cpp
   USES tosa kernels

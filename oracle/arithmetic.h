@@ -16,6 +16,13 @@ inline int64_t must_fit(int64_t value, int bits) {
   return value;
 }
 
+/// The same for a result that may need more than 64 bits. An operator on narrower types works in 32.
+inline int64_t must_fit(Int128 value, tosa::DType dtype) {
+  if (dtype != tosa::DType::kInt64) return must_fit(static_cast<int64_t>(value), 32);
+  if (!fits_signed(value, 64)) tosa::broken(tosa::Rule::kOverflow, "{} does not fit int64", static_cast<double>(value));
+  return static_cast<int64_t>(value);
+}
+
 inline int64_t saturate(int64_t value, tosa::DType dtype) {
   return std::clamp(value, tosa::info(dtype).min, tosa::info(dtype).max);
 }

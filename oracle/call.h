@@ -17,7 +17,8 @@ struct Call {
   const tosa::Attributes& attributes;
   std::span<const Tensor* const> operands;
   const tosa::TensorType& result;
-  size_t result_index = 0;  // The FFTs have two: real and imaginary.
+  size_t result_index = 0;  // The FFTs have two: real and imaginary. So has CAST_TO_BLOCK_SCALED: data and scales.
+  DType first_type = result.dtype;  // That of result 0.
 
   const Tensor& operator[](size_t operand) const { return *operands[operand]; }
   /// The value of an operand of shape [1].

@@ -1,6 +1,7 @@
 #include "oracle/dispatch.h"
 
 #include "formats/limits.h"
+#include "oracle/equivalent.h"
 #include "oracle/geometry.h"
 #include "oracle/plain/operators.h"
 #include "oracle/vector/operators.h"
@@ -44,6 +45,10 @@ Implementation implementation_of(Op op) {
     case Family::kResize: return {plain::resize, vector::resize};
     case Family::kRescale: return {plain::rescale, vector::rescale};
     case Family::kFft:
+    case Family::kAdaptivePool:
+    case Family::kRowGather:
+    case Family::kBlockCast:
+    case Family::kBlockProduct:
     case Family::kShape:
     case Family::kControlFlow:
     case Family::kVariable:
@@ -59,6 +64,7 @@ int64_t steps_per_element(const Call& call) {
     case Family::kConvolution: return call[1].size() / call.result.shape.back();
     case Family::kMatmul: return call[0].shape()[2];
     case Family::kFft: return call[0].size() / call[0].shape()[0];
+    case Family::kBlockProduct: return steps_per_element(Equivalent({call}).call());
     default: return 1;
   }
 }
@@ -91,10 +97,14 @@ int64_t steps_of(const Call& call) {
 
 Tensor compute(const Call& call, kernels::Path path) {
   if (call.op == Op::kReshape) return same_elements(call);
+  if (has_equivalent(call)) return compute(Equivalent({call}).call(), path);
   check_limit(formats::Limit::kSteps, steps_of(call), formats::kBeyondLimit, "the operator takes more");
+  const Family family = tosa::info(call.op).family;
+  if (family == Family::kBlockCast || family == Family::kBlockProduct) return plain::with_blocks(call);
   if (computes_with_floats(call)) return plain::with_floats(call);
   const Implementation implementation = implementation_of(call.op);
-  if (path == kernels::Path::kVector && implementation.vector != nullptr) {
+  const bool has_int64 = call[0].dtype() == DType::kInt64 || call.result.dtype == DType::kInt64;
+  if (path == kernels::Path::kVector && implementation.vector != nullptr && !has_int64) {
     if (std::optional<Tensor> result = implementation.vector(call)) return std::move(*result);
   }
   return implementation.plain(call);

@@ -5,6 +5,7 @@
 #include "formats/limits.h"
 #include "oracle/bounds/operators.h"
 #include "oracle/dispatch.h"
+#include "oracle/equivalent.h"
 #include "oracle/vector/layers.h"
 #include "tosa/floats.h"
 #include "tosa/invocations.h"
@@ -65,15 +66,16 @@ void Interpreter::count_work(int64_t steps) {
 }
 
 Bounded Interpreter::on_tensors(const BoundedCall& call) {
-  if (open_loops_ > 0) count_work(std::max(steps_of(call), call[0].size()));
-  Bounded result{compute(call, settings_.path)};
-  if (!settings_.bounds) return result;
   bool is_exact = call.attributes.rounding_mode != tosa::Rounding::kInexact;
   for (size_t k = 0; k < call.operands.size(); ++k) {
     if (call.is_exact(k)) continue;
     if (tosa::info(call.op).operand(k).is_constant) depends_on_rounding();
     is_exact = false;
   }
+  if (has_equivalent(call)) return on_tensors(Equivalent(call).call());
+  if (open_loops_ > 0) count_work(std::max(steps_of(call), call[0].size()));
+  Bounded result{compute(call, settings_.path)};
+  if (!settings_.bounds) return result;
   if (computes_with_floats(call)) {
     result.bounds = unless_exact({float_spans(call)}, result.value);
   } else if (!is_exact) {
@@ -130,7 +132,8 @@ std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Nod
     return results;
   }
   for (size_t i = 0; i < node.outputs.size(); ++i) {
-    const Call call{node.op, node.attributes, operands, graph.type(node.outputs[i]), i};
+    const Call call{
+        node.op, node.attributes, operands, graph.type(node.outputs[i]), i, graph.type(node.output()).dtype};
     results.push_back(on_tensors({call, operand_bounds, settings_.suite}));
   }
   return results;

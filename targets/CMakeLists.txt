@@ -11,6 +11,7 @@ tosafuzz_library(targets
           tflm/tflm.cpp
           vela/driver.cpp vela/flags.cpp vela/instrument.cpp vela/messages.cpp vela/settings.cpp vela/support.cpp
           vela/vela.cpp
+          vulkan/installation.cpp vulkan/scenario.cpp vulkan/vulkan.cpp
   USES compiler containers generators timing
   PRIVATE nlohmann_json::nlohmann_json ${TOSAFUZZ_XXHASH})
 

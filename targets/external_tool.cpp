@@ -99,6 +99,11 @@ Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
   return wait_for_exit(process, std::chrono::steady_clock::now() + run.timeout, run);
 }
 
+std::vector<std::string> logged_to(const fs::path& file, std::vector<std::string> words) {
+  words.insert(words.begin(), {"/bin/sh", "-c", R"(cd "${0%/*}" && exec "$@" 2>"$0")", file});
+  return words;
+}
+
 Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run) {
   const std::optional<int> status = process.wait(deadline);
   if (!status) {

@@ -61,6 +61,9 @@ struct RunOptions {
 /// Runs the command `words` until it exits. Throws kTimeout or kCrash, or kUnsupported if it cannot start.
 Exit run_to_exit(const std::vector<std::string>& words, const RunOptions& run,
                  std::map<std::string, std::string> environment = {});
+/// Returns a command that runs `words` and sends their standard error to a file, for output that is too long for a
+/// log. They run in that file's folder.
+std::vector<std::string> logged_to(const std::filesystem::path& file, std::vector<std::string> words);
 /// Waits for a running program to exit. Throws kTimeout or kCrash, or kUnsupported if it could not start.
 Exit wait_for_exit(Process& process, Deadline deadline, const RunOptions& run);
 /// Converts a waitpid() status to an Exit. Throws kCrash for a signal, or kUnsupported if the program could not start.

@@ -29,6 +29,9 @@ TargetPtr make_mlir(TargetKeys& keys);
 /// Makes the target that compiles the graph with IREE for the host CPU, and runs it.
 TargetPtr make_iree(TargetKeys& keys);
 
+/// Makes the target that converts the graph with Arm's ML SDK for Vulkan, and runs it on that SDK's emulation layer.
+TargetPtr make_vulkan(TargetKeys& keys);
+
 /// Makes the target that runs a user's program, which reads a case folder and writes outputs or a compiled model there.
 TargetPtr make_command(TargetKeys& keys);
 
@@ -51,6 +54,7 @@ inline constexpr auto kMakers = std::to_array<Maker>({
     {"tflm", make_tflm, true},
     {"mlir", make_mlir, true},
     {"iree", make_iree, true},
+    {"vulkan", make_vulkan, true},
     {"command", make_command},
     {"python", make_function},
     {"compiled", make_compiled},

@@ -185,7 +185,8 @@ std::optional<std::string> Process::receive_line(Deadline deadline) {
 
 std::optional<int64_t> Process::receive_number(Deadline deadline) {
   std::array<uint8_t, 8> bytes{};
-  return transfer(bytes.data(), bytes.size(), false, deadline) ? std::optional(load<int64_t>(bytes.data())) : std::nullopt;
+  return transfer(bytes.data(), bytes.size(), false, deadline) ? std::optional(load<int64_t>(bytes.data()))
+                                                               : std::nullopt;
 }
 
 std::optional<Bytes> Process::ask(ByteView message, Deadline deadline) {

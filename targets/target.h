@@ -59,7 +59,8 @@ struct Info {
   std::vector<std::string> own_command;
   /// Set if the installed release lacks one of the options. Every job is then refused with this message.
   std::string refusal;
-  /// Set if a run takes so long that a reducer's trials should be cached, and a fault be avoided as soon as it is known.
+  /// Set if a run takes so long that a reducer's trials should be cached, and a fault be avoided as soon as it is
+  /// known.
   bool is_slow = false;
   /// The optional passes that run with these options and treat all operators alike, in their order. A fault in one
   /// shows in graphs of any kind, so it is known by the pass that it needs and not by its operators.

@@ -19,7 +19,9 @@ bool starts_with_key(std::string_view text) {
 
 }  // namespace
 
-bool names_file(std::string_view key) { return key == "path" || key == "supports" || key == "config" || key == "file"; }
+bool names_file(std::string_view key) {
+  return key == "path" || key == "supports" || key == "config" || key == "file" || key == "driver";
+}
 
 std::vector<std::pair<std::string, std::string>> split_pairs(std::string_view pairs) {
   std::vector<std::pair<std::string, std::string>> list;

@@ -448,6 +448,13 @@ Reply run_in_fresh_worker(const std::function<std::string()>& work, const Worker
   return result;
 }
 
+Reply run_in_any_worker(const std::function<std::string()>& work, const WorkerLimits& limits) {
+  if (this_worker.socket < 0) return run_in_fresh_worker(work, limits);
+  Reply reply{Reply::Status::kAnswered, work()};
+  allow_more_time(kAnyTime);
+  return reply;
+}
+
 void start_workers_with(int (*fork)()) { fork_worker = fork; }
 
 void allow_more_time(std::chrono::milliseconds extra) {

@@ -26,7 +26,9 @@ bool has_other_meaning(const Result<tosa::Graph>& made, const tosa::Graph& origi
   if (!made) return false;
   const Result<std::vector<tosa::Tensor>> outputs = oracle::run(*made, inputs, kernels::Path::kPlain, tosa::kNoLevel);
   if (!outputs) return outputs.error().kind() == ErrorKind::kUnpredictable;
-  const auto has_type = [&](const tosa::Tensor& output, tosa::ValueId id) { return output.type() == original.type(id); };
+  const auto has_type = [&](const tosa::Tensor& output, tosa::ValueId id) {
+    return output.type() == original.type(id);
+  };
   return !std::ranges::equal(*outputs, original.outputs, has_type) || first_wrong_element(original, inputs, *outputs);
 }
 

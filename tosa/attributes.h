@@ -23,6 +23,9 @@ std::span<const std::string_view> enum_names(NanMode);
 std::span<const std::string_view> enum_names(ResizeMode);
 std::span<const std::string_view> enum_names(Rounding);
 
+/// The elements that share one scale. The block-scaled operators allow no other number.
+inline constexpr int32_t kBlockSize = 32;
+
 /// Each element fits an int32.
 using IntList = std::vector<int64_t>;
 
@@ -62,6 +65,7 @@ struct Attributes {
   bool input_unsigned = false;
   bool output_unsigned = false;
   bool allow_broadcast = false;
+  int32_t block_size = 0;
   Subgraph first_graph;   // then_graph, or cond_graph.
   Subgraph second_graph;  // else_graph, or body_graph.
   std::string name;       // Of a variable, or of a custom operator.

@@ -14,6 +14,7 @@
 #include "tosa/invocations.h"
 #include "tosa/mlir/text.h"
 #include "tosa/open_shapes.h"
+#include "tosa/rules.h"
 #include "tosa/serializer/json_form.h"
 #include "tosa/size.h"
 #include "tosa/tensor_file.h"
@@ -26,6 +27,15 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kDescriptionFile = "desc.json";
+
+/// The draft lets a convolution's input and weights be floats of any two types.
+bool has_mixed_convolution(const Graph& graph) {
+  return std::ranges::any_of(graph.nodes, [&](const Node& node) {
+    const auto is_float = [&](ValueId id) { return info(graph.type(id).dtype).is_float; };
+    return info(node.op).family == Family::kConvolution && std::ranges::all_of(node.inputs, is_float) &&
+           type_row_of(graph, node) == nullptr;
+  });
+}
 
 bool is_stored(const std::optional<Tensor>& tensor) { return tensor.has_value(); }
 
@@ -222,19 +232,25 @@ Reading read_graph(Bytes file, const ReadOptions& options) {
   }
   const std::string_view text = as_text(file);
   if (text.empty() || is_tosa_file(file)) return read_tosa(std::move(file), options);
-  if (is_mlir(text)) return {read_mlir(text)};
+  if (is_mlir(text)) return {.graph = read_mlir(text), .is_mlir = true};
   if (text.contains('\0')) return read_tosa(std::move(file), options);
   return is_json(text) ? read_tosa(file_of_json(text)) : Reading{parse_graph(text)};
 }
 
 Reading load_graph(const fs::path& path, const std::string& layout) { return open_case(path, layout).reading; }
 
-void refuse_draft_type_rows(const Reading& reading) {
-  if (reading.layout != "1.1") return;
+void check_type_rows(const Reading& reading, bool expects_failure) {
+  const bool is_draft = reading.layout == "1.1" || reading.is_mlir;
+  if (!is_draft && !reading.layout.empty() && uses_draft_tensors(reading.graph)) {
+    broken(Rule::kTypeRow, "the file is of TOSA {}, but has operators or types of the 1.1 draft", reading.layout);
+  }
+  if (!is_draft || expects_failure) return;
   const Result<void> verdict = attempt([&] { value_or_throw(verify(with_closed_shapes(reading.graph), kNoLevel)); });
   if (verdict || verdict.error().label() != "type-row") return;
+  // MLIR's text has no version, and its dialect lets an operator have any types.
+  if (reading.is_mlir && !has_mixed_convolution(reading.graph)) return;
   fail({ErrorKind::kUnsupported, "type rows of the TOSA 1.1 draft"},
-       "not supported: the file is of the TOSA 1.1 draft, whose new type rows are not known here; in 1.0, {}",
+       "not supported: this may be a type row of the TOSA 1.1 draft that is not known here: {}",
        verdict.error().message());
 }
 
@@ -257,7 +273,7 @@ std::string warning_about(const Reading& reading) {
 
 Case load_case(const fs::path& path, const LoadOptions& options) {
   OpenCase opened = open_case(path, options.layout);
-  if (!opened.description.expected_failure) refuse_draft_type_rows(opened.reading);
+  check_type_rows(opened.reading, opened.description.expected_failure);
   Case result{.graph = std::move(opened.reading.graph),
               .expected_failure = opened.description.expected_failure,
               .warning = warning_about(opened.reading)};

@@ -59,9 +59,9 @@ Reading read_graph(Bytes file, const ReadOptions& options = {});
 /// Reads the graph of a case, or a file of one of those kinds. A case's outputs are put in the order of its desc.json.
 Reading load_graph(const std::filesystem::path& path, const std::string& layout = {});
 
-/// The 1.1 draft has type rows that 1.0 lacks. Throws kUnsupported if a file of that version has a row that is not
-/// in 1.0.
-void refuse_draft_type_rows(const Reading& reading);
+/// Holds the graph's types to the file's version. Throws kInvalid if an older file has what only the 1.1 draft allows,
+/// and kUnsupported if a newer one has a type row that the draft may allow, unless its case `expects_failure`.
+void check_type_rows(const Reading& reading, bool expects_failure = false);
 
 /// The files that a model is read from: `path`, or a case's description and all that it names.
 std::vector<std::filesystem::path> files_of_model(const std::filesystem::path& path);

@@ -117,8 +117,9 @@ std::string print_description(const CaseDescription& description, Parts needs) {
     if ((needs & each & part::kProfiles) != 0) {
       requirements["profiles_supported"].push_back(fmt::format("tosa-pro-{}", name));
     }
-    if ((needs & each & part::kExtensions) != 0) {
-      requirements["extensions_required"].push_back(fmt::format("tosa-ext-{}", name));
+    if ((needs & each & part::kExtensions & ~part::kDraft) != 0) {
+      requirements["extensions_required"].push_back(
+          fmt::format("tosa-ext-{}", each == part::kBlockScaled ? "mx-common" : name));
     }
   }
   return formats::json_text(json);

@@ -5,7 +5,7 @@
 
 #include "tosa/tensor.h"
 
-// Between stored elements and numbers. A double holds every value of every type but a shape's exactly.
+// Between stored elements and numbers. A double holds every value of every type but int64 and shapes exactly.
 namespace tosafuzz::tosa {
 
 struct FloatFormat {
@@ -15,6 +15,7 @@ struct FloatFormat {
   double normal_max;
   bool has_infinity;
   bool may_flush;  // An implementation may replace subnormal numbers with zero.
+  bool has_nan = true;
 };
 
 /// For a floating-point type.
@@ -25,7 +26,7 @@ double to_number(DType dtype, int64_t element);
 std::vector<double> numbers_of(const Tensor& tensor);
 
 /// Rounds to nearest, ties to even. An integer saturates, and must not be given a NaN. A float overflows to infinity,
-/// or to NaN if it has none.
+/// or to NaN if it has none, and saturates if it has neither.
 int64_t to_element(DType dtype, double number);
 Tensor tensor_of_numbers(TensorType type, std::span<const double> numbers);
 

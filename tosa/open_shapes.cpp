@@ -62,7 +62,9 @@ void close_results(Graph& graph) {
                    if (family == Family::kVariable || family == Family::kCustom) return;
                    close_operand(graph, node, values);
                    const Shape shape = result_shape(graph, node, values.operands_of(node));
-                   for (const ValueId id : node.outputs) fill_open(graph.values[id].type.shape, shape);
+                   for (size_t i = 0; i < node.outputs.size(); ++i) {
+                     fill_open(graph.values[node.outputs[i]].type.shape, shape_of_result(node, i, shape));
+                   }
                    values.pass(node, kNoLevel);
                  });
   }

@@ -99,6 +99,8 @@ void complete_needs(TypeRow& row) {
     if (type == DType::kInt4) row.needs |= part::kInt4;
     if (type == DType::kInt48) row.needs |= part::kInt16;
     if (type == DType::kBf16) row.needs |= part::kBf16;
+    if (type == DType::kInt64) row.needs |= part::kInt64;
+    if ((row.needs & part::kBlockScaled) != 0) continue;
     if (type == DType::kFp8E4M3) row.needs |= part::kFp8E4M3;
     if (type == DType::kFp8E5M2) row.needs |= part::kFp8E5M2;
   }
@@ -111,6 +113,119 @@ OpInfo shape_operator(Op op, std::string_view name, size_t operands = 2) {
   result.operands.resize(operands);
   result.rows = same({DType::kShape}, part::kProfiles | part::kShape);
   return result;
+}
+
+OpInfo& entry(std::vector<OpInfo>& table, Op op) { return table[static_cast<size_t>(op) - 1]; }
+
+Rows needing(Parts needs, Rows rows) {
+  for (TypeRow& row : rows) row.needs |= needs;
+  return rows;
+}
+
+/// Adds the type rows that the 1.1 draft gives the older operators, but for its convolutions of two different types.
+void add_draft_rows(std::vector<OpInfo>& table) {
+  using enum DType;
+  using enum Op;
+  const auto add = [&](std::initializer_list<Op> ops, const Rows& rows) {
+    for (const Op op : ops) entry(table, op).rows = entry(table, op).rows + rows;
+  };
+  constexpr Parts kDraft = part::kDraft;
+  constexpr Parts kBoth = part::kProfiles;
+  constexpr DType e4 = kFp8E4M3, e5 = kFp8E5M2;
+  add({kConv2d, kConv3d, kDepthwiseConv2d, kTransposeConv2d},
+      {{e4, kFp32, kDraft, e4, kFp32}, {e5, kFp32, kDraft, e5, kFp32}});
+  add({kMatmul}, same({e4, e5}, kDraft, kFp32));
+  for (const DType out : {kFp16, kFp32}) add({kMatmul}, {{e4, out, kDraft, e5}, {e5, out, kDraft, e4}});
+  add({kResize}, same({e4, e5}, kDraft));
+  add({kCast}, Rows{{kBool, kFp32, kDraft}, {kFp32, kBool, kDraft}} +
+                   needing(kBoth, conversions({kBool, kInt32}, {kInt64}) + conversions({kInt64}, {kBool, kInt32})));
+
+  add({kAdd,
+       kSub,
+       kMul,
+       kIntdiv,
+       kMaximum,
+       kMinimum,
+       kAbs,
+       kNegate,
+       kClz,
+       kSelect,
+       kReduceMax,
+       kReduceMin,
+       kReduceSum,
+       kBitwiseAnd,
+       kBitwiseOr,
+       kBitwiseXor,
+       kBitwiseNot,
+       kArithmeticRightShift,
+       kLogicalLeftShift,
+       kLogicalRightShift,
+       kConcat,
+       kPad,
+       kReshape,
+       kReverse,
+       kSlice,
+       kTile,
+       kTranspose,
+       kConst,
+       kIdentity},
+      same({kInt64}, kBoth));
+  add({kEqual, kGreater, kGreaterEqual}, same({kInt64}, kBoth, kBool));
+  add({kDim}, same({kInt64}, kBoth | part::kShape, kShape));
+  add({kArgmax}, same({kInt8, kInt16, kInt32, kInt64, kFp16, kBf16, kFp32, e4, e5}, 0, kInt64));
+  for (const DType type : {kBool, kInt8, kInt16, kInt32, kInt64, kFp16, kBf16, kFp32, e4, e5}) {
+    add({kGather, kScatter}, {{type, type, info(type).is_float ? 0 : kBoth, kInt64}});
+  }
+  add({kConst}, same({kFp4E2M1, kFp6E2M3, kFp6E3M2, kFp8UE8M0}, part::kBlockScaled));
+}
+
+/// Adds the draft's operators on tensors that Arm's model converter takes or that ExecuTorch writes, and the inverse of
+/// CAST_TO_BLOCK_SCALED.
+void add_draft_operators(std::vector<OpInfo>& table) {
+  using enum DType;
+  using F = Family;
+  constexpr Parts kBlocks = part::kBlockScaled;
+  const AttributeField block_size{"block_size", &Attributes::block_size};
+  const OperandList window{shape("kernel"), shape("stride"), shape("pad")};
+  const auto adaptive = [&](Op op, std::string_view name, Op fixed) {
+    const OpInfo& pool = entry(table, fixed);
+    OpInfo result{
+        op, name, F::kAdaptivePool, pool.operands, needing(part::kDraft, pool.rows), {pool.attributes.back()}};
+    result.operands.insert(result.operands.end(), window.begin(), window.end());
+    return result;
+  };
+  const Types data{kFp4E2M1, kFp6E2M3, kFp6E3M2, kFp8E4M3, kFp8E5M2};
+  const auto scales = [](std::string_view name, int rank) { return of_rank(name, rank, TypeSlot::kScale); };
+  const auto ranked = [](std::string_view name, TypeSlot type) {
+    return OperandInfo{name, type, 1, kLevel8K.max_rank};
+  };
+  Rows gathered = entry(table, Op::kGather).rows + same({kInt64}, part::kProfiles);
+  for (TypeRow& row : gathered) row.needs = (info(row.in).is_float ? 0 : part::kProfiles) | part::kDraft;
+  OperandList gather = entry(table, Op::kGather).operands;
+  gather.push_back(single("row_count", TypeSlot::kInt32));
+
+  // clang-format off
+  table.insert(table.end(), {
+    adaptive(Op::kAvgPool2dAdaptive, "AVG_POOL2D_ADAPTIVE", Op::kAvgPool2d),
+    adaptive(Op::kMaxPool2dAdaptive, "MAX_POOL2D_ADAPTIVE", Op::kMaxPool2d),
+    {Op::kRowGather, "ROW_GATHER", F::kRowGather, gather, gathered},
+    // ExecuTorch also casts from FP16.
+    {Op::kCastToBlockScaled, "CAST_TO_BLOCK_SCALED", F::kBlockCast, {ranked("input_data", TypeSlot::kIn)},
+     needing(kBlocks, conversions({kFp32, kBf16}, data) + needing(part::kUnlisted, conversions({kFp16}, data))),
+     {block_size}, 2},
+    {Op::kCastFromBlockScaled, "CAST_FROM_BLOCK_SCALED", F::kBlockCast,
+     {ranked("input_data", TypeSlot::kIn), ranked("input_scale", TypeSlot::kScale)},
+     needing(kBlocks, conversions(data, {kFp32, kBf16})), {block_size}},
+    {Op::kMatmulTBlockScaled, "MATMUL_T_BLOCK_SCALED", F::kBlockProduct,
+     {of_rank("A_data", 3), scales("A_scale", 3), of_rank("B_data", 3), scales("B_scale", 3)},
+     same(data, kBlocks, kFp32), {block_size}},
+    {Op::kConv2dBlockScaled, "CONV2D_BLOCK_SCALED", F::kBlockProduct,
+     {of_rank("input_data", 4), scales("input_scale", 4), as(Role::kWeights, of_rank("weight_data", 4)),
+      scales("weight_scale", 4), as(Role::kBias, of_rank("bias", 1, TypeSlot::kOut)), shape("pad"), shape("stride"),
+      shape("dilation")},
+     same(data, kBlocks, kFp32), {block_size}},
+  });
+  // clang-format on
 }
 
 std::vector<OpInfo> make_table() {
@@ -151,7 +266,7 @@ std::vector<OpInfo> make_table() {
 
   const OperandList reduced{{"input", S::kIn, 1, kLevel8K.max_rank}};
   const OperandInfo image = of_rank("input", 4);
-  const OperandInfo indices = as(Role::kIndices, of_rank("indices", 2, S::kInt32));
+  const OperandInfo indices = as(Role::kIndices, of_rank("indices", 2, S::kIndex));
 
   // clang-format off
   std::vector<OpInfo> table{
@@ -166,7 +281,8 @@ std::vector<OpInfo> make_table() {
     {Op::kDepthwiseConv2d, "DEPTHWISE_CONV2D", F::kConvolution, convolution(4), conv, convolution_fields(2)},
     {Op::kFft2d, "FFT2D", F::kFft, {of_rank("input_real", 3), of_rank("input_imag", 3)}, fft,
      {{"inverse", &Attributes::inverse}, kLocalBound}, 2},
-    {Op::kMatmul, "MATMUL", F::kMatmul, {of_rank("A", 3), of_rank("B", 3), zero_point("A_zp"), zero_point("B_zp")},
+    {Op::kMatmul, "MATMUL", F::kMatmul,
+     {of_rank("A", 3), of_rank("B", 3, S::kWeight), zero_point("A_zp"), zero_point("B_zp", S::kWeight)},
      {{i8, i32}, {i16, i48}, {f16, f16}, {f16, f32}, {bf16, f32}, {f32, f32}, {e4, f16}, {e5, f16}}},
     {Op::kMaxPool2d, "MAX_POOL2D", F::kPool, {image}, narrow + fp8, pool_fields(kNanMode)},
     {Op::kRfft2d, "RFFT2D", F::kFft, {of_rank("input_real", 3)}, fft, {kLocalBound}, 2},
@@ -230,7 +346,7 @@ std::vector<OpInfo> make_table() {
     {Op::kScatter, "SCATTER", F::kScatter, {of_rank("values_in", 3), indices, of_rank("input", 3)}, indexed},
     {Op::kResize, "RESIZE", F::kResize, {image, shape("scale"), shape("offset"), shape("border")},
      Rows{{i8, i32}, {i8, i8}, {i16, i48}, {i16, i16, ext16}} + floats, {{"mode", &Attributes::mode}}},
-    {Op::kCast, "CAST", F::kUnary, {{"input"}}, cast_rows()},
+    {Op::kCast, "CAST", F::kUnary, {{"input"}}, cast_rows(), {{"input_unsigned", &Attributes::input_unsigned}}},
     {Op::kRescale, "RESCALE", F::kRescale,
      {{"input"}, constant_list("multiplier", S::kMultiplier), as(Role::kShift, constant_list("shift", S::kInt8)),
       zero_point("input_zp"), zero_point("output_zp", S::kOut)},
@@ -273,6 +389,8 @@ std::vector<OpInfo> make_table() {
     shape_operator(Op::kDivShape, "DIV_SHAPE"),
   };
   // clang-format on
+  add_draft_rows(table);
+  add_draft_operators(table);
   for (OpInfo& op : table) std::ranges::for_each(op.rows, complete_needs);
   return table;
 }
@@ -296,7 +414,9 @@ DType slot_type(TypeSlot slot, const TypeRow& row, const Attributes& attributes)
   switch (slot) {
     case TypeSlot::kIn: return row.in;
     case TypeSlot::kOut: return row.out;
-    case TypeSlot::kWeight: return row.weight;
+    case TypeSlot::kWeight: return row.weight != DType::kNone ? row.weight : row.in;
+    case TypeSlot::kIndex: return row.weight != DType::kNone ? row.weight : DType::kInt32;
+    case TypeSlot::kScale: return DType::kFp8UE8M0;
     case TypeSlot::kBool: return DType::kBool;
     case TypeSlot::kInt8: return DType::kInt8;
     case TypeSlot::kInt32: return DType::kInt32;

@@ -106,21 +106,28 @@ enum class Op : uint8_t {
   kDivFloorShape,
   kAssertEqualShape,
   kDivShape,  // Of 0.90 alone. It takes negative numbers, and rounds towards zero.
+  kAvgPool2dAdaptive,
+  kMaxPool2dAdaptive,
+  kRowGather,
+  kCastToBlockScaled,
+  kCastFromBlockScaled,
+  kMatmulTBlockScaled,
+  kConv2dBlockScaled,
 };
 
-inline constexpr size_t kOperatorCount = static_cast<size_t>(Op::kDivShape);
+inline constexpr size_t kOperatorCount = static_cast<size_t>(Op::kConv2dBlockScaled);
 
 /// One line of an operator's "Supported Data Types". kNone stands for any type, or for no operand.
 struct TypeRow {
   DType in = DType::kNone;
   DType out = DType::kNone;
   Parts needs = 0;
-  DType weight = DType::kNone;
-  DType acc = DType::kNone;  // Set only where the operator has an acc_type attribute.
+  DType weight = DType::kNone;  // Or the type of another second operand, if that is not its usual one.
+  DType acc = DType::kNone;     // Set only where the operator has an acc_type attribute.
 };
 
 /// Where an operand's element type comes from: a column of the type row, or the operator itself.
-enum class TypeSlot : uint8_t { kIn, kOut, kWeight, kBool, kInt8, kInt32, kShape, kMultiplier, kAny };
+enum class TypeSlot : uint8_t { kIn, kOut, kWeight, kIndex, kScale, kBool, kInt8, kInt32, kShape, kMultiplier, kAny };
 
 /// What an operand means to its operator.
 enum class Role : uint8_t { kData, kWeights, kBias, kZeroPoint, kIndices, kShift };
@@ -160,6 +167,10 @@ enum class Family : uint8_t {
   kResize,
   kRescale,
   kFft,
+  kAdaptivePool,
+  kRowGather,
+  kBlockCast,
+  kBlockProduct,
   kShape,
   kControlFlow,
   kVariable,  // Reading or writing one.

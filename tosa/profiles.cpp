@@ -18,7 +18,10 @@ std::span<const PartName> part_names() {
                                                           {part::kControlFlow, "controlflow"},
                                                           {part::kVariable, "variable"},
                                                           {part::kDynamic, "dynamic"},
-                                                          {part::kShape, "shape"}});
+                                                          {part::kShape, "shape"},
+                                                          {part::kInt64, "int64"},
+                                                          {part::kBlockScaled, "mxfp"},
+                                                          {part::kDraft, "draft"}});
   return kNames;
 }
 

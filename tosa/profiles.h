@@ -26,11 +26,18 @@ inline constexpr Parts kFft = 1 << 9;
 inline constexpr Parts kControlFlow = 1 << 10;
 inline constexpr Parts kVariable = 1 << 11;
 inline constexpr Parts kDynamic = 1 << 12;
-inline constexpr Parts kShape = 1 << 13;  // Of the 1.1 draft.
-inline constexpr Parts kExtensions = (1 << 14) - 1 - kProfiles;
+// The rest are of the 1.1 draft.
+inline constexpr Parts kShape = 1 << 13;
+inline constexpr Parts kInt64 = 1 << 14;
+inline constexpr Parts kBlockScaled = 1 << 15;
+/// Stands for what the draft adds to the profiles themselves and to the older extensions.
+inline constexpr Parts kDraft = 1 << 16;
+inline constexpr Parts kExtensions = (1 << 17) - 1 - kProfiles;
+/// All that the draft adds for tensors. The shape operators only compute constants.
+inline constexpr Parts kDraftTensors = kInt64 | kBlockScaled | kDraft;
 
 /// Marks a type row that 1.0.2 lacks but Arm's tools use. It is evaluated, and never generated.
-inline constexpr Parts kUnlisted = 1 << 14;
+inline constexpr Parts kUnlisted = 1 << 17;
 }  // namespace part
 
 /// Whether something that `needs` one of its profiles and all of its extensions lies within `scope`.

@@ -338,6 +338,52 @@ Shape fft(const Site& site) {
   return result;
 }
 
+/// Applies the rules of the operator of 1.0 that does the same, once the window's operands are known.
+Shape with_fixed_window(const Site& site) {
+  const bool is_pool = info(site.node.op).family == Family::kAdaptivePool;
+  const size_t first = site.node.inputs.size() - 3;
+  const std::array lists{site.list(first, is_pool ? 2 : 4), site.list(first + 1, 2),
+                         site.list(first + 2, is_pool ? 4 : 2)};
+  if (!lists[0] || !lists[1] || !lists[2]) return site.stated();
+  auto [op, attributes] = fixed_window(site.node.op, site.attributes, {*lists[0], *lists[1], *lists[2]});
+  const std::vector<ValueId>& ids = site.node.inputs;
+  Node fixed{op, {ids.begin(), ids.begin() + first}, site.node.outputs, std::move(attributes)};
+  if (is_pool) return pool({site.graph, fixed, site.known, site.waived});
+  // There are no zero points, and unknown ones are not checked.
+  fixed.inputs = {ids[0], ids[2], ids[4], ids[4], ids[4]};
+  return convolution({site.graph, fixed, std::array<const Tensor*, 5>{}, site.waived});
+}
+
+Shape row_gather(const Site& site) {
+  Shape result = gather(site);
+  if (site.known[2] == nullptr) return site.stated();
+  const int64_t count = (*site.known[2])[0];
+  if (count < 1) broken(Rule::kSliceBounds, "row_count {} is below 1", count);
+  result[1] *= count;
+  return result;
+}
+
+/// Checks that an operand consists of whole blocks, and that the operand after it has a scale for each, if it must.
+void check_blocks(const Site& site, size_t operand, bool has_scales = true) {
+  if (site.attributes.block_size != kBlockSize) {
+    broken(Rule::kAttribute, "block_size is {}, but must be {}", site.attributes.block_size, kBlockSize);
+  }
+  Shape scales = site.shape(operand);
+  scales.back() = exact_quotient(site, scales.back(), kBlockSize);
+  if (!has_scales || site.shape(operand + 1) == scales) return;
+  site.breaks(Rule::kDimensionMismatch, "{} is {}, but must be {}", site.name(operand + 1),
+              format_list(site.shape(operand + 1)), format_list(scales));
+}
+
+Shape block_product(const Site& site) {
+  check_blocks(site, 0);
+  check_blocks(site, 2);
+  if (site.node.op == Op::kConv2dBlockScaled) return with_fixed_window(site);
+  if (site.shape(2)[0] != 1) site.expect_equal(0, 0, 2, 0);
+  site.expect_equal(0, 2, 2, 2);
+  return {site.shape(0)[0], site.shape(0)[1], site.shape(2)[1]};
+}
+
 Shape concat_shape(const Site& site) {
   int64_t length = 0;
   for (size_t operand = 0; operand < site.node.inputs.size(); ++operand) {
@@ -381,6 +427,11 @@ Shape shape_operator(const Site& site) {
 
 }  // namespace
 
+Shape shape_of_result(const Node& node, size_t index, Shape first) {
+  if (node.op == Op::kCastToBlockScaled && index == 1) first.back() /= kBlockSize;
+  return first;
+}
+
 Shape result_shape(const Graph& graph, const Node& node) {
   return result_shape(graph, node, StaticValues(graph).operands_of(node));
 }
@@ -393,7 +444,15 @@ Shape result_shape(const Graph& graph, const Node& node, Operands known, std::op
     case Family::kConvolution: return convolution(site);
     case Family::kMatmul: return matmul(site);
     case Family::kUnary:
+      if (site.attributes.input_unsigned && (info(site.dtype(0)).is_float || site.dtype(0) == DType::kBool)) {
+        site.breaks(Rule::kTypeRow, "input_unsigned needs an integer, not {}", name_of(site.dtype(0)));
+      }
+      [[fallthrough]];
     case Family::kTable: return site.shape(0);
+    case Family::kAdaptivePool: return with_fixed_window(site);
+    case Family::kRowGather: return row_gather(site);
+    case Family::kBlockCast: check_blocks(site, 0, node.op == Op::kCastFromBlockScaled); return site.shape(0);
+    case Family::kBlockProduct: return block_product(site);
     case Family::kClamp: return clamp(site);
     case Family::kNegate:
       site.check_zero_point(1);

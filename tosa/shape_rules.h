@@ -15,4 +15,7 @@ Shape result_shape(const Graph& graph, const Node& node, Operands known, std::op
 /// The same, knowing only the constants.
 Shape result_shape(const Graph& graph, const Node& node);
 
+/// The shape of one result, given the result_shape(). Only the scales of blocks have another.
+Shape shape_of_result(const Node& node, size_t index, Shape first);
+
 }  // namespace tosafuzz::tosa

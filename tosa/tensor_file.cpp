@@ -11,6 +11,7 @@
 #include "formats/zip.h"
 #include "tosa/floats.h"
 #include "tosa/open_shapes.h"
+#include "tosa/serializer/converters.h"
 
 namespace tosafuzz::tosa {
 namespace {
@@ -49,6 +50,18 @@ formats::Array exact_floats(const formats::Array& array, DType dtype) {
     append_le(result.data, exact_element(dtype, number, at / array.type.size), result.type.size);
   }
   return result;
+}
+
+/// Arm's tools pack FP4 and FP6 along the last axis, as a .tosa file does. Returns the shape of those bytes, if there
+/// is one.
+std::optional<Shape> packed_shape(const TensorType& type) {
+  const DTypeInfo& element = info(type.dtype);
+  if (!element.is_float || element.bits >= 8 || type.shape.empty() || type.shape.back() * element.bits % 8 != 0) {
+    return std::nullopt;
+  }
+  Shape shape = type.shape;
+  shape.back() = shape.back() * element.bits / 8;
+  return shape;
 }
 
 /// The shape that nested lists have.
@@ -172,6 +185,7 @@ Tensor parse_tensor(Bytes file, const std::filesystem::path& extension, const Te
 
 Tensor tensor_of(formats::Array array, const TensorType& type, Sign sign) {
   const DTypeInfo& element = info(type.dtype);
+  if (array.type.size == 1 && array.shape == packed_shape(type)) return unpack(type, array.data);
   const Shape shape = closed_shape(type.shape, element_count(array.shape), array.shape);
   if (element.is_float && array.type.kind == 'f' && array.type.size >= 4 && array.type != element.storage) {
     array = exact_floats(array, type.dtype);
@@ -185,6 +199,9 @@ Tensor tensor_of(formats::Array array, const TensorType& type, Sign sign) {
   }
   if (element.is_float && array.type != element.storage) {
     fail(ErrorKind::kBadInput, "holds {}, but {} is expected", name_of(array.type), element.name);
+  }
+  if (element.is_float && element.bits < 8) {
+    for (uint8_t& byte : array.data) byte = static_cast<uint8_t>(element_of_bits(type.dtype, byte));
   }
   if (sign == Sign::kSameBits && array.type == formats::NumberType{'u', element.storage.size} &&
       element.storage.kind == 'i') {
@@ -208,7 +225,10 @@ Tensor read_tensor(const std::filesystem::path& path, const TensorType& type, Si
 }
 
 void write_tensor(const std::filesystem::path& path, const Tensor& tensor) {
-  formats::write_file(path, formats::write_npy(info(tensor.dtype()).storage, tensor.shape(), tensor.bytes()));
+  const formats::NumberType storage = info(tensor.dtype()).storage;
+  const std::optional<Shape> packed = packed_shape(tensor.type());
+  formats::write_file(path, packed ? formats::write_npy(storage, *packed, pack(tensor))
+                                   : formats::write_npy(storage, tensor.shape(), tensor.bytes()));
 }
 
 }  // namespace tosafuzz::tosa

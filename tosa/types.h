@@ -10,7 +10,7 @@
 
 namespace tosafuzz::tosa {
 
-/// Element types, numbered as in a TOSA 1.0 file. kInt64 is the 1.1 draft's.
+/// Element types, numbered as in a TOSA 1.0 file. Those from kFp6E2M3 on are the 1.1 draft's.
 enum class DType : uint8_t {
   kNone = 0,
   kBool,
@@ -25,7 +25,11 @@ enum class DType : uint8_t {
   kShape,
   kFp8E4M3,
   kFp8E5M2,
-  kInt64 = 17,
+  kFp6E2M3,
+  kFp6E3M2,
+  kFp4E2M1,
+  kFp8UE8M0,  // The scale of a block, which is a power of two.
+  kInt64,
 };
 
 struct DTypeInfo {
@@ -44,6 +48,9 @@ std::optional<DType> dtype_numbered(uint32_t number);
 
 inline std::string_view name_of(DType dtype) { return info(dtype).name; }
 inline int storage_size(DType dtype) { return info(dtype).storage.size; }
+
+/// Whether only the block-scaled operators take this type.
+inline bool is_block_type(DType dtype) { return dtype >= DType::kFp6E2M3 && dtype <= DType::kFp8UE8M0; }
 
 /// The element, as a Tensor holds it, that the low bits of `bits` encode.
 int64_t element_of_bits(DType dtype, uint64_t bits);

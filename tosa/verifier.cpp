@@ -46,9 +46,6 @@ void check_fusion(const Graph& graph) {
 }
 
 void check_supported(const Graph& graph, int depth) {
-  for (const Value& value : graph.values) {
-    if (value.type.dtype == DType::kInt64) unsupported("the type INT64 of the TOSA 1.1 draft");
-  }
   for (const ValueId id : graph.inputs) {
     if (depth == 0 && std::ranges::count(graph.type(id).shape, -1) > 0) unsupported("inputs with an open dimension");
   }
@@ -123,9 +120,10 @@ void check_types(const Graph& graph, const Node& node) {
 }
 
 void check_result_shapes(const Graph& graph, const Node& node, Operands known, std::optional<Rule> waived) {
-  const Shape expected = result_shape(graph, node, known, waived);
-  for (const ValueId id : node.outputs) {
-    if (const Shape& stated = graph.type(id).shape; stated != expected && waived != Rule::kOutputShape) {
+  Shape expected = result_shape(graph, node, known, waived);
+  for (size_t i = 0; i < node.outputs.size(); ++i) {
+    expected = shape_of_result(node, i, std::move(expected));
+    if (const Shape& stated = graph.type(node.outputs[i]).shape; stated != expected && waived != Rule::kOutputShape) {
       broken(Rule::kOutputShape, "the result has shape {}, but the operands give {}", format_list(stated),
              format_list(expected));
     }
@@ -150,10 +148,9 @@ void check_kernel_level(int64_t size, const Level& level) {
   broken(Rule::kLevelKernel, "a kernel, padding or transform of {} is above the level's {}", size, level.max_kernel);
 }
 
-void check_window_level(const Graph& graph, const Node& node, const Level& level) {
-  const Shape& input = graph.type(node.inputs[0]).shape;
-  const Shape& weight = info(node.op).family == Family::kPool ? input : graph.type(node.inputs[1]).shape;
-  for (const WindowAxis& axis : window_of(node.op, node.attributes, input, weight)) {
+void check_window_level(Op op, const Attributes& attributes, const Shape& input, const Shape& weight,
+                        const Level& level) {
+  for (const WindowAxis& axis : window_of(op, attributes, input, weight)) {
     check_kernel_level(std::max({axis.kernel * axis.dilation, axis.pad_before, axis.pad_after}), level);
     if (axis.stride > level.max_stride) {
       broken(Rule::kLevelStride, "stride {} is above the level's {}", axis.stride, level.max_stride);
@@ -187,8 +184,17 @@ void check_scales(const Tensor* multipliers, const Tensor* shifts) {
 void check_predictable(const Graph& graph, const Node& node, Operands known, const Level& level) {
   const TensorType& in = graph.type(node.inputs[0]);
   switch (info(node.op).family) {
-    case Family::kPool:
-    case Family::kConvolution: return check_window_level(graph, node, level);
+    case Family::kPool: return check_window_level(node.op, node.attributes, in.shape, {}, level);
+    case Family::kConvolution:
+      return check_window_level(node.op, node.attributes, in.shape, graph.type(node.inputs[1]).shape, level);
+    case Family::kAdaptivePool:
+    case Family::kBlockProduct: {
+      const Operands lists = known.last(3);
+      if (node.op == Op::kMatmulTBlockScaled || std::ranges::count(lists, nullptr) > 0) return;
+      const auto [op, attributes] =
+          fixed_window(node.op, node.attributes, {lists[0]->values(), lists[1]->values(), lists[2]->values()});
+      return check_window_level(op, attributes, in.shape, graph.type(node.inputs[2]).shape, level);
+    }
     case Family::kFft: return check_kernel_level(std::max(in.shape[1], in.shape[2]), level);
     case Family::kResize:
       if (known[1] == nullptr) return;
@@ -320,6 +326,7 @@ class Verifier {
 Parts parts_of(const Graph& graph, const Node& node) {
   if (!attempt([&] { check_signature(graph, node, kNoLevel); })) return part::kProfiles;
   Parts parts = type_row_of(graph, node)->needs;
+  if (node.op == Op::kCast && node.attributes.input_unsigned) parts |= part::kDraft;
   if (node.attributes.rounding_mode == Rounding::kDouble) parts |= part::kDoubleRound;
   if (node.attributes.rounding_mode == Rounding::kInexact) parts |= part::kInexactRound;
   for (size_t i = 0; i < node.inputs.size(); ++i) {
@@ -337,8 +344,10 @@ const TypeRow* type_row_of(const Graph& graph, const Node& node) {
   const OpInfo& op = info(node.op);
   const auto has_type = [&](ValueId id, DType dtype) { return dtype == DType::kNone || graph.type(id).dtype == dtype; };
   for (const TypeRow& row : op.rows) {
-    bool matches = node.attributes.acc_type == row.acc &&
-                   std::ranges::all_of(node.outputs, [&](ValueId id) { return has_type(id, row.out); });
+    bool matches = node.attributes.acc_type == row.acc;
+    for (size_t i = 0; matches && i < node.outputs.size(); ++i) {
+      matches = has_type(node.outputs[i], node.op == Op::kCastToBlockScaled && i == 1 ? DType::kFp8UE8M0 : row.out);
+    }
     for (size_t i = 0; matches && i < node.inputs.size(); ++i) {
       matches = has_type(node.inputs[i], slot_type(op.operand(i).type, row, node.attributes));
     }
@@ -369,6 +378,22 @@ Parts parts_needed(const Graph& graph) {
     }
   }
   return profiles | extensions;
+}
+
+bool uses_draft_tensors(const Graph& graph) {
+  // Any other operator's new rows have a new type, and finding a row takes a good part of writing a file.
+  const auto may_be_new = [](Op op) {
+    return op == Op::kCast || op == Op::kMatmul || op == Op::kResize || info(op).family == Family::kConvolution;
+  };
+  return std::ranges::any_of(all_graphs(graph), [&](const Graph* each) {
+    const auto is_new = [&](const Node& node) {
+      const TypeRow* row = may_be_new(node.op) ? type_row_of(*each, node) : nullptr;
+      return node.op > Op::kDivShape || (node.op == Op::kCast && node.attributes.input_unsigned) ||
+             (row != nullptr && (row->needs & part::kDraftTensors) != 0);
+    };
+    return std::ranges::any_of(each->values, [](const Value& value) { return value.type.dtype > DType::kFp8E5M2; }) ||
+           std::ranges::any_of(each->nodes, is_new);
+  });
 }
 
 Result<void> verify(const Graph& graph, const Level& level, std::optional<Rule> waived) {

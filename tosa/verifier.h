@@ -21,6 +21,9 @@ void check_signature(const Graph& graph, const Node& node, const Level& level);
 /// does not count.
 Parts parts_needed(const Graph& graph);
 
+/// Whether it has an operator, a type or a type row of part::kDraftTensors. The graph need not be valid.
+bool uses_draft_tensors(const Graph& graph);
+
 /// The row of the operator table that the node's types match, or null. Its operand and result counts must be right.
 const TypeRow* type_row_of(const Graph& graph, const Node& node);
 

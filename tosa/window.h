@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -20,6 +21,15 @@ struct WindowAxis {
   /// The distance that the dilated kernel covers.
   int64_t extent() const { return (kernel - 1) * dilation + 1; }
 };
+
+/// An operator of TOSA 1.0, with the attributes that stand for the shape operands of one of the draft's.
+struct FixedWindow {
+  Op op;
+  Attributes attributes;
+};
+
+/// For an adaptive pool or CONV2D_BLOCK_SCALED, whose last three operands have these values.
+FixedWindow fixed_window(Op op, Attributes attributes, std::array<Shape, 3> lists);
 
 /// One entry for each spatial axis, outermost first. `weight` is ignored for pools. Ranks and list lengths must be
 /// right; their values need not be.

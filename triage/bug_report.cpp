@@ -215,8 +215,8 @@ std::string the_backtrace(const targets::Blame& blame) {
 std::string how_to_repeat(const Finding& finding, const TestCase& test) {
   std::string text = "## How to repeat it\n\nIn this folder:\n" + block(repeat_command(finding.target));
   if (const std::string& own = finding.outcome.blame.test; !own.empty()) {
-    return text + fmt::format("`{}` is a test for LLVM's lit, which fails with the compiler's own tools:\n{}", kMlirFile,
-                              block(own.substr(0, own.find("\n\n"))));
+    return text + fmt::format("`{}` is a test for LLVM's lit, which fails with the compiler's own tools:\n{}",
+                              kMlirFile, block(own.substr(0, own.find("\n\n"))));
   }
   if (finding.own_command.empty()) return text;
   std::string command;
@@ -252,7 +252,8 @@ void save_report(const fs::path& folder, const Finding& finding, const TestCase&
   }
 
   std::string text = overview(finding, test) + the_graph(test) + the_baseline(finding, test) + values(finding, test) +
-                     likely_cause(finding.diagnosis) + the_backtrace(finding.outcome.blame) + how_to_repeat(finding, test);
+                     likely_cause(finding.diagnosis) + the_backtrace(finding.outcome.blame) +
+                     how_to_repeat(finding, test);
   if (const Bytes& compiled = finding.outcome.compiled; !compiled.empty()) {
     const std::string file_name = npu_sim::container_of(compiled)->file_name();
     formats::write_file(folder / file_name, compiled);

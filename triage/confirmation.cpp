@@ -95,9 +95,10 @@ Outcome confirm_alone(const targets::Target& target, const TestCase& test, const
 void add_blame(Outcome& failure, const targets::Target& target, const TestCase& test,
                const targets::WorkerLimits& limits) {
   const auto work = [&] {
-    return formats::pack(attempt([&] { return target.backend().blame(target.configure(test.job())); }).value_or(targets::Blame()));
+    return formats::pack(
+        attempt([&] { return target.backend().blame(target.configure(test.job())); }).value_or(targets::Blame()));
   };
-  const targets::Reply reply = run_in_fresh_worker(work, limits);
+  const targets::Reply reply = run_in_any_worker(work, limits);
   if (reply.status != targets::Reply::Status::kAnswered) return;
   failure.blame = formats::unpack<targets::Blame>(reply.text);
   if (!failure.blame.step.empty()) failure.location.step = failure.blame.step;

@@ -4,10 +4,14 @@
 #include "compiler/ethosu/support.h"
 #include "npu_sim/isa/payload.h"
 #include "tosa/serializer/serializer.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::compiler {
 
 Result<npu_sim::CompiledModel> compile(const tosa::Graph& graph, const npu_sim::Npu& npu) {
+  if (tosa::uses_draft_tensors(graph)) {
+    return attempt([]() -> npu_sim::CompiledModel { unsupported("compiling the TOSA 1.1 draft"); });
+  }
   if (Result<void> supported = check_support(graph); !supported) return std::unexpected(std::move(supported.error()));
   return attempt([&] {
     if (npu.product == npu_sim::Product::kU85) unsupported("compiling for the Ethos-U85");

@@ -20,6 +20,8 @@ std::span<const Pass> standard_passes() {
 Result<tosa::Graph> optimise(tosa::Graph graph, std::span<const Pass> passes) {
   // Marks that came with the graph might not survive the rewrites. Fusing is the last pass's job.
   for (tosa::Node& node : graph.nodes) node.fused = false;
+  // The passes know the operators and types of TOSA 1.0 alone.
+  if (tosa::uses_draft_tensors(graph)) return graph;
   for (const Pass& pass : passes) {
     pass.run(graph);
     if (const Result<void> verdict = tosa::verify(graph); !verdict) {

@@ -42,7 +42,7 @@ tosa::Reading load_graph(const std::filesystem::path& path, const std::string& l
     return {format.import(path, {}, rounding).graph};
   }
   tosa::Reading reading = tosa::load_graph(path, layout);
-  refuse_draft_type_rows(reading);
+  check_type_rows(reading);
   return reading;
 }
 

@@ -18,6 +18,10 @@ double units_of_error(const Call& call) {
   const int spare_bits = format_of(accumulator_of(call)).fraction_bits - format_of(call.result.dtype).fraction_bits;
   const double ksb = std::ceil(static_cast<double>(plain::dot_product_length(call)) / std::exp2(spare_bits / 2.0)) +
                      (tosa::info(call.op).family == tosa::Family::kConvolution ? 1 : 0);
+  // The draft lets the narrowest floats be added up in less than the accumulator's precision.
+  if (info(call[0].dtype()).bits <= 8 && accumulator_of(call) == DType::kFp32) {
+    return 2 * std::max(ksb, std::min(ksb, 64.0) * 1024);
+  }
   return (call[0].dtype() == DType::kFp32 ? 6 : 2) * ksb;
 }
 

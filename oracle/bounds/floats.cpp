@@ -79,6 +79,8 @@ class FloatRules {
 
   Span unary(const Span& x) const {
     const Span image = unary_image(call_.op, x);
+    if (type_ == DType::kBool) return {x.low <= 0 && x.high >= 0 ? 0.0 : 1.0, x.nan || x.magnitude() > 0 ? 1.0 : 0.0};
+    if (call_[0].dtype() == DType::kBool) return image;
     if (!info(type_).is_float) {
       if (x.nan) depends_on_rounding();
       return {static_cast<double>(to_element(type_, x.low)), static_cast<double>(to_element(type_, x.high))};
@@ -284,8 +286,9 @@ class FloatRules {
 Spans float_spans(const BoundedCall& call) {
   using tosa::Family;
   if (plain::is_dot_product(call.op)) return dot_product_spans(call);
-  const FloatRules rules(call);
   const Family family = tosa::info(call.op).family;
+  if (family == Family::kBlockCast || family == Family::kBlockProduct) return block_spans(call);
+  const FloatRules rules(call);
   Spans first = call.factors(0);
   if (family == Family::kResize) return rules.resize(first);
   if (family == Family::kPool || family == Family::kReduce || family == Family::kArgmax) {

@@ -110,6 +110,11 @@ Bounds inexact_rescale(const BoundedCall& call) {
 }  // namespace
 
 Bounds other_bounds(const BoundedCall& call) {
+  // A span's ends are doubles, which must hold every operand and every sum of a few.
+  for (const Tensor* operand : call.operands) {
+    const auto [least, most] = operand->dtype() == DType::kInt64 ? range_of(*operand) : tosa::ValueRange();
+    if (!fits_signed(least, 36) || !fits_signed(most, 36)) depends_on_rounding();
+  }
   if (only_moves(call.op)) return {moved_spans(call)};
   if (call.op == Op::kSelect) return {selected_spans(call)};
   if (call.attributes.rounding_mode == tosa::Rounding::kInexact) return inexact_rescale(call);

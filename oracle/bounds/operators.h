@@ -17,6 +17,10 @@ plain::Numbers dot_product_bounds(const BoundedCall& call, std::vector<plain::Nu
 /// The error that one unit of ABS_BOUND allows, or infinity where the sum may overflow and anything is allowed.
 double dot_product_unit(DType dtype, double bound, double units);
 
+// blocks.cpp
+/// For the block-scaled operators.
+Spans block_spans(const BoundedCall& call);
+
 // integers.cpp
 /// For any other operator.
 Bounds other_bounds(const BoundedCall& call);

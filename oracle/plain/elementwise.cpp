@@ -20,17 +20,17 @@ Tensor for_each_element(const Call& call, const Element& element) {
 }
 
 int64_t negate(const Call& call, int64_t value) {
-  const int64_t negated = must_fit(-(value - call.scalar(1)), 32);
+  const int64_t negated = must_fit(Int128{call.scalar(1)} - value, call.result.dtype);
   return saturate(negated + call.scalar(2), call.result.dtype);
 }
 
 int64_t unary_element(const Call& call, int64_t value) {
   switch (call.op) {
-    case Op::kAbs: return must_fit(value < 0 ? -value : value, 32);
+    case Op::kAbs: return must_fit(value < 0 ? -Int128{value} : value, call.result.dtype);
     case Op::kBitwiseNot: return ~value;
     case Op::kCast: return call.result.dtype == DType::kBool ? value != 0 : value;
     case Op::kClamp: return std::clamp(value, call.attributes.min_val.value, call.attributes.max_val.value);
-    case Op::kClz: return std::countl_zero(static_cast<uint32_t>(value));
+    case Op::kClz: return info(call.result.dtype).bits - std::bit_width(low_bits(value, info(call.result.dtype).bits));
     case Op::kLogicalNot: return value == 0;
     case Op::kNegate: return negate(call, value);
     default: fail(ErrorKind::kInternal, "{} is not a unary operator", tosa::name_of(call.op));
@@ -46,23 +46,23 @@ int64_t shift(const Call& call, int64_t value, int64_t amount) {
   return (value >> amount) + (round_up ? 1 : 0);
 }
 
-int64_t intdiv(int64_t a, int64_t b) {
+int64_t intdiv(int64_t a, int64_t b, DType dtype) {
   if (b == 0) broken(Rule::kDivideByZero, "{} is divided by 0", a);
-  return must_fit(a / b, 32);
+  return must_fit(Int128{a} / b, dtype);
 }
 
 int64_t mul(int64_t a, int64_t b, int64_t shift) {
-  if (shift == 0) return a * b;
+  if (shift == 0) return static_cast<int64_t>(Int128{a} * b);
   // 128 bits, because INT32_MIN squared plus the rounding term of shift 63 is 2^63.
   return must_fit(static_cast<int64_t>((Int128{a} * b + (Int128{1} << (shift - 1))) >> shift), 32);
 }
 
 int64_t binary_element(const Call& call, int64_t a, int64_t b) {
   switch (call.op) {
-    case Op::kAdd: return must_fit(a + b, 32);
-    case Op::kSub: return must_fit(a - b, 32);
+    case Op::kAdd: return must_fit(Int128{a} + b, call.result.dtype);
+    case Op::kSub: return must_fit(Int128{a} - b, call.result.dtype);
     case Op::kMul: return mul(a, b, call.scalar(2));
-    case Op::kIntdiv: return intdiv(a, b);
+    case Op::kIntdiv: return intdiv(a, b, call.result.dtype);
     case Op::kMaximum: return std::max(a, b);
     case Op::kMinimum: return std::min(a, b);
     case Op::kBitwiseAnd:

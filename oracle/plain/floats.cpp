@@ -24,6 +24,7 @@ double float_unary(const Call& call, double x) {
     const double raised = extreme(true, x, to_number(call.result.dtype, a.min_val.value), a.nan_mode);
     return extreme(false, raised, to_number(call.result.dtype, a.max_val.value), a.nan_mode);
   }
+  if (call.result.dtype == DType::kBool) return x != 0 ? 1 : 0;
   if (std::isnan(x) && !info(call.result.dtype).is_float) {
     tosa::broken(tosa::Rule::kCastNan, "NaN is cast to an integer");
   }

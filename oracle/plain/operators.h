@@ -21,6 +21,10 @@ Tensor table(const Call& call);
 /// Any operator that computes with floats: the float64 result, rounded to nearest.
 Tensor with_floats(const Call& call);
 
+// blocks.cpp
+/// Any block-scaled operator, in float64 and then rounded to nearest.
+Tensor with_blocks(const Call& call);
+
 // reduction.cpp
 Tensor argmax(const Call& call);
 Tensor reduce(const Call& call);

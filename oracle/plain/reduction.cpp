@@ -25,13 +25,13 @@ Tensor for_each_line(const Call& call, const Element& element) {
   return std::move(output).finish();
 }
 
-int64_t combine(Op op, int64_t acc, int64_t value) {
+int64_t combine(Op op, DType dtype, int64_t acc, int64_t value) {
   switch (op) {
     case Op::kReduceAll: return acc & value;
     case Op::kReduceAny: return acc | value;
     case Op::kReduceMax: return std::max(acc, value);
     case Op::kReduceMin: return std::min(acc, value);
-    case Op::kReduceSum: return must_fit(acc + value, 32);
+    case Op::kReduceSum: return must_fit(Int128{acc} + value, dtype);
     default: fail(ErrorKind::kInternal, "{} is not an integer reduction", tosa::name_of(op));
   }
 }
@@ -51,7 +51,7 @@ Tensor argmax(const Call& call) {
 Tensor reduce(const Call& call) {
   return for_each_line(call, [&](const Line& line) {
     int64_t acc = line[0];
-    for (int64_t i = 1; i < line.size; ++i) acc = combine(call.op, acc, line[i]);
+    for (int64_t i = 1; i < line.size; ++i) acc = combine(call.op, call.result.dtype, acc, line[i]);
     return acc;
   });
 }

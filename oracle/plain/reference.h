@@ -16,6 +16,11 @@ double unary_reference(Op op, double x);
 /// For ADD, SUB, MUL and POW.
 double binary_reference(Op op, double a, double b);
 
+// blocks.cpp
+
+/// calc_block_scale, for a block of the type `data` whose largest magnitude is this.
+double block_scale(double largest, DType data);
+
 // reference.cpp
 
 /// The convolutions, MATMUL, AVG_POOL2D, REDUCE_SUM and the FFTs.

@@ -15,7 +15,7 @@ endfunction()
 embed(chart_js ${TOSAFUZZ_CHART_JS})
 embed(style style.css)
 embed(scripts elements.js charts.js graph.js values.js findings.js coverage.js runs.js benchmarks.js builds.js
-      profile.js main.js)
+      profile.js conformance.js main.js)
 embed(page page.html)
 string(CONFIGURE "${page}" page @ONLY)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/site.h.in generated/site.h @ONLY)

@@ -2,11 +2,11 @@
 // Shows the page that the URL's fragment names.
 
 const DATA = JSON.parse(document.getElementById("data").textContent);
-const PAGES = new Map(DATA.profile ? [["Profile", profilePage]] :
+const PAGES = new Map(DATA.profile ? [["Profile", profilePage]] : DATA.conformance ? [["Conformance", conformancePage]] :
   [["Findings", findingsPage], ["Coverage", coveragePage], ["Runs", runsPage], ["Benchmarks", benchmarksPage], [buildsTitle(DATA), buildsPage]]);
 
 function firstPage() {
-  if (DATA.profile) return "Profile";
+  if (PAGES.size === 1) return [...PAGES.keys()][0];
   return DATA.runs.length || !DATA.benches.length ? "Findings" : DATA.benches.some(hasOwnFigures) ? "Benchmarks" : buildsTitle(DATA);
 }
 

@@ -27,7 +27,10 @@ std::unique_ptr<Process> ForkServer::new_server() const {
   if (write(library, std::data(kPreloadLibrary), sizeof kPreloadLibrary) != sizeof kPreloadLibrary) return nullptr;
   std::map<std::string, std::string> environment = environment_;
   const char* preloaded = std::getenv("LD_PRELOAD");  // NOLINT(concurrency-mt-unsafe): there is one thread.
-  environment["LD_PRELOAD"] = fmt::format("{} /proc/{}/fd/{}", preloaded != nullptr ? preloaded : "", getpid(), library);
+  environment["LD_PRELOAD"] =
+      fmt::format("{} /proc/{}/fd/{}", preloaded != nullptr ? preloaded : "", getpid(), library);
+  // Otherwise each run would look up the same functions in the libraries again.
+  environment["LD_BIND_NOW"] = "1";
   // A program that ignores the library finds no input in this folder, and can write nothing there.
   auto server = std::make_unique<Process>(words_, environment, Process::Output::kToLog, "/proc");
   const Deadline deadline = std::chrono::steady_clock::now() + std::chrono::seconds(20);

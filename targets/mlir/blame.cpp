@@ -55,8 +55,8 @@ class Blamer {
       return {"pass tosa-validate", compiling_test(module_, up_to(Stage::kValidation, whole), /*must_fail=*/true)};
     }
     if (error) return of_compiling(whole, *error);
-    return of_running(
-        without(whole, [](auto& pass) { return pass.stage == Stage::kValidation || pass.stage == Stage::kRevalidation; }));
+    return of_running(without(
+        whole, [](auto& pass) { return pass.stage == Stage::kValidation || pass.stage == Stage::kRevalidation; }));
   }
 
  private:
@@ -95,7 +95,8 @@ class Blamer {
       }
     }
     if (!hangs_) pipeline = smallest(std::move(pipeline), fails);
-    if (error.kind() == ErrorKind::kCrash) std::ignore = attempt([&] { tools_.optimise_alone(module_, pipeline, run_); });
+    if (error.kind() == ErrorKind::kCrash)
+      std::ignore = attempt([&] { tools_.optimise_alone(module_, pipeline, run_); });
     return {step, compiling_test(module_, pipeline), error.kind() == ErrorKind::kCrash ? backtrace_in(printed_) : ""};
   }
 

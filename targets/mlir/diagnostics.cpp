@@ -14,6 +14,9 @@ constexpr auto kRefusals = std::to_array<std::string_view>({
     "does not have integral number of total bytes",  // An odd number of int4 elements.
 });
 
+/// A dump begins with "// -----// IR Dump After CLASS Failed: NAME{OPTIONS} //----- //", or has NAME in parentheses.
+constexpr std::string_view kDumpMark = "// -----// IR Dump ";
+
 }  // namespace
 
 std::string first_error(std::string_view printed) {
@@ -45,10 +48,18 @@ std::string backtrace_in(std::string_view printed) {
   return text;
 }
 
+std::vector<std::string_view> dumps_in(std::string_view printed) {
+  std::vector<std::string_view> dumps;
+  for (size_t at = printed.find(kDumpMark); at != std::string_view::npos;) {
+    const size_t next = printed.find(kDumpMark, at + 1);
+    dumps.push_back(printed.substr(at, next - at));
+    at = next;
+  }
+  return dumps;
+}
+
 std::string dumped_pass(std::string_view printed, bool is_last) {
-  // A dump begins with "// -----// IR Dump After CLASS Failed: NAME{OPTIONS} //----- //", or has NAME in parentheses.
-  constexpr std::string_view kMark = "// -----// IR Dump ";
-  const size_t at = is_last ? printed.rfind(kMark) : printed.find(kMark);
+  const size_t at = is_last ? printed.rfind(kDumpMark) : printed.find(kDumpMark);
   if (at == std::string_view::npos) return {};
   const std::string_view title = printed.substr(at, printed.find(" //-----", at) - at);
   const size_t start = title.contains(": ") ? title.find(": ") + 2 : title.rfind('(') + 1;

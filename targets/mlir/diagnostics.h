@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Interprets the error output of MLIR-based tools.
 namespace tosafuzz::targets::mlir {
@@ -16,6 +17,8 @@ std::string first_error(std::string_view printed);
 /// Returns the frames of the stack that a crashed tool has printed, one on each line and without their addresses.
 std::string backtrace_in(std::string_view printed);
 
+/// Returns each dump of the program that a tool has printed between its passes, with its title.
+std::vector<std::string_view> dumps_in(std::string_view printed);
 /// Returns "pass NAME" for the first or the last dump of the program that a tool has printed, or nothing.
 std::string dumped_pass(std::string_view printed, bool is_last);
 

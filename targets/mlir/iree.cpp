@@ -18,7 +18,7 @@ constexpr std::string_view kIreeCompiler = "IREE compiler";
 constexpr std::string_view kIreeRuntime = "IREE runtime";
 constexpr std::string_view kIreeInstaller = "pip install iree-base-compiler iree-base-runtime";
 constexpr const char* kIreeModule = "test.vmfb";
-constexpr tosa::Parts kLackingInIree = tosa::part::kShape;
+constexpr tosa::Parts kLackingInIree = tosa::part::kShape | tosa::part::kBlockScaled | tosa::part::kDraft;
 
 using Words = std::vector<std::string>;
 
@@ -52,7 +52,8 @@ std::string iree_text(const tosa::Graph& graph) {
   if (std::ranges::any_of(graph.inputs, is_int4) || std::ranges::any_of(graph.outputs, is_int4)) {
     unsupported("an int4 input or output, which IREE packs in a way of its own");
   }
-  if ((tosa::parts_needed(graph) & kLackingInIree) != 0) unsupported("shape operators, which IREE cannot lower");
+  if ((tosa::parts_needed(graph) & kLackingInIree) != 0)
+    unsupported("the operators of the TOSA 1.1 draft, which IREE cannot lower");
   return tosa::print_mlir(graph);
 }
 
@@ -64,7 +65,9 @@ class IreeModule final : public Instance {
 
   Execution run(std::span<const tosa::Tensor> inputs) const {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
-      const auto file = [&](std::string_view stem, size_t i) { return folder.path() / fmt::format("{}_{}.bin", stem, i); };
+      const auto file = [&](std::string_view stem, size_t i) {
+        return folder.path() / fmt::format("{}_{}.bin", stem, i);
+      };
       formats::write_file(folder.path() / kIreeModule, file_);
       Words words{runtime_, "--device=local-sync", "--function=main",
                   "--module=" + (folder.path() / kIreeModule).string()};
@@ -77,7 +80,8 @@ class IreeModule final : public Instance {
       }
       for (size_t i = 0; i < ends_.outputs.size(); ++i) words.push_back("--output=@" + file("output", i).string());
       const Exit exit = run_to_exit(words, {kIreeRuntime, timeout_, folder, mlir::first_error});
-      if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
+      if (exit.code != 0)
+        mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
       Execution execution{.stage = std::string(kIreeRuntime)};
       for (const tosa::TensorType& type : ends_.outputs) {
         execution.outputs.push_back(read_output(file("output", execution.outputs.size()), type));
@@ -95,7 +99,8 @@ class IreeModule final : public Instance {
   /// The top 16 bits of an int48 output are unspecified.
   static tosa::Tensor read_output(const std::filesystem::path& file, const tosa::TensorType& type) {
     if (type.dtype != tosa::DType::kInt48) return targets::read_output(file, type, kIreeRuntime);
-    return mlir::tensor_in_memory(type, targets::read_output(file, {tosa::DType::kInt64, type.shape}, kIreeRuntime).bytes());
+    return mlir::tensor_in_memory(type,
+                                  targets::read_output(file, {tosa::DType::kInt64, type.shape}, kIreeRuntime).bytes());
   }
 
   Bytes file_;
@@ -143,9 +148,7 @@ class IreeBackend final : public Backend {
       const std::string text = iree_text(job.graph);
       const Words flags = iree_flags(*job.options);
       formats::write_file(folder.path() / kServedInput, as_bytes(text));
-      // The dumps are too long for a log, so a shell sends them to a file.
-      Words words{"/bin/sh", "-c", R"(cd "$0" && exec "$@" 2>log)", folder.path()};
-      std::ranges::copy(iree_command(tool_.program, flags), std::back_inserter(words));
+      Words words = logged_to(folder.path() / "log", iree_command(tool_.program, flags));
       const auto printed_with = [&](const char* flag) {
         words.emplace_back(flag);
         const RunOptions run{kIreeCompiler, tool_.timeout_for(/*short_timeout=*/true), folder, mlir::first_error};
@@ -194,7 +197,11 @@ class IreeBackend final : public Backend {
 
   ExternalTool tool_;
   std::filesystem::path runtime_;
-  generators::Support support_{.percent_probes = 30, .lacks = kLackingInIree};
+  generators::Support support_{.scope = tosa::part::kProfiles | tosa::part::kExtensions,
+                               .percent_outside = 2,
+                               .percent_probes = 30,
+                               .lacks = kLackingInIree,
+                               .dynamic_products = false};
   mutable std::map<Words, ForkServer> servers_;  // By the compiler's flags.
 };
 

@@ -34,8 +34,8 @@ std::string exact_check(tosa::DType dtype) {
   const tosa::DTypeInfo& type = info(dtype);
   const std::string_view own = mlir_element_type(dtype);
   if (type.is_float) {
-    return fmt::format("  %bits = arith.bitcast %element : {0} to i{1}\n  %found = arith.extsi %bits : i{1} to i64\n", own,
-                       type.bits);
+    return fmt::format("  %bits = arith.bitcast %element : {0} to i{1}\n  %found = arith.extsi %bits : i{1} to i64\n",
+                       own, type.bits);
   }
   const std::string_view cast = type.bits == 64 ? "bitcast" : dtype == tosa::DType::kBool ? "extui" : "extsi";
   return fmt::format("  %found = arith.{} %element : {} to i64\n", cast, own);

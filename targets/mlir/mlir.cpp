@@ -21,7 +21,11 @@ class MlirBackend final : public Backend {
       : Backend("mlir", tool.pairs, mlir::pipeline_options()), tools_(tool) {}
 
   Info info(const Options& chosen) const override {
-    static const generators::Support all{.percent_outside = 2, .percent_probes = 50, .lacks = mlir::kLacking};
+    static const generators::Support all{.scope = tosa::part::kProfiles | tosa::part::kExtensions,
+                                         .percent_outside = 2,
+                                         .percent_probes = 50,
+                                         .lacks = mlir::kLacking,
+                                         .dynamic_products = false};
     // MLIR lowers a TRANSPOSE_CONV2D only after it has been decomposed.
     static const generators::Support undecomposed = [] {
       generators::Support support = all;
@@ -43,7 +47,8 @@ class MlirBackend final : public Backend {
       const mlir::Pipeline pipeline =
           up_to(ends_in_tosa ? Stage::kRevalidation : Stage::kLlvm, mlir::pipeline_for(job.graph, *job.options));
       const std::string lowered = lower(tosa::print_mlir(job.graph), pipeline, run);
-      if (ends_in_tosa || job.last_stage == kLowering || job.last_stage == mlir::kOptimiser) return {.is_partial = true};
+      if (ends_in_tosa || job.last_stage == kLowering || job.last_stage == mlir::kOptimiser)
+        return {.is_partial = true};
       const std::shared_ptr<mlir::Module> module = tools_.load(job.graph, lowered, run);
       // The runner cannot reset variables, so only a graph without any can be invoked again.
       return {.outputs = module->run(job.inputs, folder),
@@ -70,7 +75,8 @@ class MlirBackend final : public Backend {
       return pipeline.back().stage <= last || !tools_.optimise(module, up_to(last, pipeline), run).text;
     };
     if (!error.starts_with("failed to legalize") && fails_by(Stage::kRevalidation)) {
-      if (fails_by(Stage::kValidation)) fail({ErrorKind::kInternal, kValidator}, "MLIR calls the graph invalid: {}", error);
+      if (fails_by(Stage::kValidation))
+        fail({ErrorKind::kInternal, kValidator}, "MLIR calls the graph invalid: {}", error);
       fail({ErrorKind::kInternal, kTosaPasses}, "the passes make the graph illegal: {}", error);
     }
     mlir::throw_for_errors("MLIR", kLowering, "lowering fails", whole.printed);

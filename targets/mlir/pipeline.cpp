@@ -51,7 +51,6 @@ constexpr auto kLinalgPasses = std::to_array<Choice>({
     {kVectorize, 3},
     {kImageToColumn, 2},
     {kDecompose, 1},
-    {kSplitReduction, 1},
 });
 
 constexpr std::string_view kToAffine = "convert-linalg-to-affine-loops";
@@ -187,15 +186,18 @@ Option option_for(const PassList& list, void (*draw)(Options&, generators::Choic
 /// specification, and at level 8K it refuses to pad any tensor above rank 3.
 Pipeline validation_for(const tosa::Graph& graph) {
   const tosa::Parts needed = tosa::parts_needed(graph);
-  if ((needed & kLacking) != 0) unsupported("FP8 and shape operators, which MLIR cannot lower for a processor");
+  if ((needed & kLacking) != 0)
+    unsupported("FP8 and the operators of the TOSA 1.1 draft, which MLIR cannot lower for a processor");
   std::vector<std::string_view> names;
   for (const auto [part, name] : tosa::part_names()) {
-    if ((part & tosa::part::kExtensions & (needed | ~(kLacking | tosa::part::kDynamic))) != 0) names.push_back(name);
+    if ((part & tosa::part::kExtensions & (needed | ~(kLacking | tosa::part::kDynamic | tosa::part::kInt64))) != 0)
+      names.push_back(name);
   }
   const bool is_strict = !tosa::verify(graph);
   return {{"tosa-attach-target", Stage::kValidation,
-           fmt::format("tosa-attach-target{{level={} profiles=pro_int,pro_fp extensions={}}}", is_strict ? "8k" : "none",
-                       fmt::join(names, ","))},
+           fmt::format("tosa-attach-target{{{}level={} profiles=pro_int,pro_fp extensions={}}}",
+                       (needed & tosa::part::kInt64) != 0 ? "specification_version=1.1.draft " : "",
+                       is_strict ? "8k" : "none", fmt::join(names, ","))},
           {"tosa-validate", Stage::kValidation, is_strict ? "tosa-validate{strict-op-spec-alignment}" : ""}};
 }
 
@@ -269,9 +271,9 @@ Pipeline optional_passes(const Options& options) {
     for (const std::string_view name : list->names_in(options)) {
       const Choice& choice = list->named(name);
       const std::string spelling(choice.spelling.empty() ? name : choice.spelling);
-      passes.push_back(is_transform(name)
-                           ? Pass{std::string(name), list->stage, pass_for_transform(name)}
-                           : Pass{spelling.substr(0, spelling.find('{')), list->stage, spelling, choice.is_for_functions});
+      passes.push_back(is_transform(name) ? Pass{std::string(name), list->stage, pass_for_transform(name)}
+                                          : Pass{spelling.substr(0, spelling.find('{')), list->stage, spelling,
+                                                 choice.is_for_functions});
     }
   }
   return passes;

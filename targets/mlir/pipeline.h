@@ -45,7 +45,8 @@ Pipeline optional_passes(const Options& options);
 Pipeline pipeline_for(const tosa::Graph& graph, const Options& options);
 
 /// The parts of TOSA that MLIR cannot run. FP8 arithmetic has no lowering to LLVM, and the draft's operators have none.
-inline constexpr tosa::Parts kLacking = tosa::part::kFp8E4M3 | tosa::part::kFp8E5M2 | tosa::part::kShape;
+inline constexpr tosa::Parts kLacking =
+    tosa::part::kFp8E4M3 | tosa::part::kFp8E5M2 | tosa::part::kShape | tosa::part::kBlockScaled | tosa::part::kDraft;
 
 /// Returns the passes up to and including those of `last`.
 Pipeline up_to(Stage last, Pipeline pipeline);

@@ -36,7 +36,8 @@ std::string for_each_of(std::string_view finder, std::string_view body) {
 }
 
 std::string matcher_of(int loops) {
-  return fmt::format(R"(  transform.named_sequence @loops{0}(%op: !transform.any_op {{transform.readonly}}) -> !transform.any_op {{
+  return fmt::format(
+      R"(  transform.named_sequence @loops{0}(%op: !transform.any_op {{transform.readonly}}) -> !transform.any_op {{
     transform.match.structured %op : !transform.any_op {{
     ^bb0(%linalg: !transform.any_op):
       %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
@@ -46,7 +47,7 @@ std::string matcher_of(int loops) {
     transform.yield %op : !transform.any_op
   }}
 )",
-                     loops);
+      loops);
 }
 
 /// The sizes often leave a rest, and a size of 0 leaves its loop whole. A vector is as large as a tile.
@@ -81,10 +82,9 @@ std::string steps_of(std::string_view name) {
     }
     return name == kTile ? text : text.append(kSimplifyVectors);
   }
-  const int results = name == kSplitReduction ? 4 : name == kImageToColumn ? 2 : 1;
+  const int results = name == kImageToColumn ? 2 : 1;
   return for_each_of("transform.structured.match interface{LinalgOp}",
-                     fmt::format("%made:{} = {} %op {}: (!transform.any_op) -> {}", results, name,
-                                 name == kSplitReduction ? "{split_factor = 2} " : "", handles(results)));
+                     fmt::format("%made:{} = {} %op : (!transform.any_op) -> {}", results, name, handles(results)));
 }
 
 }  // namespace
@@ -105,7 +105,8 @@ std::string schedules_for(std::span<const Pass> pipeline) {
   }
   for (const std::string_view name : names) {
     text += fmt::format(
-        "  transform.named_sequence @{}(%root: !transform.any_op {{transform.readonly}}) {{\n{}    transform.yield\n  }}\n",
+        "  transform.named_sequence @{}(%root: !transform.any_op {{transform.readonly}}) {{\n{}    transform.yield\n  "
+        "}}\n",
         entry_point_of(name), steps_of(name));
   }
   return text + "}\n";

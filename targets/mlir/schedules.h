@@ -12,7 +12,6 @@ inline constexpr std::string_view kTile = "transform.structured.tile_using_for";
 inline constexpr std::string_view kVectorize = "transform.structured.vectorize";
 inline constexpr std::string_view kImageToColumn = "transform.structured.convert_conv2d_to_img2col";
 inline constexpr std::string_view kDecompose = "transform.structured.decompose";
-inline constexpr std::string_view kSplitReduction = "transform.structured.split_reduction";
 
 inline bool is_transform(std::string_view name) { return name.starts_with("transform."); }
 

@@ -58,7 +58,8 @@ std::vector<tosa::Tensor> Module::run(std::span<const tosa::Tensor> inputs, cons
   if (const std::optional<Bytes> answer = process_->ask(request_for(inputs), deadline)) {
     if (auto outputs = outputs_in(*answer, ends_.outputs)) return std::move(*outputs);
   }
-  const Exit exit = wait_for_exit(*std::exchange(process_, nullptr), deadline, {kRunner, timeout_, folder, first_error});
+  const Exit exit =
+      wait_for_exit(*std::exchange(process_, nullptr), deadline, {kRunner, timeout_, folder, first_error});
   throw_for_errors("MLIR", kRunner, "the lowered graph cannot be run", exit.printed);
 }
 
@@ -123,10 +124,10 @@ std::shared_ptr<Module> Tools::load(const tosa::Graph& graph, std::string_view l
 Optimised Tools::optimise_alone(std::string_view module, std::span<const Pass> pipeline, const RunOptions& run) const {
   const fs::path file = run.folder.path() / kServedInput;
   formats::write_file(file, as_bytes(fmt::format("{}{}", module, schedules_for(pipeline))));
-  return optimised_in(run.folder,
-                      run_to_exit({opt_.program, file, "-o", run.folder.path() / kResultFile, "--mlir-disable-threading",
-                                   "--mlir-print-op-generic", "--pass-pipeline=" + spelling_of(pipeline)},
-                                  run, quick_crashes()));
+  return optimised_in(
+      run.folder, run_to_exit({opt_.program, file, "-o", run.folder.path() / kResultFile, "--mlir-disable-threading",
+                               "--mlir-print-op-generic", "--pass-pipeline=" + spelling_of(pipeline)},
+                              run, quick_crashes()));
 }
 
 Exit Tools::run_alone(std::string_view lowered, std::span<const char* const> flags, const RunOptions& run) const {

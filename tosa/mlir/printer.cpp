@@ -146,6 +146,7 @@ class MlirPrinter {
       return fmt::format("#tosa.{}<{}>", name == "mode" ? "resize_mode" : name,
                          word == "NEAREST" ? "NEAREST_NEIGHBOR" : word);
     } else {
+      if (name == "block_size") return fmt::format("#tosa.block_size<BLOCK_SIZE_{}>", value);
       return fmt::format("{}{}", value, std::is_same_v<T, bool> ? "" : " : i32");
     }
   }
@@ -165,7 +166,7 @@ class MlirPrinter {
       put(", ");
       region(node.attributes.second_graph, scope.indent);
       put(")");
-    } else if (!op.attributes.empty()) {
+    } else if (!op.attributes.empty() && (node.op != Op::kCast || node.attributes.input_unsigned)) {
       std::vector<std::string> pairs;
       for (const AttributeField& field : op.attributes) {
         const auto value = [&](auto member) {
@@ -192,6 +193,10 @@ std::string_view mlir_element_type(DType dtype) {
     case DType::kFp16: return "f16";
     case DType::kFp8E4M3: return "f8E4M3FN";
     case DType::kFp8E5M2: return "f8E5M2";
+    case DType::kFp6E2M3: return "f6E2M3FN";
+    case DType::kFp6E3M2: return "f6E3M2FN";
+    case DType::kFp4E2M1: return "f4E2M1FN";
+    case DType::kFp8UE8M0: return "f8E8M0FNU";
     case DType::kShape: return "index";
     default: return name_of(dtype);
   }

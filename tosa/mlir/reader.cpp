@@ -17,8 +17,8 @@ using mlir::Operation;
 
 /// Up to LLVM 20, the dialect had these attributes where TOSA 1.0 has operands or other attributes.
 constexpr auto kAttributesBefore1 =
-    std::to_array<std::string_view>({"new_shape", "multiples", "start", "shift", "scale", "quantization_info", "min_int",
-                                     "input_zp", "out_shape", "double_round"});
+    std::to_array<std::string_view>({"new_shape", "multiples", "start", "shift", "scale", "quantization_info",
+                                     "min_int", "input_zp", "out_shape", "double_round"});
 
 std::string_view attribute_of(const Operation& op, std::string_view name) {
   const auto found = op.attributes.find(name);
@@ -148,7 +148,8 @@ class RegionReader {
       graph_.outputs = operands_of(op);
       return;
     }
-    if (op.name == "tosa.const" || op.name == "tosa.const_shape" || op.name == "arith.constant") return add_constant(op);
+    if (op.name == "tosa.const" || op.name == "tosa.const_shape" || op.name == "arith.constant")
+      return add_constant(op);
     Node node{operator_of(op), operands_of(op)};
     read_attributes(op, node);
     std::vector<TensorType> handed_on;

@@ -109,7 +109,8 @@ void Scanner::unexpected(std::string_view expected) {
   if (static_cast<unsigned char>(rest_.front()) >= 0x80) {
     fail(kSyntax, "expected {}, but found a character that is not ASCII", expected);
   }
-  fail(kSyntax, "expected {}, but found '{}'", expected, rest_.substr(0, std::clamp<size_t>(word_length(rest_), 1, 40)));
+  fail(kSyntax, "expected {}, but found '{}'", expected,
+       rest_.substr(0, std::clamp<size_t>(word_length(rest_), 1, 40)));
 }
 
 }  // namespace tosafuzz::tosa::mlir

@@ -27,7 +27,8 @@ int64_t element_in(std::string_view text, DType dtype) {
   const bool is_negative = text.starts_with('-');
   const std::string_view digits = text.substr(is_negative ? 1 : 0);
   if (type.is_float && !digits.starts_with("0x")) return to_element(dtype, number_in<double>(text));
-  const uint64_t size = digits.starts_with("0x") ? number_in<uint64_t>(digits.substr(2), 16) : number_in<uint64_t>(digits);
+  const uint64_t size =
+      digits.starts_with("0x") ? number_in<uint64_t>(digits.substr(2), 16) : number_in<uint64_t>(digits);
   const int bits = dtype == DType::kBool ? 1 : type.bits;
   if (is_negative ? size > uint64_t{1} << (bits - 1) : size != low_bits(size, bits)) {
     fail(ErrorKind::kBadInput, "{:.40} does not fit {}", text, mlir_element_type(dtype));
@@ -37,9 +38,11 @@ int64_t element_in(std::string_view text, DType dtype) {
 
 Bytes hexadecimal_in(Scanner& in) {
   const std::string text = in.string();
-  if (!text.starts_with("0x") || text.size() % 2 != 0) fail(ErrorKind::kBadInput, "a constant's data is not hexadecimal");
+  if (!text.starts_with("0x") || text.size() % 2 != 0)
+    fail(ErrorKind::kBadInput, "a constant's data is not hexadecimal");
   Bytes bytes(text.size() / 2 - 1);
-  for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = number_in<uint8_t>(std::string_view(text).substr(2 * i + 2, 2), 16);
+  for (size_t i = 0; i < bytes.size(); ++i)
+    bytes[i] = number_in<uint8_t>(std::string_view(text).substr(2 * i + 2, 2), 16);
   return bytes;
 }
 
@@ -75,20 +78,25 @@ IntList list_in(Scanner in, std::string_view name) {
   std::string_view text = in.accept_word("array") ? in.bracketed() : in.rest();
   if (text.starts_with('i')) text.remove_prefix(std::min(text.find(':'), text.size() - 1) + 1);
   IntList list = elements_in(Scanner(text), DType::kInt64);
-  if (list.size() > formats::kMaxRank || !std::ranges::all_of(list, [](int64_t each) { return fits_signed(each, 32); })) {
+  if (list.size() > formats::kMaxRank ||
+      !std::ranges::all_of(list, [](int64_t each) { return fits_signed(each, 32); })) {
     fail(ErrorKind::kBadInput, "{} must be at most {} numbers of 32 bits", name, formats::kMaxRank);
   }
   return list;
 }
 
 /// #tosa.nan_mode<IGNORE>, IGNORE, or "IGNORE" as LLVM 21 has it.
-template <class Enum>
-Enum enumerator_in(Scanner in, std::string_view field) {
+std::string keyword_in(Scanner in) {
   if (in.accept("#")) {
     in.word();
     in.expect("<");
   }
-  const std::string name = in.name();
+  return in.name();
+}
+
+template <class Enum>
+Enum enumerator_in(Scanner in, std::string_view field) {
+  const std::string name = keyword_in(in);
   const std::span<const std::string_view> names = enum_names(Enum{});
   const auto found = std::ranges::find(names, name == "NEAREST_NEIGHBOR" ? "NEAREST" : name);
   if (found == names.end()) fail(ErrorKind::kBadInput, "unknown {} '{:.40}'", field, name);
@@ -181,7 +189,9 @@ void ValueReader::set(const AttributeField& field, std::string_view text, DType 
         } else if constexpr (AttributeEnum<T>) {
           value = enumerator_in<T>(in, field.name);
         } else if constexpr (!std::is_same_v<T, Subgraph>) {
-          value = static_cast<T>(element_in(in.word(), std::is_same_v<T, bool> ? DType::kBool : DType::kInt32));
+          const std::string word = keyword_in(in);
+          value = static_cast<T>(element_in(word == "BLOCK_SIZE_32" ? "32" : word,
+                                            std::is_same_v<T, bool> ? DType::kBool : DType::kInt32));
         }
       },
       field.member);

@@ -82,6 +82,7 @@ class Transcriber {
     if (value.is_boolean()) return value == true ? 1 : 0;
     if (!value.is_string()) return whole<int32_t>(value);
     if (field.name == "acc_type") return static_cast<int32_t>(type_number(value));
+    if (field.name == "block_size") return value == "BLOCK_SIZE_32" ? kBlockSize : 0;
     for (const auto choices : {enum_names(NanMode()), enum_names(ResizeMode()), enum_names(Rounding())}) {
       const auto found = std::ranges::find(choices, value.get<std::string>());
       if (found != choices.end()) return static_cast<int32_t>(found - choices.begin());

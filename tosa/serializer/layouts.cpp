@@ -264,11 +264,12 @@ void add_stamped_layouts(History& h) {
   h.own_tables(with_yield)
       .fields("AVG_POOL2D", "kernel:l stride:l pad:l first_zp second_zp acc_type")
       .fields("NEGATE", "first_zp second_zp")
+      .fields("CAST", "")
       .fields("PAD", "pad_const:x")
       .fields("RESCALE", kRescaleFlags)
       .is("1.1-early");
   // The 1.1 draft only adds to the ends of 1.0's lists, so one table reads both.
-  h.without(kOldTypes).own_tables(current_operators()).fields("CAST", "input_unsigned:b").is("1.0", Stamp{1, 0});
+  h.without(kOldTypes).own_tables(current_operators()).is("1.0", Stamp{1, 0});
   h.is("1.1", Stamp{1, 1, true});
 }
 
@@ -321,8 +322,8 @@ StoredType type_numbered(const Layout& layout, uint32_t number) {
     if (number < kOldTypeNumbers.size()) return kOldTypeNumbers.at(number);
   } else if (const std::optional<DType> dtype = dtype_numbered(number)) {
     return {*dtype};
-  } else if (const Names draft = words("FP6E2M3 FP6E3M2 FP4E2M1 FP8UE8M0 INT64 MXINT8"); number - 13 < draft.size()) {
-    unsupported(fmt::format("the type {} of the TOSA 1.1 draft", draft[number - 13]));
+  } else if (number == static_cast<uint32_t>(DType::kInt64) + 1) {
+    unsupported("the type MXINT8 of the TOSA 1.1 draft");
   }
   fail(kWrongLayout, "unknown type number {}", number);
 }

@@ -306,9 +306,6 @@ class BlockReader {
 
   void add_current(StoredOperator& stored) {
     Node& node = stored.node;
-    if (node.op == Op::kCast && stored["input_unsigned"].ints == IntList{1}) {
-      unsupported("the unsigned CAST of the TOSA 1.1 draft");
-    }
     if (node.op == Op::kClamp && !node.inputs.empty()) {
       with_context([&] { return describe(graph_, node); },
                    [&] {

@@ -22,6 +22,7 @@ struct Reading {
   std::string_view layout;
   /// Another layout that gives another valid graph, or nothing.
   std::string_view rival;
+  bool is_mlir = false;
 
   /// Whether today's tools can read the file as it is.
   bool is_current() const { return layout == "1.0" || layout == "1.1"; }
@@ -32,8 +33,8 @@ struct Reading {
 Reading read_tosa(Bytes file, const ReadOptions& options = {});
 inline Graph deserialize(Bytes file) { return read_tosa(std::move(file)).graph; }
 
-/// Writes TOSA 1.0.0 in the form that Arm's tools and Vela all accept, or the 1.1 draft if the graph has shape
-/// operators. The graph need not be valid. Constants that nothing uses are left out.
+/// Writes TOSA 1.0.0 in the form that Arm's tools and Vela all accept, or the 1.1 draft if the graph needs
+/// that. The graph need not be valid. Constants that nothing uses are left out.
 Bytes serialize(const Graph& graph);
 
 /// Writes a valid graph as "1.1", "1.0", "0.90" or "0.80". Shape operators that the version lacks become constants.

@@ -157,7 +157,7 @@ StoredOperator read_operator(const Layout& layout, const wire::Operator& op, Byt
   if (tag == 0) {
     const auto is_needed = [&](const StoredField& field) {
       const bool came_late = field.name == "nan_mode" || field.name == "local_bound";
-      return field.attribute != nullptr && !(layout.is_old() && came_late);
+      return field.attribute != nullptr && !(layout.is_old() && came_late) && form.op != Op::kCast;
     };
     if (std::ranges::none_of(form.fields, is_needed)) return stored;
     if (layout.is_old()) fail(kWrongLayout, "a {} has no attributes", form.name);

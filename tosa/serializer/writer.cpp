@@ -8,6 +8,7 @@
 #include "tosa/serializer/converters.h"
 #include "tosa/serializer/downgrade.h"
 #include "tosa/serializer/serializer.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::tosa {
 namespace {
@@ -274,7 +275,9 @@ Bytes serialize(const Graph& graph) {
   const auto has_shape_operator = [](const Graph* each) {
     return std::ranges::any_of(each->nodes, [](const Node& node) { return info(node.op).family == Family::kShape; });
   };
-  if (std::ranges::any_of(all_graphs(graph), has_shape_operator)) return serialize_as(graph, "1.1");
+  if (std::ranges::any_of(all_graphs(graph), has_shape_operator) || uses_draft_tensors(graph)) {
+    return serialize_as(graph, "1.1");
+  }
   return write_as(graph, current_layout());
 }
 
@@ -283,6 +286,9 @@ Bytes serialize_as(Graph graph, std::string_view version) {
   const auto layout = std::ranges::find(layouts, version, &Layout::name);
   if (layout == layouts.end() || !layout->stamp) {
     fail(ErrorKind::kBadInput, "cannot write version '{}'; the versions are 1.1, 1.0, 0.90 and 0.80", version);
+  }
+  if (version != "1.1" && uses_draft_tensors(graph)) {
+    unsupported(fmt::format("the operators and types of the TOSA 1.1 draft in a file of TOSA {}", version));
   }
   fold_missing_shape_operators(graph, *layout);
   if (layout->is_old()) check_has_old_form(graph, *layout);

@@ -94,6 +94,11 @@ class Fitter {
     const tosa::OpInfo& op = info(node_.op);
     const auto merit = [&](const tosa::TypeRow& row) {
       if (row.in != type(leader_).dtype) return 0;
+      // An edit leads no operator into the 1.1 draft.
+      if ((row.needs & tosa::part::kDraftTensors) != 0 && row.in <= DType::kFp8E5M2 && op.op <= Op::kDivShape &&
+          &row != type_row_of(draft_.graph, node_)) {
+        return 0;
+      }
       if (op.family == Family::kResize && !info(row.in).is_float) {
         return (row.in == row.out) == (a_.mode == tosa::ResizeMode::kNearest) ? 1 : 0;
       }
