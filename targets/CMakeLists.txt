@@ -1,6 +1,6 @@
 tosafuzz_library(targets
   SOURCES build.cpp builtin.cpp external_tool.cpp function.cpp invocations.cpp oracle.cpp process.cpp refmodel.cpp
-          target.cpp target_string.cpp workers.cpp wrong_element.cpp
+          target.cpp target_string.cpp trials.cpp workers.cpp wrong_element.cpp
           command/command.cpp command/declaration.cpp
           evidence/collector.cpp evidence/crash_reports.cpp evidence/shared_log.cpp evidence/symbols.cpp
           fork_server/fork_server.cpp

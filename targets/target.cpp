@@ -6,36 +6,10 @@
 
 #include "targets/invocations.h"
 #include "targets/makers.h"
-#include "tosa/mlir/text.h"
+#include "targets/trials.h"
 
 namespace tosafuzz::targets {
 namespace {
-
-/// Runs a reducer's trial, or reuses a recent result of this process or its parent for the same target, inputs and MLIR
-/// text. A reducer repeats most of its trials several times, and some tools take a second for each.
-Result<Execution> run_cached(const Target& target, const Job& job) {
-  constexpr size_t kMostBytes = 32 << 20;
-  static std::map<std::string, Result<Execution>> seen;
-  static size_t bytes = 0;
-  const auto run = [&] { return attempt([&] { return target.backend().run(job); }); };
-  const Result<std::string> text = attempt([&] { return tosa::print_mlir(job.graph); });
-  if (!text) return run();
-  std::string key = *text + target.name() + job.last_stage;
-  for (const tosa::Tensor& input : job.inputs) key += as_text(input.bytes());
-  if (const auto found = seen.find(key); found != seen.end()) return found->second;
-
-  Result<Execution> result = run();
-  if (result) result->instance = nullptr;  // A cached instance would keep its process running.
-  bytes += key.size();
-  for (const tosa::ValueId id : job.graph.outputs) bytes += job.graph.type(id).storage_bytes();
-  if (bytes > kMostBytes) {
-    seen.clear();
-    bytes = 0;
-  } else {
-    seen.emplace(std::move(key), result);
-  }
-  return result;
-}
 
 bool has_option(const Backend& backend, const std::string& key) {
   return std::ranges::count(backend.options, key, &Option::key) > 0;
@@ -87,7 +61,7 @@ Result<Execution> Target::run(const Job& job) const {
     }
     return run_invocations(own, [&](const Job& one) {
       const bool is_cached = info_.is_slow && one.short_timeout && !one.wants_instance;
-      return is_cached ? value_or_throw(run_cached(*this, one)) : backend_->run(one);
+      return is_cached ? value_or_throw(run_trial(*this, one)) : backend_->run(one);
     });
   });
 }

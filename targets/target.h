@@ -59,8 +59,8 @@ struct Info {
   std::vector<std::string> own_command;
   /// Set if the installed release lacks one of the options. Every job is then refused with this message.
   std::string refusal;
-  /// Set if a run takes so long that a reducer's trials should be cached, and a fault be avoided as soon as it is
-  /// known.
+  /// Set if each run is a process of its own, and takes so long that a reducer's trials should be cached and a fault be
+  /// avoided as soon as it is known.
   bool is_slow = false;
   /// The optional passes that run with these options and treat all operators alike, in their order. A fault in one
   /// shows in graphs of any kind, so it is known by the pass that it needs and not by its operators.
@@ -94,6 +94,10 @@ class Backend {
   virtual Info info(const Options& /*options*/) const { return {}; }
   /// Compiles the graph and invokes it once. Throws kUnsupported to refuse it; any other error is the target's failure.
   virtual Execution run(const Job& job) const = 0;
+  /// Whether this trial would be quicker if the next few were compiled with it.
+  virtual bool wants_batch(const Job& /*job*/) const { return false; }
+  /// Compiles graphs together for trials that may come, given as MLIR's text. The first is the job's own.
+  virtual void compile_batch(const Job& /*job*/, std::span<const std::string> /*modules*/) const {}
   /// Traces a failure of this job into the compiler, as far as that is possible. It may take many runs.
   virtual Blame blame(const Job& /*job*/) const { return {}; }
   /// Does slow set-up for every value of the options. Call it before workers start, so that they all inherit it.

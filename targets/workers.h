@@ -45,8 +45,7 @@ void run_in_workers(const Tasks& tasks, int jobs, const WorkerLimits& limits);
 
 Reply run_in_fresh_worker(const std::function<std::string()>& work, const WorkerLimits& limits);
 
-/// Runs `work` in the calling worker, or else in a fresh one. This suits a target whose runs are processes of their
-/// own, and which would lose its fork servers in a fresh worker.
+/// Runs `work` in the calling worker, or else in a fresh one.
 Reply run_in_any_worker(const std::function<std::string()>& work, const WorkerLimits& limits);
 
 /// Replaces fork() for starting workers, for a host such as Python that must know of every fork.

@@ -98,7 +98,7 @@ void add_blame(Outcome& failure, const targets::Target& target, const TestCase& 
     return formats::pack(
         attempt([&] { return target.backend().blame(target.configure(test.job())); }).value_or(targets::Blame()));
   };
-  const targets::Reply reply = run_in_any_worker(work, limits);
+  const targets::Reply reply = run_in_worker_for(target, work, limits);
   if (reply.status != targets::Reply::Status::kAnswered) return;
   failure.blame = formats::unpack<targets::Blame>(reply.text);
   if (!failure.blame.step.empty()) failure.location.step = failure.blame.step;

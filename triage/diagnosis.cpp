@@ -165,8 +165,7 @@ Diagnosis diagnose(const TargetPtr& target, const TestCase& test, const Outcome&
   const auto work = [&] {
     return formats::pack(attempt([&] { return Diagnoser(target, test, failure).run(); }).value_or(Diagnosis()));
   };
-  const targets::Reply reply =
-      (target->info().is_slow ? targets::run_in_any_worker : targets::run_in_fresh_worker)(work, limits);
+  const targets::Reply reply = run_in_worker_for(*target, work, limits);
   return reply.status == targets::Reply::Status::kAnswered ? formats::unpack<Diagnosis>(reply.text) : Diagnosis();
 }
 

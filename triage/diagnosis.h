@@ -23,7 +23,7 @@ struct Diagnosis {
 /// Formats the nearest passing graph and the likeliest functions as lines that each start with `indent`.
 std::string describe(const Diagnosis& diagnosis, std::string_view indent);
 
-/// Runs in a fresh worker, and returns nothing at all if that dies. The result depends only on the arguments.
+/// Runs in a worker, and returns nothing at all if that dies. The result depends only on the arguments.
 Diagnosis diagnose(const targets::TargetPtr& target, const TestCase& test, const Outcome& failure,
                    const targets::WorkerLimits& limits);
 

@@ -2,6 +2,7 @@
 
 #include "formats/archive.h"
 #include "generators/invalid.h"
+#include "targets/trials.h"
 #include "triage/baseline.h"
 #include "triage/confirmation.h"
 #include "triage/invocations.h"
@@ -195,13 +196,18 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   // Synthesise early as well as at the end, when the case may be so small that only its own weights make it fail.
   const bool is_synthetic = options.synthetic && reducer->synthesise();
   Finding finding{.target = target->name()};
-  const std::optional<size_t> group = simplify(*reducer, finding.triggers, options.groups);
+  // The second attempt, after one that has gone astray, runs each trial alone.
+  const auto search = [&](const std::function<void()>& steps) {
+    options.trials.isolated ? steps() : targets::with_batched_trials(steps);
+  };
+  std::optional<size_t> group;
+  search([&] { group = simplify(*reducer, finding.triggers, options.groups); });
   finding.outcome = reducer->outcome();
   finding.outcome.code.edges = {};
   if (group && !runner.spent()) return Investigation{std::move(finding), {}, group};
   finding.signatures = reducer->signatures();
   finding.variant = variant_name(reducer->trigger(), reducer->test(), finding.outcome);
-  name_after_minimal_case(finding, *reducer, options);
+  search([&] { name_after_minimal_case(finding, *reducer, options); });
   finding.reduced = !runner.spent();
   if (!finding.reduced) {
     finding.triggers.clear();
@@ -211,7 +217,7 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
     return Investigation{std::move(finding), {}, full};
   }
   finding.name = name_for(finding.key);
-  if (finding.outcome.kind != Kind::kTimeout) reducer->shrink();
+  if (finding.outcome.kind != Kind::kTimeout) search([&] { reducer->shrink(); });
   if (options.synthetic) {
     ReductionRunner afterwards({options.trials.limits, options.trials.isolated});
     reducer->continue_with(afterwards);
@@ -242,14 +248,14 @@ std::optional<Investigation> reduce(const TargetPtr& target, const TestCase& tes
   return Investigation{std::move(finding), std::move(small)};
 }
 
-/// Runs reduce() in a fresh worker, free of the target's earlier state. Also returns nullopt if the worker dies.
+/// Runs reduce() in a worker, free of the target's earlier state. Also returns nullopt if the worker dies.
 std::optional<Investigation> reduce_in_worker(const TargetPtr& target, const TestCase& test, const Outcome& seen,
                                               TriageOptions options, bool isolated) {
   options.trials.isolated = isolated;
   const auto work = [&] {
     return formats::pack(attempt([&] { return reduce(target, test, seen, options); }).value_or(std::nullopt));
   };
-  const targets::Reply reply = run_in_fresh_worker(work, options.trials.limits);
+  const targets::Reply reply = run_in_worker_for(*target, work, options.trials.limits);
   if (reply.status != targets::Reply::Status::kAnswered) return std::nullopt;
   return formats::unpack<std::optional<Investigation>>(reply.text);
 }

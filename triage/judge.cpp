@@ -253,10 +253,15 @@ Outcome judge_widely(TestCase& test, const Execution& execution, MoreInputs more
   return outcome;
 }
 
+targets::Reply run_in_worker_for(const targets::Target& target, const std::function<std::string()>& work,
+                                 const targets::WorkerLimits& limits) {
+  return target.info().is_slow ? run_in_any_worker(work, limits) : run_in_fresh_worker(work, limits);
+}
+
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, Path path,
                         const targets::WorkerLimits& limits, Depth depth) {
   const targets::Reply reply =
-      run_in_fresh_worker([&] { return formats::pack(judge(target, test, path, depth)); }, limits);
+      run_in_worker_for(target, [&] { return formats::pack(judge(target, test, path, depth)); }, limits);
   if (reply.status == targets::Reply::Status::kAnswered) return formats::unpack<Outcome>(reply.text);
   if (test.baseline || !target.has_baseline()) return outcome_of_death(reply);
   // Either of the two may have brought the worker down.

@@ -25,7 +25,12 @@ Outcome judge_widely(const targets::Target& target, TestCase& test, MoreInputs m
 /// Judges an execution that the target has already produced, then runs `more` inputs. A failing set is left in `test`.
 Outcome judge_widely(TestCase& test, const targets::Execution& execution, MoreInputs more);
 
-/// Runs judge() in a fresh worker. If the worker dies, that counts as a crash of the target.
+/// Runs `work` in a fresh worker, unless the caller is a worker and the target is a slow one. Each run of such a target
+/// is a process of its own, and a fresh worker would only have to start its fork servers again.
+targets::Reply run_in_worker_for(const targets::Target& target, const std::function<std::string()>& work,
+                                 const targets::WorkerLimits& limits);
+
+/// Runs judge() with run_in_worker_for(). If the worker dies, that counts as a crash of the target.
 Outcome judge_in_worker(const targets::Target& target, const TestCase& test, kernels::Path path,
                         const targets::WorkerLimits& limits, Depth depth = Depth::kVerdict);
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "formats/encoding.h"
+#include "formats/paths.h"
 #include "targets/mlir/diagnostics.h"
 #include "targets/mlir/lit_test.h"
 #include "tosa/mlir/text.h"
@@ -80,7 +81,8 @@ class Blamer {
   Blame of_compiling(Pipeline pipeline, const Error& error) {
     const auto fails = [&](const Pipeline& some) {
       const std::optional<Error> own = error_of(some);
-      return own && own->kind() == error.kind() && own->message() == error.message();
+      return own && own->kind() == error.kind() &&
+             formats::without_numbers(own->message()) == formats::without_numbers(error.message());
     };
     const auto first = [&](size_t count) { return Pipeline(pipeline.begin(), pipeline.begin() + count); };
     pipeline = first(*std::ranges::partition_point(std::views::iota(size_t{0}, pipeline.size()),
@@ -138,7 +140,8 @@ class Blamer {
       const Result<tosa::Graph> made = attempt([&] {
         return tosa::parse_mlir(tools_.optimise_alone(module_, {pipeline.begin(), pass + 1}, run_).text.value_or(""));
       });
-      if (has_other_meaning(made, job_.graph, job_.inputs)) return *pass;
+      const bool is_malformed = !made && made.error().kind() == ErrorKind::kBadInput && made.error().label().empty();
+      if (is_malformed || has_other_meaning(made, job_.graph, job_.inputs)) return *pass;
       if (made) graph = *made;
     }
     // Each later program is run. The general passes are left out from the last one on, for as long as it stays wrong.
@@ -185,6 +188,8 @@ class Blamer {
     const tosa::Node& node = failure && failure->element
                                  ? graph.nodes[producers(graph)[exposed.outputs[failure->element->output]]]
                                  : graph.nodes.back();
+    // Reads and writes of variables are converted one for one, and get their meaning from bufferisation.
+    if (info(node.op).family == tosa::Family::kVariable) return {"one-shot-bufferize"};
     const std::string name = fmt::format("tosa.{} ", formats::to_lower(std::string(name_of(node.op))));
     const std::string module = tosa::print_mlir(graph);
     for (auto pass = conversion.begin(); pass != conversion.end(); ++pass) {
@@ -200,11 +205,11 @@ class Blamer {
     const Caller caller(job_.graph, job_.inputs, failure->element);
     const Optimised lowered = tools_.optimise(module_ + caller.text, pipeline, run_);
     if (!lowered.text) return {};
-    for (const auto flags : {std::span<const char* const>(), std::span<const char* const>(kQuickCode)}) {
-      const Result<Exit> exit = attempt([&] { return tools_.run_alone(*lowered.text, flags, run_); });
+    for (const bool is_as_fuzzed : {false, true}) {
+      const Result<Exit> exit = attempt([&] { return tools_.run_alone(*lowered.text, is_as_fuzzed, run_); });
       const bool has_printed = exit && exit->code == 0;
       if (has_printed ? !exit->printed.ends_with(fmt::format("found\n{}\n", caller.expected)) : !failure->element) {
-        return running_test(module_, caller, pipeline, flags);
+        return running_test(module_, caller, pipeline, is_as_fuzzed);
       }
     }
     return {};

@@ -25,7 +25,9 @@ std::string first_error(std::string_view printed) {
   std::string_view other;
   for (const std::string_view line : lines_of(printed)) {
     if (const size_t at = line.find(kMark); at != std::string_view::npos) {
-      return std::string(line.substr(at + kMark.size(), kLongest));
+      // The operation that follows differs from case to case.
+      const std::string_view error = line.substr(at + kMark.size(), kLongest);
+      return std::string(error.substr(0, error.find(": %")));
     }
     // The rest is a crash report, whose addresses and temporary paths differ between runs.
     if (line.starts_with("PLEASE submit") || line.starts_with("Please report") || line.starts_with("Stack dump")) break;
@@ -69,18 +71,20 @@ std::string dumped_pass(std::string_view printed, bool is_last) {
 
 void throw_for_errors(std::string_view program, std::string_view stage, std::string_view accusation,
                       std::string_view printed) {
-  constexpr std::string_view kIllegal = "failed to legalize operation '";
+  // Any other operation that cannot be legalised is one that the compiler itself has made.
+  constexpr std::string_view kIllegal = "failed to legalize operation 'tosa.";
   const std::string error = first_error(printed);
   if (error.starts_with(kIllegal)) {
     const std::string_view rest = std::string_view(error).substr(kIllegal.size());
-    fail({ErrorKind::kUnsupported, fmt::format("{}: cannot lower {}", program, rest.substr(0, rest.find('\'')))},
+    fail({ErrorKind::kUnsupported, fmt::format("{}: cannot lower tosa.{}", program, rest.substr(0, rest.find('\'')))},
          "{} refuses the graph: {}", program, error);
   }
-  if (std::ranges::any_of(kRefusals, [&](std::string_view phrase) { return error.contains(phrase); })) {
+  if (!error.starts_with("failed to legalize") &&
+      std::ranges::any_of(kRefusals, [&](std::string_view phrase) { return error.contains(phrase); })) {
     fail({ErrorKind::kUnsupported, fmt::format("{}: not supported", program)}, "{} refuses the graph: {}", program,
          error);
   }
-  fail({ErrorKind::kInternal, stage}, "{}: {}", accusation, error);
+  fail({ErrorKind::kInternal, stage}, "{}: {}", accusation, error.empty() ? "no message" : error);
 }
 
 }  // namespace tosafuzz::targets::mlir

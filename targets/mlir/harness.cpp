@@ -107,7 +107,19 @@ Ends::Ends(const tosa::Graph& graph) {
   for (const tosa::ValueId id : graph.outputs) outputs.push_back(graph.type(id));
 }
 
-std::string print_harness(const Ends& ends) { return HarnessPrinter().print(ends); }
+std::string with_harness(std::string lowered, const Ends& ends) {
+  constexpr std::string_view kAllocator = "llvm.func @malloc(i64) -> !llvm.ptr";
+  if (const size_t at = lowered.find(kAllocator); at != std::string::npos) {
+    lowered.replace(at, kAllocator.size(), R"(llvm.func internal @malloc(%size: i64) -> !llvm.ptr {
+  %one = llvm.mlir.constant(1 : i64) : i64
+  %poison = llvm.mlir.constant(165 : i8) : i8
+  %buffer = llvm.call @calloc(%size, %one) : (i64, i64) -> !llvm.ptr
+  "llvm.intr.memset"(%buffer, %poison, %size) <{isVolatile = false}> : (!llvm.ptr, i8, i64) -> ()
+  llvm.return %buffer : !llvm.ptr
+})");
+  }
+  return lowered + HarnessPrinter().print(ends);
+}
 
 Bytes request_for(std::span<const tosa::Tensor> inputs) {
   Bytes request(kInputAlignment - kLengthBytes);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 
@@ -9,6 +10,13 @@
 // after the passes have run, so that no pass can break it.
 namespace tosafuzz::targets::mlir {
 
+/// The flags with which the runner generates code as a compiler does at -O0, in a third of its usual time.
+inline constexpr std::array kQuickCode{"--fast-isel", "--optimize-regalloc=false", "--opt-bisect-limit=0",
+                                       "--opt-bisect-verbose=false"};
+
+/// The value of GLIBC_TUNABLES with which the C library fills new memory as the harness does.
+inline constexpr const char* kPoisonedHeap = "glibc.malloc.perturb=90:glibc.malloc.tcache_count=0";
+
 /// The types of a graph's inputs and outputs.
 struct Ends {
   explicit Ends(const tosa::Graph& graph);
@@ -17,8 +25,9 @@ struct Ends {
   std::vector<tosa::TensorType> outputs;
 };
 
-/// Prints the function `entry`, which calls `main` for each message as targets/process.h describes them.
-std::string print_harness(const Ends& ends);
+/// Adds the function `entry`, which calls `main` for each message as targets/process.h describes them. New buffers are
+/// filled with 0xA5, so that a read of one that was never written gives the same wrong value in every run.
+std::string with_harness(std::string lowered, const Ends& ends);
 
 Bytes request_for(std::span<const tosa::Tensor> inputs);
 /// Splits an answer into tensors of these types. Returns nothing if its size does not match them.

@@ -13,7 +13,6 @@
 namespace tosafuzz::targets {
 namespace {
 
-constexpr std::string_view kIreeImporter = "IREE importer";
 constexpr std::string_view kIreeCompiler = "IREE compiler";
 constexpr std::string_view kIreeRuntime = "IREE runtime";
 constexpr std::string_view kIreeInstaller = "pip install iree-base-compiler iree-base-runtime";
@@ -21,6 +20,23 @@ constexpr const char* kIreeModule = "test.vmfb";
 constexpr tosa::Parts kLackingInIree = tosa::part::kShape | tosa::part::kBlockScaled | tosa::part::kDraft;
 
 using Words = std::vector<std::string>;
+
+/// A point at which the compiler can stop. A reducer's trials need go no further than the one that reports an error.
+struct Phase {
+  std::string_view stage;
+  std::string_view name;
+
+  Words with(Words flags) const {
+    flags.push_back(fmt::format("--compile-to={}", name));
+    return flags;
+  }
+};
+constexpr std::array kEarlyPhases{Phase{"IREE importer", "input"}, Phase{"IREE optimiser", "stream"}};
+
+struct CompiledFunction {
+  Bytes file;
+  std::string name;
+};
 
 std::vector<Option> iree_options() {
   return {{"opt", {"O0", "O1", "O2", "O3"}, {"O0", "O0", "O2", "O3"}, ""},
@@ -60,16 +76,16 @@ std::string iree_text(const tosa::Graph& graph) {
 /// A compiled module. Each invocation starts the runtime, which takes a few milliseconds.
 class IreeModule final : public Instance {
  public:
-  IreeModule(Bytes file, mlir::Ends ends, std::filesystem::path runtime, std::chrono::seconds timeout)
-      : file_(std::move(file)), ends_(std::move(ends)), runtime_(std::move(runtime)), timeout_(timeout) {}
+  IreeModule(CompiledFunction function, mlir::Ends ends, std::filesystem::path runtime, std::chrono::seconds timeout)
+      : function_(std::move(function)), ends_(std::move(ends)), runtime_(std::move(runtime)), timeout_(timeout) {}
 
   Execution run(std::span<const tosa::Tensor> inputs) const {
     return in_scratch_folder([&](const formats::TemporaryFolder& folder) {
       const auto file = [&](std::string_view stem, size_t i) {
         return folder.path() / fmt::format("{}_{}.bin", stem, i);
       };
-      formats::write_file(folder.path() / kIreeModule, file_);
-      Words words{runtime_, "--device=local-sync", "--function=main",
+      formats::write_file(folder.path() / kIreeModule, function_.file);
+      Words words{runtime_, "--device=local-sync", "--function=" + function_.name,
                   "--module=" + (folder.path() / kIreeModule).string()};
       for (size_t i = 0; i < inputs.size(); ++i) {
         formats::write_file(file("input", i), inputs[i].bytes());
@@ -103,7 +119,7 @@ class IreeModule final : public Instance {
                                   targets::read_output(file, {tosa::DType::kInt64, type.shape}, kIreeRuntime).bytes());
   }
 
-  Bytes file_;
+  CompiledFunction function_;
   mlir::Ends ends_;
   std::filesystem::path runtime_;
   std::chrono::seconds timeout_;
@@ -126,20 +142,38 @@ class IreeBackend final : public Backend {
     const std::string text = iree_text(job.graph);
     const std::chrono::seconds timeout = tool_.timeout_for(job.short_timeout);
     const Words flags = iree_flags(*job.options);
-    if (job.last_stage == kIreeImporter) {
-      const Exit exit = compile(text, {kIreeImporter, timeout}, up_to_import(flags)).first;
-      if (exit.code != 0) mlir::throw_for_errors("IREE", kIreeImporter, "IREE gives up", exit.printed);
+    for (const Phase& phase : kEarlyPhases) {
+      if (job.last_stage != phase.stage) continue;
+      const Exit exit = compile(text, {phase.stage, timeout}, phase.with(flags)).first;
+      if (exit.code != 0) mlir::throw_for_errors("IREE", phase.stage, "IREE gives up", exit.printed);
       return {.is_partial = true};
     }
-    auto [exit, file] = compile(text, {kIreeCompiler, timeout}, flags);
-    if (exit.code != 0) {
-      const bool is_early = compile(text, {kIreeImporter, timeout}, up_to_import(flags)).first.code != 0;
-      mlir::throw_for_errors("IREE", is_early ? kIreeImporter : kIreeCompiler, "IREE gives up", exit.printed);
-    }
-    const auto module = std::make_shared<IreeModule>(std::move(file), mlir::Ends(job.graph), runtime_, timeout);
+    // A reducer tries one graph on several inputs.
+    const auto known = job.short_timeout ? compiled_.find({flags, text}) : compiled_.end();
+    const auto module = std::make_shared<IreeModule>(
+        known != compiled_.end() ? known->second : compile_alone(job, text), mlir::Ends(job.graph), runtime_, timeout);
     Execution execution = module->run(job.inputs);
     if (job.graph.variables.empty()) execution.instance = module;
     return execution;
+  }
+
+  /// Of the 190 ms that a graph of one operator takes, 155 are the same for any module. One error fails them all.
+  bool wants_batch(const Job& job) const override {
+    const Result<std::string> text = attempt([&] { return iree_text(job.graph); });
+    return text && job.last_stage.empty() && job.graph.variables.empty() &&
+           !compiled_.contains({iree_flags(*job.options), *text});
+  }
+
+  void compile_batch(const Job& job, std::span<const std::string> modules) const override {
+    const auto name_of = [&](const std::string& module) { return fmt::format("main{}", &module - modules.data()); };
+    std::string text;
+    for (const std::string& module : modules) {
+      text += std::string(module).replace(module.find("@main") + 1, 4, name_of(module));
+    }
+    const Words flags = iree_flags(*job.options);
+    auto [exit, file] = compile(text, {kIreeCompiler, tool_.timeout_for(job.short_timeout)}, flags);
+    if (exit.code != 0) return;
+    for (const std::string& module : modules) remember(flags, module, {file, name_of(module)});
   }
 
   /// The compiler can name the pass that reports an error or crashes. Nothing can run its intermediate programs.
@@ -177,9 +211,26 @@ class IreeBackend final : public Backend {
     std::chrono::seconds timeout;
   };
 
-  static Words up_to_import(Words flags) {
-    flags.emplace_back("--compile-to=input");
-    return flags;
+  void remember(const Words& flags, const std::string& text, const CompiledFunction& function) const {
+    constexpr size_t kMostFunctions = 64;
+    if (compiled_.size() >= kMostFunctions) compiled_.clear();
+    compiled_[{flags, text}] = function;
+  }
+
+  CompiledFunction compile_alone(const Job& job, const std::string& text) const {
+    const std::chrono::seconds timeout = tool_.timeout_for(job.short_timeout);
+    const Words flags = iree_flags(*job.options);
+    auto [exit, file] = compile(text, {kIreeCompiler, timeout}, flags);
+    if (exit.code != 0) {
+      const auto* early = std::ranges::find_if(kEarlyPhases, [&](const Phase& phase) {
+        return job.last_stage.empty() && compile(text, {phase.stage, timeout}, phase.with(flags)).first.code != 0;
+      });
+      mlir::throw_for_errors("IREE", early != kEarlyPhases.end() ? early->stage : kIreeCompiler, "IREE gives up",
+                             exit.printed);
+    }
+    CompiledFunction function{std::move(file), "main"};
+    if (job.short_timeout) remember(flags, text, function);
+    return function;
   }
 
   /// Returns how the compiler ended, and the file that it wrote.
@@ -202,7 +253,8 @@ class IreeBackend final : public Backend {
                                .percent_probes = 30,
                                .lacks = kLackingInIree,
                                .dynamic_products = false};
-  mutable std::map<Words, ForkServer> servers_;  // By the compiler's flags.
+  mutable std::map<Words, ForkServer> servers_;                                 // By the compiler's flags.
+  mutable std::map<std::pair<Words, std::string>, CompiledFunction> compiled_;  // By those and the text, for trials.
 };
 
 }  // namespace

@@ -103,13 +103,13 @@ Caller::Caller(const tosa::Graph& graph, std::span<const tosa::Tensor> inputs,
 }
 
 std::string running_test(std::string_view module, const Caller& caller, std::span<const Pass> pipeline,
-                         std::span<const char* const> flags) {
+                         bool as_fuzzed) {
   return fmt::format(
       "// RUN: mlir-opt %s --pass-pipeline=\"{}\" \\\n"
-      "// RUN: | mlir-runner -e entry --entry-point-result=void --shared-libs=%mlir_c_runner_utils {}{}\\\n"
+      "// RUN: | {}mlir-runner -e entry --entry-point-result=void --shared-libs=%mlir_c_runner_utils {}\\\n"
       "// RUN: | FileCheck %s\n\n{}\n{}{}",
-      spelling_of(pipeline), fmt::join(flags, " "), flags.empty() ? "" : " ", module, caller.text,
-      schedules_for(pipeline));
+      spelling_of(pipeline), as_fuzzed ? fmt::format("env GLIBC_TUNABLES={} ", kPoisonedHeap) : "",
+      as_fuzzed ? fmt::format("{} ", fmt::join(kQuickCode, " ")) : "", module, caller.text, schedules_for(pipeline));
 }
 
 }  // namespace tosafuzz::targets::mlir

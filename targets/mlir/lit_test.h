@@ -22,8 +22,8 @@ struct Caller {
   std::string expected;
 };
 
-/// A test that passes once the caller prints what it should. `flags` are for the runner.
-std::string running_test(std::string_view module, const Caller& caller, std::span<const Pass> pipeline,
-                         std::span<const char* const> flags);
+/// A test that passes once the caller prints what it should. If it runs `as_fuzzed`, the runner gets kQuickCode and
+/// kPoisonedHeap.
+std::string running_test(std::string_view module, const Caller& caller, std::span<const Pass> pipeline, bool as_fuzzed);
 
 }  // namespace tosafuzz::targets::mlir

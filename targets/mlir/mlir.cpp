@@ -77,6 +77,7 @@ class MlirBackend final : public Backend {
     if (!error.starts_with("failed to legalize") && fails_by(Stage::kRevalidation)) {
       if (fails_by(Stage::kValidation))
         fail({ErrorKind::kInternal, kValidator}, "MLIR calls the graph invalid: {}", error);
+      if (error.empty()) fail({ErrorKind::kInternal, kTosaPasses}, "a pass fails without a message");
       fail({ErrorKind::kInternal, kTosaPasses}, "the passes make the graph illegal: {}", error);
     }
     mlir::throw_for_errors("MLIR", kLowering, "lowering fails", whole.printed);

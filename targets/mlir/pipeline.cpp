@@ -225,10 +225,6 @@ bool has_type(const tosa::Graph& graph, bool (*test)(const tosa::DTypeInfo&)) {
 Pipeline finishing_for(const tosa::Graph& graph, const Pipeline& optional) {
   const auto has = [&](std::string_view name) { return std::ranges::count(optional, name, &Pass::name) > 0; };
   const bool has_floats = has_type(graph, [](const tosa::DTypeInfo& type) { return type.is_float; });
-  // LLVM packs the elements of a vector, while each element of a buffer takes its own bytes.
-  const bool has_odd_widths = has_type(graph, [](const tosa::DTypeInfo& type) {
-    return type.dtype == tosa::DType::kBool || type.bits != 8 * type.storage.size;
-  });
   Pipeline passes;
   const auto add = [&](bool is_needed, std::string_view name, Stage stage, std::string_view settings = {}) {
     if (is_needed) passes.push_back({std::string(name), stage, fmt::format("{}{}", name, settings)});
@@ -242,7 +238,7 @@ Pipeline finishing_for(const tosa::Graph& graph, const Pipeline& optional) {
       "function-boundary-type-conversion=identity-layout-map}");
   add(has("buffer-deallocation-pipeline"), "convert-bufferization-to-memref", kLlvm);
   add(true, kToLoops, kLlvm);
-  add(has(kVectorize), "convert-vector-to-scf", kLlvm, has_odd_widths ? "{target-rank=0}" : "");
+  add(has(kVectorize), "convert-vector-to-scf", kLlvm);
   add(true, "expand-strided-metadata", kLlvm);
   add(true, "lower-affine", kLlvm);
   add(true, "convert-scf-to-cf", kLlvm);
@@ -281,6 +277,12 @@ Pipeline optional_passes(const Options& options) {
 
 Pipeline pipeline_for(const tosa::Graph& graph, const Options& options) {
   Pipeline passes = optional_passes(options);
+  // LLVM packs the elements of a vector, while each element of a buffer takes whole bytes. MLIR leaves it to its user
+  // to keep such types out of vectors.
+  if (has_type(graph,
+               [](auto& type) { return type.dtype == tosa::DType::kBool || type.bits != 8 * type.storage.size; })) {
+    std::erase_if(passes, [](const Pass& pass) { return pass.name == kVectorize; });
+  }
   Pipeline general = passes;
   std::erase_if(general, std::not_fn(&Pass::is_general));
   if (general.size() < passes.size()) passes.push_back({"tosa-validate", Stage::kRevalidation});

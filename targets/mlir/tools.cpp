@@ -93,13 +93,13 @@ Tools::Tools(ExternalTool opt) : opt_(std::move(opt)) {
                                "--mlir-disable-threading", "--mlir-print-op-on-diagnostic=false",
                                "--mlir-print-local-scope"},
       quick_crashes());
-  runner_server_ = std::make_unique<ForkServer>(runner_command(kServedInput, kQuickCode), quick_crashes());
+  runner_server_ = std::make_unique<ForkServer>(runner_command(kServedInput, /*is_quick=*/true), quick_crashes());
 }
 
-std::vector<std::string> Tools::runner_command(std::string file, std::span<const char* const> flags) const {
+std::vector<std::string> Tools::runner_command(std::string file, bool is_quick) const {
   std::vector<std::string> words{
       runner_, std::move(file), "-e", "entry", "--entry-point-result=void", "--shared-libs=" + libraries_};
-  words.insert(words.end(), flags.begin(), flags.end());
+  if (is_quick) words.insert(words.end(), kQuickCode.begin(), kQuickCode.end());
   return words;
 }
 
@@ -117,7 +117,7 @@ std::shared_ptr<Module> Tools::load(const tosa::Graph& graph, std::string_view l
   const std::string_view body = inside_module(lowered);
   check_lowered(body);
   Ends ends(graph);
-  formats::write_file(run.folder.path() / kServedInput, as_bytes(fmt::format("{}{}", body, print_harness(ends))));
+  formats::write_file(run.folder.path() / kServedInput, as_bytes(with_harness(std::string(body), ends)));
   return std::make_shared<Module>(runner_server_->start(run.folder), std::move(ends), run.timeout);
 }
 
@@ -130,10 +130,12 @@ Optimised Tools::optimise_alone(std::string_view module, std::span<const Pass> p
                               run, quick_crashes()));
 }
 
-Exit Tools::run_alone(std::string_view lowered, std::span<const char* const> flags, const RunOptions& run) const {
+Exit Tools::run_alone(std::string_view lowered, bool as_fuzzed, const RunOptions& run) const {
   const fs::path file = run.folder.path() / kServedInput;
   formats::write_file(file, as_bytes(lowered));
-  return run_to_exit(runner_command(file, flags), run, quick_crashes());
+  std::map<std::string, std::string> environment = quick_crashes();
+  if (as_fuzzed) environment["GLIBC_TUNABLES"] = kPoisonedHeap;
+  return run_to_exit(runner_command(file, as_fuzzed), run, environment);
 }
 
 }  // namespace tosafuzz::targets::mlir

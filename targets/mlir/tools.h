@@ -11,10 +11,6 @@ namespace tosafuzz::targets::mlir {
 inline constexpr std::string_view kOptimiser = "MLIR optimiser";
 inline constexpr std::string_view kRunner = "MLIR runner";
 
-/// The flags with which the runner generates code as a compiler does at -O0, in a third of its usual time.
-inline constexpr std::array kQuickCode{"--fast-isel", "--optimize-regalloc=false", "--opt-bisect-limit=0",
-                                       "--opt-bisect-verbose=false"};
-
 /// A running mlir-runner, which holds one lowered graph.
 class Module final : public Instance {
  public:
@@ -52,11 +48,12 @@ class Tools {
 
   /// Starts mlir-opt itself, as a user would, and has it print the generic form.
   Optimised optimise_alone(std::string_view module, std::span<const Pass> pipeline, const RunOptions& run) const;
-  /// Starts mlir-runner itself on a module that has the function `entry`.
-  Exit run_alone(std::string_view lowered, std::span<const char* const> flags, const RunOptions& run) const;
+  /// Starts mlir-runner itself on a module that has the function `entry`. If it runs `as_fuzzed`, it gets
+  /// kQuickCode and kPoisonedHeap.
+  Exit run_alone(std::string_view lowered, bool as_fuzzed, const RunOptions& run) const;
 
  private:
-  std::vector<std::string> runner_command(std::string file, std::span<const char* const> flags) const;
+  std::vector<std::string> runner_command(std::string file, bool is_quick) const;
 
   ExternalTool opt_;
   std::filesystem::path runner_;
