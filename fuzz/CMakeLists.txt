@@ -16,7 +16,7 @@ if(TOSAFUZZ_LIBFUZZER)
   add_custom_target(fuzzers)
   foreach(parser tosa text npy tensor description finding summary settings declaration tflite network npz commands weights
                  fast_weights pipeline bench checkpoint dashboard history limits pickle pte c_array labels flexbuffer
-                 samples crash_report system)
+                 samples crash_report system mlir)
     add_executable(fuzz_${parser} libfuzzer_main.cpp)
     target_compile_definitions(fuzz_${parser} PRIVATE TOSAFUZZ_PARSER=feed_${parser})
     target_link_libraries(fuzz_${parser} PRIVATE parser_entries)

@@ -33,6 +33,7 @@
 #include "targets/command/declaration.h"
 #include "targets/evidence/crash_reports.h"
 #include "targets/evidence/symbols.h"
+#include "tosa/mlir/text.h"
 #include "tosa/samples.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/tensor_file.h"
@@ -128,7 +129,13 @@ bool feed_tosa(ByteView bytes) {
 }
 
 bool feed_text(ByteView bytes) {
+  // read_graph() could start an installed MLIR.
+  if (tosa::is_mlir(as_text(bytes))) return feed_mlir(bytes);
   return feed_graph(attempt([&] { return tosa::read_graph({bytes.begin(), bytes.end()}).graph; }));
+}
+
+bool feed_mlir(ByteView bytes) {
+  return feed_graph(attempt([&] { return tosa::parse_mlir(as_text(bytes)); }));
 }
 
 bool feed_npy(ByteView bytes) {

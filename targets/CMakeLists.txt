@@ -37,8 +37,8 @@ tosafuzz_embed(targets vela/probe.py vela_probe.h kProbeScript)
 tosafuzz_embed(targets vela/server.py vela_server.h kServerScript)
 
 tosafuzz_embed(targets vela/shapes.json vela_shapes.h kVelaShapes)
-tosafuzz_tests(targets SOURCES builtin_test.cpp command_test.cpp evidence_test.cpp runtime_test.cpp vela_test.cpp
-                               workers_test.cpp)
+tosafuzz_tests(targets SOURCES builtin_test.cpp command_test.cpp evidence_test.cpp fork_server_test.cpp runtime_test.cpp
+                               vela_test.cpp workers_test.cpp)
 
 # The built-in compiler as a program for the command target, instrumented as a user's would be.
 if(TOSAFUZZ_TESTS AND NOT TOSAFUZZ_SANITIZE)

@@ -13,6 +13,6 @@ tosafuzz_library(tosa
 tosafuzz_schema(tosa serializer/tosa.fbs)
 
 tosafuzz_tests(tosa
-  SOURCES case_test.cpp converters_test.cpp layouts_test.cpp manual_test.cpp serializer_test.cpp size_test.cpp
-          text_test.cpp
+  SOURCES case_test.cpp converters_test.cpp layouts_test.cpp manual_test.cpp mlir_test.cpp serializer_test.cpp
+          size_test.cpp text_test.cpp
   PRIVATE flatbuffers::flatbuffers)

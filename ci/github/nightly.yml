@@ -99,8 +99,8 @@ jobs:
       fail-fast: false
       matrix:
         target: [bench, c_array, checkpoint, commands, crash_report, dashboard, declaration, description, fast_weights,
-                 finding, flexbuffer, history, labels, limits, network, npy, npz, pickle, pipeline, pte, samples,
-                 settings, summary, system, tensor, text, tflite, tosa, weights]
+                 finding, flexbuffer, history, labels, limits, mlir, network, npy, npz, pickle, pipeline, pte,
+                 samples, settings, summary, system, tensor, text, tflite, tosa, weights]
     steps:
       - uses: actions/checkout@v4
       - name: Fuzz

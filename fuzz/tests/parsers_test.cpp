@@ -48,6 +48,7 @@ void damage(const std::string& name, bool (*feed)(ByteView), size_t copies = 150
 
 TEST(Parsers, Tosa) { damage("tosa", fuzz::feed_tosa); }
 TEST(Parsers, Text) { damage("text", fuzz::feed_text); }
+TEST(Parsers, Mlir) { damage("mlir", fuzz::feed_mlir); }
 TEST(Parsers, Npy) { damage("npy", fuzz::feed_npy); }
 TEST(Parsers, Tensor) { damage("tensor", fuzz::feed_tensor); }
 TEST(Parsers, Description) { damage("description", fuzz::feed_description); }

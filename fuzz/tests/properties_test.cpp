@@ -8,6 +8,7 @@
 #include "npu_sim/isa/npu.h"
 #include "oracle/oracle.h"
 #include "testing/testing.h"
+#include "tosa/mlir/text.h"
 #include "tosa/serializer/serializer.h"
 #include "tosa/text.h"
 #include "triage/compare.h"
@@ -46,6 +47,7 @@ const generators::Support& everything() {
 }
 
 TEST(Properties, EachVersionThatHoldsAGraphGivesTheSameOutputs) {
+  const generators::Support released = generators::support_for(everything().scope & ~tosa::part::kDraftTensors);
   for (const std::string_view version : {"1.1", "1.0", "0.90", "0.80"}) {
     int written = 0;
     const auto problem = [&](const TestCase& test) -> std::string {
@@ -57,9 +59,23 @@ TEST(Properties, EachVersionThatHoldsAGraphGivesTheSameOutputs) {
     };
     EXPECT_TRUE(holds_for_cases(100, {}, problem)) << version;
     EXPECT_EQ(written, 100) << version;
-    EXPECT_TRUE(holds_for_cases(200, everything(), problem)) << version;
+    EXPECT_TRUE(holds_for_cases(200, version == "1.1" ? everything() : released, problem)) << version;
     EXPECT_GT(written, version.starts_with('1') ? 290 : 130) << version;
   }
+}
+
+TEST(Properties, MlirTextReadsBackAsTheSameGraph) {
+  int printed = 0;
+  const auto problem = [&](const TestCase& test) -> std::string {
+    const Result<std::string> text = attempt([&] { return print_mlir(test.graph); });
+    if (!text) return text.error().message().contains("DIV_SHAPE") ? "" : text.error().message();
+    ++printed;
+    const tosa::Graph graph = tosa::parse_mlir(*text);
+    return print_mlir(graph) != *text ? "the text changed" : difference_from(test, graph, Path::kVector);
+  };
+  EXPECT_TRUE(holds_for_cases(400, {}, problem));
+  EXPECT_TRUE(holds_for_cases(700, everything(), problem));
+  EXPECT_GE(printed, 1000);
 }
 
 TEST(Properties, TheOraclesOwnFloatsAreWithinTheBoundsAlsoWhenOptimised) {

@@ -16,4 +16,15 @@ inline Result<Ints> evaluate(std::string_view text, oracle::Path path) {
   return attempt([&] { return value_or_throw(oracle::run(graph_of(text), {}, path)).front().values(); });
 }
 
+/// Whether the graph's first output has the bits of this constant.
+inline ::testing::AssertionResult gives(std::string_view graph, const std::string& constant) {
+  const tosa::Graph wanted = tosa::parse_graph("output(" + constant + ")");
+  for (const oracle::Path path : {oracle::Path::kPlain, oracle::Path::kVector}) {
+    const Ints found = value_or_throw(evaluate(graph, path));
+    if (found == wanted.constant(wanted.outputs[0]).values()) continue;
+    return ::testing::AssertionFailure() << "the bits are " << ::testing::PrintToString(found);
+  }
+  return ::testing::AssertionSuccess();
+}
+
 }  // namespace tosafuzz::test

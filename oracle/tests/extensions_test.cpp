@@ -5,17 +5,6 @@
 namespace tosafuzz::test {
 namespace {
 
-/// Whether the graph's first output has the bits of this constant.
-::testing::AssertionResult gives(std::string_view graph, const std::string& constant) {
-  const tosa::Graph wanted = tosa::parse_graph("output(" + constant + ")");
-  for (const oracle::Path path : {oracle::Path::kPlain, oracle::Path::kVector}) {
-    const Ints found = value_or_throw(evaluate(graph, path));
-    if (found == wanted.constant(wanted.outputs[0]).values()) continue;
-    return ::testing::AssertionFailure() << "the bits are " << ::testing::PrintToString(found);
-  }
-  return ::testing::AssertionSuccess();
-}
-
 TEST(Floats, CastsRoundToEvenAndSaturateIntegers) {
   EXPECT_TRUE(gives("i8[6] = CAST(fp32[6]=[0.5, 1.5, -2.5, 300, -inf, inf])", "i8[6]=[0, 2, -2, 127, -128, 127]"));
   EXPECT_TRUE(gives("fp16[4] = CAST(i32[4]=[2049, 2051, 65519, 65520])", "fp16[4]=[2048, 2052, 65504, inf]"));

@@ -258,7 +258,6 @@ TEST(Rules, AnUnpredictableOperatorOverridesAnInvalidOne) {
 TEST(Rules, WhatIsLegalElsewhereIsUnsupportedAndNotInvalid) {
   const auto run = [](std::string_view text) { return value_or_throw(evaluate(text, oracle::Path::kPlain)); };
   EXPECT_FAILS(kUnsupported, "CUSTOM", run(R"(i8[] = CUSTOM(i8[]=0) {operator_name="mine"})"));
-  EXPECT_FAILS(kUnsupported, "INT64", run("i64[] = IDENTITY(i64[]=0)"));
   EXPECT_FAILS(kUnsupported, "open dimension", run("input %x: i32[-1] %y: i32[-1] = ABS(%x) output(%y)"));
   EXPECT_FAILS(kUnsupported, "loops run more than the limit",
                run(loop("input %x: i8[] output(bool[]=1)", "input %x: i8[] output(%x)")));

@@ -43,9 +43,11 @@ std::string row_name(const tosa::TypeRow& row) {
 
 TEST(Manual, ListsEveryOperatorWithItsTypeRows) {
   std::map<std::string, std::multiset<std::string>> listed;
-  for (const Cells& cells : table_in("operators.md", "Operators")) {
-    const Cells rows = pieces(cells.at(1), ", ");
-    for (const std::string& name : pieces(cells[0], ", ")) listed[name].insert(rows.begin(), rows.end());
+  for (const char* heading : {"Operators", "In the draft"}) {
+    for (const Cells& cells : table_in("operators.md", heading)) {
+      const Cells rows = pieces(cells.at(1), ", ");
+      for (const std::string& name : pieces(cells[0], ", ")) listed[name].insert(rows.begin(), rows.end());
+    }
   }
   EXPECT_EQ(listed.size(), tosa::all_operators().size());
   for (const tosa::OpInfo& op : tosa::all_operators()) {
@@ -79,7 +81,7 @@ TEST(Manual, ListsEveryLayout) {
 TEST(Operators, EachRoleFitsTheSpecificationsNameForItsOperand) {
   using enum tosa::Role;
   const std::map<std::string_view, tosa::Role> roles{
-      {"weight", kWeights}, {"bias", kBias}, {"indices", kIndices}, {"shift", kShift}};
+      {"weight", kWeights}, {"weight_data", kWeights}, {"bias", kBias}, {"indices", kIndices}, {"shift", kShift}};
   for (const tosa::OpInfo& op : tosa::all_operators()) {
     for (const tosa::OperandInfo& operand : op.operands) {
       const tosa::Role other = operand.name.ends_with("_zp") ? kZeroPoint : kData;

@@ -68,8 +68,6 @@ TEST_F(Serializer, ReadsWhatOtherWritersLeaveOutOrReorder) {
 TEST_F(Serializer, RefusesByNameWhatAGraphCannotHold) {
   EXPECT_FAILS(kUnsupported, "ARGMIN of the TOSA 1.1 draft", read_block("operators: [{op: 101}]"));
   EXPECT_FAILS(kUnsupported, "MXINT8", read_block(R"(tensors: [{name: "x", type: 18}])"));
-  EXPECT_FAILS(kUnsupported, "unsigned CAST",
-               read_block("operators: [{op: 65, attribute_tag: 65, attribute: {flag: true}}]"));
   EXPECT_FAILS(kUnsupported, "version 1.2", read_block("", "minor_number: 2"));
 }
 
