@@ -75,12 +75,19 @@ def kind(finding: Finding) -> str:
     return check if ordinary in PASSING else f"{check}; {KINDS[ordinary].lower()}"
 
 
+def step(finding: Finding) -> str:
+    """The pass after which the program is first wrong, if that is known."""
+    name = finding["location"].get("step", "").removeprefix("pass ")
+    return f"`{name}`" if name else ""
+
+
 COMMON_COLUMNS: Columns = {"Cause": cause, "Kind": kind}
 COLUMNS: dict[str, Columns] = {
     "vela": COMMON_COLUMNS
     | {"NPUs": npus, "Releases": releases, "Certainty": lambda finding: finding["certainty"].capitalize()},
-    "mlir": COMMON_COLUMNS | {"Pass": lambda finding: finding["cause_area"]},
-    "iree": COMMON_COLUMNS,
+    "mlir": COMMON_COLUMNS | {"Pass": step},
+    "iree": COMMON_COLUMNS | {"Pass": step},
+    "vulkan": COMMON_COLUMNS | {"Part": lambda finding: finding["cause_area"]},
 }
 
 

@@ -4,8 +4,8 @@ target_compile_definitions(tosafuzz_testing PRIVATE TOSAFUZZ_SOURCE_DIR="${PROJE
 
 tosafuzz_tests(testing SOURCES layering_test.cpp)
 
-foreach(peer reference_model conformance damage containers dashboard data_sets files instrumented manual nightly
+foreach(peer reference_model conformance damage containers dashboard data_sets files instrumented manual mlir nightly
              operators profile state store targets tflite tflm trust vela_findings vela_rules vela_streams vela_target
-             versions)
+             versions vulkan)
   tosafuzz_pytest(${peer} test_${peer}.py)
 endforeach()

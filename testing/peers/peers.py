@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -14,8 +15,8 @@ import tosa_tools
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = os.environ.get("TOSAFUZZ_PROGRAM", ROOT / "build/bin/tosafuzz")
-# The programs on the PATH are slow wrappers around these.
 CORPUS = ROOT / "corpora/vela"
+# The programs on the PATH are slow wrappers around these.
 ARM_PROGRAMS = Path(next(iter(tosa_tools.__path__))) / "bin"
 REFERENCE_MODEL = ARM_PROGRAMS / "tosa_reference_model"
 # With a PATH, they would start a debugger on themselves when they abort.
@@ -24,6 +25,8 @@ VELA = Path(sys.executable).parent / "vela"
 OLDER_VELA = Path(sys.prefix) / "vela-5.1.0/bin/vela"
 OLDEST_VELA = Path(sys.prefix) / "vela-4.3.0/bin/vela"  # It reads TOSA 0.80.
 IREE = Path(sys.prefix) / "iree/bin/iree-compile"
+MODEL_CONVERTER = Path(sys.prefix) / "vulkan/bin/model-converter"
+LAVAPIPE = Path(sys.prefix) / f"lavapipe/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json"
 ACTIONLINT = Path(sys.prefix) / "actionlint/bin/actionlint"
 # Larger samples, which take some minutes more.
 THOROUGH = os.environ.get("TOSAFUZZ_THOROUGH") == "1"
@@ -44,6 +47,21 @@ def installed(program, package):
     if not found:
         lacking(f"{package} is not installed; testing/peers/install does that")
     return Path(found)
+
+
+def mlir_target():
+    installed("mlir-opt-22", "mlir-22-tools")
+    return "mlir"
+
+
+def iree_target():
+    return f"iree:path={installed(IREE, 'IREE')}"
+
+
+def vulkan_target():
+    if not LAVAPIPE.exists():
+        lacking("lavapipe is not installed; testing/peers/install does that")
+    return f"vulkan:path={installed(MODEL_CONVERTER, 'The ML SDK for Vulkan')},driver={LAVAPIPE}"
 
 
 def data_folder():

@@ -124,6 +124,16 @@ def test_our_verdict_changes_where_arms_does(positive):
     assert [problem for _, found in results for problem in found] == []
 
 
+def test_the_drafts_tests_pass_arms_checker_or_are_refused_by_name(tmp_path):
+    names = ["max_pool2d_adaptive", "row_gather", "cast_from_block_scaled", "cast", "argmin", "clz"]
+    draft = ("--tosa-version", "1.1.0-draft", "--extension", "all", "--target-rank", "1", "3", "4")
+    cases = generate(tmp_path, "positive", [(names[::2], *draft), (names[1::2], *draft)])
+    sample = spread(grouped(cases, lambda case: case.parent.name), 60)
+    problems = dict(zip(sample, in_parallel(problem_with, sample), strict=True))
+    assert {case.parent.name for case, problem in problems.items() if not problem} == set(names) - {"argmin"}
+    assert [problem for problem in problems.values() if problem and "not supported" not in problem] == []
+
+
 def test_negative_tests_are_invalid(tmp_path):
     names = [name for name in operators() if name not in FRAGILE + PROLIFIC]
     few = ("--target-dtype", "int8", "int48", "fp16", "--target-rank", "0", "1", "4", "--max-pooling-padding", "0")

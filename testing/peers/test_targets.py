@@ -1,25 +1,26 @@
-"""The smoke test that every target passes, and what is particular to MLIR, IREE and the upgrade gate."""
+"""The smoke test that every target passes, the corpora of MLIR, IREE and Vulkan, and the upgrade gate."""
 
-import shlex
 import shutil
 import subprocess
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from browser import chromium
 from peers import (
-    ARM_PROGRAMS,
     CORPUS,
-    IREE,
     OLDER_VELA,
     PROGRAM,
     REFERENCE_MODEL,
     ROOT,
     VELA,
     installed,
+    iree_target,
+    mlir_target,
     ordinary_outcomes,
     stored_findings,
     tosafuzz,
+    vulkan_target,
 )
 
 TARGETS = {
@@ -27,8 +28,9 @@ TARGETS = {
     "oracle": "oracle",
     "vela": f"vela:npu=ethos-u85-256,path={VELA}",
     "refmodel": f"refmodel:path={REFERENCE_MODEL}",
-    "mlir": "mlir",
-    "iree": f"iree:path={IREE}",
+    "mlir": mlir_target,
+    "iree": iree_target,
+    "vulkan": vulkan_target,
     "command": f"command:path={ROOT}/examples/command/backend.py",
 }
 TESTED_ELSEWHERE = ("compiled", "python", "tflm")  # In test_containers.py, python/tests and test_tflm.py.
@@ -37,6 +39,7 @@ INSTALLERS = {
     "refmodel": "pip install tosa-tools",
     "mlir": "apt install mlir-22-tools",
     "iree": "pip install iree-base-compiler iree-base-runtime",
+    "vulkan": "pip install ai-ml-sdk-model-converter",
     "command": "path=",
 }
 SMOKE = """
@@ -49,11 +52,7 @@ output(%most, %sum)
 
 
 def target_named(name):
-    if name == "mlir":
-        installed("mlir-opt-22", "mlir-22-tools")
-    if name == "iree":
-        installed(IREE, "IREE")
-    return TARGETS[name]
+    return TARGETS[name]() if callable(TARGETS[name]) else TARGETS[name]
 
 
 def test_no_target_is_left_out():
@@ -94,72 +93,7 @@ def test_a_missing_peer_comes_with_advice(name, tmp_path):
     assert INSTALLERS[name] in done.stderr
 
 
-def test_arms_validator_takes_our_mlir_text(tmp_path):
-    tosafuzz("gen", "--cases", 25, "--out", tmp_path)
-    tosafuzz("gen", "--cases", 25, "--seed", 1, "--profile", "fp", "--out", tmp_path)
-    parts = []
-    for case in sorted(tmp_path.iterdir()):
-        tosafuzz("convert", case, "-o", case / "test.mlir")
-        parts.append((case / "test.mlir").read_text())
-    command = [ARM_PROGRAMS / "tosa-opt", "--split-input-file"]
-    done = subprocess.run(command, input="// -----\n".join(parts), capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr[:2000]
-    assert done.stdout.count("func.func @main") == 50
-
-
-def test_mlir_passes_every_integer_row_but_for_its_known_faults():
-    _, matrix = tosafuzz("conform", "--target", target_named("mlir"), "--cases", 1, check=False)
-    others = {row["operator"] for row in matrix["rows"] if row["status"] != "passed"}
-    assert others <= {"RESIZE", "TRANSPOSE_CONV2D", "VARIABLE_WRITE"}
-
-
-def batched_and_alone(name, real, spy, cases, operators):
-    """Runs one campaign with one job, and with a job for each case, through a script at `spy` that logs the calls.
-
-    Returns the digest, the number of compared cases and the log of each.
-    """
-    calls = spy.with_name("calls")
-    spy.write_text(f'#!/bin/sh\necho "$*" >>{calls}\nexec {real} "$@"\n')
-    spy.chmod(0o755)
-    for jobs in (1, cases):
-        calls.write_text("")
-        options = ["--cases", cases, "--seed", 4, "--max-operators", operators, "--jobs", jobs]
-        _, summary = tosafuzz("fuzz", "--target", f"{name}:path={spy}", *options, "--out", spy.with_name("out"))
-        yield summary["digest"], summary["compared"], calls.read_text()
-
-
-def test_mlir_batches_graphs_without_changing_any_result(tmp_path):
-    real = installed("mlir-opt-22", "mlir-22-tools").resolve()
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "lib").symlink_to(real.parents[1] / "lib")
-    (tmp_path / "bin/mlir-runner").symlink_to(real.with_name("mlir-runner"))
-    batched, alone = batched_and_alone("mlir", real, tmp_path / "bin/mlir-opt", cases=8, operators=4)
-    assert batched[:2] == alone[:2]
-    assert batched[1] >= 6
-    assert "--split-input-file" in batched[2]
-    assert "--split-input-file" not in alone[2]
-    assert batched[2].count("\n") < alone[2].count("\n")
-
-
-def test_iree_batches_graphs_without_changing_any_result(tmp_path):
-    real = installed(IREE, "IREE")
-    (tmp_path / "iree-run-module").symlink_to(real.with_name("iree-run-module"))
-    batched, alone = batched_and_alone("iree", real, tmp_path / "iree-compile", cases=4, operators=2)
-    assert batched[:2] == alone[:2]
-    assert batched[2].count("\n") < alone[2].count("\n")
-
-
-def test_a_fault_of_mlir_is_reduced_to_its_pass_and_repeats_without_us(tmp_path):
-    case = ROOT / "corpora/mlir/mlir-depthwise-conv2d-padded-internal-error"
-    target = target_named("mlir") + ":passes=cse+decompose+canonicalize,lower=hwcf"
-    status, finding = tosafuzz("reduce", case, "--target", target, "--out", tmp_path, check=False)
-    assert (status, finding["target"], finding["stage"]) == (1, "mlir:passes=decompose", "MLIR passes")
-    command = shlex.split((tmp_path / "README.md").read_text().splitlines()[-1])
-    alone = subprocess.run(["mlir-opt-22", *command[1:]], cwd=tmp_path, capture_output=True, text=True)
-    assert "'tosa.pad' op expect input and output to have same element type" in alone.stderr
-
-
-@pytest.mark.parametrize("name", ["mlir", "iree"])
+@pytest.mark.parametrize("name", ["mlir", "iree", "vulkan"])
 def test_the_corpus_fails_as_recorded_and_arms_model_sides_with_us(name):
     _, replayed = tosafuzz("replay", ROOT / "corpora" / name, "--target", target_named(name))
     assert replayed["failed_as_expected"] == replayed["cases"] > 0
@@ -168,6 +102,21 @@ def test_the_corpus_fails_as_recorded_and_arms_model_sides_with_us(name):
     page = (ROOT / "docs/faults.md").read_text()
     for case in (ROOT / "corpora" / name).iterdir():
         assert f"corpora/{name}/{case.name})" in page
+
+
+def test_conform_shows_targets_side_by_side(tmp_path):
+    rows = ["--ops", "cast,abs", "--cases", 2]
+    targets = ["--target", "oracle", "--target", TARGETS["vela"]]
+    status, both = tosafuzz("conform", *targets, *rows, "--out", tmp_path, check=False)
+    assert both["targets"] == [tosafuzz("conform", *half, *rows, check=False)[1] for half in (targets[:2], targets[2:])]
+    statuses = [[row["status"] for row in matrix["rows"]] for matrix in both["targets"]]
+    assert (status, set(statuses[0]), "refused" in statuses[1]) == (int("wrong" in statuses[1]), {"passed"}, True)
+    assert str(ROOT) not in (tmp_path / "index.html").read_text()
+    with chromium(installed("chromium", "Chromium")) as tab:
+        tab.open(tmp_path / "index.html")
+        shown = tab.run("[...document.querySelectorAll('tbody .chip')].map(chip => chip.firstChild.textContent)")
+        assert [shown[0::2], shown[1::2]] == statuses
+        assert tab.complaints() == []
 
 
 def test_the_gate_shows_what_the_corpus_records_of_two_releases(tmp_path):

@@ -53,12 +53,6 @@ def test_the_built_in_compiler_relies_on_nothing_that_releases_contest():
     assert needed & contested == set()
 
 
-def test_the_type_rows_of_the_draft_are_not_called_invalid():
-    cases = list(data_folder().parent.glob("cases/reach/draft-type-rows-*"))
-    assert cases
-    assert all(tosafuzz("run", case, check=False)[0] in (0, 5) for case in cases)
-
-
 def inputs_for(model, folder, count):
     """The arguments for sets of inputs: noise, then noise at the ends of the type, around zero, and in flat patches."""
     shown = tosafuzz("show", model)[1]
