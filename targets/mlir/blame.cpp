@@ -96,10 +96,28 @@ class Blamer {
         if (!fails(fewer)) break;
       }
     }
-    if (!hangs_) pipeline = smallest(std::move(pipeline), fails);
-    if (error.kind() == ErrorKind::kCrash)
-      std::ignore = attempt([&] { tools_.optimise_alone(module_, pipeline, run_); });
-    return {step, compiling_test(module_, pipeline), error.kind() == ErrorKind::kCrash ? backtrace_in(printed_) : ""};
+    const Pipeline few = hangs_ ? pipeline : smallest(pipeline, fails);
+    if (error.kind() == ErrorKind::kCrash) return of_crash(few, pipeline, std::move(step));
+    return {step, compiling_test(module_, few)};
+  }
+
+  /// A pass that reads unset memory may crash sooner, or need more passes, in a program of its own than in a fork.
+  Blame of_crash(Pipeline few, const Pipeline& more, std::string step) {
+    const auto crashes = [&](const Pipeline& some) {
+      const Result<Optimised> result = attempt([&] { return tools_.optimise_alone(module_, some, run_); });
+      return !result && result.error().kind() == ErrorKind::kCrash;
+    };
+    if (!crashes(few) && crashes(more)) {
+      few = smallest(more, crashes);
+      crashes(few);
+    }
+    std::string backtrace = backtrace_in(printed_);
+    while (few.size() > 1 && crashes({few.begin(), few.end() - 1})) {
+      few.pop_back();
+      step = step_of(few.back());
+      backtrace = backtrace_in(printed_);
+    }
+    return {std::move(step), compiling_test(module_, few), std::move(backtrace)};
   }
 
   /// Returns nothing if the outputs are right, or if the pipeline does not lower the graph.

@@ -27,7 +27,8 @@ std::string first_error(std::string_view printed) {
     if (const size_t at = line.find(kMark); at != std::string_view::npos) {
       // The operation that follows differs from case to case.
       const std::string_view error = line.substr(at + kMark.size(), kLongest);
-      return std::string(error.substr(0, error.find(": %")));
+      const std::string_view text = error.substr(0, error.find(" %"));
+      return std::string(text.substr(0, text.find_last_not_of(':') + 1));
     }
     // The rest is a crash report, whose addresses and temporary paths differ between runs.
     if (line.starts_with("PLEASE submit") || line.starts_with("Please report") || line.starts_with("Stack dump")) break;

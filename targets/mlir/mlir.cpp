@@ -5,6 +5,7 @@
 #include "targets/mlir/blame.h"
 #include "targets/mlir/diagnostics.h"
 #include "tosa/mlir/text.h"
+#include "tosa/verifier.h"
 
 namespace tosafuzz::targets {
 namespace {
@@ -14,6 +15,14 @@ using mlir::Stage;
 constexpr std::string_view kValidator = "MLIR validator";
 constexpr std::string_view kTosaPasses = "MLIR passes";
 constexpr std::string_view kLowering = "MLIR lowering";
+
+[[noreturn]] void throw_for_validator(const tosa::Graph& graph, std::string_view error) {
+  // Each release of LLVM follows the draft of its day, and the draft still gains type rows.
+  if (error.contains("did not align with any profile") && error.contains("i64") && tosa::verify(graph)) {
+    fail({ErrorKind::kUnsupported, "MLIR: a type row that its draft lacks"}, "MLIR refuses the graph: {}", error);
+  }
+  fail({ErrorKind::kInternal, kValidator}, "MLIR calls the graph invalid: {}", error);
+}
 
 class MlirBackend final : public Backend {
  public:
@@ -46,7 +55,7 @@ class MlirBackend final : public Backend {
       const bool ends_in_tosa = job.last_stage == kValidator || job.last_stage == kTosaPasses;
       const mlir::Pipeline pipeline =
           up_to(ends_in_tosa ? Stage::kRevalidation : Stage::kLlvm, mlir::pipeline_for(job.graph, *job.options));
-      const std::string lowered = lower(tosa::print_mlir(job.graph), pipeline, run);
+      const std::string lowered = lower(job.graph, pipeline, run);
       if (ends_in_tosa || job.last_stage == kLowering || job.last_stage == mlir::kOptimiser)
         return {.is_partial = true};
       const std::shared_ptr<mlir::Module> module = tools_.load(job.graph, lowered, run);
@@ -66,7 +75,8 @@ class MlirBackend final : public Backend {
   }
 
  private:
-  std::string lower(const std::string& module, const mlir::Pipeline& pipeline, const RunOptions& run) const {
+  std::string lower(const tosa::Graph& graph, const mlir::Pipeline& pipeline, const RunOptions& run) const {
+    const std::string module = tosa::print_mlir(graph);
     mlir::Optimised whole = tools_.optimise(module, pipeline, run);
     if (whole.text) return std::move(*whole.text);
     // mlir-opt's errors do not name their pass, so the stages are tried one by one.
@@ -75,8 +85,7 @@ class MlirBackend final : public Backend {
       return pipeline.back().stage <= last || !tools_.optimise(module, up_to(last, pipeline), run).text;
     };
     if (!error.starts_with("failed to legalize") && fails_by(Stage::kRevalidation)) {
-      if (fails_by(Stage::kValidation))
-        fail({ErrorKind::kInternal, kValidator}, "MLIR calls the graph invalid: {}", error);
+      if (fails_by(Stage::kValidation)) throw_for_validator(graph, error);
       if (error.empty()) fail({ErrorKind::kInternal, kTosaPasses}, "a pass fails without a message");
       fail({ErrorKind::kInternal, kTosaPasses}, "the passes make the graph illegal: {}", error);
     }

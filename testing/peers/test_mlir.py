@@ -116,6 +116,12 @@ def test_mlir_passes_every_integer_row_but_for_its_known_faults():
     assert others <= {"RESIZE", "TRANSPOSE_CONV2D", "VARIABLE_WRITE"}
 
 
+def test_a_row_that_the_draft_has_gained_since_llvms_release_is_no_alarm():
+    _, matrix = tosafuzz("conform", "--target", mlir_target(), "--extensions", "int64", "--ops", "cast", "--cases", 1)
+    statuses = {row["types"]: row["status"] for row in matrix["rows"]}
+    assert (statuses["bool i64"], statuses["i32 i64"]) == ("refused", "passed")
+
+
 def test_the_fork_server_changes_no_result(tmp_path):
     # A script cannot be served.
     (tmp_path / "bin").mkdir()
@@ -168,9 +174,10 @@ def test_every_case_of_the_corpus_names_its_pass_and_fails_with_llvms_tools_alon
 
 
 def test_a_crash_comes_with_its_backtrace(tmp_path):
-    case = CORPUS / "mlir-transpose-constant-operand-bool-crash"
-    tosafuzz("reduce", case, "--target", f"{mlir_target()}:passes=reduce-transposes", "--out", tmp_path, check=False)
-    assert "mlir::detail::OpToOpPassAdaptor::run" in (tmp_path / "README.md").read_text()
+    # This pass reads past a list, so the crash may come only in a later one.
+    words = [CORPUS / "mlir-negate-crash", "--target", f"{mlir_target()}:passes=none", "--out", tmp_path]
+    assert tosafuzz("reduce", *words, check=False)[1]["location"]["step"] == "pass tosa-to-linalg"
+    assert "mlir::linalg::GenericOp::create" in (tmp_path / "README.md").read_text()
 
 
 def test_an_error_of_iree_names_its_pass(tmp_path):

@@ -106,7 +106,7 @@ def test_the_corpus_fails_as_recorded_and_arms_model_sides_with_us(name):
 
 def test_conform_shows_targets_side_by_side(tmp_path):
     rows = ["--ops", "cast,abs", "--cases", 2]
-    targets = ["--target", "oracle", "--target", TARGETS["vela"]]
+    targets = ["--target", "oracle", "--target", f"vela:npu=ethos-u55-128,path={VELA}"]
     status, both = tosafuzz("conform", *targets, *rows, "--out", tmp_path, check=False)
     assert both["targets"] == [tosafuzz("conform", *half, *rows, check=False)[1] for half in (targets[:2], targets[2:])]
     statuses = [[row["status"] for row in matrix["rows"]] for matrix in both["targets"]]

@@ -1,0 +1,191 @@
+// RUN: mlir-opt %s --pass-pipeline="builtin.module(func.func(tosa-to-linalg),transform-interpreter{entry-point=tile_using_for},func.func(linalg-fold-unit-extent-dims),canonicalize)"
+
+func.func @main(%0: tensor<1x2x1x1x2xi8>, %1: tensor<1x2x1x1x2xi8>) -> (tensor<1x2x1x1x2xi8>) {
+  %2 = "tosa.arithmetic_right_shift"(%1, %0) {round = false} : (tensor<1x2x1x1x2xi8>, tensor<1x2x1x1x2xi8>) -> (tensor<1x2x1x1x2xi8>)
+  "func.return"(%2) : (tensor<1x2x1x1x2xi8>) -> ()
+}
+module @schedules attributes {transform.with_named_sequence, sym_visibility = "private"} {
+  transform.named_sequence @loops1(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 1 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops2(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 2 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops3(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 3 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops4(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 4 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops5(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 5 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops6(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 6 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops7(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 7 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops8(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 8 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @loops9(%op: !transform.any_op {transform.readonly}) -> !transform.any_op {
+    transform.match.structured %op : !transform.any_op {
+    ^bb0(%linalg: !transform.any_op):
+      %rank = transform.match.structured.rank %linalg : (!transform.any_op) -> !transform.param<i64>
+      %wanted = transform.param.constant 9 : i64 -> !transform.param<i64>
+      transform.match.param.cmpi eq %rank, %wanted : !transform.param<i64>
+    }
+    transform.yield %op : !transform.any_op
+  }
+  transform.named_sequence @tile_using_for(%root: !transform.any_op {transform.readonly}) {
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops1 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:1 = transform.structured.tile_using_for %op tile_sizes [4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops2 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:2 = transform.structured.tile_using_for %op tile_sizes [3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops3 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:2 = transform.structured.tile_using_for %op tile_sizes [0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops4 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:3 = transform.structured.tile_using_for %op tile_sizes [2, 0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops5 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:4 = transform.structured.tile_using_for %op tile_sizes [4, 2, 0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops6 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:5 = transform.structured.tile_using_for %op tile_sizes [3, 4, 2, 0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops7 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:5 = transform.structured.tile_using_for %op tile_sizes [0, 3, 4, 2, 0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops8 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:6 = transform.structured.tile_using_for %op tile_sizes [2, 0, 3, 4, 2, 0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.sequence %root : !transform.any_op failures(propagate) {
+    ^bb0(%module: !transform.any_op):
+      %ops = transform.collect_matching @loops9 in %module : (!transform.any_op) -> !transform.any_op
+      transform.foreach %ops : !transform.any_op {
+      ^bb1(%next: !transform.any_op):
+        transform.sequence %next : !transform.any_op failures(suppress) {
+        ^bb2(%op: !transform.any_op):
+          %tile, %loops:7 = transform.structured.tile_using_for %op tile_sizes [4, 2, 0, 3, 4, 2, 0, 3, 4] : (!transform.any_op) -> (!transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op, !transform.any_op)
+        }
+      }
+    }
+    transform.yield
+  }
+}
