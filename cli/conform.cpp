@@ -86,8 +86,9 @@ std::string side_by_side(const nlohmann::json& matrices) {
 void write_matrix_page(const std::filesystem::path& folder, nlohmann::json matrices) {
   for (nlohmann::json& matrix : matrices) {
     matrix["target"] = targets::without_folders(matrix["target"].get<std::string>());
-    for (nlohmann::json& row : matrix["rows"])
+    for (nlohmann::json& row : matrix["rows"]) {
       row["detail"] = formats::without_local_paths(row["detail"].get<std::string>());
+    }
   }
   formats::SetAside(folder).move(kPageFile);
   formats::write_file(folder / kPageFile,

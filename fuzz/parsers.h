@@ -9,6 +9,7 @@ namespace tosafuzz::fuzz {
 bool feed_tosa(ByteView bytes);
 /// Parses a graph in the text form or as JSON.
 bool feed_text(ByteView bytes);
+/// Parses MLIR's text without the help of an installed MLIR.
 bool feed_mlir(ByteView bytes);
 bool feed_npy(ByteView bytes);
 /// Parses a .json or .npy tensor file as each of several types.

@@ -199,8 +199,9 @@ ValueId emit_pool(Builder& b, Form form, ValueId x) {
   const DType type = form.row->in;
   const auto add = [&](std::vector<ValueId> operands) {
     if (info(form.op).family == tosa::Family::kPool) return b.add(form.op, std::move(operands), type, attributes);
-    for (const Shape& list : {attributes.kernel, attributes.stride, attributes.pad})
+    for (const Shape& list : {attributes.kernel, attributes.stride, attributes.pad}) {
       operands.push_back(b.shape_constant(list));
+    }
     return b.add(form.op, std::move(operands), type, {.acc_type = form.row->acc});
   };
   if (form.op == Op::kMaxPool2d || form.op == Op::kMaxPool2dAdaptive) return add({x});

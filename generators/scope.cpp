@@ -42,9 +42,10 @@ Support support_named(std::span<const std::string> operators, tosa::Parts scope)
   for (std::string name : operators) {
     for (char& c : name) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
     const std::optional<tosa::Op> op = tosa::op_named(name);
-    if (!op)
+    if (!op) {
       fail(ErrorKind::kBadInput, "--ops: '{}' is not a TOSA 1.0 operator, nor one of the 1.1 draft that is known here",
            name);
+    }
     ops.push_back(*op);
   }
   return only_operators(ops, scope);

@@ -164,8 +164,9 @@ ValueId begin_branch(Builder& b) {
 }
 
 ValueId add_form(Builder& b, Form form, std::optional<ValueId> x) {
-  if (x && ((takes_any_type(form) && !is_block_type(b.dtype(*x))) || b.dtype(*x) == form.row->in))
+  if (x && ((takes_any_type(form) && !is_block_type(b.dtype(*x))) || b.dtype(*x) == form.row->in)) {
     return emit(b, form, *x);
+  }
   DType type = form.row->in;
   if (takes_any_type(form)) {
     const bool has_floats = (b.support.scope & tosa::part::kFloat) != 0;

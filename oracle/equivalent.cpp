@@ -8,8 +8,9 @@ namespace {
 
 Tensor zero_extended(const Tensor& input) {
   TensorBuffer wide({DType::kInt64, input.shape()});
-  for (int64_t i = 0; i < wide.size(); ++i)
+  for (int64_t i = 0; i < wide.size(); ++i) {
     wide.set(i, static_cast<int64_t>(low_bits(input[i], info(input.dtype()).bits)));
+  }
   return std::move(wide).finish();
 }
 

@@ -31,7 +31,8 @@ struct Guesses {
 
   void add(const Target& own, const Job& job, const std::string& module) {
     if (own.name() != target || !own.backend().wants_batch(job) || std::ranges::count(modules, module) > 0) return;
-    if ((operators += std::ssize(job.graph.nodes)) > kMostOperators) send();
+    operators += std::ssize(job.graph.nodes);
+    if (operators > kMostOperators) send();
     modules.push_back(module);
     if (std::ssize(modules) == kMostGraphs) send();
   }

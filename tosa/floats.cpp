@@ -67,8 +67,9 @@ const FloatFormat& format_of(DType dtype) {
 double to_number(DType dtype, int64_t element) {
   if (dtype == DType::kFp32) return std::bit_cast<float>(static_cast<int32_t>(element));
   if (!info(dtype).is_float) return static_cast<double>(element);
-  if (dtype == DType::kFp8UE8M0)
+  if (dtype == DType::kFp8UE8M0) {
     return element == -1 ? NAN : std::ldexp(1.0, static_cast<uint8_t>(element) - kScaleBias);
+  }
   const FloatFormat& format = format_of(dtype);
   const int64_t bits = element & info(dtype).max;
   double magnitude = format.has_infinity && bits == first_special(dtype) ? INFINITY : NAN;

@@ -342,10 +342,11 @@ Shape fft(const Site& site) {
 Shape with_fixed_window(const Site& site) {
   const bool is_pool = info(site.node.op).family == Family::kAdaptivePool;
   const size_t first = site.node.inputs.size() - 3;
-  const std::array lists{site.list(first, is_pool ? 2 : 4), site.list(first + 1, 2),
-                         site.list(first + 2, is_pool ? 4 : 2)};
-  if (!lists[0] || !lists[1] || !lists[2]) return site.stated();
-  auto [op, attributes] = fixed_window(site.node.op, site.attributes, {*lists[0], *lists[1], *lists[2]});
+  const auto kernel_or_pad = site.list(first, is_pool ? 2 : 4);
+  const auto stride = site.list(first + 1, 2);
+  const auto pad_or_dilation = site.list(first + 2, is_pool ? 4 : 2);
+  if (!kernel_or_pad || !stride || !pad_or_dilation) return site.stated();
+  auto [op, attributes] = fixed_window(site.node.op, site.attributes, {*kernel_or_pad, *stride, *pad_or_dilation});
   const std::vector<ValueId>& ids = site.node.inputs;
   Node fixed{op, {ids.begin(), ids.begin() + first}, site.node.outputs, std::move(attributes)};
   if (is_pool) return pool({site.graph, fixed, site.known, site.waived});

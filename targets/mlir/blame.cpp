@@ -136,7 +136,7 @@ class Blamer {
     return wrong ? std::optional(Failure{wrong}) : std::nullopt;
   }
 
-  Blame of_running(Pipeline pipeline) {
+  Blame of_running(const Pipeline& pipeline) {
     const std::optional<Failure> failure = failure_of(job_.graph, pipeline);
     if (!failure) return {};
     Blame blame{.backtrace = failure->element ? "" : backtrace_in(printed_)};

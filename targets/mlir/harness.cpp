@@ -135,8 +135,9 @@ Bytes request_for(std::span<const tosa::Tensor> inputs) {
 tosa::Tensor tensor_in_memory(const tosa::TensorType& type, ByteView bytes) {
   const int size = storage_size(type.dtype);
   tosa::TensorBuffer buffer(type);
-  for (int64_t i = 0; i < buffer.size(); ++i)
+  for (int64_t i = 0; i < buffer.size(); ++i) {
     buffer.set(i, element_of_bits(type.dtype, load_le(&bytes[i * size], size)));
+  }
   return std::move(buffer).finish();
 }
 

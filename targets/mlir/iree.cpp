@@ -68,8 +68,9 @@ std::string iree_text(const tosa::Graph& graph) {
   if (std::ranges::any_of(graph.inputs, is_int4) || std::ranges::any_of(graph.outputs, is_int4)) {
     unsupported("an int4 input or output, which IREE packs in a way of its own");
   }
-  if ((tosa::parts_needed(graph) & kLackingInIree) != 0)
+  if ((tosa::parts_needed(graph) & kLackingInIree) != 0) {
     unsupported("the operators of the TOSA 1.1 draft, which IREE cannot lower");
+  }
   return tosa::print_mlir(graph);
 }
 
@@ -96,8 +97,9 @@ class IreeModule final : public Instance {
       }
       for (size_t i = 0; i < ends_.outputs.size(); ++i) words.push_back("--output=@" + file("output", i).string());
       const Exit exit = run_to_exit(words, {kIreeRuntime, timeout_, folder, mlir::first_error});
-      if (exit.code != 0)
+      if (exit.code != 0) {
         mlir::throw_for_errors("IREE", kIreeRuntime, "the compiled module cannot be run", exit.printed);
+      }
       Execution execution{.stage = std::string(kIreeRuntime)};
       for (const tosa::TensorType& type : ends_.outputs) {
         execution.outputs.push_back(read_output(file("output", execution.outputs.size()), type));

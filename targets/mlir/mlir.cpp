@@ -56,8 +56,9 @@ class MlirBackend final : public Backend {
       const mlir::Pipeline pipeline =
           up_to(ends_in_tosa ? Stage::kRevalidation : Stage::kLlvm, mlir::pipeline_for(job.graph, *job.options));
       const std::string lowered = lower(job.graph, pipeline, run);
-      if (ends_in_tosa || job.last_stage == kLowering || job.last_stage == mlir::kOptimiser)
+      if (ends_in_tosa || job.last_stage == kLowering || job.last_stage == mlir::kOptimiser) {
         return {.is_partial = true};
+      }
       const std::shared_ptr<mlir::Module> module = tools_.load(job.graph, lowered, run);
       // The runner cannot reset variables, so only a graph without any can be invoked again.
       return {.outputs = module->run(job.inputs, folder),

@@ -186,12 +186,14 @@ Option option_for(const PassList& list, void (*draw)(Options&, generators::Choic
 /// specification, and at level 8K it refuses to pad any tensor above rank 3.
 Pipeline validation_for(const tosa::Graph& graph) {
   const tosa::Parts needed = tosa::parts_needed(graph);
-  if ((needed & kLacking) != 0)
+  if ((needed & kLacking) != 0) {
     unsupported("FP8 and the operators of the TOSA 1.1 draft, which MLIR cannot lower for a processor");
+  }
   std::vector<std::string_view> names;
   for (const auto [part, name] : tosa::part_names()) {
-    if ((part & tosa::part::kExtensions & (needed | ~(kLacking | tosa::part::kDynamic | tosa::part::kInt64))) != 0)
+    if ((part & tosa::part::kExtensions & (needed | ~(kLacking | tosa::part::kDynamic | tosa::part::kInt64))) != 0) {
       names.push_back(name);
+    }
   }
   const bool is_strict = !tosa::verify(graph);
   return {{"tosa-attach-target", Stage::kValidation,

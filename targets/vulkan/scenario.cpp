@@ -16,8 +16,9 @@ namespace {
 tosa::Tensor as_converted(const tosa::Tensor& input) {
   if (input.dtype() != tosa::DType::kInt64) return input;
   const auto [least, most] = range_of(input);
-  if (!fits_signed(least, 32) || !fits_signed(most, 32))
+  if (!fits_signed(least, 32) || !fits_signed(most, 32)) {
     unsupported("int64 inputs that the model converter cuts to 32 bits");
+  }
   return tosa::Tensor::of({tosa::DType::kInt32, input.shape()}, input.values());
 }
 
@@ -36,8 +37,9 @@ std::vector<std::filesystem::path> write_scenario(std::string_view given, const 
       nlohmann::json& tensor = resource["tensor"];
       const std::string file = folder / fmt::format("tensor_{}.npy", files.size());
       files[tensor.at("uid")] = tensor[tensor.contains("src") ? "src" : "dst"] = file;
-      if (tensor.contains("src") && next_input++ < inputs.size())
+      if (tensor.contains("src") && next_input++ < inputs.size()) {
         tosa::write_tensor(file, as_converted(inputs[next_input - 1]));
+      }
     }
     if (next_input != inputs.size()) {
       fail({ErrorKind::kLostIo, stage}, "the converted model has {} inputs, expected {}", next_input, inputs.size());

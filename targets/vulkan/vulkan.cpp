@@ -128,8 +128,9 @@ class VulkanBackend final : public Backend {
     const std::filesystem::path outline = folder.path() / "template.json";
     const Exit dumped =
         run_to_exit({sdk_.dumper, "-i", folder.path() / "test.vgf", "--scenario-template", "-o", outline}, run);
-    if (dumped.code != 0)
+    if (dumped.code != 0) {
       fail({ErrorKind::kInternal, kConverter}, "vgf_dump fails: {}", runner_complaint(dumped.printed));
+    }
     const std::vector<std::filesystem::path> files =
         vulkan::write_scenario(as_text(formats::read_file(outline)), job.graph, job.inputs, folder.path(), kConverter);
     // A GPU's driver reserves far more address space than it uses.

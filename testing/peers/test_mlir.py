@@ -143,12 +143,22 @@ def test_the_fork_server_changes_no_result(tmp_path):
     ("case", "options", "needed", "step"),
     [
         # The validator only reports this one.
-        ("depthwise-conv2d-padded-internal-error", "passes=cse+decompose+canonicalize,lower=hwcf", "passes=decompose", "tosa-optional-decompositions"),
+        (
+            "depthwise-conv2d-padded-internal-error",
+            "passes=cse+decompose+canonicalize,lower=hwcf",
+            "passes=decompose",
+            "tosa-optional-decompositions",
+        ),
         ("transpose-conv2d", "passes=cse+decompose+canonicalize", "passes=decompose", "tosa-optional-decompositions"),
         ("resize", "passes=fold+cse,linalg=linalg-fuse-elementwise-ops", "passes=none", "tosa-to-linalg"),
-        ("affine-loop-fusion", "loops=convert-linalg-to-affine-loops+affine-loop-fusion+cse", "passes=none,loops=convert-linalg-to-affine-loops+affine-loop-fusion", "affine-loop-fusion"),
+        (
+            "affine-loop-fusion",
+            "loops=convert-linalg-to-affine-loops+affine-loop-fusion+cse",
+            "passes=none,loops=convert-linalg-to-affine-loops+affine-loop-fusion",
+            "affine-loop-fusion",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_fault_is_reduced_to_its_pass_and_its_test_fails_only_with_that_pass(tmp_path, case, options, needed, step):
     words = [CORPUS / f"mlir-{case}", "--target", f"{mlir_target()}:{options}", "--out", tmp_path / "out"]
     status, finding = tosafuzz("reduce", *words, check=False)
@@ -174,10 +184,11 @@ def test_every_case_of_the_corpus_names_its_pass_and_fails_with_llvms_tools_alon
 
 
 def test_a_crash_comes_with_its_backtrace(tmp_path):
-    # This pass reads past a list, so the crash may come only in a later one.
-    words = [CORPUS / "mlir-negate-crash", "--target", f"{mlir_target()}:passes=none", "--out", tmp_path]
-    assert tosafuzz("reduce", *words, check=False)[1]["location"]["step"] == "pass tosa-to-linalg"
-    assert "mlir::linalg::GenericOp::create" in (tmp_path / "README.md").read_text()
+    case = CORPUS / "mlir-linalg-fold-unit-extent-dims-crash"
+    target = f"{mlir_target()}:linalg=transform.structured.tile_using_for+linalg-fold-unit-extent-dims"
+    _, finding = tosafuzz("reduce", case, "--target", target, "--out", tmp_path, check=False)
+    assert (finding["kind"], finding["location"]["step"]) == ("crash", "pass canonicalize")
+    assert "mlir::TensorType::hasRank" in (tmp_path / "README.md").read_text()
 
 
 def test_an_error_of_iree_names_its_pass(tmp_path):

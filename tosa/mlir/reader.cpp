@@ -148,8 +148,9 @@ class RegionReader {
       graph_.outputs = operands_of(op);
       return;
     }
-    if (op.name == "tosa.const" || op.name == "tosa.const_shape" || op.name == "arith.constant")
+    if (op.name == "tosa.const" || op.name == "tosa.const_shape" || op.name == "arith.constant") {
       return add_constant(op);
+    }
     Node node{operator_of(op), operands_of(op)};
     read_attributes(op, node);
     std::vector<TensorType> handed_on;

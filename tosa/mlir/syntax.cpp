@@ -15,7 +15,7 @@ class SyntaxParser {
   explicit SyntaxParser(std::string_view text) : in_(text), module_{text} {}
 
   Module parse() && {
-    with_context([&] { return module_.place_of(in_.rest().data()); },
+    with_context([&] { return module_.place_of(in_.rest()); },
                  [&] {
                    while (!in_.rest().empty()) top_level_item();
                  });
@@ -63,7 +63,7 @@ class SyntaxParser {
     if (name.empty()) in_.unexpected("a type");
     if (!in_.at("<")) return {start, name.end()};
     in_.bracketed();
-    return {start, in_.rest().data()};
+    return {start, in_.rest().begin()};
   }
 
   TypeList types() {
@@ -208,7 +208,7 @@ class SyntaxParser {
   }
 
   Operation operation(int depth) {
-    Operation op{.position = in_.rest().data()};
+    Operation op{.position = in_.rest()};
     if (in_.at("%")) results(op);
     const bool is_generic = in_.at("\"");
     op.name = in_.name();
@@ -227,8 +227,8 @@ class SyntaxParser {
 
 }  // namespace
 
-std::string Module::place_of(const char* position) const {
-  return fmt::format("line {}", 1 + std::count(text.data(), position, '\n'));
+std::string Module::place_of(std::string_view position) const {
+  return fmt::format("line {}", 1 + std::count(text.begin(), text.end() - position.size(), '\n'));
 }
 
 Module parse_module(std::string_view text) { return SyntaxParser(text).parse(); }

@@ -26,7 +26,7 @@ struct Region {
 
 struct Operation {
   std::string name;
-  const char* position = nullptr;
+  std::string_view position;  // The text from the operation to the end of the file.
   std::vector<Definition> results;
   std::vector<std::string> operands;
   TextByName attributes;
@@ -44,7 +44,7 @@ struct Module {
   TextByName resources;
 
   /// "line 3"
-  std::string place_of(const char* position) const;
+  std::string place_of(std::string_view position) const;
 };
 
 /// Throws kSyntax, or kBadInput beyond a limit.

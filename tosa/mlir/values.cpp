@@ -38,11 +38,13 @@ int64_t element_in(std::string_view text, DType dtype) {
 
 Bytes hexadecimal_in(Scanner& in) {
   const std::string text = in.string();
-  if (!text.starts_with("0x") || text.size() % 2 != 0)
+  if (!text.starts_with("0x") || text.size() % 2 != 0) {
     fail(ErrorKind::kBadInput, "a constant's data is not hexadecimal");
+  }
   Bytes bytes(text.size() / 2 - 1);
-  for (size_t i = 0; i < bytes.size(); ++i)
+  for (size_t i = 0; i < bytes.size(); ++i) {
     bytes[i] = number_in<uint8_t>(std::string_view(text).substr(2 * i + 2, 2), 16);
+  }
   return bytes;
 }
 
