@@ -12,10 +12,9 @@ TEST(Draft, Int64KeepsAllItsBitsAndOnlyMulWraps) {
   EXPECT_TRUE(gives("i64[3] = CLZ(i64[3]=[0, 1, -1])", "i64[3]=[64, 63, 0]"));
   EXPECT_TRUE(gives("i64[] = LOGICAL_RIGHT_SHIFT(i64[]=-1, i64[]=63)", "i64[]=1"));
   EXPECT_TRUE(gives("i32[] = CAST(i64[]=4294967295)", "i32[]=-1"));
-  for (const char* text :
-       {"i64[] = ADD(i64[]=9223372036854775807, i64[]=1)",
-        "i64[] = ABS(i64[]=-9223372036854775808)", "i64[] = INTDIV(i64[]=-9223372036854775808, i64[]=-1)",
-        "i64[1] = REDUCE_SUM(i64[2]=4611686018427387904) {axis=0}"}) {
+  for (const char* text : {"i64[] = ADD(i64[]=9223372036854775807, i64[]=1)", "i64[] = ABS(i64[]=-9223372036854775808)",
+                           "i64[] = INTDIV(i64[]=-9223372036854775808, i64[]=-1)",
+                           "i64[1] = REDUCE_SUM(i64[2]=4611686018427387904) {axis=0}"}) {
     EXPECT_FAILS(kUnpredictable, "", value_or_throw(evaluate(text, oracle::Path::kPlain))) << text;
   }
 }
