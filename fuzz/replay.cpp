@@ -76,13 +76,16 @@ struct ReplayPlan {
   triage::Signatures expected;
   /// How the case has failed, if it is a finding of the target's program.
   Outcome stored;
+  bool is_of_another_programs_corpus = false;
 };
 
 ReplayPlan plan_replay(const std::filesystem::path& path, const targets::TargetPtr& target) {
   const std::filesystem::path folder = formats::is_folder(path) ? path : path.parent_path();
   if (!tosa::is_case_path(path) || !formats::path_exists(folder / triage::kFindingFile)) return {target};
   const triage::Finding finding = triage::load_finding(folder);
-  if (targets::program_of(finding.target) != targets::program_of(target->name())) return {target};
+  if (targets::program_of(finding.target) != targets::program_of(target->name())) {
+    return {.target = target, .is_of_another_programs_corpus = finding.expected};
+  }
   const targets::TargetPtr own =
       with_context(folder.string(), [&] { return target->with_options_of(finding.target, folder); });
   if (targets::without_folders(own->name()) != targets::without_folders(target->name())) {
@@ -117,6 +120,12 @@ ReplayAnswer replay_planned(const std::filesystem::path& path, const ReplayPlan&
     Outcome outcome = unless_blind(plan.stored, repeats.is_flaky() && repeats.failures > 0
                                                     ? retry(*plan.target, test, repeats, /*believed_fixed=*/false, {})
                                                     : judge_and_confirm(*plan.target, test, {}));
+    // Such a case was kept for what it does to its own program, and says nothing of one that never claimed to take it.
+    if (outcome.failed() && plan.is_of_another_programs_corpus && test.broken_rule.empty() &&
+        !tosa::is_within(tosa::parts_needed(test.graph), plan.target->support().scope)) {
+      return Outcome{
+          Kind::kSkipped, {}, "another program's case, with an extension that the target lacks", outcome.detail};
+    }
     answer.is_known = outcome.failed() && test.broken_rule.empty() &&
                       explain(known, *plan.target, test, outcome, {.isolated = true}).finding;
     return outcome;

@@ -104,6 +104,16 @@ def test_the_corpus_fails_as_recorded_and_arms_model_sides_with_us(name):
         assert f"corpora/{name}/{case.name})" in page
 
 
+def test_vela_refuses_the_draft_in_an_orderly_way_and_crashes_on_a_dynamic_shift():
+    def kind(case):
+        return tosafuzz("check", ROOT / "corpora" / case, "--target", TARGETS["vela"], check=False)[1]["kind"]
+
+    assert kind("mlir/mlir-mul-int64-internal-error") == "skipped"
+    assert kind("vulkan/vulkan-max-pool2d-adaptive-ignore-nan") == "skipped"
+    assert kind("mlir/mlir-transpose-conv2d-dynamic-internal-error") == "skipped"
+    assert kind("mlir/mlir-mul-dynamic-shift") == "crash"
+
+
 def test_conform_shows_targets_side_by_side(tmp_path):
     rows = ["--ops", "cast,abs", "--cases", 2]
     targets = ["--target", "oracle", "--target", f"vela:npu=ethos-u55-128,path={VELA}"]
