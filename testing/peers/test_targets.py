@@ -124,7 +124,7 @@ def test_conform_shows_targets_side_by_side(tmp_path):
     assert str(ROOT) not in (tmp_path / "index.html").read_text()
     with chromium(installed("chromium", "Chromium")) as tab:
         tab.open(tmp_path / "index.html")
-        shown = tab.run("[...document.querySelectorAll('tbody .chip')].map(chip => chip.firstChild.textContent)")
+        shown = tab.run("[...document.querySelectorAll('td .chip')].map(chip => chip.firstChild.textContent)")
         assert [shown[0::2], shown[1::2]] == statuses
         assert tab.complaints() == []
 
