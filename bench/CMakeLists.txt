@@ -8,8 +8,8 @@ endif()
 
 add_executable(tosafuzz_bench
   graphs.cpp main.cpp models.cpp round.cpp timer.cpp peers/server.cpp peers/vela.cpp
-  comparisons/campaigns.cpp comparisons/data_set.cpp comparisons/oracle.cpp comparisons/scaling.cpp
-  comparisons/serializer.cpp comparisons/simulator.cpp comparisons/vela_releases.cpp comparisons/yardsticks.cpp
+  comparisons/campaigns.cpp comparisons/data_set.cpp comparisons/operations.cpp comparisons/oracle.cpp
+  comparisons/scaling.cpp comparisons/serializer.cpp comparisons/simulator.cpp comparisons/vela_releases.cpp comparisons/yardsticks.cpp
   suites/files.cpp suites/operators.cpp suites/pipeline.cpp suites/suites.cpp)
 add_dependencies(tosafuzz_bench tosafuzz)
 target_link_libraries(tosafuzz_bench PRIVATE tosafuzz_bench_run tosafuzz_fuzz benchmark::benchmark)

@@ -1,6 +1,9 @@
 #include "bench/graphs.h"
 
+#include <cmath>
+
 #include "formats/error.h"
+#include "tosa/floats.h"
 #include "tosa/text.h"
 
 namespace tosafuzz::bench {
@@ -46,6 +49,63 @@ Example layered_example(int layers, int64_t height, int64_t width) {
                         shape, i, i + 1);
   }
   return example_of(text + fmt::format(" output(%x{})", layers));
+}
+
+Example float_mobilenet() {
+  std::string text = "input %x0: fp32[1,224,224,3]";
+  int last = 0;
+  int64_t side = 224, depth = 3;
+  const auto add = [&](const std::string& call) {
+    text += fmt::format("\n%x{}: fp32[1,{},{},{}] = {}", last + 1, side, side, depth, call);
+    ++last;
+  };
+  const auto convolve = [&](int64_t channels, int64_t kernel, int64_t stride, bool is_depthwise, bool has_relu6) {
+    const Shape weights = is_depthwise ? Shape{kernel, kernel, depth, 1} : Shape{channels, kernel, kernel, depth};
+    text += fmt::format("\nconst %any_{0}_of_{1}: fp32{2} = 0\nconst %any_{0}_bias_of_1000: fp32[{3}] = 0", last,
+                        element_count(weights) / channels, format_list(weights), channels);
+    const std::string call = fmt::format(
+        "{0}(%x{1}, %any_{1}_of_{2}, %any_{1}_bias_of_1000, fp32[1]=0, fp32[1]=0) "
+        "{{pad=[{3},{4},{3},{4}], stride=[{5},{5}], dilation=[1,1], acc_type=fp32}}",
+        is_depthwise ? "DEPTHWISE_CONV2D" : "CONV2D", last, element_count(weights) / channels,
+        stride == 1 ? kernel / 2 : 0, kernel / 2, stride);
+    side /= stride;
+    depth = channels;
+    add(call);
+    if (has_relu6) add(fmt::format("CLAMP(%x{}) {{min_val=0, max_val=6, nan_mode=PROPAGATE}}", last));
+  };
+  convolve(32, 3, 2, false, true);
+  // Each group of blocks: the expansion, the channels, how many, and the first one's stride.
+  constexpr std::array<std::array<int64_t, 4>, 7> kGroups{
+      {{1, 16, 1, 1}, {6, 24, 2, 2}, {6, 32, 3, 2}, {6, 64, 4, 2}, {6, 96, 3, 1}, {6, 160, 3, 2}, {6, 320, 1, 1}}};
+  for (const auto [expansion, channels, count, stride] : kGroups) {
+    for (int64_t i = 0; i < count; ++i) {
+      const int start = last;
+      if (expansion > 1) convolve(expansion * depth, 1, 1, false, true);
+      convolve(depth, 3, i == 0 ? stride : 1, true, true);
+      convolve(channels, 1, 1, false, false);
+      if (i > 0) add(fmt::format("ADD(%x{}, %x{})", start, last));
+    }
+  }
+  convolve(1280, 1, 1, false, true);
+  side = 1;
+  add(fmt::format("AVG_POOL2D(%x{}, fp32[1]=0, fp32[1]=0) {{kernel=[7,7], stride=[1,1], pad=[0,0,0,0], acc_type=fp32}}",
+                  last));
+  convolve(1000, 1, 1, false, false);
+
+  Example example{tosa::parse_graph(text + fmt::format(" output(%x{})", last))};
+  formats::Noise noise(1);
+  const auto drawn = [&](const tosa::TensorType& type, double most) {
+    std::vector<double> numbers(type.size());
+    for (double& number : numbers) number = most * (static_cast<double>(noise.next() >> 11) * 0x1p-52 - 1);
+    return tensor_of_numbers(type, numbers);
+  };
+  // A name ends with the length of the sum that the weights go into.
+  for (tosa::Value& value : example.graph.values) {
+    if (!value.name.starts_with("any")) continue;
+    value.constant = drawn(value.type, std::sqrt(4 / std::stod(value.name.substr(value.name.rfind('_') + 1))));
+  }
+  example.inputs = {drawn(example.graph.type(example.graph.inputs.front()), 1)};
+  return example;
 }
 
 }  // namespace tosafuzz::bench

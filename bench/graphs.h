@@ -28,4 +28,7 @@ Example example_of(std::string_view text);
 /// A chain of 3x3 CONV2D, RESCALE, CLAMP and MAX_POOL2D, `layers` times, on int8 images of 16 channels.
 Example layered_example(int layers, int64_t height, int64_t width);
 
+/// The layers of MobileNet v2 in FP32, up to its logits, with random weights that keep the values from growing.
+Example float_mobilenet();
+
 }  // namespace tosafuzz::bench

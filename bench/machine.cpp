@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <sched.h>
+#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
@@ -11,7 +12,7 @@
 #include <algorithm>
 
 #include "formats/file.h"
-#include "kernels/lanes.h"
+#include "kernels/instruction_sets.h"
 #include "results/timing.h"
 #include "targets/external_tool.h"
 #include "targets/workers.h"
@@ -58,6 +59,26 @@ int64_t peak_memory_of(std::vector<std::string> command) {
     fail(ErrorKind::kInternal, "the memory of {} is hidden by this process's {} KiB", command[0], inherited_kib);
   }
   return usage.ru_maxrss * 1024;
+}
+
+double cpu_seconds_of(std::vector<std::string> command) {
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  std::string one_thread = "OMP_NUM_THREADS=1";
+  const std::array<char*, 2> environment{one_thread.data(), nullptr};
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  // After fork(), the child would be charged for letting go of this process's memory.
+  pid_t pid = 0;
+  const int error = posix_spawn(&pid, arguments[0], &actions, nullptr, arguments.data(), environment.data());
+  posix_spawn_file_actions_destroy(&actions);
+  int status = 0;
+  rusage usage{};
+  if (error != 0 || wait4(pid, &status, 0, &usage) != pid) fail(ErrorKind::kBadInput, "cannot start {}", command[0]);
+  if (status != 0) fail(ErrorKind::kInternal, "{} {}", command[0], targets::describe_ending(status));
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         1e-6 * static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
 }
 
 void take_processors_in_turn(int times, const std::function<void()>& work) {

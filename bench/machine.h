@@ -19,6 +19,8 @@ reports::BenchRun run_on_this_machine();
 
 /// Runs a program, and gives the most bytes that it had resident. Throws unless it exits with 0.
 int64_t peak_memory_of(std::vector<std::string> command);
+/// Runs a command on one thread, without its output, and gives its processor time. Throws if it fails.
+double cpu_seconds_of(std::vector<std::string> command);
 
 /// Runs `work` `times` times, each on the next of the processors that this thread may use.
 void take_processors_in_turn(int times, const std::function<void()>& work);

@@ -22,6 +22,7 @@ void run_round(const std::filesystem::path& scratch) {
   // Memory is first, while this process is small.
   if (round.plan.round == 0) {
     measure_memory(round);
+    measure_memory_of_operations(round);
     compare_data_sets(round);
   }
   compare_oracles(round);
@@ -29,6 +30,7 @@ void run_round(const std::filesystem::path& scratch) {
   compare_campaigns(round);
   compare_serializers(round);
   measure_scaling(round);
+  measure_operations(round);
   run_suites(round);
   if (!round.results.timings.empty()) measure_yardsticks(round);
   if (round.plan.round == 0) compare_vela_releases(round);

@@ -85,7 +85,7 @@ reports::BenchRun track(const Arguments& arguments, int samples) {
     progress.update("{}", printable(name));
     Arguments own = arguments;
     own.path = path;
-    const Model model = load_model(own, /*takes_part=*/true);
+    const Model model = load_model(own, Use::kOnTarget);
     const triage::TestCase test = with_context(own.path, [&] { return test_of(model, model.inputs); });
     for (const bench::Compiler& compiler : compilers) add_build(run, compiler, name, test, samples);
   }

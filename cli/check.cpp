@@ -235,7 +235,7 @@ Report reduce_command(const Arguments& arguments) {
   if (options.releases.empty() && !arguments.compiled) options.releases.push_back(targets::make_target("builtin"));
   const fs::path folder = arguments.out.value_or("");
   check_replaceable(folder, arguments.path);
-  const triage::TestCase test = whole_test_of(load_model(arguments, /*takes_part=*/true));
+  const triage::TestCase test = whole_test_of(load_model(arguments, Use::kOnTarget));
 
   Report report{.status = ExitStatus::kUnsupported};
   for (const targets::TargetPtr& target :
@@ -274,7 +274,7 @@ Report check_command(const Arguments& arguments) {
   const npu_sim::Npu* device = arguments.npu ? &npu_sim::npu_named(*arguments.npu) : nullptr;
   const targets::TargetPtr target = chosen_target(arguments, device);
   OutputFolder out(arguments);
-  const Model model = load_model(arguments, /*takes_part=*/true);
+  const Model model = load_model(arguments, Use::kOnTarget);
   const std::vector<int64_t> labels = read_labels(arguments, model.data.count());
   const std::string& left_out = model.stored.left_out;
   if (!left_out.empty() && !labels.empty()) fail(ErrorKind::kUnsupported, "{}: {}", arguments.path, left_out);

@@ -1,5 +1,5 @@
 #include "cli/commands.h"
-#include "kernels/lanes.h"
+#include "kernels/instruction_sets.h"
 #include "targets/external_tool.h"
 
 namespace tosafuzz::cli {

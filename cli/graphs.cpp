@@ -65,7 +65,7 @@ Report run_data_set(const Arguments& arguments, const Model& model, std::span<co
 
 Report run_valid(const Arguments& arguments) {
   OutputFolder out(arguments);
-  const Model loaded = load_model(arguments);
+  const Model loaded = load_model(arguments, Use::kOnOracle);
   const std::vector<int64_t> labels = read_labels(arguments, loaded.data.count());
   if (loaded.is_data_set) return run_data_set(arguments, loaded, labels, out);
   const auto& [model, inputs, has_own_inputs, drawn, data, is_data_set] = loaded;

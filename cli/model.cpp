@@ -66,12 +66,13 @@ std::vector<std::filesystem::path> models_under(const std::filesystem::path& pat
   return paths;
 }
 
-Model load_model(const Arguments& arguments, bool takes_part) {
+Model load_model(const Arguments& arguments, Use use) {
   const uint64_t seed = parse_number("--seed", arguments.seed);
-  Model model{frontends::load_model(
-      arguments.path,
-      {arguments.layout, level_of(arguments), arguments.inputs, arguments.truth.has_value(), takes_part},
-      rounding_of(arguments))};
+  Model model{
+      frontends::load_model(arguments.path,
+                            {arguments.layout, level_of(arguments), arguments.inputs, arguments.truth.has_value(),
+                             /*takes_part=*/use == Use::kOnTarget, /*keeps_file=*/use == Use::kOnTarget},
+                            rounding_of(arguments))};
   const tosa::Case& stored = model.stored;
   warn(stored.warning);
   value_or_throw(tosa::verify(stored.graph, level_of(arguments)));

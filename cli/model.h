@@ -24,8 +24,9 @@ struct Model {
   Quantization score_quantization() const;
 };
 
-/// See tosa::LoadOptions for `takes_part`.
-Model load_model(const Arguments& arguments, bool takes_part = false);
+/// A target gets the model's own file, and may get only the part before an operator that cannot be imported.
+enum class Use : uint8_t { kOnOracle, kOnTarget };
+Model load_model(const Arguments& arguments, Use use);
 
 /// The model with these inputs and the oracle's outputs.
 triage::TestCase test_of(const Model& model, std::vector<tosa::Tensor> inputs);

@@ -76,7 +76,7 @@ Report profile_command(const Arguments& arguments) {
         compilers.push_back(target_for(text, arguments.npu ? &npu_sim::npu_named(*arguments.npu) : nullptr));
       }
     }
-    const Model model = load_model(own, /*takes_part=*/true);
+    const Model model = load_model(own, Use::kOnTarget);
     const bool is_stack = is_stacked(model.stored.graph, model.inputs);
     const triage::TestCase test = test_of(model, is_stack ? tosa::invocation_of(model.inputs, 0) : model.inputs);
     for (const targets::TargetPtr& target : compilers) {

@@ -64,9 +64,14 @@ tosa::DataSet inputs_for(const Arguments& arguments, const npu_sim::Executable& 
 
 targets::Runtime::Run invoke_on(targets::Runtime& runtime, const npu_sim::Executable& model,
                                 std::span<const tosa::Tensor> inputs, const npu_sim::Options& options) {
-  std::vector<Bytes> bytes;
-  for (const tosa::Tensor& input : inputs) bytes.push_back(frontends::to_bytes(model.inputs[bytes.size()].type, input));
-  return runtime.invoke(std::vector<ByteView>(bytes.begin(), bytes.end()), options);
+  std::vector<Bytes> converted(inputs.size());
+  std::vector<ByteView> views(inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const NumberType type = model.inputs[i].type;
+    const bool is_as_stored = type == info(inputs[i].dtype()).storage;
+    views[i] = is_as_stored ? inputs[i].bytes() : converted[i] = frontends::to_bytes(type, inputs[i]);
+  }
+  return runtime.invoke(views, options);
 }
 
 targets::Runtime::Run sim_model(const Arguments& arguments, ByteView file, npu_sim::Options options, OutputFolder& out,

@@ -20,8 +20,13 @@ tosafuzz_need_package(SQLite3 3.31)
 # Debian's CMake files for libzip ask for its command-line tools as well.
 tosafuzz_need_package(PkgConfig)
 if(PkgConfig_FOUND)
-  pkg_check_modules(libzip QUIET IMPORTED_TARGET libzip)
+  pkg_check_modules(libzip QUIET libzip)
   tosafuzz_need(libzip libzip_FOUND)
+  if(libzip_FOUND)
+    file(REAL_PATH ${pkgcfg_lib_libzip_zip} libzip_file)
+    string(REGEX MATCH "libzip[.]so[.]([0-9]+)" libzip_soname ${libzip_file})
+    set(libzip_package libzip${CMAKE_MATCH_1})
+  endif()
 endif()
 # Generated code compiles only with the headers of the same release of FlatBuffers, and Arm's tosa-tools puts another
 # release's flatc on the PATH. So flatc is taken from beside the headers or, when cross-compiling, from the system.

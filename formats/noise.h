@@ -14,11 +14,14 @@ class Noise {
   explicit Noise(uint64_t seed) : state_(seed) {}
 
   uint64_t next() {
-    uint64_t z = state_ += 0x9E3779B97F4A7C15;
+    uint64_t z = state_ += kStep;
     z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9;
     z = (z ^ (z >> 27)) * 0x94D049BB133111EB;
     return z ^ (z >> 31);
   }
+
+  /// As if next() had been called so often.
+  void skip(uint64_t draws) { state_ += draws * kStep; }
 
   /// A number in [0, count).
   uint64_t below(uint64_t count) {
@@ -33,6 +36,8 @@ class Noise {
   }
 
  private:
+  static constexpr uint64_t kStep = 0x9E3779B97F4A7C15;
+
   uint64_t state_;
 };
 

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+
+#include "generators/draws.h"
 #include "tosa/floats.h"
 #include "tosa/invocations.h"
 
@@ -20,48 +22,61 @@ Tensor make_tensor(TensorType type, const Element& element) {
   return std::move(buffer).finish();
 }
 
+uint64_t count_of(ValueRange range) { return static_cast<uint64_t>(range.max) - static_cast<uint64_t>(range.min) + 1; }
+
 int64_t uniform(formats::Noise& noise, ValueRange range) {
-  const uint64_t count = static_cast<uint64_t>(range.max) - static_cast<uint64_t>(range.min) + 1;
-  return static_cast<int64_t>(range.min + noise.below(count));
+  return static_cast<int64_t>(range.min + noise.below(count_of(range)));
 }
 
 /// Half of the values are the ends of the range, their neighbours, 0 or -1.
 Tensor ends_tensor(formats::Noise noise, TensorType type, ValueRange range) {
   const auto legal = [&](int64_t value) { return std::clamp(value, range.min, range.max); };
-  constexpr uint64_t kSpecials = 6;
-  const std::array<int64_t, 2 * kSpecials> special{
-      range.min, range.max, legal(0), legal(range.min + 1), legal(range.max - 1), legal(-1)};
+  constexpr int64_t kSpecials = 6;
+  // The rest are zeros, which a uniform value takes its place among.
+  const std::array<int64_t, 16> special{range.min, range.max, legal(0), legal(range.min + 1), legal(range.max - 1),
+                                        legal(-1)};
   const DType dtype = type.dtype;
   tosa::TensorBuffer buffer(std::move(type));
   tosa::with_storage_type(dtype, [&]<class T>() {
     // One draw picks a special value, or says that the next draw is a uniform one. Reading each draw in both ways saves
     // a branch that would be mispredicted half of the time.
+    std::array<int64_t, 256> kinds, uniforms;
     T* const end = buffer.data<T>() + buffer.size();
     int64_t is_uniform = 0;  // Or -1.
     for (T* next = buffer.data<T>(); next != end;) {
-      formats::Noise same = noise;
-      const uint64_t kind = noise.below(special.size());
-      *next = static_cast<T>((uniform(same, range) & is_uniform) | (special[kind] & ~is_uniform));
-      is_uniform = ~is_uniform & -int64_t{kind >= kSpecials};
-      next += 1 + is_uniform;
+      const size_t draws = std::min<size_t>(end - next, kinds.size());
+      draw_below(noise, 2 * kSpecials, 0, std::span(kinds).first(draws));
+      draw_below(noise, count_of(range), range.min, std::span(uniforms).first(draws));
+      noise.skip(draws);
+      for (size_t i = 0; i < draws; ++i) {
+        *next = static_cast<T>((uniforms[i] & is_uniform) | special[kinds[i] | (is_uniform & 15)]);
+        is_uniform = ~is_uniform & (kSpecials - 1 - kinds[i]) >> 63;
+        next += 1 + is_uniform;
+      }
     }
   });
   return std::move(buffer).finish();
 }
 
-/// Counters as narrow as the elements let a vector hold the most.
-template <class T>
-int64_t count_equal(std::span<const T> values, T wanted) {
-  constexpr size_t kChunk = 240;
-  int64_t total = 0;
-  for (size_t first = 0; first < values.size(); first += kChunk) {
-    std::make_unsigned_t<T> count = 0;
-    for (const T value : values.subspan(first, std::min(kChunk, values.size() - first))) {
-      count += value == wanted ? 1 : 0;
+/// Of each four neighbours in a row, two are `zero`, and the others come from the palette.
+Tensor sparse_tensor(formats::Noise noise, TensorType type, std::span<const int64_t> palette, int64_t zero) {
+  constexpr std::array<std::array<int, 2>, 6> kTwoOfFour{{{0, 1}, {0, 2}, {1, 2}, {0, 3}, {1, 3}, {2, 3}}};
+  const int64_t row = type.shape.empty() ? 1 : type.shape.back();
+  const DType dtype = type.dtype;
+  tosa::TensorBuffer buffer(std::move(type));
+  tosa::with_storage_type(dtype, [&]<class T>() {
+    T* const values = buffer.data<T>();
+    std::fill_n(values, buffer.size(), static_cast<T>(zero));
+    for (int64_t start = 0; start < buffer.size(); start += row) {
+      for (int64_t column = 0; column < row; column += 4) {
+        for (const int place : kTwoOfFour[noise.below(kTwoOfFour.size())]) {
+          if (column + place < row)
+            values[start + column + place] = static_cast<T>(palette[noise.below(palette.size())]);
+        }
+      }
     }
-    total += count;
-  }
-  return total;
+  });
+  return std::move(buffer).finish();
 }
 
 /// Zeros, infinities, NaN and the ends of the format. A range without negative numbers is an operator's domain.
@@ -101,7 +116,7 @@ ValueRange full_range(DType dtype) {
 
 ValueRange value_range(const Tensor& tensor) {
   if (tensor.dtype() == DType::kInt64) return within(range_of(tensor), full_range(DType::kInt64));
-  if (!info(tensor.dtype()).is_float) return range_of(tensor);
+  if (!info(tensor.dtype()).is_float) return extremes_of(tensor);
   std::vector<double> numbers = numbers_of(tensor);
   std::erase_if(numbers, [](double number) { return !std::isfinite(number); });
   if (numbers.empty()) return {};
@@ -136,8 +151,10 @@ ValueRange draw_range(Choices& choices, DType dtype) {
 
 Tensor uniform_tensor(uint64_t seed, TensorType type, ValueRange range) {
   if (info(type.dtype).is_float) return float_tensor(seed, std::move(type), range, Values::kUniform);
-  formats::Noise noise(seed);
-  return make_tensor(std::move(type), [&] { return uniform(noise, range); });
+  const DType dtype = type.dtype;
+  tosa::TensorBuffer buffer(std::move(type));
+  draw_below(formats::Noise(seed), count_of(range), range.min, dtype, buffer);
+  return std::move(buffer).finish();
 }
 
 Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values values) {
@@ -160,16 +177,7 @@ Tensor aimed_tensor(uint64_t seed, TensorType type, ValueRange range, Values val
     case Values::kSparse: {
       std::vector<int64_t> palette(2 + noise.below(30));
       for (int64_t& value : palette) value = uniform(noise, range);
-      constexpr std::array<uint64_t, 6> kTwoOfFour{0b0011, 0b0101, 0b0110, 0b1001, 0b1010, 0b1100};
-      const int64_t row = type.shape.empty() ? 1 : type.shape.back();
-      uint64_t kept = 0;
-      int64_t column = 0;
-      return make_tensor(std::move(type), [&] {
-        const int64_t place = column % 4;
-        column = column + 1 == row ? 0 : column + 1;
-        if (place == 0) kept = kTwoOfFour.at(noise.below(kTwoOfFour.size()));
-        return (kept >> place & 1) != 0 ? palette[noise.below(palette.size())] : legal(0);
-      });
+      return sparse_tensor(noise, std::move(type), palette, legal(0));
     }
   }
   return uniform_tensor(seed, std::move(type), range);
@@ -210,13 +218,7 @@ bool is_dull(const Tensor& tensor, ValueRange range) {
   }
   if (range.min == range.max) return true;
   if (size < 16) return false;
-  const auto count = [&](int64_t value) {
-    return tosa::with_storage_type(tensor.dtype(), [&]<class T>() {
-      return count_equal(std::span(tensor.data<T>(), size), static_cast<T>(value));
-    });
-  };
-  const int64_t at_min = count(range.min);
-  const int64_t at_max = count(range.max);
+  const auto [at_min, at_max] = count_ends(tensor, range);
   if (10 * std::max(at_min, at_max) > 9 * size) return true;
   const ValueRange type = full_range(tensor.dtype());
   const int64_t saturated = (range.min == type.min ? at_min : 0) + (range.max == type.max ? at_max : 0);

@@ -1,40 +1,30 @@
 #pragma once
 
-#include <array>
-#include <type_traits>
 #include <vector>
 
 #include "kernels/image.h"
 
 namespace tosafuzz::kernels {
 
-/// Whether this machine computes dense filters faster on bytes than on 16-bit elements.
-bool has_byte_products();
-
-/// As many lanes as the widest vector has, on a cache line of their own.
-struct alignas(4 * kMaxLanes) Line {
-  std::array<int32_t, kMaxLanes> lanes;
-};
-
-/// Weights that are laid out once, to be applied to many windows. The layout suits every instruction set. `Element` is
-/// int16_t or uint8_t. Sums wrap at 32 bits, so the caller must know that every result fits.
+/// Weights that are laid out once, to be applied to many windows. `Element` is int16_t or, if has_byte_products(),
+/// int8_t. Sums wrap at 32 bits, so the caller must know that every result fits.
 template <class Element>
 class Filter {
  public:
-  using Weight = std::make_signed_t<Element>;
-
   /// Weight d of tap t of channel c is at[c * channel_stride + t * tap_stride + d].
   struct Weights {
-    const Weight* at;
+    const Element* at;
     int64_t taps, depth;
     int64_t tap_stride = depth;
     int64_t channel_stride = taps * depth;
   };
 
-  /// sums[w][c] = start[c] + the sum over t and d of (element(w, t, d) - zero) * weight(c, t, d).
+  /// sums[w][c] = start[c] + the sum over t and d of (element(w, t, d) - zero) * weight(c, t, d). If the depth fills
+  /// whole lanes, the image needs no slack.
   static Filter dense(const Weights& weights, std::span<const int32_t> start, Element zero = 0);
-  /// sums[w][d] = start[d] + the sum over t of (element(w, t, d) - zero) * weight(0, t, d).
-  static Filter depthwise(const Weights& weights, std::span<const int32_t> start, Element zero = 0);
+  /// sums[w][d] = start[d] + the sum over t of element(w, t, d) * weight(0, t, d). For bytes, see depthwise.h.
+  static Filter depthwise(const Weights& weights, std::span<const int32_t> start)
+    requires(sizeof(Element) == 2);
 
   /// The windows have the taps and the depth of the weights.
   void apply(const WindowsOf<Element>& windows, int32_t* sums) const;

@@ -8,7 +8,7 @@ namespace {
 /// The `index`-th piece of `size`, when it is cut every `step`.
 Interval piece(int64_t index, int64_t step, int64_t size) { return {index * step, std::min((index + 1) * step, size)}; }
 
-Box box_of(const Blocks& blocks, int64_t index) {
+Box block_box(const Blocks& blocks, int64_t index) {
   const auto& [height, width, depth] = blocks.block;
   const int64_t deep = divide_up(blocks.ofm.depth, depth);
   const int64_t across = divide_up(blocks.ofm.width, width);
@@ -33,8 +33,8 @@ Box whole_kernel(const Reader& reader, const Box& block) {
 
 ByteSet read(const Reader& reader, const Box& block, const Box& kernel) {
   const Window& window = reader.window;
-  return bytes_of(reader.map, {touched(window.rows, window.upscale, block[0], kernel[0]),
-                               touched(window.columns, window.upscale, block[1], kernel[1]), kernel[2]});
+  return bytes_of(reader.map, Selection{touched(window.rows, window.upscale, block[0], kernel[0]),
+                                        touched(window.columns, window.upscale, block[1], kernel[1]), kernel[2]});
 }
 
 }  // namespace
@@ -51,11 +51,11 @@ int64_t Blocks::jobs_per_block() const {
 }
 
 ByteSet Blocks::written_by_block(int64_t index) const {
-  return output ? bytes_of(*output, placement.apply(box_of(*this, index), ofm)) : ByteSet();
+  return output ? bytes_of(*output, placement.apply(block_box(*this, index), ofm)) : ByteSet();
 }
 
 ByteSet Blocks::read_by_block(int64_t index) const {
-  const Box box = box_of(*this, index);
+  const Box box = block_box(*this, index);
   ByteSet bytes;
   for (const Reader& reader : readers) bytes.add(read(reader, box, whole_kernel(reader, box)));
   return bytes;
@@ -63,7 +63,7 @@ ByteSet Blocks::read_by_block(int64_t index) const {
 
 ByteSet Blocks::read_by_job(int64_t job) const {
   if (readers.empty()) return {};
-  const Box box = box_of(*this, job / jobs_per_block());
+  const Box box = block_box(*this, job / jobs_per_block());
   const int64_t step = job % jobs_per_block();
 
   const Reader& first = readers.front();

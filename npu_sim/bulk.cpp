@@ -15,8 +15,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace tosafuzz::npu_sim::bulk::HWY_NAMESPACE {
 
-/// No value's magnitude is more than 1 above this.
-int64_t bits_used(const int64_t* values, int64_t count) {
+int32_t narrow_bits(const int32_t* values, int64_t count) {
+  int32_t bits = 0;
+  for (int64_t i = 0; i < count; ++i) bits |= values[i] ^ (values[i] >> 31);
+  return bits;
+}
+
+int64_t wide_bits(const int64_t* values, int64_t count) {
   int64_t bits = 0;
   for (int64_t i = 0; i < count; ++i) bits |= values[i] ^ (values[i] >> 63);
   return bits;
@@ -59,15 +64,23 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tosafuzz::npu_sim::bulk {
 
-HWY_EXPORT(bits_used);
+HWY_EXPORT(narrow_bits);
+HWY_EXPORT(wide_bits);
 HWY_EXPORT(scale_alike);
 HWY_EXPORT(scale_in_turn);
 HWY_EXPORT(clamp_all);
 HWY_EXPORT(fill_noise);
 
+int64_t bits_used(std::span<const int64_t> values) {
+  return HWY_DYNAMIC_DISPATCH(wide_bits)(values.data(), std::ssize(values));
+}
+int32_t bits_used(std::span<const int32_t> values) {
+  return HWY_DYNAMIC_DISPATCH(narrow_bits)(values.data(), std::ssize(values));
+}
+
 bool scale(std::span<int64_t> values, std::span<const Factor> factors, int32_t offset) {
   const int64_t count = std::ssize(values);
-  const Int128 most = Int128{HWY_DYNAMIC_DISPATCH(bits_used)(values.data(), count)} + 1;
+  const Int128 most = Int128{bits_used(values)} + 1;
   const auto fits = [&](const Factor& factor) {
     const Int128 product = (most + std::abs(factor.bias)) * std::max<int64_t>(factor.multiplier, 1);
     return product + std::max(std::abs(factor.if_negative), std::abs(factor.otherwise)) + std::abs(int64_t{offset}) <=

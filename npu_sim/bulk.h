@@ -13,7 +13,12 @@ struct Factor {
   int64_t if_negative = 0;
   int64_t otherwise = 0;
   int shift = 0;
+  bool operator==(const Factor&) const = default;
 };
+
+/// No magnitude is more than 1 above this.
+int64_t bits_used(std::span<const int64_t> values);
+int32_t bits_used(std::span<const int32_t> values);
 
 /// Applies the factors to the values in turn, again and again, and adds `offset`. Returns false, and changes nothing,
 /// unless every step is sure to fit 64 bits.

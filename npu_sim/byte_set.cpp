@@ -3,26 +3,28 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 namespace tosafuzz::npu_sim {
 
-void ByteSet::add(int region, ByteRuns runs) {
-  if (!runs.has_gaps()) return add({region, runs.begin(), runs.end()});
-  const int64_t step = std::abs(runs.step);
-  int64_t begin = runs.begin();
-  // Only a run that begins within the last range can join it.
-  int64_t left = runs.count;
-  do {
-    add({region, begin, begin + runs.size});
-    begin += step;
-  } while (--left > 0 && begin <= ranges_.back().end);
-  ranges_.resize(ranges_.size() + left);
-  for (ByteRange& range : std::span(ranges_).last(left)) {
-    range = {region, begin, begin + runs.size};
-    begin += step;
-  }
+namespace {
+
+/// Whether a part of `a` lies between the first and the last byte that `b` has in that region.
+bool reaches_into(const ByteSet& a, const ByteSet& b) {
+  std::array<std::pair<int64_t, int64_t>, kInternalRegion + 1> hulls;
+  hulls.fill({INT64_MAX, INT64_MIN});
+  b.for_each_part([&](int region, const ByteRuns& runs) {
+    hulls[region] = {std::min(hulls[region].first, runs.begin()), std::max(hulls[region].second, runs.end())};
+  });
+  bool reaches = false;
+  a.for_each_part([&](int region, const ByteRuns& runs) {
+    reaches = reaches || (runs.begin() < hulls[region].second && hulls[region].first < runs.end());
+  });
+  return reaches;
 }
+
+}  // namespace
 
 void ByteSet::add(ByteSet other) {
   if (empty()) {
@@ -30,9 +32,17 @@ void ByteSet::add(ByteSet other) {
     return;
   }
   for (const ByteRange& range : other.ranges_) add(range);
+  combs_.insert(combs_.end(), other.combs_.begin(), other.combs_.end());
 }
 
 std::span<const ByteRange> ByteSet::ranges() const {
+  for (const auto& [region, runs] : combs_) {
+    for (int64_t i = 0, begin = runs.begin(); i < runs.count; ++i, begin += std::abs(runs.step)) {
+      ranges_.push_back({region, begin, begin + runs.size});
+    }
+    in_order_ = false;
+  }
+  combs_.clear();
   if (in_order_) return ranges_;
   // Mostly one map's bytes have been added to another's, and each is in order.
   const auto rest = std::ranges::is_sorted_until(ranges_);
@@ -51,9 +61,13 @@ std::span<const ByteRange> ByteSet::ranges() const {
   return ranges_;
 }
 
+bool may_meet(const ByteSet& a, const ByteSet& b) {
+  return !a.empty() && !b.empty() && reaches_into(a, b) && reaches_into(b, a);
+}
+
 ByteSet intersection(const ByteSet& a, const ByteSet& b) {
   ByteSet common;
-  if (a.empty() || b.empty()) return common;
+  if (!may_meet(a, b)) return common;
   const std::span<const ByteRange> first = a.ranges();
   const std::span<const ByteRange> second = b.ranges();
   for (auto i = first.begin(), j = second.begin(); i != first.end() && j != second.end();) {

@@ -48,18 +48,36 @@ class ByteSet {
     }
     ranges_.push_back(range);
   }
-  void add(int region, ByteRuns runs);
+  void add(int region, const ByteRuns& runs) {
+    runs.has_gaps() ? combs_.push_back({region, runs}) : add({region, runs.begin(), runs.end()});
+  }
   void add(ByteSet other);
 
-  bool empty() const { return ranges_.empty(); }
+  bool empty() const { return ranges_.empty() && combs_.empty(); }
   /// In ascending order, with gaps between them.
   std::span<const ByteRange> ranges() const;
 
+  /// Calls visit(region, runs) for parts that make up the set. They come in any order, and may overlap.
+  template <class Visit>
+  void for_each_part(const Visit& visit) const {
+    for (const ByteRange& range : ranges_) visit(range.region, ByteRuns{range.begin, range.size()});
+    for (const auto& [region, runs] : combs_) visit(region, runs);
+  }
+
  private:
+  /// Runs with gaps are listed one by one only when ranges() is called, which most sets never need.
+  struct Comb {
+    int region;
+    ByteRuns runs;
+  };
+
+  mutable std::vector<Comb> combs_;
   mutable std::vector<ByteRange> ranges_;
   mutable bool in_order_ = true;
 };
 
+/// A quick test, which is never false for sets that have a byte in common.
+bool may_meet(const ByteSet& a, const ByteSet& b);
 ByteSet intersection(const ByteSet& a, const ByteSet& b);
 
 /// "region 3"

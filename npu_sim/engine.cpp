@@ -44,26 +44,31 @@ class LoopMeter {
   int64_t work_ = 0;
 };
 
+/// After a kernel operation or a DMA. Returns whether the pipeline must check it.
+bool note_operation(Machine& machine, LoopMeter& loops) {
+  if (machine.is_repeat) {
+    machine.accesses = {};
+    return false;
+  }
+  machine.note_modes();
+  if (machine.options.watcher != nullptr) machine.options.watcher->note_accesses(machine);
+  loops.count(machine);
+  return true;
+}
+
 /// Returns whether it is a branch that is taken.
 bool run_operation(Machine& machine, Engine& engine, Pipeline& pipeline, LoopMeter& loops, Work* work) {
   const Command& command = machine.command;
   const Code code{command.code};
-  Watcher* const watcher = machine.options.watcher;
   machine.registers.forget_reads();
   if (is_kernel(code)) {
     Blocks blocks = engine.run_kernel(work);
     if (work != nullptr) work->blocks = blocks;
-    machine.note_modes();
-    if (watcher != nullptr) watcher->note_accesses(machine);
-    loops.count(machine);
-    pipeline.add_kernel(std::move(blocks));
+    if (note_operation(machine, loops)) pipeline.add_kernel(std::move(blocks));
   } else if (code == Code::kDmaStart) {
     machine.rely_on(Rule::kDma);
     engine.run_dma();
-    machine.note_modes();
-    if (watcher != nullptr) watcher->note_accesses(machine);
-    loops.count(machine);
-    pipeline.add_dma();
+    if (note_operation(machine, loops)) pipeline.add_dma();
   } else if (code == Code::kBranch) {
     machine.rely_on(Rule::kU85Branch);
     const bool taken = field::kConditional.get(command.parameter) == 0 || engine.branch_condition();
@@ -102,7 +107,7 @@ void run_stream(Machine& machine, Engine& engine, std::span<const Command> comma
     if (++executed > most_commands) {
       fail_at_limit(formats::Limit::kCommands, formats::kBeyondLimit, "the stream runs more");
     }
-    if (name_of(Code{command.code}, machine.npu.product).empty()) {
+    if (!machine.is_repeat && name_of(Code{command.code}, machine.npu.product).empty()) {
       bad_stream("{}: not a command of the {}", machine.fail_at(command), machine.npu.name);
     }
     if (!command.is_operation()) {
@@ -126,7 +131,7 @@ void copy_bytes(Machine& machine, const ByteRange& source, int to_region, int64_
   const Region& from = machine.region(source.region);
   const ByteView bytes = from.read(source.begin, source.size());
   ByteSet unwritten;
-  from.find_unwritten(source, unwritten);
+  from.find_unwritten({source.begin, source.size()}, unwritten);
 
   Region& destination = machine.region(to_region);
   std::memmove(destination.write(to, source.size()).data(), bytes.data(), bytes.size());

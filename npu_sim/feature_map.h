@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string>
@@ -36,6 +37,8 @@ struct FeatureMap {
 struct Interval {
   int64_t first = 0;
   int64_t end = 0;
+
+  int64_t size() const { return end - first; }
 };
 
 /// Some elements of a map.
@@ -45,11 +48,59 @@ struct Selection {
   Interval channels;
 };
 
-/// The map of these rows alone.
-FeatureMap rows_of(const FeatureMap& map, Interval rows);
+/// A part of a map: rows, columns, channels.
+using Box = std::array<Interval, 3>;
 
-Selection everything(const Extent& extent);
+inline Box box_of(const Extent& extent) { return {{{0, extent.height}, {0, extent.width}, {0, extent.depth}}}; }
+inline Extent extent_of(const Box& box) { return {box[0].size(), box[1].size(), box[2].size()}; }
+
+/// Where the first channel of a pixel lies.
+inline int64_t pixel_address(const FeatureMap& map, int64_t y, int64_t x) {
+  const int right = x >= map.left_width ? 1 : 0;
+  const int low = y >= map.top_height[right] ? 1 : 0;
+  return map.bases[right + 2 * low] + (y - low * map.top_height[right]) * map.stride_y +
+         (x - right * map.left_width) * map.stride_x;
+}
+
+/// Whether the elements lie one after another, in row-major order.
+bool is_dense(const FeatureMap& map);
+/// A map of the same type and extent that is dense, and begins at address 0.
+FeatureMap made_dense(FeatureMap map);
+
+/// Calls visit(runs, index) until it has had every element of the box. A run holds channels that lie side by side, and
+/// the next run those of the next pixel. `index` is the row-major position of the first within the box.
+template <class Visit>
+void for_each_strip(const FeatureMap& map, const Box& box, const Visit& visit) {
+  const auto [rows, columns, channels] = box;
+  const auto [height, width, depth] = extent_of(box);
+  if (height <= 0 || width <= 0 || depth <= 0) return;
+  if (width == map.extent.width && depth == map.extent.depth && is_dense(map)) {
+    return visit(ByteRuns{pixel_address(map, rows.first, 0), height * width * depth * map.bytes}, 0);
+  }
+  const int64_t border = std::clamp(map.left_width, columns.first, columns.end);
+  for (int64_t y = rows.first; y < rows.end; ++y) {
+    for (const auto [x, end_x] : {Interval{columns.first, border}, Interval{border, columns.end}}) {
+      if (x == end_x) continue;
+      const int64_t pixel = pixel_address(map, y, x);
+      const int64_t index = ((y - rows.first) * width + x - columns.first) * depth - channels.first;
+      for (int64_t c = channels.first, end = 0; c < channels.end; c = end) {
+        end = map.bricks ? std::min((c | (kBrickDepth - 1)) + 1, channels.end) : channels.end;
+        const int64_t offset =
+            map.bricks ? c / kBrickDepth * map.stride_c + c % kBrickDepth * map.bytes : c * map.bytes;
+        const int64_t size = (end - c) * map.bytes;
+        const bool is_one_run = end - c == depth && map.stride_x == size;
+        visit(is_one_run ? ByteRuns{pixel + offset, (end_x - x) * size}
+                         : ByteRuns{pixel + offset, size, map.stride_x, end_x - x},
+              index + c);
+      }
+    }
+  }
+}
+
+/// A range that holds all the map's bytes, and perhaps a few more at its ends.
+ByteRange hull_of(const FeatureMap& map);
 ByteSet bytes_of(const FeatureMap& map, const Selection& selection);
+ByteSet bytes_of(const FeatureMap& map, const Box& box);
 /// Those of all its elements.
 ByteSet bytes_of(const FeatureMap& map);
 
@@ -62,18 +113,6 @@ FeatureMap decode_map(Machine& machine, const MapRegisters& names, const Extent&
 
 /// `whole`, with size 1 along the axes that a BROADCAST register names.
 Extent broadcast_extent(const Extent& whole, uint32_t broadcast);
-
-/// The elements in row-major order, less the zero point. The result of the command depends on those in `needed`.
-/// T is int32_t or int64_t.
-template <class T>
-std::vector<T> read_map(Machine& machine, const FeatureMap& map, const Selection& needed);
-
-/// All of the elements, repeated along each axis of size 1 so as to fill `whole`.
-template <class T>
-std::vector<T> read_broadcast(Machine& machine, const FeatureMap& map, const Extent& whole);
-
-/// Stores the low bits of each value.
-void write_map(Machine& machine, const FeatureMap& map, std::span<const int64_t> values);
 
 /// "int8[4,4,16] zp=3"
 std::string describe_type(const FeatureMap& map);

@@ -5,6 +5,7 @@
 
 #include "formats/limits.h"
 #include "kernels/windows.h"
+#include "npu_sim/bulk.h"
 #include "npu_sim/variation.h"
 
 namespace tosafuzz::npu_sim {
@@ -30,23 +31,6 @@ std::vector<int64_t> plain_products(const Image& image, std::span<const int16_t>
   return sums;
 }
 
-/// No magnitude is more than 1 above this.
-int32_t bits_used(std::span<const int32_t> values) {
-  int32_t bits = 0;
-  for (const int32_t value : values) bits |= value ^ (value >> 31);
-  return bits;
-}
-
-int64_t greatest_magnitude(std::span<const int16_t> weights) {
-  int16_t least = 0;
-  int16_t most = 0;
-  for (const int16_t weight : weights) {
-    least = weight < least ? weight : least;
-    most = weight > most ? weight : most;
-  }
-  return std::max<int64_t>(-least, most);
-}
-
 std::vector<int16_t> by_tap(std::span<const int16_t> weights, int64_t taps, int64_t depth) {
   std::vector<int16_t> turned(weights.size());
   for (int64_t c = 0; c < depth; ++c) {
@@ -55,34 +39,43 @@ std::vector<int16_t> by_tap(std::span<const int16_t> weights, int64_t taps, int6
   return turned;
 }
 
-std::vector<int64_t> kernel_products(const kernels::Windows& windows, std::span<const int16_t> weights,
-                                     int64_t channels, bool depthwise, int64_t max_product) {
+std::vector<int64_t> kernel_products(const kernels::Windows& windows, Weights& weights, int64_t channels,
+                                     bool depthwise, int64_t max_product) {
+  using Filter = kernels::Filter<int16_t>;
   const int64_t size = std::ssize(windows.origins) * channels;
-  if (max_product * (std::ssize(weights) / channels) <= INT32_MAX) {
-    const std::vector<int32_t> zeros(channels);
+  const int64_t taps = std::ssize(windows.taps);
+  const bool is_narrow = max_product * (std::ssize(weights.values) / channels) <= INT32_MAX;
+  const bool needs_values = !is_narrow || !weights.filter;
+  const auto turned = depthwise && needs_values ? by_tap(weights.values, taps, channels) : std::vector<int16_t>();
+  const int16_t* values = depthwise ? turned.data() : weights.values.data();
+  if (is_narrow) {
+    if (needs_values) {
+      const std::vector<int32_t> zeros(channels);
+      weights.filter = depthwise ? Filter::depthwise({values, taps, windows.depth}, zeros)
+                                 : Filter::dense({values, taps, windows.depth}, zeros);
+    }
     const auto sums = std::make_unique_for_overwrite<int32_t[]>(size);
-    depthwise ? kernels::depthwise(windows, weights.data(), zeros, sums.get())
-              : kernels::dot_products(windows, weights.data(), zeros, sums.get());
+    weights.filter->apply(windows, sums.get());
     return {sums.get(), sums.get() + size};
   }
   const std::vector<int64_t> zeros(channels);
   std::vector<int64_t> sums(size);
-  depthwise ? kernels::depthwise(windows, weights.data(), max_product, zeros, sums.data())
-            : kernels::dot_products(windows, weights.data(), max_product, zeros, sums.data());
+  depthwise ? kernels::depthwise(windows, values, max_product, zeros, sums.data())
+            : kernels::dot_products(windows, values, max_product, zeros, sums.data());
   return sums;
 }
 
 /// Gives nothing if the values are too large for the kernels, or the image is mostly padding.
-std::optional<std::vector<int64_t>> vector_products(const Image& image, std::span<const int16_t> weights,
-                                                    int64_t channels, bool depthwise) {
+std::optional<std::vector<int64_t>> vector_products(const Image& image, Weights& weights, int64_t channels,
+                                                    bool depthwise) {
   if (image.values.empty()) return {};
   const WindowAxis& rows = image.window.rows;
   const WindowAxis& columns = image.window.columns;
   const int64_t depth = image.depth;
   const int64_t row_size = (columns.pad_before + columns.input + columns.pad_after) * depth;
   const int64_t size = (rows.pad_before + rows.input + rows.pad_after) * row_size;
-  const int64_t bits = bits_used(image.values);
-  const int64_t max_product = (bits + 1) * greatest_magnitude(weights);
+  const int64_t bits = bulk::bits_used(image.values);
+  const int64_t max_product = (bits + 1) * weights.magnitude();
   if (bits > INT16_MAX || max_product >= 1 << 30 || size > 65536 + 16 * std::ssize(image.values)) return {};
 
   std::vector<int16_t> padded(size + kernels::kImageSlack);
@@ -90,26 +83,16 @@ std::optional<std::vector<int64_t>> vector_products(const Image& image, std::spa
     std::copy_n(image.pixel(y, 0), columns.input * depth,
                 &padded[(rows.pad_before + y) * row_size + columns.pad_before * depth]);
   }
-  const auto grid = [&](int64_t height, int64_t width, int64_t step_y, int64_t step_x) {
-    std::vector<int64_t> offsets;
-    offsets.reserve(height * width);
-    for (int64_t y = 0; y < height; ++y) {
-      for (int64_t x = 0; x < width; ++x) offsets.push_back(y * step_y * row_size + x * step_x * depth);
-    }
-    return offsets;
-  };
-  const auto origins = grid(rows.outputs, columns.outputs, rows.stride, columns.stride);
-  const auto taps = grid(rows.kernel, columns.kernel, rows.dilation, columns.dilation);
-  const kernels::Windows windows{padded.data(), origins, taps, depth};
-  return depthwise ? kernel_products(windows, by_tap(weights, std::ssize(taps), depth), channels, true, max_product)
-                   : kernel_products(windows, weights, channels, false, max_product);
+  const WindowOffsets offsets(image.window, row_size, depth);
+  return kernel_products({padded.data(), offsets.origins, offsets.taps, depth}, weights, channels, depthwise,
+                         max_product);
 }
 
-std::vector<int64_t> products(const Image& image, std::span<const int16_t> weights, int64_t channels, bool depthwise,
+std::vector<int64_t> products(const Image& image, Weights& weights, int64_t channels, bool depthwise,
                               kernels::Path path) {
   std::optional<std::vector<int64_t>> fast;
   if (path == kernels::Path::kVector) fast = vector_products(image, weights, channels, depthwise);
-  return fast ? std::move(*fast) : plain_products(image, weights, channels, depthwise);
+  return fast ? std::move(*fast) : plain_products(image, weights.values, channels, depthwise);
 }
 
 /// Folds each window with `combine`, channel by channel.
@@ -132,7 +115,8 @@ std::vector<int64_t> fold_windows(const Image& image, int64_t start, const Combi
 
 }  // namespace
 
-Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, int64_t fan_out) {
+ImageSource open_image(Machine& machine, const FeatureMap& ifm, const Window& window, const Bands& bands,
+                       int64_t fan_out) {
   const int64_t depth = ifm.extent.depth;
   if (Int128{window.pixels()} * window.taps() * depth * fan_out > limit(formats::Limit::kSteps)) {
     fail_at_limit(formats::Limit::kSteps, formats::kBeyondLimit, "the operation takes more");
@@ -140,45 +124,40 @@ Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, 
   const auto needed = [&](const WindowAxis& axis) {
     return touched(axis, window.upscale, {0, axis.outputs}, {0, axis.kernel});
   };
-  std::vector<int32_t> stored =
-      read_map<int32_t>(machine, ifm, {needed(window.rows), needed(window.columns), {0, depth}});
+  const Selection selection{needed(window.rows), needed(window.columns), {0, depth}};
+  return {Input(machine, ifm, bands, &selection), window};
+}
+
+Image image_for(Machine& machine, const ImageSource& source, const Box& band) {
+  const FeatureMap& ifm = source.ifm.map();
+  const int64_t depth = ifm.extent.depth;
+  Interval rows, columns;
+  const Window window{part_of(source.window.rows, band[0], rows), part_of(source.window.columns, band[1], columns),
+                      source.window.upscale};
   if (window.upscale == Upscale::kNone) {
-    return vary_padding(machine, {window, depth, std::move(stored)}, ifm.zero_point);
+    return vary_padding(machine, {window, depth, source.ifm.values<int32_t>({rows, columns, {0, depth}})},
+                        ifm.zero_point);
   }
 
-  Image image{window, depth, std::vector<int32_t>(window.rows.input * window.columns.input * depth)};
+  const auto halved = [](Interval some) { return Interval{some.first / 2, (some.end + 1) / 2}; };
+  const Box box{halved(rows), halved(columns), {0, depth}};
+  const std::vector<int32_t> stored = source.ifm.values<int32_t>(box);
+  Image image{window, depth, std::vector<int32_t>(rows.size() * columns.size() * depth)};
   const int64_t step = window.upscale == Upscale::kZeros ? 2 : 1;
-  for (int64_t y = 0; y < window.rows.input; y += step) {
-    for (int64_t x = 0; x < window.columns.input; x += step) {
-      std::copy_n(&stored[(y / 2 * ifm.extent.width + x / 2) * depth], depth,
-                  &image.values[(y * window.columns.input + x) * depth]);
+  for (int64_t y = round_up(rows.first, step); y < rows.end; y += step) {
+    for (int64_t x = round_up(columns.first, step); x < columns.end; x += step) {
+      std::copy_n(&stored[((y / 2 - box[0].first) * box[1].size() + x / 2 - box[1].first) * depth], depth,
+                  &image.values[((y - rows.first) * columns.size() + x - columns.first) * depth]);
     }
   }
   return vary_padding(machine, std::move(image), ifm.zero_point);
 }
 
-Image rows_of(const Image& image, Interval outputs) {
-  const WindowAxis& whole = image.window.rows;
-  const int64_t top = outputs.first * whole.stride - whole.pad_before;
-  const int64_t span = (outputs.end - outputs.first - 1) * whole.stride + whole.dilated_kernel();
-  const int64_t first = std::clamp<int64_t>(top, 0, whole.input);
-  const int64_t end = std::clamp<int64_t>(top + span, 0, whole.input);
-  const int64_t row_size = image.window.columns.input * image.depth;
-  Image part{
-      image.window, image.depth, {image.values.begin() + first * row_size, image.values.begin() + end * row_size}};
-  WindowAxis& rows = part.window.rows;
-  rows.outputs = outputs.end - outputs.first;
-  rows.input = end - first;
-  rows.pad_before = std::clamp<int64_t>(-top, 0, span);
-  rows.pad_after = span - rows.pad_before - rows.input;
-  return part;
+std::vector<int64_t> dense_products(const Image& image, Weights& weights, kernels::Path path) {
+  return products(image, weights, std::ssize(weights.values) / (image.window.taps() * image.depth), false, path);
 }
 
-std::vector<int64_t> dense_products(const Image& image, std::span<const int16_t> weights, kernels::Path path) {
-  return products(image, weights, std::ssize(weights) / (image.window.taps() * image.depth), false, path);
-}
-
-std::vector<int64_t> depthwise_products(const Image& image, std::span<const int16_t> weights, kernels::Path path) {
+std::vector<int64_t> depthwise_products(const Image& image, Weights& weights, kernels::Path path) {
   return products(image, weights, image.depth, true, path);
 }
 
@@ -226,12 +205,7 @@ std::vector<int64_t> depth_sums(const Image& image, int64_t ofm_depth) {
   return sums;
 }
 
-bool all_fit(std::span<const int64_t> values, int bits) {
-  // A value fits exactly if adding half of the range leaves it without higher bits.
-  uint64_t seen = 0;
-  for (const int64_t value : values) seen |= value + (uint64_t{1} << (bits - 1));
-  return seen >> bits == 0;
-}
+bool all_fit(std::span<const int64_t> values, int bits) { return bulk::bits_used(values) >> (bits - 1) == 0; }
 
 void check_accumulators(std::span<const int64_t> sums, int bits) {
   if (!all_fit(sums, bits)) not_modelled("an accumulator that overflows");

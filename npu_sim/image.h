@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "npu_sim/bands.h"
+#include "npu_sim/weights.h"
 #include "npu_sim/window.h"
 
 // Sums and extremes over windows, which all families form alike. Results are row-major over the OFM.
@@ -33,16 +35,23 @@ struct Image {
   }
 };
 
-/// Each input channel goes into `fan_out` output channels. Throws kBeyondLimit if that is too much work.
-Image load_image(Machine& machine, const FeatureMap& ifm, const Window& window, int64_t fan_out = 1);
+/// The IFM of a convolution or a pool.
+struct ImageSource {
+  Input ifm;
+  Window window;
+};
 
-/// What these rows of the OFM see.
-Image rows_of(const Image& image, Interval outputs);
+/// Each input channel goes into `fan_out` output channels. Throws kBeyondLimit if that is too much work.
+ImageSource open_image(Machine& machine, const FeatureMap& ifm, const Window& window, const Bands& bands,
+                       int64_t fan_out = 1);
+
+/// What a band of the OFM sees.
+Image image_for(Machine& machine, const ImageSource& source, const Box& band);
 
 /// CONV, with weights[channels][height][width][depth].
-std::vector<int64_t> dense_products(const Image& image, std::span<const int16_t> weights, kernels::Path path);
+std::vector<int64_t> dense_products(const Image& image, Weights& weights, kernels::Path path);
 /// DEPTHWISE, with weights[depth][height][width].
-std::vector<int64_t> depthwise_products(const Image& image, std::span<const int16_t> weights, kernels::Path path);
+std::vector<int64_t> depthwise_products(const Image& image, Weights& weights, kernels::Path path);
 
 /// Padding is left out, so a window that lies wholly on it gives one of these.
 inline constexpr int64_t kNoMaximum = INT64_MIN;

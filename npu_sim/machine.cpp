@@ -32,7 +32,7 @@ int64_t Machine::stride(Code code) {
 
 void Machine::depend_on(ByteSet bytes, std::string_view what) {
   ByteSet unwritten;
-  for (const ByteRange& range : bytes.ranges()) region(range.region).find_unwritten(range, unwritten);
+  bytes.for_each_part([&](int index, const ByteRuns& runs) { region(index).find_unwritten(runs, unwritten); });
   if (!unwritten.empty()) {
     report(Rule::kUnwrittenRead,
            fmt::format("reads {} as its {}, but nothing has written them", describe(unwritten), what));

@@ -89,6 +89,10 @@ class Machine {
   /// Notes that the command's result depends on bytes inside the regions, and reports those that were never written.
   /// `what` is "IFM", "weights" or the like.
   void depend_on(ByteSet bytes, std::string_view what);
+  /// Whether the command's result depends on these bytes without a hazard, and nothing else needs to know of them.
+  bool can_pass_over(const ByteRange& range) {
+    return is_repeat && region(range.region).is_written(range.begin, range.size());
+  }
   /// Reads a range that the result depends on.
   ByteView read(int index, int64_t offset, int64_t size, std::string_view what);
 
@@ -135,6 +139,9 @@ class Machine {
   Command command;    // The one being run.
   Accesses accesses;  // Its own, so far.
   Transfers transfers;
+  /// The stream has run before without a hazard, and no value decides an address or a branch in it. So what depends on
+  /// addresses and registers alone is not worked out again: the order of accesses, the blocks, and the modes.
+  bool is_repeat = false;
 
  private:
   Region& internal();

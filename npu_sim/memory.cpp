@@ -7,6 +7,23 @@
 #include "npu_sim/isa/rules.h"
 
 namespace tosafuzz::npu_sim {
+namespace {
+
+/// The words that hold the bits of some bytes, and which bits those are in the first word and in the last.
+struct Bits {
+  Bits(uint64_t offset, uint64_t size)
+      : first(offset / 64),
+        last((offset + size - 1) / 64),
+        head(UINT64_MAX << offset % 64),
+        tail(UINT64_MAX >> -(offset + size) % 64) {
+    if (first == last) head = tail &= head;
+  }
+
+  size_t first, last;
+  uint64_t head, tail;
+};
+
+}  // namespace
 
 Region Region::of_constants(int index, ByteView bytes) {
   Region region(index, {});
@@ -17,7 +34,7 @@ Region Region::of_constants(int index, ByteView bytes) {
 Region Region::of_noise(int index, int64_t size, uint64_t seed) {
   Region region(index, Bytes(size));
   bulk::fill_with_noise(region.bytes_, formats::derive_seed(seed, index));
-  region.unwritten_.assign(size, 1);
+  region.unwritten_.assign(divide_up(size, 64), UINT64_MAX);
   return region;
 }
 
@@ -26,22 +43,44 @@ uint8_t* Region::write(const ByteRuns& runs) {
   if (constants_) refuse_write(runs.offset);
   if (!runs.has_gaps()) {
     write(runs.begin(), runs.end() - runs.begin());
-  } else if (!unwritten_.empty()) {
-    for (int64_t i = 0; i < runs.count; ++i) std::memset(&unwritten_[runs.offset + i * runs.step], 0, runs.size);
+  } else if (!is_written(runs.begin(), runs.end() - runs.begin())) {
+    for (int64_t i = 0; i < runs.count; ++i) set_unwritten(runs.offset + i * runs.step, runs.size, false);
   }
   return bytes_.data() + runs.offset;
 }
 
-void Region::find_unwritten(const ByteRange& range, ByteSet& found) const {
-  if (unwritten_.empty() || std::memchr(unwritten_.data() + range.begin, 1, range.size()) == nullptr) return;
-  for (int64_t at = range.begin; at < range.end; ++at) {
-    if (unwritten_[at] != 0) found.add({index_, at, at + 1});
+bool Region::is_written(int64_t offset, int64_t size) const {
+  if (unwritten_.empty() || size <= 0) return true;
+  const Bits bits(offset, size);
+  uint64_t any = (unwritten_[bits.first] & bits.head) | (unwritten_[bits.last] & bits.tail);
+  if (any != 0) return false;
+  for (size_t i = bits.first + 1; i < bits.last; ++i) any |= unwritten_[i];
+  return any == 0;
+}
+
+void Region::find_unwritten(const ByteRuns& runs, ByteSet& found) const {
+  if (is_written(runs.begin(), runs.end() - runs.begin())) return;
+  for (int64_t i = 0, begin = runs.offset; i < runs.count; ++i, begin += runs.step) {
+    if (is_written(begin, runs.size)) continue;
+    for (int64_t at = begin; at < begin + runs.size; ++at) {
+      if ((unwritten_[at / 64] >> at % 64 & 1) != 0) found.add({index_, at, at + 1});
+    }
   }
 }
 
 void Region::mark_unwritten(int64_t offset, int64_t size) {
-  unwritten_.resize(bytes_.size());
-  std::fill_n(unwritten_.begin() + offset, size, 1);
+  unwritten_.resize(divide_up(std::ssize(bytes_), 64));
+  set_unwritten(offset, size, true);
+}
+
+void Region::set_unwritten(int64_t offset, int64_t size, bool is_unwritten) {
+  if (size <= 0) return;
+  const Bits bits(offset, size);
+  const uint64_t all = is_unwritten ? UINT64_MAX : 0;
+  unwritten_[bits.first] ^= (unwritten_[bits.first] ^ all) & bits.head;
+  if (bits.last == bits.first) return;
+  std::fill(&unwritten_[bits.first + 1], &unwritten_[bits.last], all);
+  unwritten_[bits.last] ^= (unwritten_[bits.last] ^ all) & bits.tail;
 }
 
 void Region::refuse_range(const char* access, int64_t offset, int64_t size) const {

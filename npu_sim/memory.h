@@ -43,7 +43,7 @@ class Region {
   std::span<uint8_t> write(int64_t offset, int64_t size) {
     check("writes", offset, size);
     if (constants_) refuse_write(offset);
-    if (!unwritten_.empty()) std::memset(unwritten_.data() + offset, 0, size);
+    if (!unwritten_.empty()) set_unwritten(offset, size, false);
     return std::span(bytes_).subspan(offset, size);
   }
 
@@ -54,8 +54,10 @@ class Region {
   }
   uint8_t* write(const ByteRuns& runs);
 
-  /// Adds those bytes of a range inside the region that nothing has written.
-  void find_unwritten(const ByteRange& range, ByteSet& found) const;
+  // These take bytes inside the region.
+  bool is_written(int64_t offset, int64_t size) const;
+  /// Adds those bytes that nothing has written.
+  void find_unwritten(const ByteRuns& runs, ByteSet& found) const;
   void mark_unwritten(int64_t offset, int64_t size);
 
  private:
@@ -66,12 +68,13 @@ class Region {
     if (runs.begin() >= 0 && runs.end() <= std::ssize(contents())) return;
     for (int64_t i = 0; i < runs.count; ++i) check(access, runs.offset + i * runs.step, runs.size);
   }
+  void set_unwritten(int64_t offset, int64_t size, bool is_unwritten);
   [[noreturn]] void refuse_range(const char* access, int64_t offset, int64_t size) const;
   [[noreturn]] void refuse_write(int64_t offset) const;
 
   int index_ = 0;
   Bytes bytes_;
-  Bytes unwritten_;                    // 1 for each such byte, or empty if there has never been one.
+  std::vector<uint64_t> unwritten_;    // A bit for each such byte, or empty if there has never been one.
   std::optional<ByteView> constants_;  // In place of `bytes_`.
   std::optional<Address> base_;
 };

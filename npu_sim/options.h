@@ -10,8 +10,8 @@
 
 namespace tosafuzz::npu_sim {
 
+class Cache;
 class Watcher;
-class WeightCache;
 struct Work;
 
 struct Options {
@@ -24,8 +24,8 @@ struct Options {
   std::optional<Conditions> varied;
   /// If set, is shown what the run computes.
   Watcher* watcher = nullptr;
-  /// If set, keeps decoded weights from one run to the next. The plain path does not use it.
-  WeightCache* weights = nullptr;
+  /// If set, keeps decoded streams and weights from one run to the next. The plain path does not use it.
+  Cache* cache = nullptr;
   /// If set, is told what each operation, wait and STOP has given the hardware to do.
   std::function<void(const Work&)> on_work;
 };

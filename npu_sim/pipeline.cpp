@@ -63,14 +63,17 @@ void Pipeline::check_blockdep(const Entry& previous, const Entry& current) {
   const int64_t blockdep = current.blocks.blockdep;
   if (blockdep == 0) return;
   // Only tables are read from SHRAM, and only an operation that borrows their banks writes there.
-  const ByteSet overwritten = intersection(current.accesses.writes, previous.accesses.reads);
-  if (!overwritten.empty() && overwritten.ranges().back().region == kInternalRegion) {
+  ByteSet borrowed;
+  current.accesses.writes.for_each_part([&](int region, const ByteRuns& runs) {
+    if (region == kInternalRegion) borrowed.add(region, runs);
+  });
+  if (!intersection(borrowed, previous.accesses.reads).empty()) {
     machine_.report(Rule::kU55TableBanks,
                     fmt::format("has BLOCKDEP {}, so it may overwrite the table while {} still reads it", blockdep,
                                 machine_.place_of(previous.command)),
                     &previous.command);
   }
-  if (intersection(current.accesses.reads, previous.accesses.writes).empty()) return;
+  if (!may_meet(current.accesses.reads, previous.accesses.writes)) return;
 
   const int64_t blocks = previous.blocks.count();
   const int64_t jobs = std::min(blockdep, current.blocks.count() * current.blocks.jobs_per_block());
@@ -90,15 +93,18 @@ void Pipeline::check_blockdep(const Entry& previous, const Entry& current) {
 
 void Pipeline::check_in_place(const Entry& current) {
   const Blocks& blocks = current.blocks;
-  if (!blocks.output || blocks.count() == 1) return;
-  const ByteSet shared = intersection(current.accesses.reads, current.accesses.writes);
-  if (shared.empty()) return;
-  const FeatureMap& output = *blocks.output;
-  const auto is_safe = [&](const Reader& reader) {
-    return is_element_for_element(reader, output, blocks.placement) ||
-           intersection(bytes_of(reader.map), shared).empty();
+  if (!blocks.output || blocks.count() == 1 || !may_meet(current.accesses.reads, current.accesses.writes)) return;
+  const auto is_safe = [&](const Reader& reader, const ByteSet& written) {
+    return is_element_for_element(reader, *blocks.output, blocks.placement) ||
+           intersection(bytes_of(reader.map), written).empty();
   };
-  if (std::ranges::all_of(blocks.readers, is_safe)) return;
+  const auto are_safe = [&](const ByteSet& written) {
+    return std::ranges::all_of(blocks.readers, [&](const Reader& reader) { return is_safe(reader, written); });
+  };
+  // The first test needs no list of the shared bytes, and settles most operations.
+  if (are_safe(current.accesses.writes)) return;
+  const ByteSet shared = intersection(current.accesses.reads, current.accesses.writes);
+  if (are_safe(shared)) return;
 
   const int64_t origin = shared.ranges().front().begin;
   std::vector<bool> written(shared.ranges().back().end - origin);

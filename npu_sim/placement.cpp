@@ -12,12 +12,12 @@ Extent Placement::apply(const Extent& result) const {
   return {sizes[axes[0]], sizes[axes[1]], sizes[axes[2]]};
 }
 
-Selection Placement::apply(Box box, const Extent& result) const {
+Box Placement::apply(Box box, const Extent& result) const {
   if (reversed != kNone) {
     const int64_t size = sizes_of(result)[reversed];
     box[reversed] = {size - box[reversed].end, size - box[reversed].first};
   }
-  return {{box[axes[0]]}, {box[axes[1]]}, box[axes[2]]};
+  return {box[axes[0]], box[axes[1]], box[axes[2]]};
 }
 
 std::vector<int64_t> Placement::apply(std::vector<int64_t> values, const Extent& result) const {

@@ -7,9 +7,6 @@
 
 namespace tosafuzz::npu_sim {
 
-/// A part of a map: rows, columns, channels.
-using Box = std::array<Interval, 3>;
-
 /// Where the elements of a result go in the stored OFM. Axes are numbered 0 for the height to 2 for the depth.
 struct Placement {
   static constexpr int kNone = -1;
@@ -21,7 +18,7 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 
   Extent apply(const Extent& result) const;
-  Selection apply(Box box, const Extent& result) const;
+  Box apply(Box box, const Extent& result) const;
   /// Row-major values of the result, in the row-major order of the stored map.
   std::vector<int64_t> apply(std::vector<int64_t> values, const Extent& result) const;
 };

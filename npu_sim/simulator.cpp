@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/limits.h"
+#include "npu_sim/cache.h"
 #include "npu_sim/isa/payload.h"
 #include "npu_sim/u55/engine.h"
 #include "npu_sim/u85/engine.h"
@@ -78,10 +79,32 @@ void load_inputs(const CompiledModel& model, std::span<const ByteView> inputs, b
   }
 }
 
-void execute(const Npu& npu, ByteView commands, Memory& memory, const Options& options, Evidence& evidence) {
+void execute(const Npu& npu, std::span<const Command> commands, Memory& memory, const Options& options,
+             Evidence& evidence, bool is_repeat = false) {
   Machine machine(npu, memory, options, evidence);
+  machine.is_repeat = is_repeat;
   const auto engine = npu.product == Product::kU85 ? u85::make_engine(machine) : u55::make_engine(machine);
-  run_stream(machine, *engine, decode_commands(commands));
+  run_stream(machine, *engine, commands);
+}
+
+void execute(const CompiledModel& model, const Npu* device, Memory& memory, const Options& options,
+             Evidence& evidence) {
+  Cache::Stream own;
+  const bool is_cached = options.cache != nullptr && options.path == kernels::Path::kVector;
+  Cache::Stream& stream = is_cached ? options.cache->stream_of(model) : own;
+  if (stream.npu == nullptr) {
+    const Payload payload = load_payload(model.payload, device);
+    const Npu& npu = npu_of(payload, device);
+    stream = {&npu, decode_commands(payload.commands)};
+  }
+  const bool is_usual = options.watcher == nullptr && !options.varied && !options.on_work;
+  if (is_usual && stream.modes) {
+    evidence.modes = *stream.modes;
+    return execute(*stream.npu, stream.commands, memory, options, evidence, /*is_repeat=*/true);
+  }
+  execute(*stream.npu, stream.commands, memory, options, evidence);
+  const bool follows_values = evidence.relied.has(Rule::kU85Branch) || evidence.relied.has(Rule::kU85IndexedDma);
+  if (is_cached && !options.varied && evidence.hazards.empty() && !follows_values) stream.modes = evidence.modes;
 }
 
 void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* watcher, bool must_be_whole, Run& run) {
@@ -92,7 +115,7 @@ void collect_output(const ArenaTensor& output, const Memory& memory, Watcher* wa
   const ByteRange range{output.region, output.offset, output.offset + output.bytes()};
   if (watcher != nullptr) watcher->note_output(range, bytes);
   ByteSet unwritten;
-  if (must_be_whole) region.find_unwritten(range, unwritten);
+  if (must_be_whole) region.find_unwritten({output.offset, output.bytes()}, unwritten);
   if (!unwritten.empty()) {
     run.evidence.add({Rule::kUnwrittenOutput, fmt::format("{} belong to output {}, but nothing has written them",
                                                           describe(unwritten), run.outputs.size())});
@@ -106,10 +129,7 @@ void run_on(Memory& memory, const CompiledModel& model, std::span<const ByteView
   load_inputs(model, inputs, /*may_be_there=*/is_part, memory);
   for (Region& region : memory) region.bind(std::nullopt);
   for (const auto& [region, offset] : model.arena_bases) memory[region].bind(Address{kScratchRegion, offset});
-  if (!model.payload.empty()) {
-    const Payload payload = load_payload(model.payload, npu);
-    execute(npu_of(payload, npu), payload.commands, memory, options, run.evidence);
-  }
+  if (!model.payload.empty()) execute(model, npu, memory, options, run.evidence);
   for (const ArenaTensor& output : model.outputs) collect_output(output, memory, options.watcher, !is_part, run);
 }
 
@@ -123,7 +143,7 @@ Run record(const Body& body) {
 }  // namespace
 
 Run run_commands(const Npu& npu, ByteView commands, Memory& memory, const Options& options) {
-  return record([&](Run& run) { execute(npu, commands, memory, options, run.evidence); });
+  return record([&](Run& run) { execute(npu, decode_commands(commands), memory, options, run.evidence); });
 }
 
 Run run_model(const CompiledModel& model, std::span<const ByteView> inputs, const Options& options, const Npu* npu) {

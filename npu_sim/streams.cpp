@@ -16,6 +16,19 @@ ByteView weight_stream(Machine& machine, int core) {
   return machine.read(region, start + address, length, "weights");
 }
 
+/// A narrow counter lets a vector hold the most.
+int64_t count_zeros(std::span<const int16_t> weights) {
+  constexpr size_t kChunk = 1 << 15;
+  int64_t total = 0;
+  for (size_t first = 0; first < weights.size(); first += kChunk) {
+    uint16_t count = 0;
+    for (const int16_t weight : weights.subspan(first, std::min(kChunk, weights.size() - first)))
+      count += weight == 0 ? 1 : 0;
+    total += count;
+  }
+  return total;
+}
+
 }  // namespace
 
 Traversal decode_traversal(const Machine& machine) {
@@ -24,19 +37,19 @@ Traversal decode_traversal(const Machine& machine) {
                                                                               : Traversal::kDepthFirst;
 }
 
-std::vector<int16_t> decoded_weights(Machine& machine, int cores, int64_t count, const WeightCache::Format& format,
-                                     const std::function<void(int, ByteView, std::span<int16_t>)>& deal) {
+WeightsPtr decoded_weights(Machine& machine, int cores, int64_t count, const Cache::Format& format,
+                           const std::function<void(int, ByteView, std::span<int16_t>)>& deal) {
   std::vector<ByteView> streams;
   streams.reserve(cores);
   for (int core = 0; core < cores; ++core) streams.push_back(weight_stream(machine, core));
   const auto decode = [&] {
     std::vector<int16_t> weights(count);
     for (int core = 0; core < cores; ++core) deal(core, streams[core], weights);
-    return weights;
+    return std::make_shared<Weights>(std::move(weights));
   };
-  WeightCache* cache = machine.options.path == kernels::Path::kVector ? machine.options.weights : nullptr;
-  std::vector<int16_t> weights = cache != nullptr ? cache->find(streams, format, decode) : decode();
-  if (machine.options.on_work) machine.transfers.nonzero_weights = count - std::ranges::count(weights, int16_t{0});
+  Cache* cache = machine.options.path == kernels::Path::kVector ? machine.options.cache : nullptr;
+  WeightsPtr weights = cache != nullptr ? cache->weights(streams, format, std::cref(decode)) : decode();
+  if (machine.options.on_work) machine.transfers.nonzero_weights = count - count_zeros(weights->values);
   return weights;
 }
 

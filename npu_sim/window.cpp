@@ -34,9 +34,35 @@ WindowAxis decode_axis(const Registers& registers, const AxisRegisters& names, i
 
 }  // namespace
 
+WindowAxis part_of(const WindowAxis& whole, Interval outputs, Interval& inputs) {
+  inputs = {0, whole.input};
+  if (outputs.size() == whole.outputs) return whole;
+  const int64_t start = outputs.first * whole.stride - whole.pad_before;
+  const int64_t span = (outputs.size() - 1) * whole.stride + whole.dilated_kernel();
+  inputs = {std::clamp<int64_t>(start, 0, whole.input), std::clamp<int64_t>(start + span, 0, whole.input)};
+  WindowAxis part = whole;
+  part.outputs = outputs.size();
+  part.input = inputs.size();
+  part.pad_before = std::clamp<int64_t>(-start, 0, span);
+  part.pad_after = span - part.pad_before - part.input;
+  return part;
+}
+
 Extent Window::ifm_extent(int64_t depth) const {
   const int64_t factor = upscale == Upscale::kNone ? 1 : 2;
   return {divide_up(rows.input, factor), divide_up(columns.input, factor), depth};
+}
+
+WindowOffsets::WindowOffsets(const Window& window, int64_t row_size, int64_t depth) {
+  const auto grid = [&](int64_t height, int64_t width, int64_t step_y, int64_t step_x) {
+    std::vector<int64_t> offsets(height * width);
+    for (int64_t y = 0; y < height; ++y) {
+      for (int64_t x = 0; x < width; ++x) offsets[y * width + x] = y * step_y * row_size + x * step_x * depth;
+    }
+    return offsets;
+  };
+  origins = grid(window.rows.outputs, window.columns.outputs, window.rows.stride, window.columns.stride);
+  taps = grid(window.rows.kernel, window.columns.kernel, window.rows.dilation, window.columns.dilation);
 }
 
 Window decode_window(const Machine& machine, const Extent& ofm) {

@@ -22,6 +22,9 @@ struct WindowAxis {
   int64_t reach(int64_t block) const { return (block - 1) * stride + std::min(dilated_kernel(), kSubKernel); }
 };
 
+/// The axis as some of its outputs see it. `inputs` is set to the positions that it then has as its input.
+WindowAxis part_of(const WindowAxis& whole, Interval outputs, Interval& inputs);
+
 struct Window {
   WindowAxis rows;
   WindowAxis columns;
@@ -35,8 +38,18 @@ struct Window {
   bool is_identity() const {
     return taps() == 1 && !is_padded() && rows.input == rows.outputs && columns.input == columns.outputs;
   }
+  /// How many elements of the input one more output takes.
+  int64_t inputs_per_pixel(int64_t depth) const { return rows.stride * columns.stride * depth; }
   /// The IFM as it is stored.
   Extent ifm_extent(int64_t depth) const;
+};
+
+/// Where the windows begin in an image that has its padding written out, and where the taps lie from there.
+struct WindowOffsets {
+  WindowOffsets(const Window& window, int64_t row_size, int64_t depth);
+
+  std::vector<int64_t> origins;
+  std::vector<int64_t> taps;
 };
 
 Window decode_window(const Machine& machine, const Extent& ofm);

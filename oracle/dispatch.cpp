@@ -5,6 +5,7 @@
 #include "oracle/geometry.h"
 #include "oracle/plain/operators.h"
 #include "oracle/vector/operators.h"
+#include "tosa/size.h"
 
 namespace tosafuzz::oracle {
 namespace {
@@ -101,7 +102,12 @@ Tensor compute(const Call& call, kernels::Path path) {
   check_limit(formats::Limit::kSteps, steps_of(call), formats::kBeyondLimit, "the operator takes more");
   const Family family = tosa::info(call.op).family;
   if (family == Family::kBlockCast || family == Family::kBlockProduct) return plain::with_blocks(call);
-  if (computes_with_floats(call)) return plain::with_floats(call);
+  if (computes_with_floats(call)) {
+    // The float64 values must fit the limit as well.
+    tosa::check_size(tosa::TensorType{DType::kInt64, {std::max(call.result.size(), call[0].size())}});
+    std::optional<Tensor> result = path == kernels::Path::kVector ? vector::with_floats(call) : std::nullopt;
+    return result ? std::move(*result) : plain::with_floats(call);
+  }
   const Implementation implementation = implementation_of(call.op);
   const bool has_int64 = call[0].dtype() == DType::kInt64 || call.result.dtype == DType::kInt64;
   if (path == kernels::Path::kVector && implementation.vector != nullptr && !has_int64) {

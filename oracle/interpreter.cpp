@@ -6,7 +6,7 @@
 #include "oracle/bounds/operators.h"
 #include "oracle/dispatch.h"
 #include "oracle/equivalent.h"
-#include "oracle/vector/layers.h"
+#include "oracle/schedule.h"
 #include "tosa/floats.h"
 #include "tosa/invocations.h"
 #include "tosa/verifier.h"
@@ -90,13 +90,15 @@ std::vector<Bounded> Interpreter::control_flow(const tosa::Node& node, std::vect
   if (node.op == Op::kCondIf) {
     const bool condition = is_true(operands.front());
     operands.erase(operands.begin());
-    return run_on(condition ? first : second, std::move(operands));
+    const tosa::Graph& taken = condition ? first : second;
+    return run_on(taken, Schedule(taken), std::move(operands));
   }
+  const Schedule condition(first), body(second);
   ++open_loops_;
-  while (is_true(run_on(first, operands).front())) {
+  while (is_true(run_on(first, condition, operands).front())) {
     check_limit(formats::Limit::kLoopTrips, ++loop_trips_, formats::kBeyondLimit, "loops run more");
     count_work(0);
-    operands = run_on(second, std::move(operands));
+    operands = run_on(second, body, std::move(operands));
   }
   --open_loops_;
   return operands;
@@ -134,62 +136,62 @@ std::vector<Bounded> Interpreter::step(const tosa::Graph& graph, const tosa::Nod
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     const Call call{
         node.op, node.attributes, operands, graph.type(node.outputs[i]), i, graph.type(node.output()).dtype};
-    results.push_back(on_tensors({call, operand_bounds, settings_.suite}));
+    results.push_back(on_tensors({call, operand_bounds, settings_.suite, settings_.path}));
   }
   return results;
 }
 
-std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, std::vector<Bounded> inputs,
-                                         const vector::Layers* layers, vector::Team* team) {
-  std::vector<Bounded> values(graph.values.size());
-  count_work(std::ssize(values));
-  for (size_t i = 0; i < inputs.size(); ++i) values[graph.inputs[i]] = std::move(inputs[i]);
-  const auto value = [&](tosa::ValueId id) { return graph.is_constant(id) ? &graph.constant(id) : &values[id].value; };
+std::vector<Bounded> Interpreter::run_on(const tosa::Graph& graph, const Schedule& schedule,
+                                         std::vector<Bounded> inputs, vector::Team* team) {
+  count_work(std::ssize(graph.values));
+  // The inputs have the first slots.
+  std::vector<Bounded> slots = std::move(inputs);
+  slots.resize(schedule.slot_count);
+  const auto slot = [&](tosa::ValueId id) -> Bounded& { return slots[schedule.slots[id]]; };
+  const auto value = [&](tosa::ValueId id) { return graph.is_constant(id) ? &graph.constant(id) : &slot(id).value; };
+  const auto bounds = [&](tosa::ValueId id) { return graph.is_constant(id) ? nullptr : slot(id).bounds; };
 
-  std::vector<int> uses_left = tosa::use_counts(graph);
   std::vector<const Tensor*> operands;
   std::vector<BoundsPtr> operand_bounds;
-  const auto run_node = [&](const tosa::Node& node) {
-    operands.clear();
-    operand_bounds.clear();
-    for (const tosa::ValueId id : node.inputs) {
-      operands.push_back(value(id));
-      if (settings_.bounds) operand_bounds.push_back(values[id].bounds);
+  const auto take = [&](const Schedule::Step& own) {
+    const tosa::Node& node = *own.node;
+    if (const vector::Layer* layer = own.layer) {
+      slot(layer->output).value = layer->run(*value(layer->inputs[0]), *value(layer->inputs[1]), *team);
+      return;
     }
-    if (is_simple(graph, node)) {
+    operands.resize(node.inputs.size());
+    std::ranges::transform(node.inputs, operands.begin(), value);
+    if (settings_.bounds) {
+      operand_bounds.resize(node.inputs.size());
+      std::ranges::transform(node.inputs, operand_bounds.begin(), bounds);
+    }
+    if (own.is_simple) {
       const Call call{node.op, node.attributes, operands, graph.type(node.output())};
-      values[node.output()] = on_tensors({call, operand_bounds, settings_.suite});
+      slot(node.output()) = on_tensors({call, operand_bounds, settings_.suite, settings_.path});
       return;
     }
     std::vector<Bounded> results = step(graph, node, operands, operand_bounds);
-    for (size_t i = 0; i < results.size(); ++i) values[node.outputs[i]] = std::move(results[i]);
+    for (size_t i = 0; i < results.size(); ++i) slot(node.outputs[i]) = std::move(results[i]);
   };
-  for (size_t index = 0; index < graph.nodes.size(); ++index) {
-    const tosa::Node& node = graph.nodes[index];
-    if (layers == nullptr || !layers->covers(index)) {
-      with_context([&] { return describe(graph, node); }, [&] { run_node(node); });
-    } else if (const vector::Layer* layer = layers->around(index)) {
-      with_context([&] { return describe(graph, node); },
-                   [&] { values[layer->output()].value = layer->run(*value(node.inputs[0]), *team); });
-    }
-    for (const tosa::ValueId id : node.inputs) {
-      if (--uses_left[id] == 0 && !graph.is_constant(id)) values[id] = {};
-    }
+  size_t released = 0;
+  for (const Schedule::Step& own : schedule.steps) {
+    with_context([&] { return describe(graph, *own.node); }, [&] { take(own); });
+    for (; released < own.released_end; ++released) slots[schedule.released[released]] = {};
   }
 
   std::vector<Bounded> outputs;
   outputs.reserve(graph.outputs.size());
-  for (const tosa::ValueId id : graph.outputs) outputs.push_back({*value(id), values[id].bounds});
+  for (const tosa::ValueId id : graph.outputs) outputs.push_back({*value(id), bounds(id)});
   return outputs;
 }
 
 std::vector<Bounded> Interpreter::run(const tosa::Graph& graph, std::span<const Tensor> inputs) {
   loop_trips_ = loop_work_ = 0;
-  return run_on(graph, bind_inputs(graph, inputs));
+  return run_on(graph, Schedule(graph), bind_inputs(graph, inputs));
 }
 
 std::vector<Tensor> Interpreter::invoke(const tosa::Graph& graph, std::span<const Tensor> inputs,
-                                        const vector::Layers& layers, int threads, State* state) {
+                                        const Schedule& schedule, int threads, State* state) {
   for (const tosa::Variable& variable : graph.variables) {
     if (state == nullptr || !state->contains(variable.name)) continue;
     const Tensor& kept = state->at(variable.name);
@@ -203,7 +205,7 @@ std::vector<Tensor> Interpreter::invoke(const tosa::Graph& graph, std::span<cons
     loop_trips_ = loop_work_ = 0;
     std::vector<Tensor> outputs;
     outputs.reserve(graph.outputs.size());
-    for (Bounded& output : run_on(graph, bind_inputs(graph, own), &layers, &team)) {
+    for (Bounded& output : run_on(graph, schedule, bind_inputs(graph, own), &team)) {
       outputs.push_back(std::move(output.value));
     }
     return outputs;

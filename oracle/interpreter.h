@@ -9,9 +9,9 @@
 
 namespace tosafuzz::oracle {
 namespace vector {
-class Layers;
 class Team;
 }  // namespace vector
+struct Schedule;
 
 /// The oracle's value of a tensor, and what else would be right.
 struct Bounded {
@@ -36,16 +36,16 @@ class Interpreter {
   void declare(const tosa::Variable& variable);
 
   std::vector<Bounded> run(const tosa::Graph& graph, std::span<const Tensor> inputs);
-  /// The same results without error bounds, with each of the graph's `layers` run as one step. See oracle::run().
-  std::vector<Tensor> invoke(const tosa::Graph& graph, std::span<const Tensor> inputs, const vector::Layers& layers,
+  /// The same results without error bounds, in the steps of the graph's `schedule`. See oracle::run().
+  std::vector<Tensor> invoke(const tosa::Graph& graph, std::span<const Tensor> inputs, const Schedule& schedule,
                              int threads, State* state);
   /// `operand_bounds` has one entry for each operand, or none at all.
   std::vector<Bounded> step(const tosa::Graph& graph, const tosa::Node& node, tosa::Operands operands,
                             std::span<const BoundsPtr> operand_bounds = {});
 
  private:
-  std::vector<Bounded> run_on(const tosa::Graph& graph, std::vector<Bounded> inputs,
-                              const vector::Layers* layers = nullptr, vector::Team* team = nullptr);
+  std::vector<Bounded> run_on(const tosa::Graph& graph, const Schedule& schedule, std::vector<Bounded> inputs,
+                              vector::Team* team = nullptr);
   std::vector<Bounded> control_flow(const tosa::Node& node, std::vector<Bounded> operands);
   Bounded on_tensors(const BoundedCall& call);
   void count_work(int64_t steps);

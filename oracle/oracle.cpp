@@ -2,7 +2,7 @@
 
 #include "oracle/dispatch.h"
 #include "oracle/interpreter.h"
-#include "oracle/vector/layers.h"
+#include "oracle/schedule.h"
 #include "tosa/size.h"
 #include "tosa/verifier.h"
 
@@ -19,7 +19,7 @@ Result<std::vector<Tensor>> run(const tosa::Graph& graph, std::span<const Tensor
     value_or_throw(tosa::verify(graph, level));
     check_size(graph);
     const vector::Layers layers = path == Path::kVector ? vector::Layers(graph) : vector::Layers();
-    return Interpreter(graph.variables, {path, level}).invoke(graph, inputs, layers, threads, state);
+    return Interpreter(graph.variables, {path, level}).invoke(graph, inputs, Schedule(graph, layers), threads, state);
   });
 }
 

@@ -1,19 +1,21 @@
 #include "oracle/prepared.h"
 
 #include "oracle/interpreter.h"
-#include "oracle/vector/layers.h"
+#include "oracle/schedule.h"
 #include "tosa/size.h"
 #include "tosa/verifier.h"
 
 namespace tosafuzz::oracle {
 
 struct Prepared::Parts {
-  Parts(tosa::Graph verified, const tosa::Level& own) : graph(std::move(verified)), layers(graph), level(own) {
+  Parts(tosa::Graph verified, const tosa::Level& own)
+      : graph(std::move(verified)), layers(graph), schedule(graph, layers), level(own) {
     layers.keep_weights();
   }
 
   tosa::Graph graph;
   vector::Layers layers;
+  Schedule schedule;
   tosa::Level level;
 };
 
@@ -28,7 +30,8 @@ Result<Prepared> Prepared::make(tosa::Graph graph, const tosa::Level& level) {
 Result<std::vector<Tensor>> Prepared::run(std::span<const Tensor> inputs, int threads, State* state) const {
   const tosa::Graph& graph = parts_->graph;
   return attempt([&] {
-    return Interpreter(graph.variables, {.level = parts_->level}).invoke(graph, inputs, parts_->layers, threads, state);
+    return Interpreter(graph.variables, {.level = parts_->level})
+        .invoke(graph, inputs, parts_->schedule, threads, state);
   });
 }
 

@@ -29,7 +29,8 @@ if(SKBUILD)
   install(TARGETS _native RUNTIME_DEPENDENCY_SET libraries DESTINATION tosafuzz COMPONENT python)
   install(TARGETS ${programs} RUNTIME_DEPENDENCY_SET libraries DESTINATION tosafuzz/bin COMPONENT python)
   install(RUNTIME_DEPENDENCY_SET libraries DESTINATION tosafuzz/lib COMPONENT python
-          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|hwy|xxhash|zip)[.]" PRE_EXCLUDE_REGEXES ".*")
+          PRE_INCLUDE_REGEXES "^lib(benchmark|fmt|xxhash)[.]" PRE_EXCLUDE_REGEXES ".*")
+  install(FILES ${libzip_file} DESTINATION tosafuzz/lib RENAME ${libzip_soname} COMPONENT python)
   install(FILES ${PROJECT_SOURCE_DIR}/targets/evidence/tosafuzz_evidence.c DESTINATION tosafuzz/share/tosafuzz
           COMPONENT python)
   tosafuzz_install_licences(DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python)

@@ -281,7 +281,7 @@ Case load_case(const fs::path& path, const LoadOptions& options) {
   result.expected.resize(result.graph.outputs.size());
 
   const bool is_open = has_open_shapes(result.graph);
-  if (opened.reading.is_current() && !is_open) result.graph_file = opened.graph_file;
+  if (options.keeps_file && opened.reading.is_current() && !is_open) result.graph_file = opened.graph_file;
   if (const std::string& model = opened.description.source_file; !model.empty()) {
     result.graph_file = opened.file(model);
     if (!formats::path_exists(result.graph_file)) {

@@ -48,6 +48,8 @@ struct LoadOptions {
   bool takes_any_rank = false;
   /// Whether a model with operators that cannot be imported gives what comes before them, in place of an error.
   bool takes_part = false;
+  /// Whether a target may be given the case's own .tosa file, which is then read a second time.
+  bool keeps_file = true;
 };
 
 /// Whether `path` names a case: a folder, or a .json file.

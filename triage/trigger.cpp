@@ -39,8 +39,10 @@ class Matcher {
         !std::ranges::all_of(part.shares, [&](size_t i) { return flow_.share_operand(index, chosen_[i]); })) {
       return false;
     }
-    for (size_t i = 0; i < flow_.dialect.properties.size(); ++i) {
-      if (part.properties[i] && !flow_.has(index, i)) return false;
+    for (size_t i = 0, left = part.properties.count(); left > 0; ++i) {
+      if (!part.properties[i]) continue;
+      if (!flow_.has(index, i)) return false;
+      --left;
     }
     return true;
   }

@@ -86,7 +86,7 @@ void builtin_beside_arm(Round& round, const std::string& name) {
   round.add_timing(name, {static_cast<double>(cases), "case"}, seconds[0]);
   round.add_timing(name + "/arm", {graphs, "case"}, seconds[1], /*is_peer=*/true);
   round.add_comparison(name, (seconds[0] / static_cast<double>(cases)) / (seconds[1] / graphs),
-                       "times what Arm's reference model needs to run a case's graph", {.at_most = 3});
+                       "times what Arm's reference model needs to run a case's graph", {.at_most = 1});
 }
 
 void two_jobs(Round& round, const std::string& name) {
@@ -102,19 +102,30 @@ void two_jobs(Round& round, const std::string& name) {
                        {.at_least = 1.8});
 }
 
+/// In a checkout, or where it is installed.
+std::filesystem::path find_corpus() {
+  for (const char* place : {"../../corpora/vela", "../share/tosafuzz/corpora/vela"}) {
+    if (formats::is_folder(own_folder() / place)) return (own_folder() / place).lexically_normal();
+  }
+  fail(kMissing, "the corpus of Vela's faults is missing");
+}
+
 /// The campaign keeps these accounts itself, and leaves out what follows a failure.
 void share_of_vela(Round& round, const std::string& name) {
   const formats::TemporaryFolder out;
   const targets::TargetPtr target = targets::make_target("vela:path=" + find_vela(round.plan.velas.front()).string());
   round.results.versions["vela"] = target->version();
-  const results::Summary summary =
-      fuzz::run_campaign({.targets = {target}, .cases = round.plan.quick ? 20 : 5000, .jobs = 2, .out = out.path()});
+  fuzz::Campaign campaign{.targets = {target}, .cases = round.plan.quick ? 20 : 20000, .jobs = 2, .out = out.path()};
+  // Trying the known faults again is most of a short campaign.
+  if (!round.plan.quick) campaign.known = {find_corpus()};
+  const results::Summary summary = fuzz::run_campaign(campaign);
   if (const int64_t agreed = summary.compared - summary.failures(); 2 * agreed < summary.cases) {
     fail(kWrongResult, "Vela agreed on only {} of {} cases", agreed, summary.cases);
   }
   const results::Timing& cpu = summary.timing;
   round.add_comparison(name, 100 * cpu.tool_cpu / (cpu.tool_cpu + cpu.worker_cpu + cpu.campaign_cpu),
-                       "percent of the CPU time is spent inside Vela, reduction aside", {.at_least = 60});
+                       "percent of the CPU time is spent inside Vela, with the corpus known and reduction aside",
+                       {.at_least = 80});
 }
 
 }  // namespace

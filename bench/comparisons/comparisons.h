@@ -22,4 +22,8 @@ void measure_yardsticks(Round& round);
 void measure_scaling(Round& round);
 void measure_memory(Round& round);
 
+// operations.cpp
+void measure_operations(Round& round);
+void measure_memory_of_operations(Round& round);
+
 }  // namespace tosafuzz::bench

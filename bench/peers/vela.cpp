@@ -13,7 +13,8 @@ std::string VelaCommand::version() const {
 }
 
 targets::vela::Build VelaCommand::compile(ByteView model, std::string_view npu) {
-  return driver_.compile(frontends::kTflite, model, {&npu_sim::npu_named(npu)}, std::chrono::minutes(10));
+  return driver_.compile(frontends::kTosa.matches(model) ? frontends::kTosa : frontends::kTflite, model,
+                         {&npu_sim::npu_named(npu)}, std::chrono::minutes(10));
 }
 
 }  // namespace tosafuzz::bench

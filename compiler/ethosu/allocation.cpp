@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "compiler/ethosu/program.h"
 
@@ -30,6 +32,54 @@ std::vector<Lifetime> lifetimes(const Program& program) {
   return result;
 }
 
+/// Gives out the smallest gap that fits, or else memory at the top.
+class Heap {
+ public:
+  int64_t take(int64_t size) {
+    const auto found = by_size_.lower_bound({size, 0});
+    if (found == by_size_.end()) return std::exchange(top_, top_ + size);
+    const auto [room, address] = *found;
+    remove(gaps_.find(address));
+    if (room > size) add(address + size, room - size);
+    return address;
+  }
+
+  void give_back(int64_t address, int64_t size) {
+    if (const auto after = gaps_.find(address + size); after != gaps_.end()) size += remove(after);
+    if (auto before = gaps_.lower_bound(address); before != gaps_.begin()) {
+      --before;
+      if (before->first + before->second == address) {
+        address = before->first;
+        size += remove(before);
+      }
+    }
+    if (address + size == top_) {
+      top_ = address;
+    } else {
+      add(address, size);
+    }
+  }
+
+ private:
+  using Gaps = std::map<int64_t, int64_t>;  // The size at each address.
+
+  void add(int64_t address, int64_t size) {
+    gaps_.emplace(address, size);
+    by_size_.emplace(size, address);
+  }
+  /// Returns its size.
+  int64_t remove(Gaps::iterator gap) {
+    const auto [address, size] = *gap;
+    gaps_.erase(gap);
+    by_size_.erase({size, address});
+    return size;
+  }
+
+  Gaps gaps_;
+  std::set<std::pair<int64_t, int64_t>> by_size_;
+  int64_t top_ = 0;
+};
+
 }  // namespace
 
 int64_t allocate(Program& program) {
@@ -40,19 +90,17 @@ int64_t allocate(Program& program) {
   }
   std::ranges::stable_sort(order, {}, [&](BufferId id) { return lifetime[id].first; });
 
-  // In order of first use, each buffer takes the lowest gap between those that are still needed.
-  std::map<int64_t, BufferId> live;
+  const auto room_of = [&](BufferId id) { return round_up(program.buffers[id].size, kAlignment); };
+  Heap heap;
+  std::set<std::pair<int64_t, BufferId>> live;  // By their last steps.
   int64_t size = 0;
   for (const BufferId id : order) {
-    std::erase_if(live, [&](const auto& entry) { return lifetime[entry.second].last < lifetime[id].first; });
-    Buffer& buffer = program.buffers[id];
-    buffer.address = 0;
-    for (const auto& [address, other] : live) {
-      if (buffer.address + buffer.size <= address) break;
-      buffer.address = round_up(address + program.buffers[other].size, kAlignment);
+    for (; !live.empty() && live.begin()->first < lifetime[id].first; live.erase(live.begin())) {
+      heap.give_back(program.buffers[live.begin()->second].address, room_of(live.begin()->second));
     }
-    live.emplace(buffer.address, id);
-    size = std::max(size, round_up(buffer.address + buffer.size, kAlignment));
+    program.buffers[id].address = heap.take(room_of(id));
+    live.emplace(lifetime[id].last, id);
+    size = std::max(size, program.buffers[id].address + room_of(id));
   }
   if (size > INT32_MAX) unsupported("a graph that needs 2 GiB of scratch memory or more");
   return size;

@@ -1,6 +1,6 @@
 #include "compiler/ethosu/lowering.h"
 
-#include <algorithm>
+#include <set>
 
 namespace tosafuzz::compiler {
 namespace {
@@ -9,13 +9,10 @@ using tosa::Family;
 using tosa::Op;
 
 /// An output must lie in the scratch region, in a buffer that no input or other output has.
-BufferId output_buffer(Lowering& lowering, tosa::ValueId value) {
+BufferId output_buffer(Lowering& lowering, tosa::ValueId value, std::set<BufferId>& taken) {
   const Program& program = lowering.program;
   const BufferId buffer = lowering.buffer(value);
-  if (!program.buffers[buffer].is_constant && std::ranges::count(program.inputs, buffer) == 0 &&
-      std::ranges::count(program.outputs, buffer) == 0) {
-    return buffer;
-  }
+  if (!program.buffers[buffer].is_constant && taken.insert(buffer).second) return buffer;
   const tosa::TensorType& type = lowering.graph.type(value);
   const BufferId own = lowering.scratch_buffer(type.storage_bytes());
   copy(lowering, type.shape, lowering.view(value), dense_view(own, type));
@@ -88,8 +85,9 @@ Program lower(const tosa::Graph& graph) {
       default: lower_layout(lowering, node); break;
     }
   }
+  std::set<BufferId> taken(lowering.program.inputs.begin(), lowering.program.inputs.end());
   for (const tosa::ValueId output : graph.outputs) {
-    const BufferId buffer = output_buffer(lowering, output);
+    const BufferId buffer = output_buffer(lowering, output, taken);
     lowering.program.outputs.push_back(buffer);
   }
   return std::move(lowering.program);

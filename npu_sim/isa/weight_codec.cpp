@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 #include "npu_sim/isa/npu.h"
@@ -30,6 +31,9 @@ class BitReader {
  public:
   explicit BitReader(ByteView bytes) : bytes_(bytes) {}
 
+  /// For a reader that checks the room itself: 57 bits or more from a position that has 64 left.
+  uint64_t peek_at(size_t position) const { return load<uint64_t>(&bytes_[position / 8]) >> position % 8; }
+  size_t position() const { return position_; }
   size_t left() const { return 8 * bytes_.size() - position_; }
   void skip_to_byte() { position_ = (position_ + 7) / 8 * 8; }
 
@@ -125,6 +129,25 @@ constexpr auto kIndexSteps = [] {
   return table;
 }();
 
+/// The same with the four quotients in 16 bits each, for slices without runs.
+struct PackedSteps {
+  uint64_t quotients = 0;
+  uint8_t completed = 0;
+  uint8_t rest = 0;
+  uint8_t second_bits = 0;
+  uint8_t keeps_open = 0;  // All ones if no quotient is completed.
+};
+
+constexpr auto kPackedSteps = [] {
+  std::array<PackedSteps, kIndexSteps.size()> table;
+  for (size_t key = 0; key < table.size(); ++key) {
+    const FourSteps& steps = kIndexSteps[key];
+    table[key] = {0, steps.completed, steps.rest, steps.second_bits, steps.completed == 0 ? uint8_t{255} : uint8_t{0}};
+    for (int i = 0; i < 4; ++i) table[key].quotients |= static_cast<uint64_t>(steps.quotients[i]) << 16 * i;
+  }
+  return table;
+}();
+
 /// The indices or the run lengths of one slice. A number's quotient comes one round before its remainder.
 class Numbers {
  public:
@@ -169,6 +192,56 @@ class Numbers {
     }
   }
 
+  /// Reads the rounds of a slice that has indices alone, as Decoder::read_round() would. It leaves those near the end
+  /// of the slice or of the stream, and any after a quotient that is unusually large.
+  void read_index_rounds(BitReader& bits, bool truncated) {
+    constexpr size_t kRoom = 256;
+    constexpr uint32_t kUsualQuotient = 200;
+    if (bits.left() < kRoom) return;
+    const PackedSteps* table = &kPackedSteps[truncated ? 256 : 0];
+    const uint32_t width = remainder_bits_;
+    const uint64_t one = (uint64_t{1} << width) - 1, two = (uint64_t{1} << 2 * width) - 1;
+    // Moves four remainders 16 bits apart.
+    const auto spread = [=](uint64_t word) {
+      word = (word & two) | (word >> 2 * width & two) << 32;
+      return (word & (one | one << 32)) | (word >> width & (one | one << 32)) << 16;
+    };
+    const BitReader from = bits;
+    const size_t last = from.position() + from.left() - kRoom, count = count_;
+    narrow_.resize(count + kRoundSteps);
+    uint16_t* const quotients = narrow_.data();
+    uint16_t* const remainders = remainders_.data();
+    size_t at = from.position(), known = 0, complete = 0;
+    uint32_t running = 0;
+    while (known < count && at <= last && running < kUsualQuotient) {
+      const size_t waiting = known - complete;
+      uint64_t flags = from.peek_at(at);
+      uint64_t second_bits = flags >> kRoundSteps;
+      at += kRoundSteps;
+#pragma GCC unroll 3
+      for (size_t i = 0; i < kRoundSteps; i += 4, flags >>= 4) {
+        const PackedSteps& steps = table[(second_bits & 15) << 4 | (flags & 15)];
+        const uint64_t four = steps.quotients + running;
+        std::memcpy(quotients + known, &four, sizeof four);
+        known += steps.completed;
+        running = (running & steps.keeps_open) + steps.rest;
+        second_bits >>= steps.second_bits;
+        at += steps.second_bits;
+      }
+      const uint64_t eight = from.peek_at(at);
+      const std::array twelve{spread(eight), spread(eight >> 4 * width), spread(from.peek_at(at + size_t{8} * width))};
+      for (size_t i = 0; i < twelve.size(); ++i)
+        std::memcpy(remainders + complete + 4 * i, &twelve[i], sizeof twelve[i]);
+      at += waiting * width;
+      complete += waiting;
+    }
+    std::copy_n(quotients, known, quotients_.begin());
+    bits.skip(at - from.position());
+    known_ = known;
+    complete_ = complete;
+    running_ = static_cast<int32_t>(running);
+  }
+
   /// For numbers that have no quotients.
   void read_all_remainders(BitReader& bits) {
     while (!done()) read_remainders(bits, complete_ + kRoundSteps);
@@ -186,6 +259,7 @@ class Numbers {
   static constexpr int32_t kMaxQuotient = 1 << 22;  // Keeps a whole number within 32 bits.
 
   std::vector<int32_t> quotients_;
+  std::vector<uint16_t> narrow_;  // Quotients, for read_index_rounds().
   std::vector<uint16_t> remainders_;
   size_t count_ = 0;
   size_t known_ = 0;
@@ -293,6 +367,7 @@ class Decoder {
     const Slice s = read_header(run_divisor);
     // The rounds would then hold nothing but remainders, one after another.
     if (s.plain && !s.has_runs) indices_.read_all_remainders(bits_);
+    if (!s.plain && !s.has_runs) indices_.read_index_rounds(bits_, s.truncated);
     while (!indices_.done() || !runs_.done()) read_round(s);
     const std::span<const int32_t> indices = indices_.finish();
     const std::span<const int32_t> runs = runs_.finish();
@@ -309,11 +384,16 @@ class Decoder {
                              [offset = offset_](int32_t index) { return weight_of(index + offset); });
       return;
     }
-    const size_t leading_runs = s.has_runs && s.new_palette ? 1 : 0;
+    if (!s.has_runs) {
+      std::ranges::transform(indices, &weights_[at],
+                             [meanings = meanings_.data()](int32_t index) { return meanings[index]; });
+      return;
+    }
+    const size_t leading_runs = s.new_palette ? 1 : 0;
     if (leading_runs > 0) at += runs[0];
     for (size_t i = 0; i < s.count; ++i) {
       weights_[at++] = meanings_[indices[i]];
-      if (s.has_runs) at += runs[i + leading_runs];
+      at += runs[i + leading_runs];
     }
   }
 

@@ -26,8 +26,4 @@ double decoding_rate(const Work& work, const Constants& constants, double weight
 /// The cycles that the output stage needs for each element.
 double output_cycles(const Work& work, const Constants& constants);
 
-inline Extent extent_of(const Box& box) {
-  return {box[0].end - box[0].first, box[1].end - box[1].first, box[2].end - box[2].first};
-}
-
 }  // namespace tosafuzz::npu_sim::timing

@@ -91,16 +91,26 @@ int shift_amount(int64_t amount) {
   return static_cast<int>(amount);
 }
 
-}  // namespace
+/// An operand of 8 bits has few values, so each is scaled only once.
+std::vector<int64_t> scaled_by_table(const OperandScales& scales, std::span<const int32_t> first,
+                                     std::span<const int32_t> second, int64_t sign) {
+  constexpr int32_t kMost = 256;
+  std::array<int64_t, size_t{2} * kMost> of_first, of_second;
+  for (int32_t value = -kMost; value < kMost; ++value) {
+    of_first[value + kMost] = scales.first(value);
+    of_second[value + kMost] = sign * scales.second(value);
+  }
+  std::vector<int64_t> results(first.size());
+  for (size_t i = 0; i < results.size(); ++i) results[i] = of_first[first[i] + kMost] + of_second[second[i] + kMost];
+  return results;
+}
 
-std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
+bool suits_table(std::span<const int32_t> values) { return values.size() > 1024 && bulk::bits_used(values) < 256; }
+
+/// The operands are less their zero points.
+std::vector<int64_t> combine(Machine& machine, const Operation& op, std::vector<int32_t> first,
+                             std::vector<int32_t> second) {
   using Mode = ElementwiseMode;
-  if (op.elementwise >= Mode::kClz && op.ifm.bytes != 4) not_modelled("CLZ, SHR or SHL of 8- or 16-bit data");
-  machine.rely_on(Rule::kU55Elementwise);
-  const Extent& extent = op.ofm.extent;
-  std::vector<int32_t> first = read_broadcast<int32_t>(machine, op.ifm, extent);
-  std::vector<int32_t> second = op.ifm2 ? read_broadcast<int32_t>(machine, *op.ifm2, extent)
-                                        : std::vector<int32_t>(extent.size(), op.scalar.value_or(0));
   if (op.swap_operands) first.swap(second);
   const auto each = [&](const auto& compute) {
     std::vector<int64_t> results(first.size());
@@ -118,6 +128,9 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
       const bool adds = op.elementwise == Mode::kAdd;
       if (operands.are_units()) return scale(adds ? each(std::plus()) : each(std::minus()), path);
       const int64_t sign = adds ? 1 : -1;
+      if (path == kernels::Path::kVector && suits_table(first) && suits_table(second)) {
+        return scale(scaled_by_table(operands, first, second, sign), path);
+      }
       return scale(each([&](int64_t a, int64_t b) { return operands.first(a) + sign * operands.second(b); }), path);
     }
     case Mode::kMin: return each([](int64_t a, int64_t b) { return std::min(a, b); });
@@ -137,6 +150,22 @@ std::vector<int64_t> elementwise(Machine& machine, const Operation& op) {
     }
   }
   return {};
+}
+
+}  // namespace
+
+Compute elementwise(Machine& machine, const Operation& op, const Bands& bands) {
+  if (op.elementwise >= ElementwiseMode::kClz && op.ifm.bytes != 4)
+    not_modelled("CLZ, SHR or SHL of 8- or 16-bit data");
+  machine.rely_on(Rule::kU55Elementwise);
+  Input first(machine, op.ifm, bands);
+  std::optional<Input> second;
+  if (op.ifm2) second.emplace(machine, *op.ifm2, bands);
+  return [&, first = std::move(first), second = std::move(second)](const Box& band) {
+    return combine(machine, op, first.values<int32_t>(band),
+                   second ? second->broadcast<int32_t>(band)
+                          : std::vector<int32_t>(extent_of(band).size(), op.scalar.value_or(0)));
+  };
 }
 
 }  // namespace tosafuzz::npu_sim::u55

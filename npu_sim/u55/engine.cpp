@@ -4,21 +4,19 @@
 
 #include "npu_sim/isa/u55_shram.h"
 #include "npu_sim/u55/stages.h"
+#include "npu_sim/watcher.h"
 
 namespace tosafuzz::npu_sim::u55 {
 namespace {
-
-// A larger OFM is made in bands of rows, whose 64-bit values stay in the cache.
-constexpr int64_t kMostElementsAtOnce = 1 << 19;
-constexpr int64_t kBandElements = 1 << 17;
 
 Blocks blocks_of(const Registers& registers, const Operation& op) {
   Blocks blocks{.ofm = op.ofm.extent,
                 .block = op.block,
                 .blockdep = registers.parameter(Code::kBlockdep) & 3,
-                .readers = {{op.ifm, op.window, op.group_depth}},
                 .output = op.ofm,
                 .sub_kernel_jobs = true};
+  blocks.readers.reserve(op.ifm2 ? 2 : 1);
+  blocks.readers.push_back({op.ifm, op.window, op.group_depth});
   if (op.ifm2) blocks.readers.push_back({*op.ifm2, elementwise_window(op.ifm2->extent, op.ofm.extent)});
   return blocks;
 }
@@ -43,13 +41,15 @@ class U55Engine final : public Engine {
   Blocks run_kernel(Work* work) override {
     Operation op = decode_operation(machine_);
     machine_.trace([&] { return describe(op); });
-    check_layout(machine_, op);
+    if (!machine_.is_repeat) check_layout(machine_, op);
     vary_operation(machine_, op);
-    if (op.code == Code::kElementwise) {
-      store(op, op.ofm, elementwise(machine_, op));
-    } else {
-      run_filter(op, (op.code == Code::kPool ? pool : convolution)(machine_, op));
+    const Bands bands(machine_, op.ofm.extent, op.window.inputs_per_pixel(op.ifm.extent.depth), &op.ofm);
+    const auto open = op.code == Code::kElementwise ? elementwise : op.code == Code::kPool ? pool : convolution;
+    if (const Compute compute = open(machine_, op, bands)) {
+      bands.for_each([&](const Box& band) { store(op, band, compute(band)); });
     }
+    if (machine_.is_repeat) return {};
+    machine_.accesses.writes.add(bytes_of(op.ofm));
     if (lends_table_banks(machine_.npu)) track_table_banks(op);
     if (work != nullptr) describe_work(machine_, op, *work);
     return blocks_of(machine_.registers, op);
@@ -57,34 +57,21 @@ class U55Engine final : public Engine {
 
   void run_dma() override {
     run_transfer(machine_);
+    if (machine_.is_repeat) return;
     for (const ByteRange& range : machine_.accesses.writes.ranges()) {
       if (range.region == kInternalRegion) loaded_.add(range);
     }
   }
 
  private:
-  void store(const Operation& op, const FeatureMap& part, std::vector<int64_t> values) {
+  void store(const Operation& op, const Box& band, std::vector<int64_t> values) {
     if (const std::optional<Scale>& scale = op.unexpected_scale) {
       for (int64_t& value : values) value = scaled(value, scale->scale, scale->shift, Rounder::kNatural);
     }
     apply_output_stage(machine_, op, values);
     machine_.spoil(values);
-    write_map(machine_, part, values);
-  }
-
-  void run_filter(const Operation& op, const Filter& filter) {
-    const Extent& ofm = op.ofm.extent;
-    const Options& options = machine_.options;
-    // A watcher looks for whole results, and an alternative changes them.
-    if (ofm.size() <= kMostElementsAtOnce || options.watcher != nullptr || options.varied ||
-        options.path == kernels::Path::kPlain) {
-      return store(op, op.ofm, filter.apply(filter.image));
-    }
-    const int64_t band = divide_up(kBandElements, ofm.width * ofm.depth);
-    for (int64_t y = 0; y < ofm.height; y += band) {
-      const Interval rows{y, std::min(y + band, ofm.height)};
-      store(op, rows_of(op.ofm, rows), filter.apply(rows_of(filter.image, rows)));
-    }
+    write_box(machine_.region(op.ofm.region), op.ofm, band, values.data());
+    if (machine_.options.watcher != nullptr) machine_.options.watcher->note_result(machine_.command, op.ofm, values);
   }
 
   /// The tables keep their values, since what an operation leaves in their place is not known.
@@ -97,7 +84,9 @@ class U55Engine final : public Engine {
       return;
     }
     ByteSet table;
-    table.add(machine_.accesses.reads.ranges().back());
+    machine_.accesses.reads.for_each_part([&](int region, const ByteRuns& runs) {
+      if (region == kInternalRegion) table.add(region, runs);
+    });
     if (borrower_ && !std::ranges::equal(intersection(table, loaded_).ranges(), table.ranges())) {
       machine_.report(Rule::kU55TableBanks,
                       fmt::format("reads {} as its table, but {} has overwritten them", describe(table),

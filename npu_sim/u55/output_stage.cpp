@@ -46,11 +46,15 @@ void apply_function(const Operation& op, Function function, std::span<int64_t> v
   for (int64_t& value : values) value = function == Function::kTanh ? builtin_tanh(value) : builtin_sigmoid(value);
 }
 
-void add_zero_point_and_clamp(Machine& machine, FeatureMap ofm, ClipType clip, std::span<int64_t> values) {
-  const Registers& registers = machine.registers;
+std::pair<int64_t, int64_t> bounds_of(const Registers& registers, const FeatureMap& ofm, ClipType clip) {
   const int64_t min = std::max<int64_t>(registers.value(Code::kActivationMin, ofm.is_signed), clip.min());
   const int64_t max = std::min<int64_t>(registers.value(Code::kActivationMax, ofm.is_signed), clip.max());
   if (min > max) not_modelled("ACTIVATION_MIN above ACTIVATION_MAX");
+  return {min, max};
+}
+
+void add_zero_point_and_clamp(Machine& machine, FeatureMap ofm, ClipType clip, std::span<int64_t> values) {
+  const auto [min, max] = bounds_of(machine.registers, ofm, clip);
   vary_zero_point(machine, ofm, "output");
   const int64_t zero_point = ofm.zero_point;
   vary_clamp(machine, values, min - zero_point, max - zero_point);
@@ -84,6 +88,17 @@ void look_up(Machine& machine, const FeatureMap& ofm, ClipType clip, int64_t num
 }
 
 }  // namespace
+
+std::optional<ByteOutput> clamping_stage(Machine& machine, const Operation& op) {
+  const uint32_t activation = machine.registers.parameter(Code::kActivation);
+  if (static_cast<Function>(field::kFunction.get(activation)) != Function::kNone ||
+      static_cast<Clip>(field::kClip.get(activation)) != Clip::kOfmType) {
+    return {};
+  }
+  machine.rely_on(Rule::kU55Output);
+  const auto [min, max] = bounds_of(machine.registers, op.ofm, clip_type(Clip::kOfmType, op.ofm));
+  return ByteOutput{{}, op.ofm.zero_point, static_cast<int32_t>(min), static_cast<int32_t>(max)};
+}
 
 void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values) {
   const uint32_t activation = machine.registers.parameter(Code::kActivation);

@@ -32,7 +32,7 @@ WeightLayout weight_layout(Machine& machine, const Operation& op) {
 
 }  // namespace
 
-std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
+WeightsPtr load_weights(Machine& machine, const Operation& op) {
   machine.rely_on(Rule::kU55Weights);
   const WeightLayout layout = weight_layout(machine, op);
   check_weight_count(Int128{layout.ofm_depth} * layout.kernel.size());

@@ -1,13 +1,8 @@
 #include "npu_sim/u55/scaling.h"
 
-#include <vector>
-
-#include "npu_sim/bulk.h"
-
 namespace tosafuzz::npu_sim::u55 {
-namespace {
 
-bool scale_in_bulk(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounder rounder) {
+std::vector<bulk::Factor> factors_of(std::span<const ScaleRecord> records, Rounder rounder) {
   const auto factor_of = [&](const ScaleRecord& record) {
     const auto addend = [&](bool is_negative) {
       return static_cast<int64_t>(rounding_addend(rounder, record.shift, is_negative));
@@ -16,14 +11,12 @@ bool scale_in_bulk(std::span<int64_t> values, std::span<const ScaleRecord> recor
   };
   std::vector<bulk::Factor> factors(records.size());
   std::ranges::transform(records, factors.begin(), factor_of);
-  return bulk::scale(values, factors);
+  return factors;
 }
-
-}  // namespace
 
 void scale_all(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounder rounder, kernels::Path path) {
   if (records.size() == 1 && records.front() == ScaleRecord{}) return;
-  if (path == kernels::Path::kVector && scale_in_bulk(values, records, rounder)) return;
+  if (path == kernels::Path::kVector && bulk::scale(values, factors_of(records, rounder))) return;
   for (auto sum = values.begin(); sum != values.end();) {
     for (const ScaleRecord& record : records) {
       *sum = scaled(*sum + record.bias, record.scale, record.shift, rounder);

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "formats/bytes.h"
 #include "kernels/path.h"
+#include "npu_sim/bulk.h"
 #include "npu_sim/isa/u55_commands.h"
 #include "npu_sim/isa/weight_slots.h"
 
@@ -28,6 +30,9 @@ inline int64_t scaled(int64_t value, uint32_t scale, int shift, Rounder rounder)
   const Int128 product = Int128{value} * scale + rounding_addend(rounder, shift, value < 0);
   return static_cast<int64_t>(std::clamp<Int128>(product >> shift, INT64_MIN, INT64_MAX));
 }
+
+/// The same for the vector path.
+std::vector<bulk::Factor> factors_of(std::span<const ScaleRecord> records, Rounder rounder);
 
 /// Adds each value's bias and scales it, with the records in turn: one for each channel, or one for all.
 void scale_all(std::span<int64_t> values, std::span<const ScaleRecord> records, Rounder rounder, kernels::Path path);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "npu_sim/image.h"
+#include "npu_sim/byte_filter.h"
 #include "npu_sim/isa/u55_weights.h"
 #include "npu_sim/u55/operation.h"
 #include "npu_sim/u55/scaling.h"
@@ -24,26 +24,22 @@ Rounder rounder_for(Machine& machine, Rounding mode, int shift, std::string_view
 void check_layout(Machine& machine, const Operation& op);
 
 // parameters.cpp
-/// weights[OFM depth][height][width][IFM depth, or 1 for DEPTHWISE]
-std::vector<int16_t> load_weights(Machine& machine, const Operation& op);
+WeightsPtr load_weights(Machine& machine, const Operation& op);
 /// One for each OFM channel.
 std::vector<ScaleRecord> load_scale_records(Machine& machine, const Operation& op);
 
-/// A convolution or pool that has read all of its operands. It refers to the machine and the operation.
-struct Filter {
-  using Apply = std::function<std::vector<int64_t>(const Image&)>;
-
-  Image image;
-  Apply apply;  // To the image, or to some rows of it.
-};
-
-// windows.cpp and elementwise.cpp: the scaled results, before the output stage.
-Filter convolution(Machine& machine, const Operation& op);
-Filter pool(Machine& machine, const Operation& op);
-std::vector<int64_t> elementwise(Machine& machine, const Operation& op);
+// windows.cpp and elementwise.cpp. These open the operands, and give the scaled results before the output stage. What
+// they return refers to the machine and the operation.
+/// Returns null if it has stored the finished OFM itself.
+Compute convolution(Machine& machine, const Operation& op, const Bands& bands);
+Compute pool(Machine& machine, const Operation& op, const Bands& bands);
+Compute elementwise(Machine& machine, const Operation& op, const Bands& bands);
 
 // output_stage.cpp: zero point, clamp, and table or built-in function.
 void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values);
+
+/// The output stage of an int8 OFM without its factors, if it only adds the zero point and clamps.
+std::optional<ByteOutput> clamping_stage(Machine& machine, const Operation& op);
 
 // sigmoid.cpp. An argument of 3 * 4096 stands for 1.0; the result has 15 fraction bits.
 int64_t builtin_tanh(int64_t value);

@@ -6,10 +6,6 @@
 namespace tosafuzz::npu_sim::u85 {
 namespace {
 
-bool is_one_block(const Operation& op) {
-  return op.extent.height <= op.block.height && op.extent.width <= op.block.width && op.extent.depth <= op.block.depth;
-}
-
 /// The position of the first maximum, above 16 bits that hold the maximum itself.
 std::vector<int64_t> argmax(Machine& machine, const Operation& op, const Image& image) {
   if (op.is(PoolMode::kArgmaxY)) machine.rely_on(Rule::kU85ArgmaxY);
@@ -19,7 +15,7 @@ std::vector<int64_t> argmax(Machine& machine, const Operation& op, const Image& 
 
   const std::vector<int64_t> maxima = window_maxima(image);
   std::vector<int64_t> results(maxima.size(), -1);
-  for (int64_t at = 0; at < op.window.pixels(); ++at) {
+  for (int64_t at = 0; at < image.window.pixels(); ++at) {
     image.for_each_tap(at, [&](const int32_t* pixel, int64_t tap) {
       for (int64_t c = 0, i = at * image.depth; c < image.depth; ++c, ++i) {
         if (results[i] < 0 && pixel[c] == maxima[i]) results[i] = tap << 16 | (maxima[i] & low_mask);
@@ -30,15 +26,12 @@ std::vector<int64_t> argmax(Machine& machine, const Operation& op, const Image& 
 }
 
 /// What the operation itself adds to the accumulators.
-std::vector<int64_t> contribution(Machine& machine, const Operation& op) {
-  machine.rely_on(op.code == Code::kPool ? Rule::kU85Pool : Rule::kU85Convolution);
-  if (!op.ifm) return std::vector<int64_t>(op.extent.size());
-  if (op.ifm->bytes == 8 || (op.ifm->bytes == 4 && op.code != Code::kPool)) {
-    bad_stream(Rule::kU85InputTypes, "this operation cannot take {}-bit input", op.ifm->bits());
-  }
-  const Image image = load_image(machine, *op.ifm, op.window, op.code == Code::kConv ? op.extent.depth : 1);
-  if (op.code == Code::kConv) return dense_products(image, load_weights(machine, op), machine.options.path);
-  if (op.code == Code::kDepthwise) return depthwise_products(image, load_weights(machine, op), machine.options.path);
+std::vector<int64_t> contribution(Machine& machine, const Operation& op, const Accumulation& operands,
+                                  const Box& band) {
+  if (!operands.source) return std::vector<int64_t>(extent_of(band).size());
+  const Image image = image_for(machine, *operands.source, band);
+  if (op.code == Code::kConv) return dense_products(image, *operands.weights, machine.options.path);
+  if (op.code == Code::kDepthwise) return depthwise_products(image, *operands.weights, machine.options.path);
   switch (op.pool) {
     case PoolMode::kMax: return window_maxima(image);
     case PoolMode::kMin: return window_minima(image);
@@ -61,11 +54,8 @@ std::vector<int64_t> kept_values(const Machine& machine, const Operation& op, co
   return kept->values;
 }
 
-std::vector<int64_t> loaded_values(Machine& machine, const Operation& op) {
-  if (op.ifm2->bytes != (op.accumulator_bits == 32 ? 4 : 8)) {
-    not_modelled("accumulators loaded from a map of another width");
-  }
-  std::vector<int64_t> values = read_broadcast<int64_t>(machine, *op.ifm2, op.extent);
+std::vector<int64_t> loaded_values(const Operation& op, const Input& start, const Box& band) {
+  std::vector<int64_t> values = start.broadcast<int64_t>(band);
   check_accumulators(values, op.accumulator_bits);
   return values;
 }
@@ -91,12 +81,35 @@ bool is_plain_copy(const Registers& registers, const Operation& op) {
 
 }  // namespace
 
-std::vector<int64_t> accumulate(Machine& machine, const Operation& op, std::optional<Accumulators>& accumulators) {
-  std::vector<int64_t> values = contribution(machine, op);
+bool is_one_block(const Operation& op) {
+  return op.extent.height <= op.block.height && op.extent.width <= op.block.width && op.extent.depth <= op.block.depth;
+}
+
+Accumulation open_accumulation(Machine& machine, const Operation& op, const Bands& bands) {
+  machine.rely_on(op.code == Code::kPool ? Rule::kU85Pool : Rule::kU85Convolution);
+  Accumulation operands;
+  if (op.ifm) {
+    if (op.ifm->bytes == 8 || (op.ifm->bytes == 4 && op.code != Code::kPool)) {
+      bad_stream(Rule::kU85InputTypes, "this operation cannot take {}-bit input", op.ifm->bits());
+    }
+    operands.source = open_image(machine, *op.ifm, op.window, bands, op.code == Code::kConv ? op.extent.depth : 1);
+    if (op.code != Code::kPool) operands.weights = load_weights(machine, op);
+  }
+  if (op.start != AccumulatorStart::kReset) machine.rely_on(Rule::kU85Accumulators);
+  if (op.start == AccumulatorStart::kIfm2) {
+    if (op.ifm2->bytes != (op.accumulator_bits == 32 ? 4 : 8)) {
+      not_modelled("accumulators loaded from a map of another width");
+    }
+    operands.start.emplace(machine, *op.ifm2, bands);
+  }
+  return operands;
+}
+
+std::vector<int64_t> accumulate(Machine& machine, const Operation& op, const Accumulation& operands, const Box& band,
+                                const std::optional<Accumulators>& kept) {
+  std::vector<int64_t> values = contribution(machine, op, operands, band);
   if (op.start != AccumulatorStart::kReset) {
-    machine.rely_on(Rule::kU85Accumulators);
-    join(op, op.start == AccumulatorStart::kKeep ? kept_values(machine, op, accumulators) : loaded_values(machine, op),
-         values);
+    join(op, operands.start ? loaded_values(op, *operands.start, band) : kept_values(machine, op, kept), values);
   }
   if (op.is(PoolMode::kMax) || op.is(PoolMode::kMin)) {
     // A later operation may yet bring a value for a window that saw only padding.
@@ -104,8 +117,6 @@ std::vector<int64_t> accumulate(Machine& machine, const Operation& op, std::opti
   } else {
     check_accumulators(values, op.accumulator_bits);
   }
-  accumulators = {machine.command, op.extent, op.block, op.accumulator_bits, {}};
-  if (is_one_block(op)) accumulators->values = values;
   return values;
 }
 

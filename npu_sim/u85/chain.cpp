@@ -1,7 +1,5 @@
 #include "npu_sim/u85/chain.h"
 
-#include "npu_sim/watcher.h"
-
 namespace tosafuzz::npu_sim::u85 {
 namespace {
 
@@ -36,21 +34,18 @@ void Chain::admit(const Operation& op) {
                    "the chain has {} members and {} inputs from memory", members_, inputs_from_memory_);
 }
 
-std::vector<int64_t> Chain::read(const Operand& input, const Extent& extent) const {
+Input Chain::open(const Operand& input, const Extent& extent) const {
   const Buffer& buffer = buffers_.at(buffer_index(input));
-  if (buffer.values.empty()) {
+  if (buffer.values.contents().empty()) {
     bad_stream(Rule::kU85Chaining, "reads chaining buffer {}, which no member of its chain has written", input.region);
   }
   if (input.extent != extent || buffer.map.extent != extent) not_modelled("a chain whose members differ in shape");
   if (buffer.map.bytes != input.bytes) not_modelled("a chained map that is read at another width");
-  std::vector<int64_t> values = buffer.values;
-  for (int64_t& value : values) value = input.narrow(value) - input.zero_point;
-  return values;
+  return {buffer.values, made_dense(input)};
 }
 
-void Chain::write(const Operand& output, std::vector<int64_t> values) {
+void Chain::hand_on(const Operand& output, Region values) {
   machine_.rely_on(Rule::kU85Chaining);
-  if (machine_.options.watcher != nullptr) machine_.options.watcher->note_result(machine_.command, output, values);
   buffers_.at(buffer_index(output)) = {output, std::move(values)};
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
+#include "npu_sim/bands.h"
 #include "npu_sim/u85/operation.h"
 
 namespace tosafuzz::npu_sim::u85 {
@@ -16,14 +16,15 @@ class Chain {
   /// Takes every kernel operation, chained or not, before it runs.
   void admit(const Operation& op);
 
-  /// The elements of a chained input, less its zero point.
-  std::vector<int64_t> read(const Operand& input, const Extent& extent) const;
-  void write(const Operand& output, std::vector<int64_t> values);
+  /// A chained input of an operation of this extent. It lasts until the next call of hand_on().
+  Input open(const Operand& input, const Extent& extent) const;
+  /// Takes a result that has been stored as made_dense() lays it out.
+  void hand_on(const Operand& output, Region values);
 
  private:
   struct Buffer {
     Operand map;
-    std::vector<int64_t> values;
+    Region values;
   };
 
   Machine& machine_;

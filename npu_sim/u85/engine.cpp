@@ -2,6 +2,7 @@
 
 #include "npu_sim/u85/chain.h"
 #include "npu_sim/u85/stages.h"
+#include "npu_sim/watcher.h"
 
 namespace tosafuzz::npu_sim::u85 {
 namespace {
@@ -38,6 +39,14 @@ void describe_work(const Registers& registers, const Operation& op, Work& work) 
   work.has_wide_accumulators = op.accumulator_bits > 32;
 }
 
+Bands bands_of(const Machine& machine, const Operation& op) {
+  if (op.accumulates() && is_one_block(op)) return Bands(op.extent);
+  const int64_t depth = op.ifm ? op.ifm->extent.depth : 1;
+  const int64_t inputs = op.code == Code::kResize ? op.ifm->extent.size() / (op.extent.height * op.extent.width)
+                                                  : op.window.inputs_per_pixel(depth);
+  return {machine, op.extent, inputs, op.ofm && op.ofm->in_memory() ? &*op.ofm : nullptr};
+}
+
 class U85Engine final : public Engine {
  public:
   explicit U85Engine(Machine& machine) : machine_(machine), chain_(machine) {}
@@ -48,14 +57,9 @@ class U85Engine final : public Engine {
     check_restrictions(machine_, op);
     chain_.admit(op);
     vary_operation(machine_, op);
-    std::vector<int64_t> values = compute(op);
-    flag_.reset();
-    if (op.ofm) {
-      apply_output_stage(machine_, op, values);
-      machine_.spoil(values);
-      if (values.size() == 1) flag_ = (values.front() & 1) != 0;
-      store(op, std::move(values));
-    }
+    run(op);
+    if (machine_.is_repeat) return {};
+    if (op.ofm && op.ofm->in_memory()) machine_.accesses.writes.add(bytes_of(*op.ofm));
     if (work != nullptr) describe_work(machine_.registers, op, *work);
     return blocks_of(machine_, op);
   }
@@ -68,25 +72,78 @@ class U85Engine final : public Engine {
   }
 
  private:
-  std::vector<int64_t> compute(const Operation& op) {
-    if (op.accumulates()) return accumulate(machine_, op, accumulators_);
-    if (op.code == Code::kResize) return resize(machine_, op);
-    std::vector<int64_t> first = read(op.ifm, op.extent);
-    return elementwise(machine_, op, std::move(first), read(op.ifm2, op.extent));
+  /// Where an operation's results go.
+  struct Destination {
+    OutputStage stage;
+    Region* region = nullptr;  // Null if they are not stored.
+    FeatureMap map;
+  };
+
+  void run(const Operation& op) {
+    const Bands bands = bands_of(machine_, op);
+    const bool is_chained = op.ofm && op.ofm->is_chained();
+    Region buffer(0, Bytes(is_chained ? op.extent.size() * op.ofm->bytes : 0));
+    Destination to{{machine_, op}};
+    if (op.ofm && op.ofm->storage != Storage::kNone) {
+      to.region = is_chained ? &buffer : &machine_.region(op.ofm->region);
+      to.map = is_chained ? made_dense(*op.ofm) : static_cast<const FeatureMap&>(*op.ofm);
+    }
+    flag_.reset();
+    if (op.accumulates()) {
+      run_accumulation(op, bands, to);
+    } else {
+      const Compute compute = op.code == Code::kResize ? resize(machine_, op, bands) : open_elementwise(op, bands);
+      bands.for_each([&](const Box& band) { store(op, band, compute(band), to); });
+    }
+    if (is_chained) chain_.hand_on(*op.ofm, std::move(buffer));
   }
 
-  std::vector<int64_t> read(const std::optional<Operand>& input, const Extent& extent) {
-    if (!input) return {};
+  void run_accumulation(const Operation& op, const Bands& bands, Destination& to) {
+    const Accumulation operands = open_accumulation(machine_, op, bands);
+    Accumulators left{machine_.command, op.extent, op.block, op.accumulator_bits, {}};
+    std::optional<ByteOutput> output;
+    if (operands.weights && to.region != nullptr && op.start == AccumulatorStart::kReset && !is_one_block(op) &&
+        op.placement == Placement{} && may_filter_bytes(machine_, *operands.source, *operands.weights, to.map)) {
+      output = to.stage.on_bytes();
+    }
+    if (!output || !filter_bytes(*operands.source, *operands.weights, op.code == Code::kDepthwise, std::move(*output),
+                                 bands, *to.region, to.map)) {
+      bands.for_each([&](const Box& band) {
+        std::vector<int64_t> values = accumulate(machine_, op, operands, band, accumulators_);
+        if (is_one_block(op)) left.values = values;
+        if (op.ofm) store(op, band, std::move(values), to);
+      });
+    }
+    accumulators_ = std::move(left);
+  }
+
+  Compute open_elementwise(const Operation& op, const Bands& bands) {
+    Compute first = open(op.ifm, op.extent, bands);
+    return [this, &op, first = std::move(first), second = open(op.ifm2, op.extent, bands)](const Box& band) {
+      return elementwise(machine_, op, first(band), second(band));
+    };
+  }
+
+  Compute open(const std::optional<Operand>& input, const Extent& extent, const Bands& bands) {
+    if (!input) return [](const Box&) { return std::vector<int64_t>(); };
     if (input->bytes == 8) not_modelled("an elementwise operation on 64-bit data");
-    if (input->in_memory()) return read_broadcast<int64_t>(machine_, *input, extent);
-    return input->is_chained() ? chain_.read(*input, extent) : std::vector<int64_t>(extent.size(), input->scalar);
+    if (input->storage == Storage::kNone) {
+      return [scalar = input->scalar](const Box& band) { return std::vector<int64_t>(extent_of(band).size(), scalar); };
+    }
+    return [map = input->in_memory() ? Input(machine_, *input, bands) : chain_.open(*input, extent)](const Box& band) {
+      return map.broadcast<int64_t>(band);
+    };
   }
 
-  void store(const Operation& op, std::vector<int64_t> values) {
+  void store(const Operation& op, const Box& band, std::vector<int64_t> values, Destination& to) {
+    to.stage.apply(values);
+    machine_.spoil(values);
+    if (op.extent.size() == 1) flag_ = (values.front() & 1) != 0;
     if (op.placement != Placement{}) machine_.rely_on(Rule::kU85Placement);
-    values = op.placement.apply(std::move(values), op.extent);
-    if (op.ofm->in_memory()) write_map(machine_, *op.ofm, values);
-    if (op.ofm->is_chained()) chain_.write(*op.ofm, std::move(values));
+    if (to.region == nullptr) return;
+    values = op.placement.apply(std::move(values), extent_of(band));
+    write_box(*to.region, to.map, op.placement.apply(band, op.extent), values.data());
+    if (machine_.options.watcher != nullptr) machine_.options.watcher->note_result(machine_.command, *op.ofm, values);
   }
 
   Machine& machine_;

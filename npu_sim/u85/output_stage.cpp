@@ -8,10 +8,7 @@
 namespace tosafuzz::npu_sim::u85 {
 namespace {
 
-struct Channel {
-  int64_t bias;
-  Scaler scaler;
-};
+using Channel = OutputStage::Channel;
 
 /// What the operation takes of OFM_SCALE.
 Scale global_scale_of(Machine& machine, const Operation& op, Scale scale) {
@@ -30,7 +27,6 @@ Scale global_scale_of(Machine& machine, const Operation& op, Scale scale) {
   return vary_rounding(machine, scale);
 }
 
-/// One for all channels, or one for each.
 std::vector<Channel> load_channels(Machine& machine, const Operation& op) {
   Scale scale = decode_scale(machine.registers, Code::kOfmScale);
   if (scale.rounding == Rounding::kDoubleAsymmetric || scale.rounding == Rounding::kToZero) {
@@ -60,32 +56,6 @@ int32_t zero_point_of(Machine& machine, Operand ofm) {
       ofm.bytes < 4 || ofm.zero_point == 0 || machine.registers.flag(Code::kActivation, field::kFunction);
   if (is_plain) vary_zero_point(machine, ofm, "output");
   return is_plain || machine.assume(Rule::kU85WideZeroPoint) ? ofm.zero_point : 0;
-}
-
-bool scale_in_bulk(std::span<const Channel> channels, int32_t zero_point, std::span<int64_t> values) {
-  std::vector<bulk::Factor> factors(channels.size());
-  std::ranges::transform(channels, factors.begin(), [](const Channel& each) { return each.scaler.factor(each.bias); });
-  return bulk::scale(values, factors, zero_point);
-}
-
-void scale_and_add_zero_point(Machine& machine, const Operation& op, std::span<int64_t> values) {
-  const std::vector<Channel> channels = load_channels(machine, op);
-  const int32_t zero_point = zero_point_of(machine, *op.ofm);
-  // Where that works, no product is wide and no result exceeds 64 bits.
-  if (machine.options.path == kernels::Path::kVector && scale_in_bulk(channels, zero_point, values)) return;
-  bool wide_product = false;
-  for (auto value = values.begin(); value != values.end();) {
-    for (const Channel& channel : channels) {
-      const int64_t sum = *value + channel.bias;
-      const Int128 result = channel.scaler(sum) + zero_point;
-      if (!fits_signed(sum, 33)) {
-        wide_product = wide_product || !fits_signed(channel.scaler.product(sum), 64);
-        if (!fits_signed(result, 64)) not_modelled("a scaled result that exceeds 64 bits");
-      }
-      *value++ = static_cast<int64_t>(result);
-    }
-  }
-  if (wide_product) machine.rely_on(Rule::kU85WideProduct);
 }
 
 /// Without the clamp, the low bits of a value are stored. The alternative is that it saturates.
@@ -147,11 +117,7 @@ void tanh_or_sigmoid(Machine& machine, const Operation& op, bool sigmoid, std::s
   clamp(machine, *op.ofm, values);
 }
 
-}  // namespace
-
-void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values) {
-  machine.rely_on(Rule::kU85Output);
-  scale_and_add_zero_point(machine, op, values);
+void activate(Machine& machine, const Operation& op, std::span<int64_t> values) {
   const auto function = static_cast<Function>(field::kFunction.get(machine.registers.parameter(Code::kActivation)));
   if (function == Function::kTanh || function == Function::kSigmoid) {
     machine.meet("activation", function == Function::kTanh ? "TANH" : "SIGMOID");
@@ -171,6 +137,53 @@ void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t
     case Function::kS16ToS32: return interpolate(machine, 7, {}, values);
     default: bad_stream("ACTIVATION has a reserved function");
   }
+}
+
+}  // namespace
+
+void OutputStage::load() {
+  if (!channels_.empty()) return;
+  machine_.rely_on(Rule::kU85Output);
+  channels_ = load_channels(machine_, op_);
+  zero_point_ = zero_point_of(machine_, *op_.ofm);
+  factors_.resize(channels_.size());
+  std::ranges::transform(channels_, factors_.begin(),
+                         [](const Channel& each) { return each.scaler.factor(each.bias); });
+}
+
+void OutputStage::scale_and_add_zero_point(std::span<int64_t> values) {
+  // Where that works, no product is wide and no result exceeds 64 bits.
+  if (machine_.options.path == kernels::Path::kVector && bulk::scale(values, factors_, zero_point_)) return;
+  bool wide_product = false;
+  for (auto value = values.begin(); value != values.end();) {
+    for (const Channel& channel : channels_) {
+      const int64_t sum = *value + channel.bias;
+      const Int128 result = channel.scaler(sum) + zero_point_;
+      if (!fits_signed(sum, 33)) {
+        wide_product = wide_product || !fits_signed(channel.scaler.product(sum), 64);
+        if (!fits_signed(result, 64)) not_modelled("a scaled result that exceeds 64 bits");
+      }
+      *value++ = static_cast<int64_t>(result);
+    }
+  }
+  if (wide_product) machine_.rely_on(Rule::kU85WideProduct);
+}
+
+std::optional<ByteOutput> OutputStage::on_bytes() {
+  load();
+  const Registers& registers = machine_.registers;
+  if (registers.flag(Code::kActivation, field::kFunction) || registers.flag(Code::kActivation, field::kNoClamp))
+    return {};
+  const int32_t min = registers.value(Code::kActivationMin, true);
+  const int32_t max = registers.value(Code::kActivationMax, true);
+  if (min < INT8_MIN || min > max || max > INT8_MAX) return {};
+  return ByteOutput{factors_, zero_point_, min, max};
+}
+
+void OutputStage::apply(std::span<int64_t> values) {
+  load();
+  scale_and_add_zero_point(values);
+  activate(machine_, op_, values);
 }
 
 }  // namespace tosafuzz::npu_sim::u85

@@ -41,26 +41,21 @@ std::vector<Interval> needed(std::span<const Sample> list) {
   return intervals;
 }
 
-}  // namespace
-
-std::vector<int64_t> resize(Machine& machine, const Operation& op) {
-  machine.rely_on(Rule::kU85Resize);
-  // Vela 4.2 replicates a single pixel, which no choice of positions can change.
-  if (op.resize == ResizeMode::kReplicate && op.ifm->extent.height * op.ifm->extent.width > 1) {
-    not_modelled("RESIZE in replicate mode of more than one pixel");
+/// The samples of some outputs, counted from the first input that they take. `inputs` is set to all that they take.
+std::vector<Sample> part_of(std::span<const Sample> all, Interval outputs, Interval& inputs) {
+  std::vector<Sample> some(all.begin() + outputs.first, all.begin() + outputs.end);
+  inputs = {std::ranges::min(some, {}, &Sample::first).first, std::ranges::max(some, {}, &Sample::second).second + 1};
+  for (Sample& sample : some) {
+    sample.first -= inputs.first;
+    sample.second -= inputs.first;
   }
-  if (op.ifm->zero_point != 0) not_modelled("RESIZE with an IFM zero point");
-  if (op.ifm->bytes > 2) bad_stream(Rule::kU85InputTypes, "this operation cannot take {}-bit input", op.ifm->bits());
-  if (std::max(op.rows.parts, op.columns.parts) > 2048) bad_stream(Rule::kU85ResizeLimits, "its n is above 2048");
-  const Extent& ifm = op.ifm->extent;
-  const bool nearest = op.resize != ResizeMode::kBilinear;
-  const std::vector<Sample> rows = samples(op.rows, op.extent.height, ifm.height, nearest);
-  const std::vector<Sample> columns = samples(op.columns, op.extent.width, ifm.width, nearest);
-  const std::vector<int32_t> input =
-      read_map<int32_t>(machine, *op.ifm, {needed(rows), needed(columns), {0, ifm.depth}});
+  return some;
+}
 
+std::vector<int64_t> interpolate(std::span<const int32_t> input, const Extent& ifm, std::span<const Sample> rows,
+                                 std::span<const Sample> columns) {
   std::vector<int64_t> values;
-  values.reserve(op.extent.size());
+  values.reserve(rows.size() * columns.size() * ifm.depth);
   for (const Sample& y : rows) {
     for (const Sample& x : columns) {
       for (int64_t c = 0; c < ifm.depth; ++c) {
@@ -73,6 +68,30 @@ std::vector<int64_t> resize(Machine& machine, const Operation& op) {
     }
   }
   return values;
+}
+
+}  // namespace
+
+Compute resize(Machine& machine, const Operation& op, const Bands& bands) {
+  machine.rely_on(Rule::kU85Resize);
+  // Vela 4.2 replicates a single pixel, which no choice of positions can change.
+  if (op.resize == ResizeMode::kReplicate && op.ifm->extent.height * op.ifm->extent.width > 1) {
+    not_modelled("RESIZE in replicate mode of more than one pixel");
+  }
+  if (op.ifm->zero_point != 0) not_modelled("RESIZE with an IFM zero point");
+  if (op.ifm->bytes > 2) bad_stream(Rule::kU85InputTypes, "this operation cannot take {}-bit input", op.ifm->bits());
+  if (std::max(op.rows.parts, op.columns.parts) > 2048) bad_stream(Rule::kU85ResizeLimits, "its n is above 2048");
+  const Extent& ifm = op.ifm->extent;
+  const bool nearest = op.resize != ResizeMode::kBilinear;
+  const std::vector<Sample> rows = samples(op.rows, op.extent.height, ifm.height, nearest);
+  const std::vector<Sample> columns = samples(op.columns, op.extent.width, ifm.width, nearest);
+  const Selection selection{needed(rows), needed(columns), {0, ifm.depth}};
+  return [rows, columns, input = Input(machine, *op.ifm, bands, &selection)](const Box& band) {
+    Box box = band;
+    const std::vector<Sample> own_rows = part_of(rows, band[0], box[0]);
+    const std::vector<Sample> own_columns = part_of(columns, band[1], box[1]);
+    return interpolate(input.values<int32_t>(box), extent_of(box), own_rows, own_columns);
+  };
 }
 
 }  // namespace tosafuzz::npu_sim::u85

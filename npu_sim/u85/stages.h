@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "npu_sim/u85/operation.h"
+#include "npu_sim/byte_filter.h"
+#include "npu_sim/u85/scaling.h"
 
 // The steps of an operation. Values are row-major over its extent.
 namespace tosafuzz::npu_sim::u85 {
@@ -21,21 +22,57 @@ struct Accumulators {
   std::vector<int64_t> values;  // Empty unless they were all in one block.
 };
 
-/// Runs a CONV, DEPTHWISE or POOL up to the output stage.
-std::vector<int64_t> accumulate(Machine& machine, const Operation& op, std::optional<Accumulators>& accumulators);
+/// Whether the result fits the accumulators, which then keep it for the next operation.
+bool is_one_block(const Operation& op);
 
-// weights.cpp: weights[OFM depth][height][width][IFM depth, or 1 for DEPTHWISE]
-std::vector<int16_t> load_weights(Machine& machine, const Operation& op);
+/// The operands of a CONV, DEPTHWISE or POOL, as far as it has them.
+struct Accumulation {
+  std::optional<ImageSource> source;
+  WeightsPtr weights;
+  std::optional<Input> start;
+};
+Accumulation open_accumulation(Machine& machine, const Operation& op, const Bands& bands);
+
+/// Runs a band of it up to the output stage. `kept` is what the operation before has left.
+std::vector<int64_t> accumulate(Machine& machine, const Operation& op, const Accumulation& operands, const Box& band,
+                                const std::optional<Accumulators>& kept);
+
+// weights.cpp
+WeightsPtr load_weights(Machine& machine, const Operation& op);
 
 // elementwise.cpp. The operands are less their zero points; `second` is empty for a unary operation.
 std::vector<int64_t> elementwise(Machine& machine, const Operation& op, std::vector<int64_t> first,
                                  std::vector<int64_t> second);
 
-// resize.cpp
-std::vector<int64_t> resize(Machine& machine, const Operation& op);
+// resize.cpp. The result refers to the operation.
+Compute resize(Machine& machine, const Operation& op, const Bands& bands);
 
-// output_stage.cpp: scale, zero point, clamp and table.
-void apply_output_stage(Machine& machine, const Operation& op, std::span<int64_t> values);
+// output_stage.cpp
+
+/// Scale, zero point, clamp and table. The scales are read once, when they are first needed.
+class OutputStage {
+ public:
+  OutputStage(Machine& machine, const Operation& op) : machine_(machine), op_(op) {}
+
+  void apply(std::span<int64_t> values);
+  /// The stage of an int8 OFM, if it only scales, adds the zero point and clamps within that type.
+  std::optional<ByteOutput> on_bytes();
+
+  struct Channel {
+    int64_t bias;
+    Scaler scaler;
+  };
+
+ private:
+  void load();
+  void scale_and_add_zero_point(std::span<int64_t> values);
+
+  Machine& machine_;
+  const Operation& op_;
+  std::vector<Channel> channels_;  // One for all channels, or one for each.
+  std::vector<bulk::Factor> factors_;
+  int32_t zero_point_ = 0;
+};
 
 // conditions.cpp
 /// Meets the conditions that the registers alone decide, and changes `op` for those whose alternative is taken.

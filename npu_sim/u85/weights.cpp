@@ -15,7 +15,8 @@ std::vector<int16_t> weights_from_ifm2(Machine& machine, const Operation& op) {
   }
   machine.require(machine.registers.parameter(Code::kWeightFormat) == 0, Rule::kU85WeightLimits,
                   "weights from IFM2 need WEIGHT_FORMAT 0");
-  const std::vector<int32_t> values = read_map<int32_t>(machine, *op.ifm2, everything(op.ifm2->extent));
+  const std::vector<int32_t> values =
+      Input(machine, *op.ifm2, Bands(op.extent)).values<int32_t>(box_of(op.ifm2->extent));
   std::vector<int16_t> weights(values.begin(), values.end());
   if (!std::ranges::equal(values, weights)) not_modelled("weights from IFM2 that exceed 16 bits");
   return weights;
@@ -35,8 +36,8 @@ void check_sparse(Machine& machine, std::span<const int16_t> weights, int64_t de
 
 }  // namespace
 
-std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
-  if (op.weights_from_ifm2) return weights_from_ifm2(machine, op);
+WeightsPtr load_weights(Machine& machine, const Operation& op) {
+  if (op.weights_from_ifm2) return std::make_shared<Weights>(weights_from_ifm2(machine, op));
   machine.rely_on(Rule::kU85Weights);
   const WeightLayout layout = weight_layout(machine, op);
   const bool fast = machine.registers.flag(Code::kWeightFormat, field::kFastWeights);
@@ -48,11 +49,11 @@ std::vector<int16_t> load_weights(Machine& machine, const Operation& op) {
     const WeightSlots slots = fast ? fast_weight_slots(layout) : weight_slots(layout, core);
     deal_weights(slots, (fast ? decode_fast_weights : decode_weights)(stream, slots.size()), weights);
   };
-  std::vector<int16_t> weights =
+  WeightsPtr weights =
       decoded_weights(machine, fast ? 1 : layout.cores, layout.ofm_depth * layout.kernel.size(), {layout, fast}, deal);
   if (fast) machine.rely_on(Rule::kU85FastWeights);
   if (fast && layout.sparse && layout.cores == 4) machine.rely_on(Rule::kU85FastSparseWeights);
-  if (layout.sparse) check_sparse(machine, weights, layout.kernel.depth);
+  if (layout.sparse) check_sparse(machine, weights->values, layout.kernel.depth);
   return weights;
 }
 

@@ -110,8 +110,9 @@ bool is_suite_dot_product(const tosa::Graph& graph, size_t output, const tosa::C
 }
 
 std::vector<std::optional<Deviation>> deviations_in_stacks(const tosa::Graph& graph, std::span<const Tensor> inputs,
-                                                           std::span<const Tensor> outputs, const tosa::Level& level) {
-  Interpreter interpreter(graph.variables, {kernels::Path::kVector, level, true});
+                                                           std::span<const Tensor> outputs, const tosa::Level& level,
+                                                           kernels::Path path) {
+  Interpreter interpreter(graph.variables, {path, level, true});
   std::vector<std::optional<Deviation>> found(outputs.size());
   for (int64_t k = 0; k < invocation_count(graph, inputs); ++k) {
     const std::vector<Bounded> right = interpreter.run(graph, invocation_of(inputs, k));
@@ -123,6 +124,27 @@ std::vector<std::optional<Deviation>> deviations_in_stacks(const tosa::Graph& gr
       if (!all) all = {0, own->first + k * actual[i].size(), own->expected};
       all->count += own->count;
     }
+  }
+  return found;
+}
+
+std::vector<std::optional<Deviation>> deviations_on(const tosa::Graph& graph, std::span<const Tensor> inputs,
+                                                    std::span<const Tensor> outputs, const Standard& standard,
+                                                    kernels::Path path) {
+  if (is_stacked(graph, inputs)) return deviations_in_stacks(graph, inputs, outputs, standard.level, path);
+  // The suite's figures are for its graphs of one operator.
+  const bool is_suite = !standard.suite.empty() && graph.nodes.size() == 1;
+  const Interpreter::Settings settings{path, standard.level, true, is_suite ? standard.suite.data() : nullptr};
+  std::vector<Bounded> right;
+  std::vector<std::optional<Deviation>> found;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (is_suite && is_suite_dot_product(graph, i, standard.suite[i])) {
+      found.push_back(against_suite(graph, inputs, i, standard.suite[i], outputs[i]));
+      continue;
+    }
+    if (right.empty()) right = Interpreter(graph.variables, settings).run(graph, inputs);
+    if (is_suite && standard.suite[i].mode == tosa::Compliance::Mode::kExact) right[i].bounds = nullptr;
+    found.push_back(against_bounds(right[i], outputs[i], !is_suite));
   }
   return found;
 }
@@ -141,23 +163,10 @@ bool has_error_bounds(const tosa::Graph& graph) {
 
 std::vector<std::optional<Deviation>> deviations(const tosa::Graph& graph, std::span<const Tensor> inputs,
                                                  std::span<const Tensor> outputs, const Standard& standard) {
-  if (is_stacked(graph, inputs)) return deviations_in_stacks(graph, inputs, outputs, standard.level);
-  // The suite's figures are for its graphs of one operator.
-  const bool is_suite = !standard.suite.empty() && graph.nodes.size() == 1;
-  const Interpreter::Settings settings{kernels::Path::kVector, standard.level, true,
-                                       is_suite ? standard.suite.data() : nullptr};
-  std::vector<Bounded> right;
-  std::vector<std::optional<Deviation>> found;
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (is_suite && is_suite_dot_product(graph, i, standard.suite[i])) {
-      found.push_back(against_suite(graph, inputs, i, standard.suite[i], outputs[i]));
-      continue;
-    }
-    if (right.empty()) right = Interpreter(graph.variables, settings).run(graph, inputs);
-    if (is_suite && standard.suite[i].mode == tosa::Compliance::Mode::kExact) right[i].bounds = nullptr;
-    found.push_back(against_bounds(right[i], outputs[i], !is_suite));
-  }
-  return found;
+  auto found = deviations_on(graph, inputs, outputs, standard, kernels::Path::kVector);
+  // The plain path alone says that a result is wrong.
+  if (std::ranges::none_of(found, [](const auto& deviation) { return deviation.has_value(); })) return found;
+  return deviations_on(graph, inputs, outputs, standard, kernels::Path::kPlain);
 }
 
 }  // namespace tosafuzz::oracle

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "oracle/bounds/operators.h"
+#include "oracle/vector/float_products.h"
 #include "tosa/floats.h"
 
 namespace tosafuzz::oracle {
@@ -13,16 +14,9 @@ DType accumulator_of(const Call& call) {
   return call.result.dtype == DType::kBf16 ? DType::kFp32 : call.result.dtype;
 }
 
-/// ABS_BOUND. Arm's checker triples it for FP32, which lets an implementation add up BF16 products.
-double units_of_error(const Call& call) {
-  const int spare_bits = format_of(accumulator_of(call)).fraction_bits - format_of(call.result.dtype).fraction_bits;
-  const double ksb = std::ceil(static_cast<double>(plain::dot_product_length(call)) / std::exp2(spare_bits / 2.0)) +
-                     (tosa::info(call.op).family == tosa::Family::kConvolution ? 1 : 0);
-  // The draft lets the narrowest floats be added up in less than the accumulator's precision.
-  if (info(call[0].dtype()).bits <= 8 && accumulator_of(call) == DType::kFp32) {
-    return 2 * std::max(ksb, std::min(ksb, 64.0) * 1024);
-  }
-  return (call[0].dtype() == DType::kFp32 ? 6 : 2) * ksb;
+Numbers sums_on_path(const BoundedCall& call, std::span<const Numbers> operands, bool of_magnitudes = false) {
+  return (call.path == kernels::Path::kVector ? vector::dot_products : plain::dot_products)(call, operands,
+                                                                                            of_magnitudes);
 }
 
 /// The operands of a dot product, each as a middle and a greatest magnitude.
@@ -57,8 +51,14 @@ struct Factors {
 Numbers radii(const BoundedCall& call, const Factors& factors) {
   std::vector<Numbers> sizes = factors.middles;
   for (Numbers& each : sizes) std::ranges::transform(each, each.begin(), [](double x) { return std::fabs(x); });
-  Numbers result = plain::dot_products(call, factors.magnitudes, true);
-  const Numbers of_middles = plain::dot_products(call, sizes, true);
+  // With weights that are known, the sums are linear in the other operands.
+  if (tosa::info(call.op).family == tosa::Family::kConvolution && sizes[1] == factors.magnitudes[1]) {
+    for (const size_t k : {0, 2})
+      std::ranges::transform(factors.magnitudes[k], sizes[k], sizes[k].begin(), std::minus());
+    return sums_on_path(call, sizes, true);
+  }
+  Numbers result = sums_on_path(call, factors.magnitudes, true);
+  const Numbers of_middles = sums_on_path(call, sizes, true);
   for (size_t i = 0; i < result.size(); ++i) result[i] = std::max(result[i] - of_middles[i], 0.0);
   return result;
 }
@@ -75,6 +75,18 @@ Numbers angle_errors(const Call& call, const Factors& factors) {
 }
 
 }  // namespace
+
+/// Arm's checker triples it for FP32, which lets an implementation add up BF16 products.
+double dot_product_units(const Call& call) {
+  const int spare_bits = format_of(accumulator_of(call)).fraction_bits - format_of(call.result.dtype).fraction_bits;
+  const double ksb = std::ceil(static_cast<double>(plain::dot_product_length(call)) / std::exp2(spare_bits / 2.0)) +
+                     (tosa::info(call.op).family == tosa::Family::kConvolution ? 1 : 0);
+  // The draft lets the narrowest floats be added up in less than the accumulator's precision.
+  if (info(call[0].dtype()).bits <= 8 && accumulator_of(call) == DType::kFp32) {
+    return 2 * std::max(ksb, std::min(ksb, 64.0) * 1024);
+  }
+  return (call[0].dtype() == DType::kFp32 ? 6 : 2) * ksb;
+}
 
 Numbers dot_product_bounds(const BoundedCall& call, std::vector<Numbers> magnitudes) {
   const tosa::Family family = tosa::info(call.op).family;
@@ -93,7 +105,7 @@ Numbers dot_product_bounds(const BoundedCall& call, std::vector<Numbers> magnitu
     }
     std::ranges::fill(each, std::exchange(largest, least));
   }
-  return plain::dot_products(call, magnitudes, true);
+  return sums_on_path(call, magnitudes, true);
 }
 
 double dot_product_unit(DType dtype, double bound, double units) {
@@ -103,28 +115,32 @@ double dot_product_unit(DType dtype, double bound, double units) {
   return std::max(bound * rounding, format.normal_min);
 }
 
+Span span_of_sum(DType dtype, double middle, double radius, double bound, double units, double extra_error) {
+  if (std::isnan(middle)) return Span::of(NAN);
+  if (!std::isfinite(middle + radius)) return Span::anything();
+  const double error = units * dot_product_unit(dtype, bound, units) + extra_error;
+  return within_error(dtype, {middle - radius, middle + radius}, error, error);
+}
+
 Spans dot_product_spans(const BoundedCall& call) {
   const Factors factors(call);
-  const Numbers middles = plain::dot_products(call, factors.middles);
+  const Numbers middles = sums_on_path(call, factors.middles);
   const Numbers reach = factors.are_points ? Numbers(middles.size()) : radii(call, factors);
   const Numbers bounds = dot_product_bounds(call, factors.magnitudes);
-  const double units = units_of_error(call);
+  const double units = dot_product_units(call);
   const auto length = static_cast<double>(plain::dot_product_length(call));
   const bool has_angles = tosa::info(call.op).family == tosa::Family::kFft && call.attributes.local_bound;
   const Numbers extra = has_angles ? angle_errors(call, factors) : Numbers(1);
 
   Spans result(middles.size(), Span::anything());
   for (size_t i = 0; i < result.size(); ++i) {
-    if (std::isnan(middles[i])) result[i] = Span::of(NAN);
-    if (!std::isfinite(middles[i] + reach[i])) continue;
     // The pseudocode adds up before it divides, so its accumulator can overflow where the average would not.
-    if (call.op == Op::kAvgPool2d &&
+    if (call.op == Op::kAvgPool2d && !std::isnan(middles[i]) &&
         std::isinf(dot_product_unit(accumulator_of(call), bounds[i] * length, 2 * length))) {
       continue;
     }
-    const double error =
-        units * dot_product_unit(call.result.dtype, bounds[i], units) + extra[i / (result.size() / extra.size())];
-    result[i] = within_error(call.result.dtype, {middles[i] - reach[i], middles[i] + reach[i]}, error, error);
+    result[i] = span_of_sum(call.result.dtype, middles[i], reach[i], bounds[i], units,
+                            extra[i / (result.size() / extra.size())]);
   }
   return result;
 }

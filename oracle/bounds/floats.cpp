@@ -7,6 +7,7 @@
 #include <array>
 #include "oracle/bounds/operators.h"
 #include "oracle/plain/groups.h"
+#include "oracle/vector/operators.h"
 
 namespace tosafuzz::oracle {
 namespace {
@@ -125,10 +126,7 @@ class FloatRules {
       case Op::kPow: return power(a, b);
       case Op::kAdd:
       case Op::kSub:
-      case Op::kMul: {
-        const double ulps = type_ == DType::kBf16 ? 1 : 0.5;
-        return in_ulps(binary_image(call_.op, a, b), ulps, ulps);
-      }
+      case Op::kMul: return in_ulps(binary_image(call_.op, a, b), arithmetic_ulps(type_), arithmetic_ulps(type_));
       default: has_no_bound();
     }
   }
@@ -283,8 +281,17 @@ class FloatRules {
 
 }  // namespace
 
+Span elementwise_span(const BoundedCall& call, const Span& a, const Span& b) {
+  const Span first = call.flushed(a, call[0].dtype());
+  return call.op == Op::kClamp ? FloatRules(call).clamp(first)
+                               : FloatRules(call).binary(first, call.flushed(b, call[1].dtype()));
+}
+
 Spans float_spans(const BoundedCall& call) {
   using tosa::Family;
+  if (call.path == kernels::Path::kVector) {
+    if (std::optional<Spans> spans = vector::float_spans(call)) return std::move(*spans);
+  }
   if (plain::is_dot_product(call.op)) return dot_product_spans(call);
   const Family family = tosa::info(call.op).family;
   if (family == Family::kBlockCast || family == Family::kBlockProduct) return block_spans(call);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/path.h"
 #include "oracle/call.h"
 #include "tosa/description.h"
 
@@ -51,6 +52,7 @@ struct BoundedCall : Call {
   /// Set for a test of Arm's suite, which is judged as Arm's checker does it: no input is flushed to zero, the sign of
   /// a zero does not count, and an operator's formula also holds for zeros and infinities.
   const tosa::Compliance* suite = nullptr;
+  kernels::Path path = kernels::Path::kPlain;
 
   bool is_exact(size_t operand) const { return operand_bounds.empty() || !operand_bounds[operand]; }
   /// Of the operand as it is held.

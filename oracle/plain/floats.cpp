@@ -88,10 +88,6 @@ Numbers float_result(const Call& call) {
 
 }  // namespace
 
-Tensor with_floats(const Call& call) {
-  // The float64 values must fit the limit as well.
-  static_cast<void>(TensorBuffer({DType::kInt64, {std::max(call.result.size(), call[0].size())}}));
-  return tensor_of_numbers(call.result, float_result(call));
-}
+Tensor with_floats(const Call& call) { return tensor_of_numbers(call.result, float_result(call)); }
 
 }  // namespace tosafuzz::oracle::plain

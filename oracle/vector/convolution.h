@@ -1,11 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <optional>
-#include <variant>
 
-#include "kernels/filter.h"
-#include "oracle/vector/image.h"
-#include "oracle/vector/scaler.h"
+#include "kernels/scaler.h"
+#include "oracle/call.h"
 #include "oracle/vector/team.h"
 
 namespace tosafuzz::oracle::vector {
@@ -18,20 +17,17 @@ std::optional<int64_t> bound_on_sums(const Call& call);
 class Convolution {
  public:
   /// Reads the first operand's type, and not its values.
-  explicit Convolution(const Call& call);
+  static std::unique_ptr<Convolution> lay_out(const Call& call);
 
-  /// `result` is the convolution's type or, with a scaler that takes all its sums, the scaler's, in any shape.
-  Tensor run(const Tensor& input, const Scaler* scaler, const tosa::TensorType& result, Team& team) const;
+  Convolution() = default;
+  Convolution(const Convolution&) = delete;
+  Convolution& operator=(const Convolution&) = delete;
+  virtual ~Convolution() = default;
 
- private:
-  using AnyFilter = std::variant<kernels::Filter<int16_t>, kernels::Filter<uint8_t>>;
-  static AnyFilter filter_of(const Call& call, ImageLayout& layout);
-
-  ImageLayout layout_;
-  AnyFilter filter_;
-  int input_zp_;
-  int64_t depth_multiplier_;
-  int64_t steps_;
+  /// `result` is the convolution's type or, with a scaler that takes all its sums, the scaler's. It and the input may
+  /// have any shape.
+  virtual Tensor run(const Tensor& input, const kernels::Scaler* scaler, const tosa::TensorType& result,
+                     Team& team) const = 0;
 };
 
 }  // namespace tosafuzz::oracle::vector

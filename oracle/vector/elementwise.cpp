@@ -5,7 +5,7 @@
 #include "oracle/strided.h"
 #include "oracle/vector/lane_loops.h"
 #include "oracle/vector/operators.h"
-#include "oracle/vector/scaler.h"
+#include "oracle/vector/scaling.h"
 #include "tosa/storage.h"
 
 namespace tosafuzz::oracle::vector {
@@ -58,7 +58,7 @@ std::optional<Tensor> table(const Call& call) {
 }
 
 std::optional<Tensor> rescale_in_32_bits(const Call& call) {
-  const Scaler scaler(call);
+  const kernels::Scaler scaler = Scaling(call).scaler();
   const Tensor& input = call[0];
   const int input_size = tosa::storage_size(input.dtype());
   const int output_size = tosa::storage_size(call.result.dtype);

@@ -9,16 +9,13 @@
 namespace tosafuzz::oracle::vector {
 namespace {
 
-/// An int16 tensor has no zero point, and goes into no image of bytes.
+/// Only an int8 tensor that goes into 16 bits gets an offset.
 template <class Element>
 void copy_with_offset(const Tensor& tensor, int64_t first, int64_t count, int offset, Element* to) {
   if constexpr (sizeof(Element) == 2) {
-    if (tensor.dtype() == DType::kInt16) {
-      std::copy_n(tensor.data<int16_t>() + first, count, to);
-      return;
-    }
+    if (tensor.dtype() != DType::kInt16) return kernels::add_offset(tensor.data<int8_t>() + first, count, offset, to);
   }
-  kernels::add_offset(tensor.data<int8_t>() + first, count, offset, to);
+  std::copy_n(tensor.data<Element>() + first, count, to);
 }
 
 /// One spatial axis of an image that has its padding, and for a transposed convolution its gaps, written out.
@@ -68,9 +65,9 @@ std::vector<int16_t> centred(const Tensor& tensor, int64_t zero_point) {
   return values;
 }
 
-bool ImageLayout::is_worthwhile(const Call& call, int64_t depth) {
-  // An image is a tensor of 16 bits at most, and must not bring a graph past the limit.
-  const int64_t most = std::min(int64_t{1} << 29, limit(formats::Limit::kTensor) / 2);
+bool ImageLayout::is_worthwhile(const Call& call, int64_t depth, int element_size) {
+  // An image must not bring a graph past the limit.
+  const int64_t most = std::min(int64_t{1} << 29, limit(formats::Limit::kTensor) / element_size);
   const int64_t size = element_count(image_shape(call.op, Geometry(call), depth));
   return size <= 65536 + 16 * (call[0].size() + call.result.size()) && size + kernels::kImageSlack <= most;
 }
@@ -90,7 +87,8 @@ ImageLayout::ImageLayout(const Call& call, int64_t depth) : depth_(depth) {
     spread(origins_, g.outputs[i], 0, axis.output_step * stride);
     spread(taps_, g.axes[i].kernel, axis.first_tap * stride, axis.tap_step * stride);
   }
-  if (size_ == call[0].size() / g.in_channels * depth) runs_ = {0};
+  is_padded_ = size_ != call[0].size() / g.in_channels * depth;
+  if (!is_padded_) runs_ = {0};
   const ImageAxis row = image_axis(call.op, g, 2);
   row_of_taps_ = row.tap_step == 1 ? g.axes[2].kernel : 1;
   row_of_windows_ = row.output_step == 1 ? g.outputs[2] : 1;
@@ -110,20 +108,16 @@ int64_t ImageLayout::join_windows() {
 
 template <class Element>
 Tensor ImageLayout::image(const Tensor& input, int offset, Element padding) const {
-  TensorBuffer image({sizeof(Element) == 1 ? DType::kInt8 : DType::kInt16, {size_ + kernels::kImageSlack}});
+  TensorBuffer image({sizeof(Element) == 1 ? DType::kInt8 : DType::kInt16, {size()}});
   auto* elements = image.data<Element>();
-  const int64_t run_size = input.size() / std::ssize(runs_);
-  int64_t filled = 0;
-  for (int64_t i = 0; i < std::ssize(runs_); ++i) {
-    std::fill(elements + filled, elements + runs_[i], padding);
-    copy_with_offset(input, i * run_size, run_size, offset, elements + runs_[i]);
-    filled = runs_[i] + run_size;
-  }
-  std::fill(elements + filled, elements + image.size(), padding);
+  for_each_run(
+      input.size(),
+      [&](int64_t first, int64_t count, int64_t at) { copy_with_offset(input, first, count, offset, elements + at); },
+      [&](int64_t at, int64_t count) { std::fill_n(elements + at, count, padding); });
   return std::move(image).finish();
 }
 
 template Tensor ImageLayout::image(const Tensor&, int, int16_t) const;
-template Tensor ImageLayout::image(const Tensor&, int, uint8_t) const;
+template Tensor ImageLayout::image(const Tensor&, int, int8_t) const;
 
 }  // namespace tosafuzz::oracle::vector

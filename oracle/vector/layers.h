@@ -1,28 +1,31 @@
 #pragma once
 
-#include "oracle/vector/convolution.h"
+#include <memory>
+
+#include "oracle/vector/team.h"
+#include "tosa/graph.h"
 
 namespace tosafuzz::oracle::vector {
 
-/// An int8 convolution with constant parameters, together with the RESCALE, CLAMPs and RESHAPEs that alone use its
-/// result. It is proved that none of them can fail, so they run as one step that stores no sums.
+/// Several nodes that run as one step and store nothing in between. It is proved that none of them can fail. A layer is
+/// one of these, with the RESCALE, CLAMPs and RESHAPEs that alone use its result:
+///
+/// - an int8 convolution with constant parameters;
+/// - an ADD or SUB of two int8 tensors, with the RESCALEs that bring them to one scale.
 class Layer {
  public:
-  tosa::ValueId output() const { return output_; }
-  Tensor run(const Tensor& input, Team& team) const;
+  Layer() = default;
+  Layer(const Layer&) = delete;
+  Layer& operator=(const Layer&) = delete;
+  virtual ~Layer() = default;
 
- private:
-  friend class Layers;
-  Convolution lay_out() const;
-  template <class Use>
-  decltype(auto) with_call(const Use& use) const;
+  /// A layer with one input has it twice.
+  virtual tosa::Tensor run(const tosa::Tensor& first, const tosa::Tensor& second, Team& team) const = 0;
+  /// Lays out any weights now. Otherwise each run does so.
+  virtual void keep_weights() {}
 
-  const tosa::Graph* graph_ = nullptr;
-  const tosa::Node* convolution_ = nullptr;
-  std::array<Tensor, 5> operands_;  // The first has a type alone.
-  tosa::ValueId output_ = 0;
-  std::optional<Scaler> scaler_;
-  std::optional<Convolution> laid_out_;
+  std::array<tosa::ValueId, 2> inputs{};
+  tosa::ValueId output = 0;
 };
 
 /// The layers of a verified graph, which must outlive them. Those of subgraphs are not sought.
@@ -31,20 +34,18 @@ class Layers {
   Layers() = default;
   explicit Layers(const tosa::Graph& graph);
 
-  /// Lays out all weights now. Otherwise each run does so for one layer at a time.
   void keep_weights();
 
   /// Whether a layer does the node's work.
   bool covers(size_t node) const { return node < roles_.size() && roles_[node] != kAlone; }
-  /// The layer of a covered node that is a convolution, or null.
-  const Layer* around(size_t node) const { return roles_[node] == kInside ? nullptr : &layers_[roles_[node]]; }
+  /// The layer of a covered node that is a convolution, an ADD or a SUB; or null.
+  const Layer* around(size_t node) const { return roles_[node] == kInside ? nullptr : layers_[roles_[node]].get(); }
 
  private:
-  class Finder;
   static constexpr int kAlone = -1, kInside = -2;
 
   std::vector<int> roles_;  // For each node: one of those, or the number of its layer.
-  std::vector<Layer> layers_;
+  std::vector<std::unique_ptr<Layer>> layers_;
 };
 
 }  // namespace tosafuzz::oracle::vector

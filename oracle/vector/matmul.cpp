@@ -1,6 +1,7 @@
 #include <array>
 
 #include "kernels/filter.h"
+#include "kernels/instruction_sets.h"
 #include "kernels/windows.h"
 #include "oracle/strided.h"
 #include "oracle/vector/image.h"
@@ -37,8 +38,8 @@ std::optional<Tensor> matmul(const Call& call) {
 
   const bool as_bytes = dtype == DType::kInt8 && b_zp == 0 && kernels::has_byte_products();
   const std::vector<int16_t> words = as_bytes ? std::vector<int16_t>() : centred(call[0], a_zp);
-  std::vector<uint8_t> bytes(as_bytes ? call[0].size() + kernels::kImageSlack : 0);
-  if (as_bytes) kernels::add_offset(call[0].data<int8_t>(), call[0].size(), 128, bytes.data());
+  std::vector<int8_t> bytes(as_bytes ? call[0].size() + kernels::kImageSlack : 0);
+  if (as_bytes) std::copy_n(call[0].data<int8_t>(), call[0].size(), bytes.data());
 
   const std::array<int64_t, 1> taps{0};
   const std::vector<int32_t> zeros(width);
@@ -49,7 +50,7 @@ std::optional<Tensor> matmul(const Call& call) {
     const Tensor columns = read_box({width, inner}, call[1], {n * inner * width, {1, width}});
     const int64_t first = n * height * width;
     if (as_bytes) {
-      kernels::Filter<uint8_t>::dense({columns.data<int8_t>(), 1, inner}, zeros, static_cast<uint8_t>(a_zp + 128))
+      kernels::Filter<int8_t>::dense({columns.data<int8_t>(), 1, inner}, zeros, static_cast<int8_t>(a_zp))
           .apply({bytes.data(), rows, taps, inner}, output.data<int32_t>() + first);
     } else if (dtype == DType::kInt8) {
       kernels::dot_products({words.data(), rows, taps, inner}, centred(columns, b_zp).data(), zeros,

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "oracle/call.h"
+#include "oracle/bounds/span.h"
 
 // The operators on vector code. Each gives the plain path's result or none: none when a REQUIRE fails or cannot be
 // ruled out, so that the plain path alone decides that a case is unpredictable, and says why.
@@ -16,5 +16,10 @@ std::optional<Tensor> resize(const Call& call);
 /// The unary and binary operators, SELECT, CLAMP, CAST and TABLE.
 std::optional<Tensor> elementwise(const Call& call);
 std::optional<Tensor> rescale(const Call& call);
+
+/// The float convolutions and MATMUL; and CLAMP, ADD, SUB and MUL of FP32.
+std::optional<Tensor> with_floats(const Call& call);
+/// The error bounds of the float convolutions, CLAMP, ADD and SUB.
+std::optional<Spans> float_spans(const BoundedCall& call);
 
 }  // namespace tosafuzz::oracle::vector

@@ -48,6 +48,19 @@ class Runtime::Frame {
     std::ranges::copy(kept, memory_.arena.scratch().write(body_.places[id].offset, std::ssize(kept)).begin());
   }
 
+  /// As write(), for bytes that outlive the frame.
+  void lend(TensorId id, ByteView bytes) {
+    write(id, is_in_arena(id) ? bytes : ByteView());
+    lent_[id] = bytes;
+  }
+
+  /// As read(), for the first `size` bytes of a tensor that nothing reads afterwards.
+  Bytes hand_over(TensorId id, int64_t size) {
+    const ByteView bytes = read(id);
+    if (written_[id] && std::ssize(*written_[id]) == size) return std::move(*written_[id]);
+    return {bytes.begin(), bytes.begin() + std::min(size, std::ssize(bytes))};
+  }
+
   /// Reads a tensor for a host step or as a model output. Bytes that nothing has written are recorded as a hazard.
   ByteView read(TensorId id) {
     if (id == frontends::kAbsent) fail(ErrorKind::kBadInput, "an operator of the compiled model lacks an operand");
@@ -58,10 +71,10 @@ class Runtime::Frame {
       fail({ErrorKind::kLostIo, "compiler"}, "the compiled model reads '{}' before any operator computes it",
            tensor.name);
     }
-    if (!is_in_arena(id)) return value ? *value : *tensor.data;
+    if (!is_in_arena(id)) return !value ? *tensor.data : value->empty() ? lent_[id] : *value;
     const auto [offset, size] = body_.places[id];
     npu_sim::ByteSet unwritten;
-    memory_.arena.scratch().find_unwritten({npu_sim::kScratchRegion, offset, offset + size}, unwritten);
+    memory_.arena.scratch().find_unwritten({offset, size}, unwritten);
     if (!unwritten.empty()) {
       run_.evidence.add({npu_sim::Rule::kUnwrittenOutput, fmt::format("{} belong to '{}', but nothing has written them",
                                                                       describe(unwritten), tensor.name)});
@@ -255,8 +268,9 @@ class Runtime::Frame {
   int64_t& trips_;
   size_t next_ = 0;  // The index of the step after the one that is running.
   const frontends::Network& host_ = body_.host;
-  /// By tensor id: nullopt until the tensor is written, then its bytes, or no bytes if it lies in the arena.
+  /// By tensor id: nullopt until the tensor is written, then its bytes, or no bytes if it lies in the arena or is lent.
   std::vector<std::optional<Bytes>> written_{host_.tensors.size()};
+  std::vector<ByteView> lent_{host_.tensors.size()};
 };
 
 void Runtime::check_size() const {
@@ -282,7 +296,7 @@ Runtime::Memory Runtime::initial_memory(uint64_t noise_seed) const {
 
 Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, npu_sim::Options options) {
   const frontends::Network& host = executable_.host;
-  options.weights = &weights_;
+  options.cache = &cache_;
   Run run;
   const Result<void> ended = attempt([&] {
     if (inputs.size() != host.inputs.size()) {
@@ -302,13 +316,14 @@ Runtime::Run Runtime::invoke(std::span<const ByteView> inputs, npu_sim::Options 
     Memory& memory = memory_ ? *memory_ : memory_.emplace(initial_memory(options.noise_seed));
     int64_t trips = 0;
     Frame frame(*this, memory, executable_, options, run, trips);
-    for (size_t i = 0; i < inputs.size(); ++i) frame.write(host.inputs[i], inputs[i]);
+    for (size_t i = 0; i < inputs.size(); ++i) frame.lend(host.inputs[i], inputs[i]);
     frame.run_steps();
+    std::map<TensorId, size_t> first_listed;
     for (size_t i = 0; i < host.outputs.size(); ++i) {
-      const ByteView bytes = frame.read(host.outputs[i]);
       const int64_t size = executable_.outputs[i].bytes();
-      if (std::ssize(bytes) < size) fail(ErrorKind::kBadInput, "output {} is cut short", i);
-      run.outputs.emplace_back(bytes.begin(), bytes.begin() + size);
+      const size_t first = first_listed.try_emplace(host.outputs[i], i).first->second;
+      run.outputs.push_back(first < i ? Bytes(run.outputs[first]) : frame.hand_over(host.outputs[i], size));
+      if (std::ssize(run.outputs.back()) < size) fail(ErrorKind::kBadInput, "output {} is cut short", i);
     }
   });
   if (!ended) run.error = ended.error();

@@ -3,9 +3,9 @@
 #include <set>
 
 #include "generators/layers/evaluation.h"
+#include "npu_sim/cache.h"
 #include "npu_sim/containers/container.h"
 #include "npu_sim/simulator.h"
-#include "npu_sim/weight_cache.h"
 #include "targets/execution.h"
 
 namespace tosafuzz::targets {
@@ -41,7 +41,7 @@ class Runtime {
   /// Makes the next invocation start from the initial state.
   void reset() { memory_.reset(); }
 
-  const npu_sim::WeightCache& weights() const { return weights_; }
+  const npu_sim::Cache& cache() const { return cache_; }
 
  private:
   class Frame;
@@ -60,7 +60,7 @@ class Runtime {
   frontends::Rounding rounding_;
   bool passes_over_unknown_ = false;
   std::optional<Memory> memory_;
-  npu_sim::WeightCache weights_;
+  npu_sim::Cache cache_;
   std::map<const npu_sim::Body*, generators::LayerEvaluator> evaluators_;
 };
 

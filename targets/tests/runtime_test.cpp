@@ -59,7 +59,7 @@ TEST(Runtime, DecodesWeightsInItsFirstInvocationAlone) {
     const Bytes output = runtime.invoke(std::array{ByteView(input)}).outputs.at(0);
     EXPECT_THAT(tosa::Tensor::from_storage({tosa::DType::kInt32, {4}}, output).values(),
                 ElementsAre(3 * x, -4 * x, 6, -8));
-    EXPECT_EQ(runtime.weights().decodings(), 1);
+    EXPECT_EQ(runtime.cache().decodings(), 1);
     runtime.reset();
   }
 }

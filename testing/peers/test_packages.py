@@ -53,7 +53,7 @@ def test_cmake_install(tmp_path):
 def test_deb(tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (deb,) = tmp_path.glob("tosafuzz_*.deb")
-    assert all(name in run("dpkg-deb", "--field", deb, "Depends") for name in ("libfmt", "libhwy", "libzip"))
+    assert all(name in run("dpkg-deb", "--field", deb, "Depends") for name in ("libfmt", "libzip"))
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
     try_out(tmp_path / "root/usr/bin/tosafuzz", tmp_path)
     link_the_manuals_example(tmp_path / "root/usr", tmp_path)
@@ -79,7 +79,12 @@ def test_wheel(scripts, tmp_path):
     assert (package / "py.typed").exists()
     for binary in (package / "bin/tosafuzz", *package.glob("_native*.so")):
         found = dict(re.findall(r"(lib\w+)\S* => (\S+)", run("ldd", binary)))
-        assert all(found[name].startswith(str(package)) for name in ("libfmt", "libhwy", "libzip"))
+        assert found["libfmt"].startswith(str(package))
+    # libzip is loaded only for an archive.
+    raw = ROOT / "testing/compiled/raw.npz"
+    run(scripts / "tosafuzz", "show", raw, env=BARE | {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "ld")})
+    loaded = re.findall(r"calling init: (\S*libzip\S*)", "".join(log.read_text() for log in tmp_path.glob("ld.*")))
+    assert [path.startswith(str(package)) for path in loaded] == [True]
     script = "import tosafuzz; print(tosafuzz.fuzz(tosafuzz.run, cases=50).compared)"
     assert run(scripts / "python", "-c", script, cwd=tmp_path, env=BARE) == "50\n"
 

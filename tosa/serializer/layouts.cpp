@@ -222,6 +222,11 @@ void add_unstamped_layouts(History& h) {
       .is("0.60");
 }
 
+/// It takes nothing over from the layouts before it.
+void add_current_layout(History& h) {
+  h.without(~0U).with(quirk::kShapesAreInputs).own_tables(current_operators()).is("1.0", Stamp{1, 0});
+}
+
 void add_stamped_layouts(History& h) {
   using namespace quirk;  // NOLINT(google-build-using-namespace)
   h.without(kShortTensors)
@@ -268,8 +273,8 @@ void add_stamped_layouts(History& h) {
       .fields("PAD", "pad_const:x")
       .fields("RESCALE", kRescaleFlags)
       .is("1.1-early");
+  add_current_layout(h);
   // The 1.1 draft only adds to the ends of 1.0's lists, so one table reads both.
-  h.without(kOldTypes).own_tables(current_operators()).is("1.0", Stamp{1, 0});
   h.is("1.1", Stamp{1, 1, true});
 }
 
@@ -302,6 +307,7 @@ std::span<const Layout> all_layouts() {
 }
 
 const Layout& layout_named(std::string_view name) {
+  if (name == current_layout().name) return current_layout();
   const auto layouts = all_layouts();
   if (const auto found = std::ranges::find(layouts, name, &Layout::name); found != layouts.end()) return *found;
   std::string names;
@@ -309,7 +315,15 @@ const Layout& layout_named(std::string_view name) {
   fail(ErrorKind::kBadInput, "unknown layout '{}'; the names are {}", name, names);
 }
 
-const Layout& current_layout() { return all_layouts()[all_layouts().size() - 2]; }
+// Most commands need no other, and making them all takes longer than many a run.
+const Layout& current_layout() {
+  static const Layout layout = [] {
+    History history;
+    add_current_layout(history);
+    return std::move(history.layouts.back());
+  }();
+  return layout;
+}
 
 uint32_t Layout::number_of(Op op) const {
   const auto own = static_cast<uint32_t>(op);
