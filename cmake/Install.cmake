@@ -27,7 +27,7 @@ string(CONCAT CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Generates valid TOSA graphs, runs them through a compiler or interpreter and\n"
     "reduces each wrong result to a small case. It has its own TOSA interpreter\n"
     "and a simulator for Ethos-U55, U65 and U85 command streams.")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS ${libzip_package})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "${libzip_package}, libsqlite3-0 (>= 3.31)")  # These two are loaded on demand.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -1,8 +1,8 @@
 tosafuzz_library(formats
   SOURCES array.cpp c_array.cpp earlier.cpp encoding.cpp error.cpp file.cpp flexbuffer.cpp json.cpp labels.cpp limits.cpp
-          npy.cpp paths.cpp pickle.cpp stream.cpp tflite.cpp workplace.cpp zip.cpp
+          npy.cpp on_demand.cpp paths.cpp pickle.cpp stream.cpp tflite.cpp workplace.cpp zip.cpp
   PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-# zip.cpp loads libzip itself.
+# libzip is loaded on demand.
 target_include_directories(tosafuzz_formats SYSTEM PRIVATE ${libzip_INCLUDE_DIRS})
 target_compile_definitions(tosafuzz_formats PRIVATE TOSAFUZZ_LIBZIP="${libzip_soname}")
 target_link_libraries(tosafuzz_formats PUBLIC fmt::fmt)

@@ -8,15 +8,6 @@
 
 namespace tosafuzz {
 
-int64_t element_count(std::span<const int64_t> shape) {
-  int64_t count = 1;
-  for (const int64_t size : shape) {
-    if (size < 1) return 0;
-    if (__builtin_mul_overflow(count, size, &count) || count > kHugeCount) count = kHugeCount;
-  }
-  return count;
-}
-
 Shape strides_of(std::span<const int64_t> shape) {
   Shape strides(shape.size(), 1);
   for (size_t axis = shape.size(); axis-- > 1;) strides[axis - 1] = strides[axis] * shape[axis];

@@ -9,9 +9,17 @@
 
 namespace tosafuzz {
 
-/// The product of the dimensions. It is 0 if one is below 1, and stops at kHugeCount, so that a size in bytes fits too.
-int64_t element_count(std::span<const int64_t> shape);
 inline constexpr int64_t kHugeCount = int64_t{1} << 56;
+
+/// The product of the dimensions. It is 0 if one is below 1, and stops at kHugeCount, so that a size in bytes fits too.
+inline int64_t element_count(std::span<const int64_t> shape) {
+  int64_t count = 1;
+  for (const int64_t size : shape) {
+    if (size < 1) return 0;
+    if (__builtin_mul_overflow(count, size, &count) || count > kHugeCount) count = kHugeCount;
+  }
+  return count;
+}
 
 /// Row-major distances between neighbours along each axis, in elements.
 Shape strides_of(std::span<const int64_t> shape);

@@ -1,24 +1,17 @@
 #include "formats/zip.h"
 
-#include <dlfcn.h>
 #include <zip.h>
 
 #include <utility>
 #include "formats/error.h"
 #include "formats/file.h"
 #include "formats/limits.h"
+#include "formats/on_demand.h"
 
 namespace tosafuzz::formats {
 namespace {
 
-/// libzip is loaded when it is first needed. It brings OpenSSL with it, which would add a third to every start.
-void* libzip_function(const char* name) {
-  static void* const library = dlopen(TOSAFUZZ_LIBZIP, RTLD_NOW);
-  void* const function = library != nullptr ? dlsym(library, name) : nullptr;
-  if (function == nullptr) fail(ErrorKind::kBadInput, "zip archives need {}, which cannot be loaded", TOSAFUZZ_LIBZIP);
-  return function;
-}
-#define LIBZIP(name) reinterpret_cast<decltype(&(name))>(libzip_function(#name))
+#define LIBZIP(name) TOSAFUZZ_ON_DEMAND(TOSAFUZZ_LIBZIP, name)
 
 template <class MakeSource>
 zip_t* open_archive(const MakeSource& make_source) {

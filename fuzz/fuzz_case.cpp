@@ -50,13 +50,13 @@ class Steering {
     }
   }
 
-  /// Whether a graph or network holds an avoided trigger, given that its newest operator is `code`.
-  bool vetoes(const auto& model, auto code) const {
+  /// Whether a graph or network holds an avoided trigger, given that its newest operator is `code`, at `index`.
+  bool vetoes(const auto& model, auto code, size_t index) const {
     std::unique_ptr<triage::Dataflow> flow;
     return std::ranges::any_of(avoided_, [&](const Avoided& each) {
       if (!each.completed_by[static_cast<size_t>(code)]) return false;
       if (!flow) flow = triage::dataflow_of(model);
-      return !find_trigger(*each.trigger, *flow, 1).empty();
+      return is_completed_by(*each.trigger, *flow, index);
     });
   }
   bool vetoes(const triage::TestCase& test) const {
@@ -160,7 +160,7 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
     generators::GeneratedNetwork generated = generate_network(
         choices, generator.most_operators,
         [&](const frontends::Network& network) {
-          return is_steered && steering.vetoes(network, network.layers.back().kind);
+          return is_steered && steering.vetoes(network, network.layers.back().kind, network.layers.size() - 1);
         },
         made.target->info().keeps_state);
     made.layer_features = generators::layer_features(generated.network);
@@ -184,7 +184,9 @@ FuzzCase make_case(const targets::Target& target, const GeneratorOptions& genera
     made.more_inputs = {kMoreInputs, derive_seed(seed, 1)};
     if (has_coverage) guidance.seen = &found->second.tried();
     if (!choices.percent(kPercentUnsteered) && !steering.is_empty()) {
-      guidance.veto = [&](const tosa::Graph& graph, const tosa::Node& node) { return steering.vetoes(graph, node.op); };
+      guidance.veto = [&](const tosa::Graph& graph, const tosa::Node& node) {
+        return steering.vetoes(graph, node.op, &node - graph.nodes.data());
+      };
     }
   }
   guidance.style = made.style;

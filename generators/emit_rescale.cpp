@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "generators/draws.h"
 #include "generators/emitters.h"
 
 namespace tosafuzz::generators {
@@ -51,15 +52,28 @@ ScaleStyle draw_scale_style(Builder& b) {
 std::vector<int64_t> amplitudes(const Tensor& input, int64_t channels, bool is_unsigned, int64_t zero_point) {
   const int bits = is_unsigned ? info(input.dtype()).bits : 64;
   const auto extend = [&](int64_t value) { return static_cast<int64_t>(low_bits(value, bits)); };
-  std::vector<int64_t> result(channels, 1);
   if (channels == 1 && !is_unsigned) {
-    const ValueRange range = range_of(input);
+    const ValueRange range = extremes_of(input);
     return {amplitude({range.min - zero_point, range.max - zero_point})};
   }
+  std::vector<int64_t> result(channels);
   tosa::with_storage_type(input.dtype(), [&]<class T>() {
-    const T* const end = input.data<T>() + input.size();
-    for (const T* next = input.data<T>(); next != end;) {
-      for (int64_t& most : result) most = std::max(most, std::abs(extend(*next++) - extend(zero_point)));
+    // With the sign bit flipped, unsigned values have the order of signed ones.
+    const T flip = is_unsigned ? std::numeric_limits<T>::min() : T{0};
+    std::vector<T> least(channels, std::numeric_limits<T>::max()), most(channels, std::numeric_limits<T>::min());
+    for (int64_t first = 0; first < input.size(); first += channels) {
+      const T* __restrict row = input.data<T>() + first;
+      T* __restrict low = least.data();
+      T* __restrict high = most.data();
+      for (int64_t c = 0, count = channels; c < count; ++c) {
+        const auto value = static_cast<T>(row[c] ^ flip);
+        low[c] = value < low[c] ? value : low[c];
+        high[c] = value > high[c] ? value : high[c];
+      }
+    }
+    for (int64_t c = 0; c < channels; ++c) {
+      result[c] =
+          amplitude({extend(least[c] ^ flip) - extend(zero_point), extend(most[c] ^ flip) - extend(zero_point)});
     }
   });
   return result;

@@ -5,7 +5,11 @@
 
 #include <hwy/targets.h>
 
-#if HWY_ARCH_ARM_A64
+#if HWY_ARCH_X86
+// glibc has asked the processor already, which is slow in a virtual machine. Its header is written for C.
+#define _Bool bool  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+#include <sys/platform/x86.h>
+#elif HWY_ARCH_ARM_A64
 #include <sys/auxv.h>
 #endif
 
@@ -17,20 +21,18 @@ int64_t sets_for_test = 0;
 int64_t sets_of_processor() {
   int64_t sets = HWY_STATIC_TARGET | HWY_EMU128 | HWY_SCALAR;
 #if HWY_ARCH_X86
-#define TOSAFUZZ_HAS(feature) (__builtin_cpu_supports(feature) != 0)
-  __builtin_cpu_init();
-  if (!TOSAFUZZ_HAS("sse4.2") || !TOSAFUZZ_HAS("pclmul") || !TOSAFUZZ_HAS("aes")) return sets;
+  if (!CPU_FEATURE_ACTIVE(SSE4_2) || !CPU_FEATURE_ACTIVE(PCLMULQDQ) || !CPU_FEATURE_ACTIVE(AES)) return sets;
   sets |= HWY_SSE4;
-  if (!TOSAFUZZ_HAS("avx2") || !TOSAFUZZ_HAS("bmi2") || !TOSAFUZZ_HAS("fma") || !TOSAFUZZ_HAS("f16c")) return sets;
+  if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(BMI2) || !CPU_FEATURE_ACTIVE(FMA) || !CPU_FEATURE_ACTIVE(F16C))
+    return sets;
   sets |= HWY_AVX2;
-  if (!TOSAFUZZ_HAS("avx512vl") || !TOSAFUZZ_HAS("avx512dq") || !TOSAFUZZ_HAS("avx512bw")) return sets;
+  if (!CPU_FEATURE_ACTIVE(AVX512VL) || !CPU_FEATURE_ACTIVE(AVX512DQ) || !CPU_FEATURE_ACTIVE(AVX512BW)) return sets;
   sets |= HWY_AVX3;
-  if (TOSAFUZZ_HAS("avx512vnni") && TOSAFUZZ_HAS("avx512vbmi") && TOSAFUZZ_HAS("avx512vbmi2") &&
-      TOSAFUZZ_HAS("avx512bitalg") && TOSAFUZZ_HAS("avx512vpopcntdq") && TOSAFUZZ_HAS("vpclmulqdq") &&
-      TOSAFUZZ_HAS("vaes") && TOSAFUZZ_HAS("gfni")) {
+  if (CPU_FEATURE_ACTIVE(AVX512_VNNI) && CPU_FEATURE_ACTIVE(AVX512_VBMI) && CPU_FEATURE_ACTIVE(AVX512_VBMI2) &&
+      CPU_FEATURE_ACTIVE(AVX512_BITALG) && CPU_FEATURE_ACTIVE(AVX512_VPOPCNTDQ) && CPU_FEATURE_ACTIVE(VPCLMULQDQ) &&
+      CPU_FEATURE_ACTIVE(VAES) && CPU_FEATURE_ACTIVE(GFNI)) {
     sets |= HWY_AVX3_DL;
   }
-#undef TOSAFUZZ_HAS
 #elif HWY_ARCH_ARM_A64
   sets |= HWY_NEON;
 #endif
@@ -74,8 +76,8 @@ const char* instruction_set() { return hwy::TargetName(best_set()); }
 
 bool has_byte_products() {
 #if HWY_ARCH_X86
-  if (best_set() == HWY_AVX2) return __builtin_cpu_supports("avxvnni") != 0;
-  return best_set() <= HWY_AVX3 && __builtin_cpu_supports("avx512vnni") != 0;
+  if (best_set() == HWY_AVX2) return CPU_FEATURE_ACTIVE(AVX_VNNI);
+  return best_set() <= HWY_AVX3 && CPU_FEATURE_ACTIVE(AVX512_VNNI);
 #elif HWY_ARCH_ARM_A64
   return best_set() == HWY_NEON && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
 #else

@@ -43,7 +43,7 @@ uint8_t* Region::write(const ByteRuns& runs) {
   if (constants_) refuse_write(runs.offset);
   if (!runs.has_gaps()) {
     write(runs.begin(), runs.end() - runs.begin());
-  } else if (!is_written(runs.begin(), runs.end() - runs.begin())) {
+  } else if (!unwritten_.empty() && !is_surely_written(runs)) {
     for (int64_t i = 0; i < runs.count; ++i) set_unwritten(runs.offset + i * runs.step, runs.size, false);
   }
   return bytes_.data() + runs.offset;
@@ -52,14 +52,21 @@ uint8_t* Region::write(const ByteRuns& runs) {
 bool Region::is_written(int64_t offset, int64_t size) const {
   if (unwritten_.empty() || size <= 0) return true;
   const Bits bits(offset, size);
-  uint64_t any = (unwritten_[bits.first] & bits.head) | (unwritten_[bits.last] & bits.tail);
-  if (any != 0) return false;
-  for (size_t i = bits.first + 1; i < bits.last; ++i) any |= unwritten_[i];
-  return any == 0;
+  const uint64_t any = (unwritten_[bits.first] & bits.head) | (unwritten_[bits.last] & bits.tail);
+  if (any != 0 || bits.last - bits.first < 2) return any == 0;
+  // The words between are all 0 if the first is, and each equals the next.
+  const uint64_t* between = &unwritten_[bits.first + 1];
+  return *between == 0 && std::memcmp(between, between + 1, (bits.last - bits.first - 2) * sizeof *between) == 0;
+}
+
+bool Region::is_surely_written(const ByteRuns& runs) const {
+  constexpr int64_t kWidestStep = 1024;
+  return (!runs.has_gaps() || std::abs(runs.step) <= kWidestStep) &&
+         is_written(runs.begin(), runs.end() - runs.begin());
 }
 
 void Region::find_unwritten(const ByteRuns& runs, ByteSet& found) const {
-  if (is_written(runs.begin(), runs.end() - runs.begin())) return;
+  if (unwritten_.empty() || is_surely_written(runs)) return;
   for (int64_t i = 0, begin = runs.offset; i < runs.count; ++i, begin += runs.step) {
     if (is_written(begin, runs.size)) continue;
     for (int64_t at = begin; at < begin + runs.size; ++at) {

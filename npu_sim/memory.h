@@ -68,6 +68,8 @@ class Region {
     if (runs.begin() >= 0 && runs.end() <= std::ssize(contents())) return;
     for (int64_t i = 0; i < runs.count; ++i) check(access, runs.offset + i * runs.step, runs.size);
   }
+  /// Looks at the gaps too, unless they are so wide that it is quicker to look at each run.
+  bool is_surely_written(const ByteRuns& runs) const;
   void set_unwritten(int64_t offset, int64_t size, bool is_unwritten);
   [[noreturn]] void refuse_range(const char* access, int64_t offset, int64_t size) const;
   [[noreturn]] void refuse_write(int64_t offset) const;

@@ -402,8 +402,6 @@ std::span<const OpInfo> all_operators() {
   return table;
 }
 
-const OpInfo& info(Op op) { return all_operators()[static_cast<size_t>(op) - 1]; }
-
 std::optional<Op> op_named(std::string_view name) {
   const auto table = all_operators();
   const auto found = std::ranges::find(table, name, &OpInfo::name);

@@ -195,7 +195,10 @@ struct OpInfo {
 };
 
 std::span<const OpInfo> all_operators();
-const OpInfo& info(Op op);
+inline const OpInfo& info(Op op) {
+  static const OpInfo* const table = all_operators().data();
+  return table[static_cast<size_t>(op) - 1];
+}
 std::optional<Op> op_named(std::string_view name);
 inline std::string_view name_of(Op op) { return info(op).name; }
 

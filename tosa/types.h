@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -41,8 +42,31 @@ struct DTypeInfo {
   bool is_float;
 };
 
-std::span<const DTypeInfo> all_dtypes();
-const DTypeInfo& info(DType dtype);
+inline constexpr int64_t kInt48Max = (int64_t{1} << 47) - 1;
+
+inline constexpr std::array<DTypeInfo, 18> kDTypes{{
+    {DType::kNone, "none", 8, {'V', 1}, 0, 0, false},
+    {DType::kBool, "bool", 8, {'b', 1}, 0, 1, false},
+    {DType::kInt4, "i4", 4, {'i', 1}, -7, 7, false},  // The specification leaves out -8.
+    {DType::kInt8, "i8", 8, {'i', 1}, INT8_MIN, INT8_MAX, false},
+    {DType::kInt16, "i16", 16, {'i', 2}, INT16_MIN, INT16_MAX, false},
+    {DType::kInt32, "i32", 32, {'i', 4}, INT32_MIN, INT32_MAX, false},
+    {DType::kInt48, "i48", 48, {'i', 8}, -kInt48Max - 1, kInt48Max, false},
+    {DType::kFp32, "fp32", 32, {'f', 4}, INT32_MIN, INT32_MAX, true},
+    {DType::kFp16, "fp16", 16, {'f', 2}, INT16_MIN, INT16_MAX, true},
+    {DType::kBf16, "bf16", 16, {'V', 2}, INT16_MIN, INT16_MAX, true},
+    {DType::kShape, "shape", 64, {'i', 8}, INT64_MIN, INT64_MAX, false},
+    {DType::kFp8E4M3, "fp8e4m3", 8, {'V', 1}, INT8_MIN, INT8_MAX, true},
+    {DType::kFp8E5M2, "fp8e5m2", 8, {'u', 1}, INT8_MIN, INT8_MAX, true},
+    {DType::kFp6E2M3, "fp6e2m3", 6, {'u', 1}, -32, 31, true},
+    {DType::kFp6E3M2, "fp6e3m2", 6, {'u', 1}, -32, 31, true},
+    {DType::kFp4E2M1, "fp4e2m1", 4, {'u', 1}, -8, 7, true},
+    {DType::kFp8UE8M0, "fp8ue8m0", 8, {'V', 1}, INT8_MIN, INT8_MAX, true},
+    {DType::kInt64, "i64", 64, {'i', 8}, INT64_MIN, INT64_MAX, false},
+}};
+
+inline std::span<const DTypeInfo> all_dtypes() { return kDTypes; }
+inline const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<size_t>(dtype)]; }
 std::optional<DType> dtype_named(std::string_view name);
 std::optional<DType> dtype_numbered(uint32_t number);
 

@@ -219,8 +219,13 @@ std::string origin_of(const Finding& finding) {
 }
 
 bool concerns(const Finding& finding, const targets::Target& target) {
-  return targets::program_of(finding.target) == target.backend().name &&
-         (target.npu() == nullptr || (families_of(finding) & family_of(*target.npu())) != 0);
+  if (targets::program_of(finding.target) != target.backend().name) return false;
+  // A campaign asks this of every finding for every case, and most findings have many NPUs.
+  const auto is_akin = [&](const std::string& name) {
+    return family_of(npu_sim::npu_named(name)) == family_of(*target.npu());
+  };
+  return target.npu() == nullptr || finding.npus.empty() || is_akin(*finding.npus.rbegin()) ||
+         std::ranges::any_of(finding.npus, is_akin);
 }
 
 bool has_variant(const Finding& finding, std::string_view name) {

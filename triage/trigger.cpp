@@ -10,6 +10,15 @@ namespace {
 /// The search for a trigger gives up after this many steps, since unconnected parts can be placed in very many ways.
 constexpr int kMostSteps = 20000;
 
+bool fits_alone(const Trigger::Part& part, const Dataflow& flow, size_t index) {
+  for (size_t i = 0, left = part.properties.count(); left > 0; ++i) {
+    if (!part.properties[i]) continue;
+    if (!flow.has(index, i)) return false;
+    --left;
+  }
+  return part.takes(flow.type_of(index));
+}
+
 class Matcher {
  public:
   Matcher(const Trigger& trigger, const Dataflow& flow, size_t most) : trigger_(trigger), flow_(flow), most_(most) {}
@@ -34,17 +43,9 @@ class Matcher {
   }
 
   bool fits(const Trigger::Part& part, size_t index) const {
-    if (!part.takes(flow_.type_of(index)) ||
-        !std::ranges::all_of(part.reads, [&](size_t i) { return flow_.path(chosen_[i], index).has_value(); }) ||
-        !std::ranges::all_of(part.shares, [&](size_t i) { return flow_.share_operand(index, chosen_[i]); })) {
-      return false;
-    }
-    for (size_t i = 0, left = part.properties.count(); left > 0; ++i) {
-      if (!part.properties[i]) continue;
-      if (!flow_.has(index, i)) return false;
-      --left;
-    }
-    return true;
+    return std::ranges::all_of(part.reads, [&](size_t i) { return flow_.path(chosen_[i], index).has_value(); }) &&
+           std::ranges::all_of(part.shares, [&](size_t i) { return flow_.share_operand(index, chosen_[i]); }) &&
+           fits_alone(part, flow_, index);
   }
 
   void extend() {
@@ -180,6 +181,15 @@ std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Datafl
   const auto is_present = [&](const Trigger::Part& part) { return flow.present[part.code]; };
   if (trigger.dialect != &flow.dialect || !std::ranges::all_of(trigger.parts, is_present)) return {};
   return Matcher(trigger, flow, most).run();
+}
+
+bool is_completed_by(const Trigger& trigger, const Dataflow& flow, size_t index) {
+  const auto is_present = [&](const Trigger::Part& part) { return flow.present[part.code]; };
+  const auto takes_it = [&](const Trigger::Part& part) {
+    return part.code == flow.operators[index] && fits_alone(part, flow, index);
+  };
+  return trigger.dialect == &flow.dialect && std::ranges::all_of(trigger.parts, is_present) &&
+         std::ranges::any_of(trigger.parts, takes_it) && !find_trigger(trigger, flow, 1).empty();
 }
 
 void to_json(nlohmann::json& json, const Trigger& trigger) {

@@ -67,6 +67,9 @@ Trigger trigger_of(const Dataflow& flow, const std::vector<Needs>& needs);
 /// Returns up to `most` matches, each as a mask of operators. Operators that only forward a value may join the parts.
 std::vector<std::vector<bool>> find_trigger(const Trigger& trigger, const Dataflow& flow, size_t most);
 
+/// Whether a case holds the trigger, if it did not before the operator `index` was added or became an output.
+bool is_completed_by(const Trigger& trigger, const Dataflow& flow, size_t index);
+
 void to_json(nlohmann::json& json, const Trigger& trigger);
 /// Throws kBadInput, or the JSON library's exceptions.
 void from_json(const nlohmann::json& json, Trigger& trigger);

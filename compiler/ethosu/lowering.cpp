@@ -66,6 +66,7 @@ std::vector<const tosa::Node*> fused_users(const tosa::Graph& graph) {
 
 Program lower(const tosa::Graph& graph) {
   Lowering lowering(graph);
+  lowering.program.steps.reserve(2 * graph.nodes.size());
   for (const tosa::ValueId input : graph.inputs) lowering.program.inputs.push_back(lowering.buffer(input));
   const std::vector<const tosa::Node*> fused_user = fused_users(graph);
   for (const tosa::Node& node : graph.nodes) {

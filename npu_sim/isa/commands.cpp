@@ -1,5 +1,7 @@
 #include "npu_sim/isa/commands.h"
 
+#include <array>
+
 #include "npu_sim/isa/npu.h"
 
 namespace tosafuzz::npu_sim {
@@ -22,8 +24,9 @@ std::vector<Command> decode_commands(ByteView stream) {
 }
 
 void append_command(Bytes& stream, const Command& command) {
-  append_le(stream, command.code | uint32_t{command.parameter} << 16, 4);
-  if (command.has_data()) append_le(stream, command.data, 4);
+  std::array<uint8_t, 8> words{};
+  store(words.data(), command.code | uint64_t{command.parameter} << 16 | uint64_t{command.data} << 32);
+  stream.insert(stream.end(), words.begin(), words.begin() + (command.has_data() ? 8 : 4));
 }
 
 }  // namespace tosafuzz::npu_sim

@@ -22,6 +22,7 @@ class SlotLister {
 
   WeightSlots list() {
     slots_.run_length = layout_.traversal == Traversal::kDepthwise ? 1 : 8;
+    slots_.expect(channels_ * layout_.kernel.size());
     const int64_t block_depth = channels_of_core(layout_.block_depth, layout_.cores, core_);
     if (block_depth == 0 && channels_ > 0) bad_stream("the OFM block is too shallow for two cores");
     const int64_t group_depth = ifm_group_depth(layout_.traversal, layout_.ifm_bits);

@@ -106,6 +106,7 @@ WeightSlots weight_slots(const WeightLayout& layout, int core) {
   const int64_t group_depth = ifm_group_depth(layout);
   const int64_t groups = divide_up(layout.kernel.depth, group_depth);
   WeightSlots slots{run_length(layout)};
+  slots.expect(layout.ofm_depth * layout.kernel.size() / layout.cores);
   bool backwards = false;
   for (int64_t block = 0; block < layout.ofm_depth; block += layout.block_depth, backwards = !backwards) {
     const int64_t block_end = std::min(block + layout.block_depth, layout.ofm_depth);

@@ -33,6 +33,10 @@ class BitReader {
 
   /// For a reader that checks the room itself: 57 bits or more from a position that has 64 left.
   uint64_t peek_at(size_t position) const { return load<uint64_t>(&bytes_[position / 8]) >> position % 8; }
+  /// All 64 bits from a position that has 128 left.
+  uint64_t whole_word_at(size_t position) const {
+    return peek_at(position) | uint64_t{bytes_[position / 8 + 8]} << 1 << (63 - position % 8);
+  }
   size_t position() const { return position_; }
   size_t left() const { return 8 * bytes_.size() - position_; }
   void skip_to_byte() { position_ = (position_ + 7) / 8 * 8; }
@@ -134,7 +138,6 @@ struct PackedSteps {
   uint64_t quotients = 0;
   uint8_t completed = 0;
   uint8_t rest = 0;
-  uint8_t second_bits = 0;
   uint8_t keeps_open = 0;  // All ones if no quotient is completed.
 };
 
@@ -142,8 +145,17 @@ constexpr auto kPackedSteps = [] {
   std::array<PackedSteps, kIndexSteps.size()> table;
   for (size_t key = 0; key < table.size(); ++key) {
     const FourSteps& steps = kIndexSteps[key];
-    table[key] = {0, steps.completed, steps.rest, steps.second_bits, steps.completed == 0 ? uint8_t{255} : uint8_t{0}};
+    table[key] = {0, steps.completed, steps.rest, steps.completed == 0 ? uint8_t{255} : uint8_t{0}};
     for (int i = 0; i < 4; ++i) table[key].quotients |= static_cast<uint64_t>(steps.quotients[i]) << 16 * i;
+  }
+  return table;
+}();
+
+/// For each width that an index's remainder can have, two remainders moved 16 bits apart.
+constexpr auto kRemainderPairs = [] {
+  std::array<std::array<uint32_t, 1024>, 6> table{};
+  for (uint32_t width = 0; width < table.size(); ++width) {
+    for (uint32_t two = 0; two < 1U << 2 * width; ++two) table[width][two] = two % (1U << width) | two >> width << 16;
   }
   return table;
 }();
@@ -200,12 +212,8 @@ class Numbers {
     if (bits.left() < kRoom) return;
     const PackedSteps* table = &kPackedSteps[truncated ? 256 : 0];
     const uint32_t width = remainder_bits_;
-    const uint64_t one = (uint64_t{1} << width) - 1, two = (uint64_t{1} << 2 * width) - 1;
-    // Moves four remainders 16 bits apart.
-    const auto spread = [=](uint64_t word) {
-      word = (word & two) | (word >> 2 * width & two) << 32;
-      return (word & (one | one << 32)) | (word >> width & (one | one << 32)) << 16;
-    };
+    const uint32_t* pairs = kRemainderPairs[width].data();
+    const uint64_t pair_mask = (uint64_t{1} << 2 * width) - 1;
     const BitReader from = bits;
     const size_t last = from.position() + from.left() - kRoom, count = count_;
     narrow_.resize(count + kRoundSteps);
@@ -225,13 +233,17 @@ class Numbers {
         std::memcpy(quotients + known, &four, sizeof four);
         known += steps.completed;
         running = (running & steps.keeps_open) + steps.rest;
-        second_bits >>= steps.second_bits;
-        at += steps.second_bits;
+        // Each flag has a second bit. The next round waits for this count, which a table in memory would delay.
+        const uint64_t used = uint64_t{0x4332322132212110} >> 4 * (flags & 15) & 15;
+        second_bits >>= used;
+        at += used;
       }
-      const uint64_t eight = from.peek_at(at);
-      const std::array twelve{spread(eight), spread(eight >> 4 * width), spread(from.peek_at(at + size_t{8} * width))};
-      for (size_t i = 0; i < twelve.size(); ++i)
-        std::memcpy(remainders + complete + 4 * i, &twelve[i], sizeof twelve[i]);
+      // Twelve remainders of up to five bits fit a word.
+      const uint64_t twelve = from.whole_word_at(at);
+#pragma GCC unroll 6
+      for (size_t i = 0; i < kRoundSteps; i += 2) {
+        std::memcpy(remainders + complete + i, &pairs[twelve >> i * width & pair_mask], sizeof *pairs);
+      }
       at += waiting * width;
       complete += waiting;
     }
@@ -354,11 +366,13 @@ class Decoder {
 
   /// Checks the indices, and makes `meanings_` cover them if it is wanted.
   void learn(std::span<const int32_t> indices, bool wants_meanings) {
-    int32_t most = 0;
-    for (const int32_t index : indices) most = std::max(most, index);
     const auto code_at = [&](uint32_t index) {
       return index < palette_size_ ? palette_[index] : index - palette_size_ + offset_;
     };
+    // All their bits together are quicker to find than the greatest index, and mostly do as well.
+    int32_t most = 0;
+    for (const int32_t index : indices) most |= index;
+    if (code_at(most) > code_of(-kMaxWeight)) most = std::ranges::max(indices);
     if (code_at(most) > code_of(-kMaxWeight)) bad_stream("the weight stream holds a weight beyond {}", kMaxWeight);
     while (wants_meanings && std::ssize(meanings_) <= most) meanings_.push_back(weight_of(code_at(meanings_.size())));
   }

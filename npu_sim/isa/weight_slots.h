@@ -23,6 +23,8 @@ struct WeightSlots {
   std::vector<Run> runs;
 
   size_t size() const { return runs.size() * run_length; }
+  /// Makes room for so many weights with the usual padding.
+  void expect(int64_t weights) { runs.reserve(weights / run_length * 3 / 2); }
   /// Appends runs of padding, and returns the first. Throws kBeyondLimit.
   Run* add_runs(int64_t count);
 };

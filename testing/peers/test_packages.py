@@ -53,7 +53,7 @@ def test_cmake_install(tmp_path):
 def test_deb(tmp_path):
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path)
     (deb,) = tmp_path.glob("tosafuzz_*.deb")
-    assert all(name in run("dpkg-deb", "--field", deb, "Depends") for name in ("libfmt", "libzip"))
+    assert all(name in run("dpkg-deb", "--field", deb, "Depends") for name in ("libfmt", "libsqlite3", "libzip"))
     run("dpkg-deb", "--extract", deb, tmp_path / "root")
     try_out(tmp_path / "root/usr/bin/tosafuzz", tmp_path)
     link_the_manuals_example(tmp_path / "root/usr", tmp_path)

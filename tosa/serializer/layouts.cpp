@@ -222,9 +222,11 @@ void add_unstamped_layouts(History& h) {
       .is("0.60");
 }
 
-/// It takes nothing over from the layouts before it.
-void add_current_layout(History& h) {
+/// They take nothing over from the layouts before them.
+void add_current_layouts(History& h) {
   h.without(~0U).with(quirk::kShapesAreInputs).own_tables(current_operators()).is("1.0", Stamp{1, 0});
+  // The 1.1 draft only adds to the ends of 1.0's lists, so one table reads both.
+  h.is("1.1", Stamp{1, 1, true});
 }
 
 void add_stamped_layouts(History& h) {
@@ -273,9 +275,7 @@ void add_stamped_layouts(History& h) {
       .fields("PAD", "pad_const:x")
       .fields("RESCALE", kRescaleFlags)
       .is("1.1-early");
-  add_current_layout(h);
-  // The 1.1 draft only adds to the ends of 1.0's lists, so one table reads both.
-  h.is("1.1", Stamp{1, 1, true});
+  add_current_layouts(h);
 }
 
 constexpr auto kOldTypeNumbers = std::to_array<StoredType>({{DType::kNone},
@@ -294,6 +294,16 @@ constexpr auto kOldTypeNumbers = std::to_array<StoredType>({{DType::kNone},
                                                             {DType::kFp8E4M3},
                                                             {DType::kFp8E5M2}});
 
+/// Most commands need no others, and making them all takes longer than many a run.
+std::span<const Layout> current_layouts() {
+  static const std::vector<Layout> layouts = [] {
+    History history;
+    add_current_layouts(history);
+    return std::move(history.layouts);
+  }();
+  return layouts;
+}
+
 }  // namespace
 
 std::span<const Layout> all_layouts() {
@@ -307,7 +317,9 @@ std::span<const Layout> all_layouts() {
 }
 
 const Layout& layout_named(std::string_view name) {
-  if (name == current_layout().name) return current_layout();
+  for (const Layout& layout : current_layouts()) {
+    if (layout.name == name) return layout;
+  }
   const auto layouts = all_layouts();
   if (const auto found = std::ranges::find(layouts, name, &Layout::name); found != layouts.end()) return *found;
   std::string names;
@@ -315,15 +327,7 @@ const Layout& layout_named(std::string_view name) {
   fail(ErrorKind::kBadInput, "unknown layout '{}'; the names are {}", name, names);
 }
 
-// Most commands need no other, and making them all takes longer than many a run.
-const Layout& current_layout() {
-  static const Layout layout = [] {
-    History history;
-    add_current_layout(history);
-    return std::move(history.layouts.back());
-  }();
-  return layout;
-}
+const Layout& current_layout() { return current_layouts().front(); }
 
 uint32_t Layout::number_of(Op op) const {
   const auto own = static_cast<uint32_t>(op);

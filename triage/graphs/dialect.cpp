@@ -43,7 +43,14 @@ class GraphDataflow final : public Dataflow {
   }
 
   bool has(size_t index, size_t property) const override {
-    return is_simple(graph_, graph_.nodes[index]) && all_properties()[property].holds(graph_, graph_.nodes[index]);
+    if (answers_.empty()) answers_.resize(operators.size());
+    auto& [asked, holds] = answers_[index];
+    if (!asked[property]) {
+      asked.set(property);
+      holds[property] =
+          is_simple(graph_, graph_.nodes[index]) && all_properties()[property].holds(graph_, graph_.nodes[index]);
+    }
+    return holds[property];
   }
 
   tosa::DType type_of(size_t index) const override {
@@ -102,7 +109,9 @@ class GraphDataflow final : public Dataflow {
 
   const Graph& graph_;
   std::span<const tosa::Tensor> inputs_;
-  // Computed on first use, since most views need neither.
+  // Computed on first use, since most views need none of these.
+  mutable std::vector<std::pair<Properties, Properties>>
+      answers_;  // Those asked of each operator, and those that hold.
   mutable std::vector<int> producers_;
   mutable std::optional<Draft> draft_;
 };
