@@ -11,6 +11,7 @@
 #include <memory>
 #include <system_error>
 
+#include "formats/allocator.h"
 #include "formats/error.h"
 #include "formats/limits.h"
 
@@ -46,7 +47,10 @@ Bytes read_to_end(std::FILE* file, const struct stat& status) {
   std::vector<Bytes> pieces;
   int64_t total = 0;
   for (int64_t room = status.st_size + 1; std::feof(file) == 0; room = 1 << 20) {
-    Bytes& piece = pieces.emplace_back(room);
+    Bytes& piece = pieces.emplace_back();
+    piece.reserve(room);
+    fault_in(piece.data(), room);
+    piece.resize(room);
     piece.resize(std::fread(piece.data(), 1, piece.size(), file));
     if (std::ferror(file) != 0) fail(ErrorKind::kBadInput, "cannot read: {}", last_error().message());
     if (is_device && !piece.empty()) fail(ErrorKind::kBadInput, "this is a device, not a file");

@@ -3,16 +3,11 @@
 #include "npu_sim/strips.h"
 
 namespace tosafuzz::npu_sim {
-namespace {
-
-constexpr int64_t kBandElements = 1 << 15;
-
-}  // namespace
 
 Bands::Bands(const Machine& machine, const Extent& extent, int64_t inputs_per_pixel, const FeatureMap* ofm)
     : Bands(extent) {
   const Options& options = machine.options;
-  const int64_t pixels = divide_up(kBandElements, std::max(extent.depth, inputs_per_pixel));
+  const int64_t pixels = divide_up(options.band_elements, std::max(extent.depth, inputs_per_pixel));
   // A watcher looks for whole results, and an alternative changes them.
   if (extent.height * extent.width <= 2 * pixels || options.watcher != nullptr || options.varied ||
       options.path == kernels::Path::kPlain) {

@@ -18,6 +18,8 @@ struct Options {
   kernels::Path path = kernels::Path::kVector;
   /// Decides what unwritten memory holds.
   uint64_t noise_seed = 0;
+  /// About how many elements the vector path works on at a time. It changes no result.
+  int64_t band_elements = 1 << 15;
   /// If set, is told of each operation, with the registers that it uses, before it runs.
   std::function<void(const std::string&)> trace;
   /// If set, the run lists the conditions that it meets in its evidence, and takes the alternative of these.

@@ -11,5 +11,6 @@ tosafuzz_library(oracle
   PRIVATE Threads::Threads)
 set_source_files_properties(vector/float_loops.cpp vector/lane_loops.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-tosafuzz_tests(oracle SOURCES bounds_test.cpp draft_test.cpp examples_test.cpp extensions_test.cpp models_test.cpp
+tosafuzz_tests(oracle SOURCES bounds_test.cpp draft_test.cpp examples_test.cpp extensions_test.cpp float_vector_test.cpp
+                              models_test.cpp
                               operators_test.cpp rules_test.cpp vector_test.cpp)

@@ -3,6 +3,8 @@
 #include <new>
 #include <vector>
 
+#include "formats/allocator.h"
+
 namespace tosafuzz::tosa {
 namespace {
 
@@ -43,7 +45,9 @@ class Spares {
       bytes_ -= block.bytes;
       return block;
     }
-    return {::operator new(bytes, kCacheLine), bytes};
+    void* const memory = ::operator new(bytes, kCacheLine);
+    formats::fault_in(memory, bytes);
+    return {memory, bytes};
   }
 
   void keep(Block block) {

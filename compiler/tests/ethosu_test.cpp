@@ -57,6 +57,25 @@ TEST(Compiler, AChainNeedsOnlyTwoBuffersAndAReshapeNone) {
   EXPECT_EQ(operations(model).size(), 10 + 1);
 }
 
+TEST(Compiler, ThousandsOfInputsAndOutputsEachHaveAPlaceOfTheirOwn) {
+  constexpr int kCount = 5000;
+  std::string inputs, nodes, outputs;
+  for (int i = 0; i < kCount; ++i) {
+    inputs += fmt::format("input %x{}: i8[{}] ", i, 1 + i % 50);
+    nodes += fmt::format("%y{0}: i8[{1}] = CLAMP(%x{0}) {{min_val=0, max_val=1}} ", i, 1 + i % 50);
+    outputs += fmt::format("{}%y{}", i == 0 ? "" : ", ", i);
+  }
+  const npu_sim::CompiledModel model = compile(inputs + nodes + "output(" + outputs + ")");
+  for (std::vector<npu_sim::ArenaTensor> ends : {model.inputs, model.outputs}) {
+    ASSERT_EQ(ends.size(), kCount);
+    std::ranges::sort(ends, {}, &npu_sim::ArenaTensor::offset);
+    for (int i = 1; i < kCount; ++i) ASSERT_LE(ends[i - 1].offset + ends[i - 1].bytes(), ends[i].offset);
+    EXPECT_LE(ends.back().offset + ends.back().bytes(), model.scratch_size);
+  }
+  // An output takes the room of inputs that have been read. Apart, they would need 33 bytes each, and so 330,000.
+  EXPECT_LT(model.scratch_size, 200000);
+}
+
 TEST(Compiler, GivesAReasonForEachRefusal) {
   EXPECT_FAILS(
       kUnsupported, "cannot compile ABS %a: an operator that the compiler does not take; TABLE %y: a type that",

@@ -1,8 +1,11 @@
 #include "generators/generator.h"
 
+#include <hwy/targets.h>
+
 #include <set>
 
 #include "generators/data.h"
+#include "generators/draws.h"
 #include "oracle/oracle.h"
 #include "testing/testing.h"
 #include "tosa/verifier.h"
@@ -42,6 +45,27 @@ bool shares_weights(const Graph& graph) {
   return std::ranges::any_of(graph.nodes, [&](const tosa::Node& node) {
     return info(node.op).family == tosa::Family::kConvolution && !weights.insert(node.inputs[1]).second;
   });
+}
+
+TEST(Data, IsTheSameOnEveryInstructionSet) {
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (const DType dtype : {DType::kBool, DType::kInt8, DType::kInt16, DType::kInt32, DType::kInt48}) {
+      // One short of the whole of int32 is the most values that the vector code draws from.
+      const tosa::ValueRange range{info(dtype).min, info(dtype).max - (dtype == DType::kInt32 ? 1 : 0)};
+      formats::Noise noise(7);
+      Ints expected(1001);
+      for (int64_t& value : expected) value = range.min + static_cast<int64_t>(noise.below(range.max - range.min + 1));
+      const tosa::Tensor tensor = generators::uniform_tensor(7, {dtype, {1001}}, range);
+      EXPECT_EQ(tensor.values(), expected) << hwy::TargetName(target);
+      const auto [min, max] = std::ranges::minmax(expected);
+      EXPECT_EQ(generators::extremes_of(tensor).min, min);
+      EXPECT_EQ(generators::extremes_of(tensor).max, max);
+      EXPECT_EQ(generators::count_ends(tensor, {min, max}),
+                std::pair(std::ranges::count(expected, min), std::ranges::count(expected, max)));
+    }
+    hwy::SetSupportedTargetsForTest(0);
+  }
 }
 
 TEST(Generator, ReachesEveryOperatorAndTypeRow) {

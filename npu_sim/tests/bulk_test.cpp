@@ -136,9 +136,16 @@ TEST(ByteRuns, AreTheSameAsTheirBytesOneByOne) {
         expected.insert(runs.offset + i / runs.size * runs.step + i % runs.size);
       }
     }
+    const int64_t first = below(200), size = below(201 - first);
+    ASSERT_EQ(region.is_written(first, size),
+              std::distance(expected.lower_bound(first), expected.lower_bound(first + size)) == size);
+    npu_sim::ByteSet range;
+    range.add({1, first, first + size});
+    ASSERT_EQ(listed(intersection(npu_sim::ByteSet(set), range)),
+              Ints(expected.lower_bound(first), expected.lower_bound(first + size)));
     ASSERT_EQ(listed(set), Ints(expected.begin(), expected.end()));
     npu_sim::ByteSet unwritten;
-    region.find_unwritten({1, 0, 200}, unwritten);
+    region.find_unwritten({0, 200}, unwritten);
     ASSERT_TRUE(intersection(unwritten, set).empty());
     ASSERT_EQ(listed(unwritten).size() + expected.size(), 200);
   }
@@ -159,45 +166,75 @@ TEST(Bands, OfAnImageGiveThoseRowsOfTheResults) {
     made.input = span - made.pad_before - made.pad_after;
     return made;
   };
-  for (int round = 0; round < 2000; ++round) {
-    npu_sim::Image image{{axis(), axis()}, 1 + below(3)};
-    const npu_sim::Window& window = image.window;
-    image.values.resize(window.rows.input * window.columns.input * image.depth);
-    std::ranges::generate(image.values, [&] { return static_cast<int32_t>(below(511) - 255); });
-    std::vector<int16_t> weights(window.taps() * image.depth);
-    std::ranges::generate(weights, [&] { return static_cast<int16_t>(below(255) - 127); });
+  for (int round = 0; round < 1000; ++round) {
+    const npu_sim::Window window{axis(), axis(), static_cast<npu_sim::Upscale>(below(3))};
+    const npu_sim::FeatureMap map =
+        made_dense({.name = "IFM", .extent = window.ifm_extent(1 + below(3)), .zero_point = 9});
+    Bytes bytes(map.extent.size());
+    noise.fill(bytes);
+    npu_sim::Memory memory = npu_sim::empty_memory();
+    memory[0] = npu_sim::Region(0, bytes);
+    const npu_sim::Options options{.band_elements = 1 + below(20)};
+    npu_sim::Evidence evidence;
+    npu_sim::Machine machine(npu_sim::npu_named("ethos-u55-128"), memory, options, evidence);
+    std::vector<int16_t> values(window.taps() * map.extent.depth);
+    std::ranges::generate(values, [&] { return static_cast<int16_t>(below(255) - 127); });
+    npu_sim::Weights weights(values);
 
+    const npu_sim::Extent extent{window.rows.outputs, window.columns.outputs, 1};
+    const npu_sim::Bands bands(machine, extent, window.inputs_per_pixel(map.extent.depth), nullptr);
+    const npu_sim::ImageSource source = open_image(machine, map, window, bands);
     Ints products;
     Ints maxima;
-    for (int64_t first = 0, end = 0; first < window.rows.outputs; first = end) {
-      end = first + 1 + below(window.rows.outputs - first);
-      const npu_sim::Image band = rows_of(image, {first, end});
+    bands.for_each([&](const npu_sim::Box& box) {
+      const npu_sim::Image band = image_for(machine, source, box);
       std::ranges::copy(dense_products(band, weights, kernels::Path::kVector), std::back_inserter(products));
       std::ranges::copy(window_maxima(band), std::back_inserter(maxima));
-    }
+    });
+    const npu_sim::Image image = image_for(machine, source, box_of(extent));
     ASSERT_EQ(products, dense_products(image, weights, kernels::Path::kPlain)) << describe(window);
     ASSERT_EQ(maxima, window_maxima(image)) << describe(window);
   }
 }
 
-TEST(Bands, OfAMapKeepEachPixelInItsTile) {
-  const npu_sim::FeatureMap map{.extent = {7, 3, 2},
-                                .left_width = 2,
-                                .top_height = {2, 5},
-                                .bases = {1000, 2000, 3000, 4000},
-                                .stride_y = 16,
-                                .stride_x = 2};
-  const auto address = [](const npu_sim::FeatureMap& some, int64_t y, int64_t x) {
-    return bytes_of(some, {{{y, y + 1}}, {{x, x + 1}}, {0, 1}}).ranges().front().begin;
-  };
-  for (int64_t first = 0; first < 7; ++first) {
-    for (int64_t end = first + 1; end <= 7; ++end) {
-      const npu_sim::FeatureMap band = rows_of(map, {first, end});
-      ASSERT_EQ(band.extent.height, end - first);
-      for (int64_t y = first; y < end; ++y) {
-        EXPECT_EQ(address(band, y - first, 1), y < 2 ? 1002 + 16 * y : 3002 + 16 * (y - 2));
-        EXPECT_EQ(address(band, y - first, 2), y < 5 ? 2000 + 16 * y : 4000 + 16 * (y - 5));
-      }
+TEST_P(Bulk, MovesEachElementOfABoxToItsPlaceInTilesAndBricks) {
+  for (int round = 0; round < 500; ++round) {
+    npu_sim::FeatureMap map{.extent = {1 + below(5), 1 + below(5), 1 + below(40)},
+                            .bytes = 1 << below(3),
+                            .bricks = below(2) == 0,
+                            .zero_point = below(9),
+                            .left_width = 1 + below(5),
+                            .top_height = {1 + below(5), 1 + below(5)},
+                            .bases = {10000, 30000, 50000, 70000}};
+    map.is_signed = map.bytes == 4 || below(2) == 0;
+    map.stride_x = (map.bricks ? 16 : map.extent.depth + below(2)) * map.bytes;
+    map.stride_c = 5 * map.stride_x;
+    map.stride_y = (below(2) == 0 ? 15 : -15) * map.stride_x / (map.bricks ? 1 : 3);
+    npu_sim::Box box = box_of(map.extent);
+    for (npu_sim::Interval& axis : box) {
+      axis.first = below(static_cast<int>(axis.end));
+      axis.end -= below(static_cast<int>(axis.size()));
+    }
+    Ints given(extent_of(box).size());
+    std::ranges::generate(given, [&] { return number(40); });
+    npu_sim::Region region(0, Bytes(80000));
+    write_box(region, map, box, given.data());
+
+    const Ints read = npu_sim::Input(region, map).broadcast<int64_t>(box);
+    const npu_sim::ByteRange hull = hull_of(map);
+    for (int64_t i = 0; i < std::ssize(given); ++i) {
+      const int64_t c = box[2].first + i % box[2].size();
+      const int64_t x = box[1].first + i / box[2].size() % box[1].size();
+      const int64_t y = box[0].first + i / box[2].size() / box[1].size();
+      const bool is_right = x >= map.left_width;
+      const bool is_low = y >= map.top_height[is_right];
+      const int64_t address = map.bases[is_right + 2 * is_low] +
+                              (is_low ? y - map.top_height[is_right] : y) * map.stride_y +
+                              (is_right ? x - map.left_width : x) * map.stride_x +
+                              (map.bricks ? c / 16 * map.stride_c + c % 16 * map.bytes : c * map.bytes);
+      ASSERT_TRUE(hull.begin <= address && address + map.bytes <= hull.end) << "round " << round;
+      ASSERT_EQ(load_le(&region.contents()[address], map.bytes), low_bits(given[i], map.bits())) << "round " << round;
+      ASSERT_EQ(read[i], map.narrow(given[i]) - map.zero_point) << "round " << round;
     }
   }
 }

@@ -72,7 +72,7 @@ TEST_F(Published, TwoBuildsOfOneNetworkAgree) {
     const npu_sim::Region noise = npu_sim::Region::of_noise(1, first.inputs.at(0).bytes(), 3);
     const std::vector<Bytes> inputs{Bytes(noise.contents().begin(), noise.contents().end())};
     EXPECT_EQ(simulate(first, inputs, {.noise_seed = 1}),
-              simulate(load(data_folder() / "ethosu" / b), inputs, {.noise_seed = 2}))
+              simulate(load(data_folder() / "ethosu" / b), inputs, {.noise_seed = 2, .band_elements = 100}))
         << a;
   }
 }

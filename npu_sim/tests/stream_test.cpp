@@ -97,16 +97,23 @@ npu_sim::Run StreamTest::finish(Code code, uint32_t mode) {
   append_command(stream, npu_sim::Command{0, 0xFFFF});
   npu_sim::Run run;
   std::vector<Ints> results;
-  for (const kernels::Path path : {kernels::Path::kPlain, kernels::Path::kVector}) {
+  for (npu_sim::Options options : {npu_sim::Options{.path = kernels::Path::kPlain}, {.band_elements = 1}, {}}) {
     npu_sim::Memory memory = memory_;
-    run = run_commands(npu_sim::npu_named(npu_), stream, memory, {.path = path, .varied = varied_});
+    options.varied = varied_;
+    const std::optional<Error> earlier = run.error;
+    run = run_commands(npu_sim::npu_named(npu_), stream, memory, options);
+    EXPECT_TRUE(results.empty() || earlier.has_value() == run.error.has_value());
     Ints& values = results.emplace_back();
     for (int64_t i = 0; i < ofm_size_; ++i) {
       values.push_back(
           sign_extend(load_le(memory[1].read(kOfmAt + i * ofm_bytes_, ofm_bytes_).data(), ofm_bytes_), 8 * ofm_bytes_));
     }
   }
-  EXPECT_EQ(results[0], results[1]);
+  // The bands before an error have been stored.
+  if (!run.error) {
+    EXPECT_EQ(results[0], results[1]);
+  }
+  EXPECT_EQ(results[0], results[2]);
   values_ = results[0];
   evidence_ = run.evidence;
   return run;

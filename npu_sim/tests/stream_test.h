@@ -37,7 +37,7 @@ class StreamTest : public ::testing::Test {
   void block(const npu_sim::Extent& extent);
   void dma(int64_t from, uint32_t to_region, int64_t to, int64_t length);
 
-  /// Runs the stream so far, one more operation and STOP, on a copy of memory. Both paths must agree.
+  /// Runs the stream so far, one more operation and STOP, on a copy of memory. Both paths must agree, in bands too.
   npu_sim::Run finish(Code code = Code::kIrq, uint32_t mode = 0);
   /// The same, for the OFM's values. Throws the run's error.
   Ints run(Code code, uint32_t mode = 0);

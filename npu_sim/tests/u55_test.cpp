@@ -57,6 +57,14 @@ class U55 : public StreamTest {
   Ints average() { return run(u55::PoolMode::kAverage); }
 };
 
+TEST_F(U55, AnOperationReadsAllItsInputBeforeItWritesOverAny) {
+  ifm(1, {0, 0, 0, 0, 0, 0});
+  ofm(1, 6);
+  store(kOfmAt - 1, 1, {1, 2, 3, 4, 5, 6});
+  set(Code::kIfmBase0, kOfmAt - 1);
+  EXPECT_THAT(average(), ElementsAre(1, 2, 3, 4, 5, 6));
+}
+
 TEST_F(U55, NaturalAndDoubleRounding) {
   ifm(1, {1, -1, 2, -2});
   ofm(1, 4);

@@ -132,6 +132,32 @@ TEST_F(VectorPath, LayersWhetherOrNotTheyCanBeFused) {
   EXPECT_GT(unpredictable, 10);
 }
 
+TEST_F(VectorPath, SumsOfTwoInt8TensorsWhetherOrNotTheyCanBeFused) {
+  int fused = 0, unpredictable = 0;
+  for (int round = 0; round < 60; ++round) {
+    const auto rescale = [&](std::string_view to, std::string_view from, const Ints& shifts,
+                             std::string_view zero_points) {
+      const int64_t multiplier = between(1 << 30, INT32_MAX), shift = one_of(shifts);
+      return fmt::format("{}[3,347] = RESCALE({}, i32[1]={}, i8[1]={}, {}) {{scale32=true, rounding_mode={}}}\n", to,
+                         from, multiplier, shift, zero_points, one_of({0, 1}) == 0 ? "SINGLE_ROUND" : "DOUBLE_ROUND");
+    };
+    // The lowest shifts make a REQUIRE fail for some values, which the second tensor may not hold.
+    std::string text = rescale("%a: i32", constant("i8", {3, 347}, -128, 127), {11, 11, 12, 9}, "i8[1]=-128, i32[1]=0");
+    const int64_t reach = one_of({20, 127});
+    text += rescale("%wide: i32", constant("i8", {3, 347}, -reach, reach), {11, 11, 11, 7}, "i8[1]=3, i32[1]=0");
+    text += rescale("%b: i32", "%wide", {32, 33}, "i32[1]=0, i32[1]=0");
+    text += fmt::format("%sum: i32[3,347] = {}(%a, %b)\n", round % 2 == 0 ? "ADD" : "SUB");
+    text += rescale("%scaled: i8", "%sum", {51, 52, 52, 28}, "i32[1]=0, i8[1]=-20");
+    text += fmt::format("%y: i8[3,347] = CLAMP(%scaled) {{min_val={}, max_val=120}} output(%y{})", one_of({-20, -128}),
+                        round % 10 == 0 ? ", %b" : "");
+    unpredictable += !expect_same_verdict(text);
+    const tosa::Graph graph = graph_of(text);
+    fused += oracle::vector::Layers(graph).covers(graph.nodes.size() - 1);
+  }
+  EXPECT_GT(fused, 15);
+  EXPECT_GT(unpredictable, 10);
+}
+
 TEST_F(VectorPath, ClampsOfALayerApplyInTheirOrder) {
   const std::string text = R"(
       %sums: i32[1,1,3,1] = CONV2D(i8[1,1,3,1]=[-100,0,100], i8[1,1,1,1]=1, i32[1]=0, i8[1]=0, i8[1]=0)

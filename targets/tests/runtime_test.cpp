@@ -64,6 +64,67 @@ TEST(Runtime, DecodesWeightsInItsFirstInvocationAlone) {
   }
 }
 
+/// The stream of `text`, with each command changed by `change`.
+npu_sim::Executable changed(std::string_view text, const std::function<void(npu_sim::Command&)>& change) {
+  const npu_sim::Npu& npu = npu_sim::npu_named("ethos-u55-128");
+  npu_sim::CompiledModel model = value_or_throw(compiler::compile(tosa::parse_graph(text), npu));
+  Bytes stream;
+  for (npu_sim::Command command : npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands)) {
+    change(command);
+    append_command(stream, command);
+  }
+  model.payload = write_payload(npu, stream);
+  return executable_of(std::move(model));
+}
+
+TEST(Runtime, EachInvocationHasTheHazardsAndModesOfTheFirst) {
+  using npu_sim::Code;
+  const char* text = "input %x: i8[4] const %t: i8[256] = 1 %y: i8[4] = TABLE(%x, %t) output(%y)";
+  for (const bool drops_wait : {false, true}) {
+    const npu_sim::Executable executable = changed(text, [&](npu_sim::Command& command) {
+      if (drops_wait && Code{command.code} == Code::kDmaWait) command.code = static_cast<uint16_t>(Code::kIrq);
+    });
+    targets::Runtime runtime(executable);
+    const Bytes input(4);
+    const npu_sim::Evidence first = runtime.invoke(std::array{ByteView(input)}).evidence;
+    const npu_sim::Evidence second = runtime.invoke(std::array{ByteView(input)}).evidence;
+    EXPECT_EQ(first.hazards.size(), drops_wait ? 1 : 0);
+    EXPECT_EQ(second.hazards.size(), first.hazards.size());
+    EXPECT_FALSE(first.modes.empty());
+    EXPECT_EQ(second.modes, first.modes);
+  }
+}
+
+TEST(Runtime, FindsAnUnwrittenReadThatOnlyTheSecondInvocationHas) {
+  npu_sim::Executable executable = counter();
+  npu_sim::CompiledModel& model = executable.npu_models.front();
+  const int64_t total = model.variables.front().offset;
+  model.scratch_size = 256;
+  // At its end, the stream copies bytes that nothing has written over the total.
+  using npu_sim::Code;
+  Bytes stream;
+  for (const npu_sim::Command& command : npu_sim::decode_commands(npu_sim::parse_payload(model.payload).commands)) {
+    if (Code{command.code} == Code::kStop) {
+      const auto add = [&](Code code, uint16_t parameter, int64_t data = 0) {
+        append_command(stream, npu_sim::Command{static_cast<uint16_t>(code), parameter, static_cast<uint32_t>(data)});
+      };
+      add(Code::kKernelWait, 0);
+      add(Code::kDma0SrcRegion, 1), add(Code::kDma0Src, 0, 128), add(Code::kDma0Len, 0, 16);
+      add(Code::kDma0DstRegion, 1), add(Code::kDma0Dst, 0, total), add(Code::kDmaStart, 0), add(Code::kDmaWait, 0);
+    }
+    append_command(stream, command);
+  }
+  model.payload = write_payload(npu_sim::npu_named("ethos-u55-128"), stream);
+  targets::Runtime runtime(executable);
+  const Bytes input(8);
+  const auto unwritten_reads = [&] {
+    return std::ranges::count(runtime.invoke(std::array{ByteView(input)}).evidence.hazards,
+                              npu_sim::Rule::kUnwrittenRead, &npu_sim::Hazard::rule);
+  };
+  EXPECT_EQ(unwritten_reads(), 0);
+  EXPECT_EQ(unwritten_reads(), 1);
+}
+
 TEST(Runtime, CountsItsInputs) {
   const npu_sim::Executable executable = counter();
   const std::optional<Error> error = targets::Runtime(executable).invoke({}).error;
