@@ -39,6 +39,10 @@ if(TOSAFUZZ_TOSA_TOOLS AND EXISTS ${TOSAFUZZ_TOSA_TOOLS} AND NOT SKBUILD)
                         ${arm}/lib64/libtosa_serialization_lib.a ${arm}/lib64/libflatbuffers.a ${openmp})
 endif()
 
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  add_library(tosafuzz_only_avx2 MODULE peers/only_avx2.cpp)
+endif()
+
 # The seeded faults are in no other program.
 tosafuzz_library(seeded_faults SOURCES power/perturbations.cpp power/rewrites.cpp power/site.cpp USES tosa isa)
 target_compile_options(tosafuzz_seeded_faults PRIVATE -O1)

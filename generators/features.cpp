@@ -96,20 +96,30 @@ size_t Tally::index_of(const Feature& feature) {
 Bytes Tally::pack() const {
   static_assert(kSide * kSide * kSide < 1 << 24);
   Bytes packed;
-  for (size_t i = 0; i < counts_.size(); ++i) {
-    // Nearly all are zero.
-    while (i + 8 < counts_.size() && load<uint64_t>(&counts_[i]) == 0) i += 8;
-    if (counts_[i] != 0) append_le(packed, i << 8 | counts_[i], 4);
+  for (size_t row = 0; row < places_.size(); ++row) {
+    for (size_t i = 0; places_[row] != 0 && i < kSide; ++i) {
+      if (const uint8_t count = rows_[places_[row]][i]; count != 0)
+        append_le(packed, (row * kSide + i) << 8 | count, 4);
+    }
   }
   return packed;
 }
 
 void Tally::unpack(ByteView packed) {
-  for (size_t at = 0; at + 4 <= packed.size(); at += 4) counts_.at(load<uint32_t>(&packed[at]) >> 8) = packed[at];
+  for (size_t i = 0; i + 4 <= packed.size(); i += 4) at(load<uint32_t>(&packed[i]) >> 8) = packed[i];
+}
+
+uint8_t& Tally::at(size_t index) {
+  uint16_t& place = places_.at(index / kSide);
+  if (place == 0) {
+    place = static_cast<uint16_t>(rows_.size());
+    rows_.emplace_back();
+  }
+  return rows_[place][index % kSide];
 }
 
 void Tally::add(const Feature& feature) {
-  uint8_t& count = counts_[index_of(feature)];
+  uint8_t& count = at(index_of(feature));
   if (count < UINT8_MAX) ++count;
 }
 

@@ -36,7 +36,10 @@ std::vector<Feature> possible_features(const Support& support);
 class Tally {
  public:
   void add(const Feature& feature);
-  int count(const Feature& feature) const { return counts_[index_of(feature)]; }
+  int count(const Feature& feature) const {
+    const size_t index = index_of(feature);
+    return rows_[places_[index / kSide]][index % kSide];
+  }
   /// How much to favour a feature: from 1 for a common one up to 1 + `most` for one that no graph has held.
   int novelty(const Feature& feature, int most) const { return 1 + most / (1 + count(feature)); }
 
@@ -50,7 +53,11 @@ class Tally {
   static constexpr size_t kSide = tosa::kOperatorCount + 1;
   static size_t index_of(const Feature& feature);
 
-  std::vector<uint8_t> counts_ = std::vector<uint8_t>(kSide * kSide * kSide);
+  uint8_t& at(size_t index);
+
+  /// Few rows of counts are in use, and each worker unpacks several tallies. The first row is the zeros of all others.
+  std::vector<std::array<uint8_t, kSide>> rows_{1};
+  std::vector<uint16_t> places_ = std::vector<uint16_t>(kSide * kSide);
 };
 
 }  // namespace tosafuzz::generators

@@ -66,7 +66,14 @@ void Input::copy_bytes(const Box& box, int8_t* to) const { unpack_box(bytes_, ma
 
 template <class T>
 void write_box(Region& region, const FeatureMap& map, const Box& box, const T* values) {
-  for_each_strip(map, box, [&](const ByteRuns& runs, int64_t) { region.write(runs); });
+  const auto mark = [&](const ByteRuns& runs, int64_t) { region.write(runs); };
+  try {
+    for_each_strip(map, box, mark);
+  } catch (const Error&) {
+    // The error names the map's first bytes outside the region, however it is cut into bands.
+    for_each_strip(map, box_of(map.extent), mark);
+    throw;
+  }
   pack_box(values, map, box, region.write(0, 0).data());
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "formats/allocator.h"
 #include "formats/noise.h"
 #include "npu_sim/bulk.h"
 #include "npu_sim/isa/rules.h"
@@ -33,10 +32,7 @@ Region Region::of_constants(int index, ByteView bytes) {
 }
 
 Region Region::of_noise(int index, int64_t size, uint64_t seed) {
-  Region region(index, {});
-  region.bytes_.reserve(size);
-  formats::fault_in(region.bytes_.data(), size);
-  region.bytes_.resize(size);
+  Region region(index, Bytes(size));
   bulk::fill_with_noise(region.bytes_, formats::derive_seed(seed, index));
   region.unwritten_.assign(divide_up(size, 64), UINT64_MAX);
   return region;

@@ -57,6 +57,8 @@ void remove_identities(tosa::Graph& graph) {
   std::vector<tosa::ValueId> replacement(graph.values.size());
   std::iota(replacement.begin(), replacement.end(), 0);
   const std::vector<int> producer = producers(graph);
+  std::vector<bool> is_output(graph.values.size());
+  for (const tosa::ValueId id : graph.outputs) is_output[id] = true;
   std::vector<tosa::Node> kept;
   for (tosa::Node& node : graph.nodes) {
     for (tosa::ValueId& id : node.inputs) id = replacement[id];
@@ -66,16 +68,17 @@ void remove_identities(tosa::Graph& graph) {
     }
     const tosa::ValueId source = node.inputs[0];
     const tosa::ValueId result = node.output();
-    if (!is_identity(graph, node) || (graph.is_output(result) && (producer[source] < 0 || graph.is_output(source)))) {
+    if (!is_identity(graph, node) || (is_output[result] && (producer[source] < 0 || is_output[source]))) {
       kept.push_back(std::move(node));
       continue;
     }
     replacement[result] = source;
-    if (graph.is_output(result)) {
+    if (is_output[result]) {
       std::swap(graph.values[source].name, graph.values[result].name);
-      std::ranges::replace(graph.outputs, result, source);
+      is_output[source] = true;
     }
   }
+  for (tosa::ValueId& id : graph.outputs) id = replacement[id];
   graph.nodes = std::move(kept);
 }
 

@@ -169,7 +169,7 @@ TEST(Bands, OfAnImageGiveThoseRowsOfTheResults) {
   for (int round = 0; round < 1000; ++round) {
     const npu_sim::Window window{axis(), axis(), static_cast<npu_sim::Upscale>(below(3))};
     const npu_sim::FeatureMap map =
-        made_dense({.name = "IFM", .extent = window.ifm_extent(1 + below(3)), .zero_point = 9});
+        npu_sim::made_dense({.name = "IFM", .extent = window.ifm_extent(1 + below(3)), .zero_point = 9});
     Bytes bytes(map.extent.size());
     noise.fill(bytes);
     npu_sim::Memory memory = npu_sim::empty_memory();

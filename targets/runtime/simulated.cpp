@@ -18,10 +18,12 @@ constexpr int64_t kMissing = -1;
 /// Returns the model's index for each graph input or output in `ends`, or kMissing. Throws kLostIo if sizes differ.
 std::vector<int64_t> match(const tosa::Graph& graph, std::span<const tosa::ValueId> ends,
                            std::span<const ArenaTensor> tensors, std::string_view role) {
+  std::map<std::string_view, int64_t> by_name;
+  for (int64_t i = 0; i < std::ssize(tensors); ++i) by_name.try_emplace(tensors[i].name, i);
   std::vector<int64_t> indices;
   for (const tosa::ValueId id : ends) {
-    const auto found = std::ranges::find(tensors, graph.values[id].name, &ArenaTensor::name);
-    indices.push_back(found != tensors.end() ? found - tensors.begin() : kMissing);
+    const auto found = by_name.find(graph.values[id].name);
+    indices.push_back(found != by_name.end() ? found->second : kMissing);
   }
   const bool by_order = std::ranges::count(indices, kMissing) > 0 && ends.size() == tensors.size();
   for (int64_t i = 0; i < std::ssize(ends); ++i) {
@@ -109,10 +111,9 @@ class SimulatedModel final : public Instance {
   /// Binds the outputs of a graph that is only what comes before some unknown operators. Returns false for any other.
   bool bind_part(const tosa::Graph& graph) {
     frontends::Network& host = model_.host;
-    const auto is_wanted = [&](const ArenaTensor& output) {
-      return std::ranges::count(graph.outputs, output.name, [&](tosa::ValueId id) { return graph.values[id].name; }) >
-             0;
-    };
+    std::set<std::string_view> wanted;
+    for (const tosa::ValueId id : graph.outputs) wanted.insert(graph.values[id].name);
+    const auto is_wanted = [&](const ArenaTensor& output) { return wanted.contains(output.name); };
     if (!model_.has_names || std::ranges::all_of(model_.outputs, is_wanted)) return false;
     bool has_unknown = false;
     std::map<std::string, int64_t> operands;  // Their elements.
@@ -141,13 +142,14 @@ class SimulatedModel final : public Instance {
 
   void bind_inputs(const Job& job) {
     const std::vector<int64_t> indices = match(job.graph, job.graph.inputs, model_.inputs, "input");
-    for (size_t i = 0; i < indices.size(); ++i) {
+    sources_.assign(model_.inputs.size(), kMissing);
+    for (int64_t i = 0; i < std::ssize(indices); ++i) {
       if (indices[i] == kMissing || model_.inputs[indices[i]].offset < 0) dropped_.push_back(i);
+      if (indices[i] != kMissing && sources_[indices[i]] == kMissing) sources_[indices[i]] = i;
     }
-    for (const ArenaTensor& input : model_.inputs) {
-      const auto source = std::ranges::find(indices, std::ssize(sources_));
-      if (source == indices.end()) fail(kLost, "the compiled model has an input '{}' that the graph lacks", input.name);
-      sources_.push_back(source - indices.begin());
+    if (const auto lacking = std::ranges::find(sources_, kMissing); lacking != sources_.end()) {
+      fail(kLost, "the compiled model has an input '{}' that the graph lacks",
+           model_.inputs[lacking - sources_.begin()].name);
     }
   }
 
