@@ -70,8 +70,9 @@ Tensor sparse_tensor(formats::Noise noise, TensorType type, std::span<const int6
     for (int64_t start = 0; start < buffer.size(); start += row) {
       for (int64_t column = 0; column < row; column += 4) {
         for (const int place : kTwoOfFour[noise.below(kTwoOfFour.size())]) {
-          if (column + place < row)
+          if (column + place < row) {
             values[start + column + place] = static_cast<T>(palette[noise.below(palette.size())]);
+          }
         }
       }
     }

@@ -98,8 +98,9 @@ Bytes Tally::pack() const {
   Bytes packed;
   for (size_t row = 0; row < places_.size(); ++row) {
     for (size_t i = 0; places_[row] != 0 && i < kSide; ++i) {
-      if (const uint8_t count = rows_[places_[row]][i]; count != 0)
+      if (const uint8_t count = rows_[places_[row]][i]; count != 0) {
         append_le(packed, (row * kSide + i) << 8 | count, 4);
+      }
     }
   }
   return packed;

@@ -131,8 +131,13 @@ HWY_NOINLINE void row_of(const Layout& layout, const int8_t* const* rows, int32_
 }  // namespace
 
 void depthwise_row(const DepthwiseFilter::Layout& layout, const int8_t* const* rows, int32_t* scratch, int32_t* sums) {
-  layout.rows_in_lane == 4 ? row_of<kMayHaveByteProducts>(layout, rows, scratch, sums)
-                           : row_of<false>(layout, rows, scratch, sums);
+  if constexpr (kMayHaveByteProducts) {
+    if (layout.rows_in_lane == 4) {
+      row_of<true>(layout, rows, scratch, sums);
+      return;
+    }
+  }
+  row_of<false>(layout, rows, scratch, sums);
 }
 
 }  // namespace tosafuzz::kernels::HWY_NAMESPACE

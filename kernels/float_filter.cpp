@@ -118,8 +118,9 @@ FloatFilter::FloatFilter(const Sizes& sizes, const Weight* weights) : sizes_(siz
   for (int64_t first = 0; first < sizes.channels; first += kInLine) {
     // Lanes past the last channel repeat it.
     std::array<const Weight*, kInLine> from;
-    for (int64_t k = 0; k < kInLine; ++k)
+    for (int64_t k = 0; k < kInLine; ++k) {
       from[k] = weights + std::min(first + k, sizes.channels - 1) * sizes.channel_stride;
+    }
     for (int64_t i = 0, step = sizes.step; i < length; ++i, to += kInLine) {
 #pragma GCC unroll 8
       for (int64_t k = 0; k < kInLine; ++k) to[k] = from[k][i * step];

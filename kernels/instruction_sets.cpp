@@ -23,8 +23,9 @@ int64_t sets_of_processor() {
 #if HWY_ARCH_X86
   if (!CPU_FEATURE_ACTIVE(SSE4_2) || !CPU_FEATURE_ACTIVE(PCLMULQDQ) || !CPU_FEATURE_ACTIVE(AES)) return sets;
   sets |= HWY_SSE4;
-  if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(BMI2) || !CPU_FEATURE_ACTIVE(FMA) || !CPU_FEATURE_ACTIVE(F16C))
+  if (!CPU_FEATURE_ACTIVE(AVX2) || !CPU_FEATURE_ACTIVE(BMI2) || !CPU_FEATURE_ACTIVE(FMA) || !CPU_FEATURE_ACTIVE(F16C)) {
     return sets;
+  }
   sets |= HWY_AVX2;
   if (!CPU_FEATURE_ACTIVE(AVX512VL) || !CPU_FEATURE_ACTIVE(AVX512DQ) || !CPU_FEATURE_ACTIVE(AVX512BW)) return sets;
   sets |= HWY_AVX3;
@@ -64,9 +65,8 @@ void SetSupportedTargetsForTest(int64_t targets) {
   GetChosenTarget().DeInit();
 }
 
-void Abort(const char* /*file*/, int /*line*/, const char* /*format*/, ...) {
-  __builtin_trap();
-}  // NOLINT(cert-dcl50-cpp)
+// NOLINTNEXTLINE(cert-dcl50-cpp)
+void Abort(const char* /*file*/, int /*line*/, const char* /*format*/, ...) { __builtin_trap(); }
 
 }  // namespace hwy
 

@@ -58,7 +58,8 @@ HWY_INLINE Vector add_byte_products(Vector sum, [[maybe_unused]] Vector x, [[may
 #elif HWY_TARGET == HWY_AVX2
   asm("%{vex%} vpdpbusd %2, %1, %0" : "+x"(sum.raw) : "x"(x.raw), "x"(weights.raw));
 #elif HWY_TARGET == HWY_NEON && HWY_ARCH_ARM_A64
-  asm(".arch_extension dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(x.raw), "w"(weights.raw));
+  // Highway compiles this set for Armv8.0, where the assembler refuses SDOT.
+  asm(".arch armv8.2-a+crypto+dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(x.raw), "w"(weights.raw));
 #endif
   return sum;
 }

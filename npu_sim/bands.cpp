@@ -27,8 +27,9 @@ Input::Input(Machine& machine, const FeatureMap& map, const Bands& bands, const 
     for_each_strip(map, box_of(map.extent), [&](const ByteRuns& runs, int64_t) { region.read(runs); });
     hull = {map.region, std::max<int64_t>(hull.begin, 0), std::min(hull.end, std::ssize(contents))};
   }
-  if (!machine.can_pass_over(hull))
+  if (!machine.can_pass_over(hull)) {
     machine.depend_on(needed != nullptr ? bytes_of(map, *needed) : bytes_of(map), map.name);
+  }
   if (!bands.may_overwrite(hull)) return;
   copy_ = std::make_shared<Bytes>(bytes_ + hull.begin, bytes_ + hull.end);
   bytes_ = copy_->data();

@@ -22,8 +22,9 @@ int64_t count_zeros(std::span<const int16_t> weights) {
   int64_t total = 0;
   for (size_t first = 0; first < weights.size(); first += kChunk) {
     uint16_t count = 0;
-    for (const int16_t weight : weights.subspan(first, std::min(kChunk, weights.size() - first)))
+    for (const int16_t weight : weights.subspan(first, std::min(kChunk, weights.size() - first))) {
       count += weight == 0 ? 1 : 0;
+    }
     total += count;
   }
   return total;

@@ -31,8 +31,9 @@ HWY_NOINLINE void move_strip(Byte* bytes, ByteRuns runs, int64_t depth, std::rem
       move_run<Stored>(bytes + i * runs.step, kBrickDepth, zero_point, values + i * depth);
     }
   } else {
-    for (int64_t i = 0; i < runs.count; ++i)
+    for (int64_t i = 0; i < runs.count; ++i) {
       move_run<Stored>(bytes + i * runs.step, length, zero_point, values + i * depth);
+    }
   }
 }
 

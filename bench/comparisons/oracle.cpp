@@ -57,8 +57,9 @@ std::string arms_command(const Plan& plan) {
   const auto script = targets::find_program(plan.python).transform([](std::filesystem::path python) {
     return python.replace_filename("tosa_reference_model");
   });
-  if (!script || !formats::path_exists(*script))
+  if (!script || !formats::path_exists(*script)) {
     fail(kMissing, "tosa_reference_model is missing (--python needs tosa-tools)");
+  }
   return targets::make_target("refmodel:" + targets::pair_text("path", script->string()))->backend().files().front();
 }
 

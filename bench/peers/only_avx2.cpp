@@ -59,10 +59,10 @@ void answer(int signal, siginfo_t* /*details*/, void* context) {
 
 /// tosafuzz asks glibc, which has asked the processor before this library was loaded. Each entry has the features that
 /// are present, and then those that are usable. <bits/platform/x86.h> numbers the entries.
-extern "C" const void* __x86_get_cpu_feature_leaf(
-    unsigned index) {  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" const void* __x86_get_cpuid_feature_leaf(unsigned index) {
   using Entry = std::array<Leaf, 2>;
-  const auto real = reinterpret_cast<const Entry* (*)(unsigned)>(dlsym(RTLD_NEXT, "__x86_get_cpu_feature_leaf"));
+  const auto real = reinterpret_cast<const Entry* (*)(unsigned)>(dlsym(RTLD_NEXT, "__x86_get_cpuid_feature_leaf"));
   if (index != 1 && index != 6) return real(index);
   static thread_local Entry entry;
   entry = *real(index);

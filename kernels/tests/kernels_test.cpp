@@ -170,8 +170,9 @@ TEST_P(Kernels, DepthwiseRowsOfAnySizeWithPaddingOnEverySide) {
       for (int64_t tap = 0, c = i % s.channels; tap < s.kernel_height * s.kernel_width; ++tap) {
         const int8_t* row = rows[tap / s.kernel_width];
         const int64_t x = i / s.channels * s.stride + tap % s.kernel_width * s.dilation - s.pad_before;
-        if (row != nullptr && x >= 0 && x < s.inputs)
+        if (row != nullptr && x >= 0 && x < s.inputs) {
           want[i] += int64_t{row[x * s.channels + c] - zero} * weights[tap * s.channels + c];
+        }
       }
     }
     const kernels::DepthwiseFilter filter(s, weights.data(), std::vector<int32_t>(s.channels, 11), zero);
@@ -218,8 +219,9 @@ TEST_P(Kernels, ScalerFollowsEachChannelsFormulaUpToItsLimit) {
 TEST_P(Kernels, FloatSumsHaveTheBitsOfALoopInOrder) {
   const auto numbers = [&](int64_t count) {
     std::vector<double> all(count);
-    for (double& x : all)
+    for (double& x : all) {
       x = std::ldexp(static_cast<double>(below(1 << 30) - (1 << 29)) / 3, static_cast<int>(below(40)) - 50);
+    }
     return all;
   };
   for (const int64_t channels : {1, 7, 16, 27, 45}) {

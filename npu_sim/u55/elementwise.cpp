@@ -155,8 +155,9 @@ std::vector<int64_t> combine(Machine& machine, const Operation& op, std::vector<
 }  // namespace
 
 Compute elementwise(Machine& machine, const Operation& op, const Bands& bands) {
-  if (op.elementwise >= ElementwiseMode::kClz && op.ifm.bytes != 4)
+  if (op.elementwise >= ElementwiseMode::kClz && op.ifm.bytes != 4) {
     not_modelled("CLZ, SHR or SHL of 8- or 16-bit data");
+  }
   machine.rely_on(Rule::kU55Elementwise);
   Input first(machine, op.ifm, bands);
   std::optional<Input> second;

@@ -172,8 +172,9 @@ void OutputStage::scale_and_add_zero_point(std::span<int64_t> values) {
 std::optional<ByteOutput> OutputStage::on_bytes() {
   load();
   const Registers& registers = machine_.registers;
-  if (registers.flag(Code::kActivation, field::kFunction) || registers.flag(Code::kActivation, field::kNoClamp))
+  if (registers.flag(Code::kActivation, field::kFunction) || registers.flag(Code::kActivation, field::kNoClamp)) {
     return {};
+  }
   const int32_t min = registers.value(Code::kActivationMin, true);
   const int32_t max = registers.value(Code::kActivationMax, true);
   if (min < INT8_MIN || min > max || max > INT8_MAX) return {};

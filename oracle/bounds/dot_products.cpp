@@ -53,8 +53,9 @@ Numbers radii(const BoundedCall& call, const Factors& factors) {
   for (Numbers& each : sizes) std::ranges::transform(each, each.begin(), [](double x) { return std::fabs(x); });
   // With weights that are known, the sums are linear in the other operands.
   if (tosa::info(call.op).family == tosa::Family::kConvolution && sizes[1] == factors.magnitudes[1]) {
-    for (const size_t k : {0, 2})
+    for (const size_t k : {0, 2}) {
       std::ranges::transform(factors.magnitudes[k], sizes[k], sizes[k].begin(), std::minus());
+    }
     return sums_on_path(call, sizes, true);
   }
   Numbers result = sums_on_path(call, factors.magnitudes, true);

@@ -162,8 +162,9 @@ double split_all(std::span<const Span> spans, Flush flush, double least, double*
     if (magnitudes != nullptr) hn::StoreU(hn::Max(magnitude, all(least)), kDouble, magnitude_to);
   };
   const int64_t whole = std::ssize(spans) / kLanes * kLanes, rest = std::ssize(spans) - whole;
-  for (int64_t i = 0; i < whole; i += kLanes)
+  for (int64_t i = 0; i < whole; i += kLanes) {
     step(&spans[i], middles + i, radii + i, magnitudes != nullptr ? magnitudes + i : nullptr);
+  }
   if (rest > 0) {
     std::array<Span, kLanes> last;
     last.fill(spans.back());

@@ -66,10 +66,10 @@ struct Term {
 
 class SumLayer final : public Layer {
  public:
-  SumLayer(const tosa::Graph& graph, const Term& first, const Term& second, const Tail& tail)
-      : tables_{table_of(first), table_of(second)}, type_(graph.type(tail.output)), scaler_(tail.scaling->scaler()) {
+  SumLayer(const tosa::Graph& graph, const Term& first, const Term& second, ValueId result, kernels::Scaler scaler)
+      : tables_{table_of(first), table_of(second)}, type_(graph.type(result)), scaler_(std::move(scaler)) {
     inputs = {first.source, second.source};
-    output = tail.output;
+    output = result;
   }
 
   Tensor run(const Tensor& first, const Tensor& second, Team& /*team*/) const override {
@@ -157,7 +157,7 @@ class Finder {
       std::ranges::transform(negated, negated.begin(), std::negate());
       second->values = Tensor::of(second->values.type(), negated);
     }
-    return std::make_unique<SumLayer>(graph_, *first, *second, tail);
+    return std::make_unique<SumLayer>(graph_, *first, *second, tail.output, tail.scaling->scaler());
   }
 
   /// Runs the RESCALEs that lead from an int8 tensor to one operand on all 256 values, none of which may fail.
