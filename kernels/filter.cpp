@@ -123,7 +123,10 @@ struct Tiles {
     const int64_t count = std::ssize(windows.origins);
     for (int64_t first = 0; first < count; first += kWindowsInCache) {
       const int64_t end = std::min(first + kWindowsInCache, count);
-      for (int64_t left = (channels + kLanes - 1) / kLanes; left > 0;) {
+      int64_t left = (channels + kLanes - 1) / kLanes;
+      // A fully connected layer has one window, so its eight sums lie side by side.
+      for (; count == 1 && left >= 8; left -= 8) dense<1, 8>(0, (left - 8) * kLanes);
+      while (left > 0) {
         // A strip of one vector is the slowest, so none is left over.
         const int64_t width = kMostVectors > 2 && left == kMostVectors + 1 ? 2 : std::min<int64_t>(left, kMostVectors);
         left -= width;
