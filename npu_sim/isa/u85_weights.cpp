@@ -164,9 +164,9 @@ std::vector<int16_t> decode_fast_weights(ByteView stream, size_t count) {
 }
 
 ScaleRecord read_scale_record(const uint8_t* bytes, int accumulator_bits) {
-  const int bias_bytes = accumulator_bits / 8;
-  const uint64_t multiplier = low_bits(load_le(bytes + bias_bytes, 8 - bias_bytes), 63 - accumulator_bits);
-  return {sign_extend(load_le(bytes, bias_bytes), accumulator_bits), static_cast<uint32_t>(multiplier), bytes[8] & 63};
+  const auto word = load<uint64_t>(bytes);
+  const uint64_t multiplier = low_bits(word >> accumulator_bits, 63 - accumulator_bits);
+  return {sign_extend(word, accumulator_bits), static_cast<uint32_t>(multiplier), bytes[8] & 63};
 }
 
 }  // namespace tosafuzz::npu_sim::u85
