@@ -15,10 +15,12 @@ constexpr std::string_view kNoDatabase = "it is not an SQLite database";
 constexpr uintmax_t kSmallestPage = 512;
 
 int bind_parameter(sqlite3_stmt* statement, int place, const Database::Parameter& parameter) {
-  if (const auto* number = std::get_if<int64_t>(&parameter))
+  if (const auto* number = std::get_if<int64_t>(&parameter)) {
     return SQLITE(sqlite3_bind_int64)(statement, place, *number);
-  if (const auto* number = std::get_if<double>(&parameter))
+  }
+  if (const auto* number = std::get_if<double>(&parameter)) {
     return SQLITE(sqlite3_bind_double)(statement, place, *number);
+  }
   if (const auto* text = std::get_if<std::string_view>(&parameter)) {
     return SQLITE(sqlite3_bind_text64)(statement, place, text->empty() ? "" : text->data(), text->size(), SQLITE_STATIC,
                                        SQLITE_UTF8);

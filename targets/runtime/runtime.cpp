@@ -57,7 +57,7 @@ class Runtime::Frame {
   /// As read(), for the first `size` bytes of a tensor that nothing reads afterwards.
   Bytes hand_over(TensorId id, int64_t size) {
     const ByteView bytes = read(id);
-    if (written_[id] && std::ssize(*written_[id]) == size) return std::move(*written_[id]);
+    if (auto& written = written_[id]; written && std::ssize(*written) == size) return std::move(*written);
     return {bytes.begin(), bytes.begin() + std::min(size, std::ssize(bytes))};
   }
 
