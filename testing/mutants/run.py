@@ -46,12 +46,12 @@ def problems_of_list(mutants: list[Mutant]) -> list[str]:
 
 
 def link(target: str, objects: list[str], folder: Path) -> Path:
-    """The objects come before the libraries, and so take the place of their originals."""
+    """The objects come first, and so take the place of their originals, and of the tests' copies of inline code."""
     commands = subprocess.run(["ninja", "-t", "commands", "-s", target], cwd=BUILD, capture_output=True, check=True)
     words = [word for word in shlex.split(commands.stdout.decode()) if word not in (":", "&&")]
     program = folder / Path(target).name
     at = words.index("-o")
-    subprocess.run([*words[:at], *objects, "-o", program, *words[at + 2 :]], cwd=BUILD, check=True)
+    subprocess.run([words[0], *objects, *words[1:at], "-o", program, *words[at + 2 :]], cwd=BUILD, check=True)
     return program
 
 
@@ -69,7 +69,9 @@ def is_caught(mutant: Mutant, entries: list[dict[str, str]]) -> bool:
         changed.write_text((ROOT / mutant.file).read_text().replace(mutant.old, mutant.new))
         objects: list[str] = []
         for entry in entries:
-            batch = Path(entry["file"]).read_text()
+            unit = Path(entry["file"])
+            # Highway's sources are in no batch.
+            batch = unit.read_text() if unit.parent.name == "Unity" else f'#include "{unit}"\n'
             if f'"{ROOT / mutant.file}"' in batch or (changed.suffix == ".h" and includes(entry, mutant.file)):
                 compiler, *flags = shlex.split(entry["command"].partition(" -o ")[0])
                 source = folder / f"{len(objects)}.cpp"
@@ -89,7 +91,7 @@ def main(arguments: list[str]) -> int:
     problems = problems_of_list(mutants)
     if not problems and arguments != ["--check"]:
         listed = json.loads((BUILD / "compile_commands.json").read_text())
-        entries = [entry for entry in listed if re.search(r"/tosafuzz_(npu_sim|isa)\.dir/", entry["file"])]
+        entries = [entry for entry in listed if re.search(r"/tosafuzz_(npu_sim|isa)\.dir/", entry["command"])]
         if is_caught(mutants[0]._replace(new=mutants[0].old), entries):
             sys.exit("the tests fail without any change")
         chosen = [mutant for mutant in mutants if not arguments or mutant.rule in arguments]
