@@ -6,6 +6,10 @@
 
 namespace tosafuzz::kernels {
 
+/// Sums are best made and scaled in blocks that stay in the first-level cache, and that hold whole tiles of windows.
+inline constexpr int64_t kSumsInBlock = 3072;
+inline constexpr int64_t kWindowsInTile = 12;
+
 /// Weights that are laid out once, to be applied to many windows. `Element` is int16_t or, if has_byte_products(),
 /// int8_t. Sums wrap at 32 bits, so the caller must know that every result fits.
 template <class Element>

@@ -12,16 +12,11 @@
 #include <hwy/highway.h>
 
 #include "kernels/low_bits-inl.h"
+#include "kernels/products-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tosafuzz::kernels::HWY_NAMESPACE {
 namespace {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<int32_t, kMaxLanes>;
-using V = hn::Vec<Tag>;
-constexpr Tag kInt32;
-constexpr int64_t kLanes = hn::MaxLanes(kInt32);
 
 /// What is known of the values, and of the lanes.
 enum class Known : uint8_t { kNothing, kWithinLimits, kLight };
@@ -38,19 +33,19 @@ class Lanes {
         odd_round_(hn::LoadU(kInt64, &group.round[1][lane / 2])) {}
 
   /// Not 0 where the first shift loses a bit.
-  HWY_INLINE V lost_bits(V value) const { return hn::Xor(hn::Shr(hn::Shl(value, left_), left_), value); }
+  HWY_INLINE Vector lost_bits(Vector value) const { return hn::Xor(hn::Shr(hn::Shl(value, left_), left_), value); }
 
   template <Known kKnown>
-  HWY_INLINE V scale(V value) const {
+  HWY_INLINE Vector scale(Vector value) const {
     if constexpr (kKnown == Known::kLight) return hn::Shr(high_half(value), right_);
-    const V high = high_half(hn::Shl(value, left_));
+    const Vector high = high_half(hn::Shl(value, left_));
     return hn::Shr(hn::Add(high, hn::VecFromMask(kInt32, hn::Lt(value, threshold_))), right_);
   }
 
  private:
   static constexpr hn::CappedTag<int64_t, kMaxLanes / 2> kInt64{};
 
-  HWY_INLINE V high_half(V x) const {
+  HWY_INLINE Vector high_half(Vector x) const {
 #if HWY_TARGET == HWY_SCALAR
     const int64_t sum = int64_t{hn::GetLane(x)} * hn::GetLane(multiplier_) + hn::GetLane(even_round_);
     return hn::Set(kInt32, static_cast<int32_t>(sum >> 32));
@@ -61,14 +56,14 @@ class Lanes {
     const auto even = hn::Add(hn::MulEven(x, multiplier_), even_round_);
     const auto odd = hn::Add(hn::MulEven(odd_to_even(x), odd_to_even(multiplier_)), odd_round_);
 #if HWY_TARGET == HWY_AVX3_DL || HWY_TARGET == HWY_AVX3
-    return V{_mm512_mask_shuffle_epi32(odd.raw, 0x5555, even.raw, _MM_PERM_DDBB)};
+    return Vector{_mm512_mask_shuffle_epi32(odd.raw, 0x5555, even.raw, _MM_PERM_DDBB)};
 #else
     return hn::OddEven(hn::BitCast(kInt32, odd), odd_to_even(even));
 #endif
 #endif
   }
 
-  V left_, multiplier_, threshold_, right_;
+  Vector left_, multiplier_, threshold_, right_;
   hn::Vec<decltype(kInt64)> even_round_, odd_round_;
 };
 
@@ -76,7 +71,7 @@ class Lanes {
 constexpr bool kPacks = true;
 
 /// Finishes four vectors together, as they are packed into signed bytes. Each goes `step` bytes after the one before.
-HWY_INLINE void store_packed(const V* four, const Scaler::Ends& ends, int64_t step, uint8_t* to) {
+HWY_INLINE void store_packed(const Vector* four, const Scaler::Ends& ends, int64_t step, uint8_t* to) {
   const hn::Repartition<int16_t, Tag> words;
   const hn::Repartition<int8_t, Tag> bytes;
   const auto half = [&](int k) HWY_ATTR {
@@ -103,7 +98,7 @@ HWY_INLINE void store_packed(const V* four, const Scaler::Ends& ends, int64_t st
 }
 #else
 constexpr bool kPacks = false;
-void store_packed(const V* /*four*/, const Scaler::Ends& /*ends*/, int64_t /*step*/, uint8_t* /*to*/) {}
+void store_packed(const Vector* /*four*/, const Scaler::Ends& /*ends*/, int64_t /*step*/, uint8_t* /*to*/) {}
 #endif
 
 /// Takes one vector of parameters at a time through all the periods. A vector that reaches into the next period holds
@@ -114,14 +109,14 @@ HWY_NOINLINE bool scale_to(const Scaler::Layout& layout, const int32_t* values, 
   const int64_t period = layout.period;
   const Scaler::Group* groups = layout.groups.data();
   const bool packs = kPacks && ends.max <= INT8_MAX && ends.output_zp == static_cast<int8_t>(ends.output_zp);
-  const V mask = hn::Set(kInt32, ends.input_mask), input_zp = hn::Set(kInt32, ends.input_zp);
-  const V output_zp = hn::Set(kInt32, ends.output_zp);
-  const V min = hn::Set(kInt32, ends.min), max = hn::Set(kInt32, ends.max);
-  V lost = hn::Zero(kInt32);
+  const Vector mask = hn::Set(kInt32, ends.input_mask), input_zp = hn::Set(kInt32, ends.input_zp);
+  const Vector output_zp = hn::Set(kInt32, ends.output_zp);
+  const Vector min = hn::Set(kInt32, ends.min), max = hn::Set(kInt32, ends.max);
+  Vector lost = hn::Zero(kInt32);
   for (int64_t first = 0; first < std::min(period, count); first += kLanes) {
     const Lanes lanes(groups[first / kMaxLanes], first % kMaxLanes);
     const auto scaled = [&](const int32_t* from) HWY_ATTR __attribute__((always_inline)) {
-      V value = hn::LoadU(kInt32, from);
+      Vector value = hn::LoadU(kInt32, from);
       if constexpr (kKnown == Known::kNothing) {
         value = hn::Sub(hn::And(value, mask), input_zp);
         lost = hn::Or(lost, lanes.lost_bits(value));
@@ -135,7 +130,7 @@ HWY_NOINLINE bool scale_to(const Scaler::Layout& layout, const int32_t* values, 
     if constexpr (sizeof(T) == 1) {
       for (; packs && i + 3 * period + kLanes <= count; i += 4 * period) {
         const int32_t* from = values + i;
-        const V four[]{scaled(from), scaled(from + period), scaled(from + 2 * period), scaled(from + 3 * period)};
+        const Vector four[]{scaled(from), scaled(from + period), scaled(from + 2 * period), scaled(from + 3 * period)};
         store_packed(four, ends, period, results + i);
       }
     }

@@ -12,13 +12,10 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/products-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace tosafuzz::kernels::HWY_NAMESPACE {
-
-namespace hn = hwy::HWY_NAMESPACE;
-using Tag = hn::CappedTag<int32_t, kMaxLanes>;
-using Vector = hn::Vec<Tag>;
-constexpr Tag kInt32;
 
 HWY_INLINE Vector load_widened(const int16_t* at) {
   return hn::PromoteTo(kInt32, hn::LoadU(hn::Rebind<int16_t, Tag>(), at));

@@ -9,9 +9,6 @@
 namespace tosafuzz::npu_sim {
 namespace {
 
-/// Sums are scaled in blocks that stay in the first-level cache, and that hold whole tiles of the kernels.
-constexpr int64_t kSumsInBlock = 3072;
-constexpr int64_t kWindowsInTile = 12;
 /// No magnitude of an element less its zero point is greater.
 constexpr int64_t kMostInput = 255;
 
@@ -100,7 +97,8 @@ class ByteFilter {
     const Element* image = padded.data();
     if constexpr (sizeof(Element) == 1) image = padded.empty() ? bytes : image;
     const WindowOffsets offsets(window, row_size, depth);
-    const int64_t block = std::max<int64_t>(kSumsInBlock / channels_ / kWindowsInTile, 1) * kWindowsInTile;
+    const int64_t block =
+        std::max<int64_t>(kernels::kSumsInBlock / channels_ / kernels::kWindowsInTile, 1) * kernels::kWindowsInTile;
     const auto sums = lines_for(std::min(block, window.pixels()) * channels_);
     for (int64_t first = 0; first < window.pixels(); first += block) {
       const int64_t count = std::min(block, window.pixels() - first);

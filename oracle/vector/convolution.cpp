@@ -15,9 +15,6 @@
 namespace tosafuzz::oracle::vector {
 namespace {
 
-/// Sums are scaled in blocks that stay in the first-level cache, and that hold whole tiles of the kernel.
-constexpr int64_t kSumsInBlock = 3072;
-constexpr int64_t kWindowsInTile = 12;
 /// Less work than this is done before another thread has woken.
 constexpr int64_t kStepsInPart = int64_t{1} << 20;
 
@@ -67,7 +64,7 @@ void share_blocks(Team& team, int64_t steps, int64_t blocks, int64_t lanes, cons
   const int64_t parts = team.size() == 1 ? 1 : std::clamp<int64_t>(steps / kStepsInPart, 1, blocks);
   const int64_t own = round_up(lanes, kernels::kMaxLanes);
   const int64_t all = (parts == 1 ? 1 : team.size()) * own;
-  alignas(kernels::Line) std::array<int32_t, 2 * kSumsInBlock> on_stack;
+  alignas(kernels::Line) std::array<int32_t, 2 * kernels::kSumsInBlock> on_stack;
   const auto on_heap = all > std::ssize(on_stack) ? tosa::allocate_elements(4 * all) : nullptr;
   const auto do_part = [&](int64_t part, int member) {
     int32_t* memory = (on_heap ? static_cast<int32_t*>(on_heap.get()) : on_stack.data()) + member * own;
@@ -90,8 +87,8 @@ class WindowConvolution final : public Convolution {
         depth_multiplier_(depth_multiplier(call)),
         steps_(steps_of(call)),
         channels_(call.result.size() / layout_.window_count()) {
-    const int64_t tile = channels_ <= kernels::kMaxLanes ? 2 * kWindowsInTile : kWindowsInTile;
-    block_ = std::min(layout_.window_count(), std::max<int64_t>(kSumsInBlock / channels_ / tile, 1) * tile);
+    const int64_t tile = channels_ <= kernels::kMaxLanes ? 2 * kernels::kWindowsInTile : kernels::kWindowsInTile;
+    block_ = std::min(layout_.window_count(), std::max<int64_t>(kernels::kSumsInBlock / channels_ / tile, 1) * tile);
     blocks_ = divide_up(layout_.window_count(), block_);
   }
 
@@ -172,7 +169,7 @@ class RowConvolution final : public Convolution {
     TensorBuffer output(result);
     const int64_t rows = g_.batch * g_.outputs[1];
     const int64_t row_size = g_.outputs[2] * g_.out_channels;
-    const int64_t block = std::clamp<int64_t>(kSumsInBlock / row_size, 1, rows);
+    const int64_t block = std::clamp<int64_t>(kernels::kSumsInBlock / row_size, 1, rows);
     const int64_t lanes = filter_.scratch_size() + block * row_size + kernels::kMaxLanes;
     share_blocks(team, steps_, divide_up(rows, block), lanes, [&](int64_t index, int32_t* scratch) {
       int32_t* sums = scratch + filter_.scratch_size();
